@@ -1,0 +1,110 @@
+//! From client to server.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::{ErrorCode, Failure, Terms};
+
+/// The longest message that a client may send, fragments joined.
+pub const MAX_MESSAGE_BYTES: usize = 4096;
+
+/// One text frame from a client.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Request {
+    /// With an id, the command gets exactly one `ok` or `error`. Without, only errors are sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<i64>,
+    #[serde(flatten)]
+    pub command: Command,
+}
+
+// Ids are plain strings here: one that is malformed names nothing, and is answered as such.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Command {
+    /// Comes first, within 10 s.
+    Hello {
+        token: String,
+    },
+    /// Lets a browser find out that its socket is dead.
+    Ping,
+    Offer {
+        terms: Terms,
+        #[serde(default)]
+        private: bool,
+    },
+    Cancel {
+        offer: String,
+    },
+    Accept {
+        offer: String,
+    },
+    Ready {
+        r#match: String,
+        secret: Digits,
+    },
+    /// `index` counts your own guesses from 0.
+    Guess {
+        r#match: String,
+        index: u64,
+        digits: Digits,
+    },
+    Resign {
+        r#match: String,
+    },
+    Rematch {
+        r#match: String,
+    },
+    Watch {
+        r#match: String,
+    },
+    Unwatch {
+        r#match: String,
+    },
+}
+
+/// A code, always as a string. Spaces are dropped, and full-width digits are read as ASCII.
+#[derive(Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Digits(pub String);
+
+impl Request {
+    /// Reads a frame. A refusal comes with the frame's `id`, whenever one can be read.
+    pub fn parse(text: &str) -> Result<Self, (Option<i64>, Failure)> {
+        serde_json::from_str(text).map_err(|error| {
+            let value = serde_json::from_str::<Value>(text);
+            let id = value.as_ref().ok().and_then(|value| value.get("id"));
+            let cause = match &value {
+                Err(syntax) => format!("this is not JSON: {syntax}"),
+                Ok(value) if !value.is_object() => "a message is one JSON object".to_owned(),
+                Ok(_) if id.is_some_and(|id| !id.is_i64() && !id.is_null()) => {
+                    "id must be an integer".to_owned()
+                }
+                Ok(_) => error.to_string(),
+            };
+            (id.and_then(Value::as_i64), Failure::new(ErrorCode::BadMessage, cause))
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Digits {
+    // serde's own errors would quote the value, which may be a secret.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => Ok(Self(text)),
+            Value::Number(_) => Err(D::Error::custom(
+                "send a code as a JSON string: a number would lose its leading zeros",
+            )),
+            _ => Err(D::Error::custom("send a code as a JSON string")),
+        }
+    }
+}
+
+impl fmt::Debug for Digits {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("****")
+    }
+}

@@ -1,0 +1,100 @@
+use picas_rules::Refusal;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! codes {
+    ($($variant:ident $name:literal,)*) => {
+        /// Why a command or request was refused. Later releases may add codes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum ErrorCode {
+            $(#[serde(rename = $name)] $variant,)*
+            #[serde(other, rename = "unknown")]
+            #[schemars(skip)]
+            Unknown,
+        }
+
+        impl ErrorCode {
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                    Self::Unknown => "unknown",
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    AccountRequired "account_required",
+    AlreadyPlaying "already_playing",
+    AlreadyReady "already_ready",
+    BadMessage "bad_message",
+    BadRequest "bad_request",
+    InvalidCode "invalid_code",
+    InvalidName "invalid_name",
+    InvalidTerms "invalid_terms",
+    MatchLive "match_live",
+    MatchOver "match_over",
+    MethodNotAllowed "method_not_allowed",
+    NoDatabase "no_database",
+    NoSuchMatch "no_such_match",
+    NotAPlayer "not_a_player",
+    NotFound "not_found",
+    NotYourTurn "not_your_turn",
+    OfferGone "offer_gone",
+    OwnOffer "own_offer",
+    OwnerAway "owner_away",
+    RateLimited "rate_limited",
+    TooLarge "too_large",
+    TooManyOffers "too_many_offers",
+    TooManyWatches "too_many_watches",
+    Unauthorized "unauthorized",
+    Unavailable "unavailable",
+    WrongIndex "wrong_index",
+}
+
+/// A refusal: a code for programs, and a sentence in English for their authors.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{}: {message}", code.name())]
+pub struct Failure {
+    pub code: ErrorCode,
+    pub message: String,
+    /// With `rate_limited`: how long to wait.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u64>,
+}
+
+impl Failure {
+    pub fn new(code: ErrorCode, message: impl ToString) -> Self {
+        Self { code, message: message.to_string(), retry_after_ms: None }
+    }
+
+    pub fn unavailable() -> Self {
+        Self::new(ErrorCode::Unavailable, "the server can't answer now; it is safe to try again")
+    }
+
+    pub fn no_such_match() -> Self {
+        Self::new(ErrorCode::NoSuchMatch, "there is no match with this id")
+    }
+
+    pub fn not_a_player() -> Self {
+        Self::new(ErrorCode::NotAPlayer, "you are not one of this match's players")
+    }
+
+    pub fn offer_gone() -> Self {
+        Self::new(ErrorCode::OfferGone, "this offer was taken or withdrawn, or never existed")
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal {
+            Refusal::MatchOver => ErrorCode::MatchOver,
+            Refusal::InvalidCode(_) => ErrorCode::InvalidCode,
+            Refusal::AlreadyReady => ErrorCode::AlreadyReady,
+            Refusal::NotYourTurn => ErrorCode::NotYourTurn,
+            Refusal::WrongIndex { .. } => ErrorCode::WrongIndex,
+        };
+        Self::new(code, refusal)
+    }
+}

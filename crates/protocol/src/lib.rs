@@ -1,0 +1,30 @@
+//! The public interface of Picas, version 1: what travels over HTTP and the WebSocket.
+//!
+//! The JSON forms are stable, and grow only by new fields, messages, codes and reasons. These Rust
+//! types are a part of the `picas` binary and have no stable API of their own.
+//!
+//! ```
+//! use picas_protocol::{Command, Request};
+//!
+//! let request = Request::parse(r#"{"type":"ping","id":7}"#).unwrap();
+//! assert_eq!(request, Request { id: Some(7), command: Command::Ping });
+//! ```
+
+mod command;
+mod error;
+pub mod http;
+mod id;
+mod message;
+mod player;
+mod schema;
+mod terms;
+mod view;
+
+pub use command::{Command, Digits, MAX_MESSAGE_BYTES, Request};
+pub use error::{ErrorCode, Failure};
+pub use id::{MatchId, OfferId, PlayerId};
+pub use message::{Done, Message, Moment, close};
+pub use player::{InvalidName, Name, Player};
+pub use schema::schema;
+pub use terms::{Format, Offer, Terms};
+pub use view::{Mark, MatchResult, Phase, Reason, Row, Seat, View};

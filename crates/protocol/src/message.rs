@@ -1,0 +1,168 @@
+//! From server to client.
+
+use picas_rules::{Announcement, Millis, News};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Failure, MatchId, MatchResult, Offer, OfferId, Phase, Player, Row, View};
+
+/// WebSocket close codes.
+pub mod close {
+    /// A frame broke the WebSocket protocol.
+    pub const PROTOCOL: u16 = 1002;
+    /// No valid `hello`, or flooding.
+    pub const POLICY: u16 = 1008;
+    pub const TOO_BIG: u16 = 1009;
+    /// This node is draining or cut off: reconnect now.
+    pub const RECONNECT: u16 = 1012;
+}
+
+/// One text frame from the server. Ignore types and fields that you don't know.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Message {
+    /// The command was carried out, and is stored.
+    Ok {
+        id: i64,
+        #[serde(flatten)]
+        done: Done,
+    },
+    Error {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        id: Option<i64>,
+        #[serde(flatten)]
+        failure: Failure,
+    },
+    Welcome {
+        player: Player,
+        /// Your live match. Its view follows.
+        r#match: Option<MatchId>,
+        /// The match that ended last, if in the past hour.
+        last_match: Option<MatchId>,
+        /// Your open offers.
+        offers: Vec<Offer>,
+        /// A fresh token, to keep in place of the old one.
+        token: String,
+    },
+    /// Replaces all that you know of this match.
+    Match {
+        view: Box<View>,
+    },
+    RematchOffered {
+        r#match: MatchId,
+    },
+    Readied {
+        #[serde(flatten)]
+        at: Moment,
+        seat: u8,
+    },
+    Guessed {
+        #[serde(flatten)]
+        at: Moment,
+        seat: u8,
+        #[serde(flatten)]
+        row: Row,
+    },
+    Away {
+        #[serde(flatten)]
+        at: Moment,
+        seat: u8,
+        grace_left_ms: u64,
+    },
+    Back {
+        #[serde(flatten)]
+        at: Moment,
+        seat: u8,
+    },
+    /// Time was given back after a fault of the server's.
+    Clocks {
+        #[serde(flatten)]
+        at: Moment,
+        seat: u8,
+        credit_ms: u64,
+        /// `stall`, `reconnect`, `drain`, `takeover` or `outage`. Later releases may add causes.
+        cause: String,
+    },
+    Ended {
+        #[serde(flatten)]
+        at: Moment,
+        result: MatchResult,
+        /// By seat; null if never chosen.
+        secrets: [Option<String>; 2],
+    },
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// What an `ok` carries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Done {
+    /// For `offer`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offer: Option<OfferId>,
+    /// For `accept`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub r#match: Option<MatchId>,
+}
+
+/// Where the match stands after an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Moment {
+    pub r#match: MatchId,
+    pub seq: u64,
+    pub phase: Phase,
+    pub turn: Option<u8>,
+    pub clocks_ms: [u64; 2],
+    pub running: [bool; 2],
+    /// Milliseconds until each seat forfeits; null for one that is here.
+    pub grace_left: [Option<u64>; 2],
+}
+
+impl Message {
+    pub fn event(id: MatchId, Announcement { timing, news }: &Announcement) -> Self {
+        let at = Moment {
+            r#match: id,
+            seq: timing.seq,
+            phase: timing.phase.into(),
+            turn: timing.turn.map(u8::from),
+            clocks_ms: timing.clocks.0.map(Millis::unsigned),
+            running: timing.running.0,
+            grace_left: timing.graces.0.map(|left| left.map(Millis::unsigned)),
+        };
+        match *news {
+            News::Readied { seat } => Self::Readied { at, seat: seat.into() },
+            News::Guessed { seat, ref row } => {
+                Self::Guessed { at, seat: seat.into(), row: row.into() }
+            }
+            News::Away { seat } => {
+                let grace_left_ms = timing.graces[seat].unwrap_or_default().unsigned();
+                Self::Away { at, seat: seat.into(), grace_left_ms }
+            }
+            News::Back { seat } => Self::Back { at, seat: seat.into() },
+            News::Credit { seat, ms, cause } => Self::Clocks {
+                at,
+                seat: seat.into(),
+                credit_ms: ms.unsigned(),
+                cause: cause.name().into(),
+            },
+            News::Ended { outcome, secrets } => {
+                let secrets = secrets.0.map(|secret| secret.map(|it| it.reveal().to_string()));
+                Self::Ended { at, result: outcome.into(), secrets }
+            }
+        }
+    }
+
+    /// Where the match stands, if this is an event.
+    pub fn moment(&self) -> Option<&Moment> {
+        match self {
+            Self::Readied { at, .. }
+            | Self::Guessed { at, .. }
+            | Self::Away { at, .. }
+            | Self::Back { at, .. }
+            | Self::Clocks { at, .. }
+            | Self::Ended { at, .. } => Some(at),
+            _ => None,
+        }
+    }
+}

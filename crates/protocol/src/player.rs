@@ -1,0 +1,63 @@
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::PlayerId;
+
+const MAX_NAME_CHARS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Player {
+    pub id: PlayerId,
+    pub name: Name,
+}
+
+/// What a player is called. It is their own text: show it as text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Name(Arc<str>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidName {
+    #[error("a name needs at least one visible character")]
+    Empty,
+    #[error("a name has at most {MAX_NAME_CHARS} characters")]
+    TooLong,
+    #[error("a name can't hold control, invisible or text-direction characters")]
+    Hidden,
+}
+
+impl Name {
+    /// Trims the text and puts it in NFC. Otherwise it is kept as it is, or refused.
+    pub fn parse(text: &str) -> Result<Self, InvalidName> {
+        let name: String = text.trim().nfc().collect();
+        if name.chars().any(is_hidden) {
+            Err(InvalidName::Hidden)
+        } else if name.chars().all(|symbol| is_joiner(symbol) || symbol.is_whitespace()) {
+            Err(InvalidName::Empty)
+        } else if name.chars().count() > MAX_NAME_CHARS {
+            Err(InvalidName::TooLong)
+        } else {
+            Ok(Self(name.into()))
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Invisible, but needed inside emoji, Persian and Indic words.
+fn is_joiner(symbol: char) -> bool {
+    matches!(symbol, '\u{200C}' | '\u{200D}' | '\u{FE00}'..='\u{FE0F}' | '\u{E0020}'..='\u{E007F}')
+}
+
+fn is_hidden(symbol: char) -> bool {
+    let blank =
+        matches!(symbol, '\u{AD}' | '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}')
+            || matches!(symbol, '\u{2800}' | '\u{3164}' | '\u{FEFF}' | '\u{FFA0}');
+    let steers = matches!(symbol, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}')
+        || matches!(symbol, '\u{2060}'..='\u{206F}');
+    symbol.is_control() || blank || steers
+}

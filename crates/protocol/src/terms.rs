@@ -1,0 +1,67 @@
+use picas_rules::{self as rules, InvalidTerms, Millis};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{OfferId, Player};
+
+/// What both players agree to before a match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Terms {
+    #[schemars(range(min = 4, max = 5))]
+    pub length: i64,
+    /// Whether a secret or guess may repeat a digit.
+    pub repeats: bool,
+    pub format: Format,
+    /// Each player's whole budget.
+    #[schemars(range(min = 5_000, max = 3_600_000))]
+    pub clock_ms: i64,
+    /// Needs an account.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Positional,
+    Totals,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Offer {
+    pub id: OfferId,
+    pub player: Player,
+    pub terms: Terms,
+    /// Left out of the public list.
+    pub private: bool,
+}
+
+impl TryFrom<Terms> for rules::Terms {
+    type Error = InvalidTerms;
+    fn try_from(terms: Terms) -> Result<Self, InvalidTerms> {
+        let format = match terms.format {
+            Format::Positional => rules::Format::Positional,
+            Format::Totals => rules::Format::Totals,
+            Format::Unknown => return Err(InvalidTerms::Format),
+        };
+        Self::new(terms.length, terms.repeats, format, Millis(terms.clock_ms))
+    }
+}
+
+impl From<rules::Terms> for Terms {
+    fn from(terms: rules::Terms) -> Self {
+        Self {
+            length: terms.length().into(),
+            repeats: terms.repeats(),
+            format: match terms.format() {
+                rules::Format::Positional => Format::Positional,
+                rules::Format::Totals => Format::Totals,
+            },
+            clock_ms: terms.clock().0,
+            rated: false,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+use crate::Millis;
+
+/// Time that runs out: a player's clock, or their grace. What is left is computed, never ticked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Clock {
+    /// What was left when it last started or stopped. No credit lifts it above this.
+    pub ceiling: Millis,
+    /// When it reaches zero, if it is running.
+    pub runs_out: Option<Millis>,
+}
+
+impl Clock {
+    pub fn stopped(left: Millis) -> Self {
+        Self { ceiling: left, runs_out: None }
+    }
+
+    pub fn started(left: Millis, now: Millis) -> Self {
+        Self { ceiling: left, runs_out: Some(now + left) }
+    }
+
+    /// Negative once overdue.
+    pub fn left(self, now: Millis) -> Millis {
+        self.runs_out.map_or(self.ceiling, |end| (end - now).min(self.ceiling))
+    }
+
+    pub fn credited(self, ms: Millis, now: Millis) -> Self {
+        Self {
+            runs_out: self.runs_out.map(|end| (end + ms).min(now + self.ceiling).max(end)),
+            ..self
+        }
+    }
+}

@@ -1,0 +1,117 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Event, InvalidCode, Match, Millis, Outcome, Reason, Seat, Secret, Typed};
+
+/// What a player asks to do in a match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Ready { secret: Typed },
+    Guess { index: u64, digits: Typed },
+    Resign,
+}
+
+/// When an action is decided, and when it really happened.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    pub now: Millis,
+    pub happened: Millis,
+    /// What the player's own clock showed as they acted, if that is known.
+    pub clock: Option<Millis>,
+}
+
+impl Stamp {
+    /// An action that reached us with no delay.
+    pub fn at(now: Millis) -> Self {
+        Self { now, happened: now, clock: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Accepted(Vec<Event>),
+    /// The player did this already. Nothing changes.
+    Repeat,
+    Refused(Refusal),
+    /// A deadline came first, and the match ends this way instead.
+    TooLate(Outcome),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("this match has ended")]
+    MatchOver,
+    #[error(transparent)]
+    InvalidCode(#[from] InvalidCode),
+    #[error("you have already chosen a secret, and it can't be changed")]
+    AlreadyReady,
+    #[error("it is not your turn")]
+    NotYourTurn,
+    #[error("your next guess has index {expected}")]
+    WrongIndex { expected: u64 },
+}
+
+impl Match {
+    pub fn decide(&self, seat: Seat, action: &Action, stamp: Stamp) -> Decision {
+        if self.is_repeat(seat, action) {
+            return Decision::Repeat;
+        }
+        if self.outcome.is_some() {
+            return Decision::Refused(Refusal::MatchOver);
+        }
+        // In doubt the time goes to the player, but never more than they began the spell with.
+        let counted = self.clock_left(seat, stamp.now);
+        let left = stamp.clock.map_or(counted, |shown| shown.max(counted));
+        let left = left.min(self.spell_began_with(seat));
+        let passed = self.deadlines().filter(|deadline| match deadline.is_grace {
+            false if deadline.seat == seat => left <= Millis::ZERO,
+            _ => deadline.at <= stamp.happened,
+        });
+        if let Some(deadline) = self.first_of(passed) {
+            return Decision::TooLate(deadline.outcome);
+        }
+        self.events_of(seat, action, left).map_or_else(Decision::Refused, Decision::Accepted)
+    }
+
+    fn events_of(&self, seat: Seat, action: &Action, left: Millis) -> Result<Vec<Event>, Refusal> {
+        match action {
+            Action::Ready { secret } => {
+                let secret = Secret::new(Code::parse(&secret.0, &self.setup.terms)?);
+                if self.is_ready(seat) {
+                    return Err(Refusal::AlreadyReady);
+                }
+                Ok(vec![Event::Readied { seat, secret, left }])
+            }
+            Action::Guess { index, digits } => {
+                let code = Code::parse(&digits.0, &self.setup.terms)?;
+                let expected = self.sides[seat].guesses.len() as u64;
+                if self.turn() != Some(seat) {
+                    return Err(Refusal::NotYourTurn);
+                }
+                if *index != expected {
+                    return Err(Refusal::WrongIndex { expected });
+                }
+                let mut events = vec![Event::Guessed { seat, code, left }];
+                if self.is_cracked_by(seat, code) {
+                    events.push(Event::Ended(Outcome::win(seat, Reason::Cracked)));
+                }
+                Ok(events)
+            }
+            Action::Resign => Ok(vec![Event::Ended(Outcome::win(seat.rival(), Reason::Resigned))]),
+        }
+    }
+
+    fn is_repeat(&self, seat: Seat, action: &Action) -> bool {
+        let side = &self.sides[seat];
+        let same =
+            |known: Option<Code>, typed: &Typed| known.is_some_and(|it| typed.0.parse() == Ok(it));
+        match action {
+            Action::Ready { secret } => same(side.secret.map(Secret::reveal), secret),
+            Action::Guess { index, digits } => same(
+                usize::try_from(*index).ok().and_then(|at| side.guesses.get(at)).copied(),
+                digits,
+            ),
+            Action::Resign => self.outcome == Some(Outcome::win(seat.rival(), Reason::Resigned)),
+        }
+    }
+}
