@@ -1,0 +1,54 @@
+/** @import { Offer, Player, Row } from "./protocol.js" */
+import { Refusal } from "./refusal.js";
+
+/** Long enough for a poor signal, and short enough that a lost request doesn't stall a poll. */
+const REQUEST_TIMEOUT_MS = 10_000;
+
+export const OFFERS_PER_PAGE = 100;
+
+/**
+ * @param {string} path
+ * @param {RequestInit} [init]
+ */
+async function request(path, init) {
+  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+  const response = await fetch(`/api/v1${path}`, { ...init, signal }).catch(() => null);
+  if (!response) throw new Refusal("offline");
+  const body = await response.json().catch(() => null);
+  if (response.ok && body) return body;
+  throw new Refusal(response.status === 404 ? "not_found" : (body?.code ?? "unavailable"));
+}
+
+/**
+ * Makes a guest, or with a token renames that guest.
+ * @param {string | null} name
+ * @param {string | null} [token]
+ * @returns {Promise<{ token: string, player: Player }>}
+ */
+export function postGuest(name, token) {
+  const headers = new Headers({ "content-type": "application/json" });
+  if (token) headers.set("authorization", `Bearer ${token}`);
+  const body = JSON.stringify(name === null ? {} : { name });
+  return request("/guests", { method: "POST", headers, body });
+}
+
+/**
+ * @param {number} page from 1
+ * @returns {Promise<{ offers: Offer[], total: number }>}
+ */
+export const getOffers = (page) => request(page === 1 ? "/offers" : `/offers?page=${page}`);
+
+/**
+ * @param {string} id
+ * @returns {Promise<Offer>}
+ */
+export const getOffer = (id) => request(`/offers/${id}`);
+
+/**
+ * @param {string} match
+ * @param {number} seat
+ * @param {number} from
+ * @returns {Promise<{ rows: Row[], next: number | null }>}
+ */
+export const getRows = (match, seat, from) =>
+  request(`/matches/${match}/rows?seat=${seat}&from=${from}`);

@@ -1,0 +1,85 @@
+// The shapes of version 1 of the public interface, as far as this client reads them.
+
+/** @typedef {0 | 1} SeatIndex */
+/** @typedef {"exact" | "present" | "absent"} Mark */
+/** @typedef {"choosing" | "playing" | "ended"} Phase */
+/** @typedef {{ id: string, name: string }} Player */
+/** @typedef {{ winner: SeatIndex | null, reason: string }} Result */
+/** @typedef {{ id: string, player: Player, terms: Terms, private: boolean }} Offer */
+
+/**
+ * @typedef {object} Terms
+ * @property {number} length
+ * @property {boolean} repeats
+ * @property {"positional" | "totals"} format
+ * @property {number} clock_ms
+ */
+
+/**
+ * A guess and its answer: marks in the positional format, the two counts in totals.
+ * @typedef {{ index: number, digits: string, marks?: Mark[], exact?: number, present?: number }} Row
+ */
+
+/**
+ * @typedef {object} Seat
+ * @property {Player} player
+ * @property {boolean} ready
+ * @property {number | null} grace_left_ms
+ * @property {string | null} secret
+ * @property {number} row_count
+ * @property {Row[]} rows the latest ones
+ */
+
+/**
+ * @typedef {object} View
+ * @property {string} id
+ * @property {number} seq
+ * @property {Terms} terms
+ * @property {Phase} phase
+ * @property {SeatIndex | null} you
+ * @property {SeatIndex} first
+ * @property {SeatIndex | null} turn
+ * @property {number[]} clocks_ms
+ * @property {boolean[]} running
+ * @property {Seat[]} seats
+ * @property {Result | null} result
+ */
+
+/**
+ * @typedef {Pick<View, "seq" | "phase" | "turn" | "clocks_ms" | "running">
+ *   & { match: string, grace_left: (number | null)[] }
+ *   & ({ type: "readied" | "away" | "back", seat: SeatIndex }
+ *     | ({ type: "guessed", seat: SeatIndex } & Row)
+ *     | { type: "clocks", seat: SeatIndex, credit_ms: number }
+ *     | { type: "ended", result: Result, secrets: (string | null)[] })} MatchEvent
+ */
+
+/**
+ * @typedef {object} Welcome
+ * @property {"welcome"} type
+ * @property {Player} player
+ * @property {string} token
+ * @property {string | null} match
+ * @property {string | null} last_match
+ * @property {Offer[]} offers
+ */
+
+/** @typedef {{ type: "ok", id: number, offer?: string, match?: string }} Ok */
+/** @typedef {{ type: "error", id?: number, code: string, retry_after_ms?: number }} Failure */
+
+/**
+ * @typedef {Welcome | MatchEvent
+ *   | { type: "match", view: View }
+ *   | { type: "rematch_offered", match: string }} Message
+ */
+
+/**
+ * @typedef {{ type: "ping" }
+ *   | { type: "offer", terms: Terms, private: boolean }
+ *   | { type: "cancel" | "accept", offer: string }
+ *   | { type: "ready", match: string, secret: string }
+ *   | { type: "guess", match: string, index: number, digits: string }
+ *   | { type: "resign" | "rematch" | "watch" | "unwatch", match: string }} Command
+ */
+
+export {};

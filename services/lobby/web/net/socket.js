@@ -1,0 +1,185 @@
+/** @import { Command, Failure, Message, Ok } from "./protocol.js" */
+import { Topic } from "../topic.js";
+import { keepToken, obtainToken } from "./guest.js";
+import { Refusal } from "./refusal.js";
+
+const FIRST_BACKOFF_MS = 250;
+/** A small part of the default grace period, so that waiting to retry never costs a match. */
+const MAX_BACKOFF_MS = 3_000;
+/** An upgrade to a host that has gone silent would otherwise hang for minutes. */
+const OPEN_TIMEOUT_MS = 8_000;
+/** Generous, because `welcome` waits while the server's store is down. */
+const WELCOME_TIMEOUT_MS = 20_000;
+/** A browser is not told of a dead socket: after this much quiet, ask. */
+const QUIET_MS = 5_000;
+const PONG_TIMEOUT_MS = 4_000;
+const RESEND_MS = 500;
+const CLOSE_DRAINING = 1012;
+/** Commands are numbered from 1, so the answer to a ping matches none of them. */
+const PING_ID = 0;
+
+/**
+ * @typedef {object} Pending
+ * @property {Command} command
+ * @property {(ok: Ok) => void} resolve
+ * @property {(error: Refusal) => void} reject
+ */
+
+/** The one connection to the server. It reconnects, and repeats a command until it is answered. */
+export class Socket {
+  /** @type {Topic<Message>} */
+  messages = new Topic();
+  /** @type {Topic<void>} */
+  statusChanged = new Topic();
+  online = false;
+
+  #url;
+  /** @type {WebSocket | null} */
+  #wire = null;
+  /** @type {Map<number, Pending>} */
+  #pending = new Map();
+  #lastId = PING_ID;
+  #failures = 0;
+  /** Counts attempts to connect, so that one which was overtaken can tell. */
+  #attempt = 0;
+  /** The only timer: the next retry, ping or giving up, whichever the state calls for. */
+  #timer = 0;
+
+  /** @param {string} url */
+  constructor(url) {
+    this.#url = url;
+  }
+
+  /** Connects now, in place of any connection there is. */
+  async connect() {
+    this.#hangUp();
+    const attempt = this.#attempt;
+    try {
+      const token = await obtainToken();
+      if (attempt === this.#attempt) this.#open(token);
+    } catch {
+      if (attempt === this.#attempt) this.#retry();
+    }
+  }
+
+  /** After a sleep or a change of network: skips the backoff, or tests the connection. */
+  wake() {
+    if (this.online) this.#ping();
+    else if (this.#wire?.readyState !== WebSocket.OPEN && this.#failures > 0) this.connect();
+  }
+
+  /**
+   * Resolves once the server has stored the command, however many connections that takes.
+   * @param {Command} command
+   * @returns {Promise<Ok>} rejects with a `Refusal`
+   */
+  send(command) {
+    return new Promise((resolve, reject) => {
+      this.#pending.set(++this.#lastId, { command, resolve, reject });
+      this.#transmit(this.#lastId);
+    });
+  }
+
+  /** @param {string} token */
+  #open(token) {
+    const wire = new WebSocket(this.#url);
+    this.#wire = wire;
+    this.#after(OPEN_TIMEOUT_MS, () => this.#retry());
+    wire.onopen = () => {
+      wire.send(JSON.stringify({ type: "hello", token }));
+      this.#after(WELCOME_TIMEOUT_MS, () => this.#retry());
+    };
+    wire.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    wire.onclose = ({ code }) => {
+      if (code === CLOSE_DRAINING && this.online) this.connect();
+      else this.#retry();
+    };
+  }
+
+  /** @param {Message | Ok | Failure} message */
+  #receive(message) {
+    if (message.type === "welcome") {
+      keepToken(message.token);
+      this.#failures = 0;
+      this.#setOnline(true);
+      for (const id of this.#pending.keys()) this.#transmit(id);
+    }
+    if (this.online) this.#after(QUIET_MS, () => this.#ping());
+
+    if (message.type === "ok") this.#take(message.id)?.resolve(message);
+    else if (message.type === "error") this.#fail(message);
+    else this.messages.emit(message);
+  }
+
+  /** @param {Failure} failure */
+  #fail({ id = PING_ID, code, retry_after_ms }) {
+    if (!this.online) {
+      // Only `hello` has been sent, so that is what failed.
+      if (code === "unauthorized") keepToken(null);
+      this.#retry();
+    } else if (code === "unavailable" || code === "rate_limited") {
+      setTimeout(() => this.#transmit(id), retry_after_ms ?? RESEND_MS);
+    } else {
+      this.#take(id)?.reject(new Refusal(code));
+    }
+  }
+
+  /** @param {number} id */
+  #take(id) {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    return pending;
+  }
+
+  /** @param {number} id */
+  #transmit(id) {
+    const pending = this.#pending.get(id);
+    if (pending) this.#write({ ...pending.command, id });
+  }
+
+  /** @param {Command & { id: number }} frame */
+  #write(frame) {
+    if (this.online && this.#wire?.readyState === WebSocket.OPEN) {
+      this.#wire.send(JSON.stringify(frame));
+    }
+  }
+
+  #ping() {
+    this.#write({ type: "ping", id: PING_ID });
+    this.#after(PONG_TIMEOUT_MS, () => this.#retry());
+  }
+
+  #retry() {
+    this.#hangUp();
+    const ceiling = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures++);
+    // Jitter keeps a dead node's players from all coming back in the same instant.
+    this.#after(ceiling * (0.5 + Math.random() / 2), () => this.connect());
+  }
+
+  #hangUp() {
+    this.#attempt++;
+    clearTimeout(this.#timer);
+    if (this.#wire) {
+      this.#wire.onopen = this.#wire.onmessage = this.#wire.onclose = null;
+      this.#wire.close();
+      this.#wire = null;
+    }
+    this.#setOnline(false);
+  }
+
+  /** @param {boolean} online */
+  #setOnline(online) {
+    if (online === this.online) return;
+    this.online = online;
+    this.statusChanged.emit();
+  }
+
+  /**
+   * @param {number} ms
+   * @param {() => void} action
+   */
+  #after(ms, action) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, ms);
+  }
+}

@@ -1,0 +1,70 @@
+/** @import { Session } from "../session.js" */
+import { el, fill, setAttribute, setText } from "../dom.js";
+import { sound } from "../preferences.js";
+import { matchPath, route } from "../router.js";
+import { t } from "../text.js";
+import { icon } from "./icon.js";
+import { openSettings } from "./settings.js";
+
+/** Most reconnections are over sooner, and a banner that only flashed would alarm for nothing. */
+const BANNER_DELAY_MS = 800;
+/** The first connection makes a guest too, and on a slow network that takes a while. */
+const FIRST_BANNER_DELAY_MS = 3_000;
+
+/**
+ * The top of every screen, with the banners for a lost signal and a match left running.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
+export function header(session, signal) {
+  const name = el("bdi");
+  const mute = el("button", {
+    class: "icon-button",
+    "aria-label": t("nav.sound"),
+    title: t("nav.sound"),
+    onclick: () => (sound.value = !sound.value),
+  });
+  const settings = el(
+    "button",
+    { class: "you", title: t("settings.title"), onclick: () => openSettings(session) },
+    icon("person"),
+    name,
+  );
+  const resume = el("a", { class: "resume" }, t("nav.resume"));
+  const banner = el("div", { class: "banner", role: "alert" });
+
+  function draw() {
+    const { live, player } = session;
+    setText(name, player?.name ?? "");
+    setAttribute(settings, "aria-label", `${t("settings.title")}: ${player?.name ?? ""}`);
+    setAttribute(mute, "aria-pressed", sound.value);
+    fill(mute, icon(sound.value ? "sound" : "muted"));
+    resume.hidden = !live || live.id === route().id;
+    if (live) resume.href = matchPath(live.id);
+  }
+
+  let timer = 0;
+  function drawBanner() {
+    clearTimeout(timer);
+    fill(banner);
+    if (session.socket.online) return;
+    const warn = () => fill(banner, el("p", {}, t(session.player ? "net.lost" : "net.connecting")));
+    timer = setTimeout(warn, session.player ? BANNER_DELAY_MS : FIRST_BANNER_DELAY_MS);
+  }
+
+  session.changed.on(draw, signal);
+  sound.changed.on(draw, signal);
+  session.socket.statusChanged.on(drawBanner, signal);
+  draw();
+  drawBanner();
+
+  const brand = el("a", { class: "brand", href: "/" }, el("span", { class: "logo" }), "Picas");
+  const rules = el("a", { class: "nav-link", href: "/rules" }, t("nav.rules"));
+  return el(
+    "header",
+    { class: "top" },
+    el("nav", {}, brand, rules, mute, settings),
+    banner,
+    resume,
+  );
+}

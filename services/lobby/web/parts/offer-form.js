@@ -1,0 +1,126 @@
+/** @import { Terms } from "../net/protocol.js" */
+/** @import { Session } from "../session.js" */
+import { el, fill, setAttribute } from "../dom.js";
+import { invitePath, navigate } from "../router.js";
+import { device } from "../storage.js";
+import { duration, explain, t } from "../text.js";
+import { choice } from "./choice.js";
+import { openDialog } from "./dialog.js";
+import { guessRow } from "./tiles.js";
+
+/** The slider's stops, which span all that the rules allow. */
+const CLOCKS_MS = [5, 15, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 2700, 3600].map(
+  (seconds) => seconds * 1000,
+);
+
+/**
+ * The terms last offered from this device, where they are still ones that the form can show.
+ * @returns {Terms}
+ */
+function lastTerms() {
+  const last = device.get("terms");
+  return {
+    length: last?.length === 4 ? 4 : 5,
+    repeats: last?.repeats !== false,
+    format: last?.format === "totals" ? "totals" : "positional",
+    clock_ms: CLOCKS_MS.includes(last?.clock_ms) ? last.clock_ms : 300_000,
+  };
+}
+
+/**
+ * How a row would look under these terms.
+ * @param {Terms} terms
+ */
+function sampleRow({ length, repeats, format }) {
+  const digits = (repeats ? "70719" : "70419").slice(0, length);
+  if (format === "totals") return guessRow({ index: 0, digits, exact: 1, present: 2 });
+  return guessRow({
+    index: 0,
+    digits,
+    marks: /** @type {const} */ (["exact", "present", "absent", "present", "absent"]).slice(
+      0,
+      length,
+    ),
+  });
+}
+
+/**
+ * Asks for terms and makes the offer. A private one leads to its invitation page.
+ * @param {Session} session
+ * @param {boolean} isPrivate
+ */
+export function openOfferForm(session, isPrivate) {
+  const dialog = openDialog();
+  const terms = lastTerms();
+  const sample = el("div", { class: "sample" });
+  const time = el("b", { "aria-hidden": true });
+  const problem = el("p", { class: "problem", role: "alert" });
+  /** @type {HTMLInputElement} */
+  const slider = el("input", {
+    id: "clock",
+    type: "range",
+    max: CLOCKS_MS.length - 1,
+    value: CLOCKS_MS.indexOf(terms.clock_ms),
+    oninput: () => change({ clock_ms: CLOCKS_MS[slider.valueAsNumber] }),
+  });
+  const send = el(
+    "button",
+    { class: "button primary" },
+    t(isPrivate ? "form.invite" : "form.post"),
+  );
+
+  /** @param {Partial<Terms>} changes */
+  function change(changes) {
+    Object.assign(terms, changes);
+    time.textContent = duration(terms.clock_ms);
+    setAttribute(slider, "aria-valuetext", duration(terms.clock_ms));
+    fill(sample, sampleRow(terms), el("p", {}, t(`form.${terms.format}`)));
+  }
+
+  /** @param {Event} event */
+  async function submit(event) {
+    event.preventDefault();
+    device.set("terms", terms);
+    setAttribute(send, "aria-disabled", true);
+    try {
+      const id = await session.offer({ ...terms }, isPrivate);
+      if (isPrivate && !dialog.signal.aborted) navigate(invitePath(id));
+      dialog.close();
+    } catch (error) {
+      problem.textContent = explain(error);
+      setAttribute(send, "aria-disabled", false);
+    }
+  }
+
+  const formats = /** @type {const} */ (["positional", "totals"]);
+  change({});
+  dialog.show(
+    t(isPrivate ? "lobby.invite" : "lobby.offer"),
+    el(
+      "form",
+      { class: "offer-form", onsubmit: submit },
+      sample,
+      choice(
+        t("form.format"),
+        formats.map((format) => [format, t(`terms.${format}`)]),
+        terms.format,
+        (format) => change({ format }),
+      ),
+      choice(
+        t("form.length"),
+        [4, 5].map((length) => [length, t("terms.digits", { length })]),
+        terms.length,
+        (length) => change({ length }),
+      ),
+      choice(
+        t("form.repeats"),
+        [true, false].map((repeats) => [repeats, t(repeats ? "terms.repeats" : "terms.distinct")]),
+        terms.repeats,
+        (repeats) => change({ repeats }),
+      ),
+      el("div", { class: "slider" }, el("label", { for: "clock" }, t("form.clock")), time, slider),
+      problem,
+      send,
+    ),
+  );
+}

@@ -1,0 +1,144 @@
+/** @import { Offer } from "../net/protocol.js" */
+/** @import { Session } from "../session.js" */
+import { el, setAttribute, setText } from "../dom.js";
+import { OFFERS_PER_PAGE, getOffers } from "../net/api.js";
+import { refusedAs } from "../net/refusal.js";
+import { invitePath } from "../router.js";
+import { t } from "../text.js";
+import { repeat } from "../timer.js";
+import { complain } from "./notices.js";
+import { termList, termWords } from "./terms.js";
+import { tiles } from "./tiles.js";
+
+/** The server's list is up to a second old, so asking much more often would show nothing new. */
+const POLL_MS = 1_500;
+
+/**
+ * The open offers: the player's own first, then a page of everyone else's.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
+export function offerList(session, signal) {
+  /** @type {Offer[] | null} null until the first answer */
+  let listed = null;
+  let page = 1;
+  let pages = 1;
+  /** @type {Map<string, HTMLElement>} */
+  const rows = new Map();
+  /** @type {Set<string>} known to be closed, though a cached list may still hold them */
+  const closed = new Set();
+
+  /** @type {(label: string, step: number) => HTMLButtonElement} */
+  const pageButton = (label, step) =>
+    el("button", { class: "button small", onclick: () => turnTo(page + step) }, label);
+  const list = el("ul", { class: "offers" });
+  const emptyText = el("p");
+  const empty = el("div", { class: "empty" }, tiles("????"), emptyText);
+  const position = el("span");
+  const [back, forward] = [pageButton(t("offers.previous"), -1), pageButton(t("offers.next"), 1)];
+  const pager = el("div", { class: "pager" }, back, position, forward);
+
+  /**
+   * @param {Offer} offer
+   * @param {"accept" | "cancel"} action
+   * @param {HTMLElement} button
+   */
+  async function act({ id }, action, button) {
+    setAttribute(button, "aria-disabled", true);
+    try {
+      await session[action](id);
+      closed.add(id);
+    } catch (error) {
+      if (refusedAs(error, "offer_gone")) closed.add(id);
+      complain(error);
+    }
+    setAttribute(button, "aria-disabled", false);
+    draw();
+  }
+
+  /** @param {Offer} offer */
+  function row(offer) {
+    const ours = offer.player.id === session.player?.id;
+    const action = ours ? "cancel" : "accept";
+    const title = ours
+      ? t(offer.private ? "offers.invitation" : "offers.yours")
+      : offer.player.name;
+    /** @type {HTMLButtonElement} */
+    const button = el(
+      "button",
+      {
+        class: ours ? "button small" : "button small primary",
+        "aria-label": `${t(`offers.${action}`)}: ${[title, ...termWords(offer.terms)].join(", ")}`,
+        onclick: () => act(offer, action, button),
+      },
+      t(`offers.${action}`),
+    );
+    const heading = ours ? el("a", { href: invitePath(offer.id) }, title) : el("bdi", {}, title);
+    return el(
+      "li",
+      { class: "offer", "data-ours": ours },
+      el("h3", {}, heading, ours && el("small", { class: "waiting" }, t("offers.waiting"))),
+      termList(offer.terms),
+      button,
+    );
+  }
+
+  function draw() {
+    // Until `welcome`, our own offers can't be told from others'.
+    const known = session.player !== null && listed !== null;
+    const open = [...session.offers, ...(known ? (listed ?? []) : [])];
+    const offers = new Map(open.filter(({ id }) => !closed.has(id)).map((o) => [o.id, o]));
+    for (const [id, node] of rows) {
+      if (offers.has(id)) continue;
+      node.remove();
+      rows.delete(id);
+    }
+    // Rows that stay are left in place: one must not move from under a finger, or lose the focus.
+    for (const [id, offer] of offers) {
+      if (rows.has(id)) continue;
+      const node = row(offer);
+      rows.set(id, node);
+      list[offer.player.id === session.player?.id ? "prepend" : "append"](node);
+    }
+    empty.hidden = offers.size > 0;
+    setText(emptyText, t(known ? "offers.none" : "offers.loading"));
+    pager.hidden = pages === 1;
+    back.disabled = page === 1;
+    forward.disabled = page === pages;
+    setText(position, t("offers.page", { page, pages }));
+  }
+
+  async function load() {
+    const asked = page;
+    // On failure the last list stays up, and the header's banner tells of the outage.
+    const answer = await getOffers(asked).catch(() => null);
+    if (!answer || asked !== page) return;
+    listed = answer.offers;
+    pages = Math.max(1, Math.ceil(answer.total / OFFERS_PER_PAGE));
+    if (page > pages) await turnTo(pages);
+    else draw();
+  }
+
+  /** @param {number} wanted */
+  async function turnTo(wanted) {
+    page = Math.min(pages, Math.max(1, wanted));
+    await load();
+  }
+
+  session.changed.on(() => {
+    for (const { id } of session.offers) closed.delete(id);
+    draw();
+  }, signal);
+  repeat(POLL_MS, signal, () => document.hidden || load());
+  document.addEventListener("visibilitychange", () => document.hidden || load(), { signal });
+  draw();
+
+  return el(
+    "section",
+    { class: "card offer-list", "aria-labelledby": "offers-title" },
+    el("h2", { id: "offers-title" }, t("offers.title")),
+    list,
+    empty,
+    pager,
+  );
+}

@@ -1,0 +1,42 @@
+import { Topic } from "./topic.js";
+
+/** @typedef {{ screen: "lobby" | "rules" | "match" | "invite", id: string }} Route */
+
+/** @type {Topic<void>} */
+export const navigated = new Topic();
+
+/** @param {string} id */
+export const matchPath = (id) => `/m/${id}`;
+
+/** @param {string} id */
+export const invitePath = (id) => `/o/${id}`;
+
+/** @returns {Route} */
+export function route() {
+  const [, kind, id = ""] = location.pathname.split("/");
+  if (kind === "m") return { screen: "match", id };
+  if (kind === "o") return { screen: "invite", id };
+  return { screen: kind === "rules" ? "rules" : "lobby", id: "" };
+}
+
+/**
+ * @param {string} path
+ * @param {{ replace?: boolean }} [options] `replace` keeps the page left out of the history
+ */
+export function navigate(path, { replace = false } = {}) {
+  if (path === location.pathname) return;
+  history[replace ? "replaceState" : "pushState"](null, "", path);
+  navigated.emit();
+}
+
+/** Follows the page's own links without a load, which would drop the socket. */
+export function startRouter() {
+  addEventListener("popstate", () => navigated.emit());
+  addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (link?.origin !== location.origin) return;
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(link.pathname);
+  });
+}

@@ -1,0 +1,162 @@
+/** @import { Message, Offer, Player, Terms, View, Welcome } from "./net/protocol.js" */
+/** @import { Socket } from "./net/socket.js" */
+import { Match } from "./match/match.js";
+import { renameGuest } from "./net/guest.js";
+import { device } from "./storage.js";
+import { Topic } from "./topic.js";
+
+/** What the server has told this page: who we are, our offers, and the matches that we follow. */
+export class Session {
+  /** @type {Player | null} */
+  player = null;
+  /** @type {Offer[]} our own open offers, public and private */
+  offers = [];
+  /** @type {Match | null} the match that we are playing, whichever screen is open */
+  live = null;
+  /** @type {string | null} the ended match whose other player wants a rematch */
+  rematchOffered = null;
+
+  /** @type {Topic<void>} any of the fields above changed */
+  changed = new Topic();
+  /** @type {Topic<void>} */
+  welcomed = new Topic();
+  /** @type {Topic<{ match: Match, fresh: boolean }>} `fresh` unless it began before we connected */
+  seated = new Topic();
+  /** @type {Topic<string>} the id of a match of ours that ended while we were not connected */
+  missedEnd = new Topic();
+
+  /** @type {Match | null} the match on screen */
+  #shown = null;
+
+  /** @param {Socket} socket */
+  constructor(socket) {
+    this.socket = socket;
+    socket.messages.on((message) => this.#receive(message));
+  }
+
+  /**
+   * Follows the match on screen, ours or another's, in place of the one before.
+   * @param {string} id
+   */
+  show(id) {
+    if (this.#shown?.id !== id) this.hide();
+    const known = this.#find(id);
+    this.#shown = known ?? new Match(id, this.socket);
+    if (!known) this.#shown.refresh();
+    return this.#shown;
+  }
+
+  /** No match is on screen any more. */
+  hide() {
+    if (this.#shown !== this.live) this.#shown?.unwatch();
+    this.#shown = null;
+  }
+
+  /** Asks for fresh clocks: a page's own time stands still while its device sleeps. */
+  refresh() {
+    for (const match of new Set([this.live, this.#shown])) {
+      if (match?.view?.phase !== "ended") match?.refresh();
+    }
+  }
+
+  /**
+   * @param {Terms} terms
+   * @param {boolean} isPrivate
+   * @returns {Promise<string>} the offer's id
+   */
+  async offer(terms, isPrivate) {
+    const { offer: id = "" } = await this.socket.send({ type: "offer", terms, private: isPrivate });
+    if (this.player && !this.live && !this.offers.some((offer) => offer.id === id)) {
+      this.offers = [...this.offers, { id, player: this.player, terms, private: isPrivate }];
+      this.changed.emit();
+    }
+    return id;
+  }
+
+  /** @param {string} id */
+  async cancel(id) {
+    await this.socket.send({ type: "cancel", offer: id });
+    this.offers = this.offers.filter((offer) => offer.id !== id);
+    this.changed.emit();
+  }
+
+  /**
+   * The match itself arrives as a view, like the one that the offer's owner gets.
+   * @param {string} id
+   */
+  async accept(id) {
+    await this.socket.send({ type: "accept", offer: id });
+  }
+
+  /** @param {string} name */
+  async rename(name) {
+    this.player = await renameGuest(name);
+    this.changed.emit();
+    // A socket keeps the name that it said hello with.
+    await this.socket.connect();
+  }
+
+  /** @param {string} id */
+  #find(id) {
+    return [this.live, this.#shown].find((match) => match?.id === id);
+  }
+
+  /** @param {Message} message */
+  #receive(message) {
+    if (message.type === "welcome") {
+      this.#welcome(message);
+    } else if (message.type === "match") {
+      this.#view(message.view);
+    } else if (message.type === "rematch_offered") {
+      this.rematchOffered = message.match;
+      this.changed.emit();
+    } else if ("seq" in message) {
+      this.#find(message.match)?.apply(message);
+    }
+    if (this.live?.view?.phase === "ended") this.#setLive(null);
+  }
+
+  /** @param {Welcome} welcome */
+  #welcome({ player, offers, match, last_match }) {
+    // After a closed tab only the device remembers, and only a recent ending is still news.
+    const remembered = device.get("live") === last_match ? last_match : null;
+    const before = this.live?.id ?? remembered;
+    this.player = player;
+    this.offers = offers;
+    this.rematchOffered = null;
+    // The server sends our live match unasked; anything else must be watched again.
+    if (this.#shown && this.#shown.id !== match) this.#shown.refresh();
+    if (match === null) {
+      if (before) this.missedEnd.emit(before);
+      this.#setLive(null);
+    } else if (match !== this.live?.id) {
+      this.#seat(this.#find(match) ?? new Match(match, this.socket), false);
+    }
+    this.changed.emit();
+    this.welcomed.emit();
+  }
+
+  /** @param {View} view */
+  #view(view) {
+    const match = this.#find(view.id) ?? new Match(view.id, this.socket);
+    match.replace(view);
+    if (view.you !== null && view.phase !== "ended" && match !== this.live) this.#seat(match, true);
+  }
+
+  /**
+   * @param {Match} match
+   * @param {boolean} fresh
+   */
+  #seat(match, fresh) {
+    this.offers = [];
+    this.#setLive(match);
+    this.seated.emit({ match, fresh });
+  }
+
+  /** @param {Match | null} match */
+  #setLive(match) {
+    this.live = match;
+    device.set("live", match?.id ?? null);
+    this.changed.emit();
+  }
+}

@@ -1,0 +1,58 @@
+import { Refusal } from "./net/refusal.js";
+import { language } from "./preferences.js";
+import { en } from "./strings/en.js";
+import { es } from "./strings/es.js";
+
+/** @typedef {keyof typeof en} Key */
+
+const catalogues = { en, es };
+
+/**
+ * A string in the player's language, with its `{placeholders}` filled.
+ * @param {Key} key
+ * @param {Record<string, string | number>} [values]
+ */
+export function t(key, values = {}) {
+  return catalogues[language.value][key].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+}
+
+/**
+ * For keys built from what the server sent, which may be newer than this page.
+ * @param {string} key
+ * @returns {key is Key}
+ */
+export const isKey = (key) => Object.hasOwn(en, key);
+
+/**
+ * @param {"guesses" | "exact" | "present"} noun
+ * @param {number} count
+ */
+export const counted = (noun, count) =>
+  t(`count.${noun}.${count === 1 ? "one" : "other"}`, { count });
+
+/**
+ * What to tell the player about a failed request.
+ * @param {unknown} error
+ */
+export function explain(error) {
+  const key = `error.${error instanceof Refusal ? error.code : "unknown"}`;
+  return t(isKey(key) ? key : "error.unknown");
+}
+
+/**
+ * Spaces make a screen reader say each digit, rather than one large number.
+ * @param {string} digits
+ */
+export const spell = (digits) => [...digits].join(" ");
+
+/**
+ * A length of time, such as "5 min" or "1 min 30 s". The symbols are the same in every language.
+ * @param {number} ms
+ */
+export function duration(ms) {
+  const seconds = Math.round(ms / 100) / 10;
+  const minutes = Math.floor(seconds / 60);
+  const rest = (seconds % 60).toLocaleString(language.value, { maximumFractionDigits: 1 });
+  if (minutes === 0) return `${rest} s`;
+  return rest === "0" ? `${minutes} min` : `${minutes} min ${rest} s`;
+}

@@ -1,0 +1,30 @@
+/**
+ * Resolves after a time, or early if the signal is aborted.
+ * @param {number} ms
+ * @param {AbortSignal} signal
+ * @returns {Promise<void>}
+ */
+export function pause(ms, signal) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(finish, signal.aborted ? 0 : ms);
+    signal.addEventListener("abort", finish);
+    function finish() {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", finish);
+      resolve();
+    }
+  });
+}
+
+/**
+ * Runs a task now, and again after each pause, until the signal is aborted. Runs never overlap.
+ * @param {number} ms
+ * @param {AbortSignal} signal
+ * @param {() => unknown} task
+ */
+export async function repeat(ms, signal, task) {
+  while (!signal.aborted) {
+    await task();
+    await pause(ms, signal);
+  }
+}
