@@ -1,6 +1,8 @@
 //! What a backend must do: keep cells and logs, and carry batches. It compares and writes, and
 //! decides nothing.
 
+pub(crate) mod metrics;
+
 use std::fmt;
 use std::num::ParseIntError;
 use std::rc::Rc;
@@ -81,6 +83,21 @@ pub struct Write {
     /// What each cell must hold; `None` means that it must be absent.
     pub guards: Vec<(Cell, Option<String>)>,
     pub changes: Vec<Change>,
+}
+
+impl Write {
+    /// Refuses an expiry that has no meaning, so that no backend makes one up.
+    pub(crate) fn check(&self, slot: Slot) -> Result<(), StoreError> {
+        let misplaced = self.changes.iter().any(|change| match change {
+            Change::PutFor(cell, ..) => matches!(cell, Cell::Row { .. }),
+            Change::ExpireLog(..) => !matches!(slot, Slot::Shard(_)),
+            Change::Put(..) | Change::Delete(_) => false,
+        });
+        if misplaced {
+            return Err(StoreError::Misconfigured("only keys and a shard's logs expire".into()));
+        }
+        Ok(())
+    }
 }
 
 /// Names one entry of one log, at random. It is written as 16 hexadecimal digits.

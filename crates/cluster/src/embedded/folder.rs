@@ -1,0 +1,101 @@
+//! The data folder: its lock, and the checks on the database in it.
+
+use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, ErrorCode};
+
+use super::tables::{self, CACHED_STATEMENTS, FORMAT};
+
+const DATABASE: &str = "store.sqlite";
+const LOCK: &str = "store.lock";
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("the data folder {0} is in use by another process; stop it, or set another --data-dir")]
+    InUse(PathBuf),
+    #[error("cannot write to the data folder {dir}: {cause}; fix that, or set another --data-dir")]
+    NotWritable { dir: PathBuf, cause: String },
+    #[error("{file} is damaged ({cause}); restore it from a backup, or move it away to start anew")]
+    Damaged { file: PathBuf, cause: String },
+    #[error("{file} was written by a newer Picas (format {format}); upgrade to use it")]
+    Newer { file: PathBuf, format: i64 },
+    #[error("cannot start the store's thread: {0}")]
+    Thread(io::Error),
+}
+
+/// A folder that no other process uses while this lives.
+pub struct Folder {
+    dir: PathBuf,
+    lock: File,
+}
+
+impl Folder {
+    pub fn lock(dir: &Path) -> Result<Self, OpenError> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        let lock = builder
+            .recursive(true)
+            .create(dir)
+            .and_then(|()| private_file(&dir.join(LOCK)))
+            .map_err(|error| not_writable(dir, error))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { dir: dir.into(), lock }),
+            Err(TryLockError::WouldBlock) => Err(OpenError::InUse(dir.into())),
+            Err(TryLockError::Error(error)) => Err(not_writable(dir, error)),
+        }
+    }
+
+    pub fn database(&self) -> Result<Connection, OpenError> {
+        let file = self.dir.join(DATABASE);
+        // It holds secrets, and a folder that was there already may be open to others.
+        private_file(&file).map_err(|error| not_writable(&self.dir, error))?;
+        let explain = |error: rusqlite::Error| match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                OpenError::Damaged { file: file.clone(), cause: error.to_string() }
+            }
+            Some(ErrorCode::DatabaseBusy) => OpenError::InUse(self.dir.clone()),
+            _ => not_writable(&self.dir, error),
+        };
+
+        let connection = Connection::open(&file).map_err(explain)?;
+        let format = connection.query_row("PRAGMA user_version", [], |row| row.get(0));
+        let format: i64 = format.map_err(explain)?;
+        if format > FORMAT {
+            return Err(OpenError::Newer { file, format });
+        }
+        let check = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0));
+        let check: String = check.map_err(explain)?;
+        if check != "ok" {
+            return Err(OpenError::Damaged { file, cause: check.replace('\n', " ") });
+        }
+        connection
+            .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            .map_err(explain)?;
+        if format < FORMAT {
+            tables::create(&connection).map_err(explain)?;
+        }
+        connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+        Ok(connection)
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // Closing is not enough while a child process that is being started shares the file.
+        let _ = self.lock.unlock();
+    }
+}
+
+fn private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+fn not_writable(dir: &Path, cause: impl ToString) -> OpenError {
+    OpenError::NotWritable { dir: dir.into(), cause: cause.to_string() }
+}
