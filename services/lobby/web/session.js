@@ -110,10 +110,9 @@ export class Session {
     } else if (message.type === "rematch_offered") {
       this.rematchOffered = message.match;
       this.changed.emit();
-    } else if ("seq" in message) {
+    } else if ("clocks_ms" in message) {
       this.#find(message.match)?.apply(message);
     }
-    if (this.live?.view?.phase === "ended") this.#setLive(null);
   }
 
   /** @param {Welcome} welcome */
@@ -150,6 +149,9 @@ export class Session {
   #seat(match, fresh) {
     this.offers = [];
     this.#setLive(match);
+    match.changed.on(() => {
+      if (match === this.live && match.view?.phase === "ended") this.#setLive(null);
+    });
     this.seated.emit({ match, fresh });
   }
 

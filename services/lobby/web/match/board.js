@@ -148,6 +148,8 @@ export function board(match, initial, seat, pad, signal) {
     drawNext();
     if (drawRows(view.seats[seat].rows, animate) || atEnd) scrollToEnd();
     drawNotes();
+    // The keypad's colours come from all our rows. If this fails, the button is still there.
+    if (ours && terms.format === "positional") match.loadEarlier(seat).catch(() => {});
   }
 
   // Fires on the first layout too, which puts the latest guess in sight after a reload.

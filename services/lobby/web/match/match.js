@@ -145,7 +145,7 @@ export class Match {
     if (!held || !end) return;
     const { rows } = await getRows(this.id, seat, Math.max(0, end - ROWS_PER_PAGE));
     held.unshift(...rows.filter((row) => row.index < held[0].index));
-    this.#settle(null);
+    if (held[0].index < end) this.#settle(null);
   }
 
   /** A match that we saw live and the server no longer has is one whose history was lost. */

@@ -30,7 +30,7 @@ export function header(session, signal) {
     icon("person"),
     name,
   );
-  const resume = el("a", { class: "resume" }, t("nav.resume"));
+  const resume = el("a", { class: "resume", hidden: true });
   const banner = el("div", { class: "banner", role: "alert" });
 
   function draw() {
@@ -39,8 +39,11 @@ export function header(session, signal) {
     setAttribute(settings, "aria-label", `${t("settings.title")}: ${player?.name ?? ""}`);
     setAttribute(mute, "aria-pressed", sound.value);
     fill(mute, icon(sound.value ? "sound" : "muted"));
-    resume.hidden = !live || live.id === route().id;
-    if (live) resume.href = matchPath(live.id);
+    // If the match ends behind this screen, the link stays and leads to its result.
+    setText(resume, t(live ? "nav.resume" : "nav.result"));
+    if (!live) return;
+    resume.hidden = live.id === route().id;
+    resume.href = matchPath(live.id);
   }
 
   let timer = 0;

@@ -114,6 +114,7 @@ export function offerList(session, signal) {
     const answer = await getOffers(asked).catch(() => null);
     if (!answer || asked !== page) return;
     listed = answer.offers;
+    for (const id of closed) if (!listed.some((offer) => offer.id === id)) closed.delete(id);
     pages = Math.max(1, Math.ceil(answer.total / OFFERS_PER_PAGE));
     if (page > pages) await turnTo(pages);
     else draw();

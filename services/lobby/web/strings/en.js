@@ -3,6 +3,7 @@ export const en = {
   "nav.rules": "Rules",
   "nav.sound": "Sound",
   "nav.resume": "Your match is still on. Go back to it",
+  "nav.result": "Your match has ended. See how",
   "nav.toLobby": "Go to the lobby",
   "dialog.close": "Close",
   "net.loading": "Loading",

@@ -3,6 +3,7 @@ export const es = {
   "nav.rules": "Reglas",
   "nav.sound": "Sonido",
   "nav.resume": "Tu partida sigue en juego. Vuelve a ella",
+  "nav.result": "Tu partida ha terminado. Mira cómo",
   "nav.toLobby": "Ir a la sala",
   "dialog.close": "Cerrar",
   "net.loading": "Cargando",

@@ -1,0 +1,164 @@
+import { expect, test } from "./support/fixtures.js";
+import { begin, pair, secondsOn } from "./support/player.js";
+
+test.use({ failedRequests: true });
+
+test("a reload, or the front page, returns to the match as it was", async ({ ana, beto }) => {
+  const [first, second] = await begin(ana, beto, "00417");
+  await first.guess("12345");
+  await first.page.keyboard.type("67");
+  await first.page.reload();
+  await expect(first.own.rows).toHaveCount(1);
+  await expect(first.rival.target).toHaveText("00417");
+  await expect(first.entry).toHaveValue("6 7");
+
+  await second.visit("/");
+  await second.guess("00417");
+  await expect(first.result).toContainText("You lost");
+});
+
+test("the rules can be read in the middle of a match", async ({ ana, beto }) => {
+  await pair(ana, beto);
+  await ana.page.getByRole("link", { name: "Rules" }).click();
+  await beto.choose("12345");
+  await ana.page.getByRole("link", { name: "Your match is still on" }).click();
+  await expect(ana.rival.root).toContainText("Ready");
+
+  await ana.page.getByRole("link", { name: "Rules" }).click();
+  await beto.resign();
+  await ana.page.getByRole("link", { name: "Your match has ended" }).click();
+  await expect(ana.result).toContainText("Beto resigned.");
+});
+
+test("without signal a banner shows, and the guess goes out once it is back", async ({
+  ana,
+  beto,
+}) => {
+  const [first, second] = await begin(ana, beto, "12345");
+  first.link.cut();
+  await expect(first.banner).toHaveText("Connection lost. Reconnecting…");
+  await expect(second.status).toContainText(`for ${first.name} to return`);
+  await first.enter("11111");
+  await first.page.keyboard.type("22");
+
+  first.link.mend();
+  await expect(second.status).toHaveText("Your turn");
+  await expect(first.own.rows.locator(".tiles")).toHaveText(["11111"]);
+  await expect(first.banner).toBeEmpty();
+  await expect(first.entry).toHaveValue("2 2");
+});
+
+test("a socket that dies silently is noticed and replaced", async ({ ana, beto }) => {
+  const [first, second] = await begin(ana, beto, "12345");
+  first.link.mute();
+  await first.guess("11111");
+  await expect(second.rival.rows).toHaveCount(1);
+});
+
+test.describe(() => {
+  test.use({ grace: "5s" });
+
+  test("the grace period counts down to a forfeit, which the absent player sees later", async ({
+    ana,
+    beto,
+  }) => {
+    await begin(ana, beto, "12345");
+    ana.link.cut();
+    await expect(beto.status).toHaveText(/^[3-5] s for Ana to return or forfeit$/);
+    await expect(beto.status).toHaveText(/^[0-2] s for Ana/);
+    await expect(beto.result).toContainText("Ana stayed away too long");
+    ana.link.mend();
+    await expect(ana.result).toContainText("You were away too long");
+  });
+});
+
+test("a match that ended while the tab was closed is shown once", async ({ ana, beto }) => {
+  await pair(ana, beto);
+  await ana.page.goto("about:blank");
+  await beto.resign();
+  await expect(beto.result).toBeVisible();
+  await ana.visit("/");
+  await expect(ana.result).toContainText("Beto resigned.");
+  await ana.visit("/");
+  await expect(ana.button("Settings: Ana")).toBeVisible();
+  expect(ana.path).toBe("/");
+});
+
+test("a request for a rematch outlives either player's reload", async ({ ana, beto }) => {
+  await pair(ana, beto);
+  await ana.resign();
+  await ana.button("Rematch").click();
+  await expect(beto.button("Accept rematch")).toBeVisible();
+  await beto.page.reload();
+  await ana.page.goto("about:blank");
+  await beto.button("Accept rematch").click();
+  await ana.page.goBack();
+  for (const player of [ana, beto]) await expect(player.status).toHaveText("Choose your secret");
+});
+
+test("the match outlives a killed server, whose downtime is not charged", async ({
+  ana,
+  beto,
+  server,
+}) => {
+  const [first, second] = await begin(ana, beto, "12345");
+  await first.guess("11111");
+  await expect(second.status).toHaveText("Your turn");
+  const before = await secondsOn(second.own.clock);
+
+  await server.kill();
+  await expect(second.banner).toContainText("Connection lost");
+  await expect.poll(() => secondsOn(second.own.clock)).toBeLessThan(before - 4);
+  await server.start();
+
+  await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
+  await expect(second.rival.rows).toHaveCount(1);
+  await second.guess("12345");
+  await expect(first.result).toContainText("You lost");
+});
+
+test("a match that the server has lost shows as aborted", async ({ ana, beto, server }) => {
+  await pair(ana, beto);
+  await server.kill();
+  server.wipe();
+  await server.start();
+  await expect(ana.result).toContainText("Aborted");
+  await ana.page.getByRole("link", { name: "Go to the lobby" }).click();
+  await ana.offer();
+  await expect(ana.offers).toHaveCount(1);
+});
+
+test("the server's faults are ridden out, and time given back is announced", async ({
+  ana,
+  beto,
+}) => {
+  let socket;
+  let lastEvent;
+  let guesses = 0;
+  // Stands between the page and the real server, and fails the first two tries at a guess.
+  await ana.page.routeWebSocket(/./, (page) => {
+    const server = page.connectToServer();
+    socket = page;
+    server.onMessage((frame) => {
+      if (JSON.parse(frame).type === "guessed") lastEvent = JSON.parse(frame);
+      page.send(frame);
+    });
+    page.onMessage((frame) => {
+      const { type, id } = JSON.parse(frame);
+      if (type !== "guess" || ++guesses > 2) server.send(frame);
+      else if (guesses === 1) page.send(JSON.stringify({ type: "error", id, code: "unavailable" }));
+      else page.close({ code: 1012 });
+    });
+  });
+  await ana.page.reload();
+  const [first] = await begin(ana, beto, "12345");
+  if (first === beto) await beto.guess("22222");
+  await ana.guess("11111");
+  await beto.guess("33333");
+  await expect(ana.status).toHaveText("Your turn");
+  expect(guesses).toBe(3);
+
+  socket.send(JSON.stringify({ type: "from_a_later_version" }));
+  socket.send(JSON.stringify({ ...lastEvent, type: "clocks", credit_ms: 4000 }));
+  await expect(ana.page.getByText("We had a fault, so Beto gets 4 s back.")).toBeVisible();
+});

@@ -1,0 +1,43 @@
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { defineConfig } from "@playwright/test";
+
+function isProgram(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function findChromium() {
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)));
+  const found = (process.env.CHROMIUM ? [process.env.CHROMIUM] : onPath).find(isProgram);
+  if (found) return found;
+  throw new Error("No browser: put `chromium` on PATH, or set CHROMIUM to its full path.");
+}
+
+process.env.PICAS_BIN ??= join(import.meta.dirname, "../../target/debug/picas");
+if (!isProgram(process.env.PICAS_BIN)) {
+  throw new Error(`No server at ${process.env.PICAS_BIN}: run \`cargo build\`, or set PICAS_BIN.`);
+}
+
+export default defineConfig({
+  outputDir: "../../test-results",
+  fullyParallel: true,
+  workers: 2,
+  // A test that passes only sometimes has found a bug, in the game or in itself.
+  retries: 0,
+  forbidOnly: true,
+  // Limits are generous because they only matter when a test fails, or the machine is very busy.
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  reporter: "list",
+  use: {
+    actionTimeout: 20_000,
+    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+  },
+});

@@ -1,0 +1,73 @@
+import { test as base, expect } from "@playwright/test";
+import { Link } from "./link.js";
+import { Player } from "./player.js";
+import { Server } from "./server.js";
+
+export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
+export const DESKTOP = { viewport: { width: 1280, height: 760 } };
+
+/** What Chromium itself logs when a request fails, whatever the page then does about it. */
+const NETWORK_NOISE = /^(Failed to load resource|WebSocket connection to)/;
+
+export const test = base.extend({
+  grace: ["60s", { option: true }],
+  /** For tests that cut the network, or ask for something that is refused. */
+  failedRequests: [false, { option: true }],
+
+  server: async ({ grace }, use, testInfo) => {
+    const server = new Server(grace);
+    try {
+      await server.start();
+      await use(server);
+    } finally {
+      await server.kill();
+      server.wipe();
+    }
+    if (testInfo.status !== "passed") await testInfo.attach("server log", { body: server.log });
+  },
+
+  /**
+   * Opens a browser as a guest of that name, or with null as a first-time visitor. Any console
+   * error fails the test; Chromium reports a breach of the Content-Security-Policy as one.
+   */
+  arrive: async ({ browser, server, failedRequests }, use) => {
+    const problems = [];
+    const visitors = [];
+    await use(async (name, { path = "/", ...options } = {}) => {
+      const link = new Link(server);
+      await link.open();
+      const localStorage = name
+        ? [{ name: "picas.token", value: JSON.stringify(await server.guest(name)) }]
+        : [];
+      const context = await browser.newContext({
+        ...PHONE,
+        locale: "en-GB",
+        reducedMotion: "reduce",
+        storageState: { cookies: [], origins: [{ origin: link.url, localStorage }] },
+        ...(options.viewport && { hasTouch: false, isMobile: false }),
+        ...options,
+      });
+      visitors.push({ context, link });
+      context.on("weberror", (error) => problems.push(`${name}: ${error.error().stack}`));
+      context.on("console", (message) => {
+        if (message.type() !== "error") return;
+        if (failedRequests && NETWORK_NOISE.test(message.text())) return;
+        problems.push(`${name}: ${message.text()}`);
+      });
+      const player = new Player(name, await context.newPage(), link);
+      await player.visit(path);
+      return player;
+    });
+    const seen = [...problems];
+    for (const { context, link } of visitors) {
+      await context.close();
+      link.close();
+    }
+    expect(seen).toEqual([]);
+  },
+
+  ana: async ({ arrive }, use) => use(await arrive("Ana")),
+  beto: async ({ arrive }, use) => use(await arrive("Beto")),
+});
+
+export { expect };

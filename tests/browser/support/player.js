@@ -1,0 +1,99 @@
+import { expect } from "@playwright/test";
+
+/** A person at a browser, who reads English unless a test says otherwise. */
+export class Player {
+  constructor(name, page, link) {
+    this.name = name;
+    this.page = page;
+    this.link = link;
+    this.status = page.locator(".status");
+    this.hint = page.locator(".composer .hint");
+    this.result = page.locator(".result");
+    this.entry = page.locator(".entry input");
+    this.banner = page.locator(".banner");
+    this.offers = page.locator(".offer");
+    this.heard = page.getByRole("log");
+    // A spectator's "own" board is the first seat's.
+    [this.own, this.rival] = [0, 1].map((at) => {
+      const root = page.locator(".board").nth(at);
+      const rows = root.locator(".rows li");
+      return { root, rows, clock: root.getByRole("timer"), target: root.locator(".secret .tiles") };
+    });
+  }
+
+  get path() {
+    return new URL(this.page.url()).pathname;
+  }
+
+  visit(path) {
+    return this.page.goto(this.link.url + path);
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: typeof name === "string" });
+  }
+
+  /** `choices` are labels in the form. `clock` is a key to press on its slider. */
+  async offer({ invite = false, choices = [], clock } = {}) {
+    await this.button(invite ? "Invite a friend" : "Make an offer").click();
+    for (const name of choices) await this.page.getByRole("radio", { name }).check();
+    if (clock) await this.page.getByRole("slider").press(clock);
+    await this.button(invite ? "Create the link" : "Post the offer").click();
+    await expect(this.page.getByRole("dialog")).toHaveCount(0);
+  }
+
+  async enter(digits) {
+    await this.page.keyboard.type(digits);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async choose(secret) {
+    await expect(this.status).toHaveText("Choose your secret");
+    await this.enter(secret);
+    await expect(this.entry).toHaveAccessibleName("Your guess");
+  }
+
+  async guess(digits) {
+    await expect(this.status).toHaveText("Your turn");
+    const before = await this.own.rows.count();
+    await this.enter(digits);
+    await expect(this.own.rows).toHaveCount(before + 1);
+  }
+
+  async resign() {
+    await this.button("Resign").click();
+    await this.page.getByRole("dialog").getByRole("button", { name: "Resign" }).click();
+  }
+}
+
+/** Seats two players, both in the lobby, at a new match. */
+export async function pair(host, guest, terms) {
+  await host.offer(terms);
+  await guest.button(/^Play/).click();
+  for (const player of [host, guest]) await expect(player.status).toHaveText("Choose your secret");
+}
+
+/** The two players in the order that they move, once both are ready. */
+export async function inOrder(one, other) {
+  await expect(one.status).toHaveText(/ turn$/);
+  return (await one.status.textContent()) === "Your turn" ? [one, other] : [other, one];
+}
+
+/**
+ * Starts play, and returns the players in the order that they move. That order is drawn by lot, so
+ * both choose the same secret and a test's guesses get the same marks either way.
+ */
+export async function begin(host, guest, secret, terms) {
+  await pair(host, guest, terms);
+  await host.choose(secret);
+  await guest.choose(secret);
+  return inOrder(host, guest);
+}
+
+export const marksOf = (row) =>
+  row.locator(".tile").evaluateAll((tiles) => tiles.map((tile) => tile.dataset.mark));
+
+export async function secondsOn(clock) {
+  const [minutes, seconds] = (await clock.textContent()).split(":").map(Number);
+  return minutes * 60 + seconds;
+}
