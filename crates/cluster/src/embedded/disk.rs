@@ -24,7 +24,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Disk {
     /// `None` only while this is being dropped.
-    writer: Option<(SyncSender<Box<dyn Job>>, JoinHandle<()>)>,
+    writer: Option<(SyncSender<BoxedJob>, JoinHandle<()>)>,
 }
 
 impl Disk {
@@ -75,6 +75,8 @@ fn unavailable(why: &str) -> StoreError {
     StoreError::Unavailable(format!("the embedded store {why}"))
 }
 
+type BoxedJob = Box<dyn Job>;
+
 trait Job: Send {
     fn run(&mut self, tables: &Tables) -> rusqlite::Result<()>;
 
@@ -102,7 +104,7 @@ impl<F: FnOnce(&Tables) -> rusqlite::Result<T> + Send, T: Send> Job for Pending<
     }
 }
 
-fn serve(connection: Connection, jobs: &Receiver<Box<dyn Job>>) {
+fn serve(connection: Connection, jobs: &Receiver<BoxedJob>) {
     let mut purged = Instant::now();
     let mut failing = false;
     loop {

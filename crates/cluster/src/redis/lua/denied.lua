@@ -1,0 +1,12 @@
+#!lua flags=no-writes
+-- Names a command of the other scripts that this user may not run on the key ARGV[1], if any.
+local key = ARGV[1]
+local calls = {
+  { 'GET', key }, { 'SET', key, 'v' }, { 'DEL', key }, { 'PEXPIRE', key, '1' },
+  { 'HGET', key, 'f' }, { 'HSET', key, 'f', 'v' }, { 'HDEL', key, 'f' },
+  { 'LINDEX', key, '0' }, { 'LSET', key, '0', 'v' }, { 'RPUSH', key, 'v' }, { 'RPOP', key },
+}
+for _, call in ipairs(calls) do
+  if not redis.acl_check_cmd(unpack(call)) then return call[1] end
+end
+return false

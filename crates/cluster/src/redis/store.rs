@@ -1,0 +1,284 @@
+//! Each store call as Redis commands.
+
+use std::collections::HashMap;
+use std::future::ready;
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_protocol::MatchId;
+use redis::{Cmd, Value};
+
+use super::job::{Job, Reply};
+use super::keys::Keys;
+use super::refusal::unreadable;
+use super::router::Router;
+use super::scripts::{APPEND, ENDS, GET, WRITE};
+use super::slots::hash_slot;
+use crate::store::StoreError::{self, Unavailable};
+use crate::store::{Call, Cell, Change, EntryId, Head, LIVE, Shard, Slot, Store, Stored, Write};
+
+/// Rows or entries in one reply: most tables and logs fit, and none holds Redis up for long.
+const PAGE: usize = 512;
+
+/// How an entry begins, here and in `append.lua`.
+const ID_DIGITS: usize = 16;
+
+/// As good as for ever. Redis refuses a life near the top of its range, which would stop a script.
+const LONGEST_LIFE: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+
+#[derive(Clone)]
+pub struct Redis {
+    pub router: Rc<Router>,
+}
+
+impl Redis {
+    fn keys(&self) -> &Keys {
+        &self.router.dialer.keys
+    }
+
+    /// Queues a command at once. `key` is any name in its hash slot.
+    fn call(
+        &self,
+        key: &str,
+        command: Cmd,
+        durable: bool,
+    ) -> impl Future<Output = Result<Reply, StoreError>> + use<> {
+        let (job, reply) = Job::call(command, hash_slot(key), durable);
+        let router = self.router.clone();
+        router.send(job);
+        async move {
+            let reply = reply.await;
+            // Held until here, so that a call outlives the backend that it was made on.
+            drop(router);
+            reply.map_err(|_| Unavailable("the process is stopping".into()))?
+        }
+    }
+
+    fn scan_page(
+        &self,
+        key: &str,
+        cursor: &[u8],
+    ) -> impl Future<Output = Result<Reply, StoreError>> + use<> {
+        let mut command = redis::cmd("HSCAN");
+        command.arg(key).arg(cursor).arg("COUNT").arg(PAGE);
+        self.call(key, command, false)
+    }
+
+    fn log_page(
+        &self,
+        key: &str,
+        from: usize,
+    ) -> impl Future<Output = Result<Reply, StoreError>> + use<> {
+        let mut command = redis::cmd("LRANGE");
+        command.arg(key).arg(from).arg(from + PAGE - 1);
+        self.call(key, command, false)
+    }
+}
+
+impl Store for Redis {
+    fn get(&self, slot: Slot, cells: Vec<Cell>) -> Call<Vec<Option<String>>> {
+        let keys: Vec<_> = cells.iter().map(|cell| self.keys().cell(slot, cell)).collect();
+        let rows: Vec<_> = cells.iter().filter_map(row_name).collect();
+        let mut command;
+        if !rows.is_empty() && keys.iter().all(|key| *key == keys[0]) {
+            command = redis::cmd("HMGET");
+            command.arg(&keys[0]).arg(rows);
+        } else if rows.is_empty() && !keys.is_empty() {
+            command = redis::cmd("MGET");
+            command.arg(keys);
+        } else {
+            command = GET.call(keys.len());
+            command.arg(keys);
+            for cell in &cells {
+                command.arg(row_name(cell).map(|name| format!(".{name}")).unwrap_or_default());
+            }
+        }
+        let (reply, count) = (self.call(&self.keys().stem(slot), command, false), cells.len());
+        Box::pin(async move {
+            let values: Vec<_> = list(reply.await?.value)?.into_iter().map(string).collect();
+            if values.len() == count { Ok(values) } else { Err(unreadable()) }
+        })
+    }
+
+    fn scan(&self, slot: Slot, table: &'static str) -> Call<Vec<(String, String)>> {
+        let (redis, key) = (self.clone(), self.keys().table(slot, table));
+        let first = self.scan_page(&key, b"0");
+        Box::pin(async move {
+            // HSCAN may give a row twice.
+            let mut rows = HashMap::new();
+            let mut page = first.await?;
+            let connection = page.connection;
+            loop {
+                let Ok([Value::BulkString(cursor), found]) = <[_; 2]>::try_from(list(page.value)?)
+                else {
+                    return Err(unreadable());
+                };
+                let mut found = list(found)?.into_iter().map(string);
+                while let (Some(name), Some(value)) = (found.next(), found.next()) {
+                    rows.extend(name.zip(value));
+                }
+                if cursor == b"0" {
+                    return Ok(rows.into_iter().collect());
+                }
+                page = redis.scan_page(&key, &cursor).await?;
+                // To any other server process the cursor means something else.
+                if page.connection != connection {
+                    return Err(Unavailable("a table moved while it was being scanned".into()));
+                }
+            }
+        })
+    }
+
+    fn write(&self, slot: Slot, write: Write) -> Call<bool> {
+        if let Err(error) = write.check(slot) {
+            return Box::pin(ready(Err(error)));
+        }
+        let guards = write.guards.iter().map(|(cell, value)| match value {
+            Some(value) => Step::on(self.keys(), slot, cell, ["row-is", "key-is"], value),
+            None => Step::on(self.keys(), slot, cell, ["row-absent", "key-absent"], ""),
+        });
+        let changes = write.changes.iter().map(|change| Step::of(self.keys(), slot, change));
+        let steps: Vec<_> = guards.chain(changes).collect();
+        let mut command = WRITE.call(steps.len());
+        for step in &steps {
+            command.arg(&step.key);
+        }
+        for step in &steps {
+            command.arg(step.verb);
+            match step.life {
+                Some(life) => command.arg(life.min(LONGEST_LIFE).as_millis() as u64),
+                None => command.arg(step.row),
+            };
+            command.arg(step.value);
+        }
+        let reply = self.call(&self.keys().stem(slot), command, slot != Slot::Members);
+        Box::pin(async move { flag(reply.await?.value) })
+    }
+
+    fn append(&self, shard: Shard, log: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
+        let slot = Slot::Shard(shard);
+        let key = self.keys().log(slot, log);
+        let entry = [&entry.id.to_string(), " ", &entry.body].concat();
+        let mut command;
+        if let Some(head) = after {
+            // No list is so long, and Redis would refuse to look.
+            let index = head.index.saturating_add(1).min(u32::MAX.into());
+            command = APPEND.call(1);
+            command.arg(&key).arg(entry).arg(index).arg(head.id.to_string());
+        } else {
+            command = APPEND.call(2);
+            command.arg(&key).arg(self.keys().table(slot, LIVE));
+            command.arg(entry).arg(0).arg(log.as_str());
+        }
+        let reply = self.call(&key, command, true);
+        Box::pin(async move { flag(reply.await?.value) })
+    }
+
+    fn read(&self, shard: Shard, log: MatchId) -> Call<Vec<Stored>> {
+        let (redis, key) = (self.clone(), self.keys().log(Slot::Shard(shard), log));
+        let first = self.log_page(&key, 0);
+        Box::pin(async move {
+            let mut entries: Vec<_> = list(first.await?.value)?.into_iter().map(stored).collect();
+            let mut full = entries.len() == PAGE;
+            while full {
+                // Pages overlap by one entry, which shows that they are of one history.
+                let page = list(redis.log_page(&key, entries.len() - 1).await?.value)?;
+                full = page.len() == PAGE;
+                let mut page = page.into_iter().map(stored);
+                if page.next().as_ref() != entries.last() {
+                    return Err(Unavailable("a log was cut while it was being read".into()));
+                }
+                entries.extend(page);
+            }
+            Ok(entries)
+        })
+    }
+
+    fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>> {
+        let key = self.keys().log(Slot::Shard(shard), log);
+        let mut command = ENDS.call(1);
+        command.arg(&key);
+        let reply = self.call(&key, command, false);
+        Box::pin(async move {
+            match <[_; 2]>::try_from(list(reply.await?.value)?) {
+                Ok([Value::Nil, _]) => Ok(None),
+                Ok([first, last]) => Ok(Some((stored(first), stored(last)))),
+                Err(_) => Err(unreadable()),
+            }
+        })
+    }
+}
+
+/// A guard or a change, as `write.lua` takes it.
+struct Step<'a> {
+    key: String,
+    verb: &'static str,
+    row: &'a str,
+    life: Option<Duration>,
+    value: &'a str,
+}
+
+impl<'a> Step<'a> {
+    fn of(keys: &Keys, slot: Slot, change: &'a Change) -> Self {
+        let delete = |cell| Self::on(keys, slot, cell, ["row-delete", "key-delete"], "");
+        match change {
+            Change::Put(cell, value) => Self::on(keys, slot, cell, ["row-put", "key-put"], value),
+            Change::Delete(cell) => delete(cell),
+            // SET refuses a life of 0 ms.
+            Change::PutFor(cell, _, life) if life.as_millis() == 0 => delete(cell),
+            Change::PutFor(cell, value, life) => {
+                let key = keys.cell(slot, cell);
+                Self { key, verb: "key-put-for", row: "", life: Some(*life), value }
+            }
+            Change::ExpireLog(log, life) => {
+                let key = keys.log(slot, *log);
+                Self { key, verb: "expire", row: "", life: Some(*life), value: "" }
+            }
+        }
+    }
+
+    fn on(
+        keys: &Keys,
+        slot: Slot,
+        cell: &'a Cell,
+        [for_row, for_key]: [&'static str; 2],
+        value: &'a str,
+    ) -> Self {
+        let (verb, row) = row_name(cell).map_or((for_key, ""), |name| (for_row, name));
+        Self { key: keys.cell(slot, cell), verb, row, life: None, value }
+    }
+}
+
+fn row_name(cell: &Cell) -> Option<&str> {
+    match cell {
+        Cell::Row { name, .. } => Some(name),
+        Cell::Key { .. } => None,
+    }
+}
+
+fn flag(value: Value) -> Result<bool, StoreError> {
+    if let Value::Int(flag) = value { Ok(flag != 0) } else { Err(unreadable()) }
+}
+
+fn list(value: Value) -> Result<Vec<Value>, StoreError> {
+    if let Value::Array(items) = value { Ok(items) } else { Err(unreadable()) }
+}
+
+fn string(value: Value) -> Option<String> {
+    let Value::BulkString(bytes) = value else { return None };
+    let lossy =
+        |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
+    Some(String::from_utf8(bytes).unwrap_or_else(lossy))
+}
+
+fn stored(value: Value) -> Stored {
+    let read = || {
+        let Value::BulkString(bytes) = value else { return None };
+        let mut body = String::from_utf8(bytes).ok()?;
+        let (digits, _) = body.split_once(' ')?;
+        let id: EntryId = digits.parse().ok().filter(|_| digits.len() == ID_DIGITS)?;
+        body.drain(..=ID_DIGITS);
+        Some(Stored { id, body })
+    };
+    read().unwrap_or(Stored { id: EntryId(0), body: String::new() })
+}
