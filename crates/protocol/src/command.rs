@@ -71,10 +71,27 @@ pub enum Command {
 #[derive(Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Digits(pub String);
 
+/// A request whose `type` is text. serde alone would take a number for the command's position.
+#[derive(Deserialize)]
+struct Frame {
+    id: Option<i64>,
+    #[serde(flatten)]
+    command: Command,
+    #[serde(flatten)]
+    _tag: Tag,
+}
+
+#[derive(Deserialize)]
+struct Tag {
+    #[serde(rename = "type")]
+    _name: String,
+}
+
 impl Request {
     /// Reads a frame. A refusal comes with the frame's `id`, whenever one can be read.
     pub fn parse(text: &str) -> Result<Self, (Option<i64>, Failure)> {
-        serde_json::from_str(text).map_err(|error| {
+        let frame = serde_json::from_str::<Frame>(text);
+        frame.map(|frame| Self { id: frame.id, command: frame.command }).map_err(|error| {
             let value = serde_json::from_str::<Value>(text);
             let id = value.as_ref().ok().and_then(|value| value.get("id"));
             let cause = match &value {

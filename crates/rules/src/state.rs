@@ -63,7 +63,9 @@ impl Side {
     }
 
     pub fn left_on(&self, clock: Clock, now: Millis) -> Millis {
-        clock.credited(self.owed(now), now).left(now)
+        // Credited as of the excuse's end, so that time lost after it stays lost.
+        let owed = self.owed(now);
+        self.excuse.map_or(clock, |(_, since)| clock.credited(owed, since + owed)).left(now)
     }
 }
 

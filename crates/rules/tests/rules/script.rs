@@ -1,0 +1,223 @@
+//! A match written as a list of steps, and the one `check` that plays it.
+
+use picas_rules::*;
+
+pub const CLOCK: i64 = 60_000;
+pub const GRACE: i64 = 10_000;
+pub const SECRET_A: &str = "01234";
+pub const SECRET_B: &str = "56789";
+/// Cracks neither secret.
+pub const MISS: &str = "15260";
+
+/// `A` moves first. Each script is played with `A` in either seat.
+#[derive(Clone, Copy, Debug)]
+pub enum Who {
+    A,
+    B,
+}
+
+/// Codes are written for five-digit terms. In four-digit terms their last character is dropped.
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// Time passes until this instant, and the server ends the match if a deadline falls.
+    At(i64),
+    /// Time passes, but the server's timer has not fired yet.
+    Unnoticed(i64),
+
+    // What a player does. On its own, each must be accepted.
+    Ready(Who, &'static str),
+    Guess(Who, u64, &'static str),
+    Resign(Who),
+    BothReady,
+    /// The action happened at this earlier instant, with this much on the player's clock.
+    Stamped(&'static Step, i64, Option<i64>),
+
+    // Any other fate of an action.
+    Refused(&'static Step, Refusal),
+    WrongLength(&'static Step),
+    Repeat(&'static Step),
+    TooLate(&'static Step),
+
+    // What the server notices.
+    Away(Who),
+    Back(Who),
+    /// Away by a fault of ours, for up to this long.
+    Excused(Who, i64),
+    Credit(Who, i64),
+    Abort,
+
+    // What must hold now. Pairs are `[A, B]`.
+    Choosing,
+    Turn(Who),
+    Clocks([i64; 2]),
+    Running([bool; 2]),
+    Graces([Option<i64>; 2]),
+    Rows([u64; 2]),
+    /// The secrets that a player, or a spectator, sees.
+    Sees(Option<Who>, [Option<&'static str>; 2]),
+    Wins(Who, Reason),
+    NobodyWins(Reason),
+}
+
+/// All eight combinations of length, repeats and format.
+pub fn all_terms() -> Vec<Terms> {
+    let mut all = Vec::new();
+    for length in [4, 5] {
+        for repeats in [true, false] {
+            for format in [Format::Positional, Format::Totals] {
+                all.push(Terms::new(length, repeats, format, Millis(CLOCK)).unwrap());
+            }
+        }
+    }
+    all
+}
+
+pub fn check(steps: &[Step]) {
+    check_where(|_| true, steps);
+}
+
+pub fn check_where(applies: fn(&Terms) -> bool, steps: &[Step]) {
+    for terms in all_terms().into_iter().filter(applies) {
+        for first in Seat::BOTH {
+            play(terms, first, steps);
+        }
+    }
+}
+
+/// Plays a script once, and returns the match as it leaves it.
+pub fn play(terms: Terms, first: Seat, steps: &[Step]) -> Match {
+    let setup = Setup { terms, grace: Millis(GRACE), first };
+    let mut table = Table { duel: Match::new(setup), now: Millis::ZERO };
+    println!("{setup:?}");
+    for step in steps {
+        println!("    {step:?}");
+        table.take(*step);
+    }
+    table.duel
+}
+
+struct Table {
+    duel: Match,
+    now: Millis,
+}
+
+impl Table {
+    fn take(&mut self, step: Step) {
+        let timing = self.duel.timing(self.now);
+        match step {
+            Step::At(instant) => {
+                if let Some(due) = self.duel.next_deadline().filter(|it| it.at.0 <= instant) {
+                    self.now = self.now.max(due.at);
+                    self.apply(Event::Ended(due.outcome));
+                }
+                self.take(Step::Unnoticed(instant));
+            }
+            Step::Unnoticed(instant) => {
+                assert!(instant >= self.now.0, "the script runs time backwards");
+                self.now = Millis(instant);
+            }
+            Step::BothReady => {
+                self.take(Step::Ready(Who::A, SECRET_A));
+                self.take(Step::Ready(Who::B, SECRET_B));
+            }
+            Step::Ready(..) | Step::Guess(..) | Step::Resign(_) | Step::Stamped(..) => {
+                match self.decide(step, Stamp::at(self.now)) {
+                    Decision::Accepted(events) => events.into_iter().for_each(|it| self.apply(it)),
+                    other => panic!("not accepted: {other:?}"),
+                }
+            }
+            Step::Refused(action, why) => {
+                assert_eq!(self.decide(*action, Stamp::at(self.now)), Decision::Refused(why));
+            }
+            Step::WrongLength(action) => {
+                let why = InvalidCode::WrongLength(self.duel.setup().terms.length());
+                self.take(Step::Refused(action, why.into()));
+            }
+            Step::Repeat(action) => {
+                assert_eq!(self.decide(*action, Stamp::at(self.now)), Decision::Repeat);
+            }
+            Step::TooLate(action) => match self.decide(*action, Stamp::at(self.now)) {
+                Decision::TooLate(outcome) => self.apply(Event::Ended(outcome)),
+                other => panic!("not too late: {other:?}"),
+            },
+            Step::Away(who) => self.apply(Event::Away { seat: self.seat(who), excuse: None }),
+            Step::Back(who) => self.apply(Event::Back { seat: self.seat(who) }),
+            Step::Excused(who, ms) => {
+                let excuse = Some(Excuse { up_to: Millis(ms), cause: Cause::Reconnect });
+                self.apply(Event::Away { seat: self.seat(who), excuse });
+            }
+            Step::Credit(who, ms) => {
+                let (seat, ms) = (self.seat(who), Millis(ms));
+                self.apply(Event::Credit { seat, ms, cause: Cause::Stall, excuse: None });
+            }
+            Step::Abort => self.apply(Event::Ended(Outcome::ABORTED)),
+            Step::Choosing => assert_eq!((timing.phase, timing.turn), (Phase::Choosing, None)),
+            Step::Turn(who) => {
+                assert_eq!((timing.phase, timing.turn), (Phase::Playing, Some(self.seat(who))));
+            }
+            Step::Clocks(left) => assert_eq!(self.pair(|seat| timing.clocks[seat].0), left),
+            Step::Running(running) => assert_eq!(self.pair(|seat| timing.running[seat]), running),
+            Step::Graces(left) => {
+                assert_eq!(self.pair(|seat| timing.graces[seat].map(|ms| ms.0)), left);
+            }
+            Step::Rows(counts) => {
+                let view = self.duel.view(None, self.now);
+                assert_eq!(self.pair(|seat| view.seats[seat].row_count), counts);
+            }
+            Step::Sees(viewer, secrets) => {
+                let view = self.duel.view(viewer.map(|who| self.seat(who)), self.now);
+                let seen = |seat| view.seats[seat].secret.map(|it| it.reveal().to_string());
+                assert_eq!(self.pair(seen), secrets.map(|it| it.map(|code| self.typed(code).0)));
+            }
+            Step::Wins(who, reason) => self.has_ended(Outcome::win(self.seat(who), reason)),
+            Step::NobodyWins(reason) => self.has_ended(Outcome { winner: None, reason }),
+        }
+    }
+
+    fn decide(&self, step: Step, stamp: Stamp) -> Decision {
+        let (who, action) = match step {
+            Step::Ready(who, code) => (who, Action::Ready { secret: self.typed(code) }),
+            Step::Guess(who, index, code) => {
+                (who, Action::Guess { index, digits: self.typed(code) })
+            }
+            Step::Resign(who) => (who, Action::Resign),
+            Step::Stamped(action, happened, clock) => {
+                let (happened, clock) = (Millis(happened), clock.map(Millis));
+                return self.decide(*action, Stamp { now: self.now, happened, clock });
+            }
+            other => panic!("{other:?} is no action"),
+        };
+        self.duel.decide(self.seat(who), &action, stamp)
+    }
+
+    fn has_ended(&self, outcome: Outcome) {
+        let timing = self.duel.timing(self.now);
+        assert_eq!(self.duel.outcome(), Some(outcome));
+        assert_eq!((timing.phase, timing.turn), (Phase::Ended, None));
+        assert_eq!((timing.running.0, timing.graces.0), ([false; 2], [None; 2]));
+        assert_eq!(self.duel.next_deadline(), None);
+    }
+
+    fn apply(&mut self, event: Event) {
+        self.duel.apply(self.now, &event).unwrap();
+    }
+
+    fn seat(&self, who: Who) -> Seat {
+        match who {
+            Who::A => self.duel.setup().first,
+            Who::B => self.duel.setup().first.rival(),
+        }
+    }
+
+    fn pair<T>(&self, of: impl Fn(Seat) -> T) -> [T; 2] {
+        [Who::A, Who::B].map(|who| of(self.seat(who)))
+    }
+
+    fn typed(&self, code: &str) -> Typed {
+        let mut text = code.to_owned();
+        if self.duel.setup().terms.length() == 4 {
+            text.pop();
+        }
+        Typed(text)
+    }
+}
