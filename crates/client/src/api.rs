@@ -1,0 +1,70 @@
+use std::time::Duration;
+
+use picas_protocol::http::{Credentials, NewGuest, OfferPage, Problem, RowPage};
+use picas_protocol::{Failure, MatchId, Offer, OfferId, View};
+use reqwest::RequestBuilder;
+use serde::de::DeserializeOwned;
+
+use crate::Error;
+
+/// Longer than a server takes to give up on its store and answer `unavailable`.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// The HTTP routes. Clones share their connections, so one serves any number of players.
+#[derive(Clone, Debug)]
+pub struct Api {
+    http: reqwest::Client,
+    origin: String,
+}
+
+impl Api {
+    /// `url` is where the game is served, such as `http://127.0.0.1:8080`.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        // Sockets never go through a proxy, and both should take the same path.
+        let http = reqwest::Client::builder().no_proxy().timeout(REQUEST_TIMEOUT).build()?;
+        Ok(Self { http, origin: url.trim_end_matches('/').to_owned() })
+    }
+
+    /// Where the socket is, if one address serves both it and these routes.
+    pub fn socket_url(&self) -> String {
+        format!("{}/ws/v1", self.origin.replacen("http", "ws", 1))
+    }
+
+    pub async fn guest(&self, name: Option<&str>) -> Result<Credentials, Error> {
+        let body = NewGuest { name: name.map(str::to_owned) };
+        answer(self.http.post(format!("{}/api/v1/guests", self.origin)).json(&body)).await
+    }
+
+    /// Pages count from 1.
+    pub async fn offers(&self, page: usize) -> Result<OfferPage, Error> {
+        self.get(&format!("offers?page={page}")).await
+    }
+
+    pub async fn offer(&self, id: OfferId) -> Result<Offer, Error> {
+        self.get(&format!("offers/{id}")).await
+    }
+
+    /// A spectator's view.
+    pub async fn view(&self, id: MatchId) -> Result<View, Error> {
+        self.get(&format!("matches/{id}")).await
+    }
+
+    pub async fn rows(&self, id: MatchId, seat: u8, from: u64) -> Result<RowPage, Error> {
+        self.get(&format!("matches/{id}/rows?seat={seat}&from={from}")).await
+    }
+
+    async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {
+        answer(self.http.get(format!("{}/api/v1/{route}", self.origin))).await
+    }
+}
+
+async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Error> {
+    let response = request.send().await?;
+    let Some(status) = response.error_for_status_ref().err() else {
+        return Ok(response.json().await?);
+    };
+    match response.json::<Problem>().await {
+        Ok(problem) => Err(Failure::new(problem.code, problem.detail).into()),
+        Err(_) => Err(status.into()),
+    }
+}

@@ -1,0 +1,40 @@
+use picas_protocol::{ErrorCode, Failure};
+use tokio_tungstenite::tungstenite;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The server answered, and said no.
+    #[error(transparent)]
+    Refused(#[from] Failure),
+    /// The socket is closed, with the server's close code if it sent one.
+    #[error("the socket was closed{}", .0.map(|code| format!(" with code {code}")).unwrap_or_default())]
+    Closed(Option<u16>),
+    #[error("the server did not answer in time")]
+    Silent,
+    #[error("the server sent something that is not the Picas protocol: {0}")]
+    Unreadable(String),
+    #[error("a socket's URL looks like ws://host:port/ws/v1")]
+    Url,
+    #[error("the connection failed: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("the WebSocket failed: {0}")]
+    WebSocket(#[source] Box<tungstenite::Error>),
+    #[error("the HTTP request failed: {0}")]
+    Http(#[from] reqwest::Error),
+}
+
+impl Error {
+    /// The server's code, if this is a refusal.
+    pub fn code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Refused(failure) => Some(failure.code),
+            _ => None,
+        }
+    }
+}
+
+impl From<tungstenite::Error> for Error {
+    fn from(error: tungstenite::Error) -> Self {
+        Self::WebSocket(Box::new(error))
+    }
+}

@@ -1,0 +1,222 @@
+//! The task behind a [`Client`](crate::Client): one socket after another.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use picas_protocol::{Command, Done, ErrorCode, Failure, Message, Request, close};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use crate::outbox::{Outbox, Reply};
+use crate::{Error, Settings, Socket, State, Update, backoff};
+
+/// Commands are numbered from 1, so the answer to this settles none.
+const PING: Request = Request { id: Some(0), command: Command::Ping };
+
+pub(crate) enum Order {
+    Call(Box<Command>, Reply),
+    DropSocket(Duration),
+}
+
+/// Why a socket is left.
+enum Parting {
+    Lost(Error),
+    Dropped(Duration),
+    /// Every handle is gone.
+    Abandoned,
+}
+
+impl From<Error> for Parting {
+    fn from(error: Error) -> Self {
+        Self::Lost(error)
+    }
+}
+
+pub(crate) struct Link {
+    settings: Settings,
+    state: watch::Sender<State>,
+    orders: mpsc::Receiver<Order>,
+    outbox: Outbox,
+    /// What callers watch, to be watched again on each new socket.
+    watched: Vec<String>,
+}
+
+impl Link {
+    pub fn new(
+        settings: Settings,
+        orders: mpsc::Receiver<Order>,
+        state: watch::Sender<State>,
+    ) -> Self {
+        Self { settings, state, orders, outbox: Outbox::default(), watched: Vec::new() }
+    }
+
+    pub async fn run(mut self) {
+        let mut failures = 0;
+        for index in (0..self.settings.socket_urls.len()).cycle() {
+            // Boxed, so that the handshake's memory is not held for the client's whole life.
+            let parting = match Box::pin(self.connect(index)).await {
+                Ok(socket) => {
+                    failures = 0;
+                    self.hold(socket).await
+                }
+                Err(error) => Parting::Lost(error),
+            };
+            self.state.send_if_modified(|state| std::mem::take(&mut state.connected));
+            let pause = match parting {
+                Parting::Abandoned | Parting::Lost(Error::Url) => return,
+                Parting::Dropped(pause) => pause,
+                Parting::Lost(Error::Refused(why)) if why.code == ErrorCode::Unauthorized => {
+                    return self.state.send_modify(|state| state.refusal = Some(why));
+                }
+                Parting::Lost(error) => {
+                    // Only a first 1012 skips the pause, or a draining node would be hammered.
+                    let drained = matches!(error, Error::Closed(Some(close::RECONNECT)));
+                    self.report(|| Update::Lost(error));
+                    if drained && failures == 0 { Duration::ZERO } else { backoff::pause(failures) }
+                }
+            };
+            failures += 1;
+            if !self.rest(pause).await {
+                return;
+            }
+        }
+    }
+
+    async fn connect(&mut self, index: usize) -> Result<Socket, Error> {
+        let Settings { socket_urls, token, from, patience, .. } = &self.settings;
+        let greeting = async {
+            let mut socket = Socket::connect(&socket_urls[index], *from).await?;
+            socket.hello(token).await.map(|welcome| (socket, welcome))
+        };
+        let (socket, welcome) = timeout(*patience, greeting).await.map_err(|_| Error::Silent)??;
+        if let Message::Welcome { token, r#match: live, .. } = &welcome {
+            self.settings.token.clone_from(token);
+            // The server says nothing of a match that ended in our absence, unless it is asked.
+            let state = self.state.borrow();
+            let missed = state.unfinished().filter(|view| Some(view.id) != *live);
+            let ids = missed.map(|view| view.id.to_string()).chain(self.watched.iter().cloned());
+            self.outbox.restart(ids.map(|id| Command::Watch { r#match: id }));
+        }
+        self.hear(welcome, socket.last_heard());
+        Ok(socket)
+    }
+
+    /// Waits, and takes orders meanwhile. False if every handle is gone.
+    async fn rest(&mut self, pause: Duration) -> bool {
+        let mut rested = pin!(sleep(pause));
+        loop {
+            tokio::select! {
+                biased;
+                order = self.orders.recv() => match order {
+                    Some(Order::Call(command, reply)) => self.outbox.push(*command, Some(reply)),
+                    Some(Order::DropSocket(_)) => {}
+                    None => return false,
+                },
+                () = &mut rested => return true,
+            }
+        }
+    }
+
+    async fn hold(&mut self, mut socket: Socket) -> Parting {
+        let Err(parting) = self.converse(&mut socket).await;
+        if matches!(parting, Parting::Abandoned | Parting::Lost(Error::Closed(Some(_)))) {
+            let _ = Box::pin(timeout(self.settings.patience, socket.close())).await;
+        }
+        parting
+    }
+
+    async fn converse(&mut self, socket: &mut Socket) -> Result<std::convert::Infallible, Parting> {
+        let Settings { ping_after, patience, .. } = self.settings;
+        let mut pinged: Option<Instant> = None;
+        // Moved only when it fires or must fire sooner, so a busy socket costs no timer work.
+        let mut alarm = pin!(sleep_until(socket.last_heard() + ping_after));
+        loop {
+            while let Some(request) = self.outbox.take_due() {
+                timeout(patience, socket.send(request)).await.map_err(|_| Error::Silent)??;
+            }
+            if let Some(due) = self.outbox.next_due().filter(|due| *due < alarm.deadline()) {
+                alarm.as_mut().reset(due);
+            }
+            tokio::select! {
+                // What has arrived is read before the socket is judged, in case we were the slow one.
+                biased;
+                message = socket.receive() => self.hear(message?, socket.last_heard()),
+                order = self.orders.recv() => match order.ok_or(Parting::Abandoned)? {
+                    Order::Call(command, reply) => self.outbox.push(*command, Some(reply)),
+                    Order::DropSocket(pause) => return Err(Parting::Dropped(pause)),
+                },
+                () = &mut alarm => {
+                    let (now, heard) = (Instant::now(), socket.last_heard());
+                    pinged = pinged.filter(|sent| *sent > heard);
+                    if pinged.is_some_and(|sent| now >= sent + patience) {
+                        return Err(Error::Silent.into());
+                    }
+                    if pinged.is_none() && now >= heard + ping_after {
+                        pinged = Some(now);
+                        timeout(patience, socket.send(&PING)).await.map_err(|_| Error::Silent)??;
+                    }
+                    alarm.as_mut().reset(pinged.map_or(heard + ping_after, |sent| sent + patience));
+                }
+            }
+        }
+    }
+
+    fn hear(&mut self, message: Message, at: Instant) {
+        match &message {
+            Message::Ok { id, done } => self.settle(*id, Ok(*done)),
+            Message::Error { id: Some(id), failure } => match failure.code {
+                ErrorCode::Unavailable | ErrorCode::RateLimited => {
+                    let wait = Duration::from_millis(failure.retry_after_ms.unwrap_or(0));
+                    self.outbox.retry(*id, wait);
+                }
+                _ => self.settle(*id, Err(failure.clone())),
+            },
+            _ => self.state.send_modify(|state| state.hear(&message)),
+        }
+        if let Message::Match { view } = &message
+            && view.result.is_some()
+            && view.you.is_some()
+            && !self.watched.iter().any(|id| id == view.id.as_str())
+        {
+            // Perhaps our own watch of a missed end. A socket may hold only so many.
+            self.outbox.push(Command::Unwatch { r#match: view.id.to_string() }, None);
+        }
+        self.report(|| Update::Heard(Box::new(message), at));
+    }
+
+    fn settle(&mut self, id: i64, answer: Result<Done, Failure>) {
+        let Some(pending) = self.outbox.settle(id) else { return };
+        match (pending.request.command, &answer) {
+            (Command::Ready { r#match: id, secret }, Ok(_)) => {
+                self.state.send_modify(|state| state.note_secret(&id, &secret.0));
+            }
+            (Command::Watch { r#match: id }, Ok(_)) if pending.reply.is_some() => {
+                self.watched.retain(|it| *it != id);
+                self.watched.push(id);
+            }
+            (Command::Watch { r#match: id }, Err(why)) if why.code == ErrorCode::NoSuchMatch => {
+                self.watched.retain(|it| *it != id);
+                self.state.send_modify(|state| state.forget(&id, |_| true));
+            }
+            (Command::Unwatch { r#match: id }, Ok(_)) if pending.reply.is_some() => {
+                self.watched.retain(|it| *it != id);
+                self.state.send_modify(|state| state.forget(&id, |view| view.you.is_none()));
+            }
+            _ => {}
+        }
+        if let Some(reply) = pending.reply {
+            // The caller may have stopped waiting.
+            let _ = reply.send(answer);
+        }
+    }
+
+    fn report(&self, update: impl FnOnce() -> Update) {
+        match self.settings.updates.as_ref().map(mpsc::Sender::try_reserve) {
+            Some(Ok(room)) => room.send(update()),
+            Some(Err(mpsc::error::TrySendError::Full(()))) => {
+                self.state.send_modify(|state| state.updates_dropped += 1);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,77 @@
+use std::time::Duration;
+
+use picas_protocol::{Command, Done, Failure, Request};
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use crate::backoff;
+
+pub(crate) type Reply = oneshot::Sender<Result<Done, Failure>>;
+
+/// A command that has no final answer yet.
+pub(crate) struct Pending {
+    pub request: Request,
+    /// None for the client's own commands.
+    pub reply: Option<Reply>,
+    /// When to send it; none while it waits for an answer.
+    due: Option<Instant>,
+    failures: u32,
+}
+
+/// Every unanswered command, in the order in which they were given.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    pending: Vec<Pending>,
+    last_id: i64,
+}
+
+impl Outbox {
+    pub fn push(&mut self, command: Command, reply: Option<Reply>) {
+        self.drop_abandoned();
+        self.last_id += 1;
+        let request = Request { id: Some(self.last_id), command };
+        self.pending.push(Pending { request, reply, due: Some(Instant::now()), failures: 0 });
+    }
+
+    /// Starts over on a new socket: the client's `own` commands go first, then all that callers
+    /// still wait for, so that a caller's `unwatch` has the last word.
+    pub fn restart(&mut self, own: impl Iterator<Item = Command>) {
+        let mut earlier = std::mem::take(&mut self.pending);
+        own.for_each(|command| self.push(command, None));
+        earlier.retain(|pending| pending.reply.is_some());
+        earlier.iter_mut().for_each(|pending| pending.due = Some(Instant::now()));
+        self.pending.append(&mut earlier);
+        self.drop_abandoned();
+    }
+
+    /// The next command whose time has come, which then counts as sent.
+    pub fn take_due(&mut self) -> Option<&Request> {
+        self.drop_abandoned();
+        let is_due = |pending: &&mut Pending| pending.due.is_some_and(|due| due <= Instant::now());
+        let pending = self.pending.iter_mut().find(is_due)?;
+        pending.due = None;
+        Some(&pending.request)
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.pending.iter().filter_map(|pending| pending.due).min()
+    }
+
+    /// Sends a command again later, and no sooner than the server asked.
+    pub fn retry(&mut self, id: i64, at_least: Duration) {
+        if let Some(pending) = self.pending.iter_mut().find(|it| it.request.id == Some(id)) {
+            pending.due = Instant::now().checked_add(at_least + backoff::pause(pending.failures));
+            pending.failures += 1;
+        }
+    }
+
+    pub fn settle(&mut self, id: i64) -> Option<Pending> {
+        let index = self.pending.iter().position(|it| it.request.id == Some(id))?;
+        Some(self.pending.remove(index))
+    }
+
+    /// The outbox is thus never longer than the number of callers who wait.
+    fn drop_abandoned(&mut self) {
+        self.pending.retain(|pending| !pending.reply.as_ref().is_some_and(Reply::is_closed));
+    }
+}

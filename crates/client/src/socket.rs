@@ -1,0 +1,101 @@
+use std::net::{IpAddr, SocketAddr};
+
+use futures_util::{SinkExt, StreamExt};
+use picas_protocol::{Command, Message, Request};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::time::Instant;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::Message as Frame;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+
+use crate::Error;
+
+/// Holds a few events. The library's 128 KiB would be most of a client's memory.
+const READ_BUFFER_BYTES: usize = 1024;
+/// The largest message is a view with 400 rows, of about 40 KiB.
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
+
+/// One WebSocket. It answers the server's pings only while [`Socket::receive`] is awaited.
+#[derive(Debug)]
+pub struct Socket {
+    stream: WebSocketStream<TcpStream>,
+    last_heard: Instant,
+}
+
+impl Socket {
+    /// Connects from the local address `from`, if one is given.
+    pub async fn connect(url: &str, from: Option<IpAddr>) -> Result<Self, Error> {
+        let request = url.into_client_request().map_err(|_| Error::Url)?;
+        let uri = request.uri();
+        let (Some("ws"), Some(host)) = (uri.scheme_str(), uri.host()) else {
+            return Err(Error::Url);
+        };
+        let tcp = dial(&format!("{host}:{}", uri.port_u16().unwrap_or(80)), from).await?;
+        tcp.set_nodelay(true)?;
+        let config = WebSocketConfig::default()
+            .read_buffer_size(READ_BUFFER_BYTES)
+            .write_buffer_size(0)
+            .max_frame_size(Some(MAX_MESSAGE_BYTES))
+            .max_message_size(Some(MAX_MESSAGE_BYTES));
+        let (stream, _) =
+            tokio_tungstenite::client_async_with_config(request, tcp, Some(config)).await?;
+        Ok(Self { stream, last_heard: Instant::now() })
+    }
+
+    /// Says `hello`, and returns the `welcome`.
+    pub async fn hello(&mut self, token: &str) -> Result<Message, Error> {
+        let command = Command::Hello { token: token.to_owned() };
+        self.send(&Request { id: None, command }).await?;
+        loop {
+            match self.receive().await? {
+                welcome @ Message::Welcome { .. } => return Ok(welcome),
+                Message::Error { failure, .. } => return Err(failure.into()),
+                _ => {}
+            }
+        }
+    }
+
+    pub async fn send(&mut self, request: &Request) -> Result<(), Error> {
+        let text = serde_json::to_string(request).expect("a request is plain data");
+        Ok(self.stream.send(Frame::text(text)).await?)
+    }
+
+    /// The next message. Cancelling this loses none.
+    pub async fn receive(&mut self) -> Result<Message, Error> {
+        while let Some(frame) = self.stream.next().await.transpose()? {
+            self.last_heard = Instant::now();
+            match frame {
+                Frame::Text(text) => {
+                    // serde's own words would quote the frame, which may hold a token or a secret.
+                    return serde_json::from_str(&text).map_err(|error| {
+                        Error::Unreadable(format!("{:?} error in a frame", error.classify()))
+                    });
+                }
+                Frame::Close(close) => return Err(Error::Closed(close.map(|it| it.code.into()))),
+                _ => {}
+            }
+        }
+        Err(Error::Closed(None))
+    }
+
+    /// When the last frame of any kind arrived.
+    pub fn last_heard(&self) -> Instant {
+        self.last_heard
+    }
+
+    /// Sends a close frame, or answers the server's.
+    pub async fn close(mut self) {
+        // A socket that can't be written to is closed already.
+        let _ = SinkExt::close(&mut self.stream).await;
+    }
+}
+
+async fn dial(host: &str, from: Option<IpAddr>) -> Result<TcpStream, Error> {
+    let Some(from) = from else { return Ok(TcpStream::connect(host).await?) };
+    let mut addresses = tokio::net::lookup_host(host).await?;
+    let address = addresses.find(|it| it.is_ipv4() == from.is_ipv4()).ok_or(Error::Url)?;
+    let socket = if from.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.bind(SocketAddr::new(from, 0))?;
+    Ok(socket.connect(address).await?)
+}
