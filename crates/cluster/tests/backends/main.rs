@@ -1,0 +1,8 @@
+//! The contract that every backend keeps, and what each does beyond it.
+
+mod contract;
+mod embedded;
+mod faults;
+mod fixture;
+mod redis;
+mod settings;
