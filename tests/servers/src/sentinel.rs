@@ -58,14 +58,17 @@ pub fn settle(servers: &[Server], sentinels: &[Server]) -> bool {
             server.run::<String>(&["CONFIG", "REWRITE"]);
         }
     }
-    let well = |sentinel: &Server, kind, flags: &str, count| {
-        let known: Vec<HashMap<String, String>> =
-            sentinel.try_run(&["SENTINEL", kind, NAME]).unwrap_or_default();
-        known.iter().filter(|it| it["flags"] == flags && !it["runid"].is_empty()).count() == count
+    let well = |peer: &&HashMap<String, String>| {
+        let ill = ["s_down", "disconnected", "promoted", "reconf"];
+        !peer["runid"].is_empty() && !ill.iter().any(|flag| peer["flags"].contains(flag))
+    };
+    let count = |sentinel: &Server, kind| {
+        let peers: Vec<_> = sentinel.try_run(&["SENTINEL", kind, NAME]).unwrap_or_default();
+        peers.iter().filter(well).count()
     };
     primary.replicas() == replicas
         && sentinels.iter().all(|sentinel| {
-            well(sentinel, "REPLICAS", "slave", replicas)
-                && well(sentinel, "SENTINELS", "sentinel", sentinels.len() - 1)
+            count(sentinel, "REPLICAS") == replicas
+                && count(sentinel, "SENTINELS") == sentinels.len() - 1
         })
 }

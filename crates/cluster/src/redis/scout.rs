@@ -69,7 +69,9 @@ impl Scout<'_> {
         let mut answers: FuturesUnordered<_> =
             self.sources.iter().map(|sentinel| self.ask_sentinel(sentinel, name)).collect();
         let mut newest: Result<(u64, Node), _> = Err(refusal::unreadable());
+        let mut missed = None;
         while let Some(answer) = answers.next().await {
+            missed = answer.as_ref().err().cloned().or(missed);
             match (answer, &newest) {
                 (Ok((epoch, _)), Ok((best, _))) if epoch <= *best => {}
                 (Ok((epoch, primary)), _) => {
@@ -85,6 +87,11 @@ impl Scout<'_> {
         }
         drop(answers);
         let (epoch, primary) = newest?;
+        // Those that know of the last failover may be the ones that didn't answer.
+        if let Some(error) = missed.filter(|_| Some(epoch) < self.epoch && !self.primary_is_down())
+        {
+            return Err(error);
+        }
         self.epoch = Some(epoch);
         Ok(SlotMap::whole(primary))
     }
@@ -155,6 +162,13 @@ impl Scout<'_> {
             }
         }
         self.connections.get_mut().retain(|node, _| self.sources.contains(node));
+    }
+
+    fn primary_is_down(&self) -> bool {
+        let (Some(router), Some(map)) = (self.router.upgrade(), &*self.last.borrow()) else {
+            return true;
+        };
+        map.primaries().any(|primary| router.is_down(primary))
     }
 
     fn reuse(&self, node: &Node) -> Option<Connection> {

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{join_all, select_all};
+use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use picas_cluster::store::{Backend, LIVE, Shard, Slot};
 use picas_protocol::MatchId;
@@ -199,14 +200,13 @@ fn a_clusters_primary_is_paused_and_holds_up_no_other() {
         join_all((0..SHARDS).map(|shard| insist(move || scan(shard)))).await;
 
         play.suffer(Redis::pause_primary).await;
-        let calls: futures_util::stream::FuturesUnordered<_> = (0..SHARDS).map(scan).collect();
+        let calls: FuturesUnordered<_> = (0..SHARDS).map(scan).collect();
         let answered: Vec<_> = calls.map(|outcome| outcome.is_ok()).collect().await;
         assert!(answered[0] && answered.is_sorted_by(|a, b| a >= b), "{answered:?}");
         assert_eq!(answered.last(), Some(&false));
 
         // Those on the paused primary end, though their connections are open.
-        futures_util::future::select_all(inboxes.into_iter().map(|it| ends(it).boxed_local()))
-            .await;
+        select_all(inboxes.into_iter().map(|it| ends(it).boxed_local())).await;
         join_all(names.iter().map(|name| play.listen(name))).await;
         play.suffer(Redis::recover).await;
         play.has_lost_nothing().await;
@@ -227,5 +227,47 @@ fn a_cluster_is_resharded() {
         let _inbox = play.listen("inbox").await;
         assert_eq!(play.redis.subscription_count(), 1);
         play.has_lost_nothing().await;
+    });
+}
+
+/// No call here is made twice, so the backend itself must follow each redirection.
+#[test]
+fn calls_follow_a_slot_that_is_half_moved() {
+    let redis = Redis::cluster();
+    let ids = redis.on_primaries::<String>(&["CLUSTER", "MYID"]);
+    let ports = redis.on_primaries::<(String, String)>(&["CONFIG", "GET", "port"]);
+    let slot = redis.on_primaries::<u16>(&["CLUSTER", "KEYSLOT", "s7"])[0].to_string();
+    let tell = |primary: usize, command: &[&str]| {
+        let client = redis::Client::open(format!("redis://127.0.0.1:{}", ports[primary].1));
+        redis::Cmd::new().arg(command).exec(&mut client.unwrap()).unwrap();
+    };
+    run(async {
+        let backend = backend(&redis, 1);
+        let (moved, left, new) = (log_of(&backend, 1).await, log_of(&backend, 1).await, new_log());
+        let source = redis.on_primaries::<usize>(&["DBSIZE"]).iter().position(|keys| *keys > 0);
+        let (source, target) = source.map(|it| (it, (it + 1) % ids.len())).unwrap();
+        let migrate = |name: &str| {
+            let key = format!("picas:{{s7}}:{name}");
+            tell(source, &["MIGRATE", "127.0.0.1", &ports[target].1, &key, "0", "5000"]);
+        };
+        tell(target, &["CLUSTER", "SETSLOT", &slot, "IMPORTING", &ids[source]]);
+        tell(source, &["CLUSTER", "SETSLOT", &slot, "MIGRATING", &ids[target]]);
+        migrate(&format!("log:{moved}"));
+
+        // A first entry has two keys, of which one is nowhere, so it must wait for the end.
+        let mut creation = backend.store.append(SHARD, new, None, entry(1));
+        for log in [moved, left] {
+            assert_eq!(backend.store.append(SHARD, log, before(2), entry(2)).await, Ok(true));
+            assert_eq!(backend.store.read(SHARD, log).await, Ok(vec![entry(1), entry(2)]));
+        }
+        assert_eq!((&mut creation).now_or_never(), None);
+
+        migrate(&format!("log:{left}"));
+        migrate("table:live");
+        for primary in [target, source] {
+            tell(primary, &["CLUSTER", "SETSLOT", &slot, "NODE", &ids[target]]);
+        }
+        assert_eq!(backend.store.append(SHARD, left, before(3), entry(3)).await, Ok(true));
+        assert_eq!(creation.await, Ok(true));
     });
 }

@@ -6,3 +6,4 @@ mod faults;
 mod fixture;
 mod redis;
 mod settings;
+mod transport;
