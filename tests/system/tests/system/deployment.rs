@@ -1,0 +1,157 @@
+//! A running deployment of any shape, with its Redis.
+
+use picas_system_tests::{Answer, Guest, Launch, Peer, Process, get, post};
+use picas_test_servers::Redis;
+use serde_json::json;
+
+/// Signs the tokens of every deployment on Redis. Embedded, `serve` makes its own.
+pub const TOKEN_SECRET: &str = "a key for tests only, of more than 32 bytes";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// `picas serve`
+    Embedded,
+    /// `picas serve --redis`
+    ServeOnRedis,
+    /// So many processes of each service.
+    Cluster { lobbies: usize, presences: usize, matches: usize },
+}
+
+impl Shape {
+    /// The smallest cluster in which two players share no presence node.
+    pub const THREE_SERVICES: Self = Self::Cluster { lobbies: 1, presences: 2, matches: 1 };
+}
+
+/// What to deploy.
+pub struct Plan {
+    shape: Shape,
+    env: Vec<(String, String)>,
+    redis: Option<Redis>,
+}
+
+impl Plan {
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, env: Vec::new(), redis: None }
+    }
+
+    /// Sets a flag, such as `grace`, by its variable. Services that don't take it ignore it.
+    pub fn with(mut self, flag: &str, value: &str) -> Self {
+        let name = format!("PICAS_{}", flag.to_uppercase().replace('-', "_"));
+        self.env.push((name, value.to_owned()));
+        self
+    }
+
+    /// Uses this Redis in place of a new single one.
+    pub fn on(self, redis: Redis) -> Self {
+        Self { redis: Some(redis), ..self }
+    }
+
+    /// Starts every process, and waits until all are ready.
+    pub async fn start(self) -> Deployment {
+        let Self { shape, env, redis } = self;
+        let redis = (shape != Shape::Embedded).then(|| redis.unwrap_or_else(Redis::single));
+        let mut all = Deployment { nodes: Vec::new(), env, redis };
+        let counts = match shape {
+            Shape::Embedded | Shape::ServeOnRedis => vec![("serve", 1)],
+            Shape::Cluster { lobbies, presences, matches } => {
+                vec![("match", matches), ("lobby", lobbies), ("presence", presences)]
+            }
+        };
+        for (command, count) in counts {
+            for _ in 0..count {
+                all.nodes.push((command, all.launch(command).spawn()));
+            }
+        }
+        for (_, process) in &mut all.nodes {
+            process.await_addresses().await;
+        }
+        for process in all.processes() {
+            process.await_ready().await;
+        }
+        all
+    }
+}
+
+/// Running processes and their store. Nodes of a service are numbered from 0, and wrap around,
+/// so that one test runs on any shape.
+pub struct Deployment {
+    nodes: Vec<(&'static str, Process)>,
+    env: Vec<(String, String)>,
+    redis: Option<Redis>,
+}
+
+impl Deployment {
+    pub async fn start(shape: Shape) -> Self {
+        Plan::new(shape).start().await
+    }
+
+    /// Starts one more node of a service, and waits until it is ready.
+    pub async fn add(&mut self, service: &'static str) {
+        let process = self.launch(service).start().await;
+        process.await_ready().await;
+        self.nodes.push((service, process));
+    }
+
+    pub fn redis(&self) -> &Redis {
+        self.redis.as_ref().expect("this shape has no Redis")
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.nodes.iter().map(|(_, process)| process)
+    }
+
+    /// A process that runs `lobby`, `presence` or `match`.
+    pub fn node(&self, service: &str, number: usize) -> &Process {
+        &self.nodes[self.place(service, number)].1
+    }
+
+    pub fn node_mut(&mut self, service: &str, number: usize) -> &mut Process {
+        let place = self.place(service, number);
+        &mut self.nodes[place].1
+    }
+
+    /// A route under `/api/v1`, on the first lobby.
+    pub fn api_url(&self, route: &str) -> String {
+        self.node("lobby", 0).url(&format!("/api/v1/{route}"))
+    }
+
+    pub fn socket_url(&self, node: usize) -> String {
+        self.node("presence", node).socket_url()
+    }
+
+    pub async fn get(&self, route: &str) -> Answer {
+        get(&self.api_url(route)).await
+    }
+
+    pub async fn guest(&self, name: &str) -> Guest {
+        let body = post(&self.api_url("guests"), &json!({"name": name})).await.json(201);
+        Guest { token: body["token"].as_str().unwrap().to_owned(), player: body["player"].clone() }
+    }
+
+    /// One more socket of a guest's, welcomed by this presence node.
+    pub async fn connect(&self, guest: &Guest, node: usize) -> Peer {
+        let mut peer = Peer::open(&self.socket_url(node)).await;
+        peer.hello(&guest.token).await;
+        peer
+    }
+
+    /// A new guest, welcomed by this presence node.
+    pub async fn player(&self, name: &str, node: usize) -> Peer {
+        self.connect(&self.guest(name).await, node).await
+    }
+
+    fn launch(&self, command: &str) -> Launch {
+        let mut launch = Launch::new(&[command]);
+        if let Some(redis) = &self.redis {
+            launch =
+                launch.args(&["--redis", &redis.url()]).env("PICAS_TOKEN_SECRET", TOKEN_SECRET);
+        }
+        self.env.iter().fold(launch, |launch, (name, value)| launch.env(name, value))
+    }
+
+    fn place(&self, service: &str, number: usize) -> usize {
+        let runs_it = |place: &usize| [service, "serve"].contains(&self.nodes[*place].0);
+        let mut places = (0..self.nodes.len()).filter(runs_it).cycle();
+        places.nth(number).unwrap_or_else(|| panic!("no node runs {service}"))
+    }
+}

@@ -1,0 +1,104 @@
+//! Guests, their tokens, and HTTP's errors.
+
+use picas_system_tests::{Answer, Launch, Peer, get, post, request};
+use serde_json::{Value, json};
+
+use crate::UNKNOWN_ID;
+use crate::deployment::{Deployment, Plan, Shape};
+
+on_both_shapes!(
+    a_guest_gets_a_token_and_a_tidied_name,
+    a_guests_token_renames_that_guest,
+    http_errors_are_problems_with_a_code,
+    the_lobby_serves_the_page_with_the_sockets_url,
+);
+
+async fn a_guest_gets_a_token_and_a_tidied_name(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let url = picas.api_url("guests");
+    let guest = picas.guest("  Jose\u{301} <b> ").await;
+    let id = guest.player["id"].as_str().unwrap();
+    assert_eq!(guest.player, json!({"id": id, "name": "Jos\u{E9} <b>"}));
+    assert_ne!(picas.guest("Jos\u{E9} <b>").await.player["id"], id);
+
+    let peer = picas.connect(&guest, 0).await;
+    assert_eq!(peer.welcome["player"], guest.player);
+    assert_eq!(peer.welcome.get("match"), Some(&Value::Null));
+    assert_eq!(peer.welcome.get("last_match"), Some(&Value::Null));
+    assert_eq!(picas.connect(&peer.guest(), 1).await.welcome["player"], guest.player);
+
+    for nameless in [post(&url, &json!({})).await, Answer::of(request("POST", &url)).await] {
+        assert_ne!(nameless.json(201)["player"]["name"].as_str().unwrap(), "");
+    }
+    for name in ["", "  ", "A\u{0}na", "A\u{202E}na", &"a".repeat(200)] {
+        assert_eq!(post(&url, &json!({"name": name})).await.problem(400), "invalid_name");
+    }
+}
+
+async fn a_guests_token_renames_that_guest(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let guest = picas.guest("Ana").await;
+    let rename = request("POST", &picas.api_url("guests")).bearer_auth(&guest.token);
+    let renamed = Answer::of(rename.json(&json!({"name": "Anita"}))).await.json(201);
+    assert_eq!(renamed["player"], json!({"id": guest.player["id"], "name": "Anita"}));
+
+    let mut peer = Peer::open(&picas.socket_url(1)).await;
+    peer.hello(renamed["token"].as_str().unwrap()).await;
+    assert_eq!(peer.welcome["player"], renamed["player"]);
+}
+
+async fn http_errors_are_problems_with_a_code(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    for id in [UNKNOWN_ID, "short", "%00%FF"] {
+        for route in [format!("offers/{id}"), format!("matches/{id}"), format!("{id}/more")] {
+            picas.get(&route).await.problem(404);
+        }
+    }
+    assert_eq!(picas.get("offers?page=x").await.problem(400), "bad_request");
+
+    let guests = picas.api_url("guests");
+    assert_eq!(Answer::of(request("DELETE", &guests)).await.problem(405), "method_not_allowed");
+    for body in [&b"{"[..], b"7", b"{\"name\":7}", b"\xFF\xFE"] {
+        let sent = request("POST", &guests).header("content-type", "application/json").body(body);
+        assert_eq!(Answer::of(sent).await.problem(400), "bad_request");
+    }
+    assert_eq!(post(&guests, &json!({"name": "a".repeat(20_000)})).await.problem(413), "too_large");
+
+    let account = json!({"name": "ana", "password": "a long enough password"});
+    for route in ["accounts", "tokens"] {
+        assert_eq!(post(&picas.api_url(route), &account).await.problem(501), "no_database");
+    }
+    for route in [format!("players/{UNKNOWN_ID}"), format!("players/{UNKNOWN_ID}/matches")] {
+        assert_eq!(picas.get(&route).await.problem(501), "no_database");
+    }
+}
+
+async fn the_lobby_serves_the_page_with_the_sockets_url(shape: Shape) {
+    let socket_url = "ws://127.0.0.1:1/ws/v1";
+    let picas = Plan::new(shape).with("socket-url", socket_url).start().await;
+    let page = get(&picas.node("lobby", 0).url("/")).await;
+    assert_eq!(page.status, 200);
+    assert!(page.header("content-type").starts_with("text/html"), "{page:?}");
+    assert!(page.text.contains(socket_url), "{page:?}");
+}
+
+#[tokio::test]
+async fn the_first_key_signs_tokens_and_every_key_verifies_them() {
+    let (old, new) = ("o".repeat(32), "n".repeat(32));
+    let serve = async |keys: &str| {
+        let process = Launch::new(&["serve"]).env("PICAS_TOKEN_SECRET", keys).start().await;
+        process.await_ready().await;
+        process
+    };
+    let (before, during, after) =
+        (serve(&old).await, serve(&format!("{new},{old}")).await, serve(&new).await);
+    let guest = post(&before.url("/api/v1/guests"), &json!({})).await.json(201);
+
+    let mut refused = Peer::open(&after.socket_url()).await;
+    refused.refused(json!({"type": "hello", "token": guest["token"]}), "unauthorized").await;
+    let mut carried = Peer::open(&during.socket_url()).await;
+    carried.hello(guest["token"].as_str().unwrap()).await;
+    let mut renewed = Peer::open(&after.socket_url()).await;
+    renewed.hello(&carried.guest().token).await;
+    assert_eq!(renewed.welcome["player"], guest["player"]);
+}

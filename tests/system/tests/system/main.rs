@@ -1,0 +1,40 @@
+//! The public interface, checked from outside on running deployments.
+
+/// Runs each test on one embedded process, and on three services over Redis.
+macro_rules! on_both_shapes {
+    ($($test:ident),* $(,)?) => {
+        mod embedded {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test($crate::deployment::Shape::Embedded).await;
+            })*
+        }
+        mod cluster {
+            $(#[tokio::test]
+            async fn $test() {
+                super::$test($crate::deployment::Shape::THREE_SERVICES).await;
+            })*
+        }
+    };
+}
+
+mod deployment;
+mod duel;
+
+mod admin;
+mod client;
+mod deadlines;
+mod frames;
+mod guests;
+mod offers;
+mod play;
+mod races;
+mod reconnection;
+mod rematch;
+mod restart;
+mod secrecy;
+mod startup;
+mod watching;
+
+/// Well formed, and the id of nothing.
+const UNKNOWN_ID: &str = "AAAAAAAAAAAAAAAAAAAAAA";

@@ -1,0 +1,208 @@
+//! Making, listing, withdrawing and accepting offers.
+
+use picas_system_tests::{Peer, eventually};
+use serde_json::{Value, json};
+
+use crate::UNKNOWN_ID;
+use crate::deployment::{Deployment, Shape};
+use crate::duel::{Duel, all_terms, terms};
+
+on_both_shapes!(
+    a_public_offer_is_listed_and_a_private_one_is_only_found_by_its_id,
+    the_same_offer_has_the_same_id_until_it_is_cancelled,
+    offers_are_refused_with_the_documented_codes,
+    accepting_starts_one_match_and_withdraws_both_players_other_offers,
+    an_offer_leaves_the_list_with_its_owner_and_returns_with_them,
+    the_list_has_100_offers_a_page,
+    who_moves_first_is_drawn,
+);
+
+pub fn offer(terms: &Value) -> Value {
+    json!({"type": "offer", "terms": terms})
+}
+
+pub fn accept(id: &str) -> Value {
+    json!({"type": "accept", "offer": id})
+}
+
+pub async fn make(owner: &mut Peer, command: Value) -> String {
+    owner.ok(command).await["offer"].as_str().expect("an offer's id").to_owned()
+}
+
+/// Waits until the list holds these offers and no other, and returns it.
+async fn listed(picas: &Deployment, ids: &[&str]) -> Value {
+    eventually(&format!("the list to be {ids:?}"), async || {
+        let list = picas.get("offers").await.json(200);
+        let offers = list["offers"].as_array().unwrap();
+        let has = |id: &&str| offers.iter().any(|offer| offer["id"] == *id);
+        (offers.len() == ids.len() && ids.iter().all(has)).then_some(list)
+    })
+    .await
+}
+
+async fn a_public_offer_is_listed_and_a_private_one_is_only_found_by_its_id(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    assert_eq!(picas.get("offers").await.json(200), json!({"offers": [], "total": 0}));
+    let mut ana = picas.player("Ana", 0).await;
+    let private = make(&mut ana, json!({"type": "offer", "terms": terms(), "private": true})).await;
+    let public = make(&mut ana, offer(&terms())).await;
+
+    let player = ana.guest().player;
+    let shown = |id: &str, private| json!({"id": id, "player": player, "terms": terms(), "private": private});
+    assert_eq!(
+        listed(&picas, &[&public]).await,
+        json!({"offers": [shown(&public, false)], "total": 1})
+    );
+    assert_eq!(picas.get(&format!("offers/{public}")).await.json(200), shown(&public, false));
+    assert_eq!(picas.get(&format!("offers/{private}")).await.json(200), shown(&private, true));
+
+    let own = picas.connect(&ana.guest(), 1).await.welcome["offers"].take();
+    let own = own.as_array().unwrap();
+    assert!(own.len() == 2 && own.contains(&shown(&private, true)), "{own:?}");
+}
+
+async fn the_same_offer_has_the_same_id_until_it_is_cancelled(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let (mut ana, mut bo) = (picas.player("Ana", 0).await, picas.player("Bo", 1).await);
+    let mut other_tab = picas.connect(&ana.guest(), 1).await;
+    let id = make(&mut ana, offer(&terms())).await;
+    assert_eq!(make(&mut ana, offer(&terms())).await, id);
+    assert_eq!(make(&mut other_tab, offer(&terms())).await, id);
+
+    let cancel = json!({"type": "cancel", "offer": id});
+    bo.ok(cancel.clone()).await;
+    listed(&picas, &[&id]).await;
+    for _ in 0..2 {
+        assert_eq!(ana.ok(cancel.clone()).await, json!({"type": "ok"}));
+    }
+    for gone in [UNKNOWN_ID, "no id"] {
+        ana.ok(json!({"type": "cancel", "offer": gone})).await;
+    }
+    bo.refused(accept(&id), "offer_gone").await;
+    listed(&picas, &[]).await;
+    picas.get(&format!("offers/{id}")).await.problem(404);
+}
+
+async fn offers_are_refused_with_the_documented_codes(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut ana = picas.player("Ana", 0).await;
+    for (field, value, code) in [
+        ("length", json!(3), "invalid_terms"),
+        ("length", json!(6), "invalid_terms"),
+        ("format", json!("colours"), "invalid_terms"),
+        ("clock_ms", json!(4_999), "invalid_terms"),
+        ("clock_ms", json!(3_600_001), "invalid_terms"),
+        ("clock_ms", json!(-1), "invalid_terms"),
+        ("length", json!("5"), "bad_message"),
+        ("repeats", json!(null), "bad_message"),
+        ("rated", json!(true), "account_required"),
+    ] {
+        let mut terms = terms();
+        terms[field] = value;
+        ana.refused(offer(&terms), code).await;
+    }
+
+    let mut ids = Vec::new();
+    for terms in &all_terms()[..5] {
+        ids.push(make(&mut ana, offer(terms)).await);
+    }
+    ana.refused(offer(&all_terms()[5]), "too_many_offers").await;
+    assert_eq!(make(&mut ana, offer(&all_terms()[0])).await, ids[0]);
+    ana.refused(accept(&ids[0]), "own_offer").await;
+    for gone in [UNKNOWN_ID, ""] {
+        ana.refused(accept(gone), "offer_gone").await;
+    }
+
+    let mut duel = Duel::choosing(&picas, terms()).await;
+    for seated in [&mut duel.a, &mut duel.b] {
+        seated.refused(offer(&terms()), "already_playing").await;
+        seated.refused(accept(&ids[0]), "already_playing").await;
+    }
+    duel.a.ok(duel.command("resign")).await;
+    duel.both("ended").await;
+    duel.a.ok(accept(&ids[0])).await;
+    duel.b.ok(offer(&terms())).await;
+}
+
+async fn accepting_starts_one_match_and_withdraws_both_players_other_offers(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let (mut ana, mut bo) = (picas.player("Ana", 0).await, picas.player("Bo", 1).await);
+    let mut cy = picas.player("Cy", 0).await;
+    let mut other_tab = picas.connect(&ana.guest(), 1).await;
+    let taken = make(&mut ana, offer(&terms())).await;
+    let anas =
+        make(&mut ana, json!({"type": "offer", "terms": all_terms()[0], "private": true})).await;
+    let bos = make(&mut bo, offer(&terms())).await;
+    let cys = make(&mut cy, offer(&terms())).await;
+
+    let ok = bo.ok(accept(&taken)).await;
+    let id = ok["match"].as_str().unwrap();
+    assert_eq!(bo.ok(accept(&taken)).await, ok);
+    for socket in [&mut ana, &mut other_tab, &mut bo] {
+        let view = socket.view(id).await;
+        let seat = usize::from(view["you"] == 1);
+        assert_eq!(view["seats"][seat]["player"], socket.guest().player);
+    }
+    listed(&picas, &[&cys]).await;
+
+    ana.ok(json!({"type": "resign", "match": id})).await;
+    for withdrawn in [&taken, &anas, &bos] {
+        cy.refused(accept(withdrawn), "offer_gone").await;
+    }
+}
+
+async fn an_offer_leaves_the_list_with_its_owner_and_returns_with_them(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let (mut ana, mut bo) = (picas.player("Ana", 0).await, picas.player("Bo", 1).await);
+    let private = make(&mut ana, json!({"type": "offer", "terms": terms(), "private": true})).await;
+    let public = make(&mut ana, offer(&terms())).await;
+    listed(&picas, &[&public]).await;
+
+    ana.close().await;
+    assert_eq!(listed(&picas, &[]).await["total"], 0);
+    bo.refused(accept(&public), "owner_away").await;
+    bo.refused(accept(&private), "owner_away").await;
+
+    let mut ana = picas.connect(&ana.guest(), 1).await;
+    listed(&picas, &[&public]).await;
+    let ok = bo.ok(accept(&private)).await;
+    ana.view(ok["match"].as_str().unwrap()).await;
+}
+
+async fn the_list_has_100_offers_a_page(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let (mut owners, mut made) = (Vec::new(), Vec::new());
+    for node in 0..21 {
+        let mut owner = picas.player("Ana", node).await;
+        for terms in &all_terms()[..5] {
+            made.push(make(&mut owner, offer(terms)).await);
+        }
+        owners.push(owner);
+    }
+    let mut shown = Vec::new();
+    for (route, length) in [("offers", 100), ("offers?page=2", 5), ("offers?page=3", 0)] {
+        let page = eventually("all 105 offers", async || {
+            Some(picas.get(route).await.json(200)).filter(|page| page["total"] == 105)
+        })
+        .await;
+        let offers = page["offers"].as_array().unwrap();
+        assert_eq!(offers.len(), length);
+        shown.extend(offers.iter().map(|offer| offer["id"].as_str().unwrap().to_owned()));
+    }
+    made.sort();
+    shown.sort();
+    assert_eq!(shown, made);
+}
+
+async fn who_moves_first_is_drawn(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut has_moved_first = [false; 2];
+    // A fair draw fails this once in 2^39 runs.
+    for _ in 0..40 {
+        has_moved_first[Duel::choosing(&picas, terms()).await.node_a] = true;
+        if has_moved_first == [true; 2] {
+            return;
+        }
+    }
+    panic!("of owner and accepter, only one ever moved first: {has_moved_first:?}");
+}

@@ -1,0 +1,86 @@
+//! Playing again.
+
+use picas_system_tests::{Peer, eventually};
+use serde_json::{Value, json};
+
+use crate::deployment::{Deployment, Shape};
+use crate::duel::{Duel, terms};
+use crate::offers::{accept, make, offer};
+
+on_both_shapes!(
+    a_rematch_keeps_the_terms_and_the_other_player_moves_first,
+    a_seated_player_cannot_ask_for_a_rematch,
+    a_rematch_waits_for_a_player_who_has_left,
+);
+
+/// The first view of any match but this one.
+pub async fn next_match(peer: &mut Peer, old: &str) -> Value {
+    let is_new = |it: &Value| it["type"] == "match" && it["view"]["id"] != old;
+    peer.expect_that("a new match", is_new).await["view"].take()
+}
+
+async fn a_rematch_keeps_the_terms_and_the_other_player_moves_first(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut duel = Duel::ended(&picas).await;
+    let rematch = duel.command("rematch");
+    for _ in 0..2 {
+        assert_eq!(duel.a.ok(rematch.clone()).await, json!({"type": "ok"}));
+    }
+    let offered = duel.b.expect("rematch_offered").await;
+    assert_eq!(offered, json!({"type": "rematch_offered", "match": duel.id}));
+    assert_eq!(picas.connect(&duel.a.guest(), 0).await.welcome["match"], Value::Null);
+
+    duel.b.ok(rematch.clone()).await;
+    let (of_a, of_b) =
+        (next_match(&mut duel.a, &duel.id).await, next_match(&mut duel.b, &duel.id).await);
+    assert_eq!(of_a["id"], of_b["id"]);
+    assert_eq!((&of_b["terms"], &of_b["phase"]), (&terms(), &json!("choosing")));
+    assert_eq!(of_b["first"], of_b["you"]);
+    assert_ne!(of_a["first"], of_a["you"]);
+
+    duel.a.ok(rematch.clone()).await;
+    duel.b.ok(rematch).await;
+    assert_eq!(picas.connect(&duel.a.guest(), 0).await.welcome["match"], of_a["id"]);
+
+    // The rematch of a rematch swaps back.
+    let second = of_a["id"].as_str().unwrap();
+    duel.a.ok(json!({"type": "resign", "match": second})).await;
+    for player in [&mut duel.a, &mut duel.b] {
+        player.ok(json!({"type": "rematch", "match": second})).await;
+    }
+    let is_third = |it: &Value| {
+        it["type"] == "match" && it["view"]["id"] != second && it["view"]["id"] != duel.id
+    };
+    let third = duel.a.expect_that("a third match", is_third).await;
+    assert_eq!(third["view"]["first"], third["view"]["you"]);
+}
+
+async fn a_seated_player_cannot_ask_for_a_rematch(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut duel = Duel::ended(&picas).await;
+    duel.b.ok(duel.command("rematch")).await;
+    let mut cy = picas.player("Cy", 0).await;
+    duel.a.ok(accept(&make(&mut cy, offer(&terms())).await)).await;
+    duel.a.refused(duel.command("rematch"), "already_playing").await;
+    assert_eq!(picas.connect(&duel.b.guest(), 0).await.welcome["match"], Value::Null);
+}
+
+async fn a_rematch_waits_for_a_player_who_has_left(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut duel = Duel::ended(&picas).await;
+    duel.a.ok(duel.command("rematch")).await;
+    // The offer leaving the list shows that the lobby knows of the absence.
+    make(&mut duel.a, offer(&terms())).await;
+    let total = async || picas.get("offers").await.json(200)["total"].take();
+    eventually("the offer", async || (total().await == 1).then_some(())).await;
+    duel.a.close().await;
+    eventually("no offer", async || (total().await == 0).then_some(())).await;
+
+    duel.b.ok(duel.command("rematch")).await;
+    let mut back = picas.connect(&duel.a.guest(), duel.node_b).await;
+    assert_eq!(back.welcome["match"], Value::Null);
+    assert_eq!(back.expect("rematch_offered").await["match"], duel.id);
+    back.ok(duel.command("rematch")).await;
+    let view = next_match(&mut back, &duel.id).await;
+    assert_eq!(next_match(&mut duel.b, &duel.id).await["id"], view["id"]);
+}
