@@ -1,3 +1,22 @@
+//! What the services share: the store, the bus, membership and placement.
+//!
+//! A service is a [`Node`] on a [`Host`]. Nodes talk in [`message`]s, which may be lost, and keep
+//! what must last in the [`store`]: match [`log`]s, players' [`standing`]s and the [`directory`].
+//!
+//! This crate is a part of the `picas` binary and has no stable API of its own.
+
+pub mod directory;
 pub mod embedded;
+mod host;
+pub mod log;
+pub mod message;
+mod metrics;
+mod node;
+mod placement;
+pub mod record;
 pub mod redis;
+pub mod standing;
 pub mod store;
+
+pub use host::Host;
+pub use node::{BEAT, DEAD_AFTER, Node, NodeId, RETRY, Role, Signal};

@@ -57,9 +57,8 @@ impl Side {
 
     /// When the clock reaches zero, if nothing happens first.
     pub fn end_of(&self, clock: Clock) -> Option<Millis> {
-        let excused =
-            self.excuse.map_or(clock, |(it, since)| clock.credited(it.up_to, since + it.up_to));
-        excused.runs_out
+        let in_time = self.excuse.filter(|&(_, since)| clock.left(since) > Millis::ZERO);
+        in_time.map_or(clock, |(it, since)| clock.credited(it.up_to, since + it.up_to)).runs_out
     }
 
     pub fn left_on(&self, clock: Clock, now: Millis) -> Millis {

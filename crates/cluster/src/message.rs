@@ -1,0 +1,177 @@
+//! What the services say to each other, by receiver. Any of it may be lost, so each sender repeats
+//! itself until it is answered. A receiver skips messages and fields that it doesn't know.
+
+use picas_protocol::{Done, Failure, MatchId, OfferId, Player, PlayerId};
+use picas_rules::{Action, Announcement, BySeat, Cause, Millis, Row, Seat, Terms, Timing, View};
+use serde::{Deserialize, Serialize};
+
+use crate::store::Head;
+
+/// The least delay for which time is given back. Below it lies ordinary latency.
+pub const NOTICEABLE: Millis = Millis(150);
+
+/// Numbers a request among those of one node.
+pub type RequestId = u64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToMatch {
+    pub id: MatchId,
+    pub mail: Mail,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mail {
+    /// The match's players have been seated.
+    Wake,
+    Act(Act),
+    Report(Report),
+    Peek {
+        request: RequestId,
+        query: Query,
+    },
+}
+
+/// A player's command, stamped by the presence node that took it in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Act {
+    pub request: RequestId,
+    pub player: PlayerId,
+    pub action: Action,
+    /// How long the presence node has been holding it.
+    pub held: Millis,
+    /// The player's clock when the command came in.
+    pub reading: Option<Reading>,
+    pub seen: Option<Head>,
+}
+
+/// A clock as its player has lived it: what was relayed to them, less the time since that was theirs to use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    pub spell: u64,
+    pub left: Millis,
+}
+
+/// All that a presence node knows of a match. It is state, so the latest replaces any before it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    /// Comes back in [`Synced`]. Zero if the node has no part in the match and needs no answer.
+    pub version: u64,
+    /// The token of the probe that this answers.
+    pub probe: Option<u64>,
+    pub seen: Option<Seen>,
+    pub seats: BySeat<Attendance>,
+    pub spectators: bool,
+    pub wants_views: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Seen {
+    pub head: Head,
+    /// The match's time now, by the presence node's count.
+    pub now: Millis,
+    /// How long ago the owner that told it was last heard.
+    pub orphaned: Millis,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attendance {
+    #[default]
+    Absent,
+    /// Connected for this long, and not yet shown the match.
+    Waiting(Millis),
+    Here(Option<Reading>),
+    /// Their last socket here has closed. There is a `cause` if we closed it.
+    Left {
+        reading: Option<Reading>,
+        ago: Millis,
+        cause: Option<Cause>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Query {
+    View,
+    Rows { seat: Seat, from: u64 },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToPresence {
+    /// Attach these players' sockets, send on any command that is pending, and report.
+    Probe {
+        id: MatchId,
+        token: u64,
+        players: BySeat<PlayerId>,
+    },
+    /// One more entry is stored.
+    Update {
+        id: MatchId,
+        head: Head,
+        now: Millis,
+        news: Vec<Announcement>,
+    },
+    Synced(Box<Synced>),
+    /// The sender no longer keeps you informed: report to the owner again.
+    Dismissed {
+        id: MatchId,
+    },
+    /// The store has no such match.
+    Unknown {
+        id: MatchId,
+    },
+    Acted {
+        id: MatchId,
+        request: RequestId,
+        refusal: Option<Failure>,
+    },
+    Served {
+        player: PlayerId,
+        request: RequestId,
+        answer: Result<Done, Failure>,
+    },
+    RematchOffered {
+        player: PlayerId,
+        id: MatchId,
+    },
+}
+
+/// The answer to a [`Report`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Synced {
+    pub id: MatchId,
+    pub version: u64,
+    pub head: Head,
+    pub now: Millis,
+    pub timing: Timing,
+    pub players: BySeat<Player>,
+    /// One for each kind of viewer at that node, if it asked or was behind.
+    pub views: Vec<View>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToLobby {
+    Errand { request: RequestId, player: Player, errand: Errand },
+    Peeked { request: RequestId, sight: Option<Box<Sight>> },
+}
+
+/// What a player asks of the lobby.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Errand {
+    Offer { terms: Terms, private: bool },
+    Cancel { offer: OfferId },
+    Accept { offer: OfferId },
+    Rematch { id: MatchId },
+}
+
+/// The answer to a [`Query`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sight {
+    View { players: BySeat<Player>, view: Box<View> },
+    Rows { rows: Vec<Row>, next: Option<u64> },
+}

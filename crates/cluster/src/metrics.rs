@@ -1,0 +1,32 @@
+use std::sync::LazyLock;
+
+use prometheus::{IntCounter, IntCounterVec, IntGaugeVec};
+
+/// Declares metrics in the default registry, and a `register` that shows them before their first use.
+#[macro_export]
+macro_rules! metrics {
+    ($($name:ident: $kind:ty = $register:ident!($($argument:tt)*);)*) => {
+        $(pub(crate) static $name: LazyLock<$kind> = LazyLock::new(|| {
+            prometheus::$register!($($argument)*).expect("a metric's name is valid and unique")
+        });)*
+
+        pub(crate) fn register() {
+            $(LazyLock::force(&$name);)*
+        }
+    };
+}
+
+metrics! {
+    NODES: IntGaugeVec = register_int_gauge_vec!(
+        "picas_cluster_nodes", "Live nodes, as this process sees them.", &["role"]
+    );
+    GAPS: IntCounter = register_int_counter!(
+        "picas_bus_gaps_total", "Times that batches from a peer went missing."
+    );
+    RESUBSCRIPTIONS: IntCounter = register_int_counter!(
+        "picas_bus_resubscriptions_total", "Times that the inbox's subscription was lost or silent."
+    );
+    UNREADABLE: IntCounterVec = register_int_counter_vec!(
+        "picas_unreadable_total", "Batches, messages, records and logs that could not be read.", &["what"]
+    );
+}

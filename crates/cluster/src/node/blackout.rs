@@ -1,0 +1,60 @@
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// Three missed beats. Anything shorter is within the 500 ms that fair time allows.
+const NOTICED_AFTER: Duration = Duration::from_millis(600);
+
+/// Older blackouts are merged, which errs in the player's favour.
+const REMEMBERED: usize = 16;
+
+/// The spans in which something that should be confirmed at every beat was not.
+pub(super) struct Blackouts {
+    confirmed: Instant,
+    past: VecDeque<(Instant, Instant)>,
+}
+
+impl Blackouts {
+    pub fn new(now: Instant) -> Self {
+        Self { confirmed: now, past: VecDeque::new() }
+    }
+
+    /// Notes that all was well at `at`. Returns whether that ends a blackout.
+    pub fn confirm(&mut self, at: Instant, now: Instant) -> bool {
+        if at <= self.confirmed || now - at > NOTICED_AFTER {
+            return false;
+        }
+        let was_dark = self.is_dark(now);
+        if was_dark {
+            let start = self.past.back().map_or(self.confirmed, |last| last.1.max(self.confirmed));
+            self.past.push_back((start, now));
+            if self.past.len() > REMEMBERED
+                && let Some((oldest, _)) = self.past.pop_front()
+            {
+                self.past[0].0 = oldest;
+            }
+        }
+        self.confirmed = at;
+        was_dark
+    }
+
+    pub fn is_dark(&self, now: Instant) -> bool {
+        self.unconfirmed_for(now) > NOTICED_AFTER
+    }
+
+    pub fn unconfirmed_for(&self, now: Instant) -> Duration {
+        now - self.confirmed
+    }
+
+    pub fn last_ended(&self) -> Option<Instant> {
+        self.past.back().map(|span| span.1)
+    }
+
+    /// How much of the time after `mark` was dark, a blackout that goes on included.
+    pub fn total_since(&self, mark: Instant, now: Instant) -> Duration {
+        let ongoing = self.is_dark(now).then_some((self.confirmed, now));
+        let spans = self.past.iter().copied().chain(ongoing);
+        spans.map(|(start, end)| end.saturating_duration_since(start.max(mark))).sum()
+    }
+}

@@ -1,0 +1,182 @@
+//! A node's beat: it writes its own row, reads everyone's, and says what has changed.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
+use super::roster::{Heartbeat, Status};
+use super::{BEAT, Node, NodeId, Signal, State, agree_on_shards};
+use crate::store::{Cell, Change, Slot, StoreError, Write};
+use crate::{Role, metrics, placement};
+
+const NODES: &str = "nodes";
+
+/// How long a node that leaves waits for the others to be told.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+impl Node {
+    /// Reads the membership record again. On return the roster is no older than this call.
+    pub async fn refresh(&self) {
+        let asked = self.0.state.borrow().reads_begun + 1;
+        self.0.wants_refresh.notify_one();
+        loop {
+            let refreshed = self.0.refreshed.notified();
+            if self.0.state.borrow().last_read >= asked {
+                return;
+            }
+            refreshed.await;
+        }
+    }
+
+    /// Asks for no more work. The node stays alive, to finish what it has.
+    pub async fn drain(&self) {
+        self.announce(Status::Draining).await;
+    }
+
+    pub async fn leave(&self) {
+        self.announce(Status::Left).await;
+    }
+
+    async fn announce(&self, status: Status) {
+        self.0.state.borrow_mut().status = status;
+        // If the store is away, the others find out when our heartbeat goes stale.
+        let _ = tokio::time::timeout(FAREWELL, self.refresh()).await;
+    }
+
+    /// Apart from the heartbeat, so that a slow store doesn't silence the links.
+    pub(super) async fn keep_links_alive(self) {
+        loop {
+            self.beat_links(false);
+            tokio::time::sleep(BEAT).await;
+        }
+    }
+
+    pub(super) async fn keep_beating<M>(self, handle: impl Fn(Signal<M>)) {
+        let mut own =
+            Own { row: None, beat: 0, announced: None, alive: Vec::new(), owners: Vec::new() };
+        loop {
+            let began = Instant::now();
+            match self.beat(&mut own, began).await {
+                Ok(signals) => signals.into_iter().for_each(&handle),
+                Err(_) => self.0.state.borrow_mut().store_in_doubt = true,
+            }
+            self.0.refreshed.notify_waiters();
+            let _ = timeout_at(began + BEAT, self.0.wants_refresh.notified()).await;
+        }
+    }
+
+    async fn beat<M>(&self, own: &mut Own, began: Instant) -> Result<Vec<Signal<M>>, StoreError> {
+        let (read, status, is_deaf) = {
+            let mut state = self.0.state.borrow_mut();
+            state.reads_begun += 1;
+            (state.reads_begun, state.status, state.is_deaf(began))
+        };
+        if !is_deaf {
+            self.write_heartbeat(own, status).await?;
+        }
+        let rows = self.store().scan(Slot::Members, NODES).await?;
+        let now = Instant::now();
+        let mut state = self.0.state.borrow_mut();
+        state.last_read = read;
+        let signals = self.take_stock(&mut state, own, &rows, began, now);
+        for (name, row) in rows {
+            if name.parse().is_ok_and(|id| id != self.id() && state.roster.is_buried(id, now)) {
+                let cell = Cell::row(NODES, name);
+                let write = Write {
+                    guards: vec![(cell.clone(), Some(row))],
+                    changes: vec![Change::Delete(cell)],
+                };
+                drop(self.store().write(Slot::Members, write));
+            }
+        }
+        drop(state);
+        if !is_deaf && own.announced.replace(status) != Some(status) {
+            self.beat_links(true);
+        }
+        Ok(signals)
+    }
+
+    async fn write_heartbeat(&self, own: &mut Own, status: Status) -> Result<(), StoreError> {
+        own.beat += 1;
+        let heartbeat =
+            Heartbeat { beat: own.beat, status, version: env!("CARGO_PKG_VERSION").into() };
+        let row = serde_json::to_string(&heartbeat).expect("a heartbeat is plain data");
+        let cell = Cell::row(NODES, self.id());
+        let changes = vec![Change::Put(cell.clone(), row.clone())];
+        let guarded =
+            Write { guards: vec![(cell, own.row.replace(row))], changes: changes.clone() };
+        if !self.store().write(Slot::Members, guarded).await? {
+            // Our last row is gone: the store lost it, or the others buried us.
+            self.0.state.borrow_mut().store_in_doubt = true;
+            self.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await?;
+        }
+        Ok(())
+    }
+
+    fn take_stock<M>(
+        &self,
+        state: &mut State,
+        own: &mut Own,
+        rows: &[(String, String)],
+        began: Instant,
+        now: Instant,
+    ) -> Vec<Signal<M>> {
+        let mut signals = Vec::new();
+        // The loopback runs beside the heartbeat, and so may trail it by a beat.
+        let confirmed = began.min(state.looped_back + BEAT);
+        let recovered = state.own_blackouts.confirm(confirmed, now);
+        let is_well = !state.own_blackouts.is_dark(now);
+        let listening_since =
+            is_well.then(|| state.own_blackouts.last_ended().unwrap_or(self.0.born));
+        let record = rows
+            .iter()
+            .filter_map(|(id, row)| Some((id.parse().ok()?, serde_json::from_str(row).ok()?)));
+        state.roster.observe(record, listening_since, now);
+        let served = state.roster.last_served(Role::Presence).map(|at| confirmed.min(at + BEAT));
+        let reopened = served.is_some_and(|at| state.door_blackouts.confirm(at, now));
+
+        let alive: Vec<NodeId> = state.roster.alive().collect();
+        let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();
+        for &node in own.alive.iter().filter(|&&node| node != self.id() && !alive.contains(&node)) {
+            tracing::info!(node = %self.id(), peer = %node, "a node is gone");
+            signals.push(Signal::Lost(node));
+        }
+        let State { links, parted, roster, .. } = state;
+        parted.extend(
+            links
+                .extract_if(.., |&id, _| id != self.id() && !roster.is_alive(id))
+                .map(|(id, link)| (id, link.in_touch)),
+        );
+        parted.retain(|&id, _| roster.knows(id));
+        for role in Role::ALL {
+            let count = alive.iter().filter(|node| node.role() == role).count();
+            metrics::NODES.with_label_values(&[role.name()]).set(count as i64);
+        }
+        own.alive = alive;
+        if own.owners != owners {
+            let owner = |shard| placement::choose(u64::from(shard), owners.iter().copied());
+            state.owners = (0..self.0.shards).map(owner).collect();
+            own.owners = owners;
+            signals.push(Signal::Placed);
+        }
+        if is_well && std::mem::take(&mut state.store_in_doubt) {
+            let (store, shards) = (self.0.host.backend.store.clone(), self.0.shards);
+            self.spawn(async move { drop(agree_on_shards(&*store, shards).await) });
+            signals.push(Signal::StoreInDoubt);
+        }
+        if recovered || reopened && self.id().role() == Role::Match {
+            signals.push(Signal::Recovered);
+        }
+        state.has_joined |= is_well && state.roster.is_alive(self.id());
+        signals
+    }
+}
+
+/// What the last beat wrote and saw.
+struct Own {
+    row: Option<String>,
+    beat: u64,
+    announced: Option<Status>,
+    alive: Vec<NodeId>,
+    owners: Vec<NodeId>,
+}

@@ -1,0 +1,252 @@
+//! One running service as the cluster knows it: its heartbeat, its inbox, and what it knows of the others.
+
+mod blackout;
+mod bus;
+mod heartbeat;
+mod id;
+mod link;
+mod roster;
+
+use std::cell::{RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::stream::LocalBoxStream;
+use picas_protocol::MatchId;
+use rand::RngExt;
+use rand::rngs::StdRng;
+use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep};
+
+use self::blackout::Blackouts;
+pub use self::id::{NodeId, Role};
+use self::link::Link;
+use self::roster::{Roster, Status};
+use crate::store::{Cell, Change, Shard, Slot, Store, StoreError, Write};
+use crate::{Host, placement};
+
+/// How often a node shows that it lives. A fault's start is known to within two beats.
+pub const BEAT: Duration = Duration::from_millis(200);
+
+/// Half of the 3 s in which play resumes after a crash. Calling a live node dead is safe, only wasteful.
+pub const DEAD_AFTER: Duration = Duration::from_millis(1500);
+
+/// The pause before a failed store call is made again.
+pub const RETRY: Duration = Duration::from_millis(100);
+
+/// Longer than a Redis restart or a tuned failover, so that a blip takes no node out of service.
+const CUT_OFF_AFTER: Duration = Duration::from_secs(10);
+
+/// What a node tells its service.
+pub enum Signal<M> {
+    /// `age` is an upper bound on how long it was on its way.
+    Message { from: NodeId, age: Duration, message: M },
+    /// Messages from this node may have been lost.
+    Gap(NodeId),
+    /// This node has died or left.
+    Lost(NodeId),
+    /// Shards have changed owner.
+    Placed,
+    /// A time in which we were paused or cut off has ended. For a match node, also one with no presence node.
+    Recovered,
+    /// The store answers again, but may have lost what we wrote.
+    StoreInDoubt,
+}
+
+#[derive(Clone)]
+pub struct Node(Rc<Inner>);
+
+struct Inner {
+    id: NodeId,
+    host: Host,
+    shards: u16,
+    born: Instant,
+    state: RefCell<State>,
+    /// Taken by `start`.
+    inbox: RefCell<Option<LocalBoxStream<'static, Bytes>>>,
+    has_unsent: Notify,
+    wants_refresh: Notify,
+    refreshed: Notify,
+}
+
+struct State {
+    status: Status,
+    has_joined: bool,
+    roster: Roster,
+    /// By shard.
+    owners: Vec<Option<NodeId>>,
+    links: BTreeMap<NodeId, Link>,
+    links_made: u64,
+    /// When we were last in touch with each dead peer.
+    parted: BTreeMap<NodeId, Instant>,
+    unsent: Vec<NodeId>,
+    last_batch: Instant,
+    /// When we sent the latest batch to ourselves that has come back.
+    looped_back: Instant,
+    /// Times when this node was paused or cut off.
+    own_blackouts: Blackouts,
+    /// Those, and times when no presence node served: nobody could have come in.
+    door_blackouts: Blackouts,
+    store_in_doubt: bool,
+    reads_begun: u64,
+    last_read: u64,
+}
+
+impl Node {
+    /// Waits for the store, however long it takes. Fails only if the settings are wrong.
+    pub async fn connect(host: Host, role: Role) -> Result<Self, StoreError> {
+        let id = NodeId::new(role, host.rng.borrow_mut().random());
+        let mut has_said_so = false;
+        let (shards, inbox) = loop {
+            let attempt = async {
+                let shards = agree_on_shards(&*host.backend.store, host.shards).await?;
+                Ok((shards, host.backend.transport.subscribe(&id.to_string()).await?))
+            };
+            match attempt.await {
+                Ok(connected) => break connected,
+                Err(StoreError::Unavailable(cause)) => {
+                    if !std::mem::replace(&mut has_said_so, true) {
+                        tracing::warn!(node = %id, %cause, "waiting for Redis");
+                    }
+                    sleep(RETRY).await;
+                }
+                Err(wrong) => return Err(wrong),
+            }
+        };
+        let now = Instant::now();
+        let state = State {
+            status: Status::Serving,
+            has_joined: false,
+            roster: Roster::default(),
+            owners: Vec::new(),
+            links: BTreeMap::new(),
+            links_made: 0,
+            parted: BTreeMap::new(),
+            unsent: Vec::new(),
+            last_batch: now,
+            looped_back: now,
+            own_blackouts: Blackouts::new(now),
+            door_blackouts: Blackouts::new(now),
+            store_in_doubt: false,
+            reads_begun: 0,
+            last_read: 0,
+        };
+        Ok(Self(Rc::new(Inner {
+            id,
+            host,
+            shards,
+            born: now,
+            state: RefCell::new(state),
+            inbox: RefCell::new(Some(inbox)),
+            has_unsent: Notify::new(),
+            wants_refresh: Notify::new(),
+            refreshed: Notify::new(),
+        })))
+    }
+
+    /// Joins the cluster. `handle` is never called from inside one of this node's methods.
+    pub fn start<M: DeserializeOwned + 'static>(
+        &self,
+        handle: impl Fn(Signal<M>) + Clone + 'static,
+    ) {
+        crate::metrics::register();
+        let inbox = self.0.inbox.take().expect("a node starts once");
+        self.spawn(self.clone().keep_listening(inbox, handle.clone()));
+        self.spawn(self.clone().keep_sending());
+        self.spawn(self.clone().keep_links_alive());
+        self.spawn(self.clone().keep_beating(handle));
+    }
+
+    pub fn id(&self) -> NodeId {
+        self.0.id
+    }
+
+    pub fn store(&self) -> &dyn Store {
+        &*self.0.host.backend.store
+    }
+
+    pub fn spawn(&self, task: impl Future<Output = ()> + 'static) {
+        (self.0.host.spawn)(Box::pin(task));
+    }
+
+    pub fn rng(&self) -> RefMut<'_, StdRng> {
+        self.0.host.rng.borrow_mut()
+    }
+
+    /// Whether this node should be given work: it has joined, isn't draining, and isn't cut off.
+    pub fn is_ready(&self) -> bool {
+        let state = self.0.state.borrow();
+        state.has_joined && state.status == Status::Serving && !self.is_cut_off()
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.0.state.borrow().own_blackouts.unconfirmed_for(Instant::now()) > CUT_OFF_AFTER
+    }
+
+    /// Whether a player who is away could come back now, and be heard by this node.
+    pub fn is_door_open(&self) -> bool {
+        !self.0.state.borrow().door_blackouts.is_dark(Instant::now())
+    }
+
+    /// For how much of the time since `mark` the door was shut.
+    pub fn door_shut_since(&self, mark: Instant) -> Duration {
+        self.0.state.borrow().door_blackouts.total_since(mark, Instant::now())
+    }
+
+    pub fn is_alive(&self, node: NodeId) -> bool {
+        self.0.state.borrow().roster.is_alive(node)
+    }
+
+    pub(crate) fn knows(&self, node: NodeId) -> bool {
+        self.0.state.borrow().roster.knows(node)
+    }
+
+    /// The live nodes of a role, those that drain included.
+    pub fn alive(&self, role: Role) -> Vec<NodeId> {
+        self.0.state.borrow().roster.alive().filter(|node| node.role() == role).collect()
+    }
+
+    /// When a batch last came from this peer.
+    pub fn heard(&self, peer: NodeId) -> Option<Instant> {
+        self.0.state.borrow().roster.heard(peer)
+    }
+
+    /// A lobby for this key. Any would do, but the same one keeps a key's requests from racing.
+    pub fn lobby_for(&self, key: &str) -> Option<NodeId> {
+        placement::choose(placement::hash(key), self.0.state.borrow().roster.serving(Role::Lobby))
+    }
+
+    pub fn shards(&self) -> impl Iterator<Item = Shard> + use<> {
+        (0..self.0.shards).map(Shard)
+    }
+
+    pub fn shard_of(&self, id: &str) -> Shard {
+        placement::shard_of(id, self.0.shards)
+    }
+
+    pub fn shard_owner(&self, shard: Shard) -> Option<NodeId> {
+        *self.0.state.borrow().owners.get(usize::from(shard.0))?
+    }
+
+    pub fn owner(&self, id: MatchId) -> Option<NodeId> {
+        self.shard_owner(self.shard_of(id.as_str()))
+    }
+}
+
+/// Reads the cluster's number of shards, or stores `proposed` if there is none.
+async fn agree_on_shards(store: &dyn Store, proposed: u16) -> Result<u16, StoreError> {
+    let cell = Cell::key("cluster", "shards");
+    loop {
+        if let Some(Some(count)) = store.get(Slot::Lobby, vec![cell.clone()]).await?.pop() {
+            let damaged =
+                "the stored number of shards is unreadable: is the key prefix another program's?";
+            let count = count.parse().ok().filter(|&count| count > 0);
+            return count.ok_or_else(|| StoreError::Misconfigured(damaged.into()));
+        }
+        let changes = vec![Change::Put(cell.clone(), proposed.to_string())];
+        store.write(Slot::Lobby, Write { guards: vec![(cell.clone(), None)], changes }).await?;
+    }
+}

@@ -1,0 +1,119 @@
+//! Where each player stands: their seat, their offers and their last match. It all lies in the
+//! lobby's slot, so that taking an offer and seating both players is one write.
+
+use std::time::Duration;
+
+use picas_protocol::{MatchId, OfferId, PlayerId};
+use picas_rules::{BySeat, Terms};
+use serde::{Deserialize, Serialize};
+
+use crate::Node;
+use crate::log::Entry;
+use crate::record::{Record, encode};
+use crate::store::{Cell, Change, Slot, StoreError, Write};
+
+/// The table of matches whose players are seated but whose log may not exist yet. A row is a `Seating`.
+pub const STARTING: &str = "starting";
+
+/// How long a player's last match, and their wish for a rematch, are remembered.
+pub const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Holdings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seat: Option<Ticket>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub offers: Vec<OpenOffer>,
+    /// The match of which they have asked for a rematch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rematch: Option<MatchId>,
+}
+
+/// A player's place in a match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ticket {
+    pub id: MatchId,
+    pub players: BySeat<PlayerId>,
+    /// The offer that they accepted, so that a repeat gets the same answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accepted: Option<OfferId>,
+}
+
+impl Ticket {
+    pub fn rival_of(&self, player: PlayerId) -> PlayerId {
+        let [zero, one] = self.players.0;
+        if player == zero { one } else { zero }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpenOffer {
+    pub id: OfferId,
+    pub terms: Terms,
+    pub private: bool,
+}
+
+/// A player's record as it was read, to be changed and then saved if nobody else has changed it.
+pub struct Standing {
+    pub player: PlayerId,
+    pub holdings: Holdings,
+    pub last: Option<Ticket>,
+    record: Record,
+    has_new_last: bool,
+}
+
+impl Standing {
+    /// Reads the record as it is: the match of its seat may have ended.
+    pub async fn read(node: &Node, player: PlayerId) -> Result<Self, StoreError> {
+        let cells = [Cell::key("player", player), Cell::key("last", player)];
+        let [record, last] = Record::read(node, Slot::Lobby, cells).await?;
+        let holdings = record.value()?.unwrap_or_default();
+        Ok(Self { player, holdings, last: last.value()?, record, has_new_last: false })
+    }
+
+    /// Reads the record, and frees a seat whose match has ended or is lost.
+    pub async fn current(node: &Node, player: PlayerId) -> Result<Self, StoreError> {
+        let mut standing = Self::read(node, player).await?;
+        let Some(Ticket { id, .. }) = standing.holdings.seat else { return Ok(standing) };
+        // In this order, because a log is created before its row goes.
+        let [starting] = Record::read(node, Slot::Lobby, [Cell::row(STARTING, id)]).await?;
+        match node.store().ends(node.shard_of(id.as_str()), id).await? {
+            Some((_, last)) if Entry::decode(&last).is_ok_and(|it| it.outcome().is_some()) => {
+                standing.stand_up(id);
+            }
+            None if !starting.exists() => standing.holdings.seat = None,
+            _ => {}
+        }
+        Ok(standing)
+    }
+
+    /// Frees the seat, if it is at this match.
+    pub fn stand_up(&mut self, id: MatchId) {
+        if let Some(ticket) = self.holdings.seat.take_if(|ticket| ticket.id == id) {
+            (self.last, self.has_new_last) = (Some(ticket), true);
+        }
+    }
+
+    /// Makes the write fail if the record has changed since it was read.
+    pub fn guard(&self, write: &mut Write) {
+        self.record.guard(write);
+    }
+
+    /// Adds the record to a write. It is written even if unchanged, so that it is known to be durable.
+    pub fn save(&self, write: &mut Write, remembered_for: Duration) {
+        self.guard(write);
+        let (cell, holdings) = (self.record.cell.clone(), &self.holdings);
+        write.changes.push(if *holdings == Holdings::default() {
+            Change::Delete(cell)
+        } else if holdings.seat.is_none() && holdings.offers.is_empty() {
+            Change::PutFor(cell, encode(holdings), remembered_for)
+        } else {
+            Change::Put(cell, encode(holdings))
+        });
+        if self.has_new_last {
+            let last = Cell::key("last", self.player);
+            write.changes.push(Change::PutFor(last, encode(&self.last), remembered_for));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Starts the services of a plan on this thread, and drains them when the process is told to stop.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_cluster::store::Backend;
+use picas_cluster::{Host, Node, Role, embedded, redis};
+use picas_lobby::Lobby;
+use picas_match::Matches;
+use picas_presence::Presence;
+use picas_runtime::token::Tokens;
+use picas_runtime::{admin, http, logs, process};
+use tokio::net::TcpListener;
+use tokio::task::spawn_local;
+use tokio::time::{sleep, timeout};
+use tracing_subscriber::EnvFilter;
+
+use crate::cli::Plan;
+
+/// Lets the last close frames and batches leave before the process does.
+const LAST_WRITES: Duration = Duration::from_millis(100);
+
+/// How long the public port waits for the services to join, which takes one round trip if all is well.
+const JOIN_WITHIN: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+struct Services {
+    nodes: Vec<Node>,
+    lobby: Option<Lobby>,
+    matches: Option<Matches>,
+    presence: Option<Presence>,
+}
+
+/// An error is one line for a person.
+pub async fn run(plan: Plan) -> Result<(), String> {
+    logs::start(plan.process.log_format, EnvFilter::new(&plan.process.log_level));
+    process::raise_file_limit();
+    let mut stop =
+        pin!(process::stop_signal().map_err(|cause| format!("can't listen for signals: {cause}"))?);
+    let backend = open_backend(&plan)?;
+    let public = plan.public.as_ref().map(|flags| listen(flags.listen, "--listen")).transpose()?;
+    let admin = listen(plan.process.admin_listen, "--admin-listen")?;
+    let tokens = match (&plan.tokens, &plan.data_dir) {
+        (None, Some(folder)) => Some(own_tokens(folder)?),
+        (tokens, _) => tokens.clone(),
+    };
+
+    let serving: Rc<RefCell<Vec<Node>>> = Rc::default();
+    let nodes = serving.clone();
+    let is_ready = move || !nodes.borrow().is_empty() && nodes.borrow().iter().all(Node::is_ready);
+    public.iter().for_each(|listener| announce("Picas", listener));
+    announce("Admin", &admin);
+    spawn_local(http::serve(admin, admin::routes(Rc::new(is_ready)), None));
+
+    let services = tokio::select! {
+        services = start(&plan, &backend, tokens) => services?,
+        () = &mut stop => return Ok(()),
+    };
+    if let Some(listener) = public {
+        let (lobby, upgrade) =
+            (services.lobby.clone(), services.presence.as_ref().map(Presence::upgrade));
+        let has_presence = upgrade.is_some();
+        let routes = move |config: &mut actix_web::web::ServiceConfig| {
+            lobby.iter().for_each(|lobby| lobby.routes(config));
+            if has_presence {
+                Presence::routes(config);
+            }
+        };
+        spawn_local(http::serve(listener, routes, upgrade));
+    }
+    serving.replace(services.nodes.clone());
+
+    stop.await;
+    serving.take();
+    tracing::info!("draining");
+    if timeout(plan.process.drain_timeout, services.drain()).await.is_err() {
+        tracing::warn!("the drain took too long; the other nodes take over as after a crash");
+    }
+    sleep(LAST_WRITES).await;
+    Ok(())
+}
+
+async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>) -> Result<Services, String> {
+    let mut services = Services::default();
+    let mut connect = async |role| {
+        let node = Node::connect(Host::local(backend.clone()), role)
+            .await
+            .map_err(|cause| cause.to_string())?;
+        tracing::info!(node = %node.id(), version = env!("CARGO_PKG_VERSION"), "started");
+        services.nodes.push(node.clone());
+        Ok::<_, String>(node)
+    };
+    if let Some(tokens) = tokens.clone().filter(|_| plan.has_presence) {
+        services.presence = Some(Presence::start(connect(Role::Presence).await?, tokens));
+    }
+    if let Some(flags) = &plan.matches {
+        let settings = picas_match::Settings { retention: flags.retention };
+        services.matches = Some(Matches::start(connect(Role::Match).await?, settings));
+    }
+    if let Some((flags, tokens)) = plan.lobby.as_ref().zip(tokens) {
+        let settings = picas_lobby::Settings {
+            grace: flags.grace,
+            socket_url: flags.socket_url.clone(),
+            tokens,
+        };
+        services.lobby = Some(Lobby::start(connect(Role::Lobby).await?, settings));
+    }
+    // Twice, so that nodes which start together have seen each other.
+    for node in services.nodes.iter().chain(&services.nodes) {
+        let _ = timeout(JOIN_WITHIN, node.refresh()).await;
+    }
+    Ok(services)
+}
+
+impl Services {
+    /// Matches go first: they store the clocks while their players are still connected.
+    async fn drain(&self) {
+        if let Some(lobby) = &self.lobby {
+            lobby.drain().await;
+        }
+        if let Some(matches) = &self.matches {
+            matches.drain().await;
+        }
+        if let Some(presence) = &self.presence {
+            presence.drain().await;
+        }
+    }
+}
+
+fn open_backend(plan: &Plan) -> Result<Backend, String> {
+    match (&plan.redis, &plan.data_dir) {
+        (Some(settings), _) => redis::connect(settings.clone()).map_err(|cause| cause.to_string()),
+        (None, Some(folder)) => embedded::open(folder).map_err(|cause| cause.to_string()),
+        (None, None) => unreachable!("a plan has a store"),
+    }
+}
+
+fn own_tokens(folder: &Path) -> Result<Tokens, String> {
+    let path = folder.join("token.key");
+    let tokens = std::fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(folder)
+        .and_then(|()| Tokens::kept_in(&path));
+    tokens.map_err(|cause| format!("can't keep the token key in {}: {cause}", path.display()))
+}
+
+fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener, String> {
+    http::listen(address).map_err(|cause| match cause.kind() {
+        io::ErrorKind::AddrInUse => format!(
+            "{address} is already in use: stop what holds it, or choose another with {flag}"
+        ),
+        _ => format!("can't listen on {address} ({flag}): {cause}"),
+    })
+}
+
+fn announce(what: &str, listener: &TcpListener) {
+    if let Ok(address) = listener.local_addr() {
+        // Nobody may be reading, and that is no reason to stop.
+        let _ = writeln!(io::stdout(), "{what} is at http://{address}");
+    }
+}

@@ -1,0 +1,71 @@
+//! Readers for the values of flags. Their errors say what would be right.
+
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::time::Duration;
+
+use ipnet::IpNet;
+use picas_runtime::logs;
+
+pub fn address(text: &str) -> Result<SocketAddr, String> {
+    let mut resolved = text.to_socket_addrs().into_iter().flatten().collect::<Vec<_>>();
+    resolved.sort_by_key(SocketAddr::is_ipv6);
+    resolved
+        .first()
+        .copied()
+        .ok_or_else(|| "write a host and a port, such as 127.0.0.1:8080 or [::]:8080".into())
+}
+
+/// Long enough for any use, and short enough that adding it to a time can't overflow.
+const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    match humantime::parse_duration(text) {
+        Ok(duration) if (Duration::from_millis(1)..=LONGEST).contains(&duration) => Ok(duration),
+        Ok(_) => Err("it must be from 1ms to 1 year".into()),
+        Err(_) => Err("write a number and a unit, such as 500ms, 30s or 1h".into()),
+    }
+}
+
+pub fn network(text: &str) -> Result<IpNet, String> {
+    let text = text.trim();
+    let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+    network.map_err(|_| "write an address or a network, such as 10.0.0.0/8".into())
+}
+
+/// It goes into the page and into a header, so only the characters of a plain URL pass.
+pub fn socket_url(text: &str) -> Result<String, String> {
+    let is_plain = |symbol: char| symbol.is_ascii_alphanumeric() || "-._~:/?[]=&%".contains(symbol);
+    let rest = text.strip_prefix("ws://").or_else(|| text.strip_prefix("wss://"));
+    match rest
+        .filter(|rest| rest.chars().all(is_plain))
+        .map(|rest| rest.split_once('/').unwrap_or((rest, "")))
+    {
+        Some(("", _)) | None => {
+            Err("write a ws:// or wss:// URL, such as wss://play.example.com/ws/v1".into())
+        }
+        Some((_, "")) => Ok(format!("{}/ws/v1", text.trim_end_matches('/'))),
+        Some(_) => Ok(text.into()),
+    }
+}
+
+pub fn log_format(text: &str) -> Result<logs::Format, String> {
+    match text {
+        "text" => Ok(logs::Format::Text),
+        "json" => Ok(logs::Format::Json),
+        _ => Err("write text or json".into()),
+    }
+}
+
+/// A bare word would be taken for a module's name, and silence everything else.
+pub fn log_filter(text: &str) -> Result<String, String> {
+    let is_directive = |part: &str| {
+        part.contains('=') || part.parse::<tracing::level_filters::LevelFilter>().is_ok()
+    };
+    match tracing_subscriber::EnvFilter::try_new(text) {
+        Ok(_) if text.split(',').all(is_directive) => Ok(text.into()),
+        _ => {
+            Err("write error, warn, info, debug or trace, or a list such as info,picas_match=debug"
+                .into())
+        }
+    }
+}

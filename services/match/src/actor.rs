@@ -1,0 +1,297 @@
+//! The actix actor of one match: one inbox, one timer, one store call in flight.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use actix::fut::wrap_future;
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, SpawnHandle};
+use picas_cluster::log::Seating;
+use picas_cluster::message::{Mail, ToLobby, ToPresence};
+use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, Write};
+use picas_cluster::{NodeId, RETRY};
+use picas_protocol::MatchId;
+use picas_rules::BySeat;
+use tokio::time::{Instant, sleep};
+
+use crate::load::{Loaded, load};
+use crate::metrics;
+use crate::referee::{Commit, Referee, Step, Tray};
+use crate::service::Service;
+use crate::settle::{forget_start, settle};
+
+/// How long the actor of an ended match stays, for repeats and rematch screens, before its log must be read again.
+const LINGER: Duration = Duration::from_secs(5);
+
+/// How long a log that can't be read is left before another try.
+const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
+
+pub enum Notice {
+    Mail(NodeId, Mail),
+    /// A node has died, or a blackout has ended.
+    Recheck,
+    /// Check that the store still ends where we do.
+    Audit,
+    /// The match's shard is no longer this node's.
+    Retire,
+}
+
+impl actix::Message for Notice {
+    type Result = ();
+}
+
+pub struct MatchActor {
+    service: Rc<Service>,
+    id: MatchId,
+    tray: Tray,
+    /// `None` while the log is being read.
+    referee: Option<Referee>,
+    /// The last entry that is known to be stored.
+    stored: Option<Head>,
+    is_busy: bool,
+    is_retiring: bool,
+    is_counted_live: bool,
+    timer: Option<(Instant, SpawnHandle)>,
+    last_mail: Instant,
+}
+
+/// What an actor carries over when it reads its log again.
+#[derive(Default)]
+struct Memory {
+    seating: Option<Seating>,
+    followers: Vec<NodeId>,
+    witnessed: Vec<Head>,
+}
+
+impl Actor for MatchActor {
+    type Context = Context<Self>;
+
+    fn started(&mut self, ctx: &mut Context<Self>) {
+        self.load(Memory::default(), ctx);
+    }
+}
+
+impl Handler<Notice> for MatchActor {
+    type Result = ();
+
+    fn handle(&mut self, notice: Notice, ctx: &mut Context<Self>) {
+        match notice {
+            Notice::Mail(from, mail) => {
+                // The sweep wakes a match for as long as its row is there.
+                if matches!(mail, Mail::Wake) && self.stored.is_some() {
+                    drop(self.service.node.store().write(Slot::Lobby, forget_start(self.id)));
+                }
+                self.last_mail = Instant::now();
+                self.tray.put(from, mail);
+            }
+            Notice::Recheck => {}
+            Notice::Audit => self.audit(ctx),
+            Notice::Retire if self.referee.is_none() => return ctx.terminate(),
+            Notice::Retire => self.is_retiring = true,
+        }
+        self.advance(ctx);
+    }
+}
+
+impl Drop for MatchActor {
+    fn drop(&mut self) {
+        self.count_live(false);
+    }
+}
+
+impl MatchActor {
+    pub fn new(service: Rc<Service>, id: MatchId) -> Self {
+        Self {
+            service,
+            id,
+            tray: Tray::default(),
+            referee: None,
+            stored: None,
+            is_busy: false,
+            is_retiring: false,
+            is_counted_live: false,
+            timer: None,
+            last_mail: Instant::now(),
+        }
+    }
+
+    fn advance(&mut self, ctx: &mut Context<Self>) {
+        while let Some(referee) = self.referee.as_mut().filter(|_| !self.is_busy) {
+            if self.is_retiring {
+                return match referee.hand_over() {
+                    Some(commit) => self.commit(*commit, true, ctx),
+                    None => self.dismiss(ctx),
+                };
+            }
+            match referee.step(&mut self.tray) {
+                Step::Commit(commit) => self.commit(*commit, false, ctx),
+                Step::Reload(head) => self.reload(Some(head), ctx),
+                Step::Wait(Some(until)) if until <= Instant::now() => {}
+                Step::Wait(Some(until)) => return self.wake_at(until, ctx),
+                Step::Wait(None) if !referee.has_ended() => return,
+                Step::Wait(None) if self.last_mail.elapsed() >= LINGER => return ctx.terminate(),
+                Step::Wait(None) => return self.wake_at(self.last_mail + LINGER, ctx),
+            }
+        }
+    }
+
+    /// A timer that is due sooner is left to fire, which is cheaper than moving it at each move.
+    fn wake_at(&mut self, instant: Instant, ctx: &mut Context<Self>) {
+        if self.timer.is_some_and(|(due, _)| due <= instant) {
+            return;
+        }
+        let handle = ctx.run_later(instant - Instant::now(), |actor, ctx| {
+            actor.timer = None;
+            actor.advance(ctx);
+        });
+        if let Some((_, replaced)) = self.timer.replace((instant, handle)) {
+            ctx.cancel_future(replaced);
+        }
+    }
+
+    fn commit(
+        &mut self,
+        Commit { after, entry, round }: Commit,
+        is_last: bool,
+        ctx: &mut Context<Self>,
+    ) {
+        self.is_busy = true;
+        let (node, id, began) = (self.service.node.clone(), self.id, Instant::now());
+        let append = async move {
+            let shard = node.shard_of(id.as_str());
+            loop {
+                match node.store().append(shard, id, after, entry.clone()).await {
+                    Ok(is_stored) => return is_stored,
+                    Err(_) => sleep(RETRY).await,
+                }
+            }
+        };
+        ctx.spawn(wrap_future(append).map(move |is_stored, actor: &mut Self, ctx| {
+            actor.is_busy = false;
+            let Some(referee) = actor.referee.as_mut().filter(|_| is_stored) else {
+                metrics::FENCED.inc();
+                return actor.reload(None, ctx);
+            };
+            metrics::COMMIT.observe(began.elapsed().as_secs_f64());
+            referee.publish(round);
+            actor.stored = referee.history.head();
+            let has_ended = referee.has_ended();
+            if after.is_none() {
+                metrics::STARTED.inc();
+                tracing::info!(r#match = %id, node = %actor.service.node.id(), "match started");
+                drop(actor.service.node.store().write(Slot::Lobby, forget_start(id)));
+            }
+            if has_ended {
+                actor.settle();
+            }
+            if is_last { actor.dismiss(ctx) } else { actor.advance(ctx) }
+        }));
+    }
+
+    fn settle(&mut self) {
+        self.count_live(false);
+        if let Some(referee) = &self.referee {
+            let (node, players) = (&self.service.node, referee.history.seating.player_ids());
+            node.spawn(settle(node.clone(), self.id, players, self.service.settings.retention));
+        }
+    }
+
+    fn audit(&mut self, ctx: &mut Context<Self>) {
+        let Some(head) = self.stored.filter(|_| self.is_counted_live && !self.is_busy) else {
+            return;
+        };
+        let node = &self.service.node;
+        let ends = node.store().ends(node.shard_of(self.id.as_str()), self.id);
+        ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| match ends {
+            _ if actor.is_busy || actor.stored != Some(head) => {}
+            Ok(Some((_, last))) if last.id == head.id => {}
+            Ok(_) => actor.reload(None, ctx),
+            Err(_) => {
+                ctx.run_later(RETRY, Self::audit);
+            }
+        }));
+    }
+
+    /// Our history is not the store's. Another node may own the match by now, so that is checked first.
+    fn reload(&mut self, witnessed: Option<Head>, ctx: &mut Context<Self>) {
+        if self.is_retiring {
+            return self.dismiss(ctx);
+        }
+        let Some(referee) = self.referee.take() else { return };
+        let stored = self.stored.take();
+        let memory = Memory {
+            followers: referee.followers().collect(),
+            witnessed: stored.into_iter().chain(witnessed).collect(),
+            seating: stored.map(|_| referee.history.seating),
+        };
+        for &follower in &memory.followers {
+            self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
+        }
+        self.is_busy = true;
+        let node = self.service.node.clone();
+        ctx.spawn(wrap_future(async move { node.refresh().await }).map(
+            |(), actor: &mut Self, ctx| {
+                if actor.service.owns(actor.id) { actor.load(memory, ctx) } else { ctx.terminate() }
+            },
+        ));
+    }
+
+    fn load(&mut self, memory: Memory, ctx: &mut Context<Self>) {
+        self.is_busy = true;
+        let loading = Box::pin(load(self.service.node.clone(), self.id, memory.seating.clone()));
+        ctx.spawn(wrap_future(loading).map(move |loaded, actor: &mut Self, ctx| {
+            let (history, listed, needs_settling) = match loaded {
+                Loaded::Live { history, listed } => (history, listed, false),
+                Loaded::Ended { history, is_settled } => (history, BySeat::default(), !is_settled),
+                Loaded::Unknown => return actor.deny(ctx),
+                Loaded::Unreadable => {
+                    tracing::error!(r#match = %actor.id, "the match's log can't be read, and is left as it is");
+                    ctx.run_later(UNREADABLE_PAUSE, |_, ctx| ctx.terminate());
+ return;
+                }
+            };
+            actor.stored = history.head();
+            let node = actor.service.node.clone();
+            let referee = Referee::new(node, actor.id, history, listed, memory.followers, &memory.witnessed);
+            actor.count_live(!referee.has_ended());
+            metrics::TAKEOVERS.inc_by((!referee.has_ended() && actor.stored.is_some()).into());
+            (actor.referee, actor.is_busy) = (Some(referee), false);
+            if needs_settling {
+                actor.settle();
+            }
+            actor.advance(ctx);
+        }));
+    }
+
+    /// There is no such match.
+    fn deny(&mut self, ctx: &mut Context<Self>) {
+        let (node, id) = (&self.service.node, self.id);
+        let Tray { acts, reports, peeks } = &self.tray;
+        for to in acts.iter().map(|it| it.from).chain(reports.iter().map(|it| it.from)) {
+            node.send(to, &ToPresence::Unknown { id });
+        }
+        for peek in peeks {
+            node.send(peek.from, &ToLobby::Peeked { request: peek.body.0, sight: None });
+        }
+        // With no mail it was the index that woke us, and its log has been evicted or deleted.
+        if acts.is_empty() && reports.is_empty() && peeks.is_empty() {
+            let cell = Cell::row(LIVE, id);
+            let write = Write { guards: Vec::new(), changes: vec![Change::Delete(cell)] };
+            drop(node.store().write(Slot::Shard(node.shard_of(id.as_str())), write));
+        }
+        ctx.terminate();
+    }
+
+    fn dismiss(&mut self, ctx: &mut Context<Self>) {
+        for follower in
+            self.referee.take().iter().filter(|it| !it.has_ended()).flat_map(Referee::followers)
+        {
+            self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
+        }
+        ctx.terminate();
+    }
+
+    fn count_live(&mut self, is_live: bool) {
+        let was_live = std::mem::replace(&mut self.is_counted_live, is_live);
+        metrics::LIVE.add(i64::from(is_live) - i64::from(was_live));
+    }
+}

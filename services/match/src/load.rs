@@ -1,0 +1,83 @@
+//! Reads from the store all that an actor needs to take up a match.
+
+use futures_util::future::try_join;
+use picas_cluster::log::{History, Seating, Unreadable};
+use picas_cluster::record::{Record, encode};
+use picas_cluster::standing::STARTING;
+use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, StoreError, Stored, Write};
+use picas_cluster::{Node, NodeId, RETRY, directory};
+use picas_protocol::MatchId;
+use picas_rules::BySeat;
+
+pub enum Loaded {
+    /// `listed` is what the directory says of each player.
+    Live {
+        history: History,
+        listed: BySeat<Vec<NodeId>>,
+    },
+    Ended {
+        history: History,
+        is_settled: bool,
+    },
+    Unknown,
+    Unreadable,
+}
+
+/// `remembered` is the seating of a match that was known to exist: with it, one whose log is gone can be aborted.
+pub async fn load(node: Node, id: MatchId, remembered: Option<Seating>) -> Loaded {
+    loop {
+        match attempt(&node, id, &remembered).await {
+            Ok(Some(loaded)) => return loaded,
+            Ok(None) | Err(_) => tokio::time::sleep(RETRY).await,
+        }
+    }
+}
+
+/// `None` if the store changed under it.
+async fn attempt(
+    node: &Node,
+    id: MatchId,
+    remembered: &Option<Seating>,
+) -> Result<Option<Loaded>, StoreError> {
+    let shard = node.shard_of(id.as_str());
+    let mut log = node.store().read(shard, id).await?;
+    let mut seating = None;
+    if log.is_empty() {
+        let [starting] = Record::read(node, Slot::Lobby, [Cell::row(STARTING, id)]).await?;
+        seating = starting.value::<Seating>()?;
+        if let Some(seating) = &seating {
+            // The lobby's write may not have reached the replicas. Writing it again waits for them.
+            let mut write = Write::default();
+            starting.guard(&mut write);
+            write.changes.push(Change::Put(starting.cell, encode(seating)));
+            if !node.store().write(Slot::Lobby, write).await? {
+                return Ok(None);
+            }
+        } else {
+            // Another node may have created it between our two reads.
+            log = node.store().read(shard, id).await?;
+        }
+    }
+    let history = match (History::replay(&log), seating.or_else(|| remembered.clone())) {
+        (Ok(Some(history)), _) => history,
+        (Ok(None), Some(seating)) => History::new(seating),
+        (Ok(None), None) => return Ok(Some(Loaded::Unknown)),
+        (Err(Unreadable), _) => return Ok(Some(Loaded::Unreadable)),
+    };
+    if history.state.outcome().is_some() {
+        let [indexed] = Record::read(node, Slot::Shard(shard), [Cell::row(LIVE, id)]).await?;
+        let is_settled = !indexed.exists();
+        let is_durable = is_settled || repeat_last(node, id, log).await?;
+        return Ok(is_durable.then_some(Loaded::Ended { history, is_settled }));
+    }
+    let [zero, one] = history.seating.player_ids().0.map(|player| directory::listed(node, player));
+    let listed = BySeat(try_join(zero, one).await?.into());
+    Ok(Some(Loaded::Live { history, listed }))
+}
+
+/// The last owner may have died before its result reached the replicas. A repeat waits for them.
+async fn repeat_last(node: &Node, id: MatchId, mut log: Vec<Stored>) -> Result<bool, StoreError> {
+    let Some(last) = log.pop() else { return Ok(false) };
+    let after = log.last().map(|entry| Head { index: log.len() as u64 - 1, id: entry.id });
+    node.store().append(node.shard_of(id.as_str()), id, after, last).await
+}

@@ -1,0 +1,323 @@
+//! Who is connected through which node, and the time that is given back to them.
+//!
+//! A connected player's presence node keeps their time, and its reading is believed. An absent
+//! player is owed the time in which they could not have come back.
+
+use picas_cluster::NodeId;
+use picas_cluster::message::{Attendance, NOTICEABLE, Reading, Report, ToPresence};
+use picas_rules::{BySeat, Cause, Event, Excuse, Millis, Seat};
+use tokio::time::Instant;
+
+use super::inquiry::{Inquiry, Purpose};
+use super::mail::{Received, Tray};
+use super::{Referee, Round};
+
+/// How long a player has, over a whole match, to come back after going down with their node.
+const RECONNECT_BUDGET: Millis = Millis(60_000);
+
+/// After a drain the client is told to come back at once, and other nodes are there to take it.
+const DRAIN_ALLOWANCE: Millis = Millis(1_000);
+
+/// A presence node that is told of each entry.
+pub struct Follower {
+    pub node: NodeId,
+    /// For each player whose sockets it holds: their clock when it began to.
+    holds: BySeat<Option<Reading>>,
+}
+
+/// What is known of the time owed to one seat.
+pub struct Ledger {
+    /// Faults before this instant are accounted for.
+    pub mark: Instant,
+    /// The directory's word on the player, until the match is taken up.
+    pub listed: Vec<NodeId>,
+    pub takeover_debt: Millis,
+    /// Their last socket went down with its node.
+    pub went_down: bool,
+    was_drained: bool,
+}
+
+impl Ledger {
+    pub fn new(listed: Vec<NodeId>, mark: Instant) -> Self {
+        Self { mark, listed, takeover_debt: Millis::ZERO, went_down: false, was_drained: false }
+    }
+}
+
+impl Referee {
+    pub(super) fn holders(&self, seat: Seat) -> impl Iterator<Item = NodeId> {
+        self.followers.iter().filter(move |it| it.holds[seat].is_some()).map(|it| it.node)
+    }
+
+    pub(super) fn is_held(&self, seat: Seat) -> bool {
+        self.holders(seat).next().is_some()
+    }
+
+    pub(super) fn hold(&mut self, node: NodeId, seat: Seat, left: Millis) {
+        let spell = self.history.state.spell(seat);
+        self.follower(node).holds[seat] = Some(Reading { spell, left });
+    }
+
+    /// The seat's clock as its player has lived it through this node, if that can be told.
+    pub(super) fn lived_clock(
+        &self,
+        node: NodeId,
+        seat: Seat,
+        reading: Option<Reading>,
+    ) -> Option<Millis> {
+        let state = &self.history.state;
+        let is_current = |reading: &Reading| reading.spell == state.spell(seat);
+        if let Some(reading) = reading.filter(is_current) {
+            return Some(reading.left);
+        }
+        // They have not been shown this spell, so none of it was theirs since the node took them in.
+        let hold = self.followers.iter().find(|it| it.node == node)?.holds[seat]?;
+        Some(if is_current(&hold) { hold.left } else { state.spell_began_with(seat) })
+    }
+
+    /// A player who comes in through a second node may have lost the first without our knowing yet.
+    pub(super) fn ask_about_newcomers(&self, tray: &Tray, instant: Instant) -> Option<Inquiry> {
+        let mut asked = Vec::new();
+        for (report, seat) in tray.reports.iter().flat_map(|it| Seat::BOTH.map(|seat| (it, seat))) {
+            let is_new = !self.holders(seat).any(|node| node == report.from);
+            if is_new && is_connected(report.body.seats[seat]) && !self.has_ended() {
+                asked.extend(self.holders(seat));
+            }
+        }
+        (!asked.is_empty()).then(|| Inquiry::new(&self.node, Purpose::Newcomer, asked, instant))
+    }
+
+    /// `silent` nodes have not answered in time. At a deadline, every millisecond of a reading counts.
+    pub(super) fn take_attendance(
+        &mut self,
+        round: &mut Round,
+        tray: &mut Tray,
+        silent: &[NodeId],
+        at_deadline: bool,
+    ) {
+        let mut reports = std::mem::take(&mut tray.reports);
+        reports.retain(|report| self.node.is_alive(report.from));
+        if !self.has_ended() {
+            let is_gone = |node: &NodeId| silent.contains(node) || !self.node.is_alive(*node);
+            for node in self.followers().filter(is_gone).collect::<Vec<_>>() {
+                self.lose(round, node);
+            }
+            // Departures first, so that what a newcomer is owed is known when they are let in.
+            for seat in Seat::BOTH {
+                reports
+                    .iter()
+                    .for_each(|report| self.hear_holder(round, report, seat, at_deadline));
+                reports.iter().for_each(|report| self.let_in(round, report, seat));
+            }
+            self.make_good_outages(round);
+        }
+        for Received { from, body: report, .. } in reports {
+            if report.spectators || report.seats.0.into_iter().any(is_connected) {
+                self.follower(from);
+            } else {
+                self.followers.retain(|follower| follower.node != from);
+            }
+            round.reports.push((from, report));
+        }
+    }
+
+    /// Gives absent players the time in which they could not have come back, and ends spent excuses.
+    pub(super) fn make_good_outages(&mut self, round: &mut Round) {
+        for seat in Seat::BOTH {
+            if self.is_held(seat) || !self.node.is_door_open() {
+                continue;
+            }
+            let (fault, cause) = self.take_debt(round, seat, Millis::ZERO);
+            match self.history.state.excuse(seat, round.now) {
+                Some(_) if fault > Millis::ZERO => {
+                    let excuse = self.reconnect_excuse(seat);
+                    self.settle_excuse(round, seat, fault, cause, excuse);
+                }
+                Some((excuse, owed)) if owed >= excuse.up_to => {
+                    self.settle_excuse(round, seat, Millis::ZERO, cause, None);
+                }
+                Some(_) => {}
+                None => self.credit(round, seat, fault, cause),
+            }
+        }
+    }
+
+    /// Starts the grace of players whom no node holds.
+    pub(super) fn note_absences(&mut self, round: &mut Round) {
+        for seat in Seat::BOTH {
+            if self.is_held(seat) || self.history.state.is_away(seat) || self.has_ended() {
+                continue;
+            }
+            let excuse = match self.ledgers[seat] {
+                Ledger { went_down: true, .. } => self.reconnect_excuse(seat),
+                Ledger { was_drained: true, .. } => {
+                    Some(Excuse { up_to: DRAIN_ALLOWANCE, cause: Cause::Drain })
+                }
+                _ => None,
+            };
+            self.record(round, Event::Away { seat, excuse });
+        }
+    }
+
+    fn follower(&mut self, node: NodeId) -> &mut Follower {
+        let known = self.followers.iter().position(|follower| follower.node == node);
+        let index = known.unwrap_or_else(|| {
+            self.followers.push(Follower { node, holds: BySeat::default() });
+            self.followers.len() - 1
+        });
+        &mut self.followers[index]
+    }
+
+    /// A follower has died, or is too slow to be told from dead.
+    fn lose(&mut self, round: &mut Round, node: NodeId) {
+        let holds = self.follower(node).holds;
+        self.followers.retain(|follower| follower.node != node);
+        if self.node.is_alive(node) {
+            self.node.send(node, &ToPresence::Dismissed { id: self.id });
+        }
+        for seat in Seat::BOTH {
+            if holds[seat].is_none() || self.is_held(seat) {
+                continue;
+            }
+            let ledger = &mut self.ledgers[seat];
+            let in_touch = self.node.in_touch(node).unwrap_or(ledger.mark);
+            // If they closed a socket elsewhere after this node fell silent, that was their last.
+            ledger.went_down = in_touch >= ledger.mark;
+            let blind = round.instant - in_touch.max(ledger.mark);
+            ledger.mark = round.instant;
+            self.credit(round, seat, blind.into(), Cause::Stall);
+        }
+    }
+
+    fn hear_holder(
+        &mut self,
+        round: &mut Round,
+        report: &Received<Report>,
+        seat: Seat,
+        at_deadline: bool,
+    ) {
+        if !self.holders(seat).any(|node| node == report.from) {
+            return;
+        }
+        let attendance = report.body.seats[seat];
+        let (reading, cause) = match attendance {
+            Attendance::Here(reading) => (reading, None),
+            Attendance::Left { reading, cause, .. } => (reading, cause),
+            Attendance::Waiting(_) | Attendance::Absent => (None, None),
+        };
+        let state = &self.history.state;
+        let lived = self.lived_clock(report.from, seat, reading);
+        if let Some(lived) =
+            lived.filter(|&it| it > Millis::ZERO && attendance != Attendance::Absent)
+        {
+            // A clock that was running has run on while the report lay here.
+            let was_running =
+                cause.is_none() && reading.is_some_and(|it| it.spell == state.spell(seat));
+            let waited =
+                if was_running { (round.instant - report.arrived).into() } else { Millis::ZERO };
+            let counted = state.clock_left(seat, round.now);
+            let owed = lived - waited - counted;
+            if owed > NOTICEABLE || at_deadline && counted <= Millis::ZERO {
+                let is_takeover = round.events.first() == Some(&Event::Resumed);
+                self.credit(
+                    round,
+                    seat,
+                    owed,
+                    if is_takeover { Cause::Takeover } else { Cause::Stall },
+                );
+            }
+        }
+        if !is_connected(attendance) {
+            self.follower(report.from).holds[seat] = None;
+            let ledger = &mut self.ledgers[seat];
+            let left_at = match attendance {
+                Attendance::Left { ago, cause: None, .. } => {
+                    report.arrived.checked_sub(ago.duration())
+                }
+                _ => None,
+            };
+            ledger.mark = ledger.mark.max(left_at.unwrap_or(round.instant));
+            ledger.was_drained = cause == Some(Cause::Drain);
+            ledger.went_down = cause.is_some() && !ledger.was_drained;
+        }
+    }
+
+    fn let_in(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
+        let attendance = report.body.seats[seat];
+        if !is_connected(attendance) || self.holders(seat).any(|node| node == report.from) {
+            return;
+        }
+        if !self.is_held(seat) {
+            let waited = match attendance {
+                Attendance::Waiting(ms) => ms + (round.instant - report.arrived).into(),
+                _ => Millis::ZERO,
+            };
+            let (fault, cause) = self.take_debt(round, seat, waited);
+            let state = &self.history.state;
+            match state.excuse(seat, round.now) {
+                _ if !state.awaits(seat) => {}
+                Some(_) => self.settle_excuse(round, seat, fault, cause, None),
+                None => self.credit(round, seat, fault, cause),
+            }
+            if self.history.state.is_away(seat) {
+                self.record(round, Event::Back { seat });
+            }
+            // If this node dies before its next beat, they still went down with it.
+            let ledger = &mut self.ledgers[seat];
+            (ledger.went_down, ledger.was_drained) = (false, false);
+            ledger.mark = ledger.mark.min(self.node.in_touch(report.from).unwrap_or(ledger.mark));
+        }
+        self.hold(report.from, seat, self.history.state.clock_left(seat, round.now));
+    }
+
+    /// What an absent player is owed for faults since the mark, the last `waited` of which they
+    /// spent connected with nothing to see.
+    fn take_debt(&mut self, round: &Round, seat: Seat, waited: Millis) -> (Millis, Cause) {
+        let ledger = &mut self.ledgers[seat];
+        let mark = std::mem::replace(&mut ledger.mark, round.instant);
+        let takeover = std::mem::take(&mut ledger.takeover_debt);
+        let waited = if waited > NOTICEABLE { waited.duration() } else { Default::default() };
+        let knocked = round.instant.checked_sub(waited).map_or(mark, |knocked| knocked.max(mark));
+        let shut =
+            self.node.door_shut_since(mark).saturating_sub(self.node.door_shut_since(knocked));
+        let fault = Millis::from(shut + (round.instant - knocked));
+        match () {
+            () if takeover > Millis::ZERO => (takeover.max(waited.into()) + fault, Cause::Takeover),
+            () if shut.is_zero() => (fault, Cause::Stall),
+            () => (fault, Cause::Outage),
+        }
+    }
+
+    fn reconnect_excuse(&self, seat: Seat) -> Option<Excuse> {
+        let up_to = RECONNECT_BUDGET - self.history.state.credited_to_reconnect(seat);
+        (up_to > Millis::ZERO).then_some(Excuse { up_to, cause: Cause::Reconnect })
+    }
+
+    /// Pays what the open excuse has earned, and a `fault` that has just ended, without paying twice.
+    fn settle_excuse(
+        &mut self,
+        round: &mut Round,
+        seat: Seat,
+        fault: Millis,
+        cause: Cause,
+        next: Option<Excuse>,
+    ) {
+        let state = &self.history.state;
+        let Some((excuse, earned)) = state.excuse(seat, round.now) else { return };
+        let before = state.excuse(seat, round.now - fault).map_or(Millis::ZERO, |(_, owed)| owed);
+        let owed = before.max(Millis::ZERO) + fault;
+        let cause = if owed > earned || next.is_some() { cause } else { excuse.cause };
+        let ms = state.usable_credit(seat, owed.max(earned), round.now);
+        self.record(round, Event::Credit { seat, ms, cause, excuse: next });
+    }
+
+    fn credit(&mut self, round: &mut Round, seat: Seat, ms: Millis, cause: Cause) {
+        let ms = self.history.state.usable_credit(seat, ms.max(Millis::ZERO), round.now);
+        if ms > Millis::ZERO {
+            self.record(round, Event::Credit { seat, ms, cause, excuse: None });
+        }
+    }
+}
+
+fn is_connected(attendance: Attendance) -> bool {
+    matches!(attendance, Attendance::Here(_) | Attendance::Waiting(_))
+}

@@ -1,0 +1,76 @@
+//! Players' commands, and the deadlines that they race.
+
+use picas_cluster::message::{Act, ToPresence};
+use picas_protocol::Failure;
+use picas_rules::{Decision, Event, Millis, Refusal, Stamp};
+
+use super::mail::{Received, Tray};
+use super::{Referee, Round};
+
+/// A copy comes within one resend of its original, so few refusals lie between them.
+const REFUSALS_KEPT: usize = 8;
+
+impl Referee {
+    /// `heard_until` is the instant up to which every command is known to have arrived. Nothing
+    /// ends on a deadline without that.
+    pub(super) fn judge_moves(
+        &mut self,
+        round: &mut Round,
+        tray: &mut Tray,
+        heard_until: Option<Millis>,
+    ) {
+        if heard_until.is_some() {
+            tray.acts.make_contiguous().sort_by_key(|act| self.happened(act));
+        }
+        let passed = |referee: &Self| {
+            let deadline = referee.history.state.next_deadline();
+            deadline.filter(|deadline| heard_until.is_some_and(|until| deadline.at <= until))
+        };
+        while let Some(act) = tray.acts.pop_front() {
+            let refusal = match self.judge(round, &act) {
+                Ok(Decision::Accepted(events)) => {
+                    events.into_iter().for_each(|event| self.record(round, event));
+                    None
+                }
+                Ok(Decision::Repeat) => None,
+                Ok(Decision::TooLate(outcome)) if passed(self).is_some() => {
+                    self.record(round, Event::Ended(outcome));
+                    Some(Refusal::MatchOver.into())
+                }
+                Ok(Decision::TooLate(_)) => return tray.acts.push_front(act),
+                Ok(Decision::Refused(refusal)) => {
+                    if self.refused.len() == REFUSALS_KEPT {
+                        self.refused.pop_front();
+                    }
+                    self.refused.push_back((act.from, act.body.request, refusal.into()));
+                    Some(refusal.into())
+                }
+                Err(failure) => Some(failure),
+            };
+            let answer = ToPresence::Acted { id: self.id, request: act.body.request, refusal };
+            round.answers.push((act.from, answer));
+        }
+        if let Some(deadline) = passed(self) {
+            self.record(round, Event::Ended(deadline.outcome));
+        }
+    }
+
+    fn judge(&self, round: &Round, act: &Received<Act>) -> Result<Decision, Failure> {
+        let Act { request, player, ref action, reading, .. } = act.body;
+        if let Some((.., failure)) =
+            self.refused.iter().find(|it| (it.0, it.1) == (act.from, request))
+        {
+            return Err(failure.clone());
+        }
+        let seat = self.history.seating.seat_of(player).ok_or_else(Failure::not_a_player)?;
+        let clock = self.lived_clock(act.from, seat, reading);
+        let stamp = Stamp { now: round.now, happened: self.happened(act), clock };
+        Ok(self.history.state.decide(seat, action, stamp))
+    }
+
+    fn happened(&self, act: &Received<Act>) -> Millis {
+        // The act may have arrived before the match was taken up, and so before its anchor.
+        let now = tokio::time::Instant::now();
+        self.time_at(now) - (now - act.arrived).into() - act.body.held
+    }
+}

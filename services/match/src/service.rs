@@ -1,0 +1,238 @@
+//! The node's side: which shards are ours, an actor for each of their matches, and the mail for them.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::panic::AssertUnwindSafe;
+use std::rc::Rc;
+use std::time::Duration;
+
+use actix::{Addr, AsyncContext, Context};
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use picas_cluster::message::{Mail, ToMatch};
+use picas_cluster::standing::STARTING;
+use picas_cluster::store::{LIVE, Shard, Slot};
+use picas_cluster::{Node, NodeId, RETRY, Role, Signal, directory};
+use picas_protocol::MatchId;
+use rustc_hash::FxHashMap;
+use tokio::time::{Instant, sleep};
+
+use crate::actor::{MatchActor, Notice};
+use crate::metrics;
+
+/// A sender may hear of a new placement a moment before we do, so its mail waits this long.
+const PARKED_FOR: Duration = Duration::from_millis(500);
+const MAX_PARKED: usize = 50_000;
+
+/// How often the node looks for matches that a lobby seated but nobody announced.
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+
+/// Each sweep also looks over one in this many shards and actors, for anything that was missed.
+const SWEEPS_PER_ROUND: u16 = 30;
+
+/// Until then the directory's dead entries may be needed, by matches that other nodes have yet to take up.
+const DIRECTORY_LEFT_FOR: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How long an ended match stays in the store.
+    pub retention: Duration,
+}
+
+/// The running match service.
+#[derive(Clone)]
+pub struct Matches(Rc<Service>);
+
+pub(crate) struct Service {
+    pub node: Node,
+    pub settings: Settings,
+    actors: RefCell<FxHashMap<MatchId, Running>>,
+    /// Our shards, and since when.
+    shards: RefCell<BTreeMap<Shard, Instant>>,
+    parked: RefCell<VecDeque<(Instant, NodeId, ToMatch)>>,
+    is_draining: Cell<bool>,
+}
+
+struct Running {
+    addr: Addr<MatchActor>,
+    was_retired: bool,
+}
+
+impl Matches {
+    pub fn start(node: Node, settings: Settings) -> Self {
+        metrics::register();
+        let service = Rc::new(Service {
+            node: node.clone(),
+            settings,
+            actors: RefCell::default(),
+            shards: RefCell::default(),
+            parked: RefCell::default(),
+            is_draining: Cell::new(false),
+        });
+        let handler = service.clone();
+        node.start(move |signal| handler.handle(signal));
+        node.spawn(service.clone().keep_sweeping());
+        Self(service)
+    }
+
+    /// Stores each running clock, and hands the shards to the other nodes.
+    pub async fn drain(&self) {
+        let service = &self.0;
+        service.is_draining.set(true);
+        service.rebalance();
+        // The entries are on their way before the word is, so they seldom race the new owners' first.
+        tokio::task::yield_now().await;
+        service.node.drain().await;
+        while !service.actors.borrow().is_empty() {
+            sleep(Duration::from_millis(5)).await;
+        }
+        service.node.leave().await;
+    }
+}
+
+impl Service {
+    pub fn owns(&self, id: MatchId) -> bool {
+        self.shards.borrow().contains_key(&self.node.shard_of(id.as_str()))
+    }
+
+    fn handle(self: &Rc<Self>, signal: Signal<ToMatch>) {
+        match signal {
+            Signal::Message { from, message, .. } => self.deliver(from, message, Instant::now()),
+            Signal::Placed => self.rebalance(),
+            Signal::Lost(node) if node.role() == Role::Presence => {
+                self.tell_all(|| Notice::Recheck)
+            }
+            Signal::Recovered => self.tell_all(|| Notice::Recheck),
+            Signal::StoreInDoubt => {
+                self.tell_all(|| Notice::Audit);
+                self.scan(self.shards.borrow().keys().copied());
+            }
+            // Presence nodes repeat whatever we have not answered.
+            Signal::Gap(_) | Signal::Lost(_) => {}
+        }
+    }
+
+    fn deliver(self: &Rc<Self>, from: NodeId, message: ToMatch, arrived: Instant) {
+        if self.owns(message.id) {
+            // The actor moves mail to its bounded tray at once, so its mailbox needs no limit.
+            return self
+                .with_actor(message.id, |addr| addr.do_send(Notice::Mail(from, message.mail)));
+        }
+        let mut parked = self.parked.borrow_mut();
+        if parked.len() < MAX_PARKED {
+            parked.push_back((arrived, from, message));
+        } else {
+            metrics::DROPPED.with_label_values(&["parked"]).inc();
+        }
+    }
+
+    fn with_actor(self: &Rc<Self>, id: MatchId, action: impl FnOnce(&Addr<MatchActor>)) {
+        let mut actors = self.actors.borrow_mut();
+        action(
+            &actors
+                .entry(id)
+                .or_insert_with(|| Running { addr: self.spawn(id), was_retired: false })
+                .addr,
+        );
+    }
+
+    fn spawn(self: &Rc<Self>, id: MatchId) -> Addr<MatchActor> {
+        let ctx = Context::new();
+        let (addr, service) = (ctx.address(), self.clone());
+        // actix's Supervisor doesn't survive a panic, so the actor's future is run and caught here.
+        let mut run =
+            AssertUnwindSafe(ctx.into_future(MatchActor::new(self.clone(), id))).catch_unwind();
+        metrics::ACTORS.inc();
+        self.node.spawn(async move {
+            let has_panicked = (&mut run).await.is_err();
+            // Dropping an actor polls it once more.
+            let _ = std::panic::catch_unwind(AssertUnwindSafe(|| drop(run)));
+            metrics::ACTORS.dec();
+            if has_panicked {
+                metrics::PANICS.inc();
+                tracing::error!(r#match = %id, "the match's actor panicked, and is reloaded from its log");
+                sleep(RETRY).await;
+                // Who followed the match was lost with the actor.
+                service.node.provoke_resync();
+            }
+            let was_retired = service.actors.borrow_mut().remove(&id).is_some_and(|it| it.was_retired);
+            if (has_panicked || was_retired) && service.owns(id) {
+                service.with_actor(id, |_| {});
+            }
+        });
+        addr
+    }
+
+    fn tell_all(&self, notice: impl Fn() -> Notice) {
+        self.actors.borrow().values().for_each(|actor| actor.addr.do_send(notice()));
+    }
+
+    fn rebalance(self: &Rc<Self>) {
+        let is_ours = |shard: &Shard| {
+            !self.is_draining.get() && self.node.shard_owner(*shard) == Some(self.node.id())
+        };
+        let (before, now) = (self.shards.take(), Instant::now());
+        let since = |shard| (shard, before.get(&shard).copied().unwrap_or(now));
+        self.shards.replace(self.node.shards().filter(is_ours).map(since).collect());
+        let count = self.shards.borrow().len();
+        metrics::SHARDS.set(count as i64);
+        tracing::info!(node = %self.node.id(), shards = count, "shards placed");
+
+        for (_, actor) in self.actors.borrow_mut().iter_mut().filter(|(id, _)| !self.owns(**id)) {
+            actor.was_retired = true;
+            actor.addr.do_send(Notice::Retire);
+        }
+        self.scan(self.shards.borrow().keys().copied().filter(|shard| !before.contains_key(shard)));
+        for (arrived, from, message) in self.parked.take() {
+            if now - arrived < PARKED_FOR {
+                self.deliver(from, message, arrived);
+            }
+        }
+    }
+
+    /// Gives an actor to each match in these shards' indexes.
+    fn scan(self: &Rc<Self>, shards: impl Iterator<Item = Shard>) {
+        for shard in shards {
+            let service = self.clone();
+            self.node.spawn(async move {
+                while service.shards.borrow().contains_key(&shard) {
+                    match service.node.store().scan(Slot::Shard(shard), LIVE).await {
+                        Ok(rows) => {
+                            return service.ours(rows).for_each(|id| service.with_actor(id, |_| {}));
+                        }
+                        Err(_) => sleep(RETRY).await,
+                    }
+                }
+            });
+        }
+    }
+
+    fn ours(&self, rows: Vec<(String, String)>) -> impl Iterator<Item = MatchId> {
+        rows.into_iter().filter_map(|(id, _)| id.parse().ok()).filter(|&id| self.owns(id))
+    }
+
+    async fn keep_sweeping(self: Rc<Self>) {
+        for slice in (0..SWEEPS_PER_ROUND).cycle() {
+            sleep(SWEEP_EVERY).await;
+            self.parked.borrow_mut().retain(|(arrived, ..)| arrived.elapsed() < PARKED_FOR);
+            let Ok(starting) = self.node.store().scan(Slot::Lobby, STARTING).await else {
+                continue;
+            };
+            for id in self.ours(starting) {
+                self.deliver(self.node.id(), ToMatch { id, mail: Mail::Wake }, Instant::now());
+            }
+
+            let in_slice = |shard: Shard| shard.0 % SWEEPS_PER_ROUND == slice;
+            for (id, actor) in self.actors.borrow().iter() {
+                if in_slice(self.node.shard_of(id.as_str())) {
+                    actor.addr.do_send(Notice::Audit);
+                }
+            }
+            let shards: Vec<_> =
+                self.shards.borrow().clone().into_iter().filter(|it| in_slice(it.0)).collect();
+            self.scan(shards.iter().map(|it| it.0));
+            let settled = shards.iter().filter(|(_, since)| since.elapsed() > DIRECTORY_LEFT_FOR);
+            join_all(settled.map(|(shard, _)| directory::sweep(&self.node, *shard))).await;
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Reads a client's frame, and sends it where it belongs.
+
+use picas_cluster::message::Errand;
+use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
+use picas_rules::{Action, Terms, Typed};
+
+use super::socket::{Caller, Dismissal, SocketId, Stage};
+use super::{Hub, MAX_WAITING};
+
+impl Hub {
+    pub fn receive(&mut self, socket: SocketId, text: &str) {
+        self.hear(socket);
+        match Request::parse(text) {
+            Ok(request) => self.obey(socket, request),
+            Err((id, failure)) => self.sockets.answer(Caller { socket, id }, Err(failure)),
+        }
+    }
+
+    pub fn receive_binary(&mut self, socket: SocketId, bytes: &[u8]) {
+        self.hear(socket);
+        let id =
+            Request::parse(&String::from_utf8_lossy(bytes)).map_or_else(|(id, _)| id, |it| it.id);
+        let failure =
+            Failure::new(ErrorCode::BadMessage, "send JSON in text frames, not binary ones");
+        self.sockets.answer(Caller { socket, id }, Err(failure));
+    }
+
+    pub(super) fn obey(&mut self, socket: SocketId, request: Request) {
+        let caller = Caller { socket, id: request.id };
+        let Some(stage) = self.sockets.0.get_mut(&socket).map(|it| &mut it.stage) else { return };
+        let outcome = match (stage, &request.command) {
+            (Stage::BeforeHello, Command::Hello { token }) => {
+                self.tokens.verify(token).map(|player| self.greet(socket, player, request))
+            }
+            (Stage::BeforeHello, _) => {
+                Err(Failure::new(ErrorCode::Unauthorized, "send hello first"))
+            }
+            (Stage::Welcoming(..), Command::Ping) => {
+                return self.sockets.answer(caller, Ok(Done::default()));
+            }
+            (Stage::Welcoming(_, held), _) if held.len() > MAX_WAITING => Err(too_many_waiting()),
+            (Stage::Welcoming(_, held), _) => return held.push(request),
+            (Stage::Welcomed(player), _) => {
+                let player = player.clone();
+                self.dispatch(caller, &player, request.command)
+            }
+        };
+        if let Err(failure) = outcome {
+            let is_fatal = failure.code == ErrorCode::Unauthorized;
+            self.sockets.answer(caller, Err(failure));
+            if is_fatal {
+                self.dismiss(socket, Dismissal::Unauthorized);
+            }
+        }
+    }
+
+    /// `Ok` means that the command has been answered, or will be.
+    fn dispatch(
+        &mut self,
+        caller: Caller,
+        player: &Player,
+        command: Command,
+    ) -> Result<(), Failure> {
+        match command {
+            Command::Hello { token } if self.tokens.verify(&token)?.id != player.id => {
+                return Err(Failure::new(
+                    ErrorCode::BadMessage,
+                    "this socket is another player's: open a new one",
+                ));
+            }
+            Command::Hello { .. } | Command::Ping => {}
+            Command::Offer { terms, private } => {
+                return self.run_errand(
+                    caller,
+                    player,
+                    Errand::Offer { terms: checked(terms)?, private },
+                );
+            }
+            Command::Cancel { offer } => {
+                if let Ok(offer) = offer.parse() {
+                    return self.run_errand(caller, player, Errand::Cancel { offer });
+                }
+            }
+            Command::Accept { offer } => {
+                let offer = offer.parse().map_err(|_| Failure::offer_gone())?;
+                return self.run_errand(caller, player, Errand::Accept { offer });
+            }
+            Command::Rematch { r#match } => {
+                return self.run_errand(
+                    caller,
+                    player,
+                    Errand::Rematch { id: match_id(&r#match)? },
+                );
+            }
+            Command::Ready { r#match, secret } => {
+                return self.act(
+                    caller,
+                    player.id,
+                    match_id(&r#match)?,
+                    Action::Ready { secret: Typed(secret.0) },
+                );
+            }
+            Command::Guess { r#match, index, digits } => {
+                let action = Action::Guess { index, digits: Typed(digits.0) };
+                return self.act(caller, player.id, match_id(&r#match)?, action);
+            }
+            Command::Resign { r#match } => {
+                return self.act(caller, player.id, match_id(&r#match)?, Action::Resign);
+            }
+            Command::Watch { r#match } => {
+                return self.watch(caller, player.id, match_id(&r#match)?);
+            }
+            Command::Unwatch { r#match } => {
+                if let Ok(id) = r#match.parse() {
+                    self.unwatch(caller.socket, player.id, id);
+                }
+            }
+        }
+        self.sockets.answer(caller, Ok(Done::default()));
+        Ok(())
+    }
+}
+
+pub fn too_many_waiting() -> Failure {
+    let failure =
+        Failure::new(ErrorCode::RateLimited, "too many of your commands are waiting for an answer");
+    Failure { retry_after_ms: Some(500), ..failure }
+}
+
+fn match_id(text: &str) -> Result<MatchId, Failure> {
+    text.parse().map_err(|_| Failure::no_such_match())
+}
+
+fn checked(terms: picas_protocol::Terms) -> Result<Terms, Failure> {
+    let valid =
+        Terms::try_from(terms).map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
+    if terms.rated {
+        return Err(Failure::new(ErrorCode::AccountRequired, "a rated match needs an account"));
+    }
+    Ok(valid)
+}

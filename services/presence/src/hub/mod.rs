@@ -1,0 +1,128 @@
+//! The node's state, and all that it decides. It lives on one thread and never waits.
+
+mod command;
+mod errand;
+mod matches;
+mod relay;
+pub mod socket;
+mod upkeep;
+mod visitor;
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+use std::time::Duration;
+
+use picas_cluster::message::ToPresence;
+use picas_cluster::{Node, NodeId, Role, Signal};
+use picas_protocol::{MatchId, PlayerId};
+use picas_runtime::token::Tokens;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::socket::{Socket, SocketId, Sockets};
+use self::visitor::Visitor;
+use crate::fair_clock::FairClock;
+use crate::follow::Follow;
+
+/// The pause before anything unanswered is sent again. A change of owner or a bus gap doesn't wait for it.
+const RESEND_AFTER: Duration = Duration::from_millis(700);
+
+/// After this a command is answered `unavailable`. It is longer than a crash takeover or a failover.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(8);
+
+/// Commands that one player may have waiting, for one match or for the lobby.
+const MAX_WAITING: usize = 16;
+
+pub struct Hub {
+    /// For the tasks that it starts.
+    this: Weak<RefCell<Hub>>,
+    pub node: Node,
+    tokens: Tokens,
+    clock: FairClock,
+    sockets: Sockets,
+    visitors: FxHashMap<PlayerId, Visitor>,
+    follows: FxHashMap<MatchId, Follow>,
+    /// Matches and players with something unanswered.
+    waiting_follows: FxHashSet<MatchId>,
+    waiting_visitors: FxHashSet<PlayerId>,
+    /// Players whose directory entry and seat are to be checked again, a few at each tick.
+    to_recheck: VecDeque<PlayerId>,
+    /// Peers whose link has opened. A link's first batch looks like a gap.
+    linked: FxHashSet<NodeId>,
+    /// Numbers sockets, requests and reports.
+    counter: u64,
+    ticks: u64,
+    /// How many players are sent elsewhere at each tick, once the node drains.
+    drain_pace: Option<usize>,
+}
+
+impl Hub {
+    pub fn new(node: Node, tokens: Tokens) -> Rc<RefCell<Self>> {
+        Rc::new_cyclic(|this| {
+            RefCell::new(Self {
+                this: this.clone(),
+                node,
+                tokens,
+                clock: FairClock::new(),
+                sockets: Sockets::default(),
+                visitors: FxHashMap::default(),
+                follows: FxHashMap::default(),
+                waiting_follows: FxHashSet::default(),
+                waiting_visitors: FxHashSet::default(),
+                to_recheck: VecDeque::new(),
+                linked: FxHashSet::default(),
+                counter: 0,
+                ticks: 0,
+                drain_pace: None,
+            })
+        })
+    }
+
+    pub fn handle(&mut self, signal: Signal<ToPresence>) {
+        match signal {
+            Signal::Message { from, message, .. } => self.read(from, message),
+            Signal::Gap(peer) => {
+                self.resync(|follow, _| follow.owner == Some(peer));
+                if !self.linked.insert(peer) {
+                    self.recheck_visitors(false);
+                }
+            }
+            Signal::Lost(peer) if peer.role() == Role::Lobby => self.resend_errands(true),
+            Signal::Lost(peer) => self.linked.retain(|&linked| linked != peer),
+            Signal::Placed => self.resync(|follow, node| follow.owner != node.owner(follow.id)),
+            Signal::Recovered => self.resync(|follow, _| follow.is_waiting()),
+            Signal::StoreInDoubt => {
+                self.resync(|_, _| true);
+                self.resend_errands(true);
+                self.recheck_visitors(true);
+            }
+        }
+    }
+
+    fn read(&mut self, from: NodeId, message: ToPresence) {
+        match message {
+            ToPresence::Probe { id, token, players } => self.answer_probe(from, id, token, players),
+            ToPresence::Update { id, head, now, news } => {
+                self.take_update(from, id, head, now, &news)
+            }
+            ToPresence::Synced(synced) => self.take_sync(from, &synced),
+            ToPresence::Dismissed { id } => self.report(id),
+            ToPresence::Unknown { id } => self.take_denial(id),
+            ToPresence::Acted { id, request, refusal } => self.take_verdict(id, request, refusal),
+            ToPresence::Served { player, request, answer } => {
+                self.finish_errand(player, request, answer)
+            }
+            ToPresence::RematchOffered { player, id } => self.offer_rematch(player, id),
+        }
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.counter += 1;
+        self.counter
+    }
+
+    fn sockets_of(&self, player: PlayerId) -> impl Iterator<Item = (SocketId, &Socket)> {
+        let ids = self.visitors.get(&player).map_or(&[][..], |visitor| &visitor.sockets);
+        ids.iter().filter_map(|id| Some((*id, self.sockets.0.get(id)?)))
+    }
+}

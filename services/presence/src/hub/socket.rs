@@ -1,0 +1,164 @@
+//! A socket's life, whatever carries it.
+
+use bytestring::ByteString;
+use picas_protocol::{Done, Failure, MatchId, Message, Player, Request, close};
+use picas_rules::{Cause, Millis};
+use rustc_hash::FxHashMap;
+
+use super::Hub;
+use crate::metrics;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SocketId(u64);
+
+/// The way out to one client. No method waits, or calls back into the service.
+pub trait Outlet {
+    fn send(&self, text: ByteString);
+    fn ping(&self);
+    /// Ends the connection soon, even if the client isn't reading.
+    fn close(&self, code: u16, reason: &'static str);
+}
+
+/// Who gets a command's answer.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    pub socket: SocketId,
+    pub id: Option<i64>,
+}
+
+pub struct Socket {
+    pub outlet: Box<dyn Outlet>,
+    pub stage: Stage,
+    /// When the stage began, when a frame last came, and when we last pinged, on the fair clock.
+    pub since: Millis,
+    pub heard: Millis,
+    pub pinged: Millis,
+    pub follows: Vec<MatchId>,
+    pub rematch_told: Option<MatchId>,
+}
+
+pub enum Stage {
+    BeforeHello,
+    /// The store is being asked where the player stands. Their commands wait, `hello` first.
+    Welcoming(Player, Vec<Request>),
+    Welcomed(Player),
+}
+
+/// Why the server closes a socket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dismissal {
+    NoHello,
+    Unauthorized,
+    Silent,
+    TooBig,
+    Malformed,
+    NotReading,
+    Draining,
+    CutOff,
+}
+
+impl Dismissal {
+    /// The close code and reason, the metric's label, and the fault if it is ours.
+    fn facts(self) -> (u16, &'static str, &'static str, Option<Cause>) {
+        match self {
+            Self::NoHello => (close::POLICY, "no hello within 10 s", "no_hello", None),
+            Self::Unauthorized => (close::POLICY, "no valid hello", "unauthorized", None),
+            Self::Silent => (close::POLICY, "no answer to pings", "silent", None),
+            Self::TooBig => (close::TOO_BIG, "a message has at most 4096 bytes", "too_big", None),
+            Self::Malformed => (close::PROTOCOL, "a malformed frame", "malformed", None),
+            Self::NotReading => (close::POLICY, "too far behind in reading", "not_reading", None),
+            Self::Draining => {
+                (close::RECONNECT, "this node is draining", "draining", Some(Cause::Drain))
+            }
+            Self::CutOff => {
+                (close::RECONNECT, "this node is cut off", "cut_off", Some(Cause::Reconnect))
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Sockets(pub FxHashMap<SocketId, Socket>);
+
+impl Sockets {
+    pub fn send_text(&self, id: SocketId, text: &ByteString) {
+        if let Some(socket) = self.0.get(&id) {
+            socket.outlet.send(text.clone());
+        }
+    }
+
+    pub fn send(&self, id: SocketId, message: &Message) {
+        self.send_text(id, &encode(message));
+    }
+
+    pub fn answer(&self, Caller { socket, id }: Caller, answer: Result<Done, Failure>) {
+        match (answer, id) {
+            (Ok(done), Some(id)) => self.send(socket, &Message::Ok { id, done }),
+            (Ok(_), None) => {}
+            (Err(failure), id) => {
+                metrics::REFUSALS.with_label_values(&[failure.code.name()]).inc();
+                self.send(socket, &Message::Error { id, failure });
+            }
+        }
+    }
+}
+
+impl Socket {
+    pub fn player(&self) -> Option<&Player> {
+        match &self.stage {
+            Stage::BeforeHello => None,
+            Stage::Welcoming(player, _) | Stage::Welcomed(player) => Some(player),
+        }
+    }
+
+    pub fn is_welcomed(&self) -> bool {
+        matches!(self.stage, Stage::Welcomed(_))
+    }
+}
+
+pub fn encode(message: &Message) -> ByteString {
+    serde_json::to_string(message).expect("a message is plain data").into()
+}
+
+impl Hub {
+    pub fn open(&mut self, outlet: Box<dyn Outlet>) -> SocketId {
+        let (id, now) = (SocketId(self.next_number()), self.clock.now());
+        let socket = Socket {
+            outlet,
+            stage: Stage::BeforeHello,
+            since: now,
+            heard: now,
+            pinged: now,
+            follows: Vec::new(),
+            rematch_told: None,
+        };
+        self.sockets.0.insert(id, socket);
+        id
+    }
+
+    /// Any frame shows that the client lives.
+    pub fn hear(&mut self, id: SocketId) {
+        if let Some(socket) = self.sockets.0.get_mut(&id) {
+            socket.heard = self.clock.now();
+        }
+    }
+
+    pub fn dismiss(&mut self, id: SocketId, why: Dismissal) {
+        let Some(socket) = self.sockets.0.get(&id) else { return };
+        let (code, reason, label, cause) = why.facts();
+        socket.outlet.close(code, reason);
+        metrics::CLOSED.with_label_values(&[label]).inc();
+        self.forget(id, cause);
+    }
+
+    /// The socket has closed. There is a `cause` if that is our fault.
+    pub fn forget(&mut self, id: SocketId, cause: Option<Cause>) {
+        let Some(socket) = self.sockets.0.remove(&id) else { return };
+        for &followed in &socket.follows {
+            self.detach(id, followed, cause);
+        }
+        if let Some(player) = socket.player() {
+            self.see_off(player.id, id);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What the node does unprompted, at each tick.
+
+use picas_rules::Millis;
+
+use super::Hub;
+use super::socket::{Dismissal, SocketId, Stage};
+use crate::metrics;
+
+const HELLO_WITHIN: Millis = Millis(10_000);
+
+/// Only idle sockets are pinged. This also keeps proxies from closing them.
+const PING_AFTER: Millis = Millis(5_000);
+
+/// With the half second between sweeps, a silent player is noticed within 15 s.
+const SILENT_AFTER: Millis = Millis(13_500);
+
+const TICKS_PER_SWEEP: u64 = 10;
+
+/// 4,000 players a second, so that a store that has just come back is not swamped.
+const RECHECKS_PER_TICK: usize = 200;
+
+/// A drain closes 1,000 sockets a second, or more if that would take over 10 s.
+const MIN_DRAINED_PER_TICK: usize = 50;
+const MAX_DRAIN_TICKS: usize = 200;
+
+impl Hub {
+    pub fn tick(&mut self) {
+        let now = self.clock.now();
+        if self.clock.take_stall() {
+            self.resync(|follow, _| follow.seats.0.iter().any(|seat| seat.is_running()));
+        }
+        self.resend_to_matches();
+        self.resend_errands(false);
+        for _ in 0..RECHECKS_PER_TICK {
+            let Some(player) = self.to_recheck.pop_front() else { break };
+            self.recheck(player);
+        }
+        if let Some(pace) = self.drain_pace {
+            self.send_away(pace, Dismissal::Draining);
+        } else if self.node.is_cut_off() {
+            self.send_away(usize::MAX, Dismissal::CutOff);
+        }
+        self.ticks += 1;
+        if self.ticks.is_multiple_of(TICKS_PER_SWEEP) {
+            self.sweep_sockets(now);
+        }
+        metrics::SOCKETS.set(self.sockets.0.len() as i64);
+        metrics::PLAYERS.set(self.visitors.len() as i64);
+        metrics::FOLLOWED.set(self.follows.len() as i64);
+        metrics::UNANSWERED.set(self.waiting_follows.len() as i64);
+    }
+
+    pub fn begin_drain(&mut self) {
+        self.drain_pace =
+            Some(self.sockets.0.len().div_ceil(MAX_DRAIN_TICKS).max(MIN_DRAINED_PER_TICK));
+    }
+
+    pub fn has_sockets(&self) -> bool {
+        !self.sockets.0.is_empty()
+    }
+
+    /// Whether any match that has an owner has yet to answer us.
+    pub fn is_waiting(&self) -> bool {
+        self.waiting_follows.iter().any(|&id| self.node.owner(id).is_some())
+    }
+
+    fn send_away(&mut self, most: usize, why: Dismissal) {
+        for id in self.sockets.0.keys().copied().take(most).collect::<Vec<_>>() {
+            self.dismiss(id, why);
+        }
+    }
+
+    fn sweep_sockets(&mut self, now: Millis) {
+        let mut overdue: Vec<(SocketId, Dismissal)> = Vec::new();
+        for (&id, socket) in &mut self.sockets.0 {
+            if matches!(socket.stage, Stage::BeforeHello) && now - socket.since >= HELLO_WITHIN {
+                overdue.push((id, Dismissal::NoHello));
+            } else if now - socket.heard >= SILENT_AFTER {
+                overdue.push((id, Dismissal::Silent));
+            } else if now - socket.heard.max(socket.pinged) >= PING_AFTER {
+                socket.pinged = now;
+                socket.outlet.ping();
+            }
+        }
+        overdue.into_iter().for_each(|(id, why)| self.dismiss(id, why));
+    }
+}

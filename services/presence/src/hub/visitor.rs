@@ -1,0 +1,189 @@
+//! A player with sockets here: their directory entry, and their welcome.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use picas_cluster::standing::Standing;
+use picas_cluster::store::StoreError;
+use picas_cluster::{Node, RETRY, directory};
+use picas_protocol::{Done, MatchId, Message, Offer, Player, PlayerId, Request};
+
+use super::Hub;
+use super::errand::Waiting;
+use super::socket::{Caller, SocketId, Stage};
+
+#[derive(Default)]
+pub struct Visitor {
+    pub sockets: Vec<SocketId>,
+    pub errands: VecDeque<Waiting>,
+    /// Whether the directory lists this node for them; `None` if that is in doubt.
+    is_listed: Option<bool>,
+    /// Their standing must be read, by a read that starts after this was set.
+    pub is_stale: bool,
+    /// One task at a time talks to the store for a player, so that its writes keep their order.
+    has_task: bool,
+}
+
+enum Chore {
+    List(bool),
+    ReadStanding,
+}
+
+impl Hub {
+    pub(super) fn greet(&mut self, id: SocketId, player: Player, hello: Request) {
+        let Some(socket) = self.sockets.0.get_mut(&id) else { return };
+        let who = player.id;
+        (socket.stage, socket.since) = (Stage::Welcoming(player, vec![hello]), self.clock.now());
+        let visitor = self.visitors.entry(who).or_default();
+        visitor.sockets.push(id);
+        visitor.is_stale = true;
+        self.attend(who);
+    }
+
+    pub(super) fn see_off(&mut self, player: PlayerId, socket: SocketId) {
+        if let Some(visitor) = self.visitors.get_mut(&player) {
+            visitor.sockets.retain(|&other| other != socket);
+            self.attend(player);
+        }
+    }
+
+    /// We may have missed a match's start or a rematch, or the store may have lost our entries.
+    pub(super) fn recheck_visitors(&mut self, doubt_directory: bool) {
+        if doubt_directory {
+            self.visitors.values_mut().for_each(|visitor| visitor.is_listed = None);
+        }
+        let is_playing =
+            |player| self.sockets_of(player).any(|(_, socket)| self.plays(player, socket));
+        let due = self
+            .visitors
+            .iter()
+            .filter(|(player, it)| it.is_listed.is_none() || !is_playing(**player));
+        self.to_recheck = due.map(|(player, _)| *player).collect();
+    }
+
+    pub(super) fn recheck(&mut self, player: PlayerId) {
+        if let Some(visitor) = self.visitors.get_mut(&player) {
+            visitor.is_stale = true;
+            self.attend(player);
+        }
+    }
+
+    /// Starts on whatever the player needs from the store, and forgets them once they need nothing.
+    pub(super) fn attend(&mut self, player: PlayerId) {
+        if let (Some(visitor), Some(hub)) = (self.visitors.get_mut(&player), self.this.upgrade())
+            && !std::mem::replace(&mut visitor.has_task, true)
+        {
+            self.node.spawn(do_chores(hub, self.node.clone(), player));
+        }
+    }
+
+    pub(super) fn offer_rematch(&mut self, player: PlayerId, id: MatchId) {
+        let Some(visitor) = self.visitors.get_mut(&player) else { return };
+        for socket_id in &visitor.sockets {
+            match self.sockets.0.get_mut(socket_id) {
+                Some(socket) if !socket.is_welcomed() => visitor.is_stale = true,
+                Some(socket) if socket.rematch_told != Some(id) => {
+                    socket.rematch_told = Some(id);
+                    self.sockets.send(*socket_id, &Message::RematchOffered { r#match: id });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn next_chore(&mut self, player: PlayerId) -> Option<Chore> {
+        let visitor = self.visitors.get_mut(&player)?;
+        let is_here = !visitor.sockets.is_empty();
+        // A draining node's entries die with it, and then show that their players did not leave by choice.
+        if visitor.is_listed != Some(is_here) && (is_here || self.drain_pace.is_none()) {
+            visitor.is_listed = Some(is_here);
+            return Some(Chore::List(is_here));
+        }
+        if std::mem::take(&mut visitor.is_stale) && is_here {
+            return Some(Chore::ReadStanding);
+        }
+        visitor.has_task = false;
+        if !is_here && visitor.errands.is_empty() {
+            self.visitors.remove(&player);
+        }
+        None
+    }
+
+    /// `asked` are the sockets that were open before the standing was read.
+    fn welcome(&mut self, asked: Vec<SocketId>, standing: Standing, rematch: Option<MatchId>) {
+        let Standing { player, holdings, last, .. } = standing;
+        for id in asked {
+            let Some(socket) = self.sockets.0.get_mut(&id) else { continue };
+            let (mut held, mut since) = (Vec::new().into_iter(), self.clock.now());
+            if let Stage::Welcoming(player, requests) = &mut socket.stage {
+                let offers = holdings.offers.iter().map(|offer| Offer {
+                    id: offer.id,
+                    player: player.clone(),
+                    terms: offer.terms.into(),
+                    private: offer.private,
+                });
+                let welcome = Message::Welcome {
+                    player: player.clone(),
+                    r#match: holdings.seat.map(|ticket| ticket.id),
+                    last_match: last.map(|ticket| ticket.id),
+                    offers: offers.collect(),
+                    token: self.tokens.issue(player),
+                };
+                (held, since) = (std::mem::take(requests).into_iter(), socket.since);
+                socket.stage = Stage::Welcomed(player.clone());
+                self.sockets.send(id, &welcome);
+            }
+            if let Some(hello) = held.next() {
+                self.sockets.answer(Caller { socket: id, id: hello.id }, Ok(Done::default()));
+            }
+            if let Some(ticket) = holdings.seat
+                && self.attach(id, player, ticket.id, Some(ticket.players), since)
+            {
+                self.report(ticket.id);
+            }
+            held.for_each(|request| self.obey(id, request));
+        }
+        if let Some(id) = rematch {
+            self.offer_rematch(player, id);
+        }
+    }
+}
+
+/// The entry is written before the seat is read, and a new match reads the directory after its
+/// seats are written. So one of the two always finds the other.
+async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
+    loop {
+        let Some(chore) = hub.borrow_mut().next_chore(player) else { return };
+        let outcome = match chore {
+            Chore::List(is_here) => directory::set(&node, player, is_here).await,
+            Chore::ReadStanding => {
+                let asked = hub.borrow().sockets_of(player).map(|(id, _)| id).collect();
+                let found = read_standing(&node, player).await;
+                found.map(|(standing, rematch)| hub.borrow_mut().welcome(asked, standing, rematch))
+            }
+        };
+        if outcome.is_err() {
+            if let Some(visitor) = hub.borrow_mut().visitors.get_mut(&player) {
+                match chore {
+                    Chore::List(_) => visitor.is_listed = None,
+                    Chore::ReadStanding => visitor.is_stale = true,
+                }
+            }
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+}
+
+/// The player's standing, and the match of which their last rival wants a rematch.
+async fn read_standing(
+    node: &Node,
+    player: PlayerId,
+) -> Result<(Standing, Option<MatchId>), StoreError> {
+    let standing = Standing::current(node, player).await?;
+    let Some(last) = standing.last.filter(|_| standing.holdings.seat.is_none()) else {
+        return Ok((standing, None));
+    };
+    let rival = Standing::read(node, last.rival_of(player)).await?;
+    Ok((standing, rival.holdings.rematch.filter(|&id| id == last.id)))
+}

@@ -1,0 +1,72 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_cluster::Node;
+use picas_runtime::token::Tokens;
+use tokio::time::{Instant, sleep};
+
+use crate::fair_clock::TICK;
+use crate::hub::Hub;
+use crate::{Outlet, SocketId, metrics};
+
+/// How long a drained node waits for matches to hear of its players' leaving: a crash takeover.
+const LAST_WORDS: Duration = Duration::from_secs(3);
+
+/// The running presence service.
+#[derive(Clone)]
+pub struct Presence(pub(crate) Rc<RefCell<Hub>>);
+
+impl Presence {
+    pub fn start(node: Node, tokens: Tokens) -> Self {
+        metrics::register();
+        let hub = Hub::new(node.clone(), tokens);
+        let (handler, ticker) = (hub.clone(), hub.clone());
+        node.start(move |signal| handler.borrow_mut().handle(signal));
+        node.spawn(async move {
+            loop {
+                sleep(TICK).await;
+                ticker.borrow_mut().tick();
+            }
+        });
+        Self(hub)
+    }
+
+    /// Whether a new socket would be served.
+    pub fn is_open(&self) -> bool {
+        self.0.borrow().node.is_ready()
+    }
+
+    pub fn open(&self, outlet: Box<dyn Outlet>) -> SocketId {
+        self.0.borrow_mut().open(outlet)
+    }
+
+    pub fn receive(&self, socket: SocketId, text: &str) {
+        self.0.borrow_mut().receive(socket, text);
+    }
+
+    /// A frame came that is no message, such as a pong.
+    pub fn hear(&self, socket: SocketId) {
+        self.0.borrow_mut().hear(socket);
+    }
+
+    /// The client has gone.
+    pub fn closed(&self, socket: SocketId) {
+        self.0.borrow_mut().forget(socket, None);
+    }
+
+    /// Sends the clients to other nodes, at a pace that those can take.
+    pub async fn drain(&self) {
+        let node = self.0.borrow().node.clone();
+        node.drain().await;
+        self.0.borrow_mut().begin_drain();
+        while self.0.borrow().has_sockets() {
+            sleep(TICK).await;
+        }
+        let began = Instant::now();
+        while self.0.borrow().is_waiting() && began.elapsed() < LAST_WORDS {
+            sleep(TICK).await;
+        }
+        node.leave().await;
+    }
+}

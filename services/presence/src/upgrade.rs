@@ -1,0 +1,75 @@
+//! The WebSocket handshake.
+
+use std::rc::Rc;
+
+use actix_http::{Request, ws};
+use actix_web::ResponseError;
+use actix_web::http::header::SEC_WEBSOCKET_KEY;
+use actix_web::web::{self, ServiceConfig};
+use picas_protocol::{ErrorCode, Failure};
+use picas_runtime::http::{PROBLEM_JSON, Refused, Upgrade};
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+
+use crate::{Presence, socket};
+
+const SOCKET_PATH: &str = "/ws/v1";
+
+impl Presence {
+    /// Answers a request for the socket that asks for no upgrade, as through a proxy that drops the header.
+    pub fn routes(config: &mut ServiceConfig) {
+        let detail = "this is a WebSocket: the request needs an Upgrade header, and any proxy must pass it on";
+        config.route(
+            SOCKET_PATH,
+            web::to(
+                move || async move { Refused::new(ErrorCode::BadRequest, detail).error_response() },
+            ),
+        );
+    }
+
+    pub fn upgrade(&self) -> Upgrade {
+        let presence = self.clone();
+        Rc::new(move |request, stream, early| {
+            let accepted = presence.accept(&request);
+            tokio::task::spawn_local(answer(presence.clone(), accepted, stream, early));
+        })
+    }
+
+    /// The value of `Sec-WebSocket-Accept`.
+    fn accept(&self, request: &Request) -> Result<[u8; 28], Refused> {
+        if request.path() != SOCKET_PATH {
+            return Err(Refused::new(
+                ErrorCode::NotFound,
+                format!("the socket is at {SOCKET_PATH}"),
+            ));
+        }
+        ws::verify_handshake(request.head())
+            .map_err(|cause| Refused::new(ErrorCode::BadRequest, cause))?;
+        let key = request.head().headers.get(SEC_WEBSOCKET_KEY).filter(|_| self.is_open());
+        Ok(ws::hash_key(key.ok_or_else(Failure::unavailable)?.as_bytes()))
+    }
+}
+
+async fn answer(
+    presence: Presence,
+    accepted: Result<[u8; 28], Refused>,
+    mut stream: TcpStream,
+    early: Vec<u8>,
+) {
+    let response = match &accepted {
+        Ok(key) => format!(
+            "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\
+             Sec-WebSocket-Accept: {}\r\n\r\n",
+            String::from_utf8_lossy(key)
+        ),
+        Err(refused) => {
+            let (status, body) = (refused.status_code(), refused.body());
+            let head = format!("Content-Type: {PROBLEM_JSON}\r\nContent-Length: {}", body.len());
+            format!("HTTP/1.1 {status}\r\nConnection: close\r\n{head}\r\n\r\n{body}")
+        }
+    };
+    // It fits in a new connection's buffer, so a client can't make this wait.
+    if stream.write_all(response.as_bytes()).await.is_ok() && accepted.is_ok() {
+        tokio::task::spawn_local(socket::run(presence, stream, early.into()));
+    }
+}
