@@ -24,6 +24,8 @@ export class Match {
   #socket;
   /** When the clocks were read. Monotonic, so the device's date and time don't matter. */
   #readAt = 0;
+  /** @type {MatchEvent[]} events that say the match is over, held until `ended` says how */
+  #closing = [];
 
   /**
    * @param {string} id
@@ -60,6 +62,7 @@ export class Match {
   replace(view) {
     this.view = view;
     this.missing = false;
+    this.#closing = [];
     this.#readAt = performance.now();
     this.#settle(null);
   }
@@ -68,6 +71,20 @@ export class Match {
   apply(event) {
     const { view } = this;
     if (!view) return;
+    if (event.phase !== "ended") return this.#advance(view, event);
+    // The winning guess comes just before its result, and no screen should show an end without one.
+    this.#closing.push(event);
+    if (event.type !== "ended") return;
+    view.result = event.result;
+    view.seats.forEach((seat, index) => (seat.secret = event.secrets[index]));
+    for (const held of this.#closing.splice(0)) this.#advance(view, held);
+  }
+
+  /**
+   * @param {View} view
+   * @param {MatchEvent} event
+   */
+  #advance(view, event) {
     const { seq, phase, turn, clocks_ms, running } = event;
     Object.assign(view, { seq, phase, turn, clocks_ms, running });
     view.seats.forEach((seat, index) => (seat.grace_left_ms = event.grace_left[index]));
@@ -82,9 +99,6 @@ export class Match {
       const seat = view.seats[event.seat];
       if (index === seat.row_count) seat.rows.push({ index, digits, marks, exact, present });
       seat.row_count = Math.max(seat.row_count, index + 1);
-    } else if (event.type === "ended") {
-      view.result = event.result;
-      view.seats.forEach((seat, index) => (seat.secret = event.secrets[index]));
     }
     this.#settle(event);
   }
