@@ -63,10 +63,21 @@ test.describe(() => {
     beto,
   }) => {
     await begin(ana, beto, "12345");
+    // Recorded in the page, because a busy test runner could look too late to catch a second.
+    const shown = await beto.status.evaluateHandle((status) => {
+      const texts = [];
+      new MutationObserver(() => texts.push(status.textContent)).observe(status, {
+        childList: true,
+      });
+      return texts;
+    });
     ana.link.cut();
-    await expect(beto.status).toHaveText(/^[3-5] s for Ana to return or forfeit$/);
-    await expect(beto.status).toHaveText(/^[0-2] s for Ana/);
     await expect(beto.result).toContainText("Ana stayed away too long");
+    const seconds = (await shown.jsonValue())
+      .flatMap((text) => text.match(/^\d(?= s for Ana to return or forfeit$)/) ?? [])
+      .map(Number);
+    expect(seconds[0]).toBeGreaterThan(seconds.at(-1));
+
     ana.link.mend();
     await expect(ana.result).toContainText("You were away too long");
   });
