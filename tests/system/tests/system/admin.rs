@@ -1,6 +1,6 @@
 //! What an operator sees: the admin port, the logs, and SIGTERM.
 
-use picas_system_tests::{Launch, Signal, get};
+use picas_system_tests::{Launch, Signal, eventually, get};
 use serde_json::Value;
 
 use crate::deployment::{Deployment, Shape};
@@ -8,6 +8,7 @@ use crate::duel::{Duel, terms};
 
 on_both_shapes!(
     every_process_has_an_admin_port_apart_from_its_public_one,
+    metrics_follow_a_match,
     logs_are_json_lines_on_standard_error,
     sigterm_closes_sockets_with_1012_and_exits_0,
 );
@@ -27,6 +28,32 @@ async fn every_process_has_an_admin_port_apart_from_its_public_one(shape: Shape)
     }
     for service in ["lobby", "presence"] {
         assert_eq!(get(&picas.node(service, 0).url("/metrics")).await.status, 404);
+    }
+}
+
+async fn metrics_follow_a_match(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let reaches = async |series: &str, expected: f64| {
+        eventually(&format!("{series} to be {expected}"), async || {
+            let mut sum = 0.0;
+            for process in picas.processes() {
+                sum += process.metric(series).await;
+            }
+            (sum == expected).then_some(())
+        })
+        .await;
+    };
+    let mut duel = Duel::playing(&picas, terms()).await;
+    reaches("picas_guests_total", 2.0).await;
+    reaches("picas_sockets", 2.0).await;
+    reaches("picas_matches_live", 1.0).await;
+    duel.a.ok(duel.guess(0, Duel::SECRET_B)).await;
+    reaches("picas_guesses_total", 1.0).await;
+    reaches(r#"picas_matches_ended_total{reason="cracked""#, 1.0).await;
+    drop(duel);
+    for gauge in ["picas_matches_live", "picas_sockets", "picas_players", "picas_matches_followed"]
+    {
+        reaches(gauge, 0.0).await;
     }
 }
 

@@ -38,7 +38,7 @@ async fn playing(picas: &Deployment) -> (Api, MatchId, [Client; 2]) {
     let offer = call(&clients[0], Command::Offer { terms, private: true }).await.offer.unwrap();
     assert_eq!(api.offer(offer).await.unwrap().terms, terms);
     let id = call(&clients[1], Command::Accept { offer: offer.to_string() }).await.r#match.unwrap();
-    assert_eq!(api.offer(offer).await.unwrap_err().code(), Some(ErrorCode::NotFound));
+    assert_eq!(api.offer(offer).await.unwrap_err().code(), Some(ErrorCode::OfferGone));
 
     until(&clients[1], |state| state.live().map(drop)).await;
     let view = until(&clients[0], |state| state.live().cloned()).await;

@@ -5,7 +5,7 @@ use picas_test_servers::Redis;
 use serde_json::json;
 
 /// Signs the tokens of every deployment on Redis. Embedded, `serve` makes its own.
-pub const TOKEN_SECRET: &str = "a key for tests only, of more than 32 bytes";
+pub const TOKEN_SECRET: &str = "a key for tests only and of more than 32 bytes";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

@@ -117,7 +117,7 @@ async fn fragments_are_joined(shape: Shape) {
 
     // Text that is not UTF-8 breaks the WebSocket protocol itself.
     ana.send_frame(fragment(Data::Text, b"\xFF", true));
-    assert!(matches!(ana.close_code().await, Some(1002 | 1007)));
+    assert_eq!(ana.close_code().await, Some(1002));
 }
 
 async fn a_message_over_4096_bytes_is_closed_with_1009(shape: Shape) {

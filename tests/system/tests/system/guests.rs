@@ -45,13 +45,18 @@ async fn a_guests_token_renames_that_guest(shape: Shape) {
     let mut peer = Peer::open(&picas.socket_url(1)).await;
     peer.hello(renamed["token"].as_str().unwrap()).await;
     assert_eq!(peer.welcome["player"], renamed["player"]);
+
+    let forged = request("POST", &picas.api_url("guests")).bearer_auth("no token");
+    assert_eq!(Answer::of(forged).await.problem(401), "unauthorized");
 }
 
 async fn http_errors_are_problems_with_a_code(shape: Shape) {
     let picas = Deployment::start(shape).await;
     for id in [UNKNOWN_ID, "short", "%00%FF"] {
-        for route in [format!("offers/{id}"), format!("matches/{id}"), format!("{id}/more")] {
-            picas.get(&route).await.problem(404);
+        for (route, code) in
+            [("offers", "offer_gone"), ("matches", "no_such_match"), ("other", "not_found")]
+        {
+            assert_eq!(picas.get(&format!("{route}/{id}")).await.problem(404), code);
         }
     }
     assert_eq!(picas.get("offers?page=x").await.problem(400), "bad_request");

@@ -21,6 +21,7 @@ macro_rules! on_both_shapes {
 mod deployment;
 mod duel;
 
+mod abandonment;
 mod admin;
 mod client;
 mod deadlines;

@@ -1,10 +1,12 @@
 //! Making, listing, withdrawing and accepting offers.
 
+use std::collections::BTreeSet;
+
 use picas_system_tests::{Peer, eventually};
 use serde_json::{Value, json};
 
 use crate::UNKNOWN_ID;
-use crate::deployment::{Deployment, Shape};
+use crate::deployment::{Deployment, Plan, Shape, TOKEN_SECRET};
 use crate::duel::{Duel, all_terms, terms};
 
 on_both_shapes!(
@@ -205,4 +207,20 @@ async fn who_moves_first_is_drawn(shape: Shape) {
         }
     }
     panic!("of owner and accepter, only one ever moved first: {has_moved_first:?}");
+}
+
+#[tokio::test]
+async fn deployments_with_different_key_prefixes_share_a_redis_and_nothing_else() {
+    let one = Plan::new(Shape::ServeOnRedis).with("key-prefix", "one").start().await;
+    let url = one.redis().url();
+    let other = Plan::new(Shape::Embedded).with("redis", &url).with("key-prefix", "other");
+    let other = other.with("token-secret", TOKEN_SECRET).start().await;
+    let mut ana = one.player("Ana", 0).await;
+    let id = make(&mut ana, offer(&terms())).await;
+    listed(&one, &[&id]).await;
+    other.player("Bo", 0).await.refused(accept(&id), "offer_gone").await;
+
+    let keys: Vec<Vec<String>> = one.redis().on_primaries(&["KEYS", "*"]);
+    let prefixes: BTreeSet<_> = keys[0].iter().map(|key| key.split(':').next().unwrap()).collect();
+    assert_eq!(prefixes, ["one", "other"].into());
 }

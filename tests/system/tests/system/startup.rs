@@ -46,8 +46,8 @@ async fn help_explains_each_flag_and_names_its_variable() {
     ];
     let public = ["listen", "trusted-proxies", "unlimited-from"];
     let commands: [(&str, &[&str]); 4] = [
-        ("serve", &["data-dir", "database", "grace", "socket-url", "retention"]),
-        ("lobby", &["database", "grace", "socket-url"]),
+        ("serve", &["data-dir", "grace", "socket-url", "retention"]),
+        ("lobby", &["grace", "socket-url"]),
         ("presence", &[]),
         ("match", &["retention"]),
     ];

@@ -11,6 +11,7 @@ on_both_shapes!(
     a_spectator_follows_a_match_to_its_end_and_may_look_afterwards,
     unwatch_stops_a_spectators_events_but_not_a_players,
     an_ended_match_is_forgotten_after_its_retention,
+    a_socket_watches_at_most_32_matches,
 );
 
 async fn a_spectator_follows_a_match_to_its_end_and_may_look_afterwards(shape: Shape) {
@@ -79,4 +80,20 @@ async fn an_ended_match_is_forgotten_after_its_retention(shape: Shape) {
         .await;
     picas.get(&format!("matches/{}", live.id)).await.json(200);
     ended.a.ok(json!({"type": "offer", "terms": terms()})).await;
+}
+
+async fn a_socket_watches_at_most_32_matches(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut cy = picas.player("Cy", 0).await;
+    let mut watched = Vec::new();
+    for _ in 0..32 {
+        let duel = Duel::choosing(&picas, terms()).await;
+        cy.watch(&duel.id).await;
+        watched.push(duel);
+    }
+    let one_more = Duel::choosing(&picas, terms()).await;
+    cy.refused(one_more.command("watch"), "too_many_watches").await;
+    cy.ok(watched[0].command("watch")).await;
+    cy.ok(watched[0].command("unwatch")).await;
+    cy.watch(&one_more.id).await;
 }
