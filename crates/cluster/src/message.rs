@@ -81,13 +81,10 @@ pub enum Attendance {
     Absent,
     /// Connected for this long, and not yet shown the match.
     Waiting(Millis),
-    Here(Option<Reading>),
+    /// `blind` is how long a socket that they opened since has had nothing to see.
+    Here { reading: Option<Reading>, blind: Millis },
     /// Their last socket here has closed. There is a `cause` if we closed it.
-    Left {
-        reading: Option<Reading>,
-        ago: Millis,
-        cause: Option<Cause>,
-    },
+    Left { reading: Option<Reading>, ago: Millis, cause: Option<Cause> },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use crate::clock::Clock;
 use crate::{BySeat, Cause, Code, Event, Excuse, Millis, Outcome, Reason, Seat, Secret, Terms};
 
 /// An abort must be numbered above every event of the history that was lost, however long it was.
-const ABORT_SEQ_STEP: u64 = 1 << 24;
+pub(crate) const ABORT_SEQ_STEP: u64 = 1 << 24;
 
 /// All that is fixed when a match is created.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::state::ABORT_SEQ_STEP;
 use crate::{
     Answer, BySeat, Cause, Code, Event, Match, Millis, Outcome, Phase, Seat, Secret, Setup,
 };
@@ -64,6 +65,22 @@ pub enum News {
     Back { seat: Seat },
     Credit { seat: Seat, ms: Millis, cause: Cause },
     Ended { outcome: Outcome, secrets: BySeat<Option<Secret>> },
+}
+
+impl Announcement {
+    /// The end of a match of which nothing is left but, perhaps, where it `last` stood.
+    pub fn abort(last: Option<Timing>) -> Self {
+        let timing = Timing {
+            seq: last.map_or(0, |it| it.seq).saturating_add(ABORT_SEQ_STEP),
+            phase: Phase::Ended,
+            turn: None,
+            clocks: last.map(|it| it.clocks).unwrap_or_default(),
+            running: BySeat::default(),
+            spells: last.map(|it| it.spells).unwrap_or_default(),
+            graces: BySeat::default(),
+        };
+        Self { timing, news: News::Ended { outcome: Outcome::ABORTED, secrets: BySeat::default() } }
+    }
 }
 
 impl Match {

@@ -51,7 +51,8 @@ pub struct MatchActor {
     is_retiring: bool,
     is_counted_live: bool,
     timer: Option<(Instant, SpawnHandle)>,
-    last_mail: Instant,
+    /// When an ended match's actor goes. Mail doesn't put it off, or it could outlive its log.
+    leaves: Option<Instant>,
 }
 
 /// What an actor carries over when it reads its log again.
@@ -80,7 +81,6 @@ impl Handler<Notice> for MatchActor {
                 if matches!(mail, Mail::Wake) && self.stored.is_some() {
                     drop(self.service.node.store().write(Slot::Lobby, forget_start(self.id)));
                 }
-                self.last_mail = Instant::now();
                 self.tray.put(from, mail);
             }
             Notice::Recheck => {}
@@ -110,7 +110,7 @@ impl MatchActor {
             is_retiring: false,
             is_counted_live: false,
             timer: None,
-            last_mail: Instant::now(),
+            leaves: None,
         }
     }
 
@@ -128,8 +128,14 @@ impl MatchActor {
                 Step::Wait(Some(until)) if until <= Instant::now() => {}
                 Step::Wait(Some(until)) => return self.wake_at(until, ctx),
                 Step::Wait(None) if !referee.has_ended() => return,
-                Step::Wait(None) if self.last_mail.elapsed() >= LINGER => return ctx.terminate(),
-                Step::Wait(None) => return self.wake_at(self.last_mail + LINGER, ctx),
+                Step::Wait(None) => {
+                    let leaves = *self.leaves.get_or_insert_with(|| Instant::now() + LINGER);
+                    return if leaves > Instant::now() {
+                        self.wake_at(leaves, ctx)
+                    } else {
+                        self.leave(ctx)
+                    };
+                }
             }
         }
     }
@@ -279,6 +285,11 @@ impl MatchActor {
             drop(node.store().write(Slot::Shard(node.shard_of(id.as_str())), write));
         }
         ctx.terminate();
+    }
+
+    /// Stops once the mailbox is empty, so that nobody has to ask again.
+    fn leave(&mut self, ctx: &mut Context<Self>) {
+        ctx.run_later(Duration::ZERO, |_, ctx| ctx.terminate());
     }
 
     fn dismiss(&mut self, ctx: &mut Context<Self>) {

@@ -198,7 +198,9 @@ impl Service {
                 while service.shards.borrow().contains_key(&shard) {
                     match service.node.store().scan(Slot::Shard(shard), LIVE).await {
                         Ok(rows) => {
-                            return service.ours(rows).for_each(|id| service.with_actor(id, |_| {}));
+                            return service
+                                .ours(rows)
+                                .for_each(|id| service.with_actor(id, |_| {}));
                         }
                         Err(_) => sleep(RETRY).await,
                     }

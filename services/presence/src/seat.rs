@@ -97,10 +97,13 @@ impl SeatWatch {
     }
 
     pub fn attendance(&self, now: Millis) -> Attendance {
+        let blind = now - self.blind_since.unwrap_or(now);
         match self.status {
             Status::Absent => Attendance::Absent,
-            Status::Connected if self.is_admitted => Attendance::Here(self.reading(now)),
-            Status::Connected => Attendance::Waiting(now - self.blind_since.unwrap_or(now)),
+            Status::Connected if self.is_admitted => {
+                Attendance::Here { reading: self.reading(now), blind }
+            }
+            Status::Connected => Attendance::Waiting(blind),
             Status::Left { at, cause } => {
                 Attendance::Left { reading: self.reading(now), ago: now - at, cause }
             }

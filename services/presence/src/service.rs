@@ -34,7 +34,7 @@ impl Presence {
 
     /// Whether a new socket would be served.
     pub fn is_open(&self) -> bool {
-        self.0.borrow().node.is_ready()
+        self.0.borrow().is_open()
     }
 
     pub fn open(&self, outlet: Box<dyn Outlet>) -> SocketId {

@@ -9,6 +9,9 @@ const NOTICED_AFTER: Duration = Duration::from_millis(600);
 /// Older blackouts are merged, which errs in the player's favour.
 const REMEMBERED: usize = 16;
 
+/// By this long after a blackout, what was held up in it has been sent again.
+const CAUGHT_UP_AFTER: Duration = Duration::from_secs(2);
+
 /// The spans in which something that should be confirmed at every beat was not.
 pub(super) struct Blackouts {
     confirmed: Instant,
@@ -49,6 +52,14 @@ impl Blackouts {
 
     pub fn last_ended(&self) -> Option<Instant> {
         self.past.back().map(|span| span.1)
+    }
+
+    /// The start of the blackouts that ended just before `instant`, or else `instant` itself.
+    pub fn before_recent(&self, instant: Instant) -> Instant {
+        let step = |at: Instant, &(start, end): &(Instant, Instant)| {
+            if end + CAUGHT_UP_AFTER > at { at.min(start) } else { at }
+        };
+        self.past.iter().rev().fold(instant, step)
     }
 
     /// How much of the time after `mark` was dark, a blackout that goes on included.

@@ -132,7 +132,12 @@ impl Node {
             .iter()
             .filter_map(|(id, row)| Some((id.parse().ok()?, serde_json::from_str(row).ok()?)));
         state.roster.observe(record, listening_since, now);
-        let served = state.roster.last_served(Role::Presence).map(|at| confirmed.min(at + BEAT));
+        // A player may knock at any presence node, so one that is silent or deaf shuts the door.
+        let answered = |(node, alive): (NodeId, Instant)| {
+            state.links.get(&node).map_or(alive, |link| alive.min(link.in_touch + BEAT))
+        };
+        let slowest = state.roster.signs_of_life(Role::Presence).map(answered).min();
+        let served = slowest.map(|at| confirmed.min(at + BEAT));
         let reopened = served.is_some_and(|at| state.door_blackouts.confirm(at, now));
 
         let alive: Vec<NodeId> = state.roster.alive().collect();

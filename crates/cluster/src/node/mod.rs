@@ -50,7 +50,7 @@ pub enum Signal<M> {
     Lost(NodeId),
     /// Shards have changed owner.
     Placed,
-    /// A time in which we were paused or cut off has ended. For a match node, also one with no presence node.
+    /// A time in which we were paused or cut off has ended. For a match node, also one in which the door was shut.
     Recovered,
     /// The store answers again, but may have lost what we wrote.
     StoreInDoubt,
@@ -88,7 +88,7 @@ struct State {
     looped_back: Instant,
     /// Times when this node was paused or cut off.
     own_blackouts: Blackouts,
-    /// Those, and times when no presence node served: nobody could have come in.
+    /// Those, and times when presence nodes were missing or silent: a player might not have got in.
     door_blackouts: Blackouts,
     store_in_doubt: bool,
     reads_begun: u64,
@@ -186,6 +186,11 @@ impl Node {
         self.0.state.borrow().own_blackouts.unconfirmed_for(Instant::now()) > CUT_OFF_AFTER
     }
 
+    /// Whether the store and the bus have stopped answering, if only just.
+    pub fn is_dark(&self) -> bool {
+        self.0.state.borrow().own_blackouts.is_dark(Instant::now())
+    }
+
     /// Whether a player who is away could come back now, and be heard by this node.
     pub fn is_door_open(&self) -> bool {
         !self.0.state.borrow().door_blackouts.is_dark(Instant::now())
@@ -194,6 +199,11 @@ impl Node {
     /// For how much of the time since `mark` the door was shut.
     pub fn door_shut_since(&self, mark: Instant) -> Duration {
         self.0.state.borrow().door_blackouts.total_since(mark, Instant::now())
+    }
+
+    /// The instant up to which a peer that was in touch at `in_touch` has surely had its say.
+    pub fn caught_up(&self, in_touch: Instant) -> Instant {
+        self.0.state.borrow().door_blackouts.before_recent(in_touch)
     }
 
     pub fn is_alive(&self, node: NodeId) -> bool {

@@ -105,9 +105,10 @@ impl Roster {
         self.serving_members(role).map(|(id, _)| *id)
     }
 
-    /// The latest sign of life from any node that serves in this role.
-    pub fn last_served(&self, role: Role) -> Option<Instant> {
-        self.serving_members(role).filter_map(|(_, it)| it.heard.max(Some(it.changed))).max()
+    /// The latest sign of life from each node that serves in this role.
+    pub fn signs_of_life(&self, role: Role) -> impl Iterator<Item = (NodeId, Instant)> {
+        self.serving_members(role)
+            .map(|(id, it)| (*id, it.heard.unwrap_or(it.changed).max(it.changed)))
     }
 
     fn serving_members(&self, role: Role) -> impl Iterator<Item = (&NodeId, &Member)> {

@@ -18,6 +18,9 @@ const RECONNECT_BUDGET: Millis = Millis(60_000);
 /// After a drain the client is told to come back at once, and other nodes are there to take it.
 const DRAIN_ALLOWANCE: Millis = Millis(1_000);
 
+/// A client that found the door shut tries again after a pause that has grown to at most this.
+const RETRY_ALLOWANCE: Millis = Millis(2_000);
+
 /// A presence node that is told of each entry.
 pub struct Follower {
     pub node: NodeId,
@@ -83,6 +86,15 @@ impl Referee {
                 asked.extend(self.holders(seat));
             }
         }
+        // A command that is sent again comes ahead of the report that says how long it has waited.
+        for act in tray.acts.iter().filter(|_| !self.has_ended()) {
+            let Some(seat) = self.history.seating.seat_of(act.body.player) else { continue };
+            if !self.holders(seat).any(|node| node == act.from)
+                && tray.reports.iter().all(|it| it.from != act.from)
+            {
+                asked.extend(self.holders(seat).chain([act.from]));
+            }
+        }
         (!asked.is_empty()).then(|| Inquiry::new(&self.node, Purpose::Newcomer, asked, instant))
     }
 
@@ -127,15 +139,22 @@ impl Referee {
                 continue;
             }
             let (fault, cause) = self.take_debt(round, seat, Millis::ZERO);
-            match self.history.state.excuse(seat, round.now) {
-                Some(_) if fault > Millis::ZERO => {
-                    let excuse = self.reconnect_excuse(seat);
+            let retry = Some(Excuse { up_to: fault.min(RETRY_ALLOWANCE), cause: Cause::Outage });
+            let state = &self.history.state;
+            match state.excuse(seat, round.now) {
+                Some((open, _)) if fault > Millis::ZERO => {
+                    let left_by_choice = open.cause == Cause::Outage;
+                    let excuse = self.reconnect_excuse(seat).filter(|_| !left_by_choice).or(retry);
                     self.settle_excuse(round, seat, fault, cause, excuse);
                 }
                 Some((excuse, owed)) if owed >= excuse.up_to => {
                     self.settle_excuse(round, seat, Millis::ZERO, cause, None);
                 }
                 Some(_) => {}
+                None if fault > Millis::ZERO && state.is_away(seat) => {
+                    let ms = state.usable_credit(seat, fault, round.now);
+                    self.record(round, Event::Credit { seat, ms, cause, excuse: retry });
+                }
                 None => self.credit(round, seat, fault, cause),
             }
         }
@@ -182,7 +201,7 @@ impl Referee {
             let in_touch = self.node.in_touch(node).unwrap_or(ledger.mark);
             // If they closed a socket elsewhere after this node fell silent, that was their last.
             ledger.went_down = in_touch >= ledger.mark;
-            let blind = round.instant - in_touch.max(ledger.mark);
+            let blind = round.instant - self.node.caught_up(in_touch).max(ledger.mark);
             ledger.mark = round.instant;
             self.credit(round, seat, blind.into(), Cause::Stall);
         }
@@ -200,7 +219,7 @@ impl Referee {
         }
         let attendance = report.body.seats[seat];
         let (reading, cause) = match attendance {
-            Attendance::Here(reading) => (reading, None),
+            Attendance::Here { reading, .. } => (reading, None),
             Attendance::Left { reading, cause, .. } => (reading, cause),
             Attendance::Waiting(_) | Attendance::Absent => (None, None),
         };
@@ -248,7 +267,9 @@ impl Referee {
         }
         if !self.is_held(seat) {
             let waited = match attendance {
-                Attendance::Waiting(ms) => ms + (round.instant - report.arrived).into(),
+                Attendance::Waiting(ms) | Attendance::Here { blind: ms, .. } => {
+                    ms + (round.instant - report.arrived).into()
+                }
                 _ => Millis::ZERO,
             };
             let (fault, cause) = self.take_debt(round, seat, waited);
@@ -276,12 +297,13 @@ impl Referee {
         let mark = std::mem::replace(&mut ledger.mark, round.instant);
         let takeover = std::mem::take(&mut ledger.takeover_debt);
         let waited = if waited > NOTICEABLE { waited.duration() } else { Default::default() };
-        let knocked = round.instant.checked_sub(waited).map_or(mark, |knocked| knocked.max(mark));
+        // The wait may reach back past the mark, which moves on while their knock is unheard.
+        let knocked = round.instant.checked_sub(waited).unwrap_or(mark);
         let shut =
             self.node.door_shut_since(mark).saturating_sub(self.node.door_shut_since(knocked));
         let fault = Millis::from(shut + (round.instant - knocked));
         match () {
-            () if takeover > Millis::ZERO => (takeover.max(waited.into()) + fault, Cause::Takeover),
+            () if takeover > Millis::ZERO => (takeover + fault, Cause::Takeover),
             () if shut.is_zero() => (fault, Cause::Stall),
             () => (fault, Cause::Outage),
         }
@@ -319,5 +341,5 @@ impl Referee {
 }
 
 fn is_connected(attendance: Attendance) -> bool {
-    matches!(attendance, Attendance::Here(_) | Attendance::Waiting(_))
+    matches!(attendance, Attendance::Here { .. } | Attendance::Waiting(_))
 }

@@ -1,6 +1,5 @@
 //! The first round of an actor: it creates the match, or works out where the last owner left it.
 
-use picas_cluster::DEAD_AFTER;
 use picas_cluster::message::Attendance;
 use picas_rules::{Event, Millis, Seat};
 use tokio::time::Instant;
@@ -30,8 +29,9 @@ impl Referee {
 
         for seat in Seat::BOTH {
             let was_here = !self.history.state.is_away(seat);
-            let saw_it =
-                |attendance| matches!(attendance, Attendance::Here(_) | Attendance::Left { .. });
+            let saw_it = |attendance| {
+                matches!(attendance, Attendance::Here { .. } | Attendance::Left { .. })
+            };
             for report in tray.reports.iter().filter(|it| was_here && saw_it(it.body.seats[seat])) {
                 self.hold(report.from, seat, self.history.state.spell_began_with(seat));
             }
@@ -45,7 +45,7 @@ impl Referee {
             // Nobody has kept this player's time, so all that is in doubt goes to them.
             let in_doubt = match counted {
                 _ if self.is_held(seat) || head.is_none() => Millis::ZERO,
-                Some((_, orphaned)) if was_here => orphaned + DEAD_AFTER.into(),
+                Some(_) if was_here => now,
                 Some((_, orphaned)) if orphaned > STILL_AT_WORK => orphaned,
                 None if !was_here && was_outage => self.history.seating.setup.grace,
                 _ => Millis::ZERO,

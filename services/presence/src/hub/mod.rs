@@ -52,6 +52,8 @@ pub struct Hub {
     /// Numbers sockets, requests and reports.
     counter: u64,
     ticks: u64,
+    /// For how many ticks in a row the store or the bus has not answered.
+    dark_ticks: u32,
     /// How many players are sent elsewhere at each tick, once the node drains.
     drain_pace: Option<usize>,
 }
@@ -73,6 +75,7 @@ impl Hub {
                 linked: FxHashSet::default(),
                 counter: 0,
                 ticks: 0,
+                dark_ticks: 0,
                 drain_pace: None,
             })
         })

@@ -4,7 +4,7 @@ use picas_cluster::NodeId;
 use picas_cluster::message::{RequestId, Synced};
 use picas_cluster::store::Head;
 use picas_protocol::{Done, Failure, MatchId, Message, View};
-use picas_rules::{Announcement, BySeat, Millis, News, Outcome, Phase, Refusal, Seat, Timing};
+use picas_rules::{Announcement, BySeat, Millis, News, Outcome, Phase, Refusal, Seat};
 
 use super::Hub;
 use super::socket::{Sockets, encode};
@@ -125,23 +125,16 @@ impl Hub {
         self.tidy(id);
     }
 
-    /// The store has no such match. If we have seen it live, its history is lost.
+    /// The store has no such match. If players were seated at it, its history is lost.
     pub(super) fn take_denial(&mut self, id: MatchId) {
         let Some(follow) = self.follows.remove(&id) else { return };
         self.waiting_follows.remove(&id);
         let mut failure = Failure::no_such_match();
-        if let Some(Told { timing, .. }) = follow.told.filter(|_| !follow.has_ended()) {
-            let (running, graces) = Default::default();
-            let timing = Timing {
-                seq: timing.seq + 1,
-                phase: Phase::Ended,
-                turn: None,
-                running,
-                graces,
-                ..timing
-            };
-            let news = News::Ended { outcome: Outcome::ABORTED, secrets: BySeat::default() };
-            broadcast(&self.sockets, &follow, &Announcement { timing, news });
+        if follow.players.is_some() && !follow.has_ended() {
+            // Those who have had no view on this socket may hold one from another.
+            let text =
+                encode(&Message::event(id, &Announcement::abort(follow.told.map(|it| it.timing))));
+            follow.viewers.iter().for_each(|viewer| self.sockets.send_text(viewer.socket, &text));
             failure = Refusal::MatchOver.into();
         }
         for (caller, _) in follow.pending.into_iter().flat_map(|pending| pending.callers) {

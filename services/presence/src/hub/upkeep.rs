@@ -23,7 +23,15 @@ const RECHECKS_PER_TICK: usize = 200;
 const MIN_DRAINED_PER_TICK: usize = 50;
 const MAX_DRAIN_TICKS: usize = 200;
 
+/// With the time that it takes to notice, a second. Counted in ticks, so that a pause is not one.
+const DARK_TICKS_BORNE: u32 = 8;
+
 impl Hub {
+    /// Whether a new socket would be served. One that is refused can be taken to another node.
+    pub fn is_open(&self) -> bool {
+        self.node.is_ready() && self.dark_ticks < DARK_TICKS_BORNE
+    }
+
     pub fn tick(&mut self) {
         let now = self.clock.now();
         if self.clock.take_stall() {
@@ -34,6 +42,10 @@ impl Hub {
         for _ in 0..RECHECKS_PER_TICK {
             let Some(player) = self.to_recheck.pop_front() else { break };
             self.recheck(player);
+        }
+        self.dark_ticks = if self.node.is_dark() { self.dark_ticks.saturating_add(1) } else { 0 };
+        if self.dark_ticks == DARK_TICKS_BORNE {
+            self.send_away_newcomers();
         }
         if let Some(pace) = self.drain_pace {
             self.send_away(pace, Dismissal::Draining);
@@ -67,6 +79,19 @@ impl Hub {
     fn send_away(&mut self, most: usize, why: Dismissal) {
         for id in self.sockets.0.keys().copied().take(most).collect::<Vec<_>>() {
             self.dismiss(id, why);
+        }
+    }
+
+    /// Their matches don't know that they are here, and would go on counting them as away.
+    fn send_away_newcomers(&mut self) {
+        let unwelcomed =
+            self.sockets.0.iter().filter(|(_, it)| !it.is_welcomed()).map(|(id, _)| *id);
+        let unshown = self.follows.values().flat_map(|follow| {
+            let seated = follow.viewers.iter().filter(|it| follow.seat_of(it.player).is_some());
+            seated.filter(|viewer| !viewer.has_view).map(|viewer| viewer.socket)
+        });
+        for id in unwelcomed.chain(unshown).collect::<Vec<_>>() {
+            self.dismiss(id, Dismissal::CutOff);
         }
     }
 

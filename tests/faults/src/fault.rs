@@ -1,0 +1,112 @@
+//! The faults, and what is promised under each.
+
+use std::time::Duration;
+
+use clap::ValueEnum;
+use picas_test_servers::Topology;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Fault {
+    /// A match node gets SIGTERM
+    MatchDrain,
+    /// A third match node joins
+    MatchJoin,
+    /// A match node gets SIGKILL
+    MatchKill,
+    /// A match node is paused past its time-out, and wakes
+    MatchPause,
+    /// A match node is cut off from Redis past its time-out; what it sent arrives late
+    MatchCutOff,
+    /// A presence node gets SIGTERM
+    PresenceDrain,
+    /// A presence node gets SIGKILL
+    PresenceKill,
+    /// A presence node is paused past its time-out, and wakes before its clients give up
+    PresenceStall,
+    /// A presence node is paused until its clients have gone elsewhere
+    PresencePause,
+    /// A presence node is cut off from Redis until it has sent its clients elsewhere
+    PresenceCutOff,
+    /// Lobbies get SIGKILL before, after and around the write that starts a match
+    LobbyKill,
+    /// A lobby is paused as it starts a match; its write arrives after another lobby's
+    LobbyPause,
+    /// A match node's subscription dies in silence, and then a presence node's
+    SubscriptionDead,
+    /// The batch with a match's last event is lost
+    LastEventLost,
+    /// Every service gets SIGKILL, and is started again later
+    Outage,
+    /// One match's actor panics
+    ActorPanic,
+    /// Redis closes every subscription
+    SubscriptionCut,
+    /// Every Redis server gets SIGKILL, and is started again with its data
+    RedisRestart,
+    /// A Redis primary gets SIGKILL, and a replica takes its place
+    RedisFailover,
+    /// Half of the Redis Cluster's slots move
+    RedisReshard,
+    /// Redis comes back with no data
+    RedisEmpty,
+    /// Every match's log loses its last two entries
+    LogCut,
+}
+
+use Fault::*;
+
+impl Fault {
+    pub fn name(self) -> String {
+        self.to_possible_value().expect("no fault is hidden").get_name().to_owned()
+    }
+
+    pub fn can_befall(self, topology: Topology) -> bool {
+        match self {
+            RedisFailover => topology != Topology::Single,
+            RedisReshard => topology == Topology::Cluster,
+            _ => true,
+        }
+    }
+
+    /// The longest that a move may wait.
+    pub fn resumes_within(self) -> Option<Duration> {
+        match self {
+            MatchDrain | MatchJoin => Some(Duration::from_millis(300)),
+            LobbyKill | LobbyPause | Outage | RedisEmpty | LogCut => None,
+            _ => Some(Duration::from_secs(3)),
+        }
+    }
+
+    /// The longest that a closed socket may take to be welcomed again.
+    pub fn sockets_back_within(self) -> Option<Duration> {
+        (self == PresenceDrain).then_some(Duration::from_secs(1))
+    }
+
+    /// Presence nodes close their sockets if Redis stays away, as it may on a busy machine.
+    pub fn may_drop_sockets(self) -> bool {
+        self.shuts_a_door() || matches!(self, RedisRestart | RedisFailover | RedisEmpty)
+    }
+
+    /// Whether a player who comes back may find a presence node that is not there.
+    pub fn shuts_a_door(self) -> bool {
+        matches!(
+            self,
+            PresenceDrain | PresenceKill | PresenceStall | PresencePause | PresenceCutOff | Outage
+        )
+    }
+
+    pub fn loses_history(self) -> bool {
+        matches!(self, RedisEmpty | LogCut)
+    }
+
+    /// The services whose first node reaches Redis through a proxy.
+    pub fn proxied(self) -> &'static [&'static str] {
+        match self {
+            MatchCutOff => &["match"],
+            PresenceCutOff | LastEventLost => &["presence"],
+            SubscriptionDead => &["match", "presence"],
+            LobbyKill | LobbyPause => &["lobby"],
+            _ => &[],
+        }
+    }
+}

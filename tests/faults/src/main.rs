@@ -1,0 +1,140 @@
+//! Strikes faults at real processes and real Redis while matches are played, and checks the
+//! promises from the players' side. It needs Linux, which answers on all of 127/8.
+//!
+//! A [`trial`] starts a [`deployment`] and a [`crowd`], lets one [`fault`] [`strike`], and has an
+//! [`audit`] of what each player's [`journal`] holds. `cargo test` does so with few matches, and
+//! ignores speeds. `tests/faults/run` does so at full size, and holds the speeds to their targets.
+
+mod audit;
+mod cheat;
+mod crowd;
+mod deployment;
+mod fault;
+mod journal;
+mod player;
+mod proxy;
+mod report;
+mod saboteur;
+mod soak;
+mod span;
+mod strike;
+mod table;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand, ValueEnum};
+use picas_test_servers::Topology;
+
+use crate::deployment::Servers;
+use crate::fault::Fault;
+use crate::trial::Size;
+
+/// Strikes faults at a cluster on loopback. Exits 1 on a broken promise or a missed target.
+#[derive(Parser)]
+#[command(name = "tests/faults/run")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Which kinds of Redis, comma-separated [default: all; for the others, single]
+    #[arg(long, global = true, value_delimiter = ',')]
+    topology: Vec<Kind>,
+    /// Which faults, comma-separated [default: all]
+    #[arg(long, value_delimiter = ',')]
+    fault: Vec<Fault>,
+    /// How many matches are live
+    #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u16).range(2..))]
+    matches: u16,
+    /// How long a player thinks
+    #[arg(long, default_value = "1s", value_parser = humantime::parse_duration)]
+    think: Duration,
+    /// How long every service stays dead in `outage`
+    #[arg(long, default_value = "60s", value_parser = humantime::parse_duration)]
+    outage: Duration,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Let matches come and go, and show that memory, keys and subscriptions level off
+    Soak {
+        /// How many in all
+        #[arg(long, default_value_t = 50_000)]
+        matches: usize,
+    },
+    /// Have clients try to earn time
+    Cheats,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Single,
+    Sentinel,
+    Cluster,
+}
+
+fn main() -> ExitCode {
+    if on_one_thread(run(Cli::parse())) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+async fn run(cli: Cli) -> bool {
+    let kinds = match (&cli.topology[..], &cli.command) {
+        ([], None) => Kind::value_variants(),
+        ([], Some(_)) => &[Kind::Single],
+        (chosen, _) => chosen,
+    };
+    let mut has_passed = true;
+    for kind in kinds {
+        let topology = match kind {
+            Kind::Single => Topology::Single,
+            Kind::Sentinel => Topology::Sentinel,
+            Kind::Cluster => Topology::Cluster,
+        };
+        let servers = Servers::start(topology, false).await;
+        has_passed &= match cli.command {
+            None => strike_each(&cli, &servers).await,
+            Some(Command::Soak { matches }) => {
+                let soak = soak::run(&servers, matches).await;
+                println!("{soak}");
+                soak.violations.is_empty() && soak.growth().is_empty()
+            }
+            Some(Command::Cheats) => {
+                let gains = cheat::try_each(&servers).await;
+                println!("| cheat | time earned beyond its allowance |\n|---|--:|");
+                gains
+                    .iter()
+                    .for_each(|(how, gain)| println!("| {how:?} | {} ms |", gain.as_millis()));
+                gains.iter().all(|(_, gain)| *gain <= audit::FAIR_WITHIN)
+            }
+        };
+    }
+    has_passed
+}
+
+async fn strike_each(cli: &Cli, servers: &Servers) -> bool {
+    let size = Size { matches: cli.matches.into(), think: cli.think, outage: cli.outage };
+    let faults = if cli.fault.is_empty() { Fault::value_variants() } else { &cli.fault };
+    println!(
+        "\n{:?} Redis, {} live matches\n\n{}",
+        servers.topology,
+        size.matches,
+        report::HEADING
+    );
+    let mut has_passed = true;
+    for &fault in faults.iter().filter(|fault| fault.can_befall(servers.topology)) {
+        let report = trial::run(servers, fault, size).await;
+        println!("{report}");
+        eprint!("{}", report.evidence());
+        has_passed &= report.violations.is_empty() && report.missed_targets().is_empty();
+        servers.reset().await;
+    }
+    has_passed
+}
+
+/// The players share one thread, so that they all stall together and the stalls can be measured.
+fn on_one_thread<T>(work: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    tokio::task::LocalSet::new().block_on(&runtime, work)
+}

@@ -1,0 +1,64 @@
+//! `SEED=n` replays one seed and prints all that happens. `SEEDS=a..b` runs another range.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use picas_simulation::{Options, Report, run};
+
+fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, Report)> {
+    let (seeds, reports) = (Mutex::new(seeds), Mutex::new(Vec::new()));
+    let next = || seeds.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                while let Some(seed) = next() {
+                    let report = run(seed, options);
+                    reports.lock().unwrap().push((seed, report));
+                }
+            });
+        }
+    });
+    reports.into_inner().unwrap()
+}
+
+#[test]
+fn the_promises_hold() {
+    let replayed = std::env::var("SEED").ok().map(|seed| seed.parse::<u64>().unwrap());
+    let range = std::env::var("SEEDS").unwrap_or("0..1000".into());
+    let (from, to) = range.split_once("..").expect("SEEDS is a range, such as 0..1000");
+    let seeds = replayed.map_or(from.parse().unwrap()..to.parse().unwrap(), |seed| seed..seed + 1);
+    let reports = run_all(seeds, Options { trace: replayed.is_some(), ..Options::default() });
+
+    let failed: Vec<_> =
+        reports.iter().filter(|(_, report)| !report.violations.is_empty()).collect();
+    for (seed, report) in &failed {
+        println!(
+            "SEED={seed} cargo test -p picas-simulation promises\n    {}",
+            report.violations[0]
+        );
+    }
+    let total =
+        |count: fn(&Report) -> usize| reports.iter().map(|(_, it)| count(it)).sum::<usize>();
+    let totals = [total(|it| it.matches), total(|it| it.takeovers), total(|it| it.credits)];
+    println!("{} seeds; matches, takeovers and credits: {totals:?}", reports.len());
+    assert!(failed.is_empty(), "{} seeds failed; replay each with its command above", failed.len());
+    assert!(
+        replayed.is_some() || totals.iter().all(|&total| total >= reports.len()),
+        "too little happened"
+    );
+}
+
+#[test]
+fn a_seed_replays_exactly() {
+    for seed in 1..6 {
+        assert_eq!(run(seed, Options::default()), run(seed, Options::default()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_store_without_the_fence_is_caught() {
+    let options = Options { without_fence: true, ..Options::default() };
+    let is_caught =
+        |seed| run(seed, options).violations.iter().any(|it| it.contains("two histories"));
+    assert!((0..1000).any(is_caught));
+}
