@@ -55,17 +55,19 @@ impl Blackouts {
     }
 
     /// The start of the blackouts that ended just before `instant`, or else `instant` itself.
-    pub fn before_recent(&self, instant: Instant) -> Instant {
-        let step = |at: Instant, &(start, end): &(Instant, Instant)| {
+    pub fn before_recent(&self, instant: Instant, now: Instant) -> Instant {
+        let step = |at: Instant, (start, end): (Instant, Instant)| {
             if end + CAUGHT_UP_AFTER > at { at.min(start) } else { at }
         };
-        self.past.iter().rev().fold(instant, step)
+        self.spans(now).rev().fold(instant, step)
     }
 
     /// How much of the time after `mark` was dark, a blackout that goes on included.
     pub fn total_since(&self, mark: Instant, now: Instant) -> Duration {
-        let ongoing = self.is_dark(now).then_some((self.confirmed, now));
-        let spans = self.past.iter().copied().chain(ongoing);
-        spans.map(|(start, end)| end.saturating_duration_since(start.max(mark))).sum()
+        self.spans(now).map(|(start, end)| end.saturating_duration_since(start.max(mark))).sum()
+    }
+
+    fn spans(&self, now: Instant) -> impl DoubleEndedIterator<Item = (Instant, Instant)> {
+        self.past.iter().copied().chain(self.is_dark(now).then_some((self.confirmed, now)))
     }
 }

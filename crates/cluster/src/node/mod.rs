@@ -186,9 +186,9 @@ impl Node {
         self.0.state.borrow().own_blackouts.unconfirmed_for(Instant::now()) > CUT_OFF_AFTER
     }
 
-    /// Whether the store and the bus have stopped answering, if only just.
-    pub fn is_dark(&self) -> bool {
-        self.0.state.borrow().own_blackouts.is_dark(Instant::now())
+    /// Whether the last three batches that this node sent itself have not come back.
+    pub fn is_off_the_bus(&self) -> bool {
+        self.0.state.borrow().looped_back.elapsed() > 3 * BEAT
     }
 
     /// Whether a player who is away could come back now, and be heard by this node.
@@ -203,7 +203,7 @@ impl Node {
 
     /// The instant up to which a peer that was in touch at `in_touch` has surely had its say.
     pub fn caught_up(&self, in_touch: Instant) -> Instant {
-        self.0.state.borrow().door_blackouts.before_recent(in_touch)
+        self.0.state.borrow().door_blackouts.before_recent(in_touch, Instant::now())
     }
 
     pub fn is_alive(&self, node: NodeId) -> bool {

@@ -27,7 +27,7 @@ impl Referee {
             deadline.filter(|deadline| heard_until.is_some_and(|until| deadline.at <= until))
         };
         while let Some(act) = tray.acts.pop_front() {
-            let refusal = match self.judge(round, &act) {
+            let refusal = match self.judge(round, &act, tray) {
                 Ok(Decision::Accepted(events)) => {
                     events.into_iter().for_each(|event| self.record(round, event));
                     None
@@ -55,15 +55,21 @@ impl Referee {
         }
     }
 
-    fn judge(&self, round: &Round, act: &Received<Act>) -> Result<Decision, Failure> {
-        let Act { request, player, ref action, reading, .. } = act.body;
+    fn judge(&self, round: &Round, act: &Received<Act>, tray: &Tray) -> Result<Decision, Failure> {
+        let Act { request, player, ref action, .. } = act.body;
         if let Some((.., failure)) =
             self.refused.iter().find(|it| (it.0, it.1) == (act.from, request))
         {
             return Err(failure.clone());
         }
         let seat = self.history.seating.seat_of(player).ok_or_else(Failure::not_a_player)?;
-        let clock = self.lived_clock(act.from, seat, reading);
+        // A player who changed nodes has sent it twice, and the first copy has the truer stamp.
+        let copies =
+            tray.acts.iter().filter(|it| it.body.player == player && it.body.action == *action);
+        let clock = copies
+            .chain([act])
+            .filter_map(|it| self.lived_clock(it.from, seat, it.body.reading))
+            .max();
         let stamp = Stamp { now: round.now, happened: self.happened(act), clock };
         Ok(self.history.state.decide(seat, action, stamp))
     }

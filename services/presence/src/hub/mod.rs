@@ -52,7 +52,7 @@ pub struct Hub {
     /// Numbers sockets, requests and reports.
     counter: u64,
     ticks: u64,
-    /// For how many ticks in a row the store or the bus has not answered.
+    /// For how many ticks in a row the node has been off the bus.
     dark_ticks: u32,
     /// How many players are sent elsewhere at each tick, once the node drains.
     drain_pace: Option<usize>,

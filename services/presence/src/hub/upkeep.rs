@@ -43,7 +43,8 @@ impl Hub {
             let Some(player) = self.to_recheck.pop_front() else { break };
             self.recheck(player);
         }
-        self.dark_ticks = if self.node.is_dark() { self.dark_ticks.saturating_add(1) } else { 0 };
+        self.dark_ticks =
+            if self.node.is_off_the_bus() { self.dark_ticks.saturating_add(1) } else { 0 };
         if self.dark_ticks == DARK_TICKS_BORNE {
             self.send_away_newcomers();
         }
