@@ -153,13 +153,18 @@ impl Account {
         let made = |seat: usize| usize::from(view.seats[seat].ready) + view.seats[seat].rows.len();
         let (number, clock_ms) = (made(seat), view.clocks_ms[seat]);
         self.sightings.resize(made(1 - seat).max(self.sightings.len()), at);
-        if view.phase == Phase::Ended {
+        // A guess that cracks is already in the last phase, and the result follows it.
+        if view.result.is_some() {
             self.ended.get_or_insert(at);
         }
         if view.turn == view.you || view.phase == Phase::Choosing && number == 0 {
             self.prompt.take_if(|prompt| prompt.number != number);
             self.prompt.get_or_insert(Prompt { number, seen: at, clock_ms });
-        } else if !is_aborted(view) && self.readings.last().is_some_and(|last| last.0 < number) {
+        } else if !is_aborted(view)
+            // Else the match has ended while their clock ran for the next move.
+            && self.prompt.is_none_or(|prompt| prompt.number < number)
+            && self.readings.last().is_some_and(|last| last.0 < number)
+        {
             self.readings.push((number, clock_ms));
         }
     }
