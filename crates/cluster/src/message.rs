@@ -83,8 +83,8 @@ pub enum Attendance {
     Waiting(Millis),
     /// `blind` is how long a socket that they opened since has had nothing to see.
     Here { reading: Option<Reading>, blind: Millis },
-    /// Their last socket here has closed. There is a `cause` if we closed it.
-    Left { reading: Option<Reading>, ago: Millis, cause: Option<Cause> },
+    /// Their last socket here has closed, at this reading. There is a `cause` if we closed it.
+    Left { reading: Option<Reading>, cause: Option<Cause> },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

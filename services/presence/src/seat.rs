@@ -20,10 +20,7 @@ enum Status {
     Absent,
     Connected,
     /// Kept until the match has heard of it, so that coming straight back restarts nothing.
-    Left {
-        at: Millis,
-        cause: Option<Cause>,
-    },
+    Left(Option<Cause>),
 }
 
 impl SeatWatch {
@@ -43,12 +40,9 @@ impl SeatWatch {
 
     /// Their last socket here has closed. There is a `cause` if we closed it.
     pub fn leave(&mut self, cause: Option<Cause>, now: Millis) {
-        self.status = Status::Left { at: now, cause };
-        if cause.is_some() {
-            self.blind_since.get_or_insert(now);
-        } else {
-            self.see(now);
-        }
+        self.status = Status::Left(cause);
+        // The absence is theirs from when the match hears of it. Until then it couldn't hear of their return either.
+        self.blind_since.get_or_insert(now);
     }
 
     /// Ends a blind time. Returns whether it was long enough that the match should hear of it.
@@ -64,7 +58,7 @@ impl SeatWatch {
     /// The match has answered. If that was to the latest report, a departure is known to it.
     pub fn acknowledge(&mut self, is_latest: bool) {
         match self.status {
-            Status::Left { .. } if is_latest => *self = Self::default(),
+            Status::Left(_) if is_latest => *self = Self::default(),
             Status::Absent => {}
             _ => self.is_admitted = true,
         }
@@ -104,9 +98,7 @@ impl SeatWatch {
                 Attendance::Here { reading: self.reading(now), blind }
             }
             Status::Connected => Attendance::Waiting(blind),
-            Status::Left { at, cause } => {
-                Attendance::Left { reading: self.reading(now), ago: now - at, cause }
-            }
+            Status::Left(cause) => Attendance::Left { reading: self.reading(now), cause },
         }
     }
 }

@@ -10,7 +10,7 @@ const NOTICED_AFTER: Duration = Duration::from_millis(600);
 const REMEMBERED: usize = 16;
 
 /// By this long after a blackout, what was held up in it has been sent again.
-const CAUGHT_UP_AFTER: Duration = Duration::from_secs(2);
+pub(super) const CAUGHT_UP_AFTER: Duration = Duration::from_secs(2);
 
 /// The spans in which something that should be confirmed at every beat was not.
 pub(super) struct Blackouts {

@@ -132,19 +132,24 @@ impl Node {
             return;
         }
         let link = state.link(from, now);
+        let had_heard = link.has_heard();
         let arrival = link.receive(&header);
         if arrival == Arrival::Stale {
             return;
         }
         let sent_after = header.echo.map(on_our_clock);
         link.in_touch = sent_after.unwrap_or(link.in_touch);
+        // A link's first batch looks like a gap.
+        if arrival == Arrival::AfterGap && had_heard {
+            metrics::GAPS.inc();
+            state.troubled = Some(now);
+        }
         if state.roster.hear(from, now) || header.moved {
             self.0.wants_refresh.notify_one();
         }
         drop(state);
 
         if arrival == Arrival::AfterGap {
-            metrics::GAPS.inc_by(header.echo.is_some().into());
             handle(Signal::Gap(from));
         }
         let age = sent_after.map_or(Duration::ZERO, |instant| now - instant);

@@ -139,6 +139,9 @@ impl Node {
         let slowest = state.roster.signs_of_life(Role::Presence).map(answered).min();
         let served = slowest.map(|at| confirmed.min(at + BEAT));
         let reopened = served.is_some_and(|at| state.door_blackouts.confirm(at, now));
+        if reopened || state.store_in_doubt || state.door_blackouts.is_dark(now) {
+            state.troubled = Some(now);
+        }
 
         let alive: Vec<NodeId> = state.roster.alive().collect();
         let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();

@@ -69,6 +69,10 @@ impl Link {
         serde_json::to_writer(&mut self.pending, message).expect("bus messages are plain data");
     }
 
+    pub fn has_heard(&self) -> bool {
+        self.next_in.is_some()
+    }
+
     pub fn pending_bytes(&self) -> usize {
         self.pending.len()
     }

@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
-use self::blackout::Blackouts;
+use self::blackout::{Blackouts, CAUGHT_UP_AFTER};
 pub use self::id::{NodeId, Role};
 use self::link::Link;
 use self::roster::{Roster, Status};
@@ -91,6 +91,8 @@ struct State {
     /// Those, and times when presence nodes were missing or silent: a player might not have got in.
     door_blackouts: Blackouts,
     store_in_doubt: bool,
+    /// When a batch last went missing, a store call failed, or the door was shut.
+    troubled: Option<Instant>,
     reads_begun: u64,
     last_read: u64,
 }
@@ -131,6 +133,7 @@ impl Node {
             own_blackouts: Blackouts::new(now),
             door_blackouts: Blackouts::new(now),
             store_in_doubt: false,
+            troubled: None,
             reads_begun: 0,
             last_read: 0,
         };
@@ -199,6 +202,11 @@ impl Node {
     /// For how much of the time since `mark` the door was shut.
     pub fn door_shut_since(&self, mark: Instant) -> Duration {
         self.0.state.borrow().door_blackouts.total_since(mark, Instant::now())
+    }
+
+    /// Whether anything that was sent to this node since `mark` may have been held up.
+    pub fn was_troubled_since(&self, mark: Instant) -> bool {
+        self.0.state.borrow().troubled.is_some_and(|at| at + CAUGHT_UP_AFTER > mark)
     }
 
     /// The instant up to which a peer that was in touch at `in_touch` has surely had its say.

@@ -8,7 +8,6 @@ use picas_cluster::message::{Attendance, NOTICEABLE, Reading, Report, ToPresence
 use picas_rules::{BySeat, Cause, Event, Excuse, Millis, Seat};
 use tokio::time::Instant;
 
-use super::inquiry::{Inquiry, Purpose};
 use super::mail::{Received, Tray};
 use super::{Referee, Round};
 
@@ -21,6 +20,12 @@ const DRAIN_ALLOWANCE: Millis = Millis(1_000);
 /// A client that found the door shut tries again after a pause that has grown to at most this.
 const RETRY_ALLOWANCE: Millis = Millis(2_000);
 
+/// While the bus is in trouble, a knock or a move may go unheard for this long, and die with its node.
+const UNHEARD_ALLOWANCE: Millis = Millis(3_000);
+
+/// A node that is well answers within two beats.
+const ANSWERS_WITHIN: Millis = Millis(450);
+
 /// A presence node that is told of each entry.
 pub struct Follower {
     pub node: NodeId,
@@ -32,6 +37,8 @@ pub struct Follower {
 pub struct Ledger {
     /// Faults before this instant are accounted for.
     pub mark: Instant,
+    /// When a node last let go of the player.
+    pub last_held: Instant,
     /// The directory's word on the player, until the match is taken up.
     pub listed: Vec<NodeId>,
     pub takeover_debt: Millis,
@@ -42,7 +49,14 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new(listed: Vec<NodeId>, mark: Instant) -> Self {
-        Self { mark, listed, takeover_debt: Millis::ZERO, went_down: false, was_drained: false }
+        Self {
+            mark,
+            last_held: mark,
+            listed,
+            takeover_debt: Millis::ZERO,
+            went_down: false,
+            was_drained: false,
+        }
     }
 }
 
@@ -78,7 +92,7 @@ impl Referee {
     }
 
     /// A player who comes in through a second node may have lost the first without our knowing yet.
-    pub(super) fn ask_about_newcomers(&self, tray: &Tray, instant: Instant) -> Option<Inquiry> {
+    pub(super) fn doubted_for_newcomers(&self, tray: &Tray) -> Vec<NodeId> {
         let mut asked = Vec::new();
         for (report, seat) in tray.reports.iter().flat_map(|it| Seat::BOTH.map(|seat| (it, seat))) {
             let is_new = !self.holders(seat).any(|node| node == report.from);
@@ -95,7 +109,7 @@ impl Referee {
                 asked.extend(self.holders(seat).chain([act.from]));
             }
         }
-        (!asked.is_empty()).then(|| Inquiry::new(&self.node, Purpose::Newcomer, asked, instant))
+        asked
     }
 
     /// `silent` nodes have not answered in time. At a deadline, every millisecond of a reading counts.
@@ -160,6 +174,21 @@ impl Referee {
         }
     }
 
+    /// Before the clocks are stored: a move that is held up at a player's node may never arrive.
+    pub(super) fn make_good_silences(&mut self, round: &mut Round) {
+        let is_troubled = self.node.was_troubled_since(round.instant);
+        for seat in Seat::BOTH {
+            let Some(in_touch) = self.holders(seat).filter_map(|it| self.node.in_touch(it)).min()
+            else {
+                continue;
+            };
+            let silent = Millis::from(round.instant - self.node.caught_up(in_touch));
+            if is_troubled || silent > ANSWERS_WITHIN {
+                self.credit(round, seat, silent + UNHEARD_ALLOWANCE, Cause::Stall);
+            }
+        }
+    }
+
     /// Starts the grace of players whom no node holds.
     pub(super) fn note_absences(&mut self, round: &mut Round) {
         for seat in Seat::BOTH {
@@ -202,7 +231,7 @@ impl Referee {
             // If they closed a socket elsewhere after this node fell silent, that was their last.
             ledger.went_down = in_touch >= ledger.mark;
             let blind = round.instant - self.node.caught_up(in_touch).max(ledger.mark);
-            ledger.mark = round.instant;
+            (ledger.mark, ledger.last_held) = (round.instant, round.instant);
             self.credit(round, seat, blind.into(), Cause::Stall);
         }
     }
@@ -229,8 +258,8 @@ impl Referee {
             lived.filter(|&it| it > Millis::ZERO && attendance != Attendance::Absent)
         {
             // A clock that was running has run on while the report lay here.
-            let was_running =
-                cause.is_none() && reading.is_some_and(|it| it.spell == state.spell(seat));
+            let was_running = matches!(attendance, Attendance::Here { blind: Millis::ZERO, .. })
+                && reading.is_some_and(|it| it.spell == state.spell(seat));
             let waited =
                 if was_running { (round.instant - report.arrived).into() } else { Millis::ZERO };
             let counted = state.clock_left(seat, round.now);
@@ -248,13 +277,7 @@ impl Referee {
         if !is_connected(attendance) {
             self.follower(report.from).holds[seat] = None;
             let ledger = &mut self.ledgers[seat];
-            let left_at = match attendance {
-                Attendance::Left { ago, cause: None, .. } => {
-                    report.arrived.checked_sub(ago.duration())
-                }
-                _ => None,
-            };
-            ledger.mark = ledger.mark.max(left_at.unwrap_or(round.instant));
+            (ledger.mark, ledger.last_held) = (round.instant, round.instant);
             ledger.was_drained = cause == Some(Cause::Drain);
             ledger.went_down = cause.is_some() && !ledger.was_drained;
         }
@@ -272,7 +295,12 @@ impl Referee {
                 }
                 _ => Millis::ZERO,
             };
-            let (fault, cause) = self.take_debt(round, seat, waited);
+            let (mut fault, cause) = self.take_debt(round, seat, waited);
+            let left = self.ledgers[seat].last_held;
+            if self.node.was_troubled_since(left) {
+                fault += (Millis::from(round.instant - left) - fault)
+                    .clamp(Millis::ZERO, UNHEARD_ALLOWANCE);
+            }
             let state = &self.history.state;
             match state.excuse(seat, round.now) {
                 _ if !state.awaits(seat) => {}

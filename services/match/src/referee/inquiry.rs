@@ -28,15 +28,35 @@ pub struct Inquiry {
     /// Those that have not answered.
     pub silent: Vec<NodeId>,
     pub ask_at: Instant,
+    asked: Vec<NodeId>,
     token: u64,
     has_asked: bool,
 }
 
 impl Inquiry {
-    pub fn new(node: &Node, purpose: Purpose, mut asked: Vec<NodeId>, now: Instant) -> Self {
-        asked.sort_unstable();
-        asked.dedup();
-        Self { purpose, silent: asked, ask_at: now, token: node.rng().random(), has_asked: false }
+    pub fn new(node: &Node, purpose: Purpose, nodes: Vec<NodeId>, now: Instant) -> Self {
+        let (silent, asked) = Default::default();
+        let mut inquiry = Self {
+            purpose,
+            silent,
+            ask_at: now,
+            asked,
+            token: node.rng().random(),
+            has_asked: false,
+        };
+        inquiry.include(nodes, now);
+        inquiry
+    }
+
+    /// Asks these nodes too, unless they have been asked.
+    pub fn include(&mut self, nodes: Vec<NodeId>, now: Instant) {
+        for node in nodes {
+            if !self.asked.contains(&node) {
+                self.asked.push(node);
+                self.silent.push(node);
+                (self.ask_at, self.has_asked) = (now, false);
+            }
+        }
     }
 
     /// Asks again if it is time. Returns whether the inquiry is over.

@@ -120,8 +120,12 @@ impl Referee {
         let instant = Instant::now();
         self.answer_peeks(tray, instant);
         let mut concluded = None;
-        self.inquiry = self.inquiry.take().or_else(|| self.ask_about_newcomers(tray, instant));
+        let doubted = self.doubted_for_newcomers(tray);
+        if self.inquiry.is_none() && !doubted.is_empty() {
+            self.inquiry = Some(Inquiry::new(&self.node, Purpose::Newcomer, Vec::new(), instant));
+        }
         if let Some(inquiry) = &mut self.inquiry {
+            inquiry.include(doubted, instant);
             if !inquiry.pursue(
                 &self.node,
                 self.id,
@@ -165,6 +169,7 @@ impl Referee {
         }
         let mut round = self.round(Instant::now());
         self.make_good_outages(&mut round);
+        self.make_good_silences(&mut round);
         self.record(&mut round, Event::HandedOver);
         Some(self.commit(round))
     }

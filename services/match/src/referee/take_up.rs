@@ -32,13 +32,16 @@ impl Referee {
             let saw_it = |attendance| {
                 matches!(attendance, Attendance::Here { .. } | Attendance::Left { .. })
             };
-            for report in tray.reports.iter().filter(|it| was_here && saw_it(it.body.seats[seat])) {
+            let reports = tray.reports.iter().filter(|it| self.node.is_alive(it.from));
+            for report in
+                reports.filter(|it| was_here && saw_it(it.body.seats[seat])).collect::<Vec<_>>()
+            {
                 self.hold(report.from, seat, self.history.state.spell_began_with(seat));
             }
             let ledger = &mut self.ledgers[seat];
             ledger.went_down =
                 std::mem::take(&mut ledger.listed).iter().any(|&it| !self.node.is_alive(it));
-            ledger.mark = instant;
+            (ledger.mark, ledger.last_held) = (instant, instant);
             // With nobody to ask, an open excuse means that the presence nodes stopped just before we did.
             let was_outage =
                 !self.history.was_handed_over || self.history.state.excuse(seat, now).is_some();
