@@ -39,7 +39,7 @@ pub struct Findings {
     /// The longest that a move or a pairing waited, once it could have been served.
     pub longest_wait: Duration,
     pub overcharge: Duration,
-    /// The longest that an idler or a leaver outlasted their time and the fault's.
+    /// The longest that an idler or a leaver outlasted their time, the fault's and a retry pause.
     pub reprieve: Duration,
     pub violations: Vec<Violation>,
 }
@@ -218,7 +218,9 @@ impl<'a> Audit<'a> {
         if had + FAIR_WITHIN < allowed {
             return Err(format!("they lost after {had:?} of their {allowed:?}"));
         }
-        let reprieve = until - (from + allowed + self.blow.span.length());
+        // Nobody can tell a leaver from a player whose client is pausing between two attempts.
+        let pause = if table.habit == Habit::Leaves { LONGEST_BACKOFF } else { Duration::ZERO };
+        let reprieve = until - (from + allowed + self.blow.span.length() + pause);
         self.findings.reprieve = self.findings.reprieve.max(reprieve);
         Ok(())
     }

@@ -77,8 +77,9 @@ async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) ->
     let turn = within("the turn", cheat.until(|it| prompt(it, id, 1))).await.expect("a live match");
     cheat.leave();
 
+    let what = format!("{how:?} to lose");
     let ended = tokio::select! {
-        ended = within("the cheat to lose", rival.until(|it| it.accounts[&id].ended)) => ended,
+        ended = within(&what, rival.until(|it| it.accounts[&id].ended)) => ended,
         () = misbehave(how, &urls, &cheat.token, spare) => unreachable!("a cheat never gives up"),
     };
     let view = rival.journal.borrow().accounts[&id].view.clone();

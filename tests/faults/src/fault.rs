@@ -35,6 +35,8 @@ pub enum Fault {
     SubscriptionDead,
     /// The batch with a match's last event is lost
     LastEventLost,
+    /// Each node of each service in turn gets SIGTERM, and is started again
+    Rollout,
     /// Every service gets SIGKILL, and is started again later
     Outage,
     /// One match's actor panics
@@ -79,7 +81,7 @@ impl Fault {
 
     /// The longest that a closed socket may take to be welcomed again.
     pub fn sockets_back_within(self) -> Option<Duration> {
-        (self == PresenceDrain).then_some(Duration::from_secs(1))
+        matches!(self, PresenceDrain | Rollout).then_some(Duration::from_secs(1))
     }
 
     /// Presence nodes close their sockets if Redis stays away, as it may on a busy machine.
@@ -91,7 +93,13 @@ impl Fault {
     pub fn shuts_a_door(self) -> bool {
         matches!(
             self,
-            PresenceDrain | PresenceKill | PresenceStall | PresencePause | PresenceCutOff | Outage
+            PresenceDrain
+                | PresenceKill
+                | PresenceStall
+                | PresencePause
+                | PresenceCutOff
+                | Rollout
+                | Outage
         )
     }
 

@@ -45,13 +45,16 @@ impl Stalls {
         }
     }
 
-    /// Takes in the stalls that touch either end.
+    /// Takes in the stalls that touch either end, and those that touch them: a frame that came
+    /// during one stall may be read only after the next.
     pub fn widen(&self, span: Span) -> Span {
+        let take_in = |wide: Span, stall: &Span| match stall.until + STALL >= wide.from
+            && stall.from <= wide.until + STALL
+        {
+            true => Span { from: wide.from.min(stall.from), until: wide.until.max(stall.until) },
+            false => wide,
+        };
         let stalls = self.0.borrow();
-        let touches = |it: &&Span| it.until + STALL >= span.from && it.from <= span.until + STALL;
-        stalls.iter().filter(touches).fold(span, |wide, stall| Span {
-            from: wide.from.min(stall.from),
-            until: wide.until.max(stall.until),
-        })
+        stalls.iter().chain(stalls.iter().rev()).fold(span, take_in)
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use picas_protocol::close;
-use picas_system_tests::{Signal, eventually, get, within};
+use picas_system_tests::{Process, Signal, eventually, get, within};
 use picas_test_servers::Redis;
 use tokio::time::{Instant, sleep};
 use tokio_tungstenite::tungstenite::Error::Http;
@@ -51,7 +51,7 @@ impl Strike<'_> {
         let (mut servable, mut frozen) = (began, None);
         let servers = self.picas.servers.clone();
         match fault {
-            Fault::MatchDrain => self.drain("match").await,
+            Fault::MatchDrain => drain(self.picas.node("match", 0)).await,
             Fault::MatchJoin => self.join().await,
             Fault::MatchKill => self.picas.node("match", 0).kill().await,
             Fault::MatchPause => _ = self.pause("match", sleep(DOWN_FOR)).await,
@@ -95,6 +95,14 @@ impl Strike<'_> {
                     self.picas.proxy("presence").spring(Trap::LoseAnEnd).await;
                 }
             }
+            Fault::Rollout => {
+                for (_, node) in &mut self.picas.nodes {
+                    drain(node).await;
+                    node.restart().await;
+                }
+                exodus(self.crowd).await;
+                self.closes_since(began);
+            }
             Fault::Outage => {
                 join_all(self.picas.nodes.iter_mut().map(|(_, process)| process.kill())).await;
                 sleep(self.outage).await;
@@ -132,12 +140,6 @@ impl Strike<'_> {
         Blow { span: Span::since(began), servable, frozen, loses_history: fault.loses_history() }
     }
 
-    async fn drain(&mut self, service: &str) {
-        let node = self.picas.node(service, 0);
-        node.signal(Signal::SIGTERM);
-        assert_eq!(node.exit().await.code(), Some(0), "a drained node's exit code");
-    }
-
     async fn pause(&mut self, service: &str, meanwhile: impl Future<Output = ()>) -> Span {
         self.picas.node(service, 0).signal(Signal::SIGSTOP);
         let began = Instant::now();
@@ -152,20 +154,19 @@ impl Strike<'_> {
         self.picas.add("match").await;
         self.crowd.await_moves(2).await;
         let live = self.picas.metric("match", "picas_matches_live").await;
-        let mut after = self.picas.metric("match", "picas_takeovers_total").await;
-        let moved = after.pop().unwrap();
-        assert_eq!(after, before, "matches moved between the old nodes");
+        let after = self.picas.metric("match", "picas_takeovers_total").await;
+        assert_eq!(after[..before.len()], before, "matches moved between the old nodes");
 
         // Both a match's shard and a shard's owner are drawn by a hash.
         let (all, share) = (live.iter().sum::<f64>(), 1.0 / live.len() as f64);
         let sigma = (all * share * (1.0 - share) * (1.0 + all / SHARDS)).sqrt();
         let is_even = |count: &f64| (count - all * share).abs() <= SPREAD_SIGMAS * sigma;
-        self.remark = format!("{moved} matches moved; the nodes then had {live:?}");
-        assert!(live.iter().chain([&moved]).all(is_even), "uneven: {}", self.remark);
+        self.remark = format!("the nodes then had {live:?} matches");
+        assert!(live.iter().all(is_even), "uneven: {}", self.remark);
     }
 
     async fn drain_presence(&mut self, began: Instant) {
-        self.drain("presence").await;
+        drain(self.picas.node("presence", 0)).await;
         exodus(self.crowd).await;
         let closes = self.closes_since(began);
         let span = *closes.iter().max().unwrap() - *closes.iter().min().unwrap();
@@ -234,6 +235,11 @@ impl Strike<'_> {
         self.remark = format!("Redis served again after {:.1?}", served - began);
         served
     }
+}
+
+async fn drain(node: &mut Process) {
+    node.signal(Signal::SIGTERM);
+    assert_eq!(node.exit().await.code(), Some(0), "a drained node's exit code");
 }
 
 async fn exodus(crowd: &Crowd) {

@@ -1,5 +1,7 @@
 //! The same trials with few matches. They assert outcomes, and no speeds.
 
+use std::net::SocketAddr;
+use std::sync::RwLock;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -7,6 +9,9 @@ use futures_util::{StreamExt, stream};
 use picas_system_tests::{Peer, Signal, eventually};
 use picas_test_servers::Topology;
 use serde_json::json;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::time::{sleep, timeout};
 
 use crate::deployment::{Deployment, Plan, Servers};
 use crate::fault::Fault;
@@ -23,19 +28,24 @@ const TRIALS_AT_ONCE: usize = 2;
 /// Room for a busy machine's real stalls. A cheat that worked would earn half of its clock or more.
 const MOST_EARNED: Duration = Duration::from_secs(2);
 
-#[test]
-fn every_fault_on_a_single_redis() {
-    on_one_thread(every_fault(Topology::Single));
-}
+/// A sixth of what proxies usually allow a silent socket.
+const IDLE_LIMIT: Duration = Duration::from_secs(10);
 
-#[test]
-fn every_fault_on_sentinel() {
-    on_one_thread(every_fault(Topology::Sentinel));
-}
+/// The cheats run alone. The other tests would stall their nodes, and time lost so is given back.
+static MACHINE: RwLock<()> = RwLock::new(());
 
+const TOPOLOGIES: [Topology; 3] = [Topology::Single, Topology::Sentinel, Topology::Cluster];
+
+/// One test, so that the three wait side by side however few threads the tests are given.
 #[test]
-fn every_fault_on_redis_cluster() {
-    on_one_thread(every_fault(Topology::Cluster));
+fn every_fault_in_every_topology() {
+    let _shared = MACHINE.read();
+    std::thread::scope(|scope| {
+        for topology in TOPOLOGIES {
+            let thread = std::thread::Builder::new().name(format!("{topology:?}"));
+            thread.spawn_scoped(scope, move || on_one_thread(every_fault(topology))).unwrap();
+        }
+    });
 }
 
 async fn every_fault(topology: Topology) {
@@ -64,8 +74,9 @@ fn assert_kept(reports: &[Report]) {
 
 #[test]
 fn a_takeover_works_over_tls_as_an_acl_user_under_a_key_prefix() {
+    let _shared = MACHINE.read();
     on_one_thread(async {
-        for topology in [Topology::Single, Topology::Sentinel, Topology::Cluster] {
+        for topology in TOPOLOGIES {
             let servers = Servers::start(topology, true).await;
             assert_kept(&[trial::run(&servers, Fault::MatchKill, SMALL).await]);
             let keys =
@@ -80,14 +91,17 @@ fn a_takeover_works_over_tls_as_an_acl_user_under_a_key_prefix() {
 
 #[test]
 fn a_client_cannot_earn_time() {
+    let _alone = MACHINE.write();
     on_one_thread(async {
         let gains = cheat::try_each(&Servers::start(Topology::Single, false).await).await;
+        println!("{gains:?}");
         assert!(gains.iter().all(|(_, gain)| *gain < MOST_EARNED), "{gains:?}");
     });
 }
 
 #[test]
 fn matches_that_come_and_go_leave_no_key_actor_or_subscription() {
+    let _shared = MACHINE.read();
     on_one_thread(async {
         let soak = soak::run(&Servers::start(Topology::Single, false).await, 100).await;
         assert!(soak.violations.is_empty(), "{soak}");
@@ -124,4 +138,47 @@ fn an_offer_comes_back_with_a_node_that_paused_and_goes_with_one_that_died() {
         await_listed(0).await;
         connect(1).await.refused(json!({"type": "accept", "offer": offer}), "owner_away").await;
     });
+}
+
+#[test]
+fn a_long_think_outlasts_a_proxy_that_closes_idle_sockets() {
+    on_one_thread(async {
+        let servers = Servers::start(Topology::Single, false).await;
+        let mut picas =
+            Deployment::start(&servers, Plan::with_grace(Duration::from_secs(30))).await;
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("ws://{}/ws/v1", listener.local_addr().unwrap());
+        tokio::spawn(carry_until_idle(listener, picas.node("presence", 0).public_address()));
+        let mut players = [Peer::open(&url).await, Peer::open(&picas.socket_urls()[1]).await];
+        for player in &mut players {
+            player.hello(&picas.api().guest(None).await.unwrap().token).await;
+        }
+        let [thinker, rival] = &mut players;
+        let terms = json!({"length": 4, "repeats": true, "format": "totals", "clock_ms": 600_000});
+        let offer = thinker.ok(json!({"type": "offer", "terms": terms})).await["offer"].take();
+        let id = rival.ok(json!({"type": "accept", "offer": offer})).await["match"].take();
+
+        sleep(2 * IDLE_LIMIT).await;
+        thinker.ok(json!({"type": "ready", "match": id, "secret": "1234"})).await;
+        rival.expect("readied").await;
+        assert_eq!(rival.count("away"), 0);
+    });
+}
+
+/// Carries one connection, and closes it if the server is silent for too long.
+async fn carry_until_idle(listener: TcpListener, server: SocketAddr) -> std::io::Result<()> {
+    let (mut client, mut server) = (listener.accept().await?.0, TcpStream::connect(server).await?);
+    let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
+        (client.split(), server.split());
+    let down = async {
+        let mut bytes = Vec::new();
+        while timeout(IDLE_LIMIT, from_server.read_buf(&mut bytes)).await?? > 0 {
+            to_client.write_all(&std::mem::take(&mut bytes)).await?;
+        }
+        Ok(())
+    };
+    tokio::select! {
+        ended = down => ended,
+        ended = tokio::io::copy(&mut from_client, &mut to_server) => ended.map(drop),
+    }
 }

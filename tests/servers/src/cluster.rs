@@ -33,12 +33,25 @@ pub fn form(servers: &[Server], buses: &[Port]) {
     for (index, server) in servers.iter().enumerate() {
         server.run::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(index + 1).to_string()]);
     }
-    for (index, server) in servers.iter().enumerate() {
-        for (other, bus) in servers.iter().zip(buses).skip(index + 1) {
-            let (port, bus) = (other.port.to_string(), bus.to_string());
-            server.run::<()>(&["CLUSTER", "MEET", "127.0.0.1", &port, &bus]);
+    // A handshake is given up after a second, which a busy machine may need.
+    wait_until("the servers have met", || {
+        let mut have_met = true;
+        for server in servers {
+            let nodes: String = server.run(&["CLUSTER", "NODES"]);
+            for (other, bus) in servers.iter().zip(buses) {
+                let (port, bus) = (other.port.to_string(), bus.to_string());
+                let is_other = |line: &&str| line.contains(&format!("@{bus}"));
+                match nodes.lines().find(is_other) {
+                    Some(line) => have_met &= !line.contains("handshake"),
+                    None => {
+                        server.run::<()>(&["CLUSTER", "MEET", "127.0.0.1", &port, &bus]);
+                        have_met = false;
+                    }
+                }
+            }
         }
-    }
+        have_met
+    });
     for (primary, replica) in primaries.iter().zip(replicas) {
         let id = id(primary);
         wait_until("a replica knows its primary", || {
