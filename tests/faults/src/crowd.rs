@@ -21,7 +21,7 @@ const STUCK_AFTER: Duration = Duration::from_secs(45);
 const POLL: Duration = Duration::from_millis(20);
 
 /// Tables arrive one by one, so that they don't move in step.
-const ARRIVAL_GAP: Duration = Duration::from_millis(4);
+const ARRIVAL_GAP: Duration = Duration::from_millis(2);
 
 /// What all tables share.
 pub struct Hall {

@@ -39,7 +39,7 @@ pub struct Table {
     pub matches: RefCell<Vec<Pairing>>,
     /// When the first player left or stepped out.
     pub left: Cell<Option<Instant>>,
-    /// Whether the habit has shown itself; for a steady table, whether both have guessed.
+    /// Whether the habit has shown itself; for a steady table, whether a guess has been made.
     pub is_set: Cell<bool>,
     pub acknowledged: Cell<usize>,
     /// Commands that should have been carried out.
@@ -134,7 +134,7 @@ impl Table {
                 player.until(|journal| journal.accounts[&id].ended).await;
                 return;
             }
-            if self.habit == Habit::Steady && (number >= 2 || is_time && number > 0) {
+            if self.habit == Habit::Steady && number > 0 {
                 self.is_set.set(true);
             }
         }

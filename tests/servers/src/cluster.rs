@@ -9,12 +9,17 @@ use crate::server::{Server, wait_until};
 pub const PRIMARIES: usize = 3;
 const SLOTS: usize = 16_384;
 
+const NODE_TIMEOUT_MS: &str = "1000";
+
+/// A handshake is given up after the node time-out, and Redis 7.0 may then crash at its other end.
+const HANDSHAKE_TIMEOUT_MS: &str = "30000";
+
 /// So few that clients meet slots whose keys are on both sides.
 const KEYS_PER_MIGRATE: &str = "8";
 
 pub fn configure(server: &Server, bus: &Port, tls: bool) {
     server.configure(&format!(
-        "cluster-enabled yes\ncluster-port {bus}\ncluster-node-timeout 1000\n\
+        "cluster-enabled yes\ncluster-port {bus}\ncluster-node-timeout {NODE_TIMEOUT_MS}\n\
          cluster-replica-validity-factor 0\ncluster-require-full-coverage no\n\
          cluster-allow-replica-migration no"
     ));
@@ -33,31 +38,29 @@ pub fn form(servers: &[Server], buses: &[Port]) {
     for (index, server) in servers.iter().enumerate() {
         server.run::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(index + 1).to_string()]);
     }
-    // A handshake is given up after a second, which a busy machine may need.
-    wait_until("the servers have met", || {
-        let mut have_met = true;
-        for server in servers {
-            let nodes: String = server.run(&["CLUSTER", "NODES"]);
-            for (other, bus) in servers.iter().zip(buses) {
-                let (port, bus) = (other.port.to_string(), bus.to_string());
-                let is_other = |line: &&str| line.contains(&format!("@{bus}"));
-                match nodes.lines().find(is_other) {
-                    Some(line) => have_met &= !line.contains("handshake"),
-                    None => {
-                        server.run::<()>(&["CLUSTER", "MEET", "127.0.0.1", &port, &bus]);
-                        have_met = false;
-                    }
-                }
-            }
+    set_node_timeout(servers, HANDSHAKE_TIMEOUT_MS);
+    for (index, server) in servers.iter().enumerate() {
+        for (other, bus) in servers.iter().zip(buses).skip(index + 1) {
+            let (port, bus) = (other.port.to_string(), bus.to_string());
+            server.run::<()>(&["CLUSTER", "MEET", "127.0.0.1", &port, &bus]);
         }
-        have_met
+    }
+    wait_until("the servers have met", || {
+        let has_met =
+            |nodes: String| nodes.lines().count() == servers.len() && !nodes.contains("handshake");
+        servers.iter().all(|server| has_met(server.run(&["CLUSTER", "NODES"])))
     });
+    set_node_timeout(servers, NODE_TIMEOUT_MS);
     for (primary, replica) in primaries.iter().zip(replicas) {
         let id = id(primary);
         wait_until("a replica knows its primary", || {
             replica.try_run::<()>(&["CLUSTER", "REPLICATE", &id]).is_ok()
         });
     }
+}
+
+fn set_node_timeout(servers: &[Server], ms: &str) {
+    servers.iter().for_each(|it| it.run(&["CONFIG", "SET", "cluster-node-timeout", ms]));
 }
 
 /// Whether every slot has a working primary, as far as each working server knows.

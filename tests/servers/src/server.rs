@@ -166,6 +166,10 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.kill();
+        let log = fs::read_to_string(self.dir.path().join("log")).unwrap_or_default();
+        if let Some((_, report)) = log.split_once("BUG REPORT START") {
+            println!("---- the Redis on port {} crashed ----{report:.2000}", self.port);
+        }
     }
 }
 
