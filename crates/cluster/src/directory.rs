@@ -1,5 +1,6 @@
 //! Which presence nodes hold a player's sockets. An entry counts only while its node lives.
 
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use picas_protocol::PlayerId;
 
 use crate::record::{Record, encode};
@@ -7,6 +8,9 @@ use crate::store::{Cell, Change, Shard, Slot, StoreError, Write};
 use crate::{Node, NodeId};
 
 const ONLINE: &str = "online";
+
+/// Reads in flight at once, for a list of players.
+const LOOKUPS_AT_ONCE: usize = 256;
 
 /// The nodes listed for a player, dead ones included. On return, `node` knows which of them live.
 pub async fn listed(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreError> {
@@ -18,6 +22,16 @@ pub async fn locate(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreE
     let mut nodes = listed(node, player).await?;
     nodes.retain(|&listed| node.is_alive(listed));
     Ok(nodes)
+}
+
+/// Whether each of these players has a socket.
+pub async fn are_here(
+    node: &Node,
+    players: impl IntoIterator<Item = PlayerId>,
+) -> Result<Vec<bool>, StoreError> {
+    let lookups =
+        stream::iter(players).map(|player| locate(node, player).map_ok(|nodes| !nodes.is_empty()));
+    lookups.buffered(LOOKUPS_AT_ONCE).try_collect().await
 }
 
 /// Lists this node for the player, or takes it off.

@@ -5,6 +5,7 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+pub mod bulletin;
 pub mod directory;
 pub mod embedded;
 mod host;
@@ -17,6 +18,7 @@ pub mod record;
 pub mod redis;
 pub mod standing;
 pub mod store;
+pub mod timeline;
 
 pub use host::Host;
 pub use node::{BEAT, DEAD_AFTER, Node, NodeId, RETRY, Role, Signal};

@@ -1,6 +1,6 @@
 //! The stored form of a match.
 
-use picas_protocol::{Player, PlayerId};
+use picas_protocol::{Level, MatchId, Player, PlayerId, Series, View};
 use picas_rules::{BySeat, Event, Match, Millis, Outcome, Seat, Setup};
 use serde::{Deserialize, Serialize};
 
@@ -15,11 +15,24 @@ const FORMAT: u32 = 1;
 pub struct Seating {
     pub players: BySeat<Player>,
     pub setup: Setup,
+    /// When the players were seated, in milliseconds since 1970. No clock is run from it.
+    pub at: u64,
+    /// Whether it is in the list of matches in play.
+    pub public: bool,
+    pub series: Series,
 }
 
 impl Seating {
     pub fn seat_of(&self, player: PlayerId) -> Option<Seat> {
         self.players.find(|seated| seated.id == player)
+    }
+
+    pub fn bot(&self) -> Option<(Seat, Level)> {
+        Seat::BOTH.into_iter().find_map(|seat| Some((seat, self.players[seat].bot?)))
+    }
+
+    pub fn show(&self, id: MatchId, view: &picas_rules::View) -> View {
+        View { series: self.series, ..View::new(id, &self.players, view) }
     }
 
     pub fn player_ids(&self) -> BySeat<PlayerId> {
@@ -93,6 +106,14 @@ impl History {
 
     /// `None` for an empty log.
     pub fn replay(log: &[Stored]) -> Result<Option<Self>, Unreadable> {
+        Self::replay_with(log, |_, _| {})
+    }
+
+    /// `on_event` sees each event just after it is applied.
+    pub fn replay_with(
+        log: &[Stored],
+        mut on_event: impl FnMut(&Self, &Event),
+    ) -> Result<Option<Self>, Unreadable> {
         let mut replayed = None;
         for stored in log {
             let Entry { ms, seating, events, .. } = Entry::decode(stored)?;
@@ -103,6 +124,7 @@ impl History {
             history.at += ms;
             for event in &events {
                 history.state.apply(history.at, event).map_err(|_| Unreadable::counted())?;
+                on_event(history, event);
             }
             history.was_handed_over = events.last() == Some(&Event::HandedOver);
             history.ids.push(stored.id);

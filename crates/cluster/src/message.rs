@@ -1,10 +1,11 @@
 //! What the services say to each other, by receiver. Any of it may be lost, so each sender repeats
 //! itself until it is answered. A receiver skips messages and fields that it doesn't know.
 
-use picas_protocol::{Done, Failure, MatchId, OfferId, Player, PlayerId};
+use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId};
 use picas_rules::{Action, Announcement, BySeat, Cause, Millis, Row, Seat, Terms, Timing, View};
 use serde::{Deserialize, Serialize};
 
+use crate::log::Seating;
 use crate::store::Head;
 
 /// The least delay for which time is given back. Below it lies ordinary latency.
@@ -84,7 +85,7 @@ pub enum Attendance {
     /// `blind` is how long a socket that they opened since has had nothing to see.
     Here { reading: Option<Reading>, blind: Millis },
     /// Their last socket here has closed, at this reading. There is a `cause` if we closed it.
-    Left { reading: Option<Reading>, cause: Option<Cause> },
+    Left { reading: Option<Reading>, blind: Millis, cause: Option<Cause> },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -133,6 +134,10 @@ pub enum ToPresence {
         player: PlayerId,
         id: MatchId,
     },
+    RematchDeclined {
+        player: PlayerId,
+        id: MatchId,
+    },
 }
 
 /// The answer to a [`Report`].
@@ -143,7 +148,7 @@ pub struct Synced {
     pub head: Head,
     pub now: Millis,
     pub timing: Timing,
-    pub players: BySeat<Player>,
+    pub seating: Seating,
     /// One for each kind of viewer at that node, if it asked or was behind.
     pub views: Vec<View>,
 }
@@ -162,13 +167,31 @@ pub enum Errand {
     Offer { terms: Terms, private: bool },
     Cancel { offer: OfferId },
     Accept { offer: OfferId },
+    Seek { terms: Terms },
+    Unseek,
+    Practice { terms: Terms, level: Level },
     Rematch { id: MatchId },
+    Decline { id: MatchId },
+}
+
+impl Errand {
+    /// What chooses the lobby. One lobby has all the seeks of a kind, and so knows their order.
+    pub fn route(&self, player: PlayerId) -> String {
+        match self {
+            Self::Seek { terms } => queue_name(terms),
+            _ => player.to_string(),
+        }
+    }
+}
+
+pub fn queue_name(terms: &Terms) -> String {
+    crate::record::encode(terms)
 }
 
 /// The answer to a [`Query`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sight {
-    View { players: BySeat<Player>, view: Box<View> },
+    View { seating: Box<Seating>, view: Box<View> },
     Rows { rows: Vec<Row>, next: Option<u64> },
 }

@@ -1,5 +1,7 @@
 //! JSON values in cells, read so that they can be compared and written.
 
+use std::time::{Duration, SystemTime};
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -42,6 +44,11 @@ impl Record {
     pub fn guard(&self, write: &mut Write) {
         write.guards.push((self.cell.clone(), self.raw.clone()));
     }
+}
+
+/// Time since 1970, which orders lists and dates records. No player's clock is run from it.
+pub fn time_of_day() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 pub fn encode(value: &impl Serialize) -> String {

@@ -25,6 +25,11 @@ pub struct Holdings {
     pub seat: Option<Ticket>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub offers: Vec<OpenOffer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seek: Option<Terms>,
+    /// The match of which they want no rematch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declined: Option<MatchId>,
     /// The match of which they have asked for a rematch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rematch: Option<MatchId>,
@@ -38,6 +43,9 @@ pub struct Ticket {
     /// The offer that they accepted, so that a repeat gets the same answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<OfferId>,
+    /// The terms on which they asked for a bot, likewise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub practice: Option<Terms>,
 }
 
 impl Ticket {
@@ -106,7 +114,7 @@ impl Standing {
         let (cell, holdings) = (self.record.cell.clone(), &self.holdings);
         write.changes.push(if *holdings == Holdings::default() {
             Change::Delete(cell)
-        } else if holdings.seat.is_none() && holdings.offers.is_empty() {
+        } else if holdings.seat.is_none() && holdings.offers.is_empty() && holdings.seek.is_none() {
             Change::PutFor(cell, encode(holdings), remembered_for)
         } else {
             Change::Put(cell, encode(holdings))

@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::{ErrorCode, Failure, Terms};
+use crate::{ErrorCode, Failure, Level, Terms};
 
 /// The longest message that a client may send, fragments joined.
 pub const MAX_MESSAGE_BYTES: usize = 4096;
@@ -43,6 +43,16 @@ pub enum Command {
     Accept {
         offer: String,
     },
+    /// Pairs you with the next player who seeks the same terms. It replaces any seek of yours.
+    Seek {
+        terms: Terms,
+    },
+    Unseek,
+    /// Starts a match against a bot.
+    Practice {
+        terms: Terms,
+        level: Level,
+    },
     Ready {
         r#match: String,
         secret: Digits,
@@ -57,6 +67,10 @@ pub enum Command {
         r#match: String,
     },
     Rematch {
+        r#match: String,
+    },
+    /// Turns down a rematch, or takes back your own request.
+    Decline {
         r#match: String,
     },
     Watch {

@@ -81,6 +81,10 @@ impl Failure {
         Self::new(ErrorCode::NotAPlayer, "you are not one of this match's players")
     }
 
+    pub fn match_live() -> Self {
+        Self::new(ErrorCode::MatchLive, "this match has not ended")
+    }
+
     pub fn offer_gone() -> Self {
         Self::new(ErrorCode::OfferGone, "this offer was taken or withdrawn, or never existed")
     }

@@ -4,7 +4,7 @@ use picas_rules::{Announcement, Millis, News};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, MatchId, MatchResult, Offer, OfferId, Phase, Player, Row, View};
+use crate::{Failure, MatchId, MatchResult, Offer, OfferId, Phase, Player, Row, Terms, View};
 
 /// WebSocket close codes.
 pub mod close {
@@ -41,6 +41,9 @@ pub enum Message {
         last_match: Option<MatchId>,
         /// Your open offers.
         offers: Vec<Offer>,
+        /// The terms of your open seek.
+        #[serde(default)]
+        seek: Option<Terms>,
         /// A fresh token, to keep in place of the old one.
         token: String,
     },
@@ -49,6 +52,9 @@ pub enum Message {
         view: Box<View>,
     },
     RematchOffered {
+        r#match: MatchId,
+    },
+    RematchDeclined {
         r#match: MatchId,
     },
     Readied {
@@ -101,7 +107,7 @@ pub struct Done {
     /// For `offer`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offer: Option<OfferId>,
-    /// For `accept`.
+    /// For `accept` and `practice`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub r#match: Option<MatchId>,
 }

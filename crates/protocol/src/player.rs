@@ -12,6 +12,34 @@ const MAX_NAME_CHARS: usize = 32;
 pub struct Player {
     pub id: PlayerId,
     pub name: Name,
+    /// Absent for people.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bot: Option<Level>,
+}
+
+/// How well a practice bot plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Easy,
+    Medium,
+    Hard,
+}
+
+impl Player {
+    pub fn guest(id: PlayerId, name: Name) -> Self {
+        Self { id, name, bot: None }
+    }
+
+    /// Each level has one id, which is in any number of matches at once.
+    pub fn bot(level: Level) -> Self {
+        let (id, name) = match level {
+            Level::Easy => ("BotEasy000000000000000", "Easy bot"),
+            Level::Medium => ("BotMedium0000000000000", "Medium bot"),
+            Level::Hard => ("BotHard000000000000000", "Hard bot"),
+        };
+        Self { bot: Some(level), ..Self::guest(id.parse().expect("a valid id"), Name(name.into())) }
+    }
 }
 
 /// What a player is called. It is their own text: show it as text.

@@ -1,7 +1,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::{Message, Request, http};
+use crate::{Message, Request, http, review};
 
 /// The JSON Schema of every frame and body. The root accepts a frame in either direction.
 pub fn schema() -> Value {
@@ -11,6 +11,11 @@ pub fn schema() -> Value {
     generator.subschema_for::<http::Credentials>();
     generator.subschema_for::<http::OfferPage>();
     generator.subschema_for::<http::RowPage>();
+    generator.subschema_for::<http::Activity>();
+    generator.subschema_for::<http::LiveMatches>();
+    generator.subschema_for::<http::Rematch>();
+    generator.subschema_for::<review::Review>();
+    generator.subschema_for::<review::Timeline>();
     generator.subschema_for::<http::Problem>();
     json!({
         "$schema": generator.settings().meta_schema,

@@ -37,6 +37,9 @@ pub struct Offer {
     pub terms: Terms,
     /// Left out of the public list.
     pub private: bool,
+    /// Its owner has no socket, so it can't be accepted just now.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub away: bool,
 }
 
 impl TryFrom<Terms> for rules::Terms {

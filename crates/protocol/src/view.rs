@@ -23,6 +23,15 @@ pub struct View {
     pub running: [bool; 2],
     pub seats: [Seat; 2],
     pub result: Option<MatchResult>,
+    #[serde(default)]
+    pub series: Series,
+}
+
+/// The score of the matches before this one, in a run of rematches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Series {
+    pub played: u32,
+    pub wins: [u32; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -113,6 +122,7 @@ impl View {
             running: timing.running.0,
             seats: rules::Seat::BOTH.map(seat),
             result: view.outcome.map(MatchResult::from),
+            series: Series::default(),
         }
     }
 }

@@ -121,7 +121,7 @@ mod tests {
     const NEW: &str = "a new key of more than thirty-two bytes";
 
     fn ana() -> Player {
-        Player { id: PlayerId::random(&mut rand::rng()), name: Name::parse("Ana").unwrap() }
+        Player::guest(PlayerId::random(&mut rand::rng()), Name::parse("Ana").unwrap())
     }
 
     fn keys(text: &str) -> Tokens {

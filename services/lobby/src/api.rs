@@ -6,9 +6,12 @@ use actix_web::web::{self, Data, Path, Payload, ServiceConfig};
 use actix_web::{
     FromRequest, Handler, HttpRequest, HttpResponse, Resource, Responder, ResponseError,
 };
+use picas_cluster::directory;
 use picas_cluster::message::{Query, Sight};
 use picas_protocol::http::{Credentials, NewGuest, OfferPage, RowPage};
-use picas_protocol::{ErrorCode, Failure, MatchId, Name, Player, PlayerId, Row, View};
+use picas_protocol::{
+    ErrorCode, Failure, Format, MatchId, Name, Offer, Player, PlayerId, Row, Terms,
+};
 use picas_rules::Seat;
 use picas_runtime::http::Refused;
 use rand::RngExt;
@@ -32,15 +35,20 @@ impl Lobby {
     pub fn routes(&self, config: &mut ServiceConfig) {
         config.app_data(Data::new(self.clone()));
         config.service(route(Method::POST, "/api/v1/guests", create_guest));
+        config.service(route(Method::GET, "/api/v1/lobby", show_activity));
+        config.service(route(Method::GET, "/api/v1/matches", list_matches));
         config.service(route(Method::GET, "/api/v1/offers", list_offers));
         config.service(route(Method::GET, "/api/v1/offers/{id}", show_offer));
         config.service(route(Method::GET, "/api/v1/matches/{id}", show_match));
         config.service(route(Method::GET, "/api/v1/matches/{id}/rows", list_rows));
+        config.service(route(Method::GET, "/api/v1/matches/{id}/rematch", show_rematch));
+        config.service(route(Method::GET, "/api/v1/matches/{id}/review", show_review));
+        config.service(route(Method::GET, "/api/v1/matches/{id}/timeline", show_timeline));
         config.service(route(Method::POST, "/api/v1/accounts", no_database));
         config.service(route(Method::POST, "/api/v1/tokens", no_database));
         config.service(route(Method::GET, "/api/v1/players/{id}", no_database));
         config.service(route(Method::GET, "/api/v1/players/{id}/matches", no_database));
-        site::routes(config, self.0.settings.socket_url.as_deref());
+        site::routes(config, self);
     }
 }
 
@@ -74,7 +82,7 @@ async fn create_guest(lobby: Data<Lobby>, request: HttpRequest, body: Payload) -
     let name = Name::parse(&name).map_err(|cause| Refused::new(ErrorCode::InvalidName, cause))?;
     metrics::GUESTS.inc_by(known.is_none().into());
     let id = known.map_or_else(|| PlayerId::random(&mut *node.rng()), |player| player.id);
-    let player = Player { id, name };
+    let player = Player::guest(id, name);
     let credentials = Credentials { token: tokens.issue(&player), player };
     Ok(HttpResponse::Created().insert_header((CACHE_CONTROL, "no-store")).json(credentials))
 }
@@ -82,27 +90,77 @@ async fn create_guest(lobby: Data<Lobby>, request: HttpRequest, body: Payload) -
 #[derive(Deserialize)]
 struct OfferQuery {
     page: Option<std::num::NonZeroUsize>,
+    length: Option<i64>,
+    repeats: Option<bool>,
+    format: Option<Format>,
+    rated: Option<bool>,
+    min_clock_ms: Option<i64>,
+    max_clock_ms: Option<i64>,
+}
+
+impl OfferQuery {
+    fn admits(&self, terms: &Terms) -> bool {
+        self.length.is_none_or(|it| it == terms.length)
+            && self.repeats.is_none_or(|it| it == terms.repeats)
+            && self.format.is_none_or(|it| it == terms.format)
+            && self.rated.is_none_or(|it| it == terms.rated)
+            && self.min_clock_ms.is_none_or(|it| it <= terms.clock_ms)
+            && self.max_clock_ms.is_none_or(|it| it >= terms.clock_ms)
+    }
 }
 
 async fn list_offers(lobby: Data<Lobby>, request: HttpRequest) -> Answer {
-    let OfferQuery { page } = read_query(&request)?;
+    let query: OfferQuery = read_query(&request)?;
+    if query.format == Some(Format::Unknown) {
+        return Err(Refused::new(ErrorCode::BadRequest, picas_rules::InvalidTerms::Format));
+    }
     let survey = lobby.public_offers().await.map_err(|_| Failure::unavailable())?;
-    let mut pages = survey.open.chunks(OFFERS_PER_PAGE);
-    let offers = pages.nth(page.map_or(0, |page| page.get() - 1)).unwrap_or_default().to_vec();
-    Ok(fresh(&OfferPage { offers, total: survey.open.len() }))
+    let admitted = survey.open.iter().filter(|offer| query.admits(&offer.terms));
+    let skipped = query.page.map_or(0, |page| page.get() - 1).saturating_mul(OFFERS_PER_PAGE);
+    let offers = admitted.clone().skip(skipped).take(OFFERS_PER_PAGE).cloned().collect();
+    Ok(fresh(&OfferPage { offers, total: admitted.count() }))
 }
 
 async fn show_offer(lobby: Data<Lobby>, id: Path<String>) -> Answer {
     let id = id.parse().map_err(|_| Failure::offer_gone())?;
     let found = lobby.find_offer(id).await.map_err(|_| Failure::unavailable())?;
     let (posted, private) = found.ok_or_else(Failure::offer_gone)?;
-    Ok(fresh(&posted.shown(id, private)))
+    let nodes = directory::locate(&lobby.0.node, posted.player.id).await;
+    let away = nodes.map_err(|_| Failure::unavailable())?.is_empty();
+    Ok(fresh(&Offer { away, ..posted.shown(id, private) }))
+}
+
+async fn show_activity(lobby: Data<Lobby>) -> Answer {
+    Ok(fresh(&lobby.overview().await.map_err(|_| Failure::unavailable())?.activity))
+}
+
+async fn list_matches(lobby: Data<Lobby>) -> Answer {
+    Ok(fresh(&lobby.overview().await.map_err(|_| Failure::unavailable())?.live))
+}
+
+async fn show_rematch(lobby: Data<Lobby>, id: Path<String>) -> Answer {
+    Ok(fresh(&lobby.rematch_stances(match_id(&id)?).await?))
+}
+
+async fn show_review(lobby: Data<Lobby>, id: Path<String>) -> Answer {
+    Ok(fresh(&lobby.review(match_id(&id)?).await?))
+}
+
+#[derive(Deserialize)]
+struct TimelineQuery {
+    #[serde(default)]
+    from: u64,
+}
+
+async fn show_timeline(lobby: Data<Lobby>, id: Path<String>, request: HttpRequest) -> Answer {
+    let TimelineQuery { from } = read_query(&request)?;
+    Ok(fresh(&lobby.timeline(match_id(&id)?, from).await?))
 }
 
 async fn show_match(lobby: Data<Lobby>, id: Path<String>) -> Answer {
     let id = match_id(&id)?;
     match lobby.peek(id, Query::View).await? {
-        Sight::View { players, view } => Ok(fresh(&View::new(id, &players, &view))),
+        Sight::View { seating, view } => Ok(fresh(&seating.show(id, &view))),
         _ => Err(Failure::unavailable().into()),
     }
 }

@@ -5,38 +5,30 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
 use picas_cluster::directory;
 use picas_cluster::store::{Slot, StoreError};
 use picas_protocol::{Offer, OfferId};
 use rustc_hash::FxHashMap;
-use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 
+use crate::fresh::Fresh;
 use crate::offer::{Posted, offer_table};
 use crate::{Lobby, metrics};
-
-/// Half of the second that the list may be old, which leaves the rest for reading and sending it.
-const FRESH_FOR: Duration = Duration::from_millis(400);
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
 /// Private offers wait for half an hour, so they need few looks.
 const SWEEPS_PER_PRIVATE: u64 = 15;
 
-const PUBLIC_KEPT_FOR: Duration = Duration::from_secs(60);
+pub const PUBLIC_KEPT_FOR: Duration = Duration::from_secs(60);
 const PRIVATE_KEPT_FOR: Duration = Duration::from_secs(30 * 60);
 
 /// Every lobby reads the whole list each second. Quick pairing is the way in for crowds.
 const MAX_PUBLIC_OFFERS: usize = 10_000;
 
-/// Directory reads in flight at once.
-const LOOKUPS_AT_ONCE: usize = 256;
-
 #[derive(Default)]
 pub struct Board {
-    /// Held while it is read again, so that callers share one read.
-    public: Mutex<Option<(Instant, Rc<Survey>)>>,
+    public: Fresh<Survey>,
     public_count: Cell<usize>,
 }
 
@@ -55,18 +47,9 @@ impl Board {
 
 impl Lobby {
     pub(crate) async fn public_offers(&self) -> Result<Rc<Survey>, StoreError> {
-        let asked = Instant::now();
-        let mut cached = self.0.board.public.lock().await;
-        if let Some((_, survey)) =
-            cached.as_ref().filter(|(read, _)| asked.duration_since(*read) < FRESH_FOR)
-        {
-            return Ok(survey.clone());
-        }
-        let read = Instant::now();
-        let survey = Rc::new(self.survey(false).await?);
+        let survey = self.0.board.public.get(self.survey(false)).await?;
         self.0.board.public_count.set(survey.open.len() + survey.owner_away.len());
         metrics::OFFERS.set(survey.open.len() as i64);
-        *cached = Some((read, survey.clone()));
         Ok(survey)
     }
 
@@ -86,6 +69,10 @@ impl Lobby {
         }
     }
 
+    pub(crate) fn away_by_choice(&self, since: Instant) -> Duration {
+        since.elapsed().saturating_sub(self.0.node.door_shut_since(since))
+    }
+
     /// Returns since when each remaining offer's owner has been away.
     async fn expire(
         &self,
@@ -96,8 +83,9 @@ impl Lobby {
         let mut still_away = FxHashMap::default();
         for offer in &survey.owner_away {
             let since = away_since.get(&offer.id).copied().unwrap_or_else(Instant::now);
-            let by_choice = since.elapsed().saturating_sub(self.0.node.door_shut_since(since));
-            if by_choice < kept_for || self.cancel(offer.player.id, offer.id).await.is_err() {
+            if self.away_by_choice(since) < kept_for
+                || self.cancel(offer.player.id, offer.id).await.is_err()
+            {
                 still_away.insert(offer.id, since);
             }
         }
@@ -113,14 +101,10 @@ impl Lobby {
         let mut offers: Vec<(OfferId, Posted)> = rows.into_iter().filter_map(read).collect();
         offers.sort_unstable_by_key(|(id, posted)| (Reverse(posted.at), *id));
         let mut survey = Survey::default();
-        for chunk in offers.chunks(LOOKUPS_AT_ONCE) {
-            let nodes =
-                try_join_all(chunk.iter().map(|(_, it)| directory::locate(node, it.player.id)))
-                    .await?;
-            for ((id, posted), nodes) in chunk.iter().zip(nodes) {
-                let list = if nodes.is_empty() { &mut survey.owner_away } else { &mut survey.open };
-                list.push(posted.clone().shown(*id, private));
-            }
+        let here = directory::are_here(node, offers.iter().map(|(_, it)| it.player.id)).await?;
+        for ((id, posted), is_here) in offers.into_iter().zip(here) {
+            let list = if is_here { &mut survey.open } else { &mut survey.owner_away };
+            list.push(posted.shown(id, private));
         }
         Ok(survey)
     }

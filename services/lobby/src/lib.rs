@@ -2,13 +2,18 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+mod activity;
+mod aftermath;
 mod api;
 mod board;
+mod fresh;
 mod metrics;
 mod offer;
 mod peek;
+mod practice;
 mod rematch;
 mod seating;
+mod seek;
 mod service;
 mod site;
 

@@ -1,10 +1,17 @@
 use std::sync::LazyLock;
 
-use prometheus::{IntCounter, IntCounterVec, IntGauge};
+use prometheus::{Histogram, IntCounter, IntCounterVec, IntGauge};
+
+/// From a rival who was already there to a wait that few would sit through.
+const WAIT_BUCKETS: [f64; 8] = [0.1, 1.0, 3.0, 10.0, 30.0, 60.0, 120.0, 300.0];
 
 picas_cluster::metrics! {
     GUESTS: IntCounter = register_int_counter!("picas_guests_total", "Guests created.");
     OFFERS: IntGauge = register_int_gauge!("picas_offers_listed", "Public offers whose owner is here.");
+    SEEKS: IntGauge = register_int_gauge!("picas_seeks", "Players who wait in this lobby's queues.");
+    PAIRING_WAIT: Histogram = register_histogram!(
+        "picas_pairing_wait_seconds", "From a seek to its match.", WAIT_BUCKETS.to_vec()
+    );
     PAIRED: IntCounterVec = register_int_counter_vec!(
         "picas_pairings_total", "Pairs of players seated, by how they met.", &["via"]
     );

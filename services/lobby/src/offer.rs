@@ -1,11 +1,9 @@
 //! Making, cancelling and accepting offers.
 
-use std::time::SystemTime;
-
 use picas_cluster::directory;
-use picas_cluster::record::{Record, encode};
+use picas_cluster::record::{Record, encode, time_of_day};
 use picas_cluster::standing::{OpenOffer, Standing};
-use picas_cluster::store::{Cell, Change, Slot, StoreError, Write};
+use picas_cluster::store::{Cell, Change, Slot, StoreError};
 use picas_protocol::{Done, ErrorCode, Failure, Offer, OfferId, Player, PlayerId};
 use picas_rules::{BySeat, Terms};
 use serde::{Deserialize, Serialize};
@@ -27,7 +25,7 @@ pub struct Posted {
 
 impl Posted {
     pub fn shown(self, id: OfferId, private: bool) -> Offer {
-        Offer { id, player: self.player, terms: self.terms.into(), private }
+        Offer { id, player: self.player, terms: self.terms.into(), private, away: false }
     }
 }
 
@@ -64,7 +62,7 @@ impl Lobby {
             }
             None => {
                 let id = OfferId::random(&mut *self.0.node.rng());
-                let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+                let at = time_of_day().as_millis() as u64;
                 changes.push(Change::Put(
                     offer_cell(id, private),
                     encode(&Posted { player: player.clone(), terms, at }),
@@ -96,7 +94,8 @@ impl Lobby {
             self.save(&standing, Vec::new()).await?;
             return Ok(Done { r#match: Some(ticket.id), ..Done::default() });
         }
-        let (Posted { player: owner, terms, .. }, _) = posted.ok_or_else(Failure::offer_gone)?;
+        let (Posted { player: owner, terms, .. }, private) =
+            posted.ok_or_else(Failure::offer_gone)?;
         if owner.id == player.id {
             return Err(Failure::new(ErrorCode::OwnOffer, "this offer is your own").into());
         }
@@ -114,8 +113,8 @@ impl Lobby {
             .into());
         }
         require_unseated(&standing)?;
-        let pair = BySeat([(owner, owners_standing), (player.clone(), standing)]);
-        let started = self.seat(pair, terms, Meeting::Offer(id), Write::default()).await?;
+        let (players, meeting) = (BySeat([owner, player.clone()]), Meeting::Offer { id, private });
+        let started = self.seat(players, [owners_standing, standing], terms, meeting).await?;
         Ok(Done { r#match: Some(started), ..Done::default() })
     }
 

@@ -1,25 +1,30 @@
+//! Asking for, declining and starting a rematch.
+
 use picas_cluster::directory;
 use picas_cluster::log::{Entry, Seating};
 use picas_cluster::message::ToPresence;
-use picas_cluster::record::{Record, encode};
+use picas_cluster::record::Record;
 use picas_cluster::standing::{REMEMBERED_FOR, STARTING, Standing};
-use picas_cluster::store::{Cell, Change, Slot, Write};
-use picas_protocol::{Done, ErrorCode, Failure, MatchId, Player};
-use picas_rules::{BySeat, Seat};
+use picas_cluster::store::{Cell, Slot, Write};
+use picas_protocol::http::{Rematch, Stance};
+use picas_protocol::{Done, ErrorCode, Failure, MatchId, Player, PlayerId};
+use picas_rules::{Outcome, Seat};
 
 use crate::Lobby;
 use crate::seating::{Meeting, require_unseated};
 use crate::service::Setback;
 
+/// Holds the id of a match's rematch.
+pub fn rematch_cell(id: MatchId) -> Cell {
+    Cell::key("rematched", id)
+}
+
 impl Lobby {
     pub(crate) async fn rematch(&self, player: &Player, id: MatchId) -> Result<Done, Setback> {
         let node = &self.0.node;
-        let (seating, has_ended) = self.find_match(id).await?;
-        let seat = seating.seat_of(player.id).ok_or_else(Failure::not_a_player)?;
-        if !has_ended {
-            return Err(Failure::new(ErrorCode::MatchLive, "this match has not ended").into());
-        }
-        let rival = seating.players[seat.rival()].clone();
+        let (mut before, seat, outcome) = self.find_own_match(player.id, id).await?;
+        before.players[seat] = player.clone();
+        let rival = &before.players[seat.rival()];
         let (mut standing, rivals_standing, rivals_nodes) = tokio::try_join!(
             biased;
             Standing::current(node, player.id),
@@ -27,8 +32,7 @@ impl Lobby {
             directory::locate(node, rival.id),
         )?;
         // After the standings: if they show the rematch's seats, this shows the rematch.
-        let [granted] = Record::read(node, Slot::Lobby, [Cell::key("rematched", id)]).await?;
-        if granted.exists() {
+        if self.rematch_of(id).await?.is_some() {
             self.save(&standing, Vec::new()).await?;
             return Ok(Done::default());
         }
@@ -40,38 +44,102 @@ impl Lobby {
         }
 
         // A rival who asked and then left would lose a match that they never saw.
-        if rivals_standing.holdings.rematch == Some(id) && !rivals_nodes.is_empty() {
-            let mut pair = BySeat([(player.clone(), standing), (rival, rivals_standing)]);
-            if seat == Seat::One {
-                pair.0.reverse();
-            }
-            let changes = vec![Change::PutFor(granted.cell, encode(&true), REMEMBERED_FOR)];
-            let meeting = Meeting::Rematch { first: seating.setup.first.rival() };
-            self.seat(pair, seating.setup.terms, meeting, Write { guards: Vec::new(), changes })
-                .await?;
+        if rival.bot.is_some()
+            || rivals_standing.holdings.rematch == Some(id) && !rivals_nodes.is_empty()
+        {
+            let standings = [Some(standing), rival.bot.is_none().then_some(rivals_standing)];
+            let meeting = Meeting::Rematch { of: id, before: &before, outcome };
+            self.seat(
+                before.players.clone(),
+                standings.into_iter().flatten(),
+                before.setup.terms,
+                meeting,
+            )
+            .await?;
             return Ok(Done::default());
         }
-        standing.holdings.rematch = Some(id);
+        (standing.holdings.rematch, standing.holdings.declined) = (Some(id), None);
         let mut write = Write::default();
         standing.save(&mut write, REMEMBERED_FOR);
         // If both ask at once, one of them must start again and see the other.
         rivals_standing.guard(&mut write);
         self.commit(write).await?;
-        for to in directory::locate(node, rival.id).await? {
-            node.send(to, &ToPresence::RematchOffered { player: rival.id, id });
+        self.tell(rival.id, &ToPresence::RematchOffered { player: rival.id, id }).await
+    }
+
+    pub(crate) async fn decline(&self, player: PlayerId, id: MatchId) -> Result<Done, Setback> {
+        let node = &self.0.node;
+        let (seating, seat, _) = self.find_own_match(player, id).await?;
+        let rival = seating.players[seat.rival()].id;
+        let (mut standing, mut rivals_standing) =
+            tokio::try_join!(biased; Standing::read(node, player), Standing::read(node, rival))?;
+        if self.rematch_of(id).await?.is_some() {
+            return Ok(Done::default());
         }
+        standing.holdings.declined = Some(id);
+        let mut write = Write::default();
+        for standing in [&mut standing, &mut rivals_standing] {
+            standing.holdings.rematch.take_if(|asked| *asked == id);
+            standing.save(&mut write, REMEMBERED_FOR);
+        }
+        self.commit(write).await?;
+        self.tell(rival, &ToPresence::RematchDeclined { player: rival, id }).await
+    }
+
+    pub(crate) async fn rematch_stances(&self, id: MatchId) -> Result<Rematch, Setback> {
+        let node = &self.0.node;
+        let (seating, outcome) = self.find_match(id).await?;
+        outcome.ok_or_else(Failure::match_live)?;
+        let stance = async |seat: Seat| {
+            let player = &seating.players[seat];
+            let (Standing { holdings, .. }, nodes) = tokio::try_join!(biased; Standing::current(node, player.id), directory::locate(node, player.id))?;
+            Ok::<_, Setback>(match () {
+                () if player.bot.is_some() => Stance::Here,
+                () if holdings.seat.is_some() => Stance::Playing,
+                () if holdings.declined == Some(id) => Stance::Declined,
+                () if nodes.is_empty() => Stance::Away,
+                () if holdings.rematch == Some(id) => Stance::Asked,
+                () => Stance::Here,
+            })
+        };
+        let seats = tokio::try_join!(biased; stance(Seat::Zero), stance(Seat::One))?.into();
+        Ok(Rematch { seats, next: self.rematch_of(id).await? })
+    }
+
+    async fn rematch_of(&self, id: MatchId) -> Result<Option<MatchId>, Setback> {
+        let [next] = Record::read(&self.0.node, Slot::Lobby, [rematch_cell(id)]).await?;
+        Ok(next.value()?)
+    }
+
+    async fn tell(&self, player: PlayerId, message: &ToPresence) -> Result<Done, Setback> {
+        let node = &self.0.node;
+        directory::locate(node, player).await?.into_iter().for_each(|to| node.send(to, message));
         Ok(Done::default())
     }
 
-    /// The match's seating, and whether it has ended.
-    async fn find_match(&self, id: MatchId) -> Result<(Seating, bool), Setback> {
+    /// An ended match of this player's.
+    async fn find_own_match(
+        &self,
+        player: PlayerId,
+        id: MatchId,
+    ) -> Result<(Seating, Seat, Outcome), Setback> {
+        let (seating, outcome) = self.find_match(id).await?;
+        let seat = seating.seat_of(player).ok_or_else(Failure::not_a_player)?;
+        Ok((seating, seat, outcome.ok_or_else(Failure::match_live)?))
+    }
+
+    /// The match's seating and result, at a cost that does not grow with its log.
+    pub(crate) async fn find_match(
+        &self,
+        id: MatchId,
+    ) -> Result<(Seating, Option<Outcome>), Setback> {
         let node = &self.0.node;
         let [starting] = Record::read(node, Slot::Lobby, [Cell::row(STARTING, id)]).await?;
         let Some((first, last)) = node.store().ends(node.shard_of(id.as_str()), id).await? else {
-            return Ok((starting.value()?.ok_or_else(Failure::no_such_match)?, false));
+            return Ok((starting.value()?.ok_or_else(Failure::no_such_match)?, None));
         };
         let seating = Entry::decode(&first).ok().and_then(|entry| entry.seating);
-        let has_ended = Entry::decode(&last).ok().map(|entry| entry.outcome().is_some());
-        Ok(seating.zip(has_ended).ok_or_else(Failure::unavailable)?)
+        let outcome = Entry::decode(&last).ok().map(|entry| entry.outcome());
+        Ok(seating.zip(outcome).ok_or_else(Failure::unavailable)?)
     }
 }

@@ -2,52 +2,85 @@
 
 use picas_cluster::log::Seating;
 use picas_cluster::message::{Mail, ToMatch};
-use picas_cluster::record::encode;
-use picas_cluster::standing::{REMEMBERED_FOR, STARTING, Standing, Ticket};
+use picas_cluster::record::{encode, time_of_day};
+use picas_cluster::standing::{Holdings, REMEMBERED_FOR, STARTING, Standing, Ticket};
 use picas_cluster::store::{Cell, Change, Slot, Write};
-use picas_protocol::{ErrorCode, Failure, MatchId, OfferId, Player};
-use picas_rules::{BySeat, Seat, Setup, Terms};
+use picas_protocol::{ErrorCode, Failure, MatchId, OfferId, Player, Series};
+use picas_rules::{BySeat, Outcome, Seat, Setup, Terms};
 use rand::RngExt;
 
 use crate::offer::offer_cell;
+use crate::rematch::rematch_cell;
+use crate::seek::seek_cell;
 use crate::service::Setback;
 use crate::{Lobby, metrics};
 
 /// How two players came to meet.
 #[derive(Clone, Copy)]
-pub enum Meeting {
+pub enum Meeting<'a> {
     /// Seat one accepted this offer of seat zero's.
-    Offer(OfferId),
+    Offer {
+        id: OfferId,
+        private: bool,
+    },
+    Seek,
+    Practice,
+    /// The players keep the seats that they had.
     Rematch {
-        first: Seat,
+        of: MatchId,
+        before: &'a Seating,
+        outcome: Outcome,
     },
 }
 
 impl Lobby {
-    /// Seats both players and withdraws all else that they had open, together with `write`.
+    /// Seats both players and withdraws all else that they had open. A bot has no standing.
     pub(crate) async fn seat(
         &self,
-        pair: BySeat<(Player, Standing)>,
+        players: BySeat<Player>,
+        standings: impl IntoIterator<Item = Standing>,
         terms: Terms,
-        meeting: Meeting,
-        mut write: Write,
+        meeting: Meeting<'_>,
     ) -> Result<MatchId, Setback> {
         let node = &self.0.node;
         let id = MatchId::random(&mut *node.rng());
-        let drawn = if node.rng().random() { Seat::Zero } else { Seat::One };
-        let (first, accepted, via) = match meeting {
-            Meeting::Offer(offer) => (drawn, Some(offer), "offer"),
-            Meeting::Rematch { first } => (first, None, "rematch"),
-        };
+        let first = if node.rng().random() { Seat::Zero } else { Seat::One };
         let setup = Setup { terms, grace: self.0.settings.grace.into(), first };
-        let seating = Seating { players: BySeat::from_fn(|seat| pair[seat].0.clone()), setup };
-        for (seat, (_, mut standing)) in Seat::BOTH.into_iter().zip(pair.0) {
-            let withdrawn = std::mem::take(&mut standing.holdings).offers;
-            write.changes.extend(
-                withdrawn.iter().map(|offer| Change::Delete(offer_cell(offer.id, offer.private))),
-            );
-            let accepted = accepted.filter(|_| seat == Seat::One);
-            standing.holdings.seat = Some(Ticket { id, players: seating.player_ids(), accepted });
+        let at = time_of_day().as_millis() as u64;
+        let mut seating = Seating { players, setup, at, public: false, series: Series::default() };
+        let ticket = Ticket { id, players: seating.player_ids(), accepted: None, practice: None };
+        let (mut tickets, mut write) = (BySeat([ticket; 2]), Write::default());
+        let via = match meeting {
+            Meeting::Offer { id, private } => {
+                (seating.public, tickets[Seat::One].accepted) = (!private, Some(id));
+                "offer"
+            }
+            Meeting::Seek => {
+                seating.public = true;
+                "seek"
+            }
+            Meeting::Practice => {
+                tickets[Seat::Zero].practice = Some(terms);
+                "practice"
+            }
+            Meeting::Rematch { of, before, outcome } => {
+                seating.setup.first = before.setup.first.rival();
+                (seating.public, seating.series) = (before.public, before.series);
+                if let Some(winner) = outcome.winner {
+                    seating.series.played += 1;
+                    seating.series.wins[winner as usize] += 1;
+                }
+                write.changes.push(Change::PutFor(rematch_cell(of), encode(&id), REMEMBERED_FOR));
+                "rematch"
+            }
+        };
+        for mut standing in standings {
+            let Holdings { offers, seek, .. } = std::mem::take(&mut standing.holdings);
+            let offers = offers.iter().map(|offer| offer_cell(offer.id, offer.private));
+            write
+                .changes
+                .extend(offers.chain(seek.map(|_| seek_cell(standing.player))).map(Change::Delete));
+            standing.holdings.seat = seating.seat_of(standing.player).map(|seat| tickets[seat]);
             standing.save(&mut write, REMEMBERED_FOR);
         }
         write.changes.push(Change::Put(Cell::row(STARTING, id), encode(&seating)));

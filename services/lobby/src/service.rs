@@ -4,14 +4,19 @@ use std::time::Duration;
 
 use picas_cluster::message::{Errand, RequestId, ToLobby, ToPresence};
 use picas_cluster::store::StoreError;
-use picas_cluster::{Node, NodeId, Signal};
+use picas_cluster::{Node, NodeId, Signal, bulletin};
 use picas_protocol::{Done, Failure, Player};
+use picas_runtime::http::Refused;
 use picas_runtime::token::Tokens;
 use rustc_hash::FxHashSet;
 
+use crate::activity::Overview;
+use crate::aftermath::Aftermath;
 use crate::board::Board;
+use crate::fresh::Fresh;
 use crate::metrics;
 use crate::peek::Peeks;
+use crate::seek::Seeks;
 
 /// An older errand has been sent again elsewhere, and its player may have changed their mind since.
 const STALE_AFTER: Duration = Duration::from_secs(2);
@@ -39,7 +44,10 @@ pub(crate) struct Inner {
     pub node: Node,
     pub settings: Settings,
     pub board: Board,
+    pub seeks: Seeks,
     pub peeks: Peeks,
+    pub overview: Fresh<Overview>,
+    pub aftermath: Aftermath,
     at_work: RefCell<FxHashSet<(NodeId, RequestId)>>,
 }
 
@@ -64,14 +72,35 @@ impl From<StoreError> for Setback {
     }
 }
 
+impl From<Setback> for Refused {
+    fn from(setback: Setback) -> Self {
+        match setback {
+            Setback::Refused(failure) => failure.into(),
+            Setback::Raced | Setback::Store => Failure::unavailable().into(),
+        }
+    }
+}
+
 impl Lobby {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
-        let (board, peeks, at_work) = Default::default();
-        let lobby = Self(Rc::new(Inner { node: node.clone(), settings, board, peeks, at_work }));
+        let (board, seeks, peeks, overview, aftermath, at_work) = Default::default();
+        let lobby = Self(Rc::new(Inner {
+            node: node.clone(),
+            settings,
+            board,
+            seeks,
+            peeks,
+            overview,
+            aftermath,
+            at_work,
+        }));
         let handler = lobby.clone();
         node.start(move |signal| handler.handle(signal));
         node.spawn(lobby.clone().keep_expiring_offers());
+        node.spawn(lobby.clone().keep_pairing());
+        let poster = lobby.clone();
+        node.spawn(bulletin::keep_posting(node.clone(), move || poster.0.seeks.bulletin()));
         lobby
     }
 
@@ -120,6 +149,10 @@ impl Lobby {
             Errand::Offer { terms, private } => self.offer(player, terms, private).await,
             Errand::Cancel { offer } => self.cancel(player.id, offer).await,
             Errand::Accept { offer } => self.accept(player, offer).await,
+            Errand::Seek { terms } => self.seek(player, terms).await,
+            Errand::Unseek => self.unseek(player.id).await,
+            Errand::Practice { terms, level } => self.practice(player, terms, level).await,
+            Errand::Decline { id } => self.decline(player.id, id).await,
             Errand::Rematch { id } => self.rematch(player, id).await,
         }
     }

@@ -13,6 +13,7 @@ use picas_protocol::MatchId;
 use picas_rules::BySeat;
 use tokio::time::{Instant, sleep};
 
+use crate::census::Counted;
 use crate::load::{Loaded, load};
 use crate::metrics;
 use crate::referee::{Commit, Referee, Step, Tray};
@@ -49,7 +50,10 @@ pub struct MatchActor {
     stored: Option<Head>,
     is_busy: bool,
     is_retiring: bool,
-    is_counted_live: bool,
+    /// While the match is live.
+    counted: Option<Counted>,
+    /// The spell for which its bot was last asked to move.
+    prompted: Option<u64>,
     timer: Option<(Instant, SpawnHandle)>,
     /// When an ended match's actor goes. Mail doesn't put it off, or it could outlive its log.
     leaves: Option<Instant>,
@@ -94,7 +98,7 @@ impl Handler<Notice> for MatchActor {
 
 impl Drop for MatchActor {
     fn drop(&mut self) {
-        self.count_live(false);
+        self.count_live(None);
     }
 }
 
@@ -108,7 +112,8 @@ impl MatchActor {
             stored: None,
             is_busy: false,
             is_retiring: false,
-            is_counted_live: false,
+            counted: None,
+            prompted: None,
             timer: None,
             leaves: None,
         }
@@ -189,12 +194,29 @@ impl MatchActor {
             if has_ended {
                 actor.settle();
             }
-            if is_last { actor.dismiss(ctx) } else { actor.advance(ctx) }
+            if is_last {
+                return actor.dismiss(ctx);
+            }
+            actor.prompt_bot(ctx);
+            actor.advance(ctx);
         }));
     }
 
+    /// Whatever makes it a bot's move is stored first, a takeover too, so each commit is followed by this.
+    fn prompt_bot(&mut self, ctx: &mut Context<Self>) {
+        let Some(prompt) = self.referee.as_ref().and_then(Referee::bot_prompt) else { return };
+        let spell = prompt.view.timing.spells[prompt.seat];
+        if self.prompted.replace(spell) != Some(spell) {
+            let thought = self.service.bots.clone().think(self.service.node.clone(), prompt);
+            ctx.spawn(wrap_future(Box::pin(thought)).map(|act, actor: &mut Self, ctx| {
+                actor.tray.put(actor.service.node.id(), Mail::Act(act));
+                actor.advance(ctx);
+            }));
+        }
+    }
+
     fn settle(&mut self) {
-        self.count_live(false);
+        self.count_live(None);
         if let Some(referee) = &self.referee {
             let (node, players) = (&self.service.node, referee.history.seating.player_ids());
             node.spawn(settle(node.clone(), self.id, players, self.service.settings.retention));
@@ -202,7 +224,7 @@ impl MatchActor {
     }
 
     fn audit(&mut self, ctx: &mut Context<Self>) {
-        let Some(head) = self.stored.filter(|_| self.is_counted_live && !self.is_busy) else {
+        let Some(head) = self.stored.filter(|_| self.counted.is_some() && !self.is_busy) else {
             return;
         };
         let node = &self.service.node;
@@ -252,13 +274,14 @@ impl MatchActor {
                 Loaded::Unreadable => {
                     tracing::error!(r#match = %actor.id, "the match's log can't be read, and is left as it is");
                     ctx.run_later(UNREADABLE_PAUSE, |_, ctx| ctx.terminate());
- return;
+                    return;
                 }
             };
             actor.stored = history.head();
             let node = actor.service.node.clone();
             let referee = Referee::new(node, actor.id, history, listed, memory.followers, &memory.witnessed);
-            actor.count_live(!referee.has_ended());
+            actor.count_live((!referee.has_ended()).then_some(&referee.history.seating));
+            actor.prompted = None;
             metrics::TAKEOVERS.inc_by((!referee.has_ended() && actor.stored.is_some()).into());
             (actor.referee, actor.is_busy) = (Some(referee), false);
             if needs_settling {
@@ -301,8 +324,9 @@ impl MatchActor {
         ctx.terminate();
     }
 
-    fn count_live(&mut self, is_live: bool) {
-        let was_live = std::mem::replace(&mut self.is_counted_live, is_live);
-        metrics::LIVE.add(i64::from(is_live) - i64::from(was_live));
+    fn count_live(&mut self, seating: Option<&Seating>) {
+        let mut census = self.service.census.borrow_mut();
+        self.counted.take().into_iter().for_each(|counted| census.remove(counted));
+        self.counted = seating.map(|seating| census.add(self.id, seating));
     }
 }

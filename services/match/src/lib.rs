@@ -3,6 +3,8 @@
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
 mod actor;
+mod bot;
+mod census;
 mod load;
 mod metrics;
 mod referee;

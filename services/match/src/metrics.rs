@@ -19,6 +19,9 @@ picas_cluster::metrics! {
     COMMIT: Histogram = register_histogram!(
         "picas_commit_duration_seconds", "Time to store a log entry.", COMMIT_BUCKETS.to_vec()
     );
+    BOT: Histogram = register_histogram!(
+        "picas_bot_move_duration_seconds", "Time that a bot's move took of the bots' thread.", COMMIT_BUCKETS.to_vec()
+    );
     TAKEOVERS: IntCounter = register_int_counter!(
         "picas_takeovers_total", "Live matches loaded from their logs."
     );

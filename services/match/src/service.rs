@@ -12,12 +12,14 @@ use futures_util::future::join_all;
 use picas_cluster::message::{Mail, ToMatch};
 use picas_cluster::standing::STARTING;
 use picas_cluster::store::{LIVE, Shard, Slot};
-use picas_cluster::{Node, NodeId, RETRY, Role, Signal, directory};
+use picas_cluster::{Node, NodeId, RETRY, Role, Signal, bulletin, directory};
 use picas_protocol::MatchId;
 use rustc_hash::FxHashMap;
 use tokio::time::{Instant, sleep};
 
 use crate::actor::{MatchActor, Notice};
+use crate::bot::Bots;
+use crate::census::Census;
 use crate::metrics;
 
 /// A sender may hear of a new placement a moment before we do, so its mail waits this long.
@@ -46,6 +48,8 @@ pub struct Matches(Rc<Service>);
 pub(crate) struct Service {
     pub node: Node,
     pub settings: Settings,
+    pub bots: Bots,
+    pub census: RefCell<Census>,
     actors: RefCell<FxHashMap<MatchId, Running>>,
     /// Our shards, and since when.
     shards: RefCell<BTreeMap<Shard, Instant>>,
@@ -64,6 +68,8 @@ impl Matches {
         let service = Rc::new(Service {
             node: node.clone(),
             settings,
+            bots: Bots::default(),
+            census: RefCell::default(),
             actors: RefCell::default(),
             shards: RefCell::default(),
             parked: RefCell::default(),
@@ -72,6 +78,8 @@ impl Matches {
         let handler = service.clone();
         node.start(move |signal| handler.handle(signal));
         node.spawn(service.clone().keep_sweeping());
+        let poster = service.clone();
+        node.spawn(bulletin::keep_posting(node.clone(), move || poster.census.borrow().bulletin()));
         Self(service)
     }
 

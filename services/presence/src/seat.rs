@@ -98,7 +98,7 @@ impl SeatWatch {
                 Attendance::Here { reading: self.reading(now), blind }
             }
             Status::Connected => Attendance::Waiting(blind),
-            Status::Left(cause) => Attendance::Left { reading: self.reading(now), cause },
+            Status::Left(cause) => Attendance::Left { reading: self.reading(now), blind, cause },
         }
     }
 }

@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_cluster::Node;
+use picas_cluster::{Node, bulletin};
 use picas_runtime::token::Tokens;
 use tokio::time::{Instant, sleep};
 
@@ -21,7 +21,8 @@ impl Presence {
     pub fn start(node: Node, tokens: Tokens) -> Self {
         metrics::register();
         let hub = Hub::new(node.clone(), tokens);
-        let (handler, ticker) = (hub.clone(), hub.clone());
+        let (handler, ticker, poster) = (hub.clone(), hub.clone(), hub.clone());
+        node.spawn(bulletin::keep_posting(node.clone(), move || poster.borrow().bulletin()));
         node.start(move |signal| handler.borrow_mut().handle(signal));
         node.spawn(async move {
             loop {

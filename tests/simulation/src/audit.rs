@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use picas_cluster::log::{Entry, History};
 use picas_cluster::standing::STARTING;
-use picas_cluster::store::{LIVE, Shard, Slot, Stored};
+use picas_cluster::store::{Cell, LIVE, Shard, Slot, Stored};
 use picas_protocol::{Command, MatchId, Message, Player, PlayerId, View};
 use picas_rules::{Event, Millis, Reason, Seat};
 use tokio::time::Instant;
@@ -62,12 +62,16 @@ impl Ledger {
 pub fn stored(world: &World, shard: Shard, id: MatchId, stored: &Stored) {
     let entry = Entry::decode(stored).expect("a readable entry");
     let mut ledger = world.ledger.borrow_mut();
+    let row = at_once(world, |store| store.get(Slot::Lobby, vec![Cell::row(STARTING, id)]));
+    // It was being created as the store was emptied, and has lost its seats.
+    if entry.seating.is_some() && ledger.was_emptied && row == Ok(vec![None]) {
+        ledger.lost.insert(id);
+    }
     ledger.logs.entry(id).or_insert((shard, Vec::new())).1.push(Instant::now());
     if entry.outcome().is_some() {
         return ledger.live.retain(|_, live| *live != id);
     }
     for player in entry.seating.iter().flat_map(|seating| seating.player_ids().0) {
-        // A match that was being created as the store was emptied has lost its seats.
         if let Some(other) = ledger.live.insert(player, id).filter(|_| !ledger.was_emptied) {
             ledger.violations.push(format!("{player} is in {other} and {id} at once"));
         }
@@ -168,7 +172,7 @@ impl Case<'_> {
     /// All that the player was told, or had acknowledged, is in the log.
     fn history(&self) -> Option<String> {
         let History { state, seating, at, .. } = self.history;
-        let truth = View::new(self.id, &seating.players, &state.view(Some(self.seat), *at));
+        let truth = seating.show(self.id, &state.view(Some(self.seat), *at));
         let own = &truth.seats[self.seat as usize];
         let is_lost = |command: &&Command| match command {
             Command::Ready { r#match, secret } => {

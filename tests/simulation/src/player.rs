@@ -52,10 +52,7 @@ pub fn pair(world: &Rc<World>) -> [JoinHandle<()>; 2] {
         let id = PlayerId::random(&mut world.fork_rng());
         let player = Player {
             world: world.clone(),
-            me: picas_protocol::Player {
-                id,
-                name: Name::parse(&id.as_str()[..4]).expect("a name"),
-            },
+            me: picas_protocol::Player::guest(id, Name::parse(&id.as_str()[..4]).expect("a name")),
             offer: offer.clone(),
             is_host,
             socket: None,

@@ -1,6 +1,6 @@
 //! What a client may send, and what is refused.
 
-use picas_protocol::{Command, Digits, ErrorCode, Format, MatchId, Request, Terms};
+use picas_protocol::{Command, Digits, ErrorCode, Format, Level, MatchId, Request, Terms};
 use picas_rules::InvalidTerms;
 use serde_json::{Value, json};
 
@@ -20,6 +20,12 @@ pub fn examples() -> Vec<(Value, Command)> {
         ),
         (json!({"type": "cancel", "offer": "m"}), Command::Cancel { offer: id() }),
         (json!({"type": "accept", "offer": "m"}), Command::Accept { offer: id() }),
+        (json!({"type": "seek", "terms": terms}), Command::Seek { terms: TERMS }),
+        (json!({"type": "unseek"}), Command::Unseek),
+        (
+            json!({"type": "practice", "terms": terms, "level": "hard"}),
+            Command::Practice { terms: TERMS, level: Level::Hard },
+        ),
         (
             json!({"type": "ready", "match": "m", "secret": "00417"}),
             Command::Ready { r#match: id(), secret: code() },
@@ -30,6 +36,7 @@ pub fn examples() -> Vec<(Value, Command)> {
         ),
         (json!({"type": "resign", "match": "m"}), Command::Resign { r#match: id() }),
         (json!({"type": "rematch", "match": "m"}), Command::Rematch { r#match: id() }),
+        (json!({"type": "decline", "match": "m"}), Command::Decline { r#match: id() }),
         (json!({"type": "watch", "match": "m"}), Command::Watch { r#match: id() }),
         (json!({"type": "unwatch", "match": "m"}), Command::Unwatch { r#match: id() }),
     ]

@@ -15,10 +15,8 @@ fn check(message: Message, frame: Value) {
 }
 
 fn players() -> BySeat<Player> {
-    let player = |(id, name): (&str, &str)| Player {
-        id: id.parse().unwrap(),
-        name: Name::parse(name).unwrap(),
-    };
+    let player =
+        |(id, name): (&str, &str)| Player::guest(id.parse().unwrap(), Name::parse(name).unwrap());
     BySeat([(ANA, "Ana"), (BO, "Bo")].map(player))
 }
 
@@ -76,13 +74,25 @@ fn replies() {
 fn welcome_and_rematch_offered() {
     let (id, player) = (MATCH.parse().unwrap(), players()[Seat::Zero].clone());
     let terms = new_match(Format::Totals).setup().terms.into();
-    let offers =
-        vec![Offer { id: BO.parse().unwrap(), player: player.clone(), terms, private: true }];
+    let offers = vec![Offer {
+        id: BO.parse().unwrap(),
+        player: player.clone(),
+        terms,
+        private: true,
+        away: false,
+    }];
     check(
-        Message::Welcome { player, r#match: None, last_match: Some(id), offers, token: "t".into() },
+        Message::Welcome {
+            player,
+            r#match: None,
+            last_match: Some(id),
+            offers,
+            seek: None,
+            token: "t".into(),
+        },
         json!({
             "type": "welcome", "player": {"id": ANA, "name": "Ana"},
-            "match": null, "last_match": MATCH, "token": "t",
+            "match": null, "last_match": MATCH, "token": "t", "seek": null,
             "offers": [{
                 "id": BO, "player": {"id": ANA, "name": "Ana"}, "private": true,
                 "terms": {"length": 5, "repeats": true, "format": "totals", "clock_ms": 300_000},
@@ -108,6 +118,7 @@ fn a_view() {
             "terms": {"length": 5, "repeats": true, "format": "positional", "clock_ms": 300_000},
             "phase": "playing", "you": 0, "first": 1, "turn": 0,
             "clocks_ms": [298_000, 297_000], "running": [true, false], "result": null,
+            "series": {"played": 0, "wins": [0, 0]},
             "seats": [
                 {"player": {"id": ANA, "name": "Ana"}, "ready": true, "grace_left_ms": null,
                  "secret": "11234", "row_count": 0, "rows": []},

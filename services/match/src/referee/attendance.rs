@@ -44,7 +44,8 @@ pub struct Ledger {
     pub takeover_debt: Millis,
     /// Their last socket went down with its node.
     pub went_down: bool,
-    was_drained: bool,
+    /// What else excuses the absence that has just begun.
+    excuse: Option<Excuse>,
 }
 
 impl Ledger {
@@ -55,7 +56,7 @@ impl Ledger {
             listed,
             takeover_debt: Millis::ZERO,
             went_down: false,
-            was_drained: false,
+            excuse: None,
         }
     }
 }
@@ -102,7 +103,8 @@ impl Referee {
         }
         // A command that is sent again comes ahead of the report that says how long it has waited.
         for act in tray.acts.iter().filter(|_| !self.has_ended()) {
-            let Some(seat) = self.history.seating.seat_of(act.body.player) else { continue };
+            let seat = self.history.seating.seat_of(act.body.player);
+            let Some(seat) = seat.filter(|&seat| !self.is_bot(seat)) else { continue };
             if !self.holders(seat).any(|node| node == act.from)
                 && tray.reports.iter().all(|it| it.from != act.from)
             {
@@ -153,7 +155,7 @@ impl Referee {
                 continue;
             }
             let (fault, cause) = self.take_debt(round, seat, Millis::ZERO);
-            let retry = Some(Excuse { up_to: fault.min(RETRY_ALLOWANCE), cause: Cause::Outage });
+            let retry = Some(retry_excuse(fault));
             let state = &self.history.state;
             match state.excuse(seat, round.now) {
                 Some((open, _)) if fault > Millis::ZERO => {
@@ -192,16 +194,15 @@ impl Referee {
     /// Starts the grace of players whom no node holds.
     pub(super) fn note_absences(&mut self, round: &mut Round) {
         for seat in Seat::BOTH {
-            if self.is_held(seat) || self.history.state.is_away(seat) || self.has_ended() {
+            if self.is_held(seat)
+                || self.is_bot(seat)
+                || self.history.state.is_away(seat)
+                || self.has_ended()
+            {
                 continue;
             }
-            let excuse = match self.ledgers[seat] {
-                Ledger { went_down: true, .. } => self.reconnect_excuse(seat),
-                Ledger { was_drained: true, .. } => {
-                    Some(Excuse { up_to: DRAIN_ALLOWANCE, cause: Cause::Drain })
-                }
-                _ => None,
-            };
+            let Ledger { went_down, excuse, .. } = self.ledgers[seat];
+            let excuse = if went_down { self.reconnect_excuse(seat) } else { excuse };
             self.record(round, Event::Away { seat, excuse });
         }
     }
@@ -278,8 +279,13 @@ impl Referee {
             self.follower(report.from).holds[seat] = None;
             let ledger = &mut self.ledgers[seat];
             (ledger.mark, ledger.last_held) = (round.instant, round.instant);
-            ledger.was_drained = cause == Some(Cause::Drain);
-            ledger.went_down = cause.is_some() && !ledger.was_drained;
+            ledger.went_down = cause.is_some_and(|cause| cause != Cause::Drain);
+            ledger.excuse = match attendance {
+                Attendance::Left { blind, .. } if blind > DRAIN_ALLOWANCE => {
+                    Some(retry_excuse(blind))
+                }
+                _ => cause.map(|cause| Excuse { up_to: DRAIN_ALLOWANCE, cause }),
+            };
         }
     }
 
@@ -312,7 +318,7 @@ impl Referee {
             }
             // If this node dies before its next beat, they still went down with it.
             let ledger = &mut self.ledgers[seat];
-            (ledger.went_down, ledger.was_drained) = (false, false);
+            (ledger.went_down, ledger.excuse) = (false, None);
             ledger.mark = ledger.mark.min(self.node.in_touch(report.from).unwrap_or(ledger.mark));
         }
         self.hold(report.from, seat, self.history.state.clock_left(seat, round.now));
@@ -366,6 +372,10 @@ impl Referee {
             self.record(round, Event::Credit { seat, ms, cause, excuse: None });
         }
     }
+}
+
+fn retry_excuse(fault: Millis) -> Excuse {
+    Excuse { up_to: fault.min(RETRY_ALLOWANCE), cause: Cause::Outage }
 }
 
 fn is_connected(attendance: Attendance) -> bool {

@@ -26,6 +26,7 @@ use self::attendance::{Follower, Ledger};
 use self::inquiry::{Inquiry, Purpose};
 use self::mail::Received;
 pub use self::mail::Tray;
+use crate::bot::Prompt;
 use crate::metrics;
 
 /// How long after a deadline we ask about it. By then the player's own clock, which started a
@@ -108,6 +109,18 @@ impl Referee {
 
     pub fn followers(&self) -> impl Iterator<Item = NodeId> {
         self.followers.iter().map(|follower| follower.node)
+    }
+
+    /// What the bot may know, if the match is waiting for it.
+    pub fn bot_prompt(&self) -> Option<Prompt> {
+        let History { seating, state, .. } = &self.history;
+        let (seat, level) = seating.bot().filter(|&(seat, _)| state.awaits(seat))?;
+        let view = state.view(Some(seat), self.time_at(Instant::now()));
+        Some(Prompt { player: seating.players[seat].id, level, seat, view })
+    }
+
+    fn is_bot(&self, seat: Seat) -> bool {
+        self.history.seating.players[seat].bot.is_some()
     }
 
     pub fn step(&mut self, tray: &mut Tray) -> Step {
@@ -196,7 +209,7 @@ impl Referee {
                 head,
                 now,
                 timing: state.timing(now),
-                players: self.history.seating.players.clone(),
+                seating: self.history.seating.clone(),
                 views: viewers.map(|viewer| state.view(viewer, now)).collect(),
             };
             self.node.send(to, &ToPresence::Synced(Box::new(synced)));
@@ -250,7 +263,8 @@ impl Referee {
             ));
         }
         // Someone who is away may be coming in through any node.
-        let asked = match Seat::BOTH.into_iter().all(|seat| self.is_held(seat)) {
+        let asked = match Seat::BOTH.into_iter().all(|seat| self.is_held(seat) || self.is_bot(seat))
+        {
             true => Seat::BOTH.into_iter().flat_map(|seat| self.holders(seat)).collect(),
             false => self.node.alive(Role::Presence),
         };
@@ -267,7 +281,7 @@ impl Referee {
             let sight = match query {
                 Query::View => {
                     let view = Box::new(state.view(None, self.time_at(instant)));
-                    Sight::View { players: seating.players.clone(), view }
+                    Sight::View { seating: Box::new(seating.clone()), view }
                 }
                 Query::Rows { seat, from } => {
                     let mut rows = state.rows(seat, from.try_into().unwrap_or(usize::MAX));

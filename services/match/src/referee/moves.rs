@@ -48,7 +48,8 @@ impl Referee {
                 Err(failure) => Some(failure),
             };
             let answer = ToPresence::Acted { id: self.id, request: act.body.request, refusal };
-            round.answers.push((act.from, answer));
+            // A bot's move comes from this node, and needs no answer.
+            round.answers.extend((act.from != self.node.id()).then_some((act.from, answer)));
         }
         if let Some(deadline) = passed(self) {
             self.record(round, Event::Ended(deadline.outcome));

@@ -41,7 +41,10 @@ impl Referee {
             let ledger = &mut self.ledgers[seat];
             ledger.went_down =
                 std::mem::take(&mut ledger.listed).iter().any(|&it| !self.node.is_alive(it));
-            (ledger.mark, ledger.last_held) = (instant, instant);
+            // An absent player has been given back nothing since the last entry.
+            let unsettled = if was_here { Millis::ZERO } else { now - self.history.at };
+            ledger.mark = instant.checked_sub(unsettled.duration()).unwrap_or(instant);
+            ledger.last_held = ledger.mark;
             // With nobody to ask, an open excuse means that the presence nodes stopped just before we did.
             let was_outage =
                 !self.history.was_handed_over || self.history.state.excuse(seat, now).is_some();

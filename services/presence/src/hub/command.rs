@@ -61,44 +61,31 @@ impl Hub {
         player: &Player,
         command: Command,
     ) -> Result<(), Failure> {
-        match command {
+        let errand = match command {
             Command::Hello { token } if self.tokens.verify(&token)?.id != player.id => {
                 return Err(Failure::new(
                     ErrorCode::BadMessage,
                     "this socket is another player's: open a new one",
                 ));
             }
-            Command::Hello { .. } | Command::Ping => {}
+            Command::Hello { .. } | Command::Ping => None,
             Command::Offer { terms, private } => {
-                return self.run_errand(
-                    caller,
-                    player,
-                    Errand::Offer { terms: checked(terms)?, private },
-                );
+                Some(Errand::Offer { terms: checked(terms)?, private })
             }
-            Command::Cancel { offer } => {
-                if let Ok(offer) = offer.parse() {
-                    return self.run_errand(caller, player, Errand::Cancel { offer });
-                }
-            }
+            Command::Cancel { offer } => offer.parse().ok().map(|offer| Errand::Cancel { offer }),
             Command::Accept { offer } => {
-                let offer = offer.parse().map_err(|_| Failure::offer_gone())?;
-                return self.run_errand(caller, player, Errand::Accept { offer });
+                Some(Errand::Accept { offer: offer.parse().map_err(|_| Failure::offer_gone())? })
             }
-            Command::Rematch { r#match } => {
-                return self.run_errand(
-                    caller,
-                    player,
-                    Errand::Rematch { id: match_id(&r#match)? },
-                );
+            Command::Seek { terms } => Some(Errand::Seek { terms: checked(terms)? }),
+            Command::Unseek => Some(Errand::Unseek),
+            Command::Practice { terms, level } => {
+                Some(Errand::Practice { terms: checked(terms)?, level })
             }
+            Command::Rematch { r#match } => Some(Errand::Rematch { id: match_id(&r#match)? }),
+            Command::Decline { r#match } => Some(Errand::Decline { id: match_id(&r#match)? }),
             Command::Ready { r#match, secret } => {
-                return self.act(
-                    caller,
-                    player.id,
-                    match_id(&r#match)?,
-                    Action::Ready { secret: Typed(secret.0) },
-                );
+                let action = Action::Ready { secret: Typed(secret.0) };
+                return self.act(caller, player.id, match_id(&r#match)?, action);
             }
             Command::Guess { r#match, index, digits } => {
                 let action = Action::Guess { index, digits: Typed(digits.0) };
@@ -114,9 +101,13 @@ impl Hub {
                 if let Ok(id) = r#match.parse() {
                     self.unwatch(caller.socket, player.id, id);
                 }
+                None
             }
+        };
+        match errand {
+            Some(errand) => self.run_errand(caller, player, errand)?,
+            None => self.sockets.answer(caller, Ok(Done::default())),
         }
-        self.sockets.answer(caller, Ok(Done::default()));
         Ok(())
     }
 }

@@ -86,7 +86,7 @@ impl Hub {
             return;
         };
         first.sent = Instant::now();
-        if let Some(lobby) = self.node.lobby_for(player.as_str()) {
+        if let Some(lobby) = self.node.lobby_for(&first.errand.route(player)) {
             let Waiting { request, errand, .. } = *first;
             self.node
                 .send(lobby, &ToLobby::Errand { request, player: first.player.clone(), errand });

@@ -13,6 +13,7 @@ use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
+use picas_cluster::bulletin::Bulletin;
 use picas_cluster::message::ToPresence;
 use picas_cluster::{Node, NodeId, Role, Signal};
 use picas_protocol::{MatchId, PlayerId};
@@ -116,7 +117,12 @@ impl Hub {
                 self.finish_errand(player, request, answer)
             }
             ToPresence::RematchOffered { player, id } => self.offer_rematch(player, id),
+            ToPresence::RematchDeclined { player, id } => self.decline_rematch(player, id),
         }
+    }
+
+    pub fn bulletin(&self) -> Bulletin {
+        Bulletin { online: self.visitors.len() as u64, ..Bulletin::default() }
     }
 
     fn next_number(&mut self) -> u64 {

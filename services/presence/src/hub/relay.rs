@@ -3,7 +3,7 @@
 use picas_cluster::NodeId;
 use picas_cluster::message::{RequestId, Synced};
 use picas_cluster::store::Head;
-use picas_protocol::{Done, Failure, MatchId, Message, View};
+use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::{Announcement, BySeat, Millis, News, Outcome, Phase, Refusal, Seat};
 
 use super::Hub;
@@ -65,7 +65,7 @@ impl Hub {
             };
         }
 
-        let players = BySeat::from_fn(|seat| synced.players[seat].id);
+        let players = BySeat::from_fn(|seat| synced.seating.players[seat].id);
         follow.players = Some(players);
         follow.viewers.iter_mut().for_each(|viewer| viewer.has_view &= !is_behind);
         for view in &synced.views {
@@ -73,7 +73,7 @@ impl Hub {
             for viewer in &mut follow.viewers {
                 if !viewer.has_view && players.find(|&it| it == viewer.player) == view.you {
                     let message =
-                        || Message::Match { view: Box::new(View::new(id, &synced.players, view)) };
+                        || Message::Match { view: Box::new(synced.seating.show(id, view)) };
                     self.sockets
                         .send_text(viewer.socket, text.get_or_insert_with(|| encode(&message())));
                     viewer.has_view = true;

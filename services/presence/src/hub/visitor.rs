@@ -92,6 +92,15 @@ impl Hub {
         }
     }
 
+    pub(super) fn decline_rematch(&mut self, player: PlayerId, id: MatchId) {
+        for socket_id in self.visitors.get(&player).iter().flat_map(|visitor| &visitor.sockets) {
+            if let Some(socket) = self.sockets.0.get_mut(socket_id).filter(|it| it.is_welcomed()) {
+                socket.rematch_told = None;
+                self.sockets.send(*socket_id, &Message::RematchDeclined { r#match: id });
+            }
+        }
+    }
+
     fn next_chore(&mut self, player: PlayerId) -> Option<Chore> {
         let visitor = self.visitors.get_mut(&player)?;
         let is_here = !visitor.sockets.is_empty();
@@ -122,12 +131,14 @@ impl Hub {
                     player: player.clone(),
                     terms: offer.terms.into(),
                     private: offer.private,
+                    away: false,
                 });
                 let welcome = Message::Welcome {
                     player: player.clone(),
                     r#match: holdings.seat.map(|ticket| ticket.id),
                     last_match: last.map(|ticket| ticket.id),
                     offers: offers.collect(),
+                    seek: holdings.seek.map(Into::into),
                     token: self.tokens.issue(player),
                 };
                 (held, since) = (std::mem::take(requests).into_iter(), socket.since);

@@ -23,6 +23,8 @@ mod duel;
 
 mod abandonment;
 mod admin;
+mod aftermath;
+mod bots;
 mod client;
 mod deadlines;
 mod frames;
@@ -34,6 +36,8 @@ mod reconnection;
 mod rematch;
 mod restart;
 mod secrecy;
+mod seeks;
+mod site;
 mod startup;
 mod watching;
 

@@ -10,6 +10,7 @@ use crate::offers::{accept, make, offer};
 on_both_shapes!(
     a_rematch_keeps_the_terms_and_the_other_player_moves_first,
     a_seated_player_cannot_ask_for_a_rematch,
+    a_rematch_can_be_declined_and_shows_where_each_player_stands,
     a_rematch_waits_for_a_player_who_has_left,
 );
 
@@ -53,6 +54,34 @@ async fn a_rematch_keeps_the_terms_and_the_other_player_moves_first(shape: Shape
     };
     let third = duel.a.expect_that("a third match", is_third).await;
     assert_eq!(third["view"]["first"], third["view"]["you"]);
+    let earlier = picas.get(&format!("matches/{}", duel.id)).await.json(200);
+    let won = |seat: usize| u8::from(earlier["result"]["winner"] == seat);
+    let wins = duel.by_seat(won(duel.seat_a), won(duel.seat_b) + 1);
+    assert_eq!(third["view"]["series"], json!({"played": 2, "wins": wins}));
+}
+
+async fn a_rematch_can_be_declined_and_shows_where_each_player_stands(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut duel = Duel::ended(&picas).await;
+    let route = format!("matches/{}/rematch", duel.id);
+    let stances = async || picas.get(&route).await.json(200);
+    duel.a.ok(duel.command("rematch")).await;
+    assert_eq!(stances().await, json!({"seats": duel.by_seat("asked", "here"), "next": null}));
+
+    picas.player("Cy", 0).await.refused(duel.command("decline"), "not_a_player").await;
+    duel.b.ok(duel.command("decline")).await;
+    assert_eq!(duel.a.expect("rematch_declined").await["match"], duel.id);
+    assert_eq!(stances().await["seats"], duel.by_seat("here", "declined"));
+
+    duel.b.ok(duel.command("rematch")).await;
+    duel.a.close().await;
+    let left = duel.by_seat("away", "asked");
+    eventually("the absence", async || (stances().await["seats"] == left).then_some(())).await;
+
+    let mut back = picas.connect(&duel.a.guest(), 0).await;
+    back.ok(duel.command("rematch")).await;
+    let next = next_match(&mut back, &duel.id).await;
+    assert_eq!(stances().await, json!({"seats": ["playing", "playing"], "next": next["id"]}));
 }
 
 async fn a_seated_player_cannot_ask_for_a_rematch(shape: Shape) {

@@ -1,0 +1,57 @@
+//! What each node says of its load, for the lobby's counts and lists. Nothing is decided by it.
+
+use std::time::Duration;
+
+use picas_protocol::http::{LiveMatch, Queue};
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep};
+
+use crate::record::encode;
+use crate::store::{Cell, Change, Slot, StoreError, Write};
+use crate::{Node, Role};
+
+/// The most matches or queues that a bulletin names.
+pub const MOST_LISTED: usize = 50;
+
+const LOOK_EVERY: Duration = Duration::from_millis(400);
+const RENEW_AFTER: Duration = Duration::from_secs(3);
+const KEPT_FOR: Duration = Duration::from_secs(10);
+
+/// Each service fills in its own fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bulletin {
+    pub online: u64,
+    pub playing: u64,
+    pub public_count: u64,
+    /// The newest, each with when it began.
+    pub public: Vec<(u64, LiveMatch)>,
+    pub queues: Vec<Queue>,
+}
+
+pub async fn keep_posting(node: Node, compose: impl Fn() -> Bulletin) {
+    let (mut posted, mut at) = (Bulletin::default(), Instant::now());
+    loop {
+        sleep(LOOK_EVERY).await;
+        let bulletin = compose();
+        // An empty bulletin says the same as none.
+        if bulletin == posted && (at.elapsed() < RENEW_AFTER || posted == Bulletin::default()) {
+            continue;
+        }
+        let changes =
+            vec![Change::PutFor(Cell::key("bulletin", node.id()), encode(&bulletin), KEPT_FOR)];
+        if node.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await.is_ok() {
+            (posted, at) = (bulletin, Instant::now());
+        }
+    }
+}
+
+/// The bulletins of all live nodes.
+pub async fn gather(node: &Node) -> Result<Vec<Bulletin>, StoreError> {
+    let nodes = Role::ALL.into_iter().flat_map(|role| node.alive(role));
+    let texts = node
+        .store()
+        .get(Slot::Members, nodes.map(|id| Cell::key("bulletin", id)).collect())
+        .await?;
+    Ok(texts.iter().flatten().filter_map(|text| serde_json::from_str(text).ok()).collect())
+}

@@ -1,0 +1,122 @@
+//! The review and the timeline of an ended match, worked out from its log on another thread.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use picas_cluster::log::History;
+use picas_cluster::store::Stored;
+use picas_cluster::timeline;
+use picas_protocol::review::{Better, Board, Fact, Review, Timeline, Verdict};
+use picas_protocol::{Failure, MatchId};
+use picas_rules::{ROWS_IN_VIEW, Seat};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use crate::service::Setback;
+use crate::{Lobby, metrics};
+
+/// Logs that are held and worked on at once. The lobby's own thread keeps its core.
+const AT_ONCE: usize = 2;
+
+/// A caller who would wait longer for their turn is refused.
+const TURN_WITHIN: Duration = Duration::from_secs(5);
+
+/// Both players and their spectators ask for the same review within moments.
+const REVIEWS_KEPT: usize = 128;
+
+const ENTRIES_PER_PAGE: u64 = 500;
+
+pub struct Aftermath {
+    turns: Arc<Semaphore>,
+    reviews: RefCell<VecDeque<(MatchId, Rc<Review>)>>,
+}
+
+impl Default for Aftermath {
+    fn default() -> Self {
+        Self { turns: Arc::new(Semaphore::new(AT_ONCE)), reviews: RefCell::default() }
+    }
+}
+
+impl Lobby {
+    pub(crate) async fn review(&self, id: MatchId) -> Result<Rc<Review>, Setback> {
+        let reviews = &self.0.aftermath.reviews;
+        if let Some((_, review)) = reviews.borrow().iter().find(|(known, _)| *known == id) {
+            return Ok(review.clone());
+        }
+        let review = Rc::new(self.study(id, review).await?);
+        let mut reviews = reviews.borrow_mut();
+        reviews.truncate(REVIEWS_KEPT - 1);
+        reviews.push_front((id, review.clone()));
+        Ok(review)
+    }
+
+    pub(crate) async fn timeline(&self, id: MatchId, from: u64) -> Result<Timeline, Setback> {
+        let page = from..from.saturating_add(ENTRIES_PER_PAGE);
+        self.study(id, move |log| {
+            let (mut entries, mut count) = (Vec::new(), 0);
+            let replayed = timeline::replay(log, |entry| {
+                entries.extend(page.contains(&count).then_some(entry));
+                count += 1;
+            });
+            replayed.ok()??;
+            Some(Timeline { entries, next: (count > page.end).then_some(page.end) })
+        })
+        .await
+    }
+
+    /// `work` gives `None` for a log that it can't read.
+    async fn study<T: Send + 'static>(
+        &self,
+        id: MatchId,
+        work: impl FnOnce(&[Stored]) -> Option<T> + Send + 'static,
+    ) -> Result<T, Setback> {
+        let node = &self.0.node;
+        self.find_match(id).await?.1.ok_or_else(Failure::match_live)?;
+        let Ok(Ok(turn)) =
+            timeout(TURN_WITHIN, self.0.aftermath.turns.clone().acquire_owned()).await
+        else {
+            metrics::SHED.with_label_values(&["reviews"]).inc();
+            return Err(Failure::unavailable().into());
+        };
+        let log = node.store().read(node.shard_of(id.as_str()), id).await?;
+        // The turn goes with the work, which runs on even if the caller hangs up.
+        let done = tokio::task::spawn_blocking(move || (work(&log), turn).0).await;
+        Ok(done.ok().flatten().ok_or_else(Failure::unavailable)?)
+    }
+}
+
+fn review(log: &[Stored]) -> Option<Review> {
+    let mut times = [Vec::new(), Vec::new()];
+    let replayed = timeline::replay(log, |entry| {
+        if let Fact::Guessed { seat, charged_ms, .. } = entry.fact {
+            times[usize::from(seat)].push(charged_ms);
+        }
+    });
+    // A review of a live match would give its secrets away.
+    let History { state, .. } = replayed.ok()?.filter(|it| it.state.outcome().is_some())?;
+    let board = |seat: Seat| {
+        let rows: Vec<_> = state.rows(seat, 0).take(ROWS_IN_VIEW).collect();
+        let verdicts = picas_solver::review(&state.setup().terms, &rows);
+        let rows =
+            rows.iter().zip(verdicts).zip(&times[seat as usize]).map(|((row, it), &took_ms)| {
+                Verdict {
+                    index: row.index,
+                    digits: row.code.to_string(),
+                    possible_before: it.possible_before,
+                    possible_after: it.possible_after,
+                    contradicts: it.contradicts,
+                    expected_left: it.expected_left,
+                    better: it.better.map(|it| Better {
+                        digits: it.code.to_string(),
+                        expected_left: it.expected_left,
+                    }),
+                    took_ms,
+                }
+            });
+        Board { rows: rows.collect() }
+    };
+    Some(Review { seats: Seat::BOTH.map(board) })
+}

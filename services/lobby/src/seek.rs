@@ -1,0 +1,174 @@
+//! Quick play. A seek is a row, and the lobby that has its terms pairs the rows in the order they came.
+//!
+//! Seeks never wait on each other, and any two lobbies may pair at once: both players' standings
+//! guard the write that seats them.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use picas_cluster::bulletin::{Bulletin, MOST_LISTED};
+use picas_cluster::directory;
+use picas_cluster::message::queue_name;
+use picas_cluster::record::{encode, time_of_day};
+use picas_cluster::standing::Standing;
+use picas_cluster::store::{Cell, Change, Slot, StoreError};
+use picas_protocol::http::Queue;
+use picas_protocol::{Done, Failure, Player, PlayerId};
+use picas_rules::{BySeat, Terms};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout_at};
+
+use crate::board::PUBLIC_KEPT_FOR;
+use crate::seating::{Meeting, require_unseated};
+use crate::service::Setback;
+use crate::{Lobby, metrics};
+
+const SEEKS: &str = "seeks";
+
+/// How soon a seeker who has come back is noticed, or a queue whose lobby has died.
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+
+/// Each pass reads every seek. They pair at once, so only odd terms and absent players pile up.
+const MAX_SEEKS: usize = 10_000;
+
+/// A seek as it is stored, under its player's id.
+#[derive(Serialize, Deserialize)]
+struct Seeker {
+    player: Player,
+    terms: Terms,
+    /// Microseconds since 1970.
+    at: u64,
+}
+
+#[derive(Default)]
+pub struct Seeks {
+    has_news: Notify,
+    count: std::cell::Cell<usize>,
+    /// This lobby's queues, after its last pass.
+    queues: RefCell<Vec<Queue>>,
+}
+
+impl Seeks {
+    pub fn bulletin(&self) -> Bulletin {
+        Bulletin { queues: self.queues.borrow().clone(), ..Bulletin::default() }
+    }
+}
+
+pub fn seek_cell(player: PlayerId) -> Cell {
+    Cell::row(SEEKS, player)
+}
+
+/// Puts the longest queues first, and drops those past the limit.
+pub fn keep_longest(queues: &mut Vec<Queue>) {
+    queues.sort_by_key(|queue| Reverse(queue.count));
+    queues.truncate(MOST_LISTED);
+}
+
+impl Lobby {
+    pub(crate) async fn seek(&self, player: &Player, terms: Terms) -> Result<Done, Setback> {
+        let mut standing = Standing::current(&self.0.node, player.id).await?;
+        require_unseated(&standing)?;
+        let mut changes = Vec::new();
+        if standing.holdings.seek.replace(terms) != Some(terms) {
+            if self.0.seeks.count.get() >= MAX_SEEKS {
+                metrics::SHED.with_label_values(&["seeks"]).inc();
+                return Err(Failure::unavailable().into());
+            }
+            let seeker =
+                Seeker { player: player.clone(), terms, at: time_of_day().as_micros() as u64 };
+            changes.push(Change::Put(seek_cell(player.id), encode(&seeker)));
+        }
+        self.save(&standing, changes).await?;
+        self.0.seeks.has_news.notify_one();
+        Ok(Done::default())
+    }
+
+    pub(crate) async fn unseek(&self, player: PlayerId) -> Result<Done, Setback> {
+        let mut standing = Standing::read(&self.0.node, player).await?;
+        standing.holdings.seek = None;
+        self.save(&standing, vec![Change::Delete(seek_cell(player))]).await?;
+        self.0.seeks.has_news.notify_one();
+        Ok(Done::default())
+    }
+
+    pub(crate) async fn keep_pairing(self) {
+        let mut away_since = FxHashMap::default();
+        loop {
+            let next_sweep = Instant::now() + SWEEP_EVERY;
+            let _ = self.pass(&mut away_since, true).await;
+            while Instant::now() < next_sweep
+                && timeout_at(next_sweep, self.0.seeks.has_news.notified()).await.is_ok()
+            {
+                let _ = self.pass(&mut away_since, false).await;
+            }
+        }
+    }
+
+    /// Only a sweep looks again for those who were away.
+    async fn pass(
+        &self,
+        away_since: &mut FxHashMap<PlayerId, Instant>,
+        is_sweep: bool,
+    ) -> Result<(), StoreError> {
+        let node = &self.0.node;
+        let rows = node.store().scan(Slot::Lobby, SEEKS).await?;
+        self.0.seeks.count.set(rows.len());
+        let mut seekers: Vec<Seeker> =
+            rows.iter().filter_map(|(_, row)| serde_json::from_str(row).ok()).collect();
+        seekers.retain(|it| {
+            node.lobby_for(&queue_name(&it.terms)) == Some(node.id())
+                && (is_sweep || !away_since.contains_key(&it.player.id))
+        });
+        seekers.sort_unstable_by_key(|it| (it.at, it.player.id));
+        let here = directory::are_here(node, seekers.iter().map(|it| it.player.id)).await?;
+
+        let were_away = if is_sweep { std::mem::take(away_since) } else { FxHashMap::default() };
+        let mut queues = BTreeMap::<_, Vec<_>>::new();
+        for (seeker, is_here) in seekers.iter().zip(here) {
+            let player = seeker.player.id;
+            let since = were_away.get(&player).copied().unwrap_or_else(Instant::now);
+            if is_here {
+                queues.entry(queue_name(&seeker.terms)).or_default().push(seeker);
+            } else if self.away_by_choice(since) < PUBLIC_KEPT_FOR
+                || self.unseek(player).await.is_err()
+            {
+                away_since.insert(player, since);
+            }
+        }
+
+        let pairs =
+            queues.values().flat_map(|queue| queue.as_chunks().0).map(|&pair| self.pair(pair));
+        if join_all(pairs).await.iter().any(|outcome| matches!(outcome, Err(Setback::Raced))) {
+            self.0.seeks.has_news.notify_one();
+        }
+        let unpaired = queues.values().flat_map(|queue| queue.as_chunks::<2>().1);
+        let mut waiting: Vec<_> =
+            unpaired.map(|it| Queue { terms: it.terms.into(), count: 1 }).collect();
+        metrics::SEEKS.set(waiting.len() as i64);
+        keep_longest(&mut waiting);
+        self.0.seeks.queues.replace(waiting);
+        Ok(())
+    }
+
+    async fn pair(&self, pair: [&Seeker; 2]) -> Result<(), Setback> {
+        let (terms, [zero, one]) =
+            (pair[0].terms, pair.map(|it| Standing::read(&self.0.node, it.player.id)));
+        let standings: [Standing; 2] = tokio::try_join!(biased; zero, one)?.into();
+        // Whatever changed their seek has also asked for another pass, or the sweep will make it.
+        if standings.iter().all(|it| it.holdings.seek == Some(terms)) {
+            self.seat(BySeat(pair.map(|it| it.player.clone())), standings, terms, Meeting::Seek)
+                .await?;
+            for seeker in pair {
+                metrics::PAIRING_WAIT.observe(
+                    time_of_day().saturating_sub(Duration::from_micros(seeker.at)).as_secs_f64(),
+                );
+            }
+        }
+        Ok(())
+    }
+}

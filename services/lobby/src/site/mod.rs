@@ -1,0 +1,105 @@
+//! The browser client, embedded in the binary.
+
+mod preview;
+mod release;
+mod shelf;
+
+use actix_web::http::Method;
+use actix_web::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, VARY};
+use actix_web::web::{Data, Path, ServiceConfig};
+use actix_web::{HttpRequest, HttpResponse};
+use picas_protocol::{ErrorCode, Failure};
+use picas_runtime::http::Refused;
+
+use self::preview::escape;
+use self::release::{first_modules, template};
+use self::shelf::Shelf;
+use crate::Lobby;
+use crate::api::route;
+
+/// The paths at which the client has a screen.
+const PAGES: [&str; 5] = ["/", "/rules", "/m/{match}", "/m/{match}/review", "/o/{offer}"];
+
+struct Site {
+    /// Where this release's files are. Its name is a hash of them all, so a page never mixes two.
+    assets: String,
+    page: String,
+    policy: String,
+    shelf: Shelf,
+}
+
+pub fn routes(config: &mut ServiceConfig, lobby: &Lobby) {
+    let socket_url = lobby.0.settings.socket_url.as_deref().unwrap_or_default();
+    config.app_data(Data::new(Site::new(socket_url, Shelf::new(lobby.0.node.clone()))));
+    for path in PAGES {
+        config.service(route(Method::GET, path, page));
+    }
+    config.service(route(Method::GET, "/assets/{release}/{path:.*}", asset));
+}
+
+impl Site {
+    fn new(socket_url: &str, shelf: Shelf) -> Self {
+        let assets = format!("/assets/{}", shelf.own().name);
+        // Without these, each level of imports would cost a phone one more round trip.
+        let preload = |path| format!(r#"<link rel="modulepreload" href="{assets}/{path}" />"#);
+        let preloads: String = first_modules().into_iter().map(preload).collect();
+        let page = template()
+            .replace("{{assets}}", &assets)
+            .replace("{{socket_url}}", &escape(socket_url))
+            .replace("{{head}}", &format!("{{{{head}}}}{preloads}"));
+        // A source in a policy can't have a query.
+        let socket = socket_url.split('?').next().unwrap_or_default();
+        let policy = format!(
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
+             manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+             connect-src 'self' {socket}"
+        );
+        Self { assets, page, policy, shelf }
+    }
+}
+
+async fn page(site: Data<Site>, lobby: Data<Lobby>, request: HttpRequest) -> HttpResponse {
+    let tags = preview::tags(&lobby, &request, &site.assets).await;
+    HttpResponse::Ok()
+        .content_type("text/html; charset=utf-8")
+        .insert_header((CACHE_CONTROL, "no-cache"))
+        .insert_header(("content-security-policy", site.policy.trim_end()))
+        .insert_header(("x-content-type-options", "nosniff"))
+        // The path of an invite or a match is all that it takes to open it.
+        .insert_header(("referrer-policy", "no-referrer"))
+        .body(site.page.replacen("{{head}}", &tags, 1))
+}
+
+async fn asset(
+    site: Data<Site>,
+    path: Path<(String, String)>,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refused> {
+    let (release, path) = path.into_inner();
+    let release = site.shelf.find(&release).await.map_err(|_| Failure::unavailable())?;
+    let asset = release.as_ref().and_then(|release| release.files.get(&path));
+    let asset =
+        asset.ok_or_else(|| Refused::new(ErrorCode::NotFound, "no release has this file"))?;
+    let mut response = HttpResponse::Ok();
+    response
+        .content_type(media_type(&path))
+        .insert_header((CACHE_CONTROL, "public, max-age=31536000, immutable"))
+        .insert_header((VARY, "accept-encoding"))
+        .insert_header(("x-content-type-options", "nosniff"));
+    let accepted = request.headers().get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
+    Ok(match accepted.is_some_and(|encodings| encodings.contains("gzip")) {
+        true => response.insert_header((CONTENT_ENCODING, "gzip")).body(asset.gzipped.clone()),
+        false => response.body(asset.plain.clone()),
+    })
+}
+
+fn media_type(path: &str) -> &'static str {
+    match path.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        Some("png") => "image/png",
+        Some("webmanifest") => "application/manifest+json",
+        _ => "application/octet-stream",
+    }
+}

@@ -1,0 +1,96 @@
+//! The Open Graph tags from which a messaging app draws a link's preview. It runs no script, so
+//! the server writes them, in the language that the link names.
+
+use std::time::Duration;
+
+use actix_web::HttpRequest;
+use picas_rules::{Format, Terms};
+use tokio::time::timeout;
+
+use crate::Lobby;
+
+/// The page doesn't wait for a slow store: it goes with the general preview.
+const LOOK_UP_WITHIN: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy)]
+struct Language {
+    is_spanish: bool,
+}
+
+pub async fn tags(lobby: &Lobby, request: &HttpRequest, assets: &str) -> String {
+    let language =
+        Language { is_spanish: request.query_string().split('&').any(|it| it == "lang=es") };
+    let found = timeout(LOOK_UP_WITHIN, subject(lobby, request, language)).await.ok().flatten();
+    let (title, description) = found.unwrap_or_else(|| {
+        let pitch = language.say("A code-breaking duel for two.", "Un duelo de códigos para dos.");
+        ("Picas".into(), pitch.into())
+    });
+    let origin = request.connection_info();
+    let image = format!("{}://{}{assets}/preview.png", origin.scheme(), origin.host());
+    let properties = [
+        ("site_name", "Picas"),
+        ("type", "website"),
+        ("title", &title),
+        ("description", &description),
+        ("image", &image),
+    ];
+    let tag =
+        |(name, value)| format!(r#"<meta property="og:{name}" content="{}" />"#, escape(value));
+    properties.map(tag).concat() + r#"<meta name="twitter:card" content="summary_large_image" />"#
+}
+
+/// The title and description of the invite or match that the path names.
+async fn subject(
+    lobby: &Lobby,
+    request: &HttpRequest,
+    language: Language,
+) -> Option<(String, String)> {
+    if let Some(id) = request.match_info().get("offer") {
+        let (posted, _) = lobby.find_offer(id.parse().ok()?).await.ok()??;
+        let dare = language.say("challenges you to Picas", "te reta a Picas");
+        return Some((
+            format!("{} {dare}", posted.player.name.as_str()),
+            language.describe(posted.terms),
+        ));
+    }
+    let (seating, _) =
+        lobby.find_match(request.match_info().get("match")?.parse().ok()?).await.ok()?;
+    let [zero, one] = seating.players.0.each_ref().map(|player| player.name.as_str());
+    Some((
+        format!("{zero} {} {one}", language.say("vs", "contra")),
+        language.describe(seating.setup.terms),
+    ))
+}
+
+impl Language {
+    fn say(self, english: &'static str, spanish: &'static str) -> &'static str {
+        if self.is_spanish { spanish } else { english }
+    }
+
+    fn describe(self, terms: Terms) -> String {
+        let repeats = match terms.repeats() {
+            true => self.say("Repeats allowed", "Repeticiones permitidas"),
+            false => self.say("All distinct", "Todos distintos"),
+        };
+        let format = match terms.format() {
+            Format::Positional => self.say("Positional", "Por posición"),
+            Format::Totals => self.say("Totals only", "Solo totales"),
+        };
+        let seconds = terms.clock().duration().as_secs();
+        let clock = if seconds.is_multiple_of(60) {
+            format!("{} min", seconds / 60)
+        } else {
+            format!("{seconds} s")
+        };
+        format!(
+            "{} {} · {repeats} · {format} · {clock}",
+            terms.length(),
+            self.say("digits", "dígitos")
+        )
+    }
+}
+
+/// Makes text safe in a quoted attribute.
+pub fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}

@@ -1,0 +1,53 @@
+//! This node's live matches, as its bulletin tells of them.
+
+use std::collections::BTreeMap;
+
+use picas_cluster::bulletin::{Bulletin, MOST_LISTED};
+use picas_cluster::log::Seating;
+use picas_protocol::MatchId;
+use picas_protocol::http::LiveMatch;
+
+use crate::metrics;
+
+#[derive(Default)]
+pub struct Census {
+    people: u64,
+    /// Oldest first.
+    public: BTreeMap<(u64, MatchId), LiveMatch>,
+}
+
+/// What takes a match out again.
+pub struct Counted {
+    people: u64,
+    key: (u64, MatchId),
+}
+
+impl Census {
+    pub fn add(&mut self, id: MatchId, seating: &Seating) -> Counted {
+        let counted =
+            Counted { people: 2 - u64::from(seating.bot().is_some()), key: (seating.at, id) };
+        self.people += counted.people;
+        if seating.public {
+            let (players, terms) = (seating.players.0.clone(), seating.setup.terms.into());
+            self.public.insert(counted.key, LiveMatch { id, players, terms });
+        }
+        metrics::LIVE.inc();
+        counted
+    }
+
+    pub fn remove(&mut self, counted: Counted) {
+        self.people -= counted.people;
+        self.public.remove(&counted.key);
+        metrics::LIVE.dec();
+    }
+
+    pub fn bulletin(&self) -> Bulletin {
+        let newest = self.public.iter().rev().take(MOST_LISTED);
+        Bulletin {
+            playing: self.people,
+            public_count: self.public.len() as u64,
+            public: newest.map(|((at, _), listed)| (*at, listed.clone())).collect(),
+            ..Bulletin::default()
+        }
+    }
+}
