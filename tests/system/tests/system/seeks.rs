@@ -36,7 +36,7 @@ async fn the_same_terms_are_paired_and_nobody_meets_themself(shape: Shape) {
     assert_eq!(ana.ok(seek(&terms())).await, json!({"type": "ok"}));
     anas_phone.ok(seek(&terms())).await;
     await_field(&picas, "lobby", "seeks", json!([{"terms": terms(), "count": 1}])).await;
-    let welcome = picas.connect(&ana.guest(), 0).await.welcome;
+    let welcome = picas.connect(&ana.guest(), 0).await.welcome.take();
     assert_eq!((&welcome["seek"], &welcome["match"]), (&terms(), &Value::Null));
 
     let open = make(&mut ana, offer(&terms())).await;
