@@ -50,6 +50,26 @@ export function setText(node, text) {
 }
 
 /**
+ * A list that is drawn again and again. Rows that stay are left in place: one must not move from
+ * under a finger, or lose the focus.
+ * @template {{ id: string }} Item
+ * @param {(item: Item) => Element} place builds a row, and puts it in the list
+ * @returns {(items: Item[]) => void}
+ */
+export function steadyRows(place) {
+  /** @type {Map<string, Element>} */
+  const rows = new Map();
+  return (items) => {
+    for (const [id, node] of rows) {
+      if (items.some((item) => item.id === id)) continue;
+      node.remove();
+      rows.delete(id);
+    }
+    for (const item of items) if (!rows.has(item.id)) rows.set(item.id, place(item));
+  };
+}
+
+/**
  * Text for screen readers only.
  * @param {string} text
  */

@@ -6,6 +6,7 @@ import { header } from "./parts/header.js";
 import { noticeRegions } from "./parts/notices.js";
 import { language, theme } from "./preferences.js";
 import { matchPath, navigate, navigated, route, startRouter } from "./router.js";
+import { deferredScreen } from "./screens/deferred.js";
 import { inviteScreen } from "./screens/invite.js";
 import { lobbyScreen } from "./screens/lobby.js";
 import { matchScreen } from "./screens/match.js";
@@ -25,7 +26,14 @@ let showing = new AbortController();
 /** @param {AbortSignal} signal */
 function buildScreen(signal) {
   const { screen, id } = route();
+  if (screen !== "rules" && id !== session.lingering) session.moveOn();
   if (screen === "match") return matchScreen(session, id, signal);
+  if (screen === "review") {
+    const code = import("./screens/review.js");
+    const build = (/** @type {Awaited<typeof code>} */ { reviewScreen }) =>
+      reviewScreen(session, id, signal);
+    return deferredScreen("review", code, build, signal);
+  }
   session.hide();
   if (screen === "invite") return inviteScreen(session, id, signal);
   return screen === "rules" ? rulesScreen() : lobbyScreen(session, signal);

@@ -1,6 +1,6 @@
 import { Topic } from "./topic.js";
 
-/** @typedef {{ screen: "lobby" | "rules" | "match" | "invite", id: string }} Route */
+/** @typedef {{ screen: "lobby" | "rules" | "match" | "review" | "invite", id: string }} Route */
 
 /** @type {Topic<void>} */
 export const navigated = new Topic();
@@ -9,12 +9,15 @@ export const navigated = new Topic();
 export const matchPath = (id) => `/m/${id}`;
 
 /** @param {string} id */
+export const reviewPath = (id) => `/m/${id}/review`;
+
+/** @param {string} id */
 export const invitePath = (id) => `/o/${id}`;
 
 /** @returns {Route} */
 export function route() {
-  const [, kind, id = ""] = location.pathname.split("/");
-  if (kind === "m") return { screen: "match", id };
+  const [, kind, id = "", page] = location.pathname.split("/");
+  if (kind === "m") return { screen: page === "review" ? "review" : "match", id };
   if (kind === "o") return { screen: "invite", id };
   return { screen: kind === "rules" ? "rules" : "lobby", id: "" };
 }

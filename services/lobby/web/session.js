@@ -1,7 +1,8 @@
-/** @import { Message, Offer, Player, Terms, View, Welcome } from "./net/protocol.js" */
+/** @import { Level, Message, Offer, Player, Terms, View, Welcome } from "./net/protocol.js" */
 /** @import { Socket } from "./net/socket.js" */
 import { Match } from "./match/match.js";
 import { renameGuest } from "./net/guest.js";
+import { refusedAs } from "./net/refusal.js";
 import { device } from "./storage.js";
 import { Topic } from "./topic.js";
 
@@ -11,10 +12,16 @@ export class Session {
   player = null;
   /** @type {Offer[]} our own open offers, public and private */
   offers = [];
+  /** @type {Terms | null} those on which we wait for quick play */
+  seeking = null;
   /** @type {Match | null} the match that we are playing, whichever screen is open */
   live = null;
   /** @type {string | null} the ended match whose other player wants a rematch */
   rematchOffered = null;
+  /** @type {string | null} the match of ours that began last */
+  latest = null;
+  /** @type {string | null} the ended match whose rival may be waiting to hear from us */
+  lingering = null;
 
   /** @type {Topic<void>} any of the fields above changed */
   changed = new Topic();
@@ -27,6 +34,8 @@ export class Session {
 
   /** @type {Match | null} the match on screen */
   #shown = null;
+  /** @type {Promise<unknown> | null} the last `seek` or `unseek`, until it is answered */
+  #queueing = null;
 
   /** @param {Socket} socket */
   constructor(socket) {
@@ -41,7 +50,7 @@ export class Session {
   show(id) {
     if (this.#shown?.id !== id) this.hide();
     const known = this.#find(id);
-    this.#shown = known ?? new Match(id, this.socket);
+    this.#shown = known ?? new Match(id, this);
     if (!known) this.#shown.refresh();
     return this.#shown;
   }
@@ -88,6 +97,51 @@ export class Session {
     await this.socket.send({ type: "accept", offer: id });
   }
 
+  /**
+   * Joins the queue for quick play, or with null leaves it. The page shows the change at once.
+   * @param {Terms | null} terms
+   */
+  async seek(terms) {
+    this.#setSeeking(terms);
+    // One at a time: a resent `seek` could otherwise land after the `unseek` that followed it.
+    const send = () => this.socket.send(terms ? { type: "seek", terms } : { type: "unseek" });
+    const sent = (this.#queueing = this.#queueing?.then(send, send) ?? send());
+    try {
+      await sent;
+    } catch (error) {
+      if (this.#queueing === sent) this.#setSeeking(null);
+      // A seek that was sent again may find that its first try has seated us.
+      if (!(terms && refusedAs(error, "already_playing"))) throw error;
+    } finally {
+      if (this.#queueing === sent) this.#queueing = null;
+    }
+  }
+
+  /**
+   * @param {Terms} terms
+   * @param {Level} level
+   */
+  async practice(terms, level) {
+    await this.socket.send({ type: "practice", terms, level });
+  }
+
+  /**
+   * Turns down a rematch, and withdraws our own request for one.
+   * @param {string} id
+   */
+  async decline(id) {
+    if (this.rematchOffered === id) this.rematchOffered = null;
+    this.changed.emit();
+    await this.socket.send({ type: "decline", match: id });
+  }
+
+  /** We have left the last result behind, so its rival should not be kept waiting. */
+  moveOn() {
+    // If this fails, the rival only waits a little longer.
+    if (this.lingering) this.decline(this.lingering).catch(() => {});
+    this.lingering = null;
+  }
+
   /** @param {string} name */
   async rename(name) {
     this.player = await renameGuest(name);
@@ -110,18 +164,23 @@ export class Session {
     } else if (message.type === "rematch_offered") {
       this.rematchOffered = message.match;
       this.changed.emit();
+    } else if (message.type === "rematch_declined") {
+      if (this.rematchOffered === message.match) this.rematchOffered = null;
+      this.changed.emit();
     } else if ("clocks_ms" in message) {
       this.#find(message.match)?.apply(message);
     }
   }
 
   /** @param {Welcome} welcome */
-  #welcome({ player, offers, match, last_match }) {
+  #welcome({ player, offers, seek, match, last_match }) {
     // After a closed tab only the device remembers, and only a recent ending is still news.
     const remembered = device.get("live") === last_match ? last_match : null;
     const before = this.live?.id ?? remembered;
     this.player = player;
     this.offers = offers;
+    this.latest = match ?? last_match;
+    if (!this.#queueing) this.seeking = seek;
     this.rematchOffered = null;
     // The server sends our live match unasked; anything else must be watched again.
     if (this.#shown && this.#shown.id !== match) this.#shown.refresh();
@@ -129,7 +188,7 @@ export class Session {
       if (before) this.missedEnd.emit(before);
       this.#setLive(null);
     } else if (match !== this.live?.id) {
-      this.#seat(this.#find(match) ?? new Match(match, this.socket), false);
+      this.#seat(this.#find(match) ?? new Match(match, this), false);
     }
     this.changed.emit();
     this.welcomed.emit();
@@ -137,7 +196,7 @@ export class Session {
 
   /** @param {View} view */
   #view(view) {
-    const match = this.#find(view.id) ?? new Match(view.id, this.socket);
+    const match = this.#find(view.id) ?? new Match(view.id, this);
     match.replace(view);
     if (view.you !== null && view.phase !== "ended" && match !== this.live) this.#seat(match, true);
   }
@@ -148,11 +207,19 @@ export class Session {
    */
   #seat(match, fresh) {
     this.offers = [];
+    this.latest = match.id;
+    this.seeking = this.rematchOffered = this.lingering = null;
     this.#setLive(match);
     match.changed.on(() => {
       if (match === this.live && match.view?.phase === "ended") this.#setLive(null);
     });
     this.seated.emit({ match, fresh });
+  }
+
+  /** @param {Terms | null} terms */
+  #setSeeking(terms) {
+    this.seeking = terms;
+    this.changed.emit();
   }
 
   /** @param {Match | null} match */

@@ -24,11 +24,18 @@ export function t(key, values = {}) {
 export const isKey = (key) => Object.hasOwn(en, key);
 
 /**
- * @param {"guesses" | "exact" | "present"} noun
+ * @param {"guesses" | "exact" | "present" | "codes" | "slips"} noun
  * @param {number} count
  */
 export const counted = (noun, count) =>
-  t(`count.${noun}.${count === 1 ? "one" : "other"}`, { count });
+  t(`count.${noun}.${count === 1 ? "one" : "other"}`, { count: figure(count) });
+
+/**
+ * A number as the player's language writes it. Only a small one keeps a decimal.
+ * @param {number} value
+ */
+export const figure = (value) =>
+  value.toLocaleString(language.value, { maximumFractionDigits: value < 100 ? 1 : 0 });
 
 /**
  * What to tell the player about a failed request.

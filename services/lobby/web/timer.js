@@ -28,3 +28,15 @@ export async function repeat(ms, signal, task) {
     await pause(ms, signal);
   }
 }
+
+/**
+ * Like `repeat`, for asking the server: it rests while the tab is hidden, and runs as it is shown.
+ * @param {number} ms
+ * @param {AbortSignal} signal
+ * @param {() => unknown} task
+ */
+export function poll(ms, signal, task) {
+  const run = () => document.hidden || task();
+  document.addEventListener("visibilitychange", run, { signal });
+  repeat(ms, signal, run);
+}

@@ -4,6 +4,7 @@
 import { el, fill, setAttribute, setText } from "../dom.js";
 import { icon } from "../parts/icon.js";
 import { complain } from "../parts/notices.js";
+import { nameOf, nameTag } from "../parts/player.js";
 import { guessRow, secretRow } from "../parts/tiles.js";
 import { secretHidden } from "../preferences.js";
 import { repeat } from "../timer.js";
@@ -24,7 +25,7 @@ const TICK_MS = 50;
  */
 export function board(match, initial, seat, pad, signal) {
   const { terms, you } = initial;
-  const { name } = initial.seats[seat].player;
+  const name = nameOf(initial.seats[seat].player);
   const ours = seat === you;
   const afterOurSecret = other(seat) === you;
   const label = ours ? t("board.yours") : t("board.theirs", { name });
@@ -34,7 +35,7 @@ export function board(match, initial, seat, pad, signal) {
   const player = el(
     "div",
     { class: "player" },
-    el("h2", {}, el("bdi", {}, name), ours && el("small", {}, t("board.you"))),
+    el("h2", {}, ...nameTag(initial.seats[seat].player), ours && el("small", {}, t("board.you"))),
     state,
     time.face,
     time.fuse,
@@ -42,7 +43,7 @@ export function board(match, initial, seat, pad, signal) {
 
   const caption = afterOurSecret
     ? t("secret.yours")
-    : t("secret.theirs", { name: initial.seats[other(seat)].player.name });
+    : t("secret.theirs", { name: nameOf(initial.seats[other(seat)].player) });
   const eye = el("button", {
     class: "icon-button eye",
     "aria-label": t("secret.hide"),

@@ -7,7 +7,7 @@ const LOW_MS = 10_000;
  * Rounds down, so a clock never shows time that the player doesn't have.
  * @param {number} ms
  */
-function clockFace(ms) {
+export function clockFace(ms) {
   const seconds = Math.floor(ms / 1000);
   const face = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
   return ms < LOW_MS ? `${face}.${Math.floor(ms / 100) % 10}` : face;

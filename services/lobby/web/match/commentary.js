@@ -2,6 +2,7 @@
 
 /** @import { Row, SeatIndex, View } from "../net/protocol.js" */
 /** @import { Match } from "./match.js" */
+import { nameOf } from "../parts/player.js";
 import { counted, isKey, spell, t } from "../text.js";
 import { other } from "./match.js";
 
@@ -18,11 +19,11 @@ export function describeRow({ digits, marks, exact, present = 0 }) {
  */
 export function describeTurn({ phase, you, turn, seats }) {
   if (phase === "playing" && turn !== null) {
-    return turn === you ? t("turn.yours") : t("turn.theirs", { name: seats[turn].player.name });
+    return turn === you ? t("turn.yours") : t("turn.theirs", { name: nameOf(seats[turn].player) });
   }
   if (you === null) return t("turn.choosing");
   if (!seats[you].ready) return t("turn.choose");
-  return t("turn.waiting", { name: seats[other(you)].player.name });
+  return t("turn.waiting", { name: nameOf(seats[other(you)].player) });
 }
 
 /**
@@ -34,7 +35,7 @@ export function describeAbsence(match, seat) {
   const left = match.graceMs(seat);
   if (!match.view || left === null || seat === match.view.you) return null;
   if (match.view.you === null && match.graceMs(other(seat)) !== null) return t("away.both");
-  const { name } = match.view.seats[seat].player;
+  const name = nameOf(match.view.seats[seat].player);
   return t("away.countdown", { name, seconds: Math.ceil(left / 1000) });
 }
 
@@ -50,11 +51,29 @@ export function describeResult({ result, you, seats }) {
   }
   const outcome = you === null ? "other" : winner === you ? "won" : "lost";
   const values = {
-    winner: seats[winner].player.name,
-    loser: seats[other(winner)].player.name,
+    winner: nameOf(seats[winner].player),
+    loser: nameOf(seats[other(winner)].player),
     guesses: counted("guesses", seats[winner].row_count),
   };
   const key = `reason.${reason}.${outcome}`;
   const detail = isKey(key) ? t(key, values) : "";
   return { outcome, headline: t(`result.${outcome}`, values), detail };
+}
+
+/**
+ * The score of a run of rematches, with this match once it has ended. Null in a first match.
+ * @param {View} view
+ */
+export function describeSeries({ series, result, you, seats }) {
+  if (!series?.played) return null;
+  const wins = series.wins.map((count, seat) => count + Number(result?.winner === seat));
+  const leader = wins[0] > wins[1] ? 0 : 1;
+  const state = wins[0] === wins[1] ? "level" : leader === you ? "yours" : "theirs";
+  /** @param {SeatIndex} seat */
+  const from = (seat) => `${wins[seat]}–${wins[other(seat)]}`;
+  return {
+    /** In the order of the boards. */
+    score: from(you ?? 0),
+    words: t(`series.${state}`, { name: nameOf(seats[leader].player), score: from(leader) }),
+  };
 }

@@ -1,6 +1,7 @@
 /** @import { MatchEvent, View } from "../net/protocol.js" */
 /** @import { Match } from "./match.js" */
 import { announce, toast } from "../parts/notices.js";
+import { nameOf } from "../parts/player.js";
 import { duration, t } from "../text.js";
 import { describeAbsence, describeResult, describeRow, describeTurn } from "./commentary.js";
 
@@ -40,7 +41,7 @@ function ending(view) {
 function tellEvent(match, view, event) {
   if (!("seat" in event)) return;
   const ours = event.seat === view.you;
-  const { name } = view.seats[event.seat].player;
+  const name = nameOf(view.seats[event.seat].player);
   if (event.type === "guessed") {
     announce(t(ours ? "said.yourGuess" : "said.theirGuess", { name, row: describeRow(event) }));
   } else if (event.type === "clocks" && event.credit_ms > 0) {

@@ -8,7 +8,6 @@ import { Topic } from "../topic.js";
  * @property {string} secret typed, and not yet committed
  * @property {string} guess typed, and not yet sent
  * @property {Partial<Record<string, Note>>} notes by digit
- * @property {boolean} rematchAsked
  */
 
 /** What a player has done in a match that only this tab knows. It survives a reload. */
@@ -16,7 +15,7 @@ export class Scratchpad {
   /** @type {Topic<void>} */
   changed = new Topic();
   /** @type {Jottings} */
-  jottings = { secret: "", guess: "", notes: {}, rematchAsked: false };
+  jottings = { secret: "", guess: "", notes: {} };
   #match;
 
   /** @param {string} match */

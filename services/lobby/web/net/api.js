@@ -1,4 +1,4 @@
-/** @import { Offer, Player, Row } from "./protocol.js" */
+/** @import { Crowd, Entry, Listing, Offer, Player, Row, Stance, Verdict, View } from "./protocol.js" */
 import { Refusal } from "./refusal.js";
 
 /** Long enough for a poor signal, and short enough that a lost request doesn't stall a poll. */
@@ -21,22 +21,55 @@ async function request(path, init) {
 
 /**
  * Makes a guest, or with a token renames that guest.
- * @param {string | null} name
+ * @param {string} name
  * @param {string | null} [token]
  * @returns {Promise<{ token: string, player: Player }>}
  */
 export function postGuest(name, token) {
   const headers = new Headers({ "content-type": "application/json" });
   if (token) headers.set("authorization", `Bearer ${token}`);
-  const body = JSON.stringify(name === null ? {} : { name });
+  const body = JSON.stringify({ name });
   return request("/guests", { method: "POST", headers, body });
 }
 
 /**
  * @param {number} page from 1
+ * @param {string[]} filters parts of the query, such as `length=4`
  * @returns {Promise<{ offers: Offer[], total: number }>}
  */
-export const getOffers = (page) => request(page === 1 ? "/offers" : `/offers?page=${page}`);
+export const getOffers = (page, filters) =>
+  request(`/offers?${[`page=${page}`, ...filters].join("&")}`);
+
+/** @returns {Promise<Crowd>} */
+export const getCrowd = () => request("/lobby");
+
+/** @returns {Promise<{ matches: Listing[], total: number }>} */
+export const getLiveMatches = () => request("/matches");
+
+/**
+ * @param {string} id
+ * @returns {Promise<View>} a spectator's
+ */
+export const getMatch = (id) => request(`/matches/${id}`);
+
+/**
+ * @param {string} match
+ * @returns {Promise<{ seats: Stance[], next: string | null }>}
+ */
+export const getRematch = (match) => request(`/matches/${match}/rematch`);
+
+/**
+ * @param {string} match
+ * @returns {Promise<{ seats: { rows: Verdict[] }[] }>}
+ */
+export const getReview = (match) => request(`/matches/${match}/review`);
+
+/**
+ * @param {string} match
+ * @param {number} from
+ * @returns {Promise<{ entries: Entry[], next: number | null }>}
+ */
+export const getTimeline = (match, from) => request(`/matches/${match}/timeline?from=${from}`);
 
 /**
  * @param {string} id

@@ -1,8 +1,12 @@
 // Who this device plays as. Every tab reads the same token, so they are all one player.
 
 import { device } from "../storage.js";
+import { t } from "../text.js";
 import { postGuest } from "./api.js";
 import { refusedAs } from "./refusal.js";
+
+/** The server's own default is in English. */
+const defaultName = () => t("player.guest", { number: 1000 + Math.floor(Math.random() * 9000) });
 
 /**
  * The stored token, or a new guest's, under the name last chosen here.
@@ -11,8 +15,8 @@ import { refusedAs } from "./refusal.js";
 export async function obtainToken() {
   const stored = device.get("token");
   if (typeof stored === "string") return stored;
-  const guest = await postGuest(device.get("name")).catch((error) => {
-    if (refusedAs(error, "invalid_name")) return postGuest(null);
+  const guest = await postGuest(device.get("name") ?? defaultName()).catch((error) => {
+    if (refusedAs(error, "invalid_name")) return postGuest(defaultName());
     throw error;
   });
   // Another tab may have been quicker.

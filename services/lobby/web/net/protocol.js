@@ -3,9 +3,13 @@
 /** @typedef {0 | 1} SeatIndex */
 /** @typedef {"exact" | "present" | "absent"} Mark */
 /** @typedef {"choosing" | "playing" | "ended"} Phase */
-/** @typedef {{ id: string, name: string }} Player */
+/** @typedef {"easy" | "medium" | "hard"} Level */
+/** @typedef {{ id: string, name: string, bot?: Level }} Player */
 /** @typedef {{ winner: SeatIndex | null, reason: string }} Result */
-/** @typedef {{ id: string, player: Player, terms: Terms, private: boolean }} Offer */
+/** @typedef {{ id: string, player: Player, terms: Terms, private: boolean, away?: boolean }} Offer */
+/** @typedef {{ id: string, players: Player[], terms: Terms }} Listing a public match in play */
+/** @typedef {{ online: number, playing: number, seeks: { terms: Terms, count: number }[] }} Crowd */
+/** @typedef {"here" | "asked" | "declined" | "away" | "playing"} Stance towards a rematch */
 
 /**
  * @typedef {object} Terms
@@ -43,6 +47,31 @@
  * @property {boolean[]} running
  * @property {Seat[]} seats
  * @property {Result | null} result
+ * @property {{ played: number, wins: number[] }} [series] the run of rematches before this match
+ */
+
+/**
+ * What the review says of one guess.
+ * @typedef {object} Verdict
+ * @property {number} index
+ * @property {string} digits
+ * @property {number} possible_before
+ * @property {number} possible_after
+ * @property {number | null} contradicts the earliest row that had ruled this guess out
+ * @property {number} expected_left
+ * @property {{ digits: string, expected_left: number } | null} better
+ * @property {number} took_ms
+ */
+
+/**
+ * A line of a match's timeline.
+ * @typedef {{ at_ms: number, clocks_ms: number[] }
+ *   & ({ type: "readied", seat: SeatIndex, charged_ms: number }
+ *     | { type: "guessed", seat: SeatIndex, index: number, charged_ms: number }
+ *     | { type: "away" | "back", seat: SeatIndex }
+ *     | { type: "clocks", seat: SeatIndex, credit_ms: number, cause: string }
+ *     | { type: "takeover" }
+ *     | { type: "ended", result: Result, seat?: SeatIndex, charged_ms?: number })} Entry
  */
 
 /**
@@ -62,6 +91,7 @@
  * @property {string | null} match
  * @property {string | null} last_match
  * @property {Offer[]} offers
+ * @property {Terms | null} seek
  */
 
 /** @typedef {{ type: "ok", id: number, offer?: string, match?: string }} Ok */
@@ -70,16 +100,18 @@
 /**
  * @typedef {Welcome | MatchEvent
  *   | { type: "match", view: View }
- *   | { type: "rematch_offered", match: string }} Message
+ *   | { type: "rematch_offered" | "rematch_declined", match: string }} Message
  */
 
 /**
- * @typedef {{ type: "ping" }
+ * @typedef {{ type: "ping" | "unseek" }
+ *   | { type: "seek", terms: Terms }
+ *   | { type: "practice", terms: Terms, level: Level }
  *   | { type: "offer", terms: Terms, private: boolean }
  *   | { type: "cancel" | "accept", offer: string }
  *   | { type: "ready", match: string, secret: string }
  *   | { type: "guess", match: string, index: number, digits: string }
- *   | { type: "resign" | "rematch" | "watch" | "unwatch", match: string }} Command
+ *   | { type: "resign" | "rematch" | "decline" | "watch" | "unwatch", match: string }} Command
  */
 
 export {};

@@ -1,7 +1,8 @@
 /** @import { Session } from "../session.js" */
+/** @import { Key } from "../text.js" */
 import { el, fill, setAttribute, setText } from "../dom.js";
 import { sound } from "../preferences.js";
-import { matchPath, route } from "../router.js";
+import { matchPath } from "../router.js";
 import { t } from "../text.js";
 import { icon } from "./icon.js";
 import { openSettings } from "./settings.js";
@@ -12,7 +13,7 @@ const BANNER_DELAY_MS = 800;
 const FIRST_BANNER_DELAY_MS = 3_000;
 
 /**
- * The top of every screen, with the banners for a lost signal and a match left running.
+ * The top of every screen, with the banners for a lost signal and for what waits elsewhere.
  * @param {Session} session
  * @param {AbortSignal} signal
  */
@@ -32,6 +33,7 @@ export function header(session, signal) {
   );
   const resume = el("a", { class: "resume", hidden: true });
   const banner = el("div", { class: "banner", role: "alert" });
+  let played = "";
 
   function draw() {
     const { live, player } = session;
@@ -39,11 +41,22 @@ export function header(session, signal) {
     setAttribute(settings, "aria-label", `${t("settings.title")}: ${player?.name ?? ""}`);
     setAttribute(mute, "aria-pressed", sound.value);
     fill(mute, icon(sound.value ? "sound" : "muted"));
+    if (live) played = live.id;
+    const call = elsewhere();
+    resume.hidden = !call || call.path === location.pathname;
+    if (!call) return;
+    resume.href = call.path;
+    setText(resume, t(call.words));
+  }
+
+  /** @returns {{ path: string, words: Key } | null} what wants the player on another screen */
+  function elsewhere() {
+    const { live, rematchOffered, seeking } = session;
+    if (live) return { path: matchPath(live.id), words: "nav.resume" };
+    if (rematchOffered) return { path: matchPath(rematchOffered), words: "nav.rematch" };
+    if (seeking) return { path: "/", words: "nav.seeking" };
     // If the match ends behind this screen, the link stays and leads to its result.
-    setText(resume, t(live ? "nav.resume" : "nav.result"));
-    if (!live) return;
-    resume.hidden = live.id === route().id;
-    resume.href = matchPath(live.id);
+    return played ? { path: matchPath(played), words: "nav.result" } : null;
   }
 
   let timer = 0;
@@ -68,6 +81,6 @@ export function header(session, signal) {
     { class: "top" },
     el("nav", {}, brand, rules, mute, settings),
     banner,
-    resume,
+    el("div", { "aria-live": "polite" }, resume),
   );
 }

@@ -10,6 +10,16 @@ export const termWords = ({ length, repeats, format, clock_ms }) => [
   t(repeats ? "terms.repeats" : "terms.distinct"),
 ];
 
+/**
+ * @param {Terms | null} one
+ * @param {Terms} other
+ */
+export const sameTerms = (one, other) =>
+  one?.length === other.length &&
+  one.repeats === other.repeats &&
+  one.format === other.format &&
+  one.clock_ms === other.clock_ms;
+
 /** @param {Terms} terms */
 export const termList = (terms) =>
   el("ul", { class: "terms" }, ...termWords(terms).map((word) => el("li", {}, word)));

@@ -93,13 +93,17 @@ function hostCard(session, { id, terms }, gone, signal) {
     el(
       "div",
       { class: "actions" },
-      el("button", { class: "button primary", onclick: () => copyLink(path) }, t("share.copy")),
       canShare() &&
         el(
           "button",
-          { class: "button", onclick: () => shareLink(path, t("invite.message")) },
+          { class: "button primary", onclick: () => shareLink(path, t("invite.message")) },
           t("share.share"),
         ),
+      el(
+        "button",
+        { class: canShare() ? "button" : "button primary", onclick: () => copyLink(path) },
+        t("share.copy"),
+      ),
     ),
     el("p", { class: "waiting" }, t("offers.waiting")),
     el("button", { class: "link", onclick: cancel }, t("invite.cancel")),
@@ -112,8 +116,9 @@ function hostCard(session, { id, terms }, gone, signal) {
  * @param {() => void} gone
  * @param {AbortSignal} signal
  */
-function guestCard(session, { id, terms, player }, gone, signal) {
-  const status = el("p", { class: "waiting", role: "status" });
+function guestCard(session, { id, terms, player, away }, gone, signal) {
+  const absence = away ? t("invite.absent", { name: player.name }) : "";
+  const status = el("p", { role: "status" }, absence);
   const button = el("button", { class: "button primary", onclick: accept }, t("invite.accept"));
   const alias = el("span");
   let accepting = false;
@@ -130,6 +135,7 @@ function guestCard(session, { id, terms, player }, gone, signal) {
           complain(error);
           break;
         }
+        status.className = "waiting";
         setText(status, t("invite.away", { name: player.name }));
         await pause(RETRY_MS, signal);
       }

@@ -1,8 +1,10 @@
 /** @import { Session } from "../session.js" */
 import { el } from "../dom.js";
+import { liveList } from "../lobby/live-list.js";
+import { openOfferForm } from "../lobby/offer-form.js";
+import { offerList } from "../lobby/offer-list.js";
+import { quickPlay } from "../lobby/quick-play.js";
 import { icon } from "../parts/icon.js";
-import { openOfferForm } from "../parts/offer-form.js";
-import { offerList } from "../parts/offer-list.js";
 import { LANGUAGE_NAMES } from "../parts/settings.js";
 import { legend, tiles } from "../parts/tiles.js";
 import { language } from "../preferences.js";
@@ -14,6 +16,14 @@ import { t } from "../text.js";
  */
 export function lobbyScreen(session, signal) {
   const otherLanguage = language.value === "en" ? "es" : "en";
+  /** @type {(purpose: Parameters<typeof openOfferForm>[1], picture: Parameters<typeof icon>[0]) => HTMLElement} */
+  const way = (purpose, picture) =>
+    el(
+      "button",
+      { class: "way", onclick: () => openOfferForm(session, purpose) },
+      icon(picture),
+      t(`lobby.${purpose}`),
+    );
   const hero = el(
     "div",
     { class: "hero" },
@@ -24,21 +34,13 @@ export function lobbyScreen(session, signal) {
     ),
     el("h1", {}, t("lobby.title")),
     el("p", {}, t("lobby.pitch")),
+    quickPlay(session, signal),
     el(
       "div",
-      { class: "actions" },
-      el(
-        "button",
-        { class: "button primary", onclick: () => openOfferForm(session, false) },
-        icon("plus"),
-        t("lobby.offer"),
-      ),
-      el(
-        "button",
-        { class: "button", onclick: () => openOfferForm(session, true) },
-        icon("link"),
-        t("lobby.invite"),
-      ),
+      { class: "ways" },
+      way("invite", "link"),
+      way("practice", "bot"),
+      way("offer", "plus"),
     ),
   );
   const primer = el(
@@ -56,5 +58,6 @@ export function lobbyScreen(session, signal) {
       ),
     ),
   );
-  return el("main", { class: "lobby" }, hero, offerList(session, signal), primer);
+  const lists = el("div", { class: "lists" }, offerList(session, signal), liveList(signal));
+  return el("main", { class: "lobby" }, hero, lists, primer);
 }

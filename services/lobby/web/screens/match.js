@@ -3,7 +3,7 @@
 /** @import { Session } from "../session.js" */
 import { el, fill, setAttribute, setText } from "../dom.js";
 import { board } from "../match/board.js";
-import { describeAbsence, describeTurn } from "../match/commentary.js";
+import { describeAbsence, describeSeries, describeTurn } from "../match/commentary.js";
 import { composer } from "../match/composer.js";
 import { other } from "../match/match.js";
 import { narrate } from "../match/narrator.js";
@@ -13,6 +13,7 @@ import { confirmFirst } from "../parts/dialog.js";
 import { icon } from "../parts/icon.js";
 import { complain } from "../parts/notices.js";
 import { deadEnd, loading } from "../parts/placeholder.js";
+import { versus } from "../parts/player.js";
 import { copyLink } from "../parts/share.js";
 import { termList } from "../parts/terms.js";
 import { legend } from "../parts/tiles.js";
@@ -84,6 +85,7 @@ function table(session, match, initial, signal) {
     );
   const resign = tool("flag", t("resign.yes"), askToResign);
   const status = el("p", { class: "status" });
+  const score = el("span", { class: "score", role: "img" });
   const desk = el(
     "div",
     { class: "desk" },
@@ -106,25 +108,35 @@ function table(session, match, initial, signal) {
   function draw() {
     const { view } = match;
     if (!view || playing.signal.aborted) return;
+    const series = describeSeries(view);
+    score.hidden = !series;
+    setText(score, series?.score ?? "");
+    for (const name of ["aria-label", "title"]) setAttribute(score, name, series?.words ?? null);
     if (view.phase !== "ended") return drawStatus();
     playing.abort();
     resign.remove();
-    fill(desk, result(session, match, view, pad, signal));
+    fill(desk, result(session, match, view, signal));
     // The keypad that may have had the focus is gone.
     desk.querySelector("h2")?.focus({ preventScroll: true });
   }
 
   const share = tool("link", t("match.share"), () => copyLink(matchPath(match.id)));
-  const bar = el("div", { class: "match-bar" }, termList(terms), share, you !== null && resign);
+  const bar = el(
+    "div",
+    { class: "match-bar" },
+    termList(terms),
+    score,
+    share,
+    you !== null && resign,
+  );
 
   match.changed.on(draw, signal);
   repeat(COUNTDOWN_TICK_MS, playing.signal, drawStatus);
   narrate(match, signal);
   draw();
 
-  const names = { one: seats[near].player.name, other: seats[other(near)].player.name };
   return [
-    el("h1", { class: "spoken" }, t("match.title", names)),
+    el("h1", { class: "spoken" }, versus(seats[near].player, seats[other(near)].player)),
     bar,
     board(match, initial, near, pad, signal),
     board(match, initial, other(near), pad, signal),

@@ -1,12 +1,13 @@
-/** @import { Terms } from "../net/protocol.js" */
+/** @import { Level, Terms } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
 import { el, fill, setAttribute } from "../dom.js";
+import { choice } from "../parts/choice.js";
+import { openDialog } from "../parts/dialog.js";
+import { LEVELS } from "../parts/player.js";
+import { guessRow } from "../parts/tiles.js";
 import { invitePath, navigate } from "../router.js";
 import { device } from "../storage.js";
 import { duration, explain, t } from "../text.js";
-import { choice } from "./choice.js";
-import { openDialog } from "./dialog.js";
-import { guessRow } from "./tiles.js";
 
 /** The slider's stops, which span all that the rules allow. */
 const CLOCKS_MS = [5, 15, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 2700, 3600].map(
@@ -45,13 +46,15 @@ function sampleRow({ length, repeats, format }) {
 }
 
 /**
- * Asks for terms and makes the offer. A private one leads to its invitation page.
+ * Asks for terms and posts an offer, makes an invitation or starts a match against a bot.
  * @param {Session} session
- * @param {boolean} isPrivate
+ * @param {"offer" | "invite" | "practice"} purpose
  */
-export function openOfferForm(session, isPrivate) {
+export function openOfferForm(session, purpose) {
   const dialog = openDialog();
   const terms = lastTerms();
+  /** @type {Level} */
+  let level = LEVELS.find((known) => known === device.get("level")) ?? "easy";
   const sample = el("div", { class: "sample" });
   const time = el("b", { "aria-hidden": true });
   const problem = el("p", { class: "problem", role: "alert" });
@@ -63,11 +66,7 @@ export function openOfferForm(session, isPrivate) {
     value: CLOCKS_MS.indexOf(terms.clock_ms),
     oninput: () => change({ clock_ms: CLOCKS_MS[slider.valueAsNumber] }),
   });
-  const send = el(
-    "button",
-    { class: "button primary" },
-    t(isPrivate ? "form.invite" : "form.post"),
-  );
+  const send = el("button", { class: "button primary" }, t(`form.${purpose}`));
 
   /** @param {Partial<Terms>} changes */
   function change(changes) {
@@ -80,11 +79,17 @@ export function openOfferForm(session, isPrivate) {
   /** @param {Event} event */
   async function submit(event) {
     event.preventDefault();
+    if (send.ariaDisabled === "true") return;
     device.set("terms", terms);
+    device.set("level", level);
     setAttribute(send, "aria-disabled", true);
     try {
-      const id = await session.offer({ ...terms }, isPrivate);
-      if (isPrivate && !dialog.signal.aborted) navigate(invitePath(id));
+      if (purpose === "practice") {
+        await session.practice({ ...terms }, level);
+      } else {
+        const id = await session.offer({ ...terms }, purpose === "invite");
+        if (purpose === "invite" && !dialog.signal.aborted) navigate(invitePath(id));
+      }
       dialog.close();
     } catch (error) {
       problem.textContent = explain(error);
@@ -95,10 +100,17 @@ export function openOfferForm(session, isPrivate) {
   const formats = /** @type {const} */ (["positional", "totals"]);
   change({});
   dialog.show(
-    t(isPrivate ? "lobby.invite" : "lobby.offer"),
+    t(`lobby.${purpose}`),
     el(
       "form",
       { class: "offer-form", onsubmit: submit },
+      purpose === "practice" &&
+        choice(
+          t("form.level"),
+          LEVELS.map((value) => [value, t(`level.${value}`)]),
+          level,
+          (value) => (level = value),
+        ),
       sample,
       choice(
         t("form.format"),

@@ -1,14 +1,15 @@
 /** @import { Offer } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
-import { el, setAttribute, setText } from "../dom.js";
+import { el, setAttribute, setText, steadyRows } from "../dom.js";
 import { OFFERS_PER_PAGE, getOffers } from "../net/api.js";
 import { refusedAs } from "../net/refusal.js";
+import { complain } from "../parts/notices.js";
+import { termList, termWords } from "../parts/terms.js";
 import { invitePath } from "../router.js";
 import { t } from "../text.js";
-import { repeat } from "../timer.js";
-import { complain } from "./notices.js";
-import { termList, termWords } from "./terms.js";
-import { tiles } from "./tiles.js";
+import { poll } from "../timer.js";
+import { offerFilter } from "./offer-filter.js";
+import { openOfferForm } from "./offer-form.js";
 
 /** The server's list is up to a second old, so asking much more often would show nothing new. */
 const POLL_MS = 1_500;
@@ -23,8 +24,8 @@ export function offerList(session, signal) {
   let listed = null;
   let page = 1;
   let pages = 1;
-  /** @type {Map<string, HTMLElement>} */
-  const rows = new Map();
+  /** Counts requests, so that an answer for an earlier page or filter is dropped. */
+  let asked = 0;
   /** @type {Set<string>} known to be closed, though a cached list may still hold them */
   const closed = new Set();
 
@@ -33,7 +34,14 @@ export function offerList(session, signal) {
     el("button", { class: "button small", onclick: () => turnTo(page + step) }, label);
   const list = el("ul", { class: "offers" });
   const emptyText = el("p");
-  const empty = el("div", { class: "empty" }, tiles("????"), emptyText);
+  const filter = offerFilter(() => turnTo(1));
+  const clear = el("button", { class: "link", onclick: filter.clear }, t("filter.clear"));
+  const practise = el(
+    "button",
+    { class: "link", onclick: () => openOfferForm(session, "practice") },
+    t("offers.practise"),
+  );
+  const empty = el("div", { class: "empty" }, emptyText, clear, practise);
   const position = el("span");
   const [back, forward] = [pageButton(t("offers.previous"), -1), pageButton(t("offers.next"), 1)];
   const pager = el("div", { class: "pager" }, back, position, forward);
@@ -83,25 +91,28 @@ export function offerList(session, signal) {
     );
   }
 
+  const drawRows = steadyRows((/** @type {Offer} */ offer) => {
+    const node = row(offer);
+    list[offer.player.id === session.player?.id ? "prepend" : "append"](node);
+    return node;
+  });
+
   function draw() {
     // Until `welcome`, our own offers can't be told from others'.
     const known = session.player !== null && listed !== null;
     const open = [...session.offers, ...(known ? (listed ?? []) : [])];
-    const offers = new Map(open.filter(({ id }) => !closed.has(id)).map((o) => [o.id, o]));
-    for (const [id, node] of rows) {
-      if (offers.has(id)) continue;
-      node.remove();
-      rows.delete(id);
-    }
-    // Rows that stay are left in place: one must not move from under a finger, or lose the focus.
-    for (const [id, offer] of offers) {
-      if (rows.has(id)) continue;
-      const node = row(offer);
-      rows.set(id, node);
-      list[offer.player.id === session.player?.id ? "prepend" : "append"](node);
-    }
-    empty.hidden = offers.size > 0;
-    setText(emptyText, t(known ? "offers.none" : "offers.loading"));
+    const offers = open.filter(({ id }) => !closed.has(id));
+    const filtered = filter.query().length > 0;
+    drawRows(offers);
+    empty.hidden = offers.some(({ player }) => player.id !== session.player?.id);
+    const none = filtered
+      ? "offers.filteredOut"
+      : offers.length
+        ? "offers.noOthers"
+        : "offers.none";
+    setText(emptyText, t(known ? none : "offers.loading"));
+    clear.hidden = !known || !filtered;
+    practise.hidden = !known || filtered;
     pager.hidden = pages === 1;
     back.disabled = page === 1;
     forward.disabled = page === pages;
@@ -109,10 +120,10 @@ export function offerList(session, signal) {
   }
 
   async function load() {
-    const asked = page;
+    const request = ++asked;
     // On failure the last list stays up, and the header's banner tells of the outage.
-    const answer = await getOffers(asked).catch(() => null);
-    if (!answer || asked !== page) return;
+    const answer = await getOffers(page, filter.query()).catch(() => null);
+    if (!answer || request !== asked) return;
     listed = answer.offers;
     for (const id of closed) if (!listed.some((offer) => offer.id === id)) closed.delete(id);
     pages = Math.max(1, Math.ceil(answer.total / OFFERS_PER_PAGE));
@@ -130,14 +141,19 @@ export function offerList(session, signal) {
     for (const { id } of session.offers) closed.delete(id);
     draw();
   }, signal);
-  repeat(POLL_MS, signal, () => document.hidden || load());
-  document.addEventListener("visibilitychange", () => document.hidden || load(), { signal });
+  poll(POLL_MS, signal, load);
   draw();
 
   return el(
     "section",
-    { class: "card offer-list", "aria-labelledby": "offers-title" },
-    el("h2", { id: "offers-title" }, t("offers.title")),
+    { class: "card listing offer-list", "aria-labelledby": "offers-title" },
+    el(
+      "div",
+      { class: "listing-head" },
+      el("h2", { id: "offers-title" }, t("offers.title")),
+      filter.toggle,
+    ),
+    filter.panel,
     list,
     empty,
     pager,

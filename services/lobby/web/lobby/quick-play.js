@@ -1,0 +1,161 @@
+/** @import { Crowd, Level, Terms } from "../net/protocol.js" */
+/** @import { Session } from "../session.js" */
+import { el, fill, setText } from "../dom.js";
+import { getCrowd } from "../net/api.js";
+import { icon } from "../parts/icon.js";
+import { complain } from "../parts/notices.js";
+import { LEVELS } from "../parts/player.js";
+import { sameTerms, termList, termWords } from "../parts/terms.js";
+import { figure, t } from "../text.js";
+import { poll } from "../timer.js";
+
+const POLL_MS = 2_000;
+/** For this long after we leave a queue, the server's cached count may still include us. */
+const STALE_MS = 2_000;
+
+/**
+ * Few, because each one splits the players who are waiting. The first is the default.
+ * @type {[name: "standard" | "blitz" | "classic" | "expert", terms: Terms][]}
+ */
+const PRESETS = [
+  ["standard", { length: 5, repeats: true, format: "positional", clock_ms: 300_000 }],
+  ["blitz", { length: 4, repeats: true, format: "positional", clock_ms: 60_000 }],
+  ["classic", { length: 4, repeats: false, format: "totals", clock_ms: 600_000 }],
+  ["expert", { length: 5, repeats: true, format: "totals", clock_ms: 900_000 }],
+];
+
+/**
+ * One tap to wait for a stranger, and a second to play a bot instead. Also says who is around.
+ * @param {Session} session
+ * @param {AbortSignal} signal
+ */
+export function quickPlay(session, signal) {
+  /** @type {Crowd["seeks"]} other players' */
+  let seeks = [];
+  /** @type {Terms | null} */
+  let shown = null;
+  /** @type {{ terms: Terms, at: number } | null} the queue that we were in last */
+  let left = null;
+
+  /** @param {Terms | null} terms */
+  const seek = (terms) => session.seek(terms).catch(complain);
+
+  const presets = PRESETS.map(([name, terms], at) => {
+    const [clock, length, format] = termWords(terms);
+    const waiting = el("span", { class: "queue" });
+    const button = el(
+      "button",
+      {
+        class: at === 0 ? "button primary preset" : "button preset",
+        title: termWords(terms).join(" · "),
+        onclick: () => seek(terms),
+      },
+      el("b", {}, t(`quick.${name}`)),
+      el("small", {}, el("span", {}, `${clock} · ${length}`), " ", el("span", {}, format)),
+      waiting,
+    );
+    return { terms, button, waiting };
+  });
+  const menu = el("div", { class: "presets" }, ...presets.map(({ button }) => button));
+
+  /** @param {Level} level */
+  async function practise(level) {
+    if (!shown || bots.ariaBusy === "true") return;
+    bots.ariaBusy = "true";
+    await session.practice(shown, level).catch(complain);
+    bots.ariaBusy = "false";
+  }
+
+  const title = el("h2", { class: "waiting", tabindex: -1 }, t("quick.seeking"));
+  const sought = el("div");
+  const elsewhere = el("div", { class: "elsewhere" });
+  const invitation = el("p", { id: "bots-title" });
+  /** @type {HTMLElement} */
+  const bots = el(
+    "div",
+    { class: "bots", role: "group", "aria-labelledby": "bots-title" },
+    ...LEVELS.map((level) =>
+      el(
+        "button",
+        { class: "button", onclick: () => practise(level) },
+        icon("bot"),
+        t(`level.${level}`),
+      ),
+    ),
+  );
+  const stop = el("button", { class: "link", onclick: () => seek(null) }, t("quick.cancel"));
+  const panel = el(
+    "div",
+    { class: "card seeking" },
+    title,
+    sought,
+    invitation,
+    bots,
+    stop,
+    elsewhere,
+  );
+  const crowd = el("p", { class: "crowd" });
+  const root = el(
+    "section",
+    { class: "quick", "aria-label": t("quick.title") },
+    menu,
+    panel,
+    crowd,
+  );
+
+  /** @type {Terms | null} */
+  let suggested = null;
+  /** @param {Terms | null} terms on which someone else waits */
+  function suggest(terms) {
+    if (terms ? sameTerms(suggested, terms) : !suggested) return;
+    suggested = terms;
+    if (!terms) return fill(elsewhere);
+    const join = { class: "button small primary", onclick: () => seek(terms) };
+    const button = el("button", join, t("offers.accept"));
+    fill(elsewhere, el("p", {}, t("quick.others")), termList(terms), button);
+  }
+
+  function draw() {
+    const { seeking } = session;
+    const hadFocus = root.contains(document.activeElement);
+    menu.hidden = seeking !== null;
+    panel.hidden = seeking === null;
+    if (seeking ? !sameTerms(shown, seeking) : shown) {
+      if (shown) left = { terms: shown, at: performance.now() };
+      shown = seeking;
+      fill(sought, seeking && termList(seeking));
+      // The button that was pressed has just been hidden.
+      if (hadFocus) (seeking ? title : presets[0].button).focus({ preventScroll: true });
+    }
+    for (const { terms, waiting } of presets) {
+      const count = seeks.find((queue) => sameTerms(queue.terms, terms))?.count;
+      setText(waiting, count ? t("quick.waiting", { count }) : "");
+    }
+    suggest(seeks.find(({ terms }) => !sameTerms(seeking, terms))?.terms ?? null);
+    setText(invitation, t(suggested ? "quick.bots" : "quick.alone"));
+  }
+
+  async function load() {
+    const asked = performance.now();
+    const answer = await getCrowd().catch(() => null);
+    // Until `welcome`, a seek of our own can't be told from another's.
+    if (!answer || !session.player) return;
+    const lately = left && asked - left.at < STALE_MS ? left.terms : null;
+    seeks = answer.seeks
+      .map(({ terms, count }) => {
+        const ours = sameTerms(session.seeking, terms) || sameTerms(lately, terms);
+        return { terms, count: count - Number(ours) };
+      })
+      .filter(({ count }) => count > 0);
+    // The count may be from just before we came.
+    const online = figure(Math.max(1, answer.online));
+    setText(crowd, t("lobby.crowd", { online, playing: figure(answer.playing) }));
+    draw();
+  }
+
+  session.changed.on(draw, signal);
+  session.welcomed.on(load, signal);
+  poll(POLL_MS, signal, load);
+  draw();
+  return root;
+}

@@ -1,0 +1,158 @@
+/** @import { Entry, SeatIndex, View } from "../net/protocol.js" */
+import { el } from "../dom.js";
+import { clockFace } from "../match/clock.js";
+import { describeResult } from "../match/commentary.js";
+import { other } from "../match/match.js";
+import { lostToTime } from "../match/result.js";
+import { getTimeline } from "../net/api.js";
+import { nameOf, nameTag } from "../parts/player.js";
+import { duration, isKey, t } from "../text.js";
+import { ledger } from "./ledger.js";
+
+/** Only a script plays a match that is longer than this. */
+const MAX_PAGES = 10;
+const STEPS_AT_ONCE = 100;
+
+/**
+ * How each clock was spent, and then all that happened, in order.
+ * @param {View} view of an ended match
+ */
+export async function timeline(view) {
+  /** @type {Entry[]} */
+  const entries = [];
+  /** @type {number | null} */
+  let from = 0;
+  for (let pages = 0; from !== null && pages < MAX_PAGES; pages++) {
+    const page = await getTimeline(view.id, from);
+    entries.push(...page.entries);
+    from = page.next;
+  }
+  const near = view.you ?? 0;
+  const order = /** @type {SeatIndex[]} */ ([near, other(near)]);
+  const whole = from === null;
+  return el(
+    "section",
+    { class: "card timeline", "aria-labelledby": "time-title" },
+    el("h2", { id: "time-title" }, t("time.title")),
+    whole ? explanation(view, entries) : el("p", {}, t("time.cut")),
+    whole && el("div", { class: "pair" }, ...order.map((seat) => spending(view, entries, seat))),
+    steps(view, entries, order),
+  );
+}
+
+/**
+ * Why the loser ran out of time or forfeited, if they did.
+ * @param {View} view
+ * @param {Entry[]} entries
+ */
+function explanation(view, entries) {
+  const { result, you, seats, terms } = view;
+  if (!result || result.winner === null || !lostToTime(view)) return null;
+  const loser = other(result.winner);
+  const { ready, unfinished, away, lastAbsence } = ledger(entries, loser, terms.clock_ms);
+  const cause = result.reason === "forfeit" ? "forfeit" : ready ? "timeout" : "unready";
+  const answer = t(`time.${cause}.${loser === you ? "yours" : "theirs"}`, {
+    name: nameOf(seats[loser].player),
+    budget: duration(terms.clock_ms),
+    last: duration(unfinished),
+    time: duration(lastAbsence),
+  });
+  const absent = cause !== "forfeit" && away > 0;
+  return el("p", { class: "answer" }, answer, absent && ` ${t("time.awayRuns")}`);
+}
+
+/**
+ * @param {View} view
+ * @param {Entry[]} entries
+ * @param {SeatIndex} seat
+ */
+function spending({ seats, terms }, entries, seat) {
+  const sums = ledger(entries, seat, terms.clock_ms);
+  const parts = /** @type {const} */ (["choosing", "guessing", "unfinished", "left"]);
+  const slices = parts
+    .filter((part) => sums[part] > 0)
+    .map((part) => {
+      const slice = el("span", { "data-part": part });
+      slice.style.flexGrow = String(sums[part]);
+      return slice;
+    });
+  const lines = /** @type {const} */ ([...parts, "away", "credit"])
+    .filter((part) => sums[part] > 0 || part === "left")
+    .flatMap((part) => [
+      el("dt", { "data-part": part }, t(`time.${part}`)),
+      el("dd", {}, duration(sums[part])),
+    ]);
+  return el(
+    "div",
+    { class: "spending" },
+    el("h3", {}, ...nameTag(seats[seat].player)),
+    el("div", { class: "slices" }, ...slices),
+    el("dl", {}, ...lines),
+  );
+}
+
+/**
+ * @param {View} view
+ * @param {Entry} entry
+ * @returns {string | undefined} nothing for a type that is newer than this page
+ */
+function describe(view, entry) {
+  if (entry.type === "takeover") return t("time.takeover");
+  if (entry.type === "ended") {
+    const { headline, detail } = describeResult(view);
+    return detail || headline;
+  }
+  const seat = view.seats[entry.seat];
+  const name = seat ? nameOf(seat.player) : "";
+  switch (entry.type) {
+    case "readied":
+      return t("time.readied", { name, time: duration(entry.charged_ms) });
+    case "guessed":
+      return t("time.guessed", { name, number: entry.index + 1, time: duration(entry.charged_ms) });
+    case "away":
+      return t("time.went", { name });
+    case "back":
+      return t("time.back", { name });
+    case "clocks": {
+      const key = `cause.${entry.cause}`;
+      const cause = t(isKey(key) ? key : "cause.unknown");
+      return t("time.clocks", { name, time: duration(Math.max(100, entry.credit_ms)), cause });
+    }
+  }
+}
+
+/**
+ * @param {View} view
+ * @param {Entry[]} entries
+ * @param {SeatIndex[]} order
+ */
+function steps(view, entries, order) {
+  const body = el("tbody");
+  const more = el("button", { class: "link more", onclick: extend }, t("live.more"));
+  let shown = 0;
+
+  function extend() {
+    for (const entry of entries.slice(shown, (shown += STEPS_AT_ONCE))) {
+      const words = describe(view, entry);
+      if (!words) continue;
+      const at = clockFace(entry.at_ms).split(".")[0];
+      const clocks = order.map((seat) => clockFace(entry.clocks_ms[seat]));
+      const cells = [at, words, ...clocks].map((text) => el("td", {}, text));
+      body.append(el("tr", { "data-type": entry.type }, ...cells));
+    }
+    more.hidden = shown >= entries.length;
+  }
+
+  extend();
+  const names = order.map((seat) => nameOf(view.seats[seat].player));
+  const heads = [t("time.at"), t("time.event"), ...names].map((text) =>
+    el("th", { scope: "col" }, text),
+  );
+  return el(
+    "details",
+    { open: lostToTime(view) },
+    el("summary", {}, t("time.steps")),
+    el("table", {}, el("thead", {}, el("tr", {}, ...heads)), body),
+    more,
+  );
+}
