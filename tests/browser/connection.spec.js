@@ -1,4 +1,4 @@
-import { expect, test } from "./support/fixtures.js";
+import { ONCE, expect, test } from "./support/fixtures.js";
 import { begin, pair, secondsOn } from "./support/player.js";
 
 test.use({ failedRequests: true });
@@ -48,7 +48,7 @@ test("without signal a banner shows, and the guess goes out once it is back", as
   await expect(first.entry).toHaveValue("2 2");
 });
 
-test("a socket that dies silently is noticed and replaced", async ({ ana, beto }) => {
+test("a socket that dies silently is noticed and replaced", ONCE, async ({ ana, beto }) => {
   const [first, second] = await begin(ana, beto, "12345");
   first.link.mute();
   await first.guess("11111");
@@ -58,32 +58,35 @@ test("a socket that dies silently is noticed and replaced", async ({ ana, beto }
 test.describe(() => {
   test.use({ grace: "5s" });
 
-  test("the grace period counts down to a forfeit, which the absent player sees later", async ({
-    ana,
-    beto,
-  }) => {
-    await begin(ana, beto, "12345");
-    // Recorded in the page, because a busy test runner could look too late to catch a second.
-    const shown = await beto.status.evaluateHandle((status) => {
-      const texts = [];
-      new MutationObserver(() => texts.push(status.textContent)).observe(status, {
-        childList: true,
+  test(
+    "the grace period counts down to a forfeit, which the absent player sees later",
+    ONCE,
+    async ({ ana, beto }) => {
+      await begin(ana, beto, "12345");
+      // Recorded in the page, because a busy test runner could look too late to catch a second.
+      const shown = await beto.status.evaluateHandle((status) => {
+        const texts = [];
+        new MutationObserver(() => texts.push(status.textContent)).observe(status, {
+          childList: true,
+        });
+        return texts;
       });
-      return texts;
-    });
-    ana.link.cut();
-    await expect(beto.result).toContainText("Ana stayed away too long");
-    const seconds = (await shown.jsonValue())
-      .flatMap((text) => text.match(/^\d(?= s for Ana to return or forfeit$)/) ?? [])
-      .map(Number);
-    expect(seconds[0]).toBeGreaterThan(seconds.at(-1));
+      ana.link.cut();
+      await expect(beto.result).toContainText("Ana stayed away too long");
+      const seconds = (await shown.jsonValue())
+        .flatMap((text) => text.match(/^\d(?= s for Ana to return or forfeit$)/) ?? [])
+        .map(Number);
+      expect(seconds[0]).toBeGreaterThan(seconds.at(-1));
 
-    ana.link.mend();
-    await expect(ana.result).toContainText("You were away too long");
-  });
+      ana.link.mend();
+      await expect(ana.result).toContainText("You were away too long");
+      await ana.follow("See why");
+      await expect(ana.page.locator(".answer")).toContainText("until the grace period ran out");
+    },
+  );
 });
 
-test("a match that ended while the tab was closed is shown once", async ({ ana, beto }) => {
+test("a match that ended while the tab was closed is shown once", ONCE, async ({ ana, beto }) => {
   await pair(ana, beto);
   await ana.page.goto("about:blank");
   await beto.resign();
@@ -95,7 +98,7 @@ test("a match that ended while the tab was closed is shown once", async ({ ana, 
   expect(ana.path).toBe("/");
 });
 
-test("a request for a rematch outlives either player's reload", async ({ ana, beto }) => {
+test("a request for a rematch outlives either player's reload", ONCE, async ({ ana, beto }) => {
   await pair(ana, beto);
   await ana.resign();
   await ana.button("Rematch").click();
@@ -107,28 +110,28 @@ test("a request for a rematch outlives either player's reload", async ({ ana, be
   for (const player of [ana, beto]) await expect(player.status).toHaveText("Choose your secret");
 });
 
-test("the match outlives a killed server, whose downtime is not charged", async ({
-  ana,
-  beto,
-  server,
-}) => {
-  const [first, second] = await begin(ana, beto, "12345");
-  await first.guess("11111");
-  await expect(second.status).toHaveText("Your turn");
-  const before = await secondsOn(second.own.clock);
+test(
+  "the match outlives a killed server, whose downtime is not charged",
+  ONCE,
+  async ({ ana, beto, server }) => {
+    const [first, second] = await begin(ana, beto, "12345");
+    await first.guess("11111");
+    await expect(second.status).toHaveText("Your turn");
+    const before = await secondsOn(second.own.clock);
 
-  await server.kill();
-  await expect(second.banner).toContainText("Connection lost");
-  await expect.poll(() => secondsOn(second.own.clock)).toBeLessThan(before - 4);
-  await server.start();
+    await server.kill();
+    await expect(second.banner).toContainText("Connection lost");
+    await expect.poll(() => secondsOn(second.own.clock)).toBeLessThan(before - 4);
+    await server.start();
 
-  await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
-  await expect(second.rival.rows).toHaveCount(1);
-  await second.guess("12345");
-  await expect(first.result).toContainText("You lost");
-});
+    await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
+    await expect(second.rival.rows).toHaveCount(1);
+    await second.guess("12345");
+    await expect(first.result).toContainText("You lost");
+  },
+);
 
-test("a match that the server has lost shows as aborted", async ({ ana, beto, server }) => {
+test("a match that the server has lost shows as aborted", ONCE, async ({ ana, beto, server }) => {
   await pair(ana, beto);
   await server.kill();
   server.wipe();
@@ -139,37 +142,39 @@ test("a match that the server has lost shows as aborted", async ({ ana, beto, se
   await expect(ana.offers).toHaveCount(1);
 });
 
-test("the server's faults are ridden out, and time given back is announced", async ({
-  ana,
-  beto,
-}) => {
-  let socket;
-  let lastEvent;
-  let guesses = 0;
-  // Stands between the page and the real server, and fails the first two tries at a guess.
-  await ana.page.routeWebSocket(/./, (page) => {
-    const server = page.connectToServer();
-    socket = page;
-    server.onMessage((frame) => {
-      if (JSON.parse(frame).type === "guessed") lastEvent = JSON.parse(frame);
-      page.send(frame);
+test(
+  "the server's faults are ridden out, and time given back is announced",
+  ONCE,
+  async ({ ana, beto }) => {
+    let socket;
+    let lastEvent;
+    let guesses = 0;
+    // Stands between the page and the real server, and fails the first two tries at a guess.
+    await ana.page.routeWebSocket(/./, (page) => {
+      const server = page.connectToServer();
+      socket = page;
+      server.onMessage((frame) => {
+        if (JSON.parse(frame).type === "guessed") lastEvent = JSON.parse(frame);
+        page.send(frame);
+      });
+      page.onMessage((frame) => {
+        const { type, id } = JSON.parse(frame);
+        if (type !== "guess" || ++guesses > 2) server.send(frame);
+        else if (guesses === 1)
+          page.send(JSON.stringify({ type: "error", id, code: "unavailable" }));
+        else page.close({ code: 1012 });
+      });
     });
-    page.onMessage((frame) => {
-      const { type, id } = JSON.parse(frame);
-      if (type !== "guess" || ++guesses > 2) server.send(frame);
-      else if (guesses === 1) page.send(JSON.stringify({ type: "error", id, code: "unavailable" }));
-      else page.close({ code: 1012 });
-    });
-  });
-  await ana.page.reload();
-  const [first] = await begin(ana, beto, "12345");
-  if (first === beto) await beto.guess("22222");
-  await ana.guess("11111");
-  await beto.guess("33333");
-  await expect(ana.status).toHaveText("Your turn");
-  expect(guesses).toBe(3);
+    await ana.page.reload();
+    const [first] = await begin(ana, beto, "12345");
+    if (first === beto) await beto.guess("22222");
+    await ana.guess("11111");
+    await beto.guess("33333");
+    await expect(ana.status).toHaveText("Your turn");
+    expect(guesses).toBe(3);
 
-  socket.send(JSON.stringify({ type: "from_a_later_version" }));
-  socket.send(JSON.stringify({ ...lastEvent, type: "clocks", credit_ms: 4000 }));
-  await expect(ana.page.getByText("We had a fault, so Beto gets 4 s back.")).toBeVisible();
-});
+    socket.send(JSON.stringify({ type: "from_a_later_version" }));
+    socket.send(JSON.stringify({ ...lastEvent, type: "clocks", credit_ms: 4000 }));
+    await expect(ana.page.getByText("We had a fault, so Beto gets 4 s back.")).toBeVisible();
+  },
+);

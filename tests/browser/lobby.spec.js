@@ -1,4 +1,4 @@
-import { expect, test } from "./support/fixtures.js";
+import { ONCE, expect, test } from "./support/fixtures.js";
 import { pair } from "./support/player.js";
 
 test("an offer shows its terms to others until it is cancelled", async ({ ana, beto }) => {
@@ -35,7 +35,7 @@ test("an invitation waits for a host who has left to send it", async ({ ana, bet
   for (const player of [ana, beto]) await expect(player.status).toHaveText("Choose your secret");
 });
 
-test("a hostile name stays text", async ({ arrive, beto }) => {
+test("a hostile name stays text", ONCE, async ({ arrive, beto }) => {
   const name = "<img src=x onerror=f()>{name}$&";
   const eve = await arrive(null);
   await eve.button(/^Settings: Guest \d+/).click();
@@ -65,14 +65,14 @@ test("the language follows the browser until the player chooses", async ({ arriv
 test.describe(() => {
   test.use({ failedRequests: true });
 
-  test("a name that is too long is refused, with the reason", async ({ ana }) => {
+  test("a name that is too long is refused, with the reason", ONCE, async ({ ana }) => {
     await ana.button("Settings: Ana").click();
     await ana.page.getByLabel("Your name").fill("a".repeat(33));
     await ana.button("Save").click();
     await expect(ana.page.getByRole("dialog")).toContainText("Use 1 to 32 visible characters.");
   });
 
-  test("a link to nothing says so", async ({ ana }) => {
+  test("a link to nothing says so", ONCE, async ({ ana }) => {
     await ana.visit(`/m/${"A".repeat(22)}`);
     await expect(ana.page.getByRole("heading")).toHaveText("No match here");
     await ana.visit(`/o/${"A".repeat(22)}`);

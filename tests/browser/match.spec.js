@@ -1,4 +1,4 @@
-import { expect, test } from "./support/fixtures.js";
+import { ONCE, expect, test } from "./support/fixtures.js";
 import { begin, inOrder, marksOf, pair, secondsOn } from "./support/player.js";
 
 test("two players play to the end, and the other moves first in the rematch", async ({
@@ -74,13 +74,13 @@ test("clocks show tenths at the end, and a match without secrets is void", async
   beto,
 }) => {
   await ana.offer({ clock: "Home" });
-  await beto.button(/^Play/).click();
+  await beto.button(/^Play: /).click();
   await expect(ana.own.clock).toHaveText(/^0:0\d\.\d$/);
   for (const player of [ana, beto]) await expect(player.result).toContainText("Void");
   await expect(ana.own.clock).toHaveText("0:00.0");
 });
 
-test("clocks pay no heed to the device's date", async ({ ana, beto }) => {
+test("clocks pay no heed to the device's date", ONCE, async ({ ana, beto }) => {
   await pair(ana, beto);
   const before = await secondsOn(ana.own.clock);
   await ana.page.evaluate(() => {
@@ -117,9 +117,9 @@ test("a secret can be tapped, pasted, rolled and hidden, and a repeat is stopped
   beto,
 }) => {
   await pair(ana, beto, { choices: ["4 digits", "All distinct"] });
-  for (const digit of "606") await ana.button(digit).tap();
+  for (const digit of "606") await ana.press(digit);
   await expect(ana.hint).toContainText("the 6 can’t be used twice");
-  await ana.button("Delete a digit").tap();
+  await ana.press("Delete a digit");
   await expect(ana.entry).toHaveValue("6");
   await ana.page.keyboard.press("Enter");
   await expect(ana.hint).toHaveText("A code has 4 digits.");
@@ -137,14 +137,14 @@ test("a secret can be tapped, pasted, rolled and hidden, and a repeat is stopped
   await ana.entry.fill("９８");
   await expect(ana.entry).toHaveValue("9 8");
 
-  await ana.button("Random secret").tap();
+  await ana.press("Random secret");
   const secret = (await ana.entry.inputValue()).replaceAll(" ", "");
   expect(new Set(secret).size).toBe(4);
-  await ana.button("Hide my secret").tap();
+  await ana.press("Hide my secret");
   await expect(ana.page.locator(".entry .tiles")).toHaveText("••••");
-  await ana.button("Ready").tap();
+  await ana.press("Ready");
   await expect(ana.rival.target).toHaveText("••••");
-  await ana.button("Hide my secret").tap();
+  await ana.press("Hide my secret");
   await expect(ana.rival.target).toHaveText(secret);
 });
 
@@ -179,21 +179,22 @@ async function guessWrongly({ match, count }) {
   socket.close();
 }
 
-test("a match too long for one view scrolls its boards, and keeps every row", async ({
-  ana,
-  beto,
-}) => {
-  const players = await begin(ana, beto, "12345");
-  for (const player of players) await player.page.getByRole("link", { name: "Rules" }).click();
-  const path = await ana.page.getByRole("link", { name: "still on" }).getAttribute("href");
-  const plan = { match: path.split("/").at(-1), count: 202 };
-  await Promise.all(players.map(({ page }) => page.evaluate(guessWrongly, plan)));
+test(
+  "a match too long for one view scrolls its boards, and keeps every row",
+  ONCE,
+  async ({ ana, beto }) => {
+    const players = await begin(ana, beto, "12345");
+    for (const player of players) await player.page.getByRole("link", { name: "Rules" }).click();
+    const path = await ana.page.getByRole("link", { name: "still on" }).getAttribute("href");
+    const plan = { match: path.split("/").at(-1), count: 202 };
+    await Promise.all(players.map(({ page }) => page.evaluate(guessWrongly, plan)));
 
-  await ana.visit(path);
-  await expect(ana.button("9, absent")).toBeInViewport({ ratio: 1 });
-  await expect(ana.own.rows).toHaveCount(202);
-  await expect(ana.own.rows.last()).toBeInViewport({ ratio: 0.9 });
-  await expect(ana.rival.rows).toHaveCount(200);
-  await ana.button("Earlier guesses").click();
-  await expect(ana.rival.rows).toHaveCount(202);
-});
+    await ana.visit(path);
+    await expect(ana.button("9, absent")).toBeInViewport({ ratio: 1 });
+    await expect(ana.own.rows).toHaveCount(202);
+    await expect(ana.own.rows.last()).toBeInViewport({ ratio: 0.9 });
+    await expect(ana.rival.rows).toHaveCount(200);
+    await ana.button("Earlier guesses").click();
+    await expect(ana.rival.rows).toHaveCount(202);
+  },
+);

@@ -36,6 +36,13 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 20_000 },
   reporter: "list",
+  projects: [
+    {
+      name: "phone",
+      use: { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true },
+    },
+    { name: "desktop", use: { viewport: { width: 1280, height: 760 } }, grepInvert: /@once/ },
+  ],
   use: {
     actionTimeout: 20_000,
     launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },

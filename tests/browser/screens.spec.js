@@ -1,98 +1,91 @@
-import AxeBuilder from "@axe-core/playwright";
-import { DESKTOP, PHONE, expect, test } from "./support/fixtures.js";
+import { ONCE, expect, test } from "./support/fixtures.js";
+import { LONG_NAME, inspect } from "./support/inspect.js";
 import { inOrder } from "./support/player.js";
 
-/** As wide as a name can be, to strain every layout. */
-const LONG_NAME = "W".repeat(32);
+/** Compressed. The promise is 100 KB, and this leaves room for the headers. */
+const FIRST_LOAD_BYTES = 80_000;
 
-/** Checks what is on screen, in both themes, for accessibility and for overflow. */
-async function inspect({ page }, screen, { scrolls = false } = {}) {
-  await test.step(screen, async () => {
-    const axe = () => new AxeBuilder({ page }).setLegacyMode();
-    await page.emulateMedia({ colorScheme: "light" });
-    const light = await axe().analyze();
-    await page.emulateMedia({ colorScheme: "dark" });
-    const dark = await axe().withRules("color-contrast").analyze();
-    const violations = [...light.violations, ...dark.violations].flatMap(({ id, nodes }) =>
-      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
-    );
-    expect.soft(violations).toEqual([]);
+test("the screens around a match are accessible", async ({ arrive }) => {
+  const [ana, rival] = [await arrive("Ana"), await arrive(LONG_NAME)];
+  await rival.offer();
+  await ana.offer();
+  await expect(ana.offers).toHaveCount(2);
+  await inspect(ana, "lobby", { scrolls: true });
 
-    const { width, height } = page.viewportSize();
-    const size = await page
-      .locator("html")
-      .evaluate((html) => [html.scrollWidth, html.scrollHeight]);
-    expect.soft(size[0], "the page's width").toBeLessThanOrEqual(width);
-    if (!scrolls) expect.soft(size[1], "the page's height").toBeLessThanOrEqual(height);
-  });
-}
+  await ana.button("Settings: Ana").click();
+  await inspect(ana, "settings", { scrolls: true });
+  await ana.page.keyboard.press("Escape");
+  await ana.button("Make an offer").click();
+  await inspect(ana, "terms", { scrolls: true });
 
-for (const [size, device] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
-  test(`the screens around a match are accessible on a ${size}`, async ({ arrive }) => {
-    const [ana, rival] = [await arrive("Ana", device), await arrive(LONG_NAME, device)];
-    await rival.offer();
-    await ana.offer();
-    await expect(ana.offers).toHaveCount(2);
-    await inspect(ana, "lobby", { scrolls: true });
+  await rival.offer({ invite: true });
+  await inspect(rival, "invitation to send");
+  await ana.visit(rival.path);
+  await expect(ana.button("Accept and play")).toBeVisible();
+  await inspect(ana, "invitation received");
 
-    await ana.button("Settings: Ana").click();
-    await inspect(ana, "settings", { scrolls: true });
-    await ana.page.keyboard.press("Escape");
-    await ana.button("Make an offer").click();
-    await inspect(ana, "terms", { scrolls: true });
-
-    await rival.offer({ invite: true });
-    await inspect(rival, "invitation to send");
-    await ana.visit(rival.path);
-    await expect(ana.button("Accept and play")).toBeVisible();
-    await inspect(ana, "invitation received");
-
-    await ana.page.getByRole("link", { name: "Rules" }).click();
-    await inspect(ana, "rules", { scrolls: true });
-  });
-
-  test(`a match is accessible on a ${size}, and fits it`, async ({ arrive }) => {
-    const [ana, rival] = [await arrive("Ana", device), await arrive(LONG_NAME, device)];
-    await rival.offer();
-    await ana.button(/^Play/).click();
-    await rival.choose("11234");
-    await inspect(ana, "choosing");
-
-    await ana.choose("11234");
-    for (const player of await inOrder(ana, rival)) await player.guess("51321");
-    await inspect(ana, "playing");
-
-    const spectator = await arrive(null, { ...device, path: ana.path });
-    await expect(spectator.own.rows).toHaveCount(1);
-    await inspect(spectator, "watching");
-
-    await rival.button("Resign").click();
-    await inspect(rival, "resigning");
-    await ana.resign();
-    await expect(rival.page.getByRole("dialog")).toHaveCount(0);
-    await rival.button("Rematch").click();
-    await expect(ana.button("Accept rematch")).toBeVisible();
-    await inspect(ana, "result");
-
-    await ana.page.getByRole("link", { name: "Go to the lobby" }).click();
-    await rival.page.getByRole("link", { name: "Go to the lobby" }).click();
-    await rival.offer({ choices: ["Totals only"] });
-    await ana.button(/^Play.*Totals only/).click();
-    for (const player of [ana, rival]) await player.choose("11234");
-    for (const player of await inOrder(ana, rival)) await player.guess("19999");
-    await rival.page.close();
-    await expect(ana.status).toContainText("to return or forfeit");
-    await inspect(ana, "totals, with the rival away");
-  });
-}
-
-test("the page comes from one origin, under a strict policy", async ({ ana }) => {
-  const origins = new Set();
-  ana.page.on("request", (request) => origins.add(new URL(request.url()).origin));
-  const response = await ana.page.reload();
-  await expect(ana.button("Settings: Ana")).toBeVisible();
-  expect([...origins]).toEqual([ana.link.url]);
-  const policy = response.headers()["content-security-policy"];
-  expect(policy).toContain("default-src 'none'");
-  expect(policy).not.toContain("unsafe");
+  await ana.page.getByRole("link", { name: "Rules" }).click();
+  await inspect(ana, "rules", { scrolls: true });
 });
+
+test("a match is accessible, and fits the screen", async ({ arrive }) => {
+  const [ana, rival] = [await arrive("Ana"), await arrive(LONG_NAME)];
+  await rival.offer();
+  await ana.button(/^Play: /).click();
+  await rival.choose("11234");
+  await inspect(ana, "choosing");
+
+  await ana.choose("11234");
+  for (const player of await inOrder(ana, rival)) await player.guess("51321");
+  await inspect(ana, "playing");
+
+  const spectator = await arrive(null, { path: ana.path });
+  await expect(spectator.own.rows).toHaveCount(1);
+  await inspect(spectator, "watching");
+
+  await rival.button("Resign").click();
+  await inspect(rival, "resigning");
+  await ana.resign();
+  await expect(rival.page.getByRole("dialog")).toHaveCount(0);
+  await rival.button("Rematch").click();
+  await expect(ana.button("Accept rematch")).toBeVisible();
+  await inspect(ana, "result");
+
+  await ana.page.getByRole("link", { name: "Go to the lobby" }).click();
+  await rival.page.getByRole("link", { name: "Go to the lobby" }).click();
+  await rival.offer({ choices: ["Totals only"] });
+  await ana.button(/^Play: .*Totals only/).click();
+  for (const player of [ana, rival]) await player.choose("11234");
+  for (const player of await inOrder(ana, rival)) await player.guess("19999");
+  await rival.page.close();
+  await expect(ana.status).toContainText("to return or forfeit");
+  await inspect(ana, "totals, with the rival away");
+});
+
+test(
+  "the first load is small, cached, from one origin and under a strict policy",
+  ONCE,
+  async ({ arrive }) => {
+    const ana = await arrive(null, { path: null });
+    const responses = [];
+    ana.page.on("response", (response) => responses.push(response));
+    const page = await ana.visit("/");
+    await expect(ana.page.getByText("1 online")).toBeVisible();
+
+    const policy = page.headers()["content-security-policy"];
+    expect(policy).toContain("default-src 'none'");
+    expect(policy).not.toContain("unsafe");
+    expect(new Set(responses.map((it) => new URL(it.url()).origin))).toEqual(
+      new Set([ana.link.url]),
+    );
+
+    const files = responses.filter((it) => it.url().includes("/assets/"));
+    expect(files.map((it) => it.url()).filter((url) => url.includes("review"))).toEqual([]);
+    for (const file of files) expect(file.headers()["cache-control"]).toContain("immutable");
+    const sizes = await Promise.all([page, ...files].map((it) => it.request().sizes()));
+    const bytes = sizes.reduce((sum, { responseBodySize }) => sum + responseBodySize, 0);
+    console.log(`The first load is ${bytes} bytes in ${sizes.length} files.`);
+    expect(bytes).toBeGreaterThan(0);
+    expect(bytes).toBeLessThan(FIRST_LOAD_BYTES);
+  },
+);

@@ -1,10 +1,11 @@
 import { test as base, expect } from "@playwright/test";
+import { guestToken } from "./extras.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
 import { Server } from "./server.js";
 
-export const PHONE = { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true };
-export const DESKTOP = { viewport: { width: 1280, height: 760 } };
+/** Marks a test on which the size of the screen has no bearing, so that it runs at only one. */
+export const ONCE = { tag: "@once" };
 
 /** What Chromium itself logs when a request fails, whatever the page then does about it. */
 const NETWORK_NOISE = /^(Failed to load resource|WebSocket connection to)/;
@@ -30,21 +31,19 @@ export const test = base.extend({
    * Opens a browser as a guest of that name, or with null as a first-time visitor. Any console
    * error fails the test; Chromium reports a breach of the Content-Security-Policy as one.
    */
-  arrive: async ({ browser, server, failedRequests }, use) => {
+  arrive: async ({ browser, server, failedRequests, hasTouch }, use) => {
     const problems = [];
     const visitors = [];
     await use(async (name, { path = "/", ...options } = {}) => {
       const link = new Link(server);
       await link.open();
       const localStorage = name
-        ? [{ name: "picas.token", value: JSON.stringify(await server.guest(name)) }]
+        ? [{ name: "picas.token", value: JSON.stringify(await guestToken(server, name)) }]
         : [];
       const context = await browser.newContext({
-        ...PHONE,
         locale: "en-GB",
         reducedMotion: "reduce",
         storageState: { cookies: [], origins: [{ origin: link.url, localStorage }] },
-        ...(options.viewport && { hasTouch: false, isMobile: false }),
         ...options,
       });
       visitors.push({ context, link });
@@ -54,8 +53,8 @@ export const test = base.extend({
         if (failedRequests && NETWORK_NOISE.test(message.text())) return;
         problems.push(`${name}: ${message.text()}`);
       });
-      const player = new Player(name, await context.newPage(), link);
-      await player.visit(path);
+      const player = new Player(name, await context.newPage(), link, hasTouch);
+      if (path) await player.visit(path);
       return player;
     });
     const seen = [...problems];

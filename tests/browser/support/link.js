@@ -13,8 +13,9 @@ export class Link {
 
   constructor(server) {
     this.#relay = createServer({ noDelay: true }, (near) => {
-      if (!this.#up || !server.url) return near.destroy();
-      const far = connect({ host: "127.0.0.1", port: new URL(server.url).port, noDelay: true });
+      const { url } = server;
+      if (!this.#up || !url) return near.destroy();
+      const far = connect({ host: "127.0.0.1", port: new URL(url).port, noDelay: true });
       this.#join(near, far);
       this.#join(far, near);
     });

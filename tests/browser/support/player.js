@@ -2,10 +2,11 @@ import { expect } from "@playwright/test";
 
 /** A person at a browser, who reads English unless a test says otherwise. */
 export class Player {
-  constructor(name, page, link) {
+  constructor(name, page, link, hasTouch) {
     this.name = name;
     this.page = page;
     this.link = link;
+    this.hasTouch = hasTouch;
     this.status = page.locator(".status");
     this.hint = page.locator(".composer .hint");
     this.result = page.locator(".result");
@@ -33,11 +34,20 @@ export class Player {
     return this.page.getByRole("button", { name, exact: typeof name === "string" });
   }
 
-  /** `choices` are labels in the form. `clock` is a key to press on its slider. */
-  async offer({ invite = false, choices = [], clock } = {}) {
+  /** Taps a button on a phone, and clicks it on a desktop. */
+  press(name) {
+    return this.button(name)[this.hasTouch ? "tap" : "click"]();
+  }
+
+  follow(name) {
+    return this.page.getByRole("link", { name, exact: typeof name === "string" }).click();
+  }
+
+  /** `choices` are labels in the form. `clock` is a key, or keys, to press on its slider. */
+  async offer({ invite = false, choices = [], clock = [] } = {}) {
     await this.button(invite ? "Invite a friend" : "Make an offer").click();
     for (const name of choices) await this.page.getByRole("radio", { name }).check();
-    if (clock) await this.page.getByRole("slider").press(clock);
+    for (const key of [clock].flat()) await this.page.getByRole("slider").press(key);
     await this.button(invite ? "Create the link" : "Post the offer").click();
     await expect(this.page.getByRole("dialog")).toHaveCount(0);
   }
@@ -69,7 +79,7 @@ export class Player {
 /** Seats two players, both in the lobby, at a new match. */
 export async function pair(host, guest, terms) {
   await host.offer(terms);
-  await guest.button(/^Play/).click();
+  await guest.button(/^Play: /).click();
   for (const player of [host, guest]) await expect(player.status).toHaveText("Choose your secret");
 }
 

@@ -58,9 +58,13 @@ export function quickPlay(session, signal) {
   });
   const menu = el("div", { class: "presets" }, ...presets.map(({ button }) => button));
 
-  /** @param {Level} level */
-  async function practise(level) {
-    if (!shown || bots.ariaBusy === "true") return;
+  /**
+   * @param {Level} level
+   * @param {MouseEvent} click
+   */
+  async function practise(level, click) {
+    // The bots appear where the presets were, so a double click on one of those lands here.
+    if (!shown || click.detail > 1 || bots.ariaBusy === "true") return;
     bots.ariaBusy = "true";
     await session.practice(shown, level).catch(complain);
     bots.ariaBusy = "false";
@@ -77,7 +81,7 @@ export function quickPlay(session, signal) {
     ...LEVELS.map((level) =>
       el(
         "button",
-        { class: "button", onclick: () => practise(level) },
+        { class: "button", onclick: (click) => practise(level, click) },
         icon("bot"),
         t(`level.${level}`),
       ),

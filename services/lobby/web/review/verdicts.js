@@ -44,7 +44,7 @@ function board({ seats, you, terms }, seat, rows, judged) {
       { class: "verdicts-head" },
       el("h2", {}, ...nameTag(player), seat === you && el("small", {}, t("board.you"))),
       el("p", {}, `${counted("guesses", row_count)} · ${counted("slips", slips)}`),
-      el("div", { title: caption }, spoken(caption), secretRow(target.secret, "", terms.length)),
+      el("div", {}, el("p", {}, caption), secretRow(target.secret, "", terms.length)),
     ),
     el(
       "p",

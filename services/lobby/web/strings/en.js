@@ -38,8 +38,8 @@ export const en = {
   "quick.expert": "Expert",
   "quick.waiting": "{count} waiting",
   "quick.seeking": "Looking for a rival",
-  "quick.alone": "Nobody else is waiting. Play a bot now:",
-  "quick.bots": "Or play a bot now:",
+  "quick.alone": "Nobody else is in the queue. Try a bot:",
+  "quick.bots": "You can also play a bot now:",
   "quick.others": "Someone is waiting on other terms:",
   "quick.cancel": "Stop looking",
 
@@ -247,7 +247,7 @@ export const en = {
   "review.took": "Took {time}",
   "review.contradicts": "Guess {number} had already ruled this out.",
   "review.better": "Better:",
-  "review.better.why": "leaves {better} on average, against {played}.",
+  "review.better.why": "would leave {better} codes on average, not {played}.",
   "review.better.only": "was the only code left.",
   "review.cut": "Only the first {count} guesses are reviewed.",
 
