@@ -38,6 +38,7 @@ pub struct Findings {
     pub aborted: usize,
     /// The longest that a move or a pairing waited, once it could have been served.
     pub longest_wait: Duration,
+    pub slowest_story: String,
     pub overcharge: Duration,
     /// The longest that an idler or a leaver outlasted their time, the fault's and a retry pause.
     pub reprieve: Duration,
@@ -97,22 +98,25 @@ impl<'a> Audit<'a> {
             let sides = [first, second];
             self.findings.matches += 1;
             if let Err(what) = self.examine_match(table, pairing, &sides) {
-                let Span { from, .. } = pairing.took;
-                let at = |instant: Instant| (instant - from).as_secs_f64();
-                let mut story = format!("  the fault struck at {:.3}\n", at(self.blow.span.from));
-                for side in &sides {
-                    let losses: Vec<_> = side.journal.losses.iter().copied().map(at).collect();
-                    story += &format!(
-                        "  began on node {}, and lost sockets at {losses:.3?}\n",
-                        side.home
-                    );
-                    story += &side.account.story(from);
-                }
+                let story = self.story(pairing, &sides);
                 let what = format!("{:?} table: {what}", table.habit);
                 self.findings.violations.push(Violation { what, id: Some(pairing.id), story });
             }
         }
         self.findings.violations.extend(complaints.into_iter().map(Violation::from));
+    }
+
+    /// What both players sent and heard, in seconds since the offer.
+    fn story(&self, pairing: Pairing, sides: &[Side; 2]) -> String {
+        let Span { from, .. } = pairing.took;
+        let at = |instant: Instant| (instant - from).as_secs_f64();
+        let mut story = format!("  the fault struck at {:.3}\n", at(self.blow.span.from));
+        for side in sides {
+            let losses: Vec<_> = side.journal.losses.iter().copied().map(at).collect();
+            story += &format!("  began on node {}, and lost sockets at {losses:.3?}\n", side.home);
+            story += &side.account.story(from);
+        }
+        story
     }
 
     fn examine_match(
@@ -140,7 +144,11 @@ impl<'a> Audit<'a> {
         }
         self.ends.push(end.clone());
         if table.habit != Habit::StepsOut {
+            let before = self.findings.longest_wait;
             self.time_waits(pairing, sides);
+            if self.findings.longest_wait > before {
+                self.findings.slowest_story = self.story(pairing, sides);
+            }
         }
         if is_aborted(end) {
             self.findings.aborted += 1;

@@ -127,6 +127,9 @@ async fn strike_each(cli: &Cli, servers: &Servers) -> bool {
         let report = trial::run(servers, fault, size).await;
         println!("{report}");
         eprint!("{}", report.evidence());
+        if report.missed_targets().contains(&"wait") {
+            eprint!("{}: the longest wait\n{}", fault.name(), report.findings.slowest_story);
+        }
         has_passed &= report.violations.is_empty() && report.missed_targets().is_empty();
         servers.reset().await;
     }
