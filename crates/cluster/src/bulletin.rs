@@ -1,4 +1,4 @@
-//! What each node says of its load, for the lobby's counts and lists. Nothing is decided by it.
+//! What each node says of its load, for the lobby's counts and lists. No promise rests on it.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::record::encode;
 use crate::store::{Cell, Change, Slot, StoreError, Write};
-use crate::{Node, Role};
+use crate::{Node, NodeId, Role};
 
 /// The most matches or queues that a bulletin names.
 pub const MOST_LISTED: usize = 50;
@@ -23,6 +23,8 @@ const KEPT_FOR: Duration = Duration::from_secs(10);
 pub struct Bulletin {
     pub online: u64,
     pub playing: u64,
+    /// A match node wants no new matches.
+    pub is_full: bool,
     pub public_count: u64,
     /// The newest, each with when it began.
     pub public: Vec<(u64, LiveMatch)>,
@@ -38,8 +40,7 @@ pub async fn keep_posting(node: Node, compose: impl Fn() -> Bulletin) {
         if bulletin == posted && (at.elapsed() < RENEW_AFTER || posted == Bulletin::default()) {
             continue;
         }
-        let changes =
-            vec![Change::PutFor(Cell::key("bulletin", node.id()), encode(&bulletin), KEPT_FOR)];
+        let changes = vec![Change::PutFor(cell(node.id()), encode(&bulletin), KEPT_FOR)];
         if node.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await.is_ok() {
             (posted, at) = (bulletin, Instant::now());
         }
@@ -47,11 +48,14 @@ pub async fn keep_posting(node: Node, compose: impl Fn() -> Bulletin) {
 }
 
 /// The bulletins of all live nodes.
-pub async fn gather(node: &Node) -> Result<Vec<Bulletin>, StoreError> {
-    let nodes = Role::ALL.into_iter().flat_map(|role| node.alive(role));
-    let texts = node
-        .store()
-        .get(Slot::Members, nodes.map(|id| Cell::key("bulletin", id)).collect())
-        .await?;
-    Ok(texts.iter().flatten().filter_map(|text| serde_json::from_str(text).ok()).collect())
+pub async fn gather(node: &Node) -> Result<Vec<(NodeId, Bulletin)>, StoreError> {
+    let nodes: Vec<_> = Role::ALL.into_iter().flat_map(|role| node.alive(role)).collect();
+    let texts = node.store().get(Slot::Members, nodes.iter().copied().map(cell).collect()).await?;
+    let read =
+        |(id, text): (NodeId, Option<String>)| Some((id, serde_json::from_str(&text?).ok()?));
+    Ok(nodes.into_iter().zip(texts).filter_map(read).collect())
+}
+
+pub fn cell(node: NodeId) -> Cell {
+    Cell::key("bulletin", node)
 }

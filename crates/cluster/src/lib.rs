@@ -10,6 +10,7 @@ pub mod directory;
 pub mod embedded;
 mod host;
 pub mod log;
+pub mod maintenance;
 pub mod message;
 mod metrics;
 mod node;

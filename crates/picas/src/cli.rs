@@ -1,17 +1,21 @@
 //! The command line.
 
 use std::net::SocketAddr;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::error::ErrorKind;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use ipnet::IpNet;
 use picas_cluster::redis;
+use picas_runtime::limit::Networks;
 use picas_runtime::logs;
 use picas_runtime::token::Tokens;
 
-use crate::value;
+use crate::store_flags::RedisFlags;
+use crate::tools::Tool;
+use crate::{secret, value};
 
 const TOKEN_SECRET: &str = "PICAS_TOKEN_SECRET";
 
@@ -19,7 +23,9 @@ const TOKEN_HELP: &str = "\
 Environment:
   PICAS_TOKEN_SECRET  Keys that sign players' tokens: 32 bytes or more each, comma-separated. The first
                       signs and all verify. Lobby and presence need the same ones; serve makes and
-                      keeps its own if this is unset.";
+                      keeps its own if this is unset.
+  PICAS_…_FILE        A file that holds a secret, in place of its variable: PICAS_TOKEN_SECRET_FILE,
+                      PICAS_REDIS_FILE, and so on.";
 
 /// A server for a two-player code-breaking duel. With no command, it runs `serve`.
 #[derive(Parser)]
@@ -52,6 +58,8 @@ enum Command {
         #[command(flatten)]
         public: PublicFlags,
         #[command(flatten)]
+        presence: PresenceFlags,
+        #[command(flatten)]
         process: ProcessFlags,
     },
     /// Run matches; it has no public port
@@ -61,6 +69,8 @@ enum Command {
         #[command(flatten)]
         process: ProcessFlags,
     },
+    #[command(flatten)]
+    Tool(Tool),
 }
 
 #[derive(Args)]
@@ -72,6 +82,8 @@ struct Serve {
     data_dir: PathBuf,
     #[command(flatten)]
     lobby: LobbyFlags,
+    #[command(flatten)]
+    presence: PresenceFlags,
     #[command(flatten)]
     matches: MatchFlags,
     #[command(flatten)]
@@ -88,10 +100,17 @@ pub struct PublicFlags {
     #[arg(long, env = "PICAS_TRUSTED_PROXIES", value_name = "CIDR", value_delimiter = ',')]
     #[arg(value_parser = value::network)]
     pub trusted_proxies: Vec<IpNet>,
-    /// Client addresses exempt from per-address limits, for load tests, comma-separated
+    /// Client addresses exempt from rate and per-client limits, for load tests, comma-separated
     #[arg(long, env = "PICAS_UNLIMITED_FROM", value_name = "CIDR", value_delimiter = ',')]
     #[arg(value_parser = value::network)]
     pub unlimited_from: Vec<IpNet>,
+}
+
+#[derive(Args)]
+pub struct PresenceFlags {
+    /// The most sockets that this node holds; the last tenth is kept for players in live matches
+    #[arg(long, env = "PICAS_MAX_SOCKETS", value_name = "N", default_value = "20000")]
+    pub max_sockets: NonZeroUsize,
 }
 
 #[derive(Args)]
@@ -109,6 +128,9 @@ pub struct MatchFlags {
     /// How long an ended match stays in the store, to be watched or played again
     #[arg(long, env = "PICAS_RETENTION", value_name = "TIME", default_value = "1h", value_parser = value::duration)]
     pub retention: Duration,
+    /// With this many live matches the node is given no new ones; it still takes over a dead node's
+    #[arg(long, env = "PICAS_MAX_MATCHES", value_name = "N", default_value = "25000")]
+    pub max_matches: NonZeroUsize,
 }
 
 #[derive(Args)]
@@ -117,20 +139,8 @@ pub struct ProcessFlags {
     #[arg(long, env = "PICAS_ADMIN_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:9464")]
     #[arg(value_parser = value::address)]
     pub admin_listen: SocketAddr,
-    /// redis://h:p, redis+sentinel://h:p,h:p/name or redis+cluster://h:p,h:p; each also as rediss… for
-    /// TLS, and with user:password@. Without it, serve uses its embedded store
-    // A string, because clap would quote a bad value, password and all.
-    #[arg(long, env = "PICAS_REDIS", value_name = "URL", hide_env_values = true)]
-    redis: Option<String>,
-    /// How many replicas must hold a write before it is acknowledged
-    #[arg(long, env = "PICAS_REDIS_REPLICAS", value_name = "N", default_value_t = 0)]
-    redis_replicas: u32,
-    /// A PEM file with the CA of Redis's certificate, in place of the system's
-    #[arg(long, env = "PICAS_REDIS_CA", value_name = "FILE")]
-    redis_ca: Option<PathBuf>,
-    /// What every Redis key and channel begins with, so that clusters can share a Redis
-    #[arg(long, env = "PICAS_KEY_PREFIX", value_name = "TEXT", default_value = "picas")]
-    key_prefix: String,
+    #[command(flatten)]
+    redis: RedisFlags,
     /// How long the drain after SIGTERM may take
     #[arg(long, env = "PICAS_DRAIN_TIMEOUT", value_name = "TIME", default_value = "18s", value_parser = value::duration)]
     pub drain_timeout: Duration,
@@ -152,34 +162,49 @@ pub struct Plan {
     pub public: Option<PublicFlags>,
     pub lobby: Option<LobbyFlags>,
     pub matches: Option<MatchFlags>,
-    pub has_presence: bool,
+    pub presence: Option<PresenceFlags>,
+}
+
+impl Plan {
+    pub fn networks(&self) -> Networks {
+        self.public.as_ref().map_or_else(Networks::default, |flags| Networks {
+            trusted_proxies: flags.trusted_proxies.clone(),
+            unlimited: flags.unlimited_from.clone(),
+        })
+    }
+}
+
+pub enum Task {
+    Serve(Box<Plan>),
+    Tool(Box<Tool>),
 }
 
 /// Reads the command line and the environment. An error is one line.
-pub fn plan() -> Result<Plan, String> {
-    let cli = Cli::try_parse().map_err(one_line)?;
-    let (process, data_dir, public, lobby, matches, has_presence) = match cli
-        .command
-        .unwrap_or(Command::Serve(cli.serve))
-    {
-        Command::Serve(Serve { public, data_dir, lobby, matches, process }) => {
-            (process, Some(data_dir), Some(public), Some(lobby), Some(matches), true)
-        }
-        Command::Lobby { public, lobby, process } => {
-            (process, None, Some(public), Some(lobby), None, false)
-        }
-        Command::Presence { public, process } => (process, None, Some(public), None, None, true),
-        Command::Match { matches, process } => (process, None, None, None, Some(matches), false),
-    };
-    let redis = process.redis_settings()?;
+pub fn task() -> Result<Task, String> {
+    let given = secret::allow_files(Cli::command())?.try_get_matches().map_err(one_line)?;
+    let cli = Cli::from_arg_matches(&given).map_err(one_line)?;
+    let (process, data_dir, public, lobby, matches, presence) =
+        match cli.command.unwrap_or(Command::Serve(cli.serve)) {
+            Command::Tool(tool) => return Ok(Task::Tool(Box::new(tool))),
+            Command::Serve(Serve { public, data_dir, lobby, presence, matches, process }) => {
+                (process, Some(data_dir), Some(public), Some(lobby), Some(matches), Some(presence))
+            }
+            Command::Lobby { public, lobby, process } => {
+                (process, None, Some(public), Some(lobby), None, None)
+            }
+            Command::Presence { public, presence, process } => {
+                (process, None, Some(public), None, None, Some(presence))
+            }
+            Command::Match { matches, process } => (process, None, None, None, Some(matches), None),
+        };
+    let redis = process.redis.settings()?;
     if redis.is_none() && data_dir.is_none() {
         return Err(
             "this service needs --redis URL (or PICAS_REDIS); `picas serve` runs without one"
                 .into(),
         );
     }
-    let secret =
-        std::env::var(TOKEN_SECRET).ok().filter(|secret| !secret.is_empty() && public.is_some());
+    let secret = if public.is_some() { secret::read(TOKEN_SECRET)? } else { None };
     let tokens = secret
         .map(|secret| secret.parse())
         .transpose()
@@ -189,23 +214,16 @@ pub fn plan() -> Result<Plan, String> {
             "set {TOKEN_SECRET}, the same for lobby and presence; make one with `openssl rand -hex 32`"
         ));
     }
-    Ok(Plan { process, redis, data_dir, tokens, public, lobby, matches, has_presence })
-}
-
-impl ProcessFlags {
-    fn redis_settings(&self) -> Result<Option<redis::Settings>, String> {
-        let Some(url) = self.redis.as_deref().filter(|url| !url.is_empty()) else {
-            return Ok(None);
-        };
-        Ok(Some(redis::Settings {
-            address: url
-                .parse()
-                .map_err(|cause| format!("invalid value for '--redis': {cause}"))?,
-            prefix: self.key_prefix.clone(),
-            replicas: self.redis_replicas,
-            ca_file: self.redis_ca.clone(),
-        }))
-    }
+    Ok(Task::Serve(Box::new(Plan {
+        process,
+        redis,
+        data_dir,
+        tokens,
+        public,
+        lobby,
+        matches,
+        presence,
+    })))
 }
 
 /// clap's error and its tip, without the usage that follows them.

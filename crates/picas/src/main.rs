@@ -1,24 +1,29 @@
-//! The `picas` binary: it reads the command line and starts services.
+//! The `picas` binary: it reads the command line, and starts services or runs a tool.
 
 mod cli;
 mod run;
+mod secret;
+mod store_flags;
+mod tools;
 mod value;
 
 use std::process::ExitCode;
 
+use self::cli::Task;
+
 fn main() -> ExitCode {
-    let plan = match cli::plan() {
-        Ok(plan) => plan,
-        Err(usage) => {
-            eprintln!("picas: {usage}");
-            return ExitCode::from(2);
-        }
+    let (cause, code) = match cli::task().map(|task| actix::System::new().block_on(perform(task))) {
+        Ok(Ok(code)) => return code,
+        Ok(Err(failure)) => (failure, ExitCode::FAILURE),
+        Err(usage) => (usage, ExitCode::from(2)),
     };
-    match actix::System::new().block_on(run::run(plan)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(cause) => {
-            eprintln!("picas: {cause}");
-            ExitCode::FAILURE
-        }
+    eprintln!("picas: {cause}");
+    code
+}
+
+async fn perform(task: Task) -> Result<ExitCode, String> {
+    match task {
+        Task::Serve(plan) => run::run(*plan).await.map(|()| ExitCode::SUCCESS),
+        Task::Tool(tool) => tool.run().await,
     }
 }

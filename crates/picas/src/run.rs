@@ -29,6 +29,9 @@ const LAST_WRITES: Duration = Duration::from_millis(100);
 /// How long the public port waits for the services to join, which takes one round trip if all is well.
 const JOIN_WITHIN: Duration = Duration::from_secs(2);
 
+/// For the store, the admin port and plain HTTP.
+const FILES_KEPT_BACK: usize = 512;
+
 #[derive(Default)]
 struct Services {
     nodes: Vec<Node>,
@@ -63,8 +66,10 @@ pub async fn run(plan: Plan) -> Result<(), String> {
         () = &mut stop => return Ok(()),
     };
     if let Some(listener) = public {
-        let (lobby, upgrade) =
-            (services.lobby.clone(), services.presence.as_ref().map(Presence::upgrade));
+        let (lobby, upgrade) = (
+            services.lobby.clone(),
+            services.presence.as_ref().map(|it| it.upgrade(plan.networks())),
+        );
         let has_presence = upgrade.is_some();
         let routes = move |config: &mut actix_web::web::ServiceConfig| {
             lobby.iter().for_each(|lobby| lobby.routes(config));
@@ -96,11 +101,16 @@ async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>) -> Result
         services.nodes.push(node.clone());
         Ok::<_, String>(node)
     };
-    if let Some(tokens) = tokens.clone().filter(|_| plan.has_presence) {
-        services.presence = Some(Presence::start(connect(Role::Presence).await?, tokens));
+    if let Some((flags, tokens)) = plan.presence.as_ref().zip(tokens.clone()) {
+        let settings =
+            picas_presence::Settings { tokens, max_sockets: socket_room(flags.max_sockets.get()) };
+        services.presence = Some(Presence::start(connect(Role::Presence).await?, settings));
     }
     if let Some(flags) = &plan.matches {
-        let settings = picas_match::Settings { retention: flags.retention };
+        let settings = picas_match::Settings {
+            retention: flags.retention,
+            max_matches: flags.max_matches.get(),
+        };
         services.matches = Some(Matches::start(connect(Role::Match).await?, settings));
     }
     if let Some((flags, tokens)) = plan.lobby.as_ref().zip(tokens) {
@@ -108,6 +118,7 @@ async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>) -> Result
             grace: flags.grace,
             socket_url: flags.socket_url.clone(),
             tokens,
+            networks: plan.networks(),
         };
         services.lobby = Some(Lobby::start(connect(Role::Lobby).await?, settings));
     }
@@ -131,6 +142,19 @@ impl Services {
             presence.drain().await;
         }
     }
+}
+
+/// A process that runs out of files can't reach Redis again, or answer its probes.
+fn socket_room(wanted: usize) -> usize {
+    let files = process::raise_file_limit().and_then(|files| usize::try_from(files).ok());
+    let room = files.map_or(wanted, |files| (files - (files / 4).min(FILES_KEPT_BACK)).min(wanted));
+    if room < wanted {
+        tracing::info!(
+            max_sockets = room,
+            "the limit on open files leaves room for fewer sockets than --max-sockets"
+        );
+    }
+    room
 }
 
 fn open_backend(plan: &Plan) -> Result<Backend, String> {

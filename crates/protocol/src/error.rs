@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use picas_rules::Refusal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,6 +35,7 @@ codes! {
     InvalidCode "invalid_code",
     InvalidName "invalid_name",
     InvalidTerms "invalid_terms",
+    Maintenance "maintenance",
     MatchLive "match_live",
     MatchOver "match_over",
     MethodNotAllowed "method_not_allowed",
@@ -45,6 +48,7 @@ codes! {
     OwnOffer "own_offer",
     OwnerAway "owner_away",
     RateLimited "rate_limited",
+    ServerFull "server_full",
     TooLarge "too_large",
     TooManyOffers "too_many_offers",
     TooManyWatches "too_many_watches",
@@ -71,6 +75,15 @@ impl Failure {
 
     pub fn unavailable() -> Self {
         Self::new(ErrorCode::Unavailable, "the server can't answer now; it is safe to try again")
+    }
+
+    pub fn rate_limited(message: impl ToString, retry_after: Duration) -> Self {
+        let retry_after_ms = Some(retry_after.as_millis() as u64 + 1);
+        Self { retry_after_ms, ..Self::new(ErrorCode::RateLimited, message) }
+    }
+
+    pub fn server_full() -> Self {
+        Self::new(ErrorCode::ServerFull, "the server is full; try again in a minute")
     }
 
     pub fn no_such_match() -> Self {

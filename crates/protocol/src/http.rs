@@ -41,6 +41,14 @@ pub struct Activity {
     pub playing: u64,
     /// The 50 longest queues for quick play.
     pub seeks: Vec<Queue>,
+    /// While this is not null, no match starts.
+    pub maintenance: Option<Maintenance>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Maintenance {
+    /// The operator's own words for players, if any.
+    pub notice: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

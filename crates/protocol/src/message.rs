@@ -15,6 +15,8 @@ pub mod close {
     pub const TOO_BIG: u16 = 1009;
     /// This node is draining or cut off: reconnect now.
     pub const RECONNECT: u16 = 1012;
+    /// This node is full: reconnect after a pause.
+    pub const FULL: u16 = 1013;
 }
 
 /// One text frame from the server. Ignore types and fields that you don't know.

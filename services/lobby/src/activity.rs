@@ -1,18 +1,27 @@
-//! Who is online, waiting and playing, summed from every node's bulletin.
+//! Who is online, waiting and playing, summed from every node's bulletin, and whether there is room for more.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
 
 use picas_cluster::bulletin::{self, MOST_LISTED};
 use picas_cluster::store::StoreError;
+use picas_cluster::{NodeId, maintenance};
 use picas_protocol::http::{Activity, LiveMatches};
+use picas_protocol::{ErrorCode, Failure, MatchId};
+use picas_runtime::limit;
 
 use crate::Lobby;
 use crate::seek::keep_longest;
+use crate::service::Setback;
+
+/// Enough to find the one node in ten that has room, all but once in a thousand times.
+const MAX_DRAWS: usize = 64;
 
 pub struct Overview {
     pub activity: Activity,
     pub live: LiveMatches,
+    /// Match nodes that want no new matches.
+    full: Vec<NodeId>,
 }
 
 impl Lobby {
@@ -20,10 +29,35 @@ impl Lobby {
         self.0.overview.get(self.read_overview()).await
     }
 
+    pub(crate) async fn require_open(&self) -> Result<(), Setback> {
+        let message = "the server is under maintenance, and starts no new matches";
+        match self.overview().await?.activity.maintenance {
+            Some(_) => Err(Failure::new(ErrorCode::Maintenance, message).into()),
+            None => Ok(()),
+        }
+    }
+
+    /// An id for a new match, in a shard whose owner has room.
+    pub(crate) async fn draw_match_id(&self) -> Result<MatchId, Setback> {
+        self.require_open().await?;
+        let (node, overview) = (&self.0.node, self.overview().await?);
+        let mut drawn = (0..MAX_DRAWS).map(|_| MatchId::random(&mut *node.rng()));
+        drawn
+            .find(|&id| node.owner(id).is_none_or(|owner| !overview.full.contains(&owner)))
+            .ok_or_else(|| {
+                limit::count_hit("matches_per_node");
+                Failure::server_full().into()
+            })
+    }
+
     async fn read_overview(&self) -> Result<Overview, StoreError> {
-        let mut activity = Activity { online: 0, playing: 0, seeks: Vec::new() };
-        let (mut public, mut total) = (Vec::new(), 0);
-        for bulletin in bulletin::gather(&self.0.node).await? {
+        let node = &self.0.node;
+        let (bulletins, maintenance) =
+            tokio::try_join!(biased; bulletin::gather(node), maintenance::read(node.store()))?;
+        let mut activity = Activity { online: 0, playing: 0, seeks: Vec::new(), maintenance };
+        let (mut public, mut total, mut full) = (Vec::new(), 0, Vec::new());
+        for (id, bulletin) in bulletins {
+            full.extend(bulletin.is_full.then_some(id));
             activity.online += bulletin.online;
             activity.playing += bulletin.playing;
             activity.seeks.extend(bulletin.queues);
@@ -35,6 +69,6 @@ impl Lobby {
         // For a moment after a handover, both owners list the match.
         public.dedup_by_key(|(_, listed)| listed.id);
         let matches = public.into_iter().take(MOST_LISTED).map(|(_, listed)| listed).collect();
-        Ok(Overview { activity, live: LiveMatches { matches, total } })
+        Ok(Overview { activity, live: LiveMatches { matches, total }, full })
     }
 }

@@ -74,6 +74,7 @@ where
 
 /// With a guest's bearer token, that guest takes the new name.
 async fn create_guest(lobby: Data<Lobby>, request: HttpRequest, body: Payload) -> Answer {
+    lobby.0.limits.guests.admit(lobby.client(&request))?;
     let NewGuest { name } = read_body(body).await?;
     let (node, tokens) = (&lobby.0.node, &lobby.0.settings.tokens);
     let known = bearer(&request).map(|token| tokens.verify(token)).transpose()?;
@@ -142,7 +143,8 @@ async fn show_rematch(lobby: Data<Lobby>, id: Path<String>) -> Answer {
     Ok(fresh(&lobby.rematch_stances(match_id(&id)?).await?))
 }
 
-async fn show_review(lobby: Data<Lobby>, id: Path<String>) -> Answer {
+async fn show_review(lobby: Data<Lobby>, id: Path<String>, request: HttpRequest) -> Answer {
+    lobby.0.limits.reviews.admit(lobby.client(&request))?;
     Ok(fresh(&lobby.review(match_id(&id)?).await?))
 }
 
@@ -153,6 +155,7 @@ struct TimelineQuery {
 }
 
 async fn show_timeline(lobby: Data<Lobby>, id: Path<String>, request: HttpRequest) -> Answer {
+    lobby.0.limits.reviews.admit(lobby.client(&request))?;
     let TimelineQuery { from } = read_query(&request)?;
     Ok(fresh(&lobby.timeline(match_id(&id)?, from).await?))
 }

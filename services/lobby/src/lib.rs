@@ -7,6 +7,7 @@ mod aftermath;
 mod api;
 mod board;
 mod fresh;
+mod limits;
 mod metrics;
 mod offer;
 mod peek;

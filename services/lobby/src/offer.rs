@@ -47,6 +47,7 @@ impl Lobby {
     ) -> Result<Done, Setback> {
         let mut standing = Standing::current(&self.0.node, player.id).await?;
         require_unseated(&standing)?;
+        self.require_open().await?;
         let offers = &mut standing.holdings.offers;
         let mut changes = Vec::new();
         let id = match offers.iter().find(|offer| (offer.terms, offer.private) == (terms, private))

@@ -43,7 +43,7 @@ impl Lobby {
         meeting: Meeting<'_>,
     ) -> Result<MatchId, Setback> {
         let node = &self.0.node;
-        let id = MatchId::random(&mut *node.rng());
+        let id = self.draw_match_id().await?;
         let first = if node.rng().random() { Seat::Zero } else { Seat::One };
         let setup = Setup { terms, grace: self.0.settings.grace.into(), first };
         let at = time_of_day().as_millis() as u64;

@@ -73,11 +73,12 @@ impl Lobby {
     pub(crate) async fn seek(&self, player: &Player, terms: Terms) -> Result<Done, Setback> {
         let mut standing = Standing::current(&self.0.node, player.id).await?;
         require_unseated(&standing)?;
+        self.require_open().await?;
         let mut changes = Vec::new();
         if standing.holdings.seek.replace(terms) != Some(terms) {
             if self.0.seeks.count.get() >= MAX_SEEKS {
                 metrics::SHED.with_label_values(&["seeks"]).inc();
-                return Err(Failure::unavailable().into());
+                return Err(Failure::server_full().into());
             }
             let seeker =
                 Seeker { player: player.clone(), terms, at: time_of_day().as_micros() as u64 };

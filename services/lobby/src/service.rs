@@ -7,6 +7,7 @@ use picas_cluster::store::StoreError;
 use picas_cluster::{Node, NodeId, Signal, bulletin};
 use picas_protocol::{Done, Failure, Player};
 use picas_runtime::http::Refused;
+use picas_runtime::limit::Networks;
 use picas_runtime::token::Tokens;
 use rustc_hash::FxHashSet;
 
@@ -14,6 +15,7 @@ use crate::activity::Overview;
 use crate::aftermath::Aftermath;
 use crate::board::Board;
 use crate::fresh::Fresh;
+use crate::limits::Limits;
 use crate::metrics;
 use crate::peek::Peeks;
 use crate::seek::Seeks;
@@ -34,6 +36,7 @@ pub struct Settings {
     /// Where the page opens its socket, if not on its own origin.
     pub socket_url: Option<String>,
     pub tokens: Tokens,
+    pub networks: Networks,
 }
 
 /// The running lobby service.
@@ -43,6 +46,7 @@ pub struct Lobby(pub(crate) Rc<Inner>);
 pub(crate) struct Inner {
     pub node: Node,
     pub settings: Settings,
+    pub limits: Limits,
     pub board: Board,
     pub seeks: Seeks,
     pub peeks: Peeks,
@@ -84,7 +88,7 @@ impl From<Setback> for Refused {
 impl Lobby {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
-        let (board, seeks, peeks, overview, aftermath, at_work) = Default::default();
+        let (limits, board, seeks, peeks, overview, aftermath, at_work) = Default::default();
         let lobby = Self(Rc::new(Inner {
             node: node.clone(),
             settings,

@@ -50,6 +50,8 @@ pub struct MatchActor {
     stored: Option<Head>,
     is_busy: bool,
     is_retiring: bool,
+    /// An audit had to wait for a commit, whose success may be old news.
+    is_audit_due: bool,
     /// While the match is live.
     counted: Option<Counted>,
     /// The spell for which its bot was last asked to move.
@@ -112,6 +114,7 @@ impl MatchActor {
             stored: None,
             is_busy: false,
             is_retiring: false,
+            is_audit_due: false,
             counted: None,
             prompted: None,
             timer: None,
@@ -197,6 +200,9 @@ impl MatchActor {
             if is_last {
                 return actor.dismiss(ctx);
             }
+            if actor.is_audit_due {
+                actor.audit(ctx);
+            }
             actor.prompt_bot(ctx);
             actor.advance(ctx);
         }));
@@ -224,12 +230,14 @@ impl MatchActor {
     }
 
     fn audit(&mut self, ctx: &mut Context<Self>) {
+        self.is_audit_due = self.is_busy;
         let Some(head) = self.stored.filter(|_| self.counted.is_some() && !self.is_busy) else {
             return;
         };
         let node = &self.service.node;
         let ends = node.store().ends(node.shard_of(self.id.as_str()), self.id);
         ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| match ends {
+            // A commit that began after the audit tells the same.
             _ if actor.is_busy || actor.stored != Some(head) => {}
             Ok(Some((_, last))) if last.id == head.id => {}
             Ok(_) => actor.reload(None, ctx),

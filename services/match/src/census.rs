@@ -11,6 +11,7 @@ use crate::metrics;
 
 #[derive(Default)]
 pub struct Census {
+    matches: usize,
     people: u64,
     /// Oldest first.
     public: BTreeMap<(u64, MatchId), LiveMatch>,
@@ -31,6 +32,7 @@ impl Census {
             let (players, terms) = (seating.players.0.clone(), seating.setup.terms.into());
             self.public.insert(counted.key, LiveMatch { id, players, terms });
         }
+        self.matches += 1;
         metrics::LIVE.inc();
         counted
     }
@@ -38,13 +40,15 @@ impl Census {
     pub fn remove(&mut self, counted: Counted) {
         self.people -= counted.people;
         self.public.remove(&counted.key);
+        self.matches -= 1;
         metrics::LIVE.dec();
     }
 
-    pub fn bulletin(&self) -> Bulletin {
+    pub fn bulletin(&self, max_matches: usize) -> Bulletin {
         let newest = self.public.iter().rev().take(MOST_LISTED);
         Bulletin {
             playing: self.people,
+            is_full: self.matches >= max_matches,
             public_count: self.public.len() as u64,
             public: newest.map(|((at, _), listed)| (*at, listed.clone())).collect(),
             ..Bulletin::default()

@@ -5,6 +5,9 @@ use prometheus::{CounterVec, Histogram, IntCounter, IntCounterVec, IntGauge};
 /// From a Redis on the same host to a failover.
 const COMMIT_BUCKETS: [f64; 10] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.0, 10.0];
 
+/// From the slack that every deadline gets to a wait for a node to be declared dead, and past it.
+const OVERDUE_BUCKETS: [f64; 6] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
+
 picas_cluster::metrics! {
     LIVE: IntGauge = register_int_gauge!("picas_matches_live", "Live matches that this node runs.");
     ACTORS: IntGauge = register_int_gauge!(
@@ -21,6 +24,9 @@ picas_cluster::metrics! {
     );
     BOT: Histogram = register_histogram!(
         "picas_bot_move_duration_seconds", "Time that a bot's move took of the bots' thread.", COMMIT_BUCKETS.to_vec()
+    );
+    OVERDUE: Histogram = register_histogram!(
+        "picas_deadline_overdue_seconds", "How long after its clock or grace ran out a match was ended.", OVERDUE_BUCKETS.to_vec()
     );
     TAKEOVERS: IntCounter = register_int_counter!(
         "picas_takeovers_total", "Live matches loaded from their logs."

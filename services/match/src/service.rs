@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 use futures_util::future::join_all;
 use picas_cluster::message::{Mail, ToMatch};
 use picas_cluster::standing::STARTING;
-use picas_cluster::store::{LIVE, Shard, Slot};
+use picas_cluster::store::{LIVE, Shard, Slot, StoreError};
 use picas_cluster::{Node, NodeId, RETRY, Role, Signal, bulletin, directory};
 use picas_protocol::MatchId;
 use rustc_hash::FxHashMap;
@@ -39,6 +39,8 @@ const DIRECTORY_LEFT_FOR: Duration = Duration::from_secs(120);
 pub struct Settings {
     /// How long an ended match stays in the store.
     pub retention: Duration,
+    /// With this many live matches, the node asks for no new ones. It still takes over others'.
+    pub max_matches: usize,
 }
 
 /// The running match service.
@@ -79,7 +81,9 @@ impl Matches {
         node.start(move |signal| handler.handle(signal));
         node.spawn(service.clone().keep_sweeping());
         let poster = service.clone();
-        node.spawn(bulletin::keep_posting(node.clone(), move || poster.census.borrow().bulletin()));
+        node.spawn(bulletin::keep_posting(node.clone(), move || {
+            poster.census.borrow().bulletin(settings.max_matches)
+        }));
         Self(service)
     }
 
@@ -110,7 +114,9 @@ impl Service {
             Signal::Lost(node) if node.role() == Role::Presence => {
                 self.tell_all(|| Notice::Recheck)
             }
-            Signal::Recovered => self.tell_all(|| Notice::Recheck),
+            // Another node may have had our shards meanwhile.
+            Signal::Recovered { was_ours: true } => self.tell_all(|| Notice::Audit),
+            Signal::Recovered { was_ours: false } => self.tell_all(|| Notice::Recheck),
             Signal::StoreInDoubt => {
                 self.tell_all(|| Notice::Audit);
                 self.scan(self.shards.borrow().keys().copied());
@@ -191,6 +197,13 @@ impl Service {
             actor.addr.do_send(Notice::Retire);
         }
         self.scan(self.shards.borrow().keys().copied().filter(|shard| !before.contains_key(shard)));
+        let service = self.clone();
+        self.node.spawn(async move {
+            // Twice, since a lobby may yet announce a match to its old owner.
+            let _ = service.wake_starting().await;
+            sleep(RETRY).await;
+            let _ = service.wake_starting().await;
+        });
         for (arrived, from, message) in self.parked.take() {
             if now - arrived < PARKED_FOR {
                 self.deliver(from, message, arrived);
@@ -221,15 +234,19 @@ impl Service {
         rows.into_iter().filter_map(|(id, _)| id.parse().ok()).filter(|&id| self.owns(id))
     }
 
+    async fn wake_starting(self: &Rc<Self>) -> Result<(), StoreError> {
+        for id in self.ours(self.node.store().scan(Slot::Lobby, STARTING).await?) {
+            self.deliver(self.node.id(), ToMatch { id, mail: Mail::Wake }, Instant::now());
+        }
+        Ok(())
+    }
+
     async fn keep_sweeping(self: Rc<Self>) {
         for slice in (0..SWEEPS_PER_ROUND).cycle() {
             sleep(SWEEP_EVERY).await;
             self.parked.borrow_mut().retain(|(arrived, ..)| arrived.elapsed() < PARKED_FOR);
-            let Ok(starting) = self.node.store().scan(Slot::Lobby, STARTING).await else {
+            if self.wake_starting().await.is_err() {
                 continue;
-            };
-            for id in self.ours(starting) {
-                self.deliver(self.node.id(), ToMatch { id, mail: Mail::Wake }, Instant::now());
             }
 
             let in_slice = |shard: Shard| shard.0 % SWEEPS_PER_ROUND == slice;

@@ -13,4 +13,4 @@ mod socket;
 mod upgrade;
 
 pub use hub::socket::{Outlet, SocketId};
-pub use service::Presence;
+pub use service::{Presence, Settings};

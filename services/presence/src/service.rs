@@ -3,6 +3,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::{Node, bulletin};
+use picas_runtime::limit::Client;
 use picas_runtime::token::Tokens;
 use tokio::time::{Instant, sleep};
 
@@ -13,14 +14,20 @@ use crate::{Outlet, SocketId, metrics};
 /// How long a drained node waits for matches to hear of its players' leaving: a crash takeover.
 const LAST_WORDS: Duration = Duration::from_secs(3);
 
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub tokens: Tokens,
+    pub max_sockets: usize,
+}
+
 /// The running presence service.
 #[derive(Clone)]
 pub struct Presence(pub(crate) Rc<RefCell<Hub>>);
 
 impl Presence {
-    pub fn start(node: Node, tokens: Tokens) -> Self {
+    pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
-        let hub = Hub::new(node.clone(), tokens);
+        let hub = Hub::new(node.clone(), settings.tokens, settings.max_sockets);
         let (handler, ticker, poster) = (hub.clone(), hub.clone(), hub.clone());
         node.spawn(bulletin::keep_posting(node.clone(), move || poster.borrow().bulletin()));
         node.start(move |signal| handler.borrow_mut().handle(signal));
@@ -38,8 +45,8 @@ impl Presence {
         self.0.borrow().is_open()
     }
 
-    pub fn open(&self, outlet: Box<dyn Outlet>) -> SocketId {
-        self.0.borrow_mut().open(outlet)
+    pub fn open(&self, outlet: Box<dyn Outlet>, client: Client) -> SocketId {
+        self.0.borrow_mut().open(outlet, client)
     }
 
     pub fn receive(&self, socket: SocketId, text: &str) {
@@ -48,7 +55,7 @@ impl Presence {
 
     /// A frame came that is no message, such as a pong.
     pub fn hear(&self, socket: SocketId) {
-        self.0.borrow_mut().hear(socket);
+        let _ = self.0.borrow_mut().hear(socket);
     }
 
     /// The client has gone.

@@ -18,6 +18,7 @@ use bytestring::ByteString;
 use futures_util::Stream;
 use futures_util::stream::poll_fn;
 use picas_protocol::MAX_MESSAGE_BYTES;
+use picas_runtime::limit::Client;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
@@ -126,6 +127,7 @@ impl SocketActor {
             self.fragments = None;
             return self.deliver(is_text, &whole);
         }
+        self.presence.hear(self.id);
         Ok(())
     }
 
@@ -170,7 +172,7 @@ impl Outlet for ActorOutlet {
 }
 
 /// Runs a socket whose handshake is done. `early` is what the client sent behind its request.
-pub async fn run(presence: Presence, mut stream: TcpStream, early: Bytes) {
+pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, early: Bytes) {
     let shared = Rc::new(Shared { inbound: Cell::new(early), ..Shared::default() });
     let source = shared.clone();
     // It registers no waker: the pump polls the actor whenever it has fed it.
@@ -181,8 +183,8 @@ pub async fn run(presence: Presence, mut stream: TcpStream, early: Bytes) {
     let for_actor = (presence.clone(), shared.clone());
     let actor = pin!(WebsocketContext::with_factory(inbound, move |ctx| {
         let (presence, shared) = for_actor;
-        let id =
-            presence.open(Box::new(ActorOutlet { addr: ctx.address(), shared: shared.clone() }));
+        let id = presence
+            .open(Box::new(ActorOutlet { addr: ctx.address(), shared: shared.clone() }), client);
         shared.id.set(Some(id));
         SocketActor { presence, id, shared, fragments: None }
     }));

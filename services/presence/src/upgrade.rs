@@ -8,6 +8,7 @@ use actix_web::http::header::SEC_WEBSOCKET_KEY;
 use actix_web::web::{self, ServiceConfig};
 use picas_protocol::{ErrorCode, Failure};
 use picas_runtime::http::{PROBLEM_JSON, Refused, Upgrade};
+use picas_runtime::limit::{Client, Networks};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
@@ -27,16 +28,17 @@ impl Presence {
         );
     }
 
-    pub fn upgrade(&self) -> Upgrade {
+    pub fn upgrade(&self, networks: Networks) -> Upgrade {
         let presence = self.clone();
         Rc::new(move |request, stream, early| {
-            let accepted = presence.accept(&request);
-            tokio::task::spawn_local(answer(presence.clone(), accepted, stream, early));
+            let client = networks.client(request.head());
+            let accepted = presence.accept(&request, client);
+            tokio::task::spawn_local(answer(presence.clone(), client, accepted, stream, early));
         })
     }
 
     /// The value of `Sec-WebSocket-Accept`.
-    fn accept(&self, request: &Request) -> Result<[u8; 28], Refused> {
+    fn accept(&self, request: &Request, client: Client) -> Result<[u8; 28], Refused> {
         if request.path() != SOCKET_PATH {
             return Err(Refused::new(
                 ErrorCode::NotFound,
@@ -45,13 +47,15 @@ impl Presence {
         }
         ws::verify_handshake(request.head())
             .map_err(|cause| Refused::new(ErrorCode::BadRequest, cause))?;
-        let key = request.head().headers.get(SEC_WEBSOCKET_KEY).filter(|_| self.is_open());
+        self.0.borrow().admit_socket(client)?;
+        let key = request.head().headers.get(SEC_WEBSOCKET_KEY);
         Ok(ws::hash_key(key.ok_or_else(Failure::unavailable)?.as_bytes()))
     }
 }
 
 async fn answer(
     presence: Presence,
+    client: Client,
     accepted: Result<[u8; 28], Refused>,
     mut stream: TcpStream,
     early: Vec<u8>,
@@ -65,11 +69,17 @@ async fn answer(
         Err(refused) => {
             let (status, body) = (refused.status_code(), refused.body());
             let head = format!("Content-Type: {PROBLEM_JSON}\r\nContent-Length: {}", body.len());
+            let retry_after = refused.0.retry_after_ms.map_or(1, |ms| ms.div_ceil(1000));
+            let head = if status.is_server_error() || refused.0.retry_after_ms.is_some() {
+                format!("{head}\r\nRetry-After: {retry_after}")
+            } else {
+                head
+            };
             format!("HTTP/1.1 {status}\r\nConnection: close\r\n{head}\r\n\r\n{body}")
         }
     };
     // It fits in a new connection's buffer, so a client can't make this wait.
     if stream.write_all(response.as_bytes()).await.is_ok() && accepted.is_ok() {
-        tokio::task::spawn_local(socket::run(presence, stream, early.into()));
+        tokio::task::spawn_local(socket::run(presence, client, stream, early.into()));
     }
 }

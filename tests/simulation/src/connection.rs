@@ -6,6 +6,7 @@ use bytestring::ByteString;
 use picas_cluster::Role;
 use picas_presence::Outlet;
 use picas_protocol::Request;
+use picas_runtime::limit::Client;
 use tokio::sync::mpsc::{
     UnboundedReceiver, UnboundedSender, WeakUnboundedSender, unbounded_channel,
 };
@@ -53,8 +54,10 @@ impl Connection {
         };
         let ((up, mut incoming), (outgoing, down)) =
             (unbounded_channel::<Option<String>>(), unbounded_channel());
-        let socket =
-            presence.open(Box::new(Sink { up: up.downgrade(), down: outgoing.downgrade() }));
+        let socket = presence.open(
+            Box::new(Sink { up: up.downgrade(), down: outgoing.downgrade() }),
+            Client { address: [127, 0, 0, 1].into(), is_unlimited: false },
+        );
         process.spawn(Box::pin(async move {
             while let Some(frame) = incoming.recv().await {
                 frame.map_or_else(|| presence.hear(socket), |text| presence.receive(socket, &text));

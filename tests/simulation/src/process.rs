@@ -67,13 +67,24 @@ impl Process {
             this.service.replace(Some(match role {
                 Role::Lobby => Service::Lobby(Lobby::start(
                     node,
-                    picas_lobby::Settings { grace: GRACE, socket_url: None, tokens },
+                    picas_lobby::Settings {
+                        grace: GRACE,
+                        socket_url: None,
+                        tokens,
+                        networks: Default::default(),
+                    },
                 )),
                 Role::Match => Service::Match(Matches::start(
                     node,
-                    picas_match::Settings { retention: Duration::from_secs(3600) },
+                    picas_match::Settings {
+                        retention: Duration::from_secs(3600),
+                        max_matches: 100,
+                    },
                 )),
-                Role::Presence => Service::Presence(Presence::start(node, tokens)),
+                Role::Presence => Service::Presence(Presence::start(
+                    node,
+                    picas_presence::Settings { tokens, max_sockets: 100 },
+                )),
             }));
         }));
     }

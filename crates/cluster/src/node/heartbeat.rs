@@ -173,7 +173,7 @@ impl Node {
             signals.push(Signal::StoreInDoubt);
         }
         if recovered || reopened && self.id().role() == Role::Match {
-            signals.push(Signal::Recovered);
+            signals.push(Signal::Recovered { was_ours: recovered });
         }
         state.has_joined |= is_well && state.roster.is_alive(self.id());
         signals

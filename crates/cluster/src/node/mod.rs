@@ -50,8 +50,8 @@ pub enum Signal<M> {
     Lost(NodeId),
     /// Shards have changed owner.
     Placed,
-    /// A time in which we were paused or cut off has ended. For a match node, also one in which the door was shut.
-    Recovered,
+    /// A blackout has ended: our own, or for a match node also a time in which the door was shut.
+    Recovered { was_ours: bool },
     /// The store answers again, but may have lost what we wrote.
     StoreInDoubt,
 }

@@ -6,6 +6,7 @@ use picas_rules::{Decision, Event, Millis, Refusal, Stamp};
 
 use super::mail::{Received, Tray};
 use super::{Referee, Round};
+use crate::metrics;
 
 /// A copy comes within one resend of its original, so few refusals lie between them.
 const REFUSALS_KEPT: usize = 8;
@@ -52,6 +53,7 @@ impl Referee {
             round.answers.extend((act.from != self.node.id()).then_some((act.from, answer)));
         }
         if let Some(deadline) = passed(self) {
+            metrics::OVERDUE.observe((round.now - deadline.at).duration().as_secs_f64());
             self.record(round, Event::Ended(deadline.outcome));
         }
     }

@@ -4,20 +4,23 @@ use picas_cluster::message::Errand;
 use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
 use picas_rules::{Action, Terms, Typed};
 
+use super::Hub;
+use super::limits::too_many_waiting;
 use super::socket::{Caller, Dismissal, SocketId, Stage};
-use super::{Hub, MAX_WAITING};
 
 impl Hub {
     pub fn receive(&mut self, socket: SocketId, text: &str) {
-        self.hear(socket);
-        match Request::parse(text) {
-            Ok(request) => self.obey(socket, request),
-            Err((id, failure)) => self.sockets.answer(Caller { socket, id }, Err(failure)),
+        match (self.hear(socket), Request::parse(text)) {
+            (Ok(()), Ok(request)) => self.obey(socket, request),
+            (Err(failure), Ok(Request { id, .. }) | Err((id, _)))
+            | (Ok(()), Err((id, failure))) => {
+                self.sockets.answer(Caller { socket, id }, Err(failure))
+            }
         }
     }
 
     pub fn receive_binary(&mut self, socket: SocketId, bytes: &[u8]) {
-        self.hear(socket);
+        let _ = self.hear(socket);
         let id =
             Request::parse(&String::from_utf8_lossy(bytes)).map_or_else(|(id, _)| id, |it| it.id);
         let failure =
@@ -27,10 +30,15 @@ impl Hub {
 
     pub(super) fn obey(&mut self, socket: SocketId, request: Request) {
         let caller = Caller { socket, id: request.id };
+        let max_waiting = self.max_waiting(socket);
         let Some(stage) = self.sockets.0.get_mut(&socket).map(|it| &mut it.stage) else { return };
         let outcome = match (stage, &request.command) {
             (Stage::BeforeHello, Command::Hello { token }) => {
-                self.tokens.verify(token).map(|player| self.greet(socket, player, request))
+                self.tokens.verify(token).and_then(|player| {
+                    self.admit_player(socket, player.id)?;
+                    self.greet(socket, player, request);
+                    Ok(())
+                })
             }
             (Stage::BeforeHello, _) => {
                 Err(Failure::new(ErrorCode::Unauthorized, "send hello first"))
@@ -38,7 +46,7 @@ impl Hub {
             (Stage::Welcoming(..), Command::Ping) => {
                 return self.sockets.answer(caller, Ok(Done::default()));
             }
-            (Stage::Welcoming(_, held), _) if held.len() > MAX_WAITING => Err(too_many_waiting()),
+            (Stage::Welcoming(_, held), _) if held.len() > max_waiting => Err(too_many_waiting()),
             (Stage::Welcoming(_, held), _) => return held.push(request),
             (Stage::Welcomed(player), _) => {
                 let player = player.clone();
@@ -110,12 +118,6 @@ impl Hub {
         }
         Ok(())
     }
-}
-
-pub fn too_many_waiting() -> Failure {
-    let failure =
-        Failure::new(ErrorCode::RateLimited, "too many of your commands are waiting for an answer");
-    Failure { retry_after_ms: Some(500), ..failure }
 }
 
 fn match_id(text: &str) -> Result<MatchId, Failure> {

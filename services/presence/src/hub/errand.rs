@@ -4,9 +4,9 @@ use picas_cluster::message::{Errand, RequestId, ToLobby};
 use picas_protocol::{Done, Failure, Player, PlayerId};
 use tokio::time::Instant;
 
-use super::command::too_many_waiting;
+use super::limits::too_many_waiting;
 use super::socket::Caller;
-use super::{GIVE_UP_AFTER, Hub, MAX_WAITING, RESEND_AFTER};
+use super::{GIVE_UP_AFTER, Hub, RESEND_AFTER};
 
 pub struct Waiting {
     request: RequestId,
@@ -25,9 +25,10 @@ impl Hub {
         errand: Errand,
     ) -> Result<(), Failure> {
         let (request, now) = (self.next_number(), Instant::now());
+        let max_waiting = self.max_waiting(caller.socket);
         let errands =
             &mut self.visitors.get_mut(&player.id).ok_or_else(Failure::unavailable)?.errands;
-        if errands.len() >= MAX_WAITING {
+        if errands.len() >= max_waiting {
             return Err(too_many_waiting());
         }
         errands.push_back(Waiting {

@@ -6,13 +6,10 @@ use picas_protocol::{Done, ErrorCode, Failure, MatchId, PlayerId};
 use picas_rules::{Action, BySeat, Cause, Millis};
 use tokio::time::Instant;
 
-use super::command::too_many_waiting;
+use super::limits::too_many_waiting;
 use super::socket::{Caller, Socket, SocketId};
-use super::{GIVE_UP_AFTER, Hub, MAX_WAITING, RESEND_AFTER};
+use super::{GIVE_UP_AFTER, Hub, RESEND_AFTER};
 use crate::follow::{Follow, Pending, Viewer};
-
-/// More boards than anyone can look at.
-const MAX_WATCHES: usize = 32;
 
 impl Hub {
     /// Whether the socket follows a live match in which its player has a seat.
@@ -74,15 +71,17 @@ impl Hub {
         player: PlayerId,
         id: MatchId,
     ) -> Result<(), Failure> {
+        let (max_waiting, max_watches) =
+            (self.max_waiting(caller.socket), self.max_watches(caller.socket));
         let followed = self.sockets.0.get(&caller.socket).map_or(&[][..], |socket| &socket.follows);
-        if followed.len() >= MAX_WATCHES && !followed.contains(&id) {
-            let message = format!("a socket follows at most {MAX_WATCHES} matches: unwatch one");
+        if followed.len() >= max_watches && !followed.contains(&id) {
+            let message = format!("a socket follows at most {max_watches} matches: unwatch one");
             return Err(Failure::new(ErrorCode::TooManyWatches, message));
         }
         let now = self.clock.now();
         self.attach(caller.socket, player, id, None, now);
         let follow = self.follows.get_mut(&id).ok_or_else(Failure::unavailable)?;
-        if follow.watches.iter().filter(|(it, _)| it.socket == caller.socket).count() >= MAX_WAITING
+        if follow.watches.iter().filter(|(it, _)| it.socket == caller.socket).count() >= max_waiting
         {
             return Err(too_many_waiting());
         }
@@ -119,6 +118,7 @@ impl Hub {
         id: MatchId,
         action: Action,
     ) -> Result<(), Failure> {
+        let max_waiting = self.max_waiting(caller.socket);
         let (request, now, arrived) = (self.next_number(), self.clock.now(), Instant::now());
         let follow = self.follows.entry(id).or_insert_with(|| Follow::new(id));
         let seat = follow.seat_of(player);
@@ -126,7 +126,7 @@ impl Hub {
             return Err(Failure::not_a_player());
         }
         let theirs = follow.pending.iter().filter(|pending| pending.player == player);
-        if theirs.map(|pending| pending.callers.len().max(1)).sum::<usize>() >= MAX_WAITING {
+        if theirs.map(|pending| pending.callers.len().max(1)).sum::<usize>() >= max_waiting {
             return Err(too_many_waiting());
         }
         if let Some(first) =

@@ -2,6 +2,7 @@
 
 mod command;
 mod errand;
+mod limits;
 mod matches;
 mod relay;
 pub mod socket;
@@ -20,6 +21,7 @@ use picas_protocol::{MatchId, PlayerId};
 use picas_runtime::token::Tokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::limits::Limits;
 use self::socket::{Socket, SocketId, Sockets};
 use self::visitor::Visitor;
 use crate::fair_clock::FairClock;
@@ -31,14 +33,12 @@ const RESEND_AFTER: Duration = Duration::from_millis(700);
 /// After this a command is answered `unavailable`. It is longer than a crash takeover or a failover.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(8);
 
-/// Commands that one player may have waiting, for one match or for the lobby.
-const MAX_WAITING: usize = 16;
-
 pub struct Hub {
     /// For the tasks that it starts.
     this: Weak<RefCell<Hub>>,
     pub node: Node,
     tokens: Tokens,
+    limits: Limits,
     clock: FairClock,
     sockets: Sockets,
     visitors: FxHashMap<PlayerId, Visitor>,
@@ -60,12 +60,13 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(node: Node, tokens: Tokens) -> Rc<RefCell<Self>> {
+    pub fn new(node: Node, tokens: Tokens, max_sockets: usize) -> Rc<RefCell<Self>> {
         Rc::new_cyclic(|this| {
             RefCell::new(Self {
                 this: this.clone(),
                 node,
                 tokens,
+                limits: Limits::new(max_sockets),
                 clock: FairClock::new(),
                 sockets: Sockets::default(),
                 visitors: FxHashMap::default(),
@@ -94,7 +95,7 @@ impl Hub {
             Signal::Lost(peer) if peer.role() == Role::Lobby => self.resend_errands(true),
             Signal::Lost(peer) => self.linked.retain(|&linked| linked != peer),
             Signal::Placed => self.resync(|follow, node| follow.owner != node.owner(follow.id)),
-            Signal::Recovered => self.resync(|follow, _| follow.is_waiting()),
+            Signal::Recovered { .. } => self.resync(|follow, _| follow.is_waiting()),
             Signal::StoreInDoubt => {
                 self.resync(|_, _| true);
                 self.resend_errands(true);

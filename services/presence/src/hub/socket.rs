@@ -3,6 +3,7 @@
 use bytestring::ByteString;
 use picas_protocol::{Done, Failure, MatchId, Message, Player, Request, close};
 use picas_rules::{Cause, Millis};
+use picas_runtime::limit::{Allowance, Client};
 use rustc_hash::FxHashMap;
 
 use super::Hub;
@@ -28,6 +29,10 @@ pub struct Caller {
 
 pub struct Socket {
     pub outlet: Box<dyn Outlet>,
+    pub client: Client,
+    pub allowance: Allowance,
+    /// Frames that were refused for coming too fast.
+    pub strikes: u8,
     pub stage: Stage,
     /// When the stage began, when a frame last came, and when we last pinged, on the fair clock.
     pub since: Millis,
@@ -53,6 +58,8 @@ pub enum Dismissal {
     TooBig,
     Malformed,
     NotReading,
+    Flooding,
+    Full,
     Draining,
     CutOff,
 }
@@ -67,6 +74,8 @@ impl Dismissal {
             Self::TooBig => (close::TOO_BIG, "a message has at most 4096 bytes", "too_big", None),
             Self::Malformed => (close::PROTOCOL, "a malformed frame", "malformed", None),
             Self::NotReading => (close::POLICY, "too far behind in reading", "not_reading", None),
+            Self::Flooding => (close::POLICY, "too many frames", "flooding", None),
+            Self::Full => (close::FULL, "this node is full", "full", None),
             Self::Draining => {
                 (close::RECONNECT, "this node is draining", "draining", Some(Cause::Drain))
             }
@@ -121,10 +130,13 @@ pub fn encode(message: &Message) -> ByteString {
 }
 
 impl Hub {
-    pub fn open(&mut self, outlet: Box<dyn Outlet>) -> SocketId {
+    pub fn open(&mut self, outlet: Box<dyn Outlet>, client: Client) -> SocketId {
         let (id, now) = (SocketId(self.next_number()), self.clock.now());
         let socket = Socket {
             outlet,
+            client,
+            allowance: Allowance::default(),
+            strikes: 0,
             stage: Stage::BeforeHello,
             since: now,
             heard: now,
@@ -132,15 +144,9 @@ impl Hub {
             follows: Vec::new(),
             rematch_told: None,
         };
+        self.limits.count_in(client);
         self.sockets.0.insert(id, socket);
         id
-    }
-
-    /// Any frame shows that the client lives.
-    pub fn hear(&mut self, id: SocketId) {
-        if let Some(socket) = self.sockets.0.get_mut(&id) {
-            socket.heard = self.clock.now();
-        }
     }
 
     pub fn dismiss(&mut self, id: SocketId, why: Dismissal) {
@@ -154,6 +160,7 @@ impl Hub {
     /// The socket has closed. There is a `cause` if that is our fault.
     pub fn forget(&mut self, id: SocketId, cause: Option<Cause>) {
         let Some(socket) = self.sockets.0.remove(&id) else { return };
+        self.limits.count_out(socket.client);
         for &followed in &socket.follows {
             self.detach(id, followed, cause);
         }

@@ -7,11 +7,11 @@ use std::rc::Rc;
 use picas_cluster::standing::Standing;
 use picas_cluster::store::StoreError;
 use picas_cluster::{Node, RETRY, directory};
-use picas_protocol::{Done, MatchId, Message, Offer, Player, PlayerId, Request};
+use picas_protocol::{Done, Failure, MatchId, Message, Offer, Player, PlayerId, Request};
 
 use super::Hub;
 use super::errand::Waiting;
-use super::socket::{Caller, SocketId, Stage};
+use super::socket::{Caller, Dismissal, SocketId, Stage};
 
 #[derive(Default)]
 pub struct Visitor {
@@ -101,6 +101,14 @@ impl Hub {
         }
     }
 
+    fn turn_away(&mut self, socket: SocketId) {
+        if let Some(Stage::Welcoming(_, held)) = self.sockets.0.get(&socket).map(|it| &it.stage) {
+            let id = held.first().and_then(|hello| hello.id);
+            self.sockets.answer(Caller { socket, id }, Err(Failure::server_full()));
+            self.dismiss(socket, Dismissal::Full);
+        }
+    }
+
     fn next_chore(&mut self, player: PlayerId) -> Option<Chore> {
         let visitor = self.visitors.get_mut(&player)?;
         let is_here = !visitor.sockets.is_empty();
@@ -123,6 +131,9 @@ impl Hub {
     fn welcome(&mut self, asked: Vec<SocketId>, standing: Standing, rematch: Option<MatchId>) {
         let Standing { player, holdings, last, .. } = standing;
         for id in asked {
+            if holdings.seat.is_none() && !self.has_room_for_newcomer() {
+                self.turn_away(id);
+            }
             let Some(socket) = self.sockets.0.get_mut(&id) else { continue };
             let (mut held, mut since) = (Vec::new().into_iter(), self.clock.now());
             if let Stage::Welcoming(player, requests) = &mut socket.stage {

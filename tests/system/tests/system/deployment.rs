@@ -31,6 +31,11 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(shape: Shape) -> Self {
+        Self::limited(shape).with("unlimited-from", "127.0.0.0/8")
+    }
+
+    /// With the limits that the public meets.
+    pub fn limited(shape: Shape) -> Self {
         Self { shape, env: Vec::new(), redis: None }
     }
 

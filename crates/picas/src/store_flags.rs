@@ -1,0 +1,40 @@
+//! The flags that say where Redis is, for services and tools alike.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use picas_cluster::redis;
+
+#[derive(Args)]
+pub struct RedisFlags {
+    /// redis://h:p, redis+sentinel://h:p,h:p/name or redis+cluster://h:p,h:p; each also as rediss… for
+    /// TLS, and with user:password@. Without it, serve uses its embedded store
+    // A string, because clap would quote a bad value, password and all.
+    #[arg(long, env = "PICAS_REDIS", value_name = "URL", hide_env_values = true)]
+    redis: Option<String>,
+    /// How many replicas must hold a write before it is acknowledged
+    #[arg(long, env = "PICAS_REDIS_REPLICAS", value_name = "N", default_value_t = 0)]
+    redis_replicas: u32,
+    /// A PEM file with the CA of Redis's certificate, in place of the system's
+    #[arg(long, env = "PICAS_REDIS_CA", value_name = "FILE")]
+    redis_ca: Option<PathBuf>,
+    /// What every Redis key and channel begins with, so that clusters can share a Redis
+    #[arg(long, env = "PICAS_KEY_PREFIX", value_name = "TEXT", default_value = "picas")]
+    key_prefix: String,
+}
+
+impl RedisFlags {
+    pub fn settings(&self) -> Result<Option<redis::Settings>, String> {
+        let Some(url) = self.redis.as_deref().filter(|url| !url.is_empty()) else {
+            return Ok(None);
+        };
+        Ok(Some(redis::Settings {
+            address: url
+                .parse()
+                .map_err(|cause| format!("invalid value for '--redis': {cause}"))?,
+            prefix: self.key_prefix.clone(),
+            replicas: self.redis_replicas,
+            ca_file: self.redis_ca.clone(),
+        }))
+    }
+}

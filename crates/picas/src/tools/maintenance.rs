@@ -1,0 +1,48 @@
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use picas_cluster::{maintenance, redis};
+use picas_protocol::http::Maintenance;
+
+use crate::store_flags::RedisFlags;
+
+/// It must fit a banner on a phone.
+const MAX_NOTICE_CHARS: usize = 200;
+
+#[derive(Args)]
+pub struct Flags {
+    switch: Switch,
+    /// What players read, beside the page's own words in their language
+    #[arg(long, env = "PICAS_NOTICE", value_name = "TEXT", value_parser = notice)]
+    notice: Option<String>,
+    #[command(flatten)]
+    redis: RedisFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Switch {
+    On,
+    Off,
+}
+
+pub async fn run(Flags { switch, notice, redis }: Flags) -> Result<ExitCode, String> {
+    let settings = redis.settings()?.ok_or("this command needs --redis URL (or PICAS_REDIS)")?;
+    let backend = redis::connect(settings).map_err(|cause| cause.to_string())?;
+    let (state, report) = match switch {
+        Switch::On => (
+            Some(Maintenance { notice }),
+            "Maintenance is on: within a second, no new match starts",
+        ),
+        Switch::Off => (None, "Maintenance is off"),
+    };
+    maintenance::set(&*backend.store, state.as_ref()).await.map_err(|cause| cause.to_string())?;
+    println!("{report}");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn notice(text: &str) -> Result<String, String> {
+    match text.chars().count() {
+        1..=MAX_NOTICE_CHARS => Ok(text.into()),
+        _ => Err(format!("a notice has 1 to {MAX_NOTICE_CHARS} characters")),
+    }
+}

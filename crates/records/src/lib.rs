@@ -1,0 +1,1 @@
+//! Accounts, ratings and history, in SQLite or PostgreSQL.

@@ -1,0 +1,204 @@
+//! Who a request comes from, and how often they may ask.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use actix_http::RequestHead;
+use actix_http::header::X_FORWARDED_FOR;
+use ipnet::IpNet;
+use picas_protocol::Failure;
+use prometheus::{IntCounterVec, register_int_counter_vec};
+use tokio::time::Instant;
+
+/// Keys that one limiter remembers. Past this it starts afresh, and so errs towards letting people in.
+const MAX_KEYS: usize = 200_000;
+
+/// A home is given a /56, and can take any address in it.
+const IPV6_PREFIX: u32 = 56;
+
+static HITS: LazyLock<IntCounterVec> = LazyLock::new(|| {
+    register_int_counter_vec!(
+        "picas_limit_hits_total",
+        "Refusals at a limit, by its name.",
+        &["limit"]
+    )
+    .expect("a valid name")
+});
+
+/// Counts a refusal at the limit of this name.
+pub fn count_hit(limit: &'static str) {
+    HITS.with_label_values(&[limit]).inc();
+}
+
+/// Shows these limits' counters before their first hit.
+pub fn declare(limits: &[&'static str]) {
+    limits.iter().for_each(|limit| HITS.with_label_values(&[limit]).inc_by(0));
+}
+
+/// The operator's word on addresses.
+#[derive(Clone, Debug, Default)]
+pub struct Networks {
+    pub trusted_proxies: Vec<IpNet>,
+    pub unlimited: Vec<IpNet>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Client {
+    /// An IPv4 address, or an IPv6 prefix.
+    pub address: IpAddr,
+    pub is_unlimited: bool,
+}
+
+impl Networks {
+    pub fn client(&self, request: &RequestHead) -> Client {
+        let is_in =
+            |networks: &[IpNet], address: IpAddr| networks.iter().any(|it| it.contains(&address));
+        let mut address =
+            request.peer_addr.map_or(Ipv4Addr::UNSPECIFIED.into(), |it| it.ip().to_canonical());
+        // Each proxy appends its own caller. Left of the first that we don't trust, anything may be made up.
+        let lines = request.headers.get_all(X_FORWARDED_FOR).rev();
+        for hop in lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b',')) {
+            match parse_hop(hop).filter(|_| is_in(&self.trusted_proxies, address)) {
+                Some(caller) => address = caller,
+                None => break,
+            }
+        }
+        let is_unlimited = is_in(&self.unlimited, address);
+        if let IpAddr::V6(whole) = address {
+            address =
+                Ipv6Addr::from_bits(whole.to_bits() & (u128::MAX << (128 - IPV6_PREFIX))).into();
+        }
+        Client { address, is_unlimited }
+    }
+}
+
+/// Some load balancers add the port.
+fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
+    let hop = str::from_utf8(hop).ok()?.trim();
+    let address: IpAddr =
+        hop.parse().or_else(|_| hop.parse().map(|it: SocketAddr| it.ip())).ok()?;
+    Some(address.to_canonical())
+}
+
+/// Up to `burst` at once, and then one in each `every`.
+#[derive(Clone, Copy, Debug)]
+pub struct Rate {
+    /// The metric's label.
+    pub name: &'static str,
+    /// What there are too many of, for the refusal.
+    pub what: &'static str,
+    pub burst: u32,
+    pub every: Duration,
+}
+
+/// What is left of a [`Rate`], kept as the instant at which it will be whole again.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance(Instant);
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self(Instant::now())
+    }
+}
+
+impl Allowance {
+    pub fn take(&mut self, rate: &Rate) -> Result<(), Failure> {
+        let now = Instant::now();
+        let whole_at = self.0.max(now) + rate.every;
+        let wait = (whole_at - now).saturating_sub(rate.every * rate.burst);
+        if !wait.is_zero() {
+            count_hit(rate.name);
+            return Err(Failure::rate_limited(format!("too many {}: slow down", rate.what), wait));
+        }
+        self.0 = whole_at;
+        Ok(())
+    }
+}
+
+/// An [`Allowance`] for each key.
+pub struct Limiter<K> {
+    rate: Rate,
+    // Clients choose the keys, so the hash must be a keyed one.
+    allowances: RefCell<HashMap<K, Allowance>>,
+}
+
+impl<K: Hash + Eq> Limiter<K> {
+    pub fn new(rate: Rate) -> Self {
+        declare(&[rate.name]);
+        Self { rate, allowances: RefCell::default() }
+    }
+
+    pub fn take(&self, key: K) -> Result<(), Failure> {
+        let mut allowances = self.allowances.borrow_mut();
+        // Only when the map would grow, so that the sweep's cost is spread over as many calls.
+        if allowances.len() == allowances.capacity() {
+            let now = Instant::now();
+            allowances.retain(|_, allowance| allowance.0 > now);
+            let kept = allowances.len();
+            if kept >= MAX_KEYS { allowances.clear() } else { allowances.reserve(kept) }
+        }
+        allowances.entry(key).or_default().take(&self.rate)
+    }
+}
+
+impl Limiter<IpAddr> {
+    pub fn admit(&self, client: Client) -> Result<(), Failure> {
+        if client.is_unlimited { Ok(()) } else { self.take(client.address) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_trusted_proxies_are_believed() {
+        let networks = Networks {
+            trusted_proxies: vec!["10.0.0.0/8".parse().unwrap()],
+            unlimited: vec!["192.0.2.9/32".parse().unwrap()],
+        };
+        for (peer, lines, address, is_unlimited) in [
+            ("192.0.2.1:1", &["192.0.2.9"][..], "192.0.2.1", false),
+            ("10.0.0.1:1", &["192.0.2.9"], "192.0.2.9", true),
+            ("10.0.0.1:1", &["192.0.2.9, 192.0.2.2, 10.0.0.2"], "192.0.2.2", false),
+            ("10.0.0.1:1", &["192.0.2.9", "192.0.2.3:443"], "192.0.2.3", false),
+            ("10.0.0.1:1", &["192.0.2.9, nonsense"], "10.0.0.1", false),
+            ("[::ffff:10.0.0.1]:1", &["::ffff:192.0.2.4"], "192.0.2.4", false),
+            ("[2001:db8:0:1ff::7]:1", &[], "2001:db8:0:100::", false),
+        ] {
+            let mut request = RequestHead::default();
+            request.peer_addr = peer.parse().ok();
+            lines
+                .iter()
+                .for_each(|line| request.headers.append(X_FORWARDED_FOR, line.parse().unwrap()));
+            assert_eq!(
+                networks.client(&request),
+                Client { address: address.parse().unwrap(), is_unlimited },
+                "{lines:?}"
+            );
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_is_followed_by_the_rate_and_idle_keys_are_forgotten() {
+        let limiter = Limiter::new(Rate {
+            name: "test",
+            what: "tests",
+            burst: 3,
+            every: Duration::from_secs(1),
+        });
+        (0..3).for_each(|_| limiter.take(0).unwrap());
+        assert_eq!(limiter.take(0).unwrap_err().retry_after_ms, Some(1001));
+        tokio::time::advance(Duration::from_secs(1)).await;
+        assert_eq!([limiter.take(0).is_ok(), limiter.take(0).is_ok()], [true, false]);
+        for key in 1..10_000 {
+            tokio::time::advance(Duration::from_millis(100)).await;
+            limiter.take(key).unwrap();
+        }
+        assert!(limiter.allowances.borrow().capacity() < 200);
+    }
+}
