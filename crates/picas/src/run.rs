@@ -59,7 +59,12 @@ pub async fn run(plan: Plan) -> Result<(), String> {
     let is_ready = move || !nodes.borrow().is_empty() && nodes.borrow().iter().all(Node::is_ready);
     public.iter().for_each(|listener| announce("Picas", listener));
     announce("Admin", &admin);
-    spawn_local(http::serve(admin, admin::routes(Rc::new(is_ready)), None));
+    spawn_local(http::serve(
+        admin,
+        http::ADMIN_CONNECTIONS,
+        admin::routes(Rc::new(is_ready)),
+        None,
+    ));
 
     let services = tokio::select! {
         services = start(&plan, &backend, tokens) => services?,
@@ -77,7 +82,7 @@ pub async fn run(plan: Plan) -> Result<(), String> {
                 Presence::routes(config);
             }
         };
-        spawn_local(http::serve(listener, routes, upgrade));
+        spawn_local(http::serve(listener, http::PUBLIC_CONNECTIONS, routes, upgrade));
     }
     serving.replace(services.nodes.clone());
 

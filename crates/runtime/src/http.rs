@@ -17,7 +17,10 @@ use actix_web::web::ServiceConfig;
 use actix_web::{App, HttpResponse, ResponseError};
 use picas_protocol::http::Problem;
 use picas_protocol::{ErrorCode, Failure};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+
+use crate::limit;
 
 /// Room for a storm of reconnections, such as follows the death of another node.
 const BACKLOG: u32 = 4096;
@@ -28,7 +31,16 @@ const KEEP_ALIVE: Duration = Duration::from_secs(75);
 /// The pause after a failed accept, which is most often a full file table.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
-pub const PROBLEM_JSON: &str = "application/problem+json";
+/// Open connections that are not WebSockets. A proxy in front needs a few hundred.
+pub const PUBLIC_CONNECTIONS: usize = 10_000;
+
+/// Probes and scrapers take a handful.
+pub const ADMIN_CONNECTIONS: usize = 256;
+
+/// How long a refused connection has to take its answer.
+const REFUSE_WITHIN: Duration = Duration::from_millis(250);
+
+const PROBLEM_JSON: &str = "application/problem+json";
 
 /// Takes over a connection that asked for an upgrade, with any bytes that came after the request.
 pub type Upgrade = Rc<dyn Fn(Request, TcpStream, Vec<u8>)>;
@@ -43,6 +55,7 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 /// Serves until it is dropped. Without an `upgrade`, such a request's connection is closed.
 pub async fn serve(
     listener: TcpListener,
+    max_connections: usize,
     routes: impl FnOnce(&mut ServiceConfig),
     upgrade: Option<Upgrade>,
 ) {
@@ -61,11 +74,19 @@ pub async fn serve(
     let http = HttpService::build().keep_alive(KEEP_ALIVE).upgrade(upgrade);
     let http = http.h1(map_config(app, |()| AppConfig::default()));
     let http = http.new_service(()).await.expect("the app has no step that can fail");
+    limit::declare(&["connections_per_node"]);
+    // Each connection holds a clone, so this counts them.
+    let open = Rc::new(());
     loop {
         match listener.accept().await {
+            Ok((stream, _)) if Rc::strong_count(&open) > max_connections => {
+                limit::count_hit("connections_per_node");
+                Refused(Failure::server_full()).send(stream);
+            }
             Ok((stream, peer)) => {
                 let _ = stream.set_nodelay(true);
-                tokio::task::spawn_local(http.call((stream, Some(peer))));
+                let (connection, counted) = (http.call((stream, Some(peer))), open.clone());
+                tokio::task::spawn_local(async move { (connection.await, drop(counted)) });
             }
             Err(error) => {
                 tracing::warn!(%error, "can't accept a connection");
@@ -85,7 +106,23 @@ impl Refused {
         Self(Failure::new(code, detail))
     }
 
-    pub fn body(&self) -> String {
+    /// Answers on a connection that no HTTP service holds, and closes it.
+    pub fn send(&self, mut stream: TcpStream) {
+        let (status, body) = (self.status_code(), self.body());
+        let wait = self.0.retry_after_ms.or(status.is_server_error().then_some(1));
+        let wait =
+            wait.map(|ms| format!("Retry-After: {}\r\n", ms.div_ceil(1000))).unwrap_or_default();
+        let head = format!("{wait}Content-Type: {PROBLEM_JSON}\r\nContent-Length: {}", body.len());
+        let response = format!("HTTP/1.1 {status}\r\nConnection: close\r\n{head}\r\n\r\n{body}");
+        tokio::task::spawn_local(tokio::time::timeout(REFUSE_WITHIN, async move {
+            stream.write_all(response.as_bytes()).await?;
+            stream.shutdown().await?;
+            // Closing with the request unread would reset the connection, and might lose the answer.
+            tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+        }));
+    }
+
+    fn body(&self) -> String {
         let status = self.status_code();
         let problem = Problem {
             title: status.canonical_reason().unwrap_or_default().into(),

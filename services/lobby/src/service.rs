@@ -92,6 +92,7 @@ impl Lobby {
         let lobby = Self(Rc::new(Inner {
             node: node.clone(),
             settings,
+            limits,
             board,
             seeks,
             peeks,

@@ -7,7 +7,7 @@ use actix_web::ResponseError;
 use actix_web::http::header::SEC_WEBSOCKET_KEY;
 use actix_web::web::{self, ServiceConfig};
 use picas_protocol::{ErrorCode, Failure};
-use picas_runtime::http::{PROBLEM_JSON, Refused, Upgrade};
+use picas_runtime::http::{Refused, Upgrade};
 use picas_runtime::limit::{Client, Networks};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
@@ -32,8 +32,16 @@ impl Presence {
         let presence = self.clone();
         Rc::new(move |request, stream, early| {
             let client = networks.client(request.head());
-            let accepted = presence.accept(&request, client);
-            tokio::task::spawn_local(answer(presence.clone(), client, accepted, stream, early));
+            match presence.accept(&request, client) {
+                Ok(key) => drop(tokio::task::spawn_local(switch(
+                    presence.clone(),
+                    client,
+                    key,
+                    stream,
+                    early,
+                ))),
+                Err(refused) => refused.send(stream),
+            }
         })
     }
 
@@ -53,33 +61,20 @@ impl Presence {
     }
 }
 
-async fn answer(
+async fn switch(
     presence: Presence,
     client: Client,
-    accepted: Result<[u8; 28], Refused>,
+    key: [u8; 28],
     mut stream: TcpStream,
     early: Vec<u8>,
 ) {
-    let response = match &accepted {
-        Ok(key) => format!(
-            "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\
-             Sec-WebSocket-Accept: {}\r\n\r\n",
-            String::from_utf8_lossy(key)
-        ),
-        Err(refused) => {
-            let (status, body) = (refused.status_code(), refused.body());
-            let head = format!("Content-Type: {PROBLEM_JSON}\r\nContent-Length: {}", body.len());
-            let retry_after = refused.0.retry_after_ms.map_or(1, |ms| ms.div_ceil(1000));
-            let head = if status.is_server_error() || refused.0.retry_after_ms.is_some() {
-                format!("{head}\r\nRetry-After: {retry_after}")
-            } else {
-                head
-            };
-            format!("HTTP/1.1 {status}\r\nConnection: close\r\n{head}\r\n\r\n{body}")
-        }
-    };
+    let response = format!(
+        "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n\
+         Sec-WebSocket-Accept: {}\r\n\r\n",
+        String::from_utf8_lossy(&key)
+    );
     // It fits in a new connection's buffer, so a client can't make this wait.
-    if stream.write_all(response.as_bytes()).await.is_ok() && accepted.is_ok() {
+    if stream.write_all(response.as_bytes()).await.is_ok() {
         tokio::task::spawn_local(socket::run(presence, client, stream, early.into()));
     }
 }

@@ -46,7 +46,8 @@ impl Saboteur {
             backend.store = Rc::new(Mined { store: backend.store, notes });
             let node = Node::connect(Host::local(backend), Role::Match).await.unwrap();
             let retention = Duration::from_secs(3600);
-            let _matches = Matches::start(node, picas_match::Settings { retention });
+            let _matches =
+                Matches::start(node, picas_match::Settings { retention, max_matches: usize::MAX });
             let _ = stopped.await;
         };
         std::thread::spawn(move || actix::System::new().block_on(serve()));

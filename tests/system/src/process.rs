@@ -4,6 +4,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
@@ -119,6 +120,13 @@ impl Process {
         self.metrics().await.lines().filter_map(value).sum()
     }
 
+    /// From now on, an allocation that takes its heap and stacks past this size aborts it.
+    pub fn cap_memory(&self, bytes: u64) {
+        let limit = [format!("--pid={}", self.running.child.id()), format!("--data={bytes}")];
+        let status = Command::new("prlimit").args(limit).status();
+        assert!(status.expect("prlimit, from util-linux").success());
+    }
+
     pub fn signal(&mut self, signal: Signal) {
         assert_eq!(self.running.status(), None, "the process has already ended");
         kill(Pid::from_raw(self.running.child.id().try_into().unwrap()), signal).unwrap();
@@ -229,6 +237,12 @@ impl Drop for Running {
             let _ = process.wait();
         }
     }
+}
+
+/// For a test that opens more sockets than the usual soft limit of 1,024.
+pub fn raise_file_limit() {
+    let (_, hard) = getrlimit(Resource::RLIMIT_NOFILE).unwrap();
+    setrlimit(Resource::RLIMIT_NOFILE, hard, hard).unwrap();
 }
 
 fn binary() -> PathBuf {

@@ -59,6 +59,7 @@ impl Limits {
             "sockets_per_address",
             "sockets_per_player",
             "sockets_per_node",
+            "commands_waiting",
         ]);
         Self { max_sockets, handshakes: Limiter::new(HANDSHAKES), by_address: HashMap::new() }
     }

@@ -8,6 +8,7 @@ use picas_cluster::standing::Standing;
 use picas_cluster::store::StoreError;
 use picas_cluster::{Node, RETRY, directory};
 use picas_protocol::{Done, Failure, MatchId, Message, Offer, Player, PlayerId, Request};
+use picas_runtime::limit;
 
 use super::Hub;
 use super::errand::Waiting;
@@ -104,6 +105,7 @@ impl Hub {
     fn turn_away(&mut self, socket: SocketId) {
         if let Some(Stage::Welcoming(_, held)) = self.sockets.0.get(&socket).map(|it| &it.stage) {
             let id = held.first().and_then(|hello| hello.id);
+            limit::count_hit("sockets_per_node");
             self.sockets.answer(Caller { socket, id }, Err(Failure::server_full()));
             self.dismiss(socket, Dismissal::Full);
         }

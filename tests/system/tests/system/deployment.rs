@@ -31,12 +31,12 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(shape: Shape) -> Self {
-        Self::limited(shape).with("unlimited-from", "127.0.0.0/8")
+        Self { shape, env: Vec::new(), redis: None }
     }
 
-    /// With the limits that the public meets.
+    /// With the limits that the public meets, from which only 192.0.2.9 is exempt.
     pub fn limited(shape: Shape) -> Self {
-        Self { shape, env: Vec::new(), redis: None }
+        Self::new(shape).with("unlimited-from", "192.0.2.9/32")
     }
 
     /// Sets a flag, such as `grace`, by its variable. Services that don't take it ignore it.
