@@ -1,0 +1,115 @@
+# A whole cluster on one machine, with its monitoring. The secrets come from a .env beside this
+# file: docs/operations.md says how to make it.
+name: picas
+
+x-picas: &picas
+  image: picas
+  # Every service shares the image that `lobby` builds.
+  pull_policy: never
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # The drain takes at most 18 s.
+  stop_grace_period: 25s
+  deploy: { replicas: 2 }
+
+x-settings: &settings
+  PICAS_REDIS: redis://:${REDIS_PASSWORD:?see docs/operations.md}@redis:6379
+
+x-public-settings: &public-settings
+  <<: *settings
+  PICAS_TOKEN_SECRET: ${PICAS_TOKEN_SECRET:?see docs/operations.md}
+  # Only the proxy is published, so whatever calls from Docker's networks is the proxy.
+  PICAS_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+  # Passed on if it is set, for load tests.
+  PICAS_UNLIMITED_FROM:
+
+x-many-files: &many-files
+  nofile: { soft: 65536, hard: 65536 }
+
+services:
+  proxy:
+    image: docker.io/nginxinc/nginx-unprivileged:1.28-alpine
+    restart: unless-stopped
+    ports: ["${PICAS_PUBLISH:-127.0.0.1:8080}:8080"]
+    volumes: ["./nginx.conf:/etc/nginx/nginx.conf:ro"]
+    ulimits: *many-files
+    depends_on: [lobby, presence]
+
+  lobby:
+    <<: *picas
+    build: { context: .., dockerfile: deploy/Dockerfile }
+    command: [lobby]
+    environment:
+      <<: *public-settings
+      PICAS_DATABASE: postgres://picas:${POSTGRES_PASSWORD:?see docs/operations.md}@postgres/picas
+    depends_on:
+      redis: { condition: service_started }
+      postgres: { condition: service_healthy }
+
+  presence:
+    <<: *picas
+    command: [presence]
+    environment: *public-settings
+    ulimits: *many-files
+    depends_on: [redis]
+
+  match:
+    <<: *picas
+    command: [match]
+    environment: *settings
+    # So that it stops first, and stores the clocks while the players are still connected.
+    depends_on: [redis, presence]
+
+  redis:
+    image: docker.io/library/redis:8
+    restart: unless-stopped
+    command:
+      - redis-server
+      - --requirepass
+      - ${REDIS_PASSWORD:?see docs/operations.md}
+      - --appendonly
+      - "yes"
+      - --maxmemory-policy
+      - noeviction
+    volumes: ["redis:/data"]
+
+  postgres:
+    image: docker.io/library/postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: picas
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/operations.md}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      # By TCP, because the server that makes the database on the first start has only a socket.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=picas]
+      interval: 2s
+      retries: 30
+
+  prometheus:
+    image: docker.io/prom/prometheus:v3.5.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:9090:9090"]
+    volumes:
+      - ./prometheus:/etc/prometheus:ro
+      - prometheus:/prometheus
+
+  grafana:
+    image: docker.io/grafana/grafana:12.1.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?see docs/operations.md}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/players.json
+    volumes:
+      - ./grafana/datasource.yaml:/etc/grafana/provisioning/datasources/picas.yaml:ro
+      - ./grafana/provider.yaml:/etc/grafana/provisioning/dashboards/picas.yaml:ro
+      - ./grafana/dashboards:/etc/grafana/dashboards:ro
+    depends_on: [prometheus]
+
+volumes:
+  redis:
+  postgres:
+  prometheus:

@@ -1,0 +1,26 @@
+# The page and the socket share an origin. The annotations are for ingress-nginx;
+# docs/operations.md says what any other controller must do.
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: picas
+  annotations:
+    # Presence pings an idle socket every 5 s, so these need not cover a long think.
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "120"
+    nginx.ingress.kubernetes.io/proxy-send-timeout: "120"
+    nginx.ingress.kubernetes.io/proxy-connect-timeout: "2"
+    # A pod that is full, draining or cut off answers 503, and the next may be none of those.
+    nginx.ingress.kubernetes.io/proxy-next-upstream: error timeout http_503
+    nginx.ingress.kubernetes.io/proxy-next-upstream-tries: "3"
+spec:
+  rules:
+    - http:
+        paths:
+          - path: /ws
+            pathType: Prefix
+            backend:
+              service: { name: picas-presence, port: { name: http } }
+          - path: /
+            pathType: Prefix
+            backend:
+              service: { name: picas-lobby, port: { name: http } }

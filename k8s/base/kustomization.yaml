@@ -1,0 +1,29 @@
+# The three services. An overlay adds the image, Redis, and the Secrets `picas-redis` (key `url`) and
+# `picas-token` (key `token`). It needs Kubernetes 1.30 or later.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+resources:
+  - namespace.yaml
+  - lobby.yaml
+  - match.yaml
+  - presence.yaml
+  - ingress.yaml
+  - network-policies.yaml
+
+labels:
+  - pairs: { app.kubernetes.io/part-of: picas }
+
+# Its name follows its content, so a changed setting rolls the pods.
+configMapGenerator:
+  - name: picas
+    literals:
+      - PICAS_LISTEN=0.0.0.0:8080
+      - PICAS_ADMIN_LISTEN=0.0.0.0:9464
+      - PICAS_REDIS_FILE=/run/secrets/picas/redis-url
+      # The Ingress controller's pods. Without this, all players share the limits of one address.
+      - PICAS_TRUSTED_PROXIES=10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+
+patches:
+  - path: every-service.yaml
+    target: { kind: Deployment }

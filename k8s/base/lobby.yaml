@@ -1,0 +1,85 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: picas-lobby
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: lobby }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: lobby }
+    spec:
+      containers:
+        - name: picas
+          args: [lobby]
+          env:
+            - { name: PICAS_TOKEN_SECRET_FILE, value: /run/secrets/picas/token }
+          ports:
+            - { name: http, containerPort: 8080 }
+            - { name: admin, containerPort: 9464 }
+          # No CPU limit: throttling is a pause. docs/operations.md has the measurements.
+          resources:
+            requests: { cpu: 500m, memory: 256Mi }
+            limits: { memory: 256Mi }
+          # The Ingress must stop sending clients here before the drain begins.
+          lifecycle:
+            preStop:
+              sleep: { seconds: 5 }
+      volumes:
+        - name: secrets
+          projected:
+            sources:
+              - secret: { name: picas-redis, items: [{ key: url, path: redis-url }] }
+              - secret: { name: picas-token, items: [{ key: token, path: token }] }
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: lobby }
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: lobby }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: picas-lobby
+spec:
+  selector: { app.kubernetes.io/name: picas, app.kubernetes.io/component: lobby }
+  ports:
+    - { name: http, port: 80, targetPort: http }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: picas-lobby
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: lobby }
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: picas-lobby
+spec:
+  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: picas-lobby }
+  minReplicas: 2
+  maxReplicas: 6
+  metrics:
+    # Half, so that one of two pods can carry the other's share.
+    - type: Resource
+      resource:
+        name: cpu
+        target: { type: Utilization, averageUtilization: 50 }
+  behavior:
+    # Lobbies hold nothing, so they can go early.
+    scaleDown:
+      stabilizationWindowSeconds: 300
+      policies: [{ type: Pods, value: 1, periodSeconds: 120 }]

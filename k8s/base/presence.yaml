@@ -1,0 +1,85 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: picas-presence
+spec:
+  selector:
+    matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
+    spec:
+      containers:
+        - name: picas
+          args: [presence]
+          env:
+            - { name: PICAS_TOKEN_SECRET_FILE, value: /run/secrets/picas/token }
+          ports:
+            - { name: http, containerPort: 8080 }
+            - { name: admin, containerPort: 9464 }
+          # One thread, and memory for --max-sockets. No CPU limit: throttling is a pause.
+          resources:
+            requests: { cpu: "1", memory: 512Mi }
+            limits: { memory: 512Mi }
+          # The Ingress must stop sending clients here before the drain begins.
+          lifecycle:
+            preStop:
+              sleep: { seconds: 5 }
+      volumes:
+        - name: secrets
+          projected:
+            sources:
+              - secret: { name: picas-redis, items: [{ key: url, path: redis-url }] }
+              - secret: { name: picas-token, items: [{ key: token, path: token }] }
+      topologySpreadConstraints:
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: picas-presence
+spec:
+  selector: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
+  ports:
+    - { name: http, port: 80, targetPort: http }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: picas-presence
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: picas-presence
+spec:
+  scaleTargetRef: { apiVersion: apps/v1, kind: Deployment, name: picas-presence }
+  minReplicas: 2
+  maxReplicas: 20
+  metrics:
+    # Half, so that one of two pods can carry the other's share.
+    - type: Resource
+      resource:
+        name: cpu
+        target: { type: Utilization, averageUtilization: 50 }
+  behavior:
+    # Each pod that goes makes its players reconnect.
+    scaleDown:
+      stabilizationWindowSeconds: 1800
+      policies: [{ type: Pods, value: 1, periodSeconds: 120 }]

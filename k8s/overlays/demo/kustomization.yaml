@@ -1,0 +1,29 @@
+# For trying Picas: guests only, on one Redis whose data goes with its pod.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+namespace: picas
+
+resources:
+  - ../../base
+  - redis.yaml
+  - token.yaml
+
+images:
+  - { name: picas, newName: picas, newTag: dev }
+
+# It holds no password: a network policy guards this Redis.
+secretGenerator:
+  - name: picas-redis
+    literals: [url=redis://picas-redis:6379]
+
+patches:
+  # Small enough for a laptop.
+  - target: { kind: Deployment, name: picas-(lobby|match|presence) }
+    patch: |
+      - op: replace
+        path: /spec/template/spec/containers/0/resources/requests
+        value: { cpu: 100m, memory: 32Mi }
+  - target: { kind: HorizontalPodAutoscaler }
+    patch: |
+      - { op: replace, path: /spec/maxReplicas, value: 4 }

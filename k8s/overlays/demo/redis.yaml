@@ -1,0 +1,83 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: picas-redis
+spec:
+  # Two at once would be two stores behind one name.
+  strategy: { type: Recreate }
+  selector:
+    matchLabels: { app.kubernetes.io/name: picas-redis }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: picas-redis }
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        runAsGroup: 999
+        fsGroup: 999
+        seccompProfile: { type: RuntimeDefault }
+      containers:
+        - name: redis
+          image: docker.io/library/redis:8
+          command: [sh, -c]
+          args:
+            - >-
+              exec redis-server --dir /data --appendonly yes --protected-mode no
+              --maxmemory 256mb --maxmemory-policy noeviction
+          ports:
+            - { name: redis, containerPort: 6379 }
+          volumeMounts:
+            - { name: data, mountPath: /data }
+          resources:
+            requests: { cpu: 100m, memory: 64Mi }
+            # Twice maxmemory, for the copy that rewrites the AOF.
+            limits: { memory: 512Mi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          readinessProbe:
+            tcpSocket: { port: redis }
+            periodSeconds: 1
+      volumes:
+        # It outlives a crash of Redis, and needs no storage class.
+        - { name: data, emptyDir: {} }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: picas-redis
+spec:
+  selector: { app.kubernetes.io/name: picas-redis }
+  ports:
+    - { name: redis, port: 6379, targetPort: redis }
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: picas-redis
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/name: picas-redis }
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - from:
+        - podSelector:
+            matchLabels: { app.kubernetes.io/name: picas }
+      ports: [{ port: 6379 }]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: picas-to-redis
+spec:
+  podSelector:
+    matchLabels: { app.kubernetes.io/name: picas }
+  policyTypes: [Egress]
+  egress:
+    - to:
+        - podSelector:
+            matchLabels: { app.kubernetes.io/name: picas-redis }
+      ports: [{ port: 6379 }]

@@ -1,0 +1,52 @@
+# For a managed Redis and PostgreSQL. Change the lines marked "yours", and create the Secrets
+# picas-redis, picas-database and picas-token first: docs/operations.md has the commands.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+
+namespace: picas
+
+resources:
+  - ../../base
+  - network-policies.yaml
+
+# With the Prometheus Operator:
+# components: [../../components/monitoring]
+
+images:
+  - name: picas
+    newName: registry.example.com/picas # yours
+    newTag: 0.1.0 # yours
+
+configMapGenerator:
+  - name: picas
+    behavior: merge
+    literals:
+      # A write is acknowledged once a replica holds it, so a failover loses nothing. With this,
+      # give each primary two replicas: with one, play stops for as long as it is away.
+      - PICAS_REDIS_REPLICAS=1
+      - PICAS_TRUSTED_PROXIES=10.0.0.0/8 # yours: the addresses of the Ingress controller's pods
+
+patches:
+  - path: database.yaml
+  - target: { kind: Ingress }
+    patch: |
+      - op: add
+        path: /spec/ingressClassName
+        value: nginx # yours
+      - op: add
+        path: /spec/rules/0/host
+        value: picas.example.com # yours
+      - op: add
+        path: /spec/tls
+        value:
+          - hosts: [picas.example.com] # yours
+            secretName: picas-tls
+  # Any pod that could call them directly could claim to be any address.
+  - target: { kind: NetworkPolicy, name: picas-players }
+    patch: |
+      - op: add
+        path: /spec/ingress/0/from
+        value:
+          - namespaceSelector:
+              matchLabels:
+                kubernetes.io/metadata.name: ingress-nginx # yours
