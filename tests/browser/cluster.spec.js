@@ -1,19 +1,5 @@
-import { Cluster } from "./support/cluster.js";
-import { ONCE, expect, test as base } from "./support/fixtures.js";
+import { ONCE, expect, clusterTest as test } from "./support/fixtures.js";
 import { begin } from "./support/player.js";
-
-const test = base.extend({
-  server: async ({}, use, testInfo) => {
-    const cluster = new Cluster();
-    try {
-      await cluster.start();
-      await use(cluster);
-    } finally {
-      await cluster.stop();
-    }
-    if (testInfo.status !== "passed") await testInfo.attach("logs", { body: cluster.log });
-  },
-});
 
 test.use({ failedRequests: true });
 

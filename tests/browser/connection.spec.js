@@ -55,8 +55,24 @@ test("a socket that dies silently is noticed and replaced", ONCE, async ({ ana, 
   await expect(second.rival.rows).toHaveCount(1);
 });
 
+test("a tab in the background, with no timers, stays connected", ONCE, async ({ ana, beto }) => {
+  await pair(ana, beto);
+  await ana.page.evaluate(() => {
+    window.setTimeout = window.setInterval = window.requestAnimationFrame = () => 0;
+  });
+  // Her last word to the server, which gives up on a silent socket within 15 s.
+  await ana.choose("12345");
+  await expect(beto.rival.root).toContainText("Ready");
+  const before = await secondsOn(beto.own.clock);
+  await expect.poll(() => secondsOn(beto.own.clock), { timeout: 30_000 }).toBeLessThan(before - 15);
+  await expect(beto.status).not.toContainText("to return");
+  await beto.choose("54321");
+  await expect(ana.status).toHaveText(/ turn$/);
+  await expect(ana.banner).toBeEmpty();
+});
+
 test.describe(() => {
-  test.use({ grace: "5s" });
+  test.use({ flags: { "--grace": "5s" } });
 
   test(
     "the grace period counts down to a forfeit, which the absent player sees later",
@@ -104,8 +120,11 @@ test("a request for a rematch outlives either player's reload", ONCE, async ({ a
   await ana.button("Rematch").click();
   await expect(beto.button("Accept rematch")).toBeVisible();
   await beto.page.reload();
+  await expect(beto.button("Accept rematch")).toBeVisible();
   await ana.page.goto("about:blank");
-  await beto.button("Accept rematch").click();
+  await expect(beto.result).toContainText("Ana has left.");
+  await beto.button("Rematch").click();
+  await expect(beto.result).toContainText("Your request stands.");
   await ana.page.goBack();
   for (const player of [ana, beto]) await expect(player.status).toHaveText("Choose your secret");
 });
@@ -119,12 +138,15 @@ test(
     await expect(second.status).toHaveText("Your turn");
     const before = await secondsOn(second.own.clock);
 
+    const toasts = await second.recordToasts();
     await server.kill();
     await expect(second.banner).toContainText("Connection lost");
     await expect.poll(() => secondsOn(second.own.clock)).toBeLessThan(before - 4);
     await server.start();
 
     await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
+    await expect.poll(toasts).toContain("We had a fault, so you get");
+    console.log(await toasts());
     await expect(second.rival.rows).toHaveCount(1);
     await second.guess("12345");
     await expect(first.result).toContainText("You lost");
@@ -173,8 +195,9 @@ test(
     await expect(ana.status).toHaveText("Your turn");
     expect(guesses).toBe(3);
 
+    const toasts = await ana.recordToasts();
     socket.send(JSON.stringify({ type: "from_a_later_version" }));
     socket.send(JSON.stringify({ ...lastEvent, type: "clocks", credit_ms: 4000 }));
-    await expect(ana.page.getByText("We had a fault, so Beto gets 4 s back.")).toBeVisible();
+    await expect.poll(toasts).toContain("We had a fault, so Beto gets 4 s back.");
   },
 );

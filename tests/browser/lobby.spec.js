@@ -18,7 +18,7 @@ test("a sixth offer is refused, with the reason", async ({ ana }) => {
   await ana.button("Make an offer").click();
   await ana.page.getByRole("slider").press("End");
   await ana.button("Post the offer").click();
-  await expect(ana.page.getByRole("dialog")).toContainText("You have five offers open.");
+  await expect(ana.page.getByRole("dialog")).toContainText("You can have five at most.");
 });
 
 test("an invitation waits for a host who has left to send it", async ({ ana, beto }) => {

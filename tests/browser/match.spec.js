@@ -179,22 +179,27 @@ async function guessWrongly({ match, count }) {
   socket.close();
 }
 
-test(
-  "a match too long for one view scrolls its boards, and keeps every row",
-  ONCE,
-  async ({ ana, beto }) => {
-    const players = await begin(ana, beto, "12345");
-    for (const player of players) await player.page.getByRole("link", { name: "Rules" }).click();
-    const path = await ana.page.getByRole("link", { name: "still on" }).getAttribute("href");
-    const plan = { match: path.split("/").at(-1), count: 202 };
-    await Promise.all(players.map(({ page }) => page.evaluate(guessWrongly, plan)));
+test.describe(() => {
+  // The guesses come far faster than any person's.
+  test.use({ flags: { "--unlimited-from": "127.0.0.0/8" } });
 
-    await ana.visit(path);
-    await expect(ana.button("9, absent")).toBeInViewport({ ratio: 1 });
-    await expect(ana.own.rows).toHaveCount(202);
-    await expect(ana.own.rows.last()).toBeInViewport({ ratio: 0.9 });
-    await expect(ana.rival.rows).toHaveCount(200);
-    await ana.button("Earlier guesses").click();
-    await expect(ana.rival.rows).toHaveCount(202);
-  },
-);
+  test(
+    "a match too long for one view scrolls its boards, and keeps every row",
+    ONCE,
+    async ({ ana, beto }) => {
+      const players = await begin(ana, beto, "12345");
+      for (const player of players) await player.page.getByRole("link", { name: "Rules" }).click();
+      const path = await ana.page.getByRole("link", { name: "still on" }).getAttribute("href");
+      const plan = { match: path.split("/").at(-1), count: 202 };
+      await Promise.all(players.map(({ page }) => page.evaluate(guessWrongly, plan)));
+
+      await ana.visit(path);
+      await expect(ana.button("9, absent")).toBeInViewport({ ratio: 1 });
+      await expect(ana.own.rows).toHaveCount(202);
+      await expect(ana.own.rows.last()).toBeInViewport({ ratio: 0.9 });
+      await expect(ana.rival.rows).toHaveCount(200);
+      await ana.button("Earlier guesses").click();
+      await expect(ana.rival.rows).toHaveCount(202);
+    },
+  );
+});

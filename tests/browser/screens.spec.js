@@ -2,8 +2,8 @@ import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
 import { inOrder } from "./support/player.js";
 
-/** Compressed. The promise is 100 KB, and this leaves room for the headers. */
-const FIRST_LOAD_BYTES = 80_000;
+/** Compressed, with the headers of each answer. */
+const FIRST_LOAD_BYTES = 100_000;
 
 test("the screens around a match are accessible", async ({ arrive }) => {
   const [ana, rival] = [await arrive("Ana"), await arrive(LONG_NAME)];
@@ -34,6 +34,8 @@ test("a match is accessible, and fits the screen", async ({ arrive }) => {
   await ana.button(/^Play: /).click();
   await rival.choose("11234");
   await inspect(ana, "choosing");
+  const legend = ana.page.getByText("right digit, wrong place").filter({ visible: true });
+  await expect(legend).toBeInViewport({ ratio: 1 });
 
   await ana.choose("11234");
   for (const player of await inOrder(ana, rival)) await player.guess("51321");
@@ -83,9 +85,13 @@ test(
     expect(files.map((it) => it.url()).filter((url) => url.includes("review"))).toEqual([]);
     for (const file of files) expect(file.headers()["cache-control"]).toContain("immutable");
     const sizes = await Promise.all([page, ...files].map((it) => it.request().sizes()));
-    const bytes = sizes.reduce((sum, { responseBodySize }) => sum + responseBodySize, 0);
-    console.log(`The first load is ${bytes} bytes in ${sizes.length} files.`);
-    expect(bytes).toBeGreaterThan(0);
-    expect(bytes).toBeLessThan(FIRST_LOAD_BYTES);
+    const [bodies, headers] = ["responseBodySize", "responseHeadersSize"].map((part) =>
+      sizes.reduce((sum, size) => sum + size[part], 0),
+    );
+    console.log(
+      `The first load is ${bodies} bytes in ${sizes.length} files, and ${headers} of headers.`,
+    );
+    expect(Math.min(bodies, headers)).toBeGreaterThan(0);
+    expect(bodies + headers).toBeLessThan(FIRST_LOAD_BYTES);
   },
 );

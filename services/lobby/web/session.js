@@ -40,6 +40,7 @@ export class Session {
   /** @param {Socket} socket */
   constructor(socket) {
     this.socket = socket;
+    socket.hurried = device.get("live") !== null;
     socket.messages.on((message) => this.#receive(message));
   }
 
@@ -225,6 +226,7 @@ export class Session {
   /** @param {Match | null} match */
   #setLive(match) {
     this.live = match;
+    this.socket.hurried = match !== null;
     device.set("live", match?.id ?? null);
     this.changed.emit();
   }

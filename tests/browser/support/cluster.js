@@ -1,8 +1,9 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { createInterface } from "node:readline";
+import { promisify } from "node:util";
 import { Link } from "./link.js";
 import { Process } from "./process.js";
 
@@ -57,6 +58,13 @@ export class Cluster {
     this.#all.push(node);
     await node.ready();
     this.nodes[role].push(node);
+  }
+
+  /** Runs one of the operator's commands against this cluster. */
+  async operate(...words) {
+    await promisify(execFile)(process.env.PICAS_BIN, words, {
+      env: { ...process.env, ...this.#env },
+    });
   }
 
   /** The running nodes of a role whose gauge is above zero. */

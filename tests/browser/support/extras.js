@@ -12,7 +12,7 @@ export async function guestToken(server, name) {
 }
 
 /** Runs in a page: opens a socket for each guest, sends their commands, and leaves it open. */
-async function connect(guests) {
+export async function connect(guests) {
   window.extras ??= [];
   for (const { token, commands } of guests) {
     const socket = new WebSocket(`ws://${location.host}/ws/v1`);

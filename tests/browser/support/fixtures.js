@@ -1,4 +1,5 @@
 import { test as base, expect } from "@playwright/test";
+import { Cluster } from "./cluster.js";
 import { guestToken } from "./extras.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
@@ -11,12 +12,13 @@ export const ONCE = { tag: "@once" };
 const NETWORK_NOISE = /^(Failed to load resource|WebSocket connection to)/;
 
 export const test = base.extend({
-  grace: ["60s", { option: true }],
+  /** For `picas serve`. */
+  flags: [{}, { option: true }],
   /** For tests that cut the network, or ask for something that is refused. */
   failedRequests: [false, { option: true }],
 
-  server: async ({ grace }, use, testInfo) => {
-    const server = new Server(grace);
+  server: async ({ flags }, use, testInfo) => {
+    const server = new Server({ "--grace": "60s", ...flags });
     try {
       await server.start();
       await use(server);
@@ -67,6 +69,20 @@ export const test = base.extend({
 
   ana: async ({ arrive }, use) => use(await arrive("Ana")),
   beto: async ({ arrive }, use) => use(await arrive("Beto")),
+});
+
+/** The same, against a cluster of separate processes over Redis. */
+export const clusterTest = test.extend({
+  server: async ({}, use, testInfo) => {
+    const cluster = new Cluster();
+    try {
+      await cluster.start();
+      await use(cluster);
+    } finally {
+      await cluster.stop();
+    }
+    if (testInfo.status !== "passed") await testInfo.attach("logs", { body: cluster.log });
+  },
 });
 
 export { expect };

@@ -43,6 +43,18 @@ export class Player {
     return this.page.getByRole("link", { name, exact: typeof name === "string" }).click();
   }
 
+  /** Returns a reader of every passing message from now on, which a busy test could miss. */
+  async recordToasts() {
+    const texts = await this.page.locator(".toasts").evaluateHandle((toasts) => {
+      const texts = [];
+      const record = (changes) =>
+        changes.forEach(({ addedNodes }) => addedNodes.forEach((it) => texts.push(it.textContent)));
+      new MutationObserver(record).observe(toasts, { childList: true });
+      return texts;
+    });
+    return async () => (await texts.jsonValue()).join("\n");
+  }
+
   /** `choices` are labels in the form. `clock` is a key, or keys, to press on its slider. */
   async offer({ invite = false, choices = [], clock = [] } = {}) {
     await this.button(invite ? "Invite a friend" : "Make an offer").click();

@@ -17,7 +17,7 @@ export class Process {
     this.#isPublic = command !== "match";
     const all = {
       "--admin-listen": "127.0.0.1:0",
-      ...(this.#isPublic && { "--listen": "127.0.0.1:0", "--unlimited-from": "127.0.0.0/8" }),
+      ...(this.#isPublic && { "--listen": "127.0.0.1:0" }),
       ...flags,
     };
     this.#child = spawn(process.env.PICAS_BIN, [command, ...Object.entries(all).flat()], {

@@ -6,11 +6,11 @@ import { Process } from "./process.js";
 /** A real `picas serve`, with a data folder of its own. */
 export class Server {
   #dataDir = mkdtempSync(join(tmpdir(), "picas-browser-"));
-  #grace;
+  #flags;
   #runs = [];
 
-  constructor(grace) {
-    this.#grace = grace;
+  constructor(flags) {
+    this.#flags = flags;
   }
 
   get url() {
@@ -21,9 +21,13 @@ export class Server {
     return this.#runs.map(({ log }) => log).join("");
   }
 
+  metric(name) {
+    return this.#runs.at(-1).metric(name);
+  }
+
   /** Starts it, or starts it again on the same data. */
   async start() {
-    this.#runs.push(new Process("serve", { "--data-dir": this.#dataDir, "--grace": this.#grace }));
+    this.#runs.push(new Process("serve", { "--data-dir": this.#dataDir, ...this.#flags }));
     await this.#runs.at(-1).ready();
   }
 

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use futures_util::SinkExt;
 use futures_util::future::join_all;
-use picas_protocol::{Command, Digits, MatchResult, Reason, close};
+use futures_util::{SinkExt, StreamExt};
+use picas_protocol::{Command, Digits, MatchId, MatchResult, Reason, close};
 use picas_system_tests::{Peer, Process, Signal, raw_socket, within};
 use serde_json::json;
 use tokio::time::sleep;
@@ -32,6 +32,8 @@ const UNREAD_COMMAND_BYTES: usize = 3000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cheat {
     Flapping,
+    /// Asks for views as fast as it can, in the hope of a stall that is given back.
+    Flooding,
     NotReading,
     SeveralSockets,
     StayingAwayAfterADrain,
@@ -40,17 +42,24 @@ pub enum Cheat {
 /// How long each outlasted their clock and any allowance.
 pub async fn try_each(servers: &Servers) -> Vec<(Cheat, Duration)> {
     use Cheat::*;
-    let mut picas = Deployment::start(servers, Plan::with_grace(GRACE)).await;
-    picas.add("presence").await;
-    let (_, mut spare) = picas.nodes.pop().unwrap();
+    let start =
+        |is_limited| Deployment::start(servers, Plan { is_limited, ..Plan::with_grace(GRACE) });
+    let (mut public, exempt) = tokio::join!(start(true), start(false));
+    public.add("presence").await;
+    let (_, mut spare) = public.nodes.pop().unwrap();
     let cheats = [
-        (Flapping, None),
-        (NotReading, None),
-        (SeveralSockets, None),
-        (StayingAwayAfterADrain, Some(&mut spare)),
+        (Flapping, &public, None),
+        (Flooding, &public, None),
+        // The limits would close this socket for flooding before its buffers were full.
+        (NotReading, &exempt, None),
+        (SeveralSockets, &public, None),
+        (StayingAwayAfterADrain, &public, Some(&mut spare)),
     ];
-    let picas = &picas;
-    join_all(cheats.map(async |(how, spare)| (how, attempt(picas, how, spare).await))).await
+    let attempts = cheats.map(async |(how, picas, spare)| (how, attempt(picas, how, spare).await));
+    let gains = join_all(attempts).await;
+    let hits: f64 = public.metric("presence", "picas_limit_hits_total").await.iter().sum();
+    assert!(hits > 0.0, "the flood met no limit");
+    gains
 }
 
 async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) -> Duration {
@@ -80,7 +89,7 @@ async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) ->
     let what = format!("{how:?} to lose");
     let ended = tokio::select! {
         ended = within(&what, rival.until(|it| it.accounts[&id].ended)) => ended,
-        () = misbehave(how, &urls, &cheat.token, spare) => unreachable!("a cheat never gives up"),
+        () = misbehave(how, id, &urls, &cheat.token, spare) => unreachable!("a cheat never gives up"),
     };
     let view = rival.journal.borrow().accounts[&id].view.clone();
     assert_eq!(
@@ -93,7 +102,13 @@ async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) ->
     ended - (turn.seen + Duration::from_millis(turn.clock_ms) + allowance)
 }
 
-async fn misbehave(how: Cheat, urls: &[String], token: &str, spare: Option<&mut Process>) {
+async fn misbehave(
+    how: Cheat,
+    id: MatchId,
+    urls: &[String],
+    token: &str,
+    spare: Option<&mut Process>,
+) {
     let hello = json!({"type": "hello", "token": token});
     let mut held = VecDeque::new();
     match how {
@@ -107,6 +122,19 @@ async fn misbehave(how: Cheat, urls: &[String], token: &str, spare: Option<&mut 
                 sleep(FLAP).await;
             }
         }
+        Cheat::Flooding => loop {
+            let (mut sender, answers) = raw_socket(&urls[0]).await.split();
+            let watch = json!({"type": "watch", "match": id}).to_string();
+            let flood = async {
+                let mut command = hello.to_string();
+                while sender.send(Frame::text(command)).await.is_ok() {
+                    command = watch.clone();
+                    tokio::task::yield_now().await;
+                }
+            };
+            tokio::join!(flood, answers.count());
+            sleep(FLAP).await;
+        },
         Cheat::NotReading => {
             let mut socket = raw_socket(&urls[0]).await;
             // The refusal quotes the unknown type.

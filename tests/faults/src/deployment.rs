@@ -15,6 +15,11 @@ const TOKEN_SECRET: &str = "a key for tests only and of more than 32 bytes";
 const SERVICES: [&str; 3] = ["match", "presence", "lobby"];
 const NODES_EACH: usize = 2;
 
+/// Every player comes from this network, as one address never would.
+const LOOPBACK: &str = "127.0.0.0/8";
+/// No player comes from here, as they all use IPv4.
+const NOBODY: &str = "::1/128";
+
 #[derive(Clone)]
 pub struct Servers {
     pub topology: Topology,
@@ -83,11 +88,13 @@ pub struct Plan {
     pub retention: Duration,
     /// The services whose first node reaches Redis through a proxy.
     pub proxied: &'static [&'static str],
+    /// Whether the players are held to the limits of a public server.
+    pub is_limited: bool,
 }
 
 impl Plan {
     pub fn with_grace(grace: Duration) -> Self {
-        Self { grace, retention: Duration::from_secs(3600), proxied: &[] }
+        Self { grace, retention: Duration::from_secs(3600), proxied: &[], is_limited: false }
     }
 }
 
@@ -157,6 +164,7 @@ impl Deployment {
         let launch = Launch::new(&[service, "--redis", &url, "--key-prefix", &self.prefix])
             .args(&["--redis-replicas", &self.servers.replicas().to_string()])
             .env("PICAS_TOKEN_SECRET", TOKEN_SECRET)
+            .env("PICAS_UNLIMITED_FROM", if self.plan.is_limited { NOBODY } else { LOOPBACK })
             .env("PICAS_GRACE", &time(self.plan.grace))
             .env("PICAS_RETENTION", &time(self.plan.retention));
         match redis.ca_file() {

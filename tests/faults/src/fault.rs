@@ -47,6 +47,8 @@ pub enum Fault {
     RedisRestart,
     /// A Redis primary gets SIGKILL, and a replica takes its place
     RedisFailover,
+    /// A Redis primary is paused, and wakes; any replica has taken its place by then
+    RedisPause,
     /// Half of the Redis Cluster's slots move
     RedisReshard,
     /// Redis comes back with no data
@@ -86,7 +88,8 @@ impl Fault {
 
     /// Presence nodes close their sockets if Redis stays away, as it may on a busy machine.
     pub fn may_drop_sockets(self) -> bool {
-        self.shuts_a_door() || matches!(self, RedisRestart | RedisFailover | RedisEmpty)
+        self.shuts_a_door()
+            || matches!(self, RedisRestart | RedisFailover | RedisPause | RedisEmpty)
     }
 
     /// Whether a player who comes back may find a presence node that is not there.

@@ -29,8 +29,11 @@ const POLL: Duration = Duration::from_millis(100);
 /// How far the second half's peak may be above the first half's. A leak would double it.
 const MOST_GROWTH: f64 = 1.2;
 
-/// The membership record and the number of shards.
-const LASTING_KEYS: usize = 2;
+/// The membership record, the number of shards, and this release's web client.
+const LASTING_KEYS: usize = 3;
+
+/// Enough to show of what kind they are.
+const LEFTOVERS_NAMED: usize = 20;
 
 pub struct Soak {
     /// Before the first match, at each tenth, and at rest.
@@ -91,7 +94,12 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
         last = sample().await;
     }
     let mut violations = violations.take();
-    violations.extend((!is_bare(&last)).then(|| "something was left behind".to_owned()));
+    if !is_bare(&last) {
+        let mut keys =
+            servers.with(|it| it.on_primaries::<Vec<String>>(&["KEYS", "*"])).await.concat();
+        keys.truncate(LEFTOVERS_NAMED);
+        violations.push(format!("something was left behind; among the keys are {keys:?}"));
+    }
     samples.push(last);
     Soak {
         samples,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use picas_protocol::close;
 use picas_system_tests::{Process, Signal, eventually, get, within};
-use picas_test_servers::Redis;
+use picas_test_servers::{Redis, Topology};
 use tokio::time::{Instant, sleep};
 use tokio_tungstenite::tungstenite::Error::Http;
 
@@ -119,6 +119,14 @@ impl Strike<'_> {
             Fault::RedisFailover => {
                 servers.with(Redis::kill_primary).await;
                 servers.with(Redis::await_service).await;
+                servable = self.revive(Redis::recover, began).await;
+            }
+            Fault::RedisPause => {
+                servers.with(Redis::pause_primary).await;
+                match servers.topology {
+                    Topology::Single => sleep(DOWN_FOR).await,
+                    _ => servers.with(Redis::await_service).await,
+                }
                 servable = self.revive(Redis::recover, began).await;
             }
             Fault::RedisEmpty => {

@@ -53,7 +53,10 @@ async fn every_fault(topology: Topology) {
     let servers = Servers::start(topology, false).await;
     let faults = Fault::value_variants().iter().copied().filter(|it| it.can_befall(topology));
     let (on_redis, on_nodes): (Vec<_>, Vec<_>) = faults.partition(|fault| {
-        matches!(fault, SubscriptionCut | RedisRestart | RedisFailover | RedisReshard | RedisEmpty)
+        matches!(
+            fault,
+            SubscriptionCut | RedisRestart | RedisFailover | RedisPause | RedisReshard | RedisEmpty
+        )
     });
     let trials = stream::iter(on_nodes).map(|fault| trial::run(&servers, fault, SMALL));
     let mut reports: Vec<_> = trials.buffer_unordered(TRIALS_AT_ONCE).collect().await;

@@ -1,6 +1,6 @@
 /** @import { Crowd, Level, Terms } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
-import { el, fill, setText } from "../dom.js";
+import { el, fill, setAttribute, setText } from "../dom.js";
 import { getCrowd } from "../net/api.js";
 import { icon } from "../parts/icon.js";
 import { complain } from "../parts/notices.js";
@@ -8,6 +8,7 @@ import { LEVELS } from "../parts/player.js";
 import { sameTerms, termList, termWords } from "../parts/terms.js";
 import { figure, t } from "../text.js";
 import { poll } from "../timer.js";
+import { maintenanceNotice } from "./maintenance.js";
 
 const POLL_MS = 2_000;
 /** For this long after we leave a queue, the server's cached count may still include us. */
@@ -99,9 +100,11 @@ export function quickPlay(session, signal) {
     elsewhere,
   );
   const crowd = el("p", { class: "crowd" });
+  const maintenance = maintenanceNotice();
   const root = el(
     "section",
     { class: "quick", "aria-label": t("quick.title") },
+    maintenance.root,
     menu,
     panel,
     crowd,
@@ -142,8 +145,11 @@ export function quickPlay(session, signal) {
   async function load() {
     const asked = performance.now();
     const answer = await getCrowd().catch(() => null);
+    if (!answer) return;
+    maintenance.show(answer.maintenance);
+    for (const { button } of presets) setAttribute(button, "aria-disabled", !!answer.maintenance);
     // Until `welcome`, a seek of our own can't be told from another's.
-    if (!answer || !session.player) return;
+    if (!session.player) return;
     const lately = left && asked - left.at < STALE_MS ? left.terms : null;
     seeks = answer.seeks
       .map(({ terms, count }) => {

@@ -5,7 +5,7 @@ import { el, fill, setAttribute, setText } from "../dom.js";
 import { icon } from "../parts/icon.js";
 import { complain } from "../parts/notices.js";
 import { nameOf, nameTag } from "../parts/player.js";
-import { guessRow, secretRow } from "../parts/tiles.js";
+import { guessRow, legend, secretRow } from "../parts/tiles.js";
 import { secretHidden } from "../preferences.js";
 import { repeat } from "../timer.js";
 import { counted, t } from "../text.js";
@@ -72,6 +72,7 @@ export function board(match, initial, seat, pad, signal) {
     earlier,
     list,
     next,
+    ours && legend(),
   );
   const root = el("section", { class: "board", "aria-label": label }, player, target, scroller);
 

@@ -11,6 +11,9 @@ import { bestMarks, randomCode, readDigits, repeatedDigit } from "./code.js";
 import { entry } from "./entry.js";
 import { keypad } from "./keypad.js";
 
+/** A phone has no room for the legend, so the hint explains a player's first few answers. */
+const ROWS_EXPLAINED = 2;
+
 /**
  * Where a player types: first their secret, then each guess, in or out of turn.
  * @param {Match} match
@@ -134,7 +137,9 @@ export function composer(match, terms, you, pad, signal) {
     if (choosing())
       return t(terms.repeats ? "hint.secret" : "hint.distinctSecret", { length: terms.length });
     if (committing || match.unanswered) return t("hint.sending");
-    return match.ourTurn ? "" : t("hint.ahead");
+    if (!match.ourTurn) return t("hint.ahead");
+    const made = match.view?.seats[you].row_count ?? 0;
+    return made > 0 && made <= ROWS_EXPLAINED ? t(`hint.${terms.format}`) : "";
   }
 
   function draw() {

@@ -8,8 +8,16 @@
 /** @typedef {{ winner: SeatIndex | null, reason: string }} Result */
 /** @typedef {{ id: string, player: Player, terms: Terms, private: boolean, away?: boolean }} Offer */
 /** @typedef {{ id: string, players: Player[], terms: Terms }} Listing a public match in play */
-/** @typedef {{ online: number, playing: number, seeks: { terms: Terms, count: number }[] }} Crowd */
+/** @typedef {{ notice: string | null }} Maintenance */
 /** @typedef {"here" | "asked" | "declined" | "away" | "playing"} Stance towards a rematch */
+
+/**
+ * @typedef {object} Crowd
+ * @property {number} online
+ * @property {number} playing
+ * @property {{ terms: Terms, count: number }[]} seeks
+ * @property {Maintenance | null} maintenance
+ */
 
 /**
  * @typedef {object} Terms

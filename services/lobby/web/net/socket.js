@@ -1,11 +1,16 @@
 /** @import { Command, Failure, Message, Ok } from "./protocol.js" */
 import { Topic } from "../topic.js";
+import { getCrowd } from "./api.js";
 import { keepToken, obtainToken } from "./guest.js";
-import { Refusal } from "./refusal.js";
+import { Refusal, refusedAs } from "./refusal.js";
 
 const FIRST_BACKOFF_MS = 250;
 /** A small part of the default grace period, so that waiting to retry never costs a match. */
 const MAX_BACKOFF_MS = 3_000;
+/** A server that has turned us away needs room, not more knocking. */
+const TURNED_AWAY_MS = 10_000;
+/** Fewer failed handshakes in a row than this are what any restart causes. */
+const FAILURES_BEFORE_ASKING = 3;
 /** An upgrade to a host that has gone silent would otherwise hang for minutes. */
 const OPEN_TIMEOUT_MS = 8_000;
 /** Generous, because `welcome` waits while the server's store is down. */
@@ -15,6 +20,7 @@ const QUIET_MS = 5_000;
 const PONG_TIMEOUT_MS = 4_000;
 const RESEND_MS = 500;
 const CLOSE_DRAINING = 1012;
+const CLOSE_FULL = 1013;
 /** Commands are numbered from 1, so the answer to a ping matches none of them. */
 const PING_ID = 0;
 
@@ -32,6 +38,10 @@ export class Socket {
   /** @type {Topic<void>} */
   statusChanged = new Topic();
   online = false;
+  /** @type {"full" | "tabs" | "busy" | null} why a server that can be reached won't have us */
+  obstacle = null;
+  /** A clock of ours may be running, so no pause may be long. */
+  hurried = false;
 
   #url;
   /** @type {WebSocket | null} */
@@ -57,8 +67,10 @@ export class Socket {
     try {
       const token = await obtainToken();
       if (attempt === this.#attempt) this.#open(token);
-    } catch {
-      if (attempt === this.#attempt) this.#retry();
+    } catch (error) {
+      if (attempt !== this.#attempt) return;
+      this.#setObstacle(refusedAs(error, "rate_limited") ? "busy" : null);
+      this.#retry();
     }
   }
 
@@ -83,17 +95,27 @@ export class Socket {
   /** @param {string} token */
   #open(token) {
     const wire = new WebSocket(this.#url);
+    let opened = false;
     this.#wire = wire;
     this.#after(OPEN_TIMEOUT_MS, () => this.#retry());
     wire.onopen = () => {
+      opened = true;
       wire.send(JSON.stringify({ type: "hello", token }));
       this.#after(WELCOME_TIMEOUT_MS, () => this.#retry());
     };
     wire.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     wire.onclose = ({ code }) => {
-      if (code === CLOSE_DRAINING && this.online) this.connect();
-      else this.#retry();
+      if (code === CLOSE_DRAINING && this.online) return this.connect();
+      if (code === CLOSE_FULL) this.#setObstacle("full");
+      this.#retry();
+      if (!opened && this.#failures >= FAILURES_BEFORE_ASKING) this.#diagnose();
     };
+  }
+
+  /** A page isn't told a handshake's status. If the API answers, it was refused rather than lost. */
+  async #diagnose() {
+    const reached = await getCrowd().catch(() => null);
+    if (!this.online) this.#setObstacle(reached ? (this.obstacle ?? "busy") : null);
   }
 
   /** @param {Message | Ok | Failure} message */
@@ -101,6 +123,7 @@ export class Socket {
     if (message.type === "welcome") {
       keepToken(message.token);
       this.#failures = 0;
+      this.obstacle = null;
       this.#setOnline(true);
       for (const id of this.#pending.keys()) this.#transmit(id);
     }
@@ -116,6 +139,7 @@ export class Socket {
     if (!this.online) {
       // Only `hello` has been sent, so that is what failed.
       if (code === "unauthorized") keepToken(null);
+      this.#setObstacle(code === "server_full" ? "full" : code === "rate_limited" ? "tabs" : null);
       this.#retry();
     } else if (code === "unavailable" || code === "rate_limited") {
       setTimeout(() => this.#transmit(id), retry_after_ms ?? RESEND_MS);
@@ -151,7 +175,8 @@ export class Socket {
 
   #retry() {
     this.#hangUp();
-    const ceiling = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures++);
+    const backoff = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures++);
+    const ceiling = this.obstacle && !this.hurried ? TURNED_AWAY_MS : backoff;
     // Jitter keeps a dead node's players from all coming back in the same instant.
     this.#after(ceiling * (0.5 + Math.random() / 2), () => this.connect());
   }
@@ -171,6 +196,13 @@ export class Socket {
   #setOnline(online) {
     if (online === this.online) return;
     this.online = online;
+    this.statusChanged.emit();
+  }
+
+  /** @param {Socket["obstacle"]} obstacle */
+  #setObstacle(obstacle) {
+    if (obstacle === this.obstacle) return;
+    this.obstacle = obstacle;
     this.statusChanged.emit();
   }
 

@@ -62,9 +62,11 @@ export function header(session, signal) {
   let timer = 0;
   function drawBanner() {
     clearTimeout(timer);
-    fill(banner);
-    if (session.socket.online) return;
-    const warn = () => fill(banner, el("p", {}, t(session.player ? "net.lost" : "net.connecting")));
+    const { online, obstacle } = session.socket;
+    if (online) return fill(banner);
+    const reason = obstacle ?? (session.player ? "lost" : "connecting");
+    const warn = () => fill(banner, el("p", {}, t(`net.${reason}`)));
+    if (obstacle || banner.hasChildNodes()) return warn();
     timer = setTimeout(warn, session.player ? BANNER_DELAY_MS : FIRST_BANNER_DELAY_MS);
   }
 

@@ -61,7 +61,7 @@ export function legend() {
     el(
       "li",
       {},
-      tiles("407"[at], [mark]),
+      tiles("470"[at], [mark]),
       el("span", {}, el("b", {}, t(`mark.${mark}`)), " ", t(`legend.${mark}`)),
     ),
   );

@@ -80,6 +80,8 @@ function line(row, verdict, all, secret) {
           played: figure(expected_left),
         })
       : t("review.better.only");
+  // A guess that can't win may still be the best question to ask.
+  const kind = better ? "slip" : "probe";
   return el(
     "li",
     { class: "verdict" },
@@ -92,7 +94,7 @@ function line(row, verdict, all, secret) {
       el("small", {}, t("review.took", { time: duration(took_ms) })),
     ),
     contradicts !== null &&
-      el("p", { class: "slip" }, t("review.contradicts", { number: contradicts + 1 })),
+      el("p", { class: kind }, t(`review.${kind}`, { number: contradicts + 1 })),
     better &&
       el(
         "p",

@@ -25,12 +25,13 @@ async fn on_two_of_each_service() {
 
 async fn every_race(shape: Shape) {
     let picas = Deployment::start(shape).await;
-    for _ in 0..ROUNDS {
+    for round in 0..ROUNDS {
         four_accept_one_offer(&picas).await;
         one_accepts_two_offers_from_two_tabs(&picas).await;
         two_accept_each_others_offers(&picas).await;
         both_ask_for_a_rematch(&picas).await;
         a_rematch_races_an_accept(&picas).await;
+        a_seek_races_a_rematch_and_an_accept(&picas, round).await;
         two_tabs_guess_at_once(&picas).await;
     }
 }
@@ -125,6 +126,20 @@ async fn a_rematch_races_an_accept(picas: &Deployment) {
             replies[1]["match"]
         );
     }
+}
+
+async fn a_seek_races_a_rematch_and_an_accept(picas: &Deployment, round: usize) {
+    let mut duel = Duel::ended(picas).await;
+    let [mut cy, mut di] = players(picas).await;
+    let (rematch, seek) = (duel.command("rematch"), json!({"type": "seek", "terms": terms()}));
+    duel.a.ok(rematch.clone()).await;
+    duel.a.ok(seek.clone()).await;
+    let id = make(&mut duel.a, offer(&terms())).await;
+    let mut runners = [(&mut di, seek), (&mut duel.b, rematch), (&mut cy, accept(&id))];
+    runners.rotate_left(round % 3);
+    race(runners).await;
+    assert_one_match(picas, &mut [&mut duel.a, &mut duel.b, &mut cy, &mut di], &duel.id).await;
+    di.ok(json!({"type": "unseek"})).await;
 }
 
 async fn two_tabs_guess_at_once(picas: &Deployment) {

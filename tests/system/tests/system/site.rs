@@ -20,10 +20,7 @@ async fn a_link_previews_who_plays_and_a_name_stays_text() {
         "{english}"
     );
     let spanish = page(format!("/o/{invite}?lang=es")).await;
-    assert!(
-        spanish.contains("5 dígitos · Repeticiones permitidas · Por posición · 5 min"),
-        "{spanish}"
-    );
+    assert!(spanish.contains("5 dígitos · Todos distintos · Por posición · 5 min"), "{spanish}");
 
     let id = picas.player("Bo", 0).await.ok(accept(&invite)).await["match"].take();
     assert!(

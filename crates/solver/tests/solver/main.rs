@@ -1,0 +1,5 @@
+//! The bots and the review, checked against the rules' own marker.
+
+mod board;
+mod bots;
+mod review;
