@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use picas_protocol::http::{Credentials, NewGuest, OfferPage, Problem, RowPage};
+use picas_protocol::http::{Activity, Credentials, NewGuest, OfferPage, Problem, RowPage};
 use picas_protocol::{Failure, MatchId, Offer, OfferId, View};
 use reqwest::RequestBuilder;
 use serde::de::DeserializeOwned;
 
-use crate::Error;
+use crate::{Error, tls};
 
 /// Longer than a server takes to give up on its store and answer `unavailable`.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
@@ -21,7 +21,8 @@ impl Api {
     /// `url` is where the game is served, such as `http://127.0.0.1:8080`.
     pub fn new(url: &str) -> Result<Self, Error> {
         // Sockets never go through a proxy, and both should take the same path.
-        let http = reqwest::Client::builder().no_proxy().timeout(REQUEST_TIMEOUT).build()?;
+        let http = reqwest::Client::builder().no_proxy().timeout(REQUEST_TIMEOUT);
+        let http = http.tls_backend_preconfigured(rustls::ClientConfig::clone(&tls::config(url))).build()?;
         Ok(Self { http, origin: url.trim_end_matches('/').to_owned() })
     }
 
@@ -33,6 +34,10 @@ impl Api {
     pub async fn guest(&self, name: Option<&str>) -> Result<Credentials, Error> {
         let body = NewGuest { name: name.map(str::to_owned) };
         answer(self.http.post(format!("{}/api/v1/guests", self.origin)).json(&body)).await
+    }
+
+    pub async fn activity(&self) -> Result<Activity, Error> {
+        self.get("lobby").await
     }
 
     /// Pages count from 1.

@@ -1,4 +1,4 @@
-//! A client for Picas, over `http://` and `ws://`.
+//! A client for Picas.
 //!
 //! [`Client`] reconnects, resends, and keeps each match's view up to date. [`Socket`] is one
 //! connection that does none of that. [`Api`] is the HTTP side.
@@ -28,6 +28,7 @@ mod link;
 mod outbox;
 mod socket;
 mod state;
+mod tls;
 
 pub use api::Api;
 pub use client::{Client, Settings, Update};

@@ -4,12 +4,12 @@ use futures_util::{SinkExt, StreamExt};
 use picas_protocol::{Command, Message, Request};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::time::Instant;
-use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
 use tokio_tungstenite::tungstenite::Message as Frame;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
-use crate::Error;
+use crate::{Error, tls};
 
 /// Holds a few events. The library's 128 KiB would be most of a client's memory.
 const READ_BUFFER_BYTES: usize = 1024;
@@ -19,7 +19,7 @@ const MAX_MESSAGE_BYTES: usize = 1 << 20;
 /// One WebSocket. It answers the server's pings only while [`Socket::receive`] is awaited.
 #[derive(Debug)]
 pub struct Socket {
-    stream: WebSocketStream<TcpStream>,
+    stream: WebSocketStream<MaybeTlsStream<TcpStream>>,
     last_heard: Instant,
 }
 
@@ -28,18 +28,24 @@ impl Socket {
     pub async fn connect(url: &str, from: Option<IpAddr>) -> Result<Self, Error> {
         let request = url.into_client_request().map_err(|_| Error::Url)?;
         let uri = request.uri();
-        let (Some("ws"), Some(host)) = (uri.scheme_str(), uri.host()) else {
+        let (Some(scheme @ ("ws" | "wss")), Some(host)) = (uri.scheme_str(), uri.host()) else {
             return Err(Error::Url);
         };
-        let tcp = dial(&format!("{host}:{}", uri.port_u16().unwrap_or(80)), from).await?;
+        let (port, connector) = match scheme {
+            "ws" => (80, Connector::Plain),
+            _ => (443, Connector::Rustls(tls::config(url))),
+        };
+        let tcp = dial(&format!("{host}:{}", uri.port_u16().unwrap_or(port)), from).await?;
         tcp.set_nodelay(true)?;
         let config = WebSocketConfig::default()
             .read_buffer_size(READ_BUFFER_BYTES)
             .write_buffer_size(0)
             .max_frame_size(Some(MAX_MESSAGE_BYTES))
             .max_message_size(Some(MAX_MESSAGE_BYTES));
-        let (stream, _) =
-            tokio_tungstenite::client_async_with_config(request, tcp, Some(config)).await?;
+        let handshake =
+            tokio_tungstenite::client_async_tls_with_config(request, tcp, Some(config), Some(connector));
+        // It is several times the size of all that a task keeps afterwards.
+        let (stream, _) = Box::pin(handshake).await?;
         Ok(Self { stream, last_heard: Instant::now() })
     }
 

@@ -3,6 +3,7 @@
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use picas_protocol::PlayerId;
 
+use crate::message::ToPresence;
 use crate::record::{Record, encode};
 use crate::store::{Cell, Change, Shard, Slot, StoreError, Write};
 use crate::{Node, NodeId};
@@ -22,6 +23,12 @@ pub async fn locate(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreE
     let mut nodes = listed(node, player).await?;
     nodes.retain(|&listed| node.is_alive(listed));
     Ok(nodes)
+}
+
+/// Sends a message to each of those nodes.
+pub async fn tell(node: &Node, player: PlayerId, message: &ToPresence) -> Result<(), StoreError> {
+    locate(node, player).await?.into_iter().for_each(|to| node.send(to, message));
+    Ok(())
 }
 
 /// Whether each of these players has a socket.

@@ -5,7 +5,9 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+pub mod backlog;
 pub mod bulletin;
+pub mod conduct;
 pub mod directory;
 pub mod embedded;
 mod host;
@@ -17,9 +19,10 @@ mod node;
 mod placement;
 pub mod record;
 pub mod redis;
+pub mod revision;
 pub mod standing;
 pub mod store;
 pub mod timeline;
 
 pub use host::Host;
-pub use node::{BEAT, DEAD_AFTER, Node, NodeId, RETRY, Role, Signal};
+pub use node::{BEAT, Condition, DEAD_AFTER, Member, Node, NodeId, Onlooker, RETRY, Role, Signal};

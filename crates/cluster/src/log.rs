@@ -20,6 +20,9 @@ pub struct Seating {
     /// Whether it is in the list of matches in play.
     pub public: bool,
     pub series: Series,
+    /// Whether its lobby has a database, for which the log must wait.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recorded: bool,
 }
 
 impl Seating {

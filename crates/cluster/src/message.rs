@@ -2,7 +2,7 @@
 //! itself until it is answered. A receiver skips messages and fields that it doesn't know.
 
 use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId};
-use picas_rules::{Action, Announcement, BySeat, Cause, Millis, Row, Seat, Terms, Timing, View};
+use picas_rules::{Action, Announcement, BySeat, Cause, Match, Millis, ROWS_IN_VIEW, Row, Seat, Terms, Timing, View};
 use serde::{Deserialize, Serialize};
 
 use crate::log::Seating;
@@ -138,6 +138,16 @@ pub enum ToPresence {
         player: PlayerId,
         id: MatchId,
     },
+    /// Check this player's sockets against their revision.
+    Revised {
+        player: PlayerId,
+    },
+    /// In place of `Served`, for an [`Errand::Recall`] that found its match.
+    Recalled {
+        player: PlayerId,
+        request: RequestId,
+        view: Box<picas_protocol::View>,
+    },
 }
 
 /// The answer to a [`Report`].
@@ -158,6 +168,8 @@ pub struct Synced {
 pub enum ToLobby {
     Errand { request: RequestId, player: Player, errand: Errand },
     Peeked { request: RequestId, sight: Option<Box<Sight>> },
+    /// A result has joined the backlog.
+    Settled,
 }
 
 /// What a player asks of the lobby.
@@ -172,6 +184,8 @@ pub enum Errand {
     Practice { terms: Terms, level: Level },
     Rematch { id: MatchId },
     Decline { id: MatchId },
+    /// Show a match that the store has dropped.
+    Recall { id: MatchId },
 }
 
 impl Errand {
@@ -194,4 +208,12 @@ pub fn queue_name(terms: &Terms) -> String {
 pub enum Sight {
     View { seating: Box<Seating>, view: Box<View> },
     Rows { rows: Vec<Row>, next: Option<u64> },
+}
+
+impl Sight {
+    pub fn rows(state: &Match, seat: Seat, from: u64) -> Self {
+        let mut rows = state.rows(seat, from.try_into().unwrap_or(usize::MAX));
+        let page = rows.by_ref().take(ROWS_IN_VIEW).collect();
+        Self::Rows { rows: page, next: rows.next().map(|row| row.index) }
+    }
 }

@@ -1,17 +1,24 @@
 use std::sync::LazyLock;
 
-use prometheus::{IntCounter, IntCounterVec, IntGaugeVec};
+use prometheus::{IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
 
 /// Declares metrics in the default registry, and a `register` that shows them before their first use.
+///
+/// The label values after `=>` start at zero, since Prometheus can't see a series' first increase.
 #[macro_export]
 macro_rules! metrics {
-    ($($name:ident: $kind:ty = $register:ident!($($argument:tt)*);)*) => {
+    ($($name:ident: $kind:ty = $register:ident!($($argument:tt)*) $(=> $values:expr)?;)*) => {
         $(pub(crate) static $name: LazyLock<$kind> = LazyLock::new(|| {
             prometheus::$register!($($argument)*).expect("a metric's name is valid and unique")
         });)*
 
         pub(crate) fn register() {
-            $(LazyLock::force(&$name);)*
+            $(
+                LazyLock::force(&$name);
+                $(for value in $values {
+                    $name.with_label_values(&[value]);
+                })?
+            )*
         }
     };
 }
@@ -20,6 +27,10 @@ metrics! {
     NODES: IntGaugeVec = register_int_gauge_vec!(
         "picas_cluster_nodes", "Live nodes, as this process sees them.", &["role"]
     );
+    IDENTITY: IntGaugeVec = register_int_gauge_vec!(
+        "picas_node_info", "The ids by which logs and picas status know this process.", &["node_id"]
+    );
+    SHARDS: IntGauge = register_int_gauge!("picas_cluster_shards", "The cluster's number of shards.");
     GAPS: IntCounter = register_int_counter!(
         "picas_bus_gaps_total", "Times that batches from a peer went missing."
     );
@@ -28,5 +39,5 @@ metrics! {
     );
     UNREADABLE: IntCounterVec = register_int_counter_vec!(
         "picas_unreadable_total", "Batches, messages, records and logs that could not be read.", &["what"]
-    );
+    ) => ["batch", "message", "record", "log"];
 }

@@ -9,10 +9,13 @@ use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use ipnet::IpNet;
 use picas_cluster::redis;
+use picas_lobby::Access;
+use picas_records::Address;
 use picas_runtime::limit::Networks;
 use picas_runtime::logs;
 use picas_runtime::token::Tokens;
 
+use crate::record_flags::{AccessFlags, DatabaseFlag};
 use crate::store_flags::RedisFlags;
 use crate::tools::Tool;
 use crate::{secret, value};
@@ -24,6 +27,8 @@ Environment:
   PICAS_TOKEN_SECRET  Keys that sign players' tokens: 32 bytes or more each, comma-separated. The first
                       signs and all verify. Lobby and presence need the same ones; serve makes and
                       keeps its own if this is unset.
+  PICAS_OPERATOR_KEY  Keys for the lobby's /api/v1/operator routes, of the same form. Without one,
+                      those routes are off.
   PICAS_…_FILE        A file that holds a secret, in place of its variable: PICAS_TOKEN_SECRET_FILE,
                       PICAS_REDIS_FILE, and so on.";
 
@@ -77,7 +82,7 @@ enum Command {
 struct Serve {
     #[command(flatten)]
     public: PublicFlags,
-    /// The folder of the embedded store, and of the token key that serve makes
+    /// The folder of the embedded store, and of the database and token key that serve makes
     #[arg(long, env = "PICAS_DATA_DIR", value_name = "DIR", default_value = "picas-data")]
     data_dir: PathBuf,
     #[command(flatten)]
@@ -104,6 +109,9 @@ pub struct PublicFlags {
     #[arg(long, env = "PICAS_UNLIMITED_FROM", value_name = "CIDR", value_delimiter = ',')]
     #[arg(value_parser = value::network)]
     pub unlimited_from: Vec<IpNet>,
+    /// Let only accounts play; give it to lobby and presence alike
+    #[arg(long, env = "PICAS_NO_GUESTS", value_parser = clap::builder::BoolishValueParser::new())]
+    pub no_guests: bool,
 }
 
 #[derive(Args)]
@@ -121,6 +129,10 @@ pub struct LobbyFlags {
     /// The socket's public URL, for when no proxy puts it on the page's own origin
     #[arg(long, env = "PICAS_SOCKET_URL", value_name = "URL", value_parser = value::socket_url)]
     pub socket_url: Option<String>,
+    #[command(flatten)]
+    database: DatabaseFlag,
+    #[command(flatten)]
+    access: AccessFlags,
 }
 
 #[derive(Args)]
@@ -159,6 +171,8 @@ pub struct Plan {
     /// Only `serve` has one.
     pub data_dir: Option<PathBuf>,
     pub tokens: Option<Tokens>,
+    pub database: Option<Address>,
+    pub access: Access,
     pub public: Option<PublicFlags>,
     pub lobby: Option<LobbyFlags>,
     pub matches: Option<MatchFlags>,
@@ -214,7 +228,18 @@ pub fn task() -> Result<Task, String> {
             "set {TOKEN_SECRET}, the same for lobby and presence; make one with `openssl rand -hex 32`"
         ));
     }
+    let guests = public.as_ref().is_none_or(|flags| !flags.no_guests);
+    let (database, access) = match &lobby {
+        Some(flags) => {
+            let database = flags.database.address(data_dir.as_deref())?;
+            let access = flags.access.access(guests, database.is_some())?;
+            (database, access)
+        }
+        None => (None, Access { guests, ..Access::default() }),
+    };
     Ok(Task::Serve(Box::new(Plan {
+        database,
+        access,
         process,
         redis,
         data_dir,

@@ -1,6 +1,7 @@
 //! The `picas` binary: it reads the command line, and starts services or runs a tool.
 
 mod cli;
+mod record_flags;
 mod run;
 mod secret;
 mod store_flags;

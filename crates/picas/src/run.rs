@@ -14,6 +14,7 @@ use picas_cluster::{Host, Node, Role, embedded, redis};
 use picas_lobby::Lobby;
 use picas_match::Matches;
 use picas_presence::Presence;
+use picas_records::{Address, Records};
 use picas_runtime::token::Tokens;
 use picas_runtime::{admin, http, logs, process};
 use tokio::net::TcpListener;
@@ -54,6 +55,11 @@ pub async fn run(plan: Plan) -> Result<(), String> {
         (tokens, _) => tokens.clone(),
     };
 
+    let records = match &plan.database {
+        Some(address) => Some(open_records(address).await?),
+        None => None,
+    };
+
     let serving: Rc<RefCell<Vec<Node>>> = Rc::default();
     let nodes = serving.clone();
     let is_ready = move || !nodes.borrow().is_empty() && nodes.borrow().iter().all(Node::is_ready);
@@ -67,7 +73,7 @@ pub async fn run(plan: Plan) -> Result<(), String> {
     ));
 
     let services = tokio::select! {
-        services = start(&plan, &backend, tokens) => services?,
+        services = start(&plan, &backend, tokens, records) => services?,
         () = &mut stop => return Ok(()),
     };
     if let Some(listener) = public {
@@ -96,7 +102,7 @@ pub async fn run(plan: Plan) -> Result<(), String> {
     Ok(())
 }
 
-async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>) -> Result<Services, String> {
+async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>, records: Option<Records>) -> Result<Services, String> {
     let mut services = Services::default();
     let mut connect = async |role| {
         let node = Node::connect(Host::local(backend.clone()), role)
@@ -107,8 +113,8 @@ async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>) -> Result
         Ok::<_, String>(node)
     };
     if let Some((flags, tokens)) = plan.presence.as_ref().zip(tokens.clone()) {
-        let settings =
-            picas_presence::Settings { tokens, max_sockets: socket_room(flags.max_sockets.get()) };
+        let (max_sockets, guests) = (socket_room(flags.max_sockets.get()), plan.access.guests);
+        let settings = picas_presence::Settings { tokens, max_sockets, guests };
         services.presence = Some(Presence::start(connect(Role::Presence).await?, settings));
     }
     if let Some(flags) = &plan.matches {
@@ -124,6 +130,8 @@ async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>) -> Result
             socket_url: flags.socket_url.clone(),
             tokens,
             networks: plan.networks(),
+            records,
+            access: plan.access.clone(),
         };
         services.lobby = Some(Lobby::start(connect(Role::Lobby).await?, settings));
     }
@@ -167,6 +175,15 @@ fn open_backend(plan: &Plan) -> Result<Backend, String> {
         (Some(settings), _) => redis::connect(settings.clone()).map_err(|cause| cause.to_string()),
         (None, Some(folder)) => embedded::open(folder).map_err(|cause| cause.to_string()),
         (None, None) => unreachable!("a plan has a store"),
+    }
+}
+
+/// A database that is merely away doesn't stop the start: the lobby says so, and keeps trying.
+async fn open_records(address: &Address) -> Result<Records, String> {
+    let records = Records::new(address.clone());
+    match records.prepare().await {
+        Err(picas_records::Error::Unusable(cause)) => Err(format!("{address}: {cause}")),
+        _ => Ok(records),
     }
 }
 

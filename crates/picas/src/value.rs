@@ -48,6 +48,17 @@ pub fn socket_url(text: &str) -> Result<String, String> {
     }
 }
 
+/// It goes into a header, so only the characters of a host and a port pass.
+pub fn origin(text: &str) -> Result<String, String> {
+    let text = text.trim().trim_end_matches('/');
+    let is_plain = |symbol: char| symbol.is_ascii_alphanumeric() || "-.:".contains(symbol);
+    let host = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
+    match host.map(|host| host.strip_prefix("*.").unwrap_or(host)) {
+        Some(host) if !host.is_empty() && host.chars().all(is_plain) => Ok(text.into()),
+        _ => Err("write an origin with no path, such as https://example.com or https://*.example.com".into()),
+    }
+}
+
 pub fn log_format(text: &str) -> Result<logs::Format, String> {
     match text {
         "text" => Ok(logs::Format::Text),

@@ -30,31 +30,41 @@ codes! {
     AccountRequired "account_required",
     AlreadyPlaying "already_playing",
     AlreadyReady "already_ready",
+    AlreadyRegistered "already_registered",
     BadMessage "bad_message",
     BadRequest "bad_request",
+    Banned "banned",
     InvalidCode "invalid_code",
     InvalidName "invalid_name",
+    InvalidPassword "invalid_password",
     InvalidTerms "invalid_terms",
+    KeyReused "key_reused",
     Maintenance "maintenance",
     MatchLive "match_live",
     MatchOver "match_over",
     MethodNotAllowed "method_not_allowed",
+    NameFixed "name_fixed",
+    NameTaken "name_taken",
     NoDatabase "no_database",
     NoSuchMatch "no_such_match",
+    NoSuchPlayer "no_such_player",
     NotAPlayer "not_a_player",
     NotFound "not_found",
     NotYourTurn "not_your_turn",
     OfferGone "offer_gone",
     OwnOffer "own_offer",
     OwnerAway "owner_away",
+    Paused "paused",
     RateLimited "rate_limited",
     ServerFull "server_full",
+    SwitchedOff "switched_off",
     TooLarge "too_large",
     TooManyOffers "too_many_offers",
     TooManyWatches "too_many_watches",
     Unauthorized "unauthorized",
     Unavailable "unavailable",
     WrongIndex "wrong_index",
+    WrongPassword "wrong_password",
 }
 
 /// A refusal: a code for programs, and a sentence in English for their authors.
@@ -63,7 +73,7 @@ codes! {
 pub struct Failure {
     pub code: ErrorCode,
     pub message: String,
-    /// With `rate_limited`: how long to wait.
+    /// With `rate_limited` and `paused`: how long to wait.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after_ms: Option<u64>,
 }
@@ -88,6 +98,26 @@ impl Failure {
 
     pub fn no_such_match() -> Self {
         Self::new(ErrorCode::NoSuchMatch, "there is no match with this id")
+    }
+
+    pub fn no_such_player() -> Self {
+        Self::new(ErrorCode::NoSuchPlayer, "there is no player with this id")
+    }
+
+    pub fn account_required() -> Self {
+        Self::new(ErrorCode::AccountRequired, "a rated match needs an account")
+    }
+
+    pub fn already_registered() -> Self {
+        Self::new(ErrorCode::AlreadyRegistered, "this token is an account's already")
+    }
+
+    pub fn wrong_login() -> Self {
+        Self::new(ErrorCode::Unauthorized, "no account has this name and password")
+    }
+
+    pub fn banned() -> Self {
+        Self::new(ErrorCode::Banned, "the operator has banned this player")
     }
 
     pub fn not_a_player() -> Self {

@@ -10,12 +10,15 @@
 //! assert_eq!(request, Request { id: Some(7), command: Command::Ping });
 //! ```
 
+pub mod account;
 mod command;
 mod error;
 pub mod http;
 mod id;
 mod message;
+pub mod operator;
 mod player;
+pub mod record;
 pub mod review;
 mod schema;
 mod terms;

@@ -15,6 +15,12 @@ pub struct Player {
     /// Absent for people.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bot: Option<Level>,
+    /// Absent for guests. Only an account's name is its own: a guest can take any.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub account: bool,
+    /// They have deleted their data, and the name is a placeholder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
 }
 
 /// How well a practice bot plays.
@@ -26,9 +32,17 @@ pub enum Level {
     Hard,
 }
 
+impl Level {
+    pub const ALL: [Self; 3] = [Self::Easy, Self::Medium, Self::Hard];
+}
+
 impl Player {
     pub fn guest(id: PlayerId, name: Name) -> Self {
-        Self { id, name, bot: None }
+        Self { id, name, bot: None, account: false, deleted: false }
+    }
+
+    pub fn deleted(id: PlayerId) -> Self {
+        Self { deleted: true, ..Self::guest(id, Name::kept("Deleted player")) }
     }
 
     /// Each level has one id, which is in any number of matches at once.
@@ -69,6 +83,11 @@ impl Name {
         } else {
             Ok(Self(name.into()))
         }
+    }
+
+    /// A name that was parsed before it was stored, perhaps under other rules.
+    pub fn kept(text: &str) -> Self {
+        Self(text.into())
     }
 
     pub fn as_str(&self) -> &str {

@@ -42,15 +42,22 @@ pub struct Offer {
     pub away: bool,
 }
 
+impl TryFrom<Format> for rules::Format {
+    type Error = InvalidTerms;
+    fn try_from(format: Format) -> Result<Self, InvalidTerms> {
+        match format {
+            Format::Positional => Ok(Self::Positional),
+            Format::Totals => Ok(Self::Totals),
+            Format::Unknown => Err(InvalidTerms::Format),
+        }
+    }
+}
+
 impl TryFrom<Terms> for rules::Terms {
     type Error = InvalidTerms;
     fn try_from(terms: Terms) -> Result<Self, InvalidTerms> {
-        let format = match terms.format {
-            Format::Positional => rules::Format::Positional,
-            Format::Totals => rules::Format::Totals,
-            Format::Unknown => return Err(InvalidTerms::Format),
-        };
-        Self::new(terms.length, terms.repeats, format, Millis(terms.clock_ms))
+        let (format, clock) = (terms.format.try_into()?, Millis(terms.clock_ms));
+        Ok(Self::new(terms.length, terms.repeats, format, clock)?.rated(terms.rated))
     }
 }
 
@@ -64,7 +71,7 @@ impl From<rules::Terms> for Terms {
                 rules::Format::Totals => Format::Totals,
             },
             clock_ms: terms.clock().0,
-            rated: false,
+            rated: terms.is_rated(),
         }
     }
 }

@@ -14,6 +14,21 @@ pub enum Format {
     Totals,
 }
 
+impl Format {
+    pub const BOTH: [Self; 2] = [Self::Positional, Self::Totals];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Positional => "positional",
+            Self::Totals => "totals",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::BOTH.into_iter().find(|format| format.name() == name)
+    }
+}
+
 /// What both players agree to before a match. Terms that exist are valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
@@ -22,6 +37,8 @@ pub struct Terms {
     repeats: bool,
     format: Format,
     clock: Millis,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    rated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -45,7 +62,16 @@ impl Terms {
         if !CLOCK_RANGE.contains(&clock) {
             return Err(InvalidTerms::Clock);
         }
-        Ok(Self { length, repeats, format, clock })
+        Ok(Self { length, repeats, format, clock, rated: false })
+    }
+
+    pub fn rated(self, rated: bool) -> Self {
+        Self { rated, ..self }
+    }
+
+    /// It changes nothing in the play.
+    pub fn is_rated(&self) -> bool {
+        self.rated
     }
 
     pub fn length(&self) -> u8 {
@@ -72,11 +98,13 @@ struct Unchecked {
     repeats: bool,
     format: Format,
     clock: Millis,
+    #[serde(default)]
+    rated: bool,
 }
 
 impl TryFrom<Unchecked> for Terms {
     type Error = InvalidTerms;
     fn try_from(terms: Unchecked) -> Result<Self, InvalidTerms> {
-        Self::new(terms.length, terms.repeats, terms.format, terms.clock)
+        Ok(Self::new(terms.length, terms.repeats, terms.format, terms.clock)?.rated(terms.rated))
     }
 }

@@ -19,8 +19,9 @@ use picas_protocol::http::Problem;
 use picas_protocol::{ErrorCode, Failure};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::time::Instant;
 
-use crate::limit;
+use crate::{limit, metrics};
 
 /// Room for a storm of reconnections, such as follows the death of another node.
 const BACKLOG: u32 = 4096;
@@ -63,6 +64,10 @@ pub async fn serve(
         Refused(Failure::new(ErrorCode::NotFound, "there is no such route")).error_response()
     };
     let app = App::new().configure(routes).default_service(actix_web::web::to(not_found));
+    let app = app.wrap_fn(|request, routes| {
+        let (began, answer) = (Instant::now(), routes.call(request));
+        async move { answer.await.inspect(|response| metrics::time_request(response, began)) }
+    });
     let app = app.into_factory().map_err(|error: actix_web::Error| error.error_response());
     let upgrade = fn_service(move |(request, framed): (Request, Framed<TcpStream, h1::Codec>)| {
         let parts = framed.into_parts();
@@ -122,7 +127,9 @@ impl Refused {
         }));
     }
 
+    /// Each refusal passes here once.
     fn body(&self) -> String {
+        metrics::count_refusal(self.0.code);
         let status = self.status_code();
         let problem = Problem {
             title: status.canonical_reason().unwrap_or_default().into(),
@@ -138,11 +145,20 @@ impl ResponseError for Refused {
     fn status_code(&self) -> StatusCode {
         match self.0.code {
             ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
-            ErrorCode::NotFound | ErrorCode::NoSuchMatch | ErrorCode::OfferGone => {
-                StatusCode::NOT_FOUND
-            }
+            ErrorCode::Banned
+            | ErrorCode::NameFixed
+            | ErrorCode::SwitchedOff
+            | ErrorCode::WrongPassword => StatusCode::FORBIDDEN,
+            ErrorCode::NotFound
+            | ErrorCode::NoSuchMatch
+            | ErrorCode::NoSuchPlayer
+            | ErrorCode::OfferGone => StatusCode::NOT_FOUND,
             ErrorCode::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            ErrorCode::MatchLive => StatusCode::CONFLICT,
+            ErrorCode::AlreadyPlaying
+            | ErrorCode::AlreadyRegistered
+            | ErrorCode::KeyReused
+            | ErrorCode::MatchLive
+            | ErrorCode::NameTaken => StatusCode::CONFLICT,
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             ErrorCode::NoDatabase => StatusCode::NOT_IMPLEMENTED,

@@ -6,5 +6,6 @@ pub mod admin;
 pub mod http;
 pub mod limit;
 pub mod logs;
+mod metrics;
 pub mod process;
 pub mod token;

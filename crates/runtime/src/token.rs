@@ -17,7 +17,7 @@ use sha2::Sha256;
 const MIN_KEY_BYTES: usize = 32;
 
 /// A guest's token is their only proof of who they are, and each visit renews it.
-const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
+pub const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// Keys for tokens. The first signs and all verify, so that one can be rotated in.
 #[derive(Clone)]
@@ -29,10 +29,20 @@ pub struct Tokens {
 #[error("key {0} is shorter than {MIN_KEY_BYTES} bytes; make one with `openssl rand -hex 32`")]
 pub struct ShortKey(usize);
 
+/// Who a token was issued to. The store may know of a later revision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    #[serde(flatten)]
+    pub player: Player,
+    /// A change of password begins a new one, and so revokes the tokens of those before.
+    #[serde(default)]
+    pub epoch: u64,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Claims {
     #[serde(flatten)]
-    player: Player,
+    holder: Holder,
     /// Seconds since 1970.
     exp: u64,
 }
@@ -56,11 +66,18 @@ impl Tokens {
         fs::read_to_string(path)?.parse().map_err(io::Error::other)
     }
 
-    pub fn issue(&self, player: &Player) -> String {
-        self.issue_until(player, seconds_now() + LIFETIME.as_secs())
+    pub fn issue(&self, holder: &Holder) -> String {
+        self.issue_until(holder, seconds_now() + LIFETIME.as_secs())
     }
 
-    pub fn verify(&self, token: &str) -> Result<Player, Failure> {
+    /// Whether the text is one of these keys. How long this takes says nothing of them.
+    pub fn has_key(&self, text: &str) -> bool {
+        let Ok(given) = Hmac::<Sha256>::new_from_slice(text.as_bytes()) else { return false };
+        let mac = given.finalize().into_bytes();
+        self.keys.iter().any(|key| key.clone().verify_slice(&mac).is_ok())
+    }
+
+    pub fn verify(&self, token: &str) -> Result<Holder, Failure> {
         let claims = || {
             let (signed, mac) = token.rsplit_once('.')?;
             let mac = BASE64.decode(mac).ok()?;
@@ -70,7 +87,7 @@ impl Tokens {
             serde_json::from_slice::<Claims>(&BASE64.decode(signed.strip_prefix("1.")?).ok()?).ok()
         };
         match claims() {
-            Some(claims) if claims.exp > seconds_now() => Ok(claims.player),
+            Some(claims) if claims.exp > seconds_now() => Ok(claims.holder),
             Some(_) => Err(Failure::new(ErrorCode::Unauthorized, "this token has expired")),
             None => {
                 Err(Failure::new(ErrorCode::Unauthorized, "this token is not one of this server's"))
@@ -78,8 +95,8 @@ impl Tokens {
         }
     }
 
-    fn issue_until(&self, player: &Player, exp: u64) -> String {
-        let claims = serde_json::to_vec(&Claims { player: player.clone(), exp })
+    fn issue_until(&self, holder: &Holder, exp: u64) -> String {
+        let claims = serde_json::to_vec(&Claims { holder: holder.clone(), exp })
             .expect("claims are plain data");
         let signed = format!("1.{}", BASE64.encode(claims));
         let mac = self.keys[0].clone().chain_update(&signed).finalize().into_bytes();
@@ -120,8 +137,9 @@ mod tests {
     const OLD: &str = "an old key of thirty-two bytes..";
     const NEW: &str = "a new key of more than thirty-two bytes";
 
-    fn ana() -> Player {
-        Player::guest(PlayerId::random(&mut rand::rng()), Name::parse("Ana").unwrap())
+    fn ana() -> Holder {
+        let player = Player::guest(PlayerId::random(&mut rand::rng()), Name::parse("Ana").unwrap());
+        Holder { player, epoch: 7 }
     }
 
     fn keys(text: &str) -> Tokens {

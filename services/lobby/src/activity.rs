@@ -40,6 +40,10 @@ impl Lobby {
     /// An id for a new match, in a shard whose owner has room.
     pub(crate) async fn draw_match_id(&self) -> Result<MatchId, Setback> {
         self.require_open().await?;
+        if self.0.recorder.is_swamped() {
+            limit::count_hit("results_waiting");
+            return Err(Failure::server_full().into());
+        }
         let (node, overview) = (&self.0.node, self.overview().await?);
         let mut drawn = (0..MAX_DRAWS).map(|_| MatchId::random(&mut *node.rng()));
         drawn

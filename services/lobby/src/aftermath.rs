@@ -1,4 +1,4 @@
-//! The review and the timeline of an ended match, worked out from its log on another thread.
+//! What is asked of an ended match, worked out from its log on another thread.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -7,16 +7,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use picas_cluster::log::History;
+use picas_cluster::message::Sight;
 use picas_cluster::store::Stored;
 use picas_cluster::timeline;
 use picas_protocol::review::{Better, Board, Fact, Review, Timeline, Verdict};
-use picas_protocol::{Failure, MatchId};
+use picas_protocol::{ErrorCode, Failure, MatchId, PlayerId, View};
 use picas_rules::{ROWS_IN_VIEW, Seat};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use crate::service::Setback;
-use crate::{Lobby, metrics};
+use crate::{Lobby, archive, metrics};
 
 /// Logs that are held and worked on at once. The lobby's own thread keeps its core.
 const AT_ONCE: usize = 2;
@@ -67,6 +68,19 @@ impl Lobby {
         .await
     }
 
+    /// The view of a match that its node no longer has.
+    pub(crate) async fn old_view(&self, id: MatchId, viewer: Option<PlayerId>) -> Result<View, Setback> {
+        self.study(id, move |log| {
+            let History { seating, state, at, .. } = History::replay(log).ok()??;
+            Some(seating.show(id, &state.view(viewer.and_then(|it| seating.seat_of(it)), at)))
+        })
+        .await
+    }
+
+    pub(crate) async fn old_rows(&self, id: MatchId, seat: Seat, from: u64) -> Result<Sight, Setback> {
+        self.study(id, move |log| Some(Sight::rows(&History::replay(log).ok()??.state, seat, from))).await
+    }
+
     /// `work` gives `None` for a log that it can't read.
     async fn study<T: Send + 'static>(
         &self,
@@ -74,14 +88,21 @@ impl Lobby {
         work: impl FnOnce(&[Stored]) -> Option<T> + Send + 'static,
     ) -> Result<T, Setback> {
         let node = &self.0.node;
-        self.find_match(id).await?.1.ok_or_else(Failure::match_live)?;
+        let (records, found) = (self.records().ok(), self.find_match(id).await);
+        match (found, records) {
+            (Err(Setback::Refused(it)), Some(_)) if it.code == ErrorCode::NoSuchMatch => {}
+            (found, _) => _ = found?.1.ok_or_else(Failure::match_live)?,
+        }
         let Ok(Ok(turn)) =
             timeout(TURN_WITHIN, self.0.aftermath.turns.clone().acquire_owned()).await
         else {
             metrics::SHED.with_label_values(&["reviews"]).inc();
             return Err(Failure::unavailable().into());
         };
-        let log = node.store().read(node.shard_of(id.as_str()), id).await?;
+        let mut log = node.store().read(node.shard_of(id.as_str()), id).await?;
+        if log.is_empty() {
+            log = archive::unpack(records.ok_or_else(Failure::no_such_match)?, id).await?;
+        }
         // The turn goes with the work, which runs on even if the caller hangs up.
         let done = tokio::task::spawn_blocking(move || (work(&log), turn).0).await;
         Ok(done.ok().flatten().ok_or_else(Failure::unavailable)?)

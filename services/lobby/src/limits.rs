@@ -3,10 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use actix_web::HttpRequest;
-use picas_runtime::limit::{Client, Limiter, Rate};
-
-use crate::Lobby;
+use picas_runtime::limit::{self, Limiter, Rate};
 
 const GUESTS: Rate = Rate {
     name: "guests_per_address",
@@ -16,24 +13,50 @@ const GUESTS: Rate = Rate {
 };
 const REVIEWS: Rate = Rate {
     name: "reviews_per_address",
-    what: "reviews and timelines",
+    what: "reviews, timelines and exports",
     burst: 200,
     every: Duration::from_millis(200),
+};
+
+/// Each costs a password's hash, of some 30 ms.
+const LOGINS: Rate = Rate {
+    name: "logins_per_address",
+    what: "logins",
+    burst: 60,
+    every: Duration::from_secs(1),
+};
+const ATTEMPTS: Rate = Rate {
+    name: "logins_per_account",
+    what: "logins to this account",
+    burst: 10,
+    every: Duration::from_secs(15),
+};
+/// A platform's page makes one at each visit.
+const EXCHANGES: Rate = Rate {
+    name: "platform_logins_per_address",
+    what: "logins",
+    burst: 1000,
+    every: Duration::from_millis(50),
 };
 
 pub struct Limits {
     pub guests: Limiter<IpAddr>,
     pub reviews: Limiter<IpAddr>,
+    pub logins: Limiter<IpAddr>,
+    /// By the account's name, in its form for logging in.
+    pub attempts: Limiter<String>,
+    pub exchanges: Limiter<IpAddr>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { guests: Limiter::new(GUESTS), reviews: Limiter::new(REVIEWS) }
-    }
-}
-
-impl Lobby {
-    pub(crate) fn client(&self, request: &HttpRequest) -> Client {
-        self.0.settings.networks.client(request.head())
+        limit::declare(&["body_bytes", "matches_per_node", "results_waiting"]);
+        Self {
+            guests: Limiter::new(GUESTS),
+            reviews: Limiter::new(REVIEWS),
+            logins: Limiter::new(LOGINS),
+            attempts: Limiter::new(ATTEMPTS),
+            exchanges: Limiter::new(EXCHANGES),
+        }
     }
 }

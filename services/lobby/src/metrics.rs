@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use prometheus::{Histogram, IntCounter, IntCounterVec, IntGauge};
+use prometheus::{Gauge, Histogram, IntCounter, IntCounterVec, IntGauge};
 
 /// From a rival who was already there to a wait that few would sit through.
 const WAIT_BUCKETS: [f64; 8] = [0.1, 1.0, 3.0, 10.0, 30.0, 60.0, 120.0, 300.0];
@@ -14,8 +14,23 @@ picas_cluster::metrics! {
     );
     PAIRED: IntCounterVec = register_int_counter_vec!(
         "picas_pairings_total", "Pairs of players seated, by how they met.", &["via"]
-    );
+    ) => ["offer", "seek", "practice", "rematch", "operator"];
     SHED: IntCounterVec = register_int_counter_vec!(
         "picas_lobby_shed_total", "Requests dropped as too old or too many.", &["queue"]
+    ) => ["errands", "seeks", "peeks", "reviews", "guests"];
+    LOGINS: IntCounterVec = register_int_counter_vec!(
+        "picas_logins_total", "Tokens issued to accounts, by how they came in.", &["via"]
+    ) => ["registration", "password", "platform"];
+    DATABASE_DOWN: IntGauge = register_int_gauge!(
+        "picas_database_down", "1 while this lobby has a database and can't use it."
     );
+    BACKLOG: IntGauge = register_int_gauge!(
+        "picas_results_backlog", "The cluster's results that have yet to be recorded."
+    );
+    BACKLOG_AGE: Gauge = register_gauge!(
+        "picas_results_backlog_age_seconds", "How long the oldest of those has waited."
+    );
+    RECORDED: IntCounterVec = register_int_counter_vec!(
+        "picas_results_recorded_total", "Results taken to the database, by whether it had them.", &["kind"]
+    ) => ["new", "repeat"];
 }

@@ -48,6 +48,7 @@ impl Lobby {
         let mut standing = Standing::current(&self.0.node, player.id).await?;
         require_unseated(&standing)?;
         self.require_open().await?;
+        self.require_eligible(player, terms, !private).await?;
         let offers = &mut standing.holdings.offers;
         let mut changes = Vec::new();
         let id = match offers.iter().find(|offer| (offer.terms, offer.private) == (terms, private))
@@ -114,6 +115,7 @@ impl Lobby {
             .into());
         }
         require_unseated(&standing)?;
+        self.require_eligible(player, terms, !private).await?;
         let (players, meeting) = (BySeat([owner, player.clone()]), Meeting::Offer { id, private });
         let started = self.seat(players, [owners_standing, standing], terms, meeting).await?;
         Ok(Done { r#match: Some(started), ..Done::default() })

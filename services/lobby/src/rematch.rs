@@ -112,8 +112,7 @@ impl Lobby {
     }
 
     async fn tell(&self, player: PlayerId, message: &ToPresence) -> Result<Done, Setback> {
-        let node = &self.0.node;
-        directory::locate(node, player).await?.into_iter().for_each(|to| node.send(to, message));
+        directory::tell(&self.0.node, player, message).await?;
         Ok(Done::default())
     }
 

@@ -1,5 +1,6 @@
 //! The one write that starts a match.
 
+use picas_cluster::conduct;
 use picas_cluster::log::Seating;
 use picas_cluster::message::{Mail, ToMatch};
 use picas_cluster::record::{encode, time_of_day};
@@ -9,6 +10,7 @@ use picas_protocol::{ErrorCode, Failure, MatchId, OfferId, Player, Series};
 use picas_rules::{BySeat, Outcome, Seat, Setup, Terms};
 use rand::RngExt;
 
+use crate::arrangement::Claim;
 use crate::offer::offer_cell;
 use crate::rematch::rematch_cell;
 use crate::seek::seek_cell;
@@ -25,6 +27,8 @@ pub enum Meeting<'a> {
     },
     Seek,
     Practice,
+    /// The operator asked for it.
+    Arranged(&'a Claim),
     /// The players keep the seats that they had.
     Rematch {
         of: MatchId,
@@ -47,7 +51,8 @@ impl Lobby {
         let first = if node.rng().random() { Seat::Zero } else { Seat::One };
         let setup = Setup { terms, grace: self.0.settings.grace.into(), first };
         let at = time_of_day().as_millis() as u64;
-        let mut seating = Seating { players, setup, at, public: false, series: Series::default() };
+        let (series, recorded) = (Series::default(), self.0.settings.records.is_some());
+        let mut seating = Seating { players, setup, at, public: false, series, recorded };
         let ticket = Ticket { id, players: seating.player_ids(), accepted: None, practice: None };
         let (mut tickets, mut write) = (BySeat([ticket; 2]), Write::default());
         let via = match meeting {
@@ -62,6 +67,10 @@ impl Lobby {
             Meeting::Practice => {
                 tickets[Seat::Zero].practice = Some(terms);
                 "practice"
+            }
+            Meeting::Arranged(claim) => {
+                claim.add_to(&mut write, id, &seating.players);
+                "operator"
             }
             Meeting::Rematch { of, before, outcome } => {
                 seating.setup.first = before.setup.first.rival();
@@ -91,6 +100,21 @@ impl Lobby {
             node.send(owner, &ToMatch { id, mail: Mail::Wake });
         }
         Ok(id)
+    }
+
+    /// Whether the player may ask for a match on these terms, and among strangers if it is `public`.
+    pub(crate) async fn require_eligible(&self, player: &Player, terms: Terms, public: bool) -> Result<(), Setback> {
+        if terms.is_rated() && !player.account {
+            return Err(Failure::account_required().into());
+        }
+        if terms.is_rated() {
+            self.records()?;
+        }
+        if public && let Some(left) = conduct::pause_left(&self.0.node, player.id).await? {
+            let message = "you have left too many matches: wait, or play a friend or a bot";
+            return Err(Failure { code: ErrorCode::Paused, ..Failure::rate_limited(message, left) }.into());
+        }
+        Ok(())
     }
 
     /// Stores one player's standing, together with `changes`.

@@ -21,9 +21,10 @@ use picas_rules::{BySeat, Terms};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::board::PUBLIC_KEPT_FOR;
+use crate::pairing::{self, Wish};
 use crate::seating::{Meeting, require_unseated};
 use crate::service::Setback;
 use crate::{Lobby, metrics};
@@ -36,6 +37,9 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 /// Each pass reads every seek. They pair at once, so only odd terms and absent players pile up.
 const MAX_SEEKS: usize = 10_000;
 
+/// A slow database holds a rated seek up for no longer. It then pairs with anyone.
+const RATING_WITHIN: Duration = Duration::from_millis(500);
+
 /// A seek as it is stored, under its player's id.
 #[derive(Serialize, Deserialize)]
 struct Seeker {
@@ -43,6 +47,15 @@ struct Seeker {
     terms: Terms,
     /// Microseconds since 1970.
     at: u64,
+    /// For a rated seek, unless the database was down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rating: Option<f64>,
+}
+
+impl Seeker {
+    fn waited(&self) -> Duration {
+        time_of_day().saturating_sub(Duration::from_micros(self.at))
+    }
 }
 
 #[derive(Default)]
@@ -74,19 +87,25 @@ impl Lobby {
         let mut standing = Standing::current(&self.0.node, player.id).await?;
         require_unseated(&standing)?;
         self.require_open().await?;
+        self.require_eligible(player, terms, true).await?;
         let mut changes = Vec::new();
         if standing.holdings.seek.replace(terms) != Some(terms) {
             if self.0.seeks.count.get() >= MAX_SEEKS {
                 metrics::SHED.with_label_values(&["seeks"]).inc();
                 return Err(Failure::server_full().into());
             }
-            let seeker =
-                Seeker { player: player.clone(), terms, at: time_of_day().as_micros() as u64 };
+            let (at, rating) = (time_of_day().as_micros() as u64, self.rating_for(player.id, terms).await);
+            let seeker = Seeker { player: player.clone(), terms, at, rating };
             changes.push(Change::Put(seek_cell(player.id), encode(&seeker)));
         }
         self.save(&standing, changes).await?;
         self.0.seeks.has_news.notify_one();
         Ok(Done::default())
+    }
+
+    async fn rating_for(&self, player: PlayerId, terms: Terms) -> Option<f64> {
+        let records = self.records().ok().filter(|_| terms.is_rated() && self.0.database_is_up.get())?;
+        Some(timeout(RATING_WITHIN, records.rating(player, terms.format())).await.ok()?.ok()?.rating)
     }
 
     pub(crate) async fn unseek(&self, player: PlayerId) -> Result<Done, Setback> {
@@ -142,15 +161,17 @@ impl Lobby {
             }
         }
 
-        let pairs =
-            queues.values().flat_map(|queue| queue.as_chunks().0).map(|&pair| self.pair(pair));
+        let (mut pairs, mut waiting) = (Vec::new(), Vec::new());
+        for queue in queues.values() {
+            let found = pairing::pairs(queue.iter().map(|it| Wish { rating: it.rating, waited: it.waited() }));
+            let count = (queue.len() - 2 * found.len()) as u64;
+            waiting.extend((count > 0).then(|| Queue { terms: queue[0].terms.into(), count }));
+            pairs.extend(found.into_iter().map(|pair| self.pair(pair.map(|place| queue[place]))));
+        }
         if join_all(pairs).await.iter().any(|outcome| matches!(outcome, Err(Setback::Raced))) {
             self.0.seeks.has_news.notify_one();
         }
-        let unpaired = queues.values().flat_map(|queue| queue.as_chunks::<2>().1);
-        let mut waiting: Vec<_> =
-            unpaired.map(|it| Queue { terms: it.terms.into(), count: 1 }).collect();
-        metrics::SEEKS.set(waiting.len() as i64);
+        metrics::SEEKS.set(waiting.iter().map(|queue| queue.count as i64).sum());
         keep_longest(&mut waiting);
         self.0.seeks.queues.replace(waiting);
         Ok(())
@@ -164,11 +185,7 @@ impl Lobby {
         if standings.iter().all(|it| it.holdings.seek == Some(terms)) {
             self.seat(BySeat(pair.map(|it| it.player.clone())), standings, terms, Meeting::Seek)
                 .await?;
-            for seeker in pair {
-                metrics::PAIRING_WAIT.observe(
-                    time_of_day().saturating_sub(Duration::from_micros(seeker.at)).as_secs_f64(),
-                );
-            }
+            pair.iter().for_each(|seeker| metrics::PAIRING_WAIT.observe(seeker.waited().as_secs_f64()));
         }
         Ok(())
     }

@@ -1,24 +1,25 @@
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::message::{Errand, RequestId, ToLobby, ToPresence};
 use picas_cluster::store::StoreError;
 use picas_cluster::{Node, NodeId, Signal, bulletin};
-use picas_protocol::{Done, Failure, Player};
+use picas_protocol::{Done, ErrorCode, Failure, Player, View};
+use picas_records::Records;
 use picas_runtime::http::Refused;
-use picas_runtime::limit::Networks;
-use picas_runtime::token::Tokens;
 use rustc_hash::FxHashSet;
 
 use crate::activity::Overview;
 use crate::aftermath::Aftermath;
 use crate::board::Board;
 use crate::fresh::Fresh;
+use crate::guestbook::Guestbook;
 use crate::limits::Limits;
-use crate::metrics;
 use crate::peek::Peeks;
+use crate::recorder::Recorder;
 use crate::seek::Seeks;
+use crate::{Settings, metrics};
 
 /// An older errand has been sent again elsewhere, and its player may have changed their mind since.
 const STALE_AFTER: Duration = Duration::from_secs(2);
@@ -28,16 +29,6 @@ const MAX_ERRANDS: usize = 10_000;
 
 /// How often an errand starts again after losing a race, before its sender is left to repeat it.
 const MAX_RACES: usize = 16;
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The grace period of new matches.
-    pub grace: Duration,
-    /// Where the page opens its socket, if not on its own origin.
-    pub socket_url: Option<String>,
-    pub tokens: Tokens,
-    pub networks: Networks,
-}
 
 /// The running lobby service.
 #[derive(Clone)]
@@ -52,6 +43,10 @@ pub(crate) struct Inner {
     pub peeks: Peeks,
     pub overview: Fresh<Overview>,
     pub aftermath: Aftermath,
+    pub guestbook: Guestbook,
+    pub recorder: Recorder,
+    /// As of the last second. False if there is none.
+    pub database_is_up: Cell<bool>,
     at_work: RefCell<FxHashSet<(NodeId, RequestId)>>,
 }
 
@@ -76,6 +71,15 @@ impl From<StoreError> for Setback {
     }
 }
 
+impl From<picas_records::Error> for Setback {
+    fn from(error: picas_records::Error) -> Self {
+        if let picas_records::Error::Unusable(cause) = &error {
+            tracing::error!(%cause, "the database refused a call");
+        }
+        Self::Refused(error.into())
+    }
+}
+
 impl From<Setback> for Refused {
     fn from(setback: Setback) -> Self {
         match setback {
@@ -85,20 +89,38 @@ impl From<Setback> for Refused {
     }
 }
 
+/// What an errand's caller gets.
+enum Fruit {
+    Done(Done),
+    View(Box<View>),
+}
+
+pub(crate) async fn despite_races<T>(attempt: impl AsyncFn() -> Result<T, Setback>) -> Result<T, Setback> {
+    for _ in 1..MAX_RACES {
+        match attempt().await {
+            Err(Setback::Raced) => {}
+            outcome => return outcome,
+        }
+    }
+    attempt().await
+}
+
 impl Lobby {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
-        let (limits, board, seeks, peeks, overview, aftermath, at_work) = Default::default();
         let lobby = Self(Rc::new(Inner {
             node: node.clone(),
+            database_is_up: Cell::new(settings.records.is_some()),
             settings,
-            limits,
-            board,
-            seeks,
-            peeks,
-            overview,
-            aftermath,
-            at_work,
+            limits: Limits::default(),
+            board: Board::default(),
+            seeks: Seeks::default(),
+            peeks: Peeks::default(),
+            overview: Fresh::default(),
+            aftermath: Aftermath::default(),
+            guestbook: Guestbook::default(),
+            recorder: Recorder::default(),
+            at_work: RefCell::default(),
         }));
         let handler = lobby.clone();
         node.start(move |signal| handler.handle(signal));
@@ -106,7 +128,17 @@ impl Lobby {
         node.spawn(lobby.clone().keep_pairing());
         let poster = lobby.clone();
         node.spawn(bulletin::keep_posting(node.clone(), move || poster.0.seeks.bulletin()));
+        if let Some(records) = &lobby.0.settings.records {
+            node.spawn(lobby.clone().keep_mirroring(records.clone()));
+            node.spawn(lobby.clone().keep_recording(records.clone()));
+            node.spawn(lobby.clone().keep_guestbook(records.clone()));
+        }
         lobby
+    }
+
+    pub(crate) fn records(&self) -> Result<&Records, Failure> {
+        let message = "this server has no database, so it keeps no accounts, ratings or history";
+        self.0.settings.records.as_ref().ok_or_else(|| Failure::new(ErrorCode::NoDatabase, message))
     }
 
     /// Takes no more errands, and finishes those that it has.
@@ -122,6 +154,7 @@ impl Lobby {
         let Signal::Message { from, age, message } = signal else { return };
         match message {
             ToLobby::Peeked { request, sight } => self.0.peeks.answer(request, sight),
+            ToLobby::Settled => self.0.recorder.has_news.notify_one(),
             ToLobby::Errand { .. }
                 if age > STALE_AFTER || self.0.at_work.borrow().len() >= MAX_ERRANDS =>
             {
@@ -136,21 +169,22 @@ impl Lobby {
     }
 
     async fn serve(self, from: NodeId, request: RequestId, player: Player, errand: Errand) {
-        for _ in 0..MAX_RACES {
-            let answer = match self.attempt(&player, errand).await {
-                Ok(done) => Ok(done),
-                Err(Setback::Refused(failure)) => Err(failure),
-                Err(Setback::Raced) => continue,
-                Err(Setback::Store) => break,
-            };
-            self.0.node.send(from, &ToPresence::Served { player: player.id, request, answer });
-            break;
-        }
+        let served = |answer| ToPresence::Served { player: player.id, request, answer };
+        let reply = match despite_races(async || self.attempt(&player, errand).await).await {
+            Ok(Fruit::Done(done)) => Some(served(Ok(done))),
+            Ok(Fruit::View(view)) => Some(ToPresence::Recalled { player: player.id, request, view }),
+            Err(Setback::Refused(failure)) => Some(served(Err(failure))),
+            Err(Setback::Raced | Setback::Store) => None,
+        };
+        reply.iter().for_each(|reply| self.0.node.send(from, reply));
         self.0.at_work.borrow_mut().remove(&(from, request));
     }
 
-    async fn attempt(&self, player: &Player, errand: Errand) -> Result<Done, Setback> {
-        match errand {
+    async fn attempt(&self, player: &Player, errand: Errand) -> Result<Fruit, Setback> {
+        let done = match errand {
+            Errand::Recall { id } => {
+                return Ok(Fruit::View(self.old_view(id, Some(player.id)).await?.into()));
+            }
             Errand::Offer { terms, private } => self.offer(player, terms, private).await,
             Errand::Cancel { offer } => self.cancel(player.id, offer).await,
             Errand::Accept { offer } => self.accept(player, offer).await,
@@ -159,6 +193,7 @@ impl Lobby {
             Errand::Practice { terms, level } => self.practice(player, terms, level).await,
             Errand::Decline { id } => self.decline(player.id, id).await,
             Errand::Rematch { id } => self.rematch(player, id).await,
-        }
+        };
+        done.map(Fruit::Done)
     }
 }

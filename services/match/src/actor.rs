@@ -18,7 +18,7 @@ use crate::load::{Loaded, load};
 use crate::metrics;
 use crate::referee::{Commit, Referee, Step, Tray};
 use crate::service::Service;
-use crate::settle::{forget_start, settle};
+use crate::settle::{Settlement, forget_start};
 
 /// How long the actor of an ended match stays, for repeats and rematch screens, before its log must be read again.
 const LINGER: Duration = Duration::from_secs(5);
@@ -191,7 +191,8 @@ impl MatchActor {
             let has_ended = referee.has_ended();
             if after.is_none() {
                 metrics::STARTED.inc();
-                tracing::info!(r#match = %id, node = %actor.service.node.id(), "match started");
+                let [player_0, player_1] = referee.history.seating.player_ids().0;
+                tracing::info!(r#match = %id, %player_0, %player_1, node = %actor.service.node.id(), "match started");
                 drop(actor.service.node.store().write(Slot::Lobby, forget_start(id)));
             }
             if has_ended {
@@ -224,8 +225,8 @@ impl MatchActor {
     fn settle(&mut self) {
         self.count_live(None);
         if let Some(referee) = &self.referee {
-            let (node, players) = (&self.service.node, referee.history.seating.player_ids());
-            node.spawn(settle(node.clone(), self.id, players, self.service.settings.retention));
+            let Service { node, settings, .. } = &*self.service;
+            node.spawn(Settlement::new(self.id, &referee.history, settings.retention).run(node.clone()));
         }
     }
 
@@ -280,7 +281,7 @@ impl MatchActor {
                 Loaded::Ended { history, is_settled } => (history, BySeat::default(), !is_settled),
                 Loaded::Unknown => return actor.deny(ctx),
                 Loaded::Unreadable => {
-                    tracing::error!(r#match = %actor.id, "the match's log can't be read, and is left as it is");
+                    tracing::error!(r#match = %actor.id, node = %actor.service.node.id(), "the match's log can't be read, and is left as it is");
                     ctx.run_later(UNREADABLE_PAUSE, |_, ctx| ctx.terminate());
                     return;
                 }

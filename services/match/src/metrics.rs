@@ -10,6 +10,7 @@ const OVERDUE_BUCKETS: [f64; 6] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
 
 picas_cluster::metrics! {
     LIVE: IntGauge = register_int_gauge!("picas_matches_live", "Live matches that this node runs.");
+    MAX_LIVE: IntGauge = register_int_gauge!("picas_matches_max", "The value of --max-matches.");
     ACTORS: IntGauge = register_int_gauge!(
         "picas_match_actors", "Match actors, those of matches that have just ended included."
     );
@@ -17,7 +18,7 @@ picas_cluster::metrics! {
     STARTED: IntCounter = register_int_counter!("picas_matches_started_total", "Matches created.");
     ENDED: IntCounterVec = register_int_counter_vec!(
         "picas_matches_ended_total", "Matches ended, by the result's reason.", &["reason"]
-    );
+    ) => ["cracked", "timeout", "resigned", "forfeit", "void", "aborted"];
     GUESSES: IntCounter = register_int_counter!("picas_guesses_total", "Guesses stored.");
     COMMIT: Histogram = register_histogram!(
         "picas_commit_duration_seconds", "Time to store a log entry.", COMMIT_BUCKETS.to_vec()
@@ -36,9 +37,9 @@ picas_cluster::metrics! {
     );
     CREDITED: CounterVec = register_counter_vec!(
         "picas_time_given_back_seconds_total", "Time given back to players, by cause.", &["cause"]
-    );
+    ) => ["reconnect", "drain", "takeover", "outage", "stall"];
     PANICS: IntCounter = register_int_counter!("picas_actor_panics_total", "Match actors that panicked.");
     DROPPED: IntCounterVec = register_int_counter_vec!(
         "picas_match_mail_dropped_total", "Messages dropped from a full queue; they are sent again.", &["queue"]
-    );
+    ) => ["tray", "parked"];
 }

@@ -67,6 +67,7 @@ struct Running {
 impl Matches {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
+        metrics::MAX_LIVE.set(settings.max_matches.try_into().unwrap_or(i64::MAX));
         let service = Rc::new(Service {
             node: node.clone(),
             settings,
@@ -164,7 +165,7 @@ impl Service {
             metrics::ACTORS.dec();
             if has_panicked {
                 metrics::PANICS.inc();
-                tracing::error!(r#match = %id, "the match's actor panicked, and is reloaded from its log");
+                tracing::error!(r#match = %id, node = %service.node.id(), "the match's actor panicked, and is reloaded from its log");
                 sleep(RETRY).await;
                 // Who followed the match was lost with the actor.
                 service.node.provoke_resync();

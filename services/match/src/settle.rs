@@ -4,40 +4,85 @@
 use std::time::Duration;
 
 use futures_util::future::try_join;
+use picas_cluster::backlog::{self, Due};
+use picas_cluster::log::History;
+use picas_cluster::message::ToLobby;
+use picas_cluster::record::time_of_day;
 use picas_cluster::standing::{REMEMBERED_FOR, STARTING, Standing};
 use picas_cluster::store::{Cell, Change, LIVE, Slot, StoreError, Write};
-use picas_cluster::{Node, RETRY};
+use picas_cluster::{Node, RETRY, conduct};
 use picas_protocol::{MatchId, PlayerId};
-use picas_rules::BySeat;
+use picas_rules::{BySeat, Outcome, Reason, Seat};
 
-pub async fn settle(node: Node, id: MatchId, players: BySeat<PlayerId>, retention: Duration) {
-    while attempt(&node, id, players, retention).await.is_err() {
-        tokio::time::sleep(RETRY).await;
-    }
-}
-
-async fn attempt(
-    node: &Node,
+pub struct Settlement {
     id: MatchId,
     players: BySeat<PlayerId>,
+    /// Only a public match that was not aborted says anything of conduct.
+    walked_out: Option<BySeat<bool>>,
+    is_recorded: bool,
     retention: Duration,
-) -> Result<(), StoreError> {
-    loop {
-        let [zero, one] = players.0.map(|player| Standing::read(node, player));
+}
+
+impl Settlement {
+    pub fn new(id: MatchId, history: &History, retention: Duration) -> Self {
+        let History { seating, state, .. } = history;
+        let walked_out = |Outcome { winner, reason }, seat: Seat| match reason {
+            _ if winner == Some(seat) => false,
+            Reason::Forfeit => true,
+            // Spell 0 is the choice of a secret.
+            Reason::Timeout | Reason::Void => state.spell(seat) == 0,
+            _ => false,
+        };
+        let judged = state.outcome().filter(|it| seating.public && *it != Outcome::ABORTED);
+        Self {
+            id,
+            players: seating.player_ids(),
+            walked_out: judged.map(|outcome| BySeat::from_fn(|seat| walked_out(outcome, seat))),
+            is_recorded: seating.recorded,
+            retention,
+        }
+    }
+
+    pub async fn run(self, node: Node) {
+        let ended_at = time_of_day().as_millis() as u64;
+        while self.attempt(&node, ended_at).await.is_err() {
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    async fn attempt(&self, node: &Node, ended_at: u64) -> Result<(), StoreError> {
+        let Self { id, retention, .. } = *self;
+        while !node.store().write(Slot::Lobby, self.lobby_write(node, ended_at).await?).await? {}
+        let mut changes = vec![Change::Delete(Cell::row(LIVE, id))];
+        if !self.is_recorded {
+            changes.push(Change::ExpireLog(id, retention));
+        } else if let Some(lobby) = node.lobby_for(id.as_str()) {
+            node.send(lobby, &ToLobby::Settled);
+        }
+        let slot = Slot::Shard(node.shard_of(id.as_str()));
+        node.store().write(slot, Write { guards: Vec::new(), changes }).await.map(drop)
+    }
+
+    /// Frees the seats, notes the players' conduct, and leaves the result for the database.
+    async fn lobby_write(&self, node: &Node, ended_at: u64) -> Result<Write, StoreError> {
+        let Self { id, players, retention, .. } = *self;
         let mut write = forget_start(id);
+        if let Some(walked_out) = self.walked_out {
+            for seat in Seat::BOTH {
+                conduct::count(node, &mut write, players[seat], id, walked_out[seat]).await?;
+            }
+        }
+        let [zero, one] = players.0.map(|player| Standing::read(node, player));
         for mut standing in <[Standing; 2]>::from(try_join(zero, one).await?) {
             if standing.holdings.seat.is_some_and(|ticket| ticket.id == id) {
                 standing.stand_up(id);
                 standing.save(&mut write, retention.min(REMEMBERED_FOR));
             }
         }
-        if node.store().write(Slot::Lobby, write).await? {
-            break;
-        }
+        let due = Due { ended_at, retention_ms: retention.as_millis() as u64 };
+        write.changes.extend(self.is_recorded.then(|| backlog::add(id, due)));
+        Ok(write)
     }
-    let changes = vec![Change::Delete(Cell::row(LIVE, id)), Change::ExpireLog(id, retention)];
-    let slot = Slot::Shard(node.shard_of(id.as_str()));
-    node.store().write(slot, Write { guards: Vec::new(), changes }).await.map(drop)
 }
 
 /// The write to the lobby's slot that says that a match's log exists.

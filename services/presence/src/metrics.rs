@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use prometheus::{Counter, Histogram, IntCounterVec, IntGauge};
+use prometheus::{Counter, Histogram, IntCounter, IntCounterVec, IntGauge};
 
 /// From one round trip on a quiet host to a crash takeover.
 const MOVE_BUCKETS: [f64; 11] =
@@ -8,6 +8,7 @@ const MOVE_BUCKETS: [f64; 11] =
 
 picas_cluster::metrics! {
     SOCKETS: IntGauge = register_int_gauge!("picas_sockets", "Open WebSockets.");
+    MAX_SOCKETS: IntGauge = register_int_gauge!("picas_sockets_max", "The most WebSockets that this node holds.");
     PLAYERS: IntGauge = register_int_gauge!("picas_players", "Players with a socket on this node.");
     FOLLOWED: IntGauge = register_int_gauge!(
         "picas_matches_followed", "Matches with a player or spectator on this node."
@@ -18,12 +19,16 @@ picas_cluster::metrics! {
     MOVE: Histogram = register_histogram!(
         "picas_move_duration_seconds", "From a match command's arrival on its socket to its answer.", MOVE_BUCKETS.to_vec()
     );
+    ANSWERED: IntCounter = register_int_counter!("picas_commands_total", "Commands carried out or refused.");
+    LOST: IntCounter = register_int_counter!(
+        "picas_matches_lost_total", "Followed live matches whose whole log is gone from the store."
+    );
     REFUSALS: IntCounterVec = register_int_counter_vec!(
         "picas_refusals_total", "Commands answered with an error, by code.", &["code"]
-    );
+    ) => ["unavailable", "server_full"];
     CLOSED: IntCounterVec = register_int_counter_vec!(
         "picas_sockets_closed_total", "Sockets that the server closed, by reason.", &["reason"]
-    );
+    ) => ["draining", "cut_off", "full"];
     STALLED: Counter = register_counter!(
         "picas_presence_stalled_seconds_total", "Time in which this node did not run, and charged nobody."
     );

@@ -18,6 +18,8 @@ const LAST_WORDS: Duration = Duration::from_secs(3);
 pub struct Settings {
     pub tokens: Tokens,
     pub max_sockets: usize,
+    /// Whether players without an account are let in.
+    pub guests: bool,
 }
 
 /// The running presence service.
@@ -27,7 +29,8 @@ pub struct Presence(pub(crate) Rc<RefCell<Hub>>);
 impl Presence {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
-        let hub = Hub::new(node.clone(), settings.tokens, settings.max_sockets);
+        metrics::MAX_SOCKETS.set(settings.max_sockets.try_into().unwrap_or(i64::MAX));
+        let hub = Hub::new(node.clone(), settings);
         let (handler, ticker, poster) = (hub.clone(), hub.clone(), hub.clone());
         node.spawn(bulletin::keep_posting(node.clone(), move || poster.borrow().bulletin()));
         node.start(move |signal| handler.borrow_mut().handle(signal));

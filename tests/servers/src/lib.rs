@@ -1,4 +1,4 @@
-//! Real Redis servers for tests, on loopback and in temporary folders, and the faults that befall
+//! Real Redis and PostgreSQL servers for tests, on loopback and in temporary folders, and the faults that befall
 //! them. They end when they are dropped, or when the test's process does.
 //!
 //! The program is `$REDIS_SERVER`, or `redis-server` on the `PATH`. Every method blocks until its
@@ -7,6 +7,7 @@
 
 mod certificate;
 mod cluster;
+mod database;
 mod deployment;
 mod port;
 mod sentinel;
@@ -15,6 +16,7 @@ mod server;
 pub use redis::Value;
 
 pub use self::certificate::certificate_authority;
+pub use self::database::Database;
 pub use self::deployment::{Options, Redis, Topology};
 
 /// The only prefix that the user of [`Options::acl`] may use.

@@ -26,7 +26,7 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Becomes the server, and leaves a watchdog in its new process group. That kills the group when
 /// its input closes, which it does however the test's process ends.
-const WATCHED: &str = r#"exec 3<&0; (trap '' HUP; read -r _ <&3; kill -9 0) & exec "$@""#;
+pub const WATCHED: &str = r#"exec 3<&0; (trap '' HUP; read -r _ <&3; kill -9 0) & exec "$@""#;
 
 pub struct Server {
     /// For clients and other servers.

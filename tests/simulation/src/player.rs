@@ -113,7 +113,7 @@ impl Player {
         self.heard = Instant::now();
         socket.send(&Request {
             id: None,
-            command: Command::Hello { token: self.world.tokens.issue(&self.me) },
+            command: Command::Hello { token: self.world.tokens.issue(&picas_runtime::token::Holder { player: self.me.clone(), epoch: 0 }) },
         });
     }
 

@@ -72,6 +72,8 @@ impl Process {
                         socket_url: None,
                         tokens,
                         networks: Default::default(),
+                        records: None,
+                        access: Default::default(),
                     },
                 )),
                 Role::Match => Service::Match(Matches::start(
@@ -83,7 +85,7 @@ impl Process {
                 )),
                 Role::Presence => Service::Presence(Presence::start(
                     node,
-                    picas_presence::Settings { tokens, max_sockets: 100 },
+                    picas_presence::Settings { tokens, max_sockets: 100, guests: true },
                 )),
             }));
         }));

@@ -41,7 +41,9 @@ impl Answer {
 
 /// A request on a connection of its own, as the server of an earlier one may have been killed.
 pub fn request(method: &str, url: &str) -> RequestBuilder {
-    let client = Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
+    #[allow(deprecated, reason = "the client asks for a provider, though no test uses it")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let client = Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
     client.request(Method::from_bytes(method.as_bytes()).unwrap(), url)
 }
 

@@ -10,11 +10,23 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
 
 use crate::within;
 
-/// A guest's credentials.
+/// A guest's or an account's credentials.
 #[derive(Clone, Debug)]
 pub struct Guest {
     pub token: String,
     pub player: Value,
+}
+
+impl Guest {
+    /// From anything that has a `token` and a `player`.
+    pub fn of(credentials: &Value) -> Self {
+        let token = credentials["token"].as_str().expect("a token").to_owned();
+        Self { token, player: credentials["player"].clone() }
+    }
+
+    pub fn id(&self) -> &str {
+        self.player["id"].as_str().expect("an id")
+    }
 }
 
 pub type RawSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
@@ -71,8 +83,7 @@ impl Peer {
 
     /// Who this is, with the fresh token from their `welcome`.
     pub fn guest(&self) -> Guest {
-        let token = self.welcome["token"].as_str().expect("a token").to_owned();
-        Guest { token, player: self.welcome["player"].clone() }
+        Guest::of(&self.welcome)
     }
 
     pub fn send_frame(&self, frame: Frame) {

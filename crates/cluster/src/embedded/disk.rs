@@ -30,7 +30,11 @@ pub struct Disk {
 impl Disk {
     pub fn open(dir: &Path) -> Result<Self, OpenError> {
         let folder = Folder::lock(dir)?;
-        let connection = folder.database()?;
+        Self::start(folder.database()?, Some(folder))
+    }
+
+    /// Any `folder` stays locked until the last call is stored.
+    pub fn start(connection: Connection, folder: Option<Folder>) -> Result<Self, OpenError> {
         let (sender, jobs) = mpsc::sync_channel(QUEUE_CALLS);
         let thread = thread::Builder::new().name("store".into()).spawn(move || {
             serve(connection, &jobs);

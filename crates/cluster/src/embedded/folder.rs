@@ -4,7 +4,7 @@ use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rusqlite::{Connection, ErrorCode};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::tables::{self, CACHED_STATEMENTS, FORMAT};
 
@@ -21,6 +21,8 @@ pub enum OpenError {
     Damaged { file: PathBuf, cause: String },
     #[error("{file} was written by a newer Picas (format {format}); upgrade to use it")]
     Newer { file: PathBuf, format: i64 },
+    #[error("cannot open a store in {dir} ({cause}); name the server's --redis or --data-dir")]
+    Absent { dir: PathBuf, cause: String },
     #[error("cannot start the store's thread: {0}")]
     Thread(io::Error),
 }
@@ -86,6 +88,20 @@ impl Drop for Folder {
     fn drop(&mut self) {
         // Closing is not enough while a child process that is being started shares the file.
         let _ = self.lock.unlock();
+    }
+}
+
+/// The database, with no lock on the folder. Nothing is made that is not there.
+pub fn visit(dir: &Path) -> Result<Connection, OpenError> {
+    let file = dir.join(DATABASE);
+    let absent = |cause: &dyn ToString| OpenError::Absent { dir: dir.into(), cause: cause.to_string() };
+    file.metadata().map_err(|error| absent(&error))?;
+    let connection = Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_WRITE);
+    let connection = connection.map_err(|error| absent(&error))?;
+    match connection.query_row("PRAGMA user_version", [], |row| row.get(0)) {
+        Ok(format) if format > FORMAT => Err(OpenError::Newer { file, format }),
+        Ok(_) => Ok(connection),
+        Err(error) => Err(absent(&error)),
     }
 }
 

@@ -25,6 +25,12 @@ pub fn open(dir: &Path) -> Result<Backend, OpenError> {
     Ok(backend(Some(Disk::open(dir)?)))
 }
 
+/// Opens a store that exists, for a tool. A server may be using it, but its nodes and its bus
+/// can't be reached this way.
+pub fn visit(dir: &Path) -> Result<Backend, OpenError> {
+    Ok(backend(Some(Disk::start(folder::visit(dir)?, None)?)))
+}
+
 /// A backend for tests and simulations. Each call has run by the time it returns, with no thread,
 /// task or randomness. Scans are ordered by name, and expiry follows tokio's clock.
 pub fn in_memory() -> Backend {

@@ -46,7 +46,8 @@ pub fn transact<T>(
 ) -> Result<T, StoreError> {
     let tables = Tables { connection, now_ms: millis(now) };
     let attempt = || {
-        tables.execute("BEGIN", [])?;
+        // A tool may be writing too. Only a transaction that has yet to read can wait for it.
+        tables.execute("BEGIN IMMEDIATE", [])?;
         let value = work(&tables)?;
         tables.execute("COMMIT", [])?;
         Ok(value)

@@ -1,5 +1,6 @@
 //! A node's beat: it writes its own row, reads everyone's, and says what has changed.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
@@ -9,7 +10,10 @@ use super::{BEAT, Node, NodeId, Signal, State, agree_on_shards};
 use crate::store::{Cell, Change, Slot, StoreError, Write};
 use crate::{Role, metrics, placement};
 
-const NODES: &str = "nodes";
+pub(super) const NODES: &str = "nodes";
+
+/// So that `picas status` can name a node's pod. Containers have this variable.
+static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwrap_or_default());
 
 /// How long a node that leaves waits for the others to be told.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -99,7 +103,7 @@ impl Node {
     async fn write_heartbeat(&self, own: &mut Own, status: Status) -> Result<(), StoreError> {
         own.beat += 1;
         let heartbeat =
-            Heartbeat { beat: own.beat, status, version: env!("CARGO_PKG_VERSION").into() };
+            Heartbeat { beat: own.beat, status, version: env!("CARGO_PKG_VERSION").into(), host: HOST.clone() };
         let row = serde_json::to_string(&heartbeat).expect("a heartbeat is plain data");
         let cell = Cell::row(NODES, self.id());
         let changes = vec![Change::Put(cell.clone(), row.clone())];

@@ -5,6 +5,7 @@ mod bus;
 mod heartbeat;
 mod id;
 mod link;
+mod onlooker;
 mod roster;
 
 use std::cell::{RefCell, RefMut};
@@ -24,6 +25,7 @@ use tokio::time::{Instant, sleep};
 use self::blackout::{Blackouts, CAUGHT_UP_AFTER};
 pub use self::id::{NodeId, Role};
 use self::link::Link;
+pub use self::onlooker::{Condition, Member, Onlooker};
 use self::roster::{Roster, Status};
 use crate::store::{Cell, Change, Shard, Slot, Store, StoreError, Write};
 use crate::{Host, placement};
@@ -156,6 +158,9 @@ impl Node {
         handle: impl Fn(Signal<M>) + Clone + 'static,
     ) {
         crate::metrics::register();
+        crate::store::metrics::register();
+        crate::metrics::IDENTITY.with_label_values(&[self.id().to_string()]).set(1);
+        crate::metrics::SHARDS.set(self.0.shards.into());
         let inbox = self.0.inbox.take().expect("a node starts once");
         self.spawn(self.clone().keep_listening(inbox, handle.clone()));
         self.spawn(self.clone().keep_sending());
@@ -256,15 +261,22 @@ impl Node {
 
 /// Reads the cluster's number of shards, or stores `proposed` if there is none.
 async fn agree_on_shards(store: &dyn Store, proposed: u16) -> Result<u16, StoreError> {
-    let cell = Cell::key("cluster", "shards");
     loop {
-        if let Some(Some(count)) = store.get(Slot::Lobby, vec![cell.clone()]).await?.pop() {
-            let damaged =
-                "the stored number of shards is unreadable: is the key prefix another program's?";
-            let count = count.parse().ok().filter(|&count| count > 0);
-            return count.ok_or_else(|| StoreError::Misconfigured(damaged.into()));
+        if let Some(count) = stored_shards(store).await? {
+            return Ok(count);
         }
-        let changes = vec![Change::Put(cell.clone(), proposed.to_string())];
-        store.write(Slot::Lobby, Write { guards: vec![(cell.clone(), None)], changes }).await?;
+        let changes = vec![Change::Put(shards_cell(), proposed.to_string())];
+        store.write(Slot::Lobby, Write { guards: vec![(shards_cell(), None)], changes }).await?;
     }
+}
+
+async fn stored_shards(store: &dyn Store) -> Result<Option<u16>, StoreError> {
+    let damaged = "the stored number of shards is unreadable: is the key prefix another program's?";
+    let read = |count: String| count.parse().ok().filter(|&count| count > 0);
+    let stored = store.get(Slot::Lobby, vec![shards_cell()]).await?.pop().flatten();
+    stored.map(|count| read(count).ok_or(StoreError::Misconfigured(damaged.into()))).transpose()
+}
+
+fn shards_cell() -> Cell {
+    Cell::key("cluster", "shards")
 }

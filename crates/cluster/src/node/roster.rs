@@ -28,6 +28,8 @@ pub(super) struct Heartbeat {
     pub status: Status,
     #[serde(default)]
     pub version: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub host: String,
 }
 
 struct Member {

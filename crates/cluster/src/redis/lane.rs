@@ -112,11 +112,11 @@ impl Shared {
             let outage = match self.connect(&dialer).await {
                 Ok(mut connection) => {
                     if lost {
-                        tracing::info!(%node, durable, "Redis is back");
+                        tracing::info!(redis = %node, durable, "Redis is back");
                     }
                     self.outage.take();
                     let error = self.serve(&mut connection, &dialer).await;
-                    tracing::warn!(%node, durable, %error, "lost the connection to Redis");
+                    tracing::warn!(redis = %node, durable, %error, "lost the connection to Redis");
                     lost = true;
                     self.in_flight.take().into_iter().for_each(|job| job.fail(&error));
                     // If it was only closed, the next may well open, so the queue waits for that.

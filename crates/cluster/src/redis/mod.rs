@@ -30,6 +30,7 @@ mod scripts;
 mod slots;
 mod store;
 mod subscription;
+mod survey;
 mod task;
 mod tls;
 
@@ -41,6 +42,7 @@ use self::connection::Dialer;
 use self::keys::Keys;
 use self::router::Router;
 use self::store::Redis;
+pub use self::survey::{Primary, survey};
 use crate::store::{Backend, StoreError};
 
 #[derive(Clone, Debug)]
@@ -57,9 +59,13 @@ pub struct Settings {
 /// Checks the settings and returns at once; the first call connects. Calls must be made inside a
 /// `LocalSet`.
 pub fn connect(settings: Settings) -> Result<Backend, StoreError> {
-    let Settings { address, prefix, replicas, ca_file } = settings;
+    let replicas = settings.replicas;
+    let redis = Rc::new(Redis { router: Router::new(dialer(settings)?, replicas) });
+    Ok(Backend { store: redis.clone(), transport: redis })
+}
+
+fn dialer(Settings { address, prefix, ca_file, .. }: Settings) -> Result<Dialer, StoreError> {
     let keys = Keys::new(prefix, address.db)?;
     let tls = tls::connector(address.tls, ca_file.as_deref())?;
-    let redis = Rc::new(Redis { router: Router::new(Dialer { address, tls, keys }, replicas) });
-    Ok(Backend { store: redis.clone(), transport: redis })
+    Ok(Dialer { address, tls, keys })
 }

@@ -181,7 +181,7 @@ impl Scout<'_> {
             && last != *map
             && let Some(node) = map.primaries().find(|new| last.primaries().all(|old| old != *new))
         {
-            tracing::info!(%node, "Redis has a new primary");
+            tracing::info!(redis = %node, "Redis has a new primary");
         }
         if let Some(router) = self.router.upgrade() {
             router.report(found);

@@ -37,6 +37,16 @@ static DROPS: LazyLock<IntCounterVec> = LazyLock::new(|| {
     .expect(UNIQUE)
 });
 
+/// Shows every series before its first use.
+pub fn register() {
+    LazyLock::force(&BATCH_SIZE);
+    LazyLock::force(&QUEUE_DEPTH);
+    for (kind, at) in [("unavailable", "publish"), ("misconfigured", "inbox")] {
+        ERRORS.with_label_values(&[kind]);
+        DROPS.with_label_values(&[at]);
+    }
+}
+
 pub fn count_error(error: &StoreError) {
     let kind = match error {
         StoreError::Unavailable(_) => "unavailable",

@@ -1,10 +1,13 @@
+//! `picas maintenance`.
+
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use picas_cluster::{maintenance, redis};
+use picas_cluster::maintenance;
 use picas_protocol::http::Maintenance;
 
-use crate::store_flags::RedisFlags;
+use super::table::say;
+use super::target::{Target, look_into};
 
 /// It must fit a banner on a phone.
 const MAX_NOTICE_CHARS: usize = 200;
@@ -16,7 +19,7 @@ pub struct Flags {
     #[arg(long, env = "PICAS_NOTICE", value_name = "TEXT", value_parser = notice)]
     notice: Option<String>,
     #[command(flatten)]
-    redis: RedisFlags,
+    target: Target,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -25,9 +28,9 @@ enum Switch {
     Off,
 }
 
-pub async fn run(Flags { switch, notice, redis }: Flags) -> Result<ExitCode, String> {
-    let settings = redis.settings()?.ok_or("this command needs --redis URL (or PICAS_REDIS)")?;
-    let backend = redis::connect(settings).map_err(|cause| cause.to_string())?;
+pub async fn run(Flags { switch, notice, target }: Flags) -> Result<ExitCode, String> {
+    let backend = target.open()?;
+    look_into(&*backend.store).await?;
     let (state, report) = match switch {
         Switch::On => (
             Some(Maintenance { notice }),
@@ -36,7 +39,7 @@ pub async fn run(Flags { switch, notice, redis }: Flags) -> Result<ExitCode, Str
         Switch::Off => (None, "Maintenance is off"),
     };
     maintenance::set(&*backend.store, state.as_ref()).await.map_err(|cause| cause.to_string())?;
-    println!("{report}");
+    say(report);
     Ok(ExitCode::SUCCESS)
 }
 

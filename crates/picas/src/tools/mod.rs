@@ -1,6 +1,11 @@
 //! The commands that do one job and exit.
 
+mod doctor;
+mod inspect;
 mod maintenance;
+mod status;
+mod table;
+mod target;
 
 use std::process::ExitCode;
 
@@ -8,6 +13,12 @@ use clap::Subcommand;
 
 #[derive(Subcommand)]
 pub enum Tool {
+    /// Check the store and the database, and say what to change. Exits 1 if a check fails
+    Doctor(doctor::Flags),
+    /// Show the cluster's nodes, versions and shards. Exits 1 if a service has no node
+    Status(status::Flags),
+    /// Print a match's timeline, with every charge and credit. A live match's secrets stay hidden
+    Inspect(inspect::Flags),
     /// Stop new matches and show players a notice, or start them again. Live matches play on
     Maintenance(maintenance::Flags),
 }
@@ -16,6 +27,9 @@ impl Tool {
     /// An error is one line for a person.
     pub async fn run(self) -> Result<ExitCode, String> {
         match self {
+            Self::Doctor(flags) => doctor::run(flags).await,
+            Self::Status(flags) => status::run(flags).await,
+            Self::Inspect(flags) => inspect::run(flags).await,
             Self::Maintenance(flags) => maintenance::run(flags).await,
         }
     }

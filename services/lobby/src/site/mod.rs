@@ -14,11 +14,11 @@ use picas_runtime::http::Refused;
 use self::preview::escape;
 use self::release::{first_modules, template};
 use self::shelf::Shelf;
-use crate::Lobby;
 use crate::api::route;
+use crate::{Lobby, Settings};
 
 /// The paths at which the client has a screen.
-const PAGES: [&str; 5] = ["/", "/rules", "/m/{match}", "/m/{match}/review", "/o/{offer}"];
+const PAGES: [&str; 8] = ["/", "/rules", "/m/{match}", "/m/{match}/review", "/o/{offer}", "/u/{player}", "/account", "/leaderboard"];
 
 struct Site {
     /// Where this release's files are. Its name is a hash of them all, so a page never mixes two.
@@ -29,8 +29,7 @@ struct Site {
 }
 
 pub fn routes(config: &mut ServiceConfig, lobby: &Lobby) {
-    let socket_url = lobby.0.settings.socket_url.as_deref().unwrap_or_default();
-    config.app_data(Data::new(Site::new(socket_url, Shelf::new(lobby.0.node.clone()))));
+    config.app_data(Data::new(Site::new(&lobby.0.settings, Shelf::new(lobby.0.node.clone()))));
     for path in PAGES {
         config.service(route(Method::GET, path, page));
     }
@@ -38,7 +37,15 @@ pub fn routes(config: &mut ServiceConfig, lobby: &Lobby) {
 }
 
 impl Site {
-    fn new(socket_url: &str, shelf: Shelf) -> Self {
+    fn new(Settings { socket_url, records, access, .. }: &Settings, shelf: Shelf) -> Self {
+        let socket_url = socket_url.as_deref().unwrap_or_default();
+        let features = [
+            ("guests", access.guests),
+            ("records", records.is_some()),
+            ("passwords", records.is_some() && access.passwords),
+            ("platform", access.platform.is_some()),
+        ];
+        let features: Vec<_> = features.into_iter().filter(|it| it.1).map(|it| it.0).collect();
         let assets = format!("/assets/{}", shelf.own().name);
         // Without these, each level of imports would cost a phone one more round trip.
         let preload = |path| format!(r#"<link rel="modulepreload" href="{assets}/{path}" />"#);
@@ -46,12 +53,15 @@ impl Site {
         let page = template()
             .replace("{{assets}}", &assets)
             .replace("{{socket_url}}", &escape(socket_url))
+            .replace("{{features}}", &features.join(" "))
             .replace("{{head}}", &format!("{{{{head}}}}{preloads}"));
         // A source in a policy can't have a query.
         let socket = socket_url.split('?').next().unwrap_or_default();
+        let framers = access.frame_ancestors.join(" ");
+        let framers = if framers.is_empty() { "'none'" } else { &framers };
         let policy = format!(
             "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-             manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+             manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors {framers}; \
              connect-src 'self' {socket}"
         );
         Self { assets, page, policy, shelf }

@@ -18,7 +18,7 @@ use picas_cluster::message::{
 use picas_cluster::store::{EntryId, Head, Stored};
 use picas_cluster::{Node, NodeId, Role};
 use picas_protocol::{Failure, MatchId};
-use picas_rules::{Announcement, BySeat, Event, Millis, News, Outcome, ROWS_IN_VIEW, Seat};
+use picas_rules::{Announcement, BySeat, Event, Millis, News, Outcome, Seat};
 use rand::RngExt;
 use tokio::time::Instant;
 
@@ -156,7 +156,7 @@ impl Referee {
             None => self.take_up(tray, instant),
         };
         if self.is_lost && !self.has_ended() {
-            tracing::error!(r#match = %self.id, "the store has lost part of this match's history");
+            tracing::error!(r#match = %self.id, node = %self.node.id(), "the store has lost part of this match's history");
             self.record(&mut round, Event::Ended(Outcome::ABORTED));
         }
         let heard_until = match concluded.as_ref().map(|inquiry| inquiry.purpose) {
@@ -283,11 +283,7 @@ impl Referee {
                     let view = Box::new(state.view(None, self.time_at(instant)));
                     Sight::View { seating: Box::new(seating.clone()), view }
                 }
-                Query::Rows { seat, from } => {
-                    let mut rows = state.rows(seat, from.try_into().unwrap_or(usize::MAX));
-                    let page = rows.by_ref().take(ROWS_IN_VIEW).collect();
-                    Sight::Rows { rows: page, next: rows.next().map(|row| row.index) }
-                }
+                Query::Rows { seat, from } => Sight::rows(state, seat, from),
             };
             self.node.send(to, &ToLobby::Peeked { request, sight: Some(Box::new(sight)) });
         }
@@ -301,11 +297,12 @@ impl Referee {
                     .with_label_values(&[cause.name()])
                     .inc_by(ms.duration().as_secs_f64());
                 let player = self.history.seating.players[seat].id;
-                tracing::debug!(r#match = %self.id, %player, ms = ms.0, cause = cause.name(), "time given back");
+                tracing::debug!(r#match = %self.id, %player, node = %self.node.id(), ms = ms.0, cause = cause.name(), "time given back");
             }
             News::Ended { outcome, .. } => {
                 metrics::ENDED.with_label_values(&[outcome.reason.name()]).inc();
-                tracing::info!(r#match = %self.id, node = %self.node.id(), reason = outcome.reason.name(), "match ended");
+                let winner = outcome.winner.map(|seat| self.history.seating.players[seat].id.as_str());
+                tracing::info!(r#match = %self.id, winner, node = %self.node.id(), reason = outcome.reason.name(), "match ended");
             }
             _ => {}
         }

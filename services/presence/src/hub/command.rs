@@ -34,9 +34,9 @@ impl Hub {
         let Some(stage) = self.sockets.0.get_mut(&socket).map(|it| &mut it.stage) else { return };
         let outcome = match (stage, &request.command) {
             (Stage::BeforeHello, Command::Hello { token }) => {
-                self.tokens.verify(token).and_then(|player| {
-                    self.admit_player(socket, player.id)?;
-                    self.greet(socket, player, request);
+                self.settings.tokens.verify(token).and_then(|holder| {
+                    self.admit_player(socket, holder.player.id)?;
+                    self.greet(socket, holder, request);
                     Ok(())
                 })
             }
@@ -70,7 +70,7 @@ impl Hub {
         command: Command,
     ) -> Result<(), Failure> {
         let errand = match command {
-            Command::Hello { token } if self.tokens.verify(&token)?.id != player.id => {
+            Command::Hello { token } if self.settings.tokens.verify(&token)?.player.id != player.id => {
                 return Err(Failure::new(
                     ErrorCode::BadMessage,
                     "this socket is another player's: open a new one",
@@ -78,16 +78,20 @@ impl Hub {
             }
             Command::Hello { .. } | Command::Ping => None,
             Command::Offer { terms, private } => {
-                Some(Errand::Offer { terms: checked(terms)?, private })
+                Some(Errand::Offer { terms: checked(terms, player)?, private })
             }
             Command::Cancel { offer } => offer.parse().ok().map(|offer| Errand::Cancel { offer }),
             Command::Accept { offer } => {
                 Some(Errand::Accept { offer: offer.parse().map_err(|_| Failure::offer_gone())? })
             }
-            Command::Seek { terms } => Some(Errand::Seek { terms: checked(terms)? }),
+            Command::Seek { terms } => Some(Errand::Seek { terms: checked(terms, player)? }),
             Command::Unseek => Some(Errand::Unseek),
+            Command::Practice { terms, .. } if terms.rated => {
+                let message = "a match against a bot can't be rated";
+                return Err(Failure::new(ErrorCode::InvalidTerms, message));
+            }
             Command::Practice { terms, level } => {
-                Some(Errand::Practice { terms: checked(terms)?, level })
+                Some(Errand::Practice { terms: checked(terms, player)?, level })
             }
             Command::Rematch { r#match } => Some(Errand::Rematch { id: match_id(&r#match)? }),
             Command::Decline { r#match } => Some(Errand::Decline { id: match_id(&r#match)? }),
@@ -124,11 +128,11 @@ fn match_id(text: &str) -> Result<MatchId, Failure> {
     text.parse().map_err(|_| Failure::no_such_match())
 }
 
-fn checked(terms: picas_protocol::Terms) -> Result<Terms, Failure> {
+fn checked(terms: picas_protocol::Terms, player: &Player) -> Result<Terms, Failure> {
     let valid =
         Terms::try_from(terms).map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
-    if terms.rated {
-        return Err(Failure::new(ErrorCode::AccountRequired, "a rated match needs an account"));
+    if terms.rated && !player.account {
+        return Err(Failure::account_required());
     }
     Ok(valid)
 }

@@ -1,7 +1,7 @@
 //! Commands for the lobby. A player's go one at a time, so that they keep their order.
 
 use picas_cluster::message::{Errand, RequestId, ToLobby};
-use picas_protocol::{Done, Failure, Player, PlayerId};
+use picas_protocol::{Done, Failure, MatchId, Message, Player, PlayerId, View};
 use tokio::time::Instant;
 
 use super::limits::too_many_waiting;
@@ -65,6 +65,24 @@ impl Hub {
         self.waiting_visitors.remove(&player);
         if visitor.sockets.is_empty() {
             self.attend(player);
+        }
+    }
+
+    /// Answers a `watch` of a match that the store doesn't have: the database may.
+    pub(super) fn recall(&mut self, caller: Caller, id: MatchId) {
+        let socket = self.sockets.0.get(&caller.socket);
+        if let Some(player) = socket.and_then(|socket| socket.player()).cloned()
+            && let Err(failure) = self.run_errand(caller, &player, Errand::Recall { id })
+        {
+            self.sockets.answer(caller, Err(failure));
+        }
+    }
+
+    pub(super) fn finish_recall(&mut self, player: PlayerId, request: RequestId, view: Box<View>) {
+        let first = self.visitors.get(&player).and_then(|visitor| visitor.errands.front());
+        if let Some(first) = first.filter(|first| first.request == request) {
+            self.sockets.send(first.caller.socket, &Message::Match { view });
+            self.finish_errand(player, request, Ok(Done::default()));
         }
     }
 

@@ -18,12 +18,12 @@ use picas_cluster::bulletin::Bulletin;
 use picas_cluster::message::ToPresence;
 use picas_cluster::{Node, NodeId, Role, Signal};
 use picas_protocol::{MatchId, PlayerId};
-use picas_runtime::token::Tokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::limits::Limits;
 use self::socket::{Socket, SocketId, Sockets};
 use self::visitor::Visitor;
+use crate::Settings;
 use crate::fair_clock::FairClock;
 use crate::follow::Follow;
 
@@ -37,7 +37,7 @@ pub struct Hub {
     /// For the tasks that it starts.
     this: Weak<RefCell<Hub>>,
     pub node: Node,
-    tokens: Tokens,
+    settings: Settings,
     limits: Limits,
     clock: FairClock,
     sockets: Sockets,
@@ -60,13 +60,13 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(node: Node, tokens: Tokens, max_sockets: usize) -> Rc<RefCell<Self>> {
+    pub fn new(node: Node, settings: Settings) -> Rc<RefCell<Self>> {
         Rc::new_cyclic(|this| {
             RefCell::new(Self {
                 this: this.clone(),
                 node,
-                tokens,
-                limits: Limits::new(max_sockets),
+                limits: Limits::new(settings.max_sockets),
+                settings,
                 clock: FairClock::new(),
                 sockets: Sockets::default(),
                 visitors: FxHashMap::default(),
@@ -119,6 +119,8 @@ impl Hub {
             }
             ToPresence::RematchOffered { player, id } => self.offer_rematch(player, id),
             ToPresence::RematchDeclined { player, id } => self.decline_rematch(player, id),
+            ToPresence::Revised { player } => self.recheck(player),
+            ToPresence::Recalled { player, request, view } => self.finish_recall(player, request, view),
         }
     }
 

@@ -131,6 +131,8 @@ impl Hub {
         self.waiting_follows.remove(&id);
         let mut failure = Failure::no_such_match();
         if follow.players.is_some() && !follow.has_ended() {
+            metrics::LOST.inc();
+            tracing::error!(r#match = %id, node = %self.node.id(), "the store has lost this match");
             // Those who have had no view on this socket may hold one from another.
             let text =
                 encode(&Message::event(id, &Announcement::abort(follow.told.map(|it| it.timing))));
@@ -141,7 +143,7 @@ impl Hub {
             self.sockets.answer(caller, Err(failure.clone()));
         }
         for (caller, _) in follow.watches {
-            self.sockets.answer(caller, Err(Failure::no_such_match()));
+            self.recall(caller, id);
         }
         for viewer in follow.viewers {
             if let Some(socket) = self.sockets.0.get_mut(&viewer.socket) {

@@ -34,6 +34,8 @@ pub struct Socket {
     /// Frames that were refused for coming too fast.
     pub strikes: u8,
     pub stage: Stage,
+    /// That of the token in its `hello`.
+    pub epoch: u64,
     /// When the stage began, when a frame last came, and when we last pinged, on the fair clock.
     pub since: Millis,
     pub heard: Millis,
@@ -101,6 +103,7 @@ impl Sockets {
     }
 
     pub fn answer(&self, Caller { socket, id }: Caller, answer: Result<Done, Failure>) {
+        metrics::ANSWERED.inc();
         match (answer, id) {
             (Ok(done), Some(id)) => self.send(socket, &Message::Ok { id, done }),
             (Ok(_), None) => {}
@@ -138,6 +141,7 @@ impl Hub {
             allowance: Allowance::default(),
             strikes: 0,
             stage: Stage::BeforeHello,
+            epoch: 0,
             since: now,
             heard: now,
             pinged: now,
@@ -154,6 +158,8 @@ impl Hub {
         let (code, reason, label, cause) = why.facts();
         socket.outlet.close(code, reason);
         metrics::CLOSED.with_label_values(&[label]).inc();
+        let player = socket.player().map(|player| player.id.as_str());
+        tracing::debug!(player, node = %self.node.id(), reason = label, "socket closed");
         self.forget(id, cause);
     }
 

@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use picas_cluster::revision::{self, Revision};
 use picas_cluster::standing::Standing;
 use picas_cluster::store::StoreError;
 use picas_cluster::{Node, RETRY, directory};
-use picas_protocol::{Done, Failure, MatchId, Message, Offer, Player, PlayerId, Request};
+use picas_protocol::{Done, Failure, MatchId, Message, Offer, PlayerId, Request};
 use picas_runtime::limit;
+use picas_runtime::token::Holder;
 
 use super::Hub;
 use super::errand::Waiting;
@@ -31,10 +33,19 @@ enum Chore {
     ReadStanding,
 }
 
+/// What the store says of a player.
+struct Findings {
+    standing: Standing,
+    revision: Revision,
+    /// The match of which their last rival wants a rematch.
+    rematch: Option<MatchId>,
+}
+
 impl Hub {
-    pub(super) fn greet(&mut self, id: SocketId, player: Player, hello: Request) {
+    pub(super) fn greet(&mut self, id: SocketId, holder: Holder, hello: Request) {
         let Some(socket) = self.sockets.0.get_mut(&id) else { return };
-        let who = player.id;
+        let (who, player) = (holder.player.id, holder.player);
+        socket.epoch = holder.epoch;
         (socket.stage, socket.since) = (Stage::Welcoming(player, vec![hello]), self.clock.now());
         let visitor = self.visitors.entry(who).or_default();
         visitor.sockets.push(id);
@@ -111,6 +122,23 @@ impl Hub {
         }
     }
 
+    /// Brings the socket's player up to date, or closes it if its token no longer holds.
+    fn revise(&mut self, id: SocketId, revision: &Revision) {
+        let Some(socket) = self.sockets.0.get_mut(&id) else { return };
+        let (player, hello) = match &mut socket.stage {
+            Stage::BeforeHello => return,
+            Stage::Welcoming(player, held) => (player, held.first().and_then(|hello| hello.id)),
+            Stage::Welcomed(player) => (player, None),
+        };
+        match revision.admit(player, socket.epoch, self.settings.guests) {
+            Ok(revised) => *player = revised,
+            Err(failure) => {
+                self.sockets.answer(Caller { socket: id, id: hello }, Err(failure));
+                self.dismiss(id, Dismissal::Unauthorized);
+            }
+        }
+    }
+
     fn next_chore(&mut self, player: PlayerId) -> Option<Chore> {
         let visitor = self.visitors.get_mut(&player)?;
         let is_here = !visitor.sockets.is_empty();
@@ -130,9 +158,11 @@ impl Hub {
     }
 
     /// `asked` are the sockets that were open before the standing was read.
-    fn welcome(&mut self, asked: Vec<SocketId>, standing: Standing, rematch: Option<MatchId>) {
+    fn welcome(&mut self, asked: Vec<SocketId>, findings: Findings) {
+        let Findings { standing, revision, rematch } = findings;
         let Standing { player, holdings, last, .. } = standing;
         for id in asked {
+            self.revise(id, &revision);
             if holdings.seat.is_none() && !self.has_room_for_newcomer() {
                 self.turn_away(id);
             }
@@ -152,7 +182,7 @@ impl Hub {
                     last_match: last.map(|ticket| ticket.id),
                     offers: offers.collect(),
                     seek: holdings.seek.map(Into::into),
-                    token: self.tokens.issue(player),
+                    token: self.settings.tokens.issue(&Holder { player: player.clone(), epoch: socket.epoch }),
                 };
                 (held, since) = (std::mem::take(requests).into_iter(), socket.since);
                 socket.stage = Stage::Welcomed(player.clone());
@@ -183,8 +213,7 @@ async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
             Chore::List(is_here) => directory::set(&node, player, is_here).await,
             Chore::ReadStanding => {
                 let asked = hub.borrow().sockets_of(player).map(|(id, _)| id).collect();
-                let found = read_standing(&node, player).await;
-                found.map(|(standing, rematch)| hub.borrow_mut().welcome(asked, standing, rematch))
+                look_up(&node, player).await.map(|found| hub.borrow_mut().welcome(asked, found))
             }
         };
         if outcome.is_err() {
@@ -199,15 +228,13 @@ async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
     }
 }
 
-/// The player's standing, and the match of which their last rival wants a rematch.
-async fn read_standing(
-    node: &Node,
-    player: PlayerId,
-) -> Result<(Standing, Option<MatchId>), StoreError> {
-    let standing = Standing::current(node, player).await?;
-    let Some(last) = standing.last.filter(|_| standing.holdings.seat.is_none()) else {
-        return Ok((standing, None));
-    };
-    let rival = Standing::read(node, last.rival_of(player)).await?;
-    Ok((standing, rival.holdings.rematch.filter(|&id| id == last.id)))
+async fn look_up(node: &Node, player: PlayerId) -> Result<Findings, StoreError> {
+    let (standing, revision) =
+        tokio::try_join!(biased; Standing::current(node, player), revision::read(node, player))?;
+    let mut rematch = None;
+    if let Some(last) = standing.last.filter(|_| standing.holdings.seat.is_none()) {
+        let rival = Standing::read(node, last.rival_of(player)).await?;
+        rematch = rival.holdings.rematch.filter(|&id| id == last.id);
+    }
+    Ok(Findings { standing, revision, rematch })
 }

@@ -1,11 +1,16 @@
 //! A running deployment of any shape, with its Redis.
 
-use picas_system_tests::{Answer, Guest, Launch, Peer, Process, get, post};
-use picas_test_servers::Redis;
-use serde_json::json;
+use picas_system_tests::{Answer, Guest, Launch, Peer, Process, eventually, get, post, request};
+use picas_test_servers::{Database, Redis};
+use serde_json::{Value, json};
 
 /// Signs the tokens of every deployment on Redis. Embedded, `serve` makes its own.
 pub const TOKEN_SECRET: &str = "a key for tests only and of more than 32 bytes";
+
+pub const OPERATOR_KEY: &str = "an operator's key, for tests only";
+
+/// That of every account that [`Deployment::account`] makes.
+pub const PASSWORD: &str = "correct horse";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -27,11 +32,23 @@ pub struct Plan {
     shape: Shape,
     env: Vec<(String, String)>,
     redis: Option<Redis>,
+    database: Option<Database>,
 }
 
 impl Plan {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, env: Vec::new(), redis: None }
+        Self { shape, env: Vec::new(), redis: None, database: None }
+    }
+
+    /// With an operator's key and a database: PostgreSQL for a cluster, and otherwise SQLite.
+    pub fn recorded(shape: Shape) -> Self {
+        let is_cluster = matches!(shape, Shape::Cluster { .. });
+        Self::new(shape).keeping(if is_cluster { Database::postgres() } else { Database::sqlite() })
+    }
+
+    pub fn keeping(self, database: Database) -> Self {
+        let plan = self.with("database", &database.url()).with("operator-key", OPERATOR_KEY);
+        Self { database: Some(database), ..plan }
     }
 
     /// With the limits that the public meets, from which only 192.0.2.9 is exempt.
@@ -53,9 +70,9 @@ impl Plan {
 
     /// Starts every process, and waits until all are ready.
     pub async fn start(self) -> Deployment {
-        let Self { shape, env, redis } = self;
+        let Self { shape, env, redis, database } = self;
         let redis = (shape != Shape::Embedded).then(|| redis.unwrap_or_else(Redis::single));
-        let mut all = Deployment { nodes: Vec::new(), env, redis };
+        let mut all = Deployment { nodes: Vec::new(), env, redis, database };
         let counts = match shape {
             Shape::Embedded | Shape::ServeOnRedis => vec![("serve", 1)],
             Shape::Cluster { lobbies, presences, matches } => {
@@ -83,6 +100,7 @@ pub struct Deployment {
     nodes: Vec<(&'static str, Process)>,
     env: Vec<(String, String)>,
     redis: Option<Redis>,
+    database: Option<Database>,
 }
 
 impl Deployment {
@@ -99,6 +117,10 @@ impl Deployment {
 
     pub fn redis(&self) -> &Redis {
         self.redis.as_ref().expect("this shape has no Redis")
+    }
+
+    pub fn database(&self) -> &Database {
+        self.database.as_ref().expect("this plan has no database")
     }
 
     pub fn processes(&self) -> impl Iterator<Item = &Process> {
@@ -129,8 +151,37 @@ impl Deployment {
     }
 
     pub async fn guest(&self, name: &str) -> Guest {
-        let body = post(&self.api_url("guests"), &json!({"name": name})).await.json(201);
-        Guest { token: body["token"].as_str().unwrap().to_owned(), player: body["player"].clone() }
+        Guest::of(&self.post("guests", json!({"name": name})).await.json(201))
+    }
+
+    pub async fn account(&self, name: &str) -> Guest {
+        Guest::of(&self.post("accounts", json!({"name": name, "password": PASSWORD})).await.json(201))
+    }
+
+    pub async fn post(&self, route: &str, body: Value) -> Answer {
+        post(&self.api_url(route), &body).await
+    }
+
+    /// A request with a bearer token, such as `"PUT me/password"`.
+    pub async fn call(&self, token: &str, line: &str, body: Value) -> Answer {
+        let (method, route) = line.split_once(' ').unwrap();
+        let request = request(method, &self.api_url(route)).bearer_auth(token);
+        Answer::of(if body.is_null() { request } else { request.json(&body) }).await
+    }
+
+    /// Waits until a match is recorded.
+    pub async fn record(&self, id: &str) -> Value {
+        let look = async || Some(self.get(&format!("matches/{id}/record")).await).filter(|it| it.status == 200);
+        eventually("the record", look).await.json(200)
+    }
+
+    pub async fn profile(&self, who: &Guest) -> Value {
+        self.get(&format!("players/{}", who.id())).await.json(200)
+    }
+
+    /// Runs a tool, such as `status`, with the deployment's settings.
+    pub async fn tool(&self, args: &[&str]) -> (Option<i32>, Process) {
+        self.launch(args[0]).args(&args[1..]).finish().await
     }
 
     /// One more socket of a guest's, welcomed by this presence node.

@@ -10,6 +10,20 @@ pub fn terms() -> Value {
     json!({"length": 5, "repeats": false, "format": "positional", "clock_ms": 300_000})
 }
 
+pub fn rated() -> Value {
+    let mut terms = terms();
+    terms["rated"] = true.into();
+    terms
+}
+
+/// Has the loser resign a new match, in which the winner has seat 0. Returns its id.
+pub async fn beat(winner: &mut Peer, loser: &mut Peer, terms: Value) -> String {
+    let offer = winner.ok(json!({"type": "offer", "terms": terms, "private": true})).await;
+    let id = loser.ok(json!({"type": "accept", "offer": offer["offer"]})).await["match"].take();
+    loser.ok(json!({"type": "resign", "match": id})).await;
+    id.as_str().unwrap().to_owned()
+}
+
 /// All eight combinations of length, repeats and format.
 pub fn all_terms() -> Vec<Value> {
     let one = |bits: u8| {
@@ -43,7 +57,11 @@ impl Duel {
 
     /// A match in which secrets are being chosen.
     pub async fn choosing(picas: &Deployment, terms: Value) -> Self {
-        let (mut a, mut b) = (picas.player("Ana", 0).await, picas.player("Bo", 1).await);
+        Self::between(picas.player("Ana", 0).await, picas.player("Bo", 1).await, terms).await
+    }
+
+    /// The same, between two who are on nodes 0 and 1. Either may become `a`.
+    pub async fn between(mut a: Peer, mut b: Peer, terms: Value) -> Self {
         let offer = a.ok(json!({"type": "offer", "terms": terms, "private": true})).await;
         let accepted = b.ok(json!({"type": "accept", "offer": offer["offer"]})).await;
         let id = accepted["match"].as_str().expect("a match's id").to_owned();

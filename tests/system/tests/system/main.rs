@@ -22,19 +22,26 @@ mod deployment;
 mod duel;
 
 mod abandonment;
+mod accounts;
 mod admin;
 mod aftermath;
 mod bots;
 mod client;
+mod conduct;
+mod database;
 mod deadlines;
 mod floods;
 mod frames;
 mod guests;
+mod history;
 mod limits;
 mod maintenance;
 mod offers;
+mod operator;
+mod platform;
 mod play;
 mod races;
+mod ratings;
 mod reconnection;
 mod rematch;
 mod restart;
@@ -42,6 +49,7 @@ mod secrecy;
 mod seeks;
 mod site;
 mod startup;
+mod tools;
 mod watching;
 
 /// Well formed, and the id of nothing.

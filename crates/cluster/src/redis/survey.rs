@@ -1,0 +1,78 @@
+//! What each primary says of itself, for `picas doctor`. No service asks for any of it.
+
+use std::collections::BTreeMap;
+
+use redis::Value;
+
+use super::address::{Node, Topology};
+use super::connection::{Connection, Dialer, field, text};
+use super::router::{self, Router};
+use super::{Settings, dialer};
+use crate::store::StoreError;
+
+/// The settings that matter and are not in `INFO`.
+const SETTINGS: [&str; 3] =
+    ["appendfsync", "cluster-node-timeout", "cluster-require-full-coverage"];
+
+pub struct Primary {
+    pub address: String,
+    /// Whether Sentinel or Redis Cluster would replace it. Behind a plain URL, we can't tell.
+    pub can_fail_over: bool,
+    /// The fields of `INFO`, some of `CONFIG GET`, and the sentinels' `down-after-milliseconds`.
+    /// Managed servers and ACLs deny any of these.
+    pub facts: BTreeMap<String, String>,
+}
+
+/// Must be called inside a `LocalSet`.
+pub async fn survey(settings: Settings) -> Result<Vec<Primary>, StoreError> {
+    let router = Router::new(dialer(settings)?, 0);
+    let map = router.watch().wait_for(Option::is_some).await.map(|found| found.clone());
+    let map = map.ok().flatten().ok_or_else(router::unserved)??;
+    let mut nodes: Vec<&Node> = map.primaries().collect();
+    nodes.sort_by_key(|node| node.to_string());
+    nodes.dedup();
+
+    let dialer = &router.dialer;
+    let mut primaries = Vec::new();
+    for node in nodes {
+        let mut facts = facts_of(&mut dialer.primary(node, None).await?).await?;
+        facts.extend(sentinels_patience(dialer).await);
+        let can_fail_over = dialer.address.topology != Topology::Single;
+        primaries.push(Primary { address: node.to_string(), can_fail_over, facts });
+    }
+    Ok(primaries)
+}
+
+async fn facts_of(server: &mut Connection) -> Result<BTreeMap<String, String>, StoreError> {
+    let mut facts = BTreeMap::new();
+    let mut note = |name: &str, value: &str| facts.insert(name.to_owned(), value.to_owned());
+    if let Some(version) = field(&server.query(redis::cmd("HELLO").arg(3)).await?, "version") {
+        note("version", version);
+    }
+    let info = server.ask(&redis::cmd("INFO")).await?;
+    let info = match &info {
+        Value::VerbatimString { text, .. } => text,
+        other => text(other).unwrap_or_default(),
+    };
+    for (name, value) in info.lines().filter_map(|line| line.split_once(':')) {
+        note(name, value);
+    }
+    let config = server.ask(redis::cmd("CONFIG").arg("GET").arg(&SETTINGS)).await?;
+    for (name, value) in SETTINGS.iter().filter_map(|name| Some((name, field(&config, name)?))) {
+        note(name, value);
+    }
+    Ok(facts)
+}
+
+async fn sentinels_patience(dialer: &Dialer) -> Option<(String, String)> {
+    const FIELD: &str = "down-after-milliseconds";
+    let Topology::Sentinel { name } = &dialer.address.topology else { return None };
+    for node in &dialer.address.nodes {
+        if let Ok(mut sentinel) = dialer.sentinel(node).await
+            && let Ok(state) = sentinel.query(redis::cmd("SENTINEL").arg("MASTER").arg(name)).await
+        {
+            return Some((FIELD.into(), field(&state, FIELD)?.into()));
+        }
+    }
+    None
+}

@@ -1,0 +1,71 @@
+//! The flags that say where the database is, and who may come in.
+
+use std::path::Path;
+
+use clap::Args;
+use picas_lobby::Access;
+use picas_records::{Address, KeySource, Platform};
+
+use crate::{secret, value};
+
+const OPERATOR_KEY: &str = "PICAS_OPERATOR_KEY";
+
+/// The file in the data folder that `serve` uses when it is given no database.
+const OWN_DATABASE: &str = "records.db";
+
+#[derive(Args)]
+pub struct DatabaseFlag {
+    /// postgres://user:password@host/name or sqlite://path, for accounts, ratings and history.
+    /// Without it, serve keeps them in its data folder, and a lobby keeps none
+    // A string, because clap would quote a bad value, password and all.
+    #[arg(long, env = "PICAS_DATABASE", value_name = "URL", hide_env_values = true)]
+    database: Option<String>,
+}
+
+impl DatabaseFlag {
+    pub fn address(&self, data_dir: Option<&Path>) -> Result<Option<Address>, String> {
+        match self.database.as_deref().filter(|url| !url.is_empty()) {
+            Some(url) => url.parse().map(Some).map_err(|cause| format!("invalid value for '--database': {cause}")),
+            None => Ok(data_dir.map(|folder| Address::sqlite(&folder.join(OWN_DATABASE)))),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct AccessFlags {
+    /// Take no registration or login by password
+    #[arg(long, env = "PICAS_NO_PASSWORDS", value_parser = clap::builder::BoolishValueParser::new())]
+    no_passwords: bool,
+    /// The `iss` of the host platform's tokens
+    #[arg(long, env = "PICAS_JWT_ISSUER", value_name = "TEXT", requires_all = ["jwt_audience", "jwks"])]
+    jwt_issuer: Option<String>,
+    /// The `aud` that those tokens must have
+    #[arg(long, env = "PICAS_JWT_AUDIENCE", value_name = "TEXT", requires = "jwt_issuer")]
+    jwt_audience: Option<String>,
+    /// The platform's public keys, as a URL or a file
+    #[arg(long, env = "PICAS_JWKS", value_name = "URL|FILE", requires = "jwt_issuer")]
+    jwks: Option<KeySource>,
+    /// Origins that may show the page in a frame, comma-separated; none by default
+    #[arg(long, env = "PICAS_FRAME_ANCESTORS", value_name = "ORIGIN", value_delimiter = ',')]
+    #[arg(value_parser = value::origin)]
+    frame_ancestors: Vec<String>,
+}
+
+impl AccessFlags {
+    pub fn access(&self, guests: bool, has_database: bool) -> Result<Access, String> {
+        let platform = match (self.jwt_issuer.clone(), self.jwt_audience.clone(), self.jwks.clone()) {
+            (Some(issuer), Some(audience), Some(keys)) => Some(Platform::new(issuer, audience, keys)?),
+            _ => None,
+        };
+        let operator_keys = secret::read(OPERATOR_KEY)?.map(|keys| keys.parse()).transpose();
+        let operator_keys = operator_keys.map_err(|cause| format!("{OPERATOR_KEY}: {cause}"))?;
+        if !has_database && (platform.is_some() || operator_keys.is_some() || !guests) {
+            return Err(format!("--jwt-issuer, --no-guests and {OPERATOR_KEY} need --database"));
+        }
+        if !guests && self.no_passwords && platform.is_none() {
+            return Err("with --no-guests and --no-passwords nobody could come in: set --jwt-issuer".into());
+        }
+        let (passwords, frame_ancestors) = (!self.no_passwords, self.frame_ancestors.clone());
+        Ok(Access { guests, passwords, platform, operator_keys, frame_ancestors })
+    }
+}

@@ -1,0 +1,55 @@
+//! Checks that do what the services do, on a key and a channel that no service uses.
+
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use picas_cluster::store::{Backend, Cell, Change, Slot, Write};
+use tokio::time::{Instant, timeout};
+
+use super::{Finding, Grade};
+
+/// The first also connects, so the quickest of these is the one that counts.
+const WRITES: usize = 5;
+
+/// Each move waits for one write, and its objective is 100 ms.
+const SLOW_WRITE: Duration = Duration::from_millis(20);
+
+/// Far longer than the second after which a service gives a subscription up.
+const ECHO_WITHIN: Duration = Duration::from_secs(5);
+
+const KEY_LIFE: Duration = Duration::from_secs(1);
+
+pub async fn write(backend: &Backend) -> Finding {
+    let mut quickest = Duration::MAX;
+    for _ in 0..WRITES {
+        let changes = vec![Change::PutFor(Cell::key("doctor", "probe"), "1".into(), KEY_LIFE)];
+        let (write, began) = (Write { guards: Vec::new(), changes }, Instant::now());
+        if let Err(cause) = backend.store.write(Slot::Lobby, write).await {
+            return Grade::Fail.of("writes", cause);
+        }
+        quickest = quickest.min(began.elapsed());
+    }
+    let took = format!("a durable write takes {:.1} ms", quickest.as_secs_f64() * 1000.0);
+    if quickest > SLOW_WRITE {
+        let advice = "and each move waits for one: keep the store and its replicas near, on fast disks";
+        return Grade::Warn.of("writes", format!("{took}, {advice}"));
+    }
+    Grade::Ok.of("writes", took)
+}
+
+pub async fn pub_sub(backend: &Backend) -> Finding {
+    const INBOX: &str = "doctor";
+    let mut inbox = match backend.transport.subscribe(INBOX).await {
+        Ok(inbox) => inbox,
+        Err(cause) => return Grade::Fail.of("pub/sub", cause),
+    };
+    backend.transport.publish(INBOX, "echo".into());
+    match timeout(ECHO_WITHIN, inbox.next()).await {
+        Ok(Some(_)) => Grade::Ok.of("pub/sub", "a message that was published came back"),
+        Ok(None) | Err(_) => Grade::Fail.of(
+            "pub/sub",
+            "a message that was published never came back: allow +publish and +spublish in the ACL, \
+             and take away any proxy that lacks pub/sub",
+        ),
+    }
+}

@@ -1,0 +1,154 @@
+//! `picas inspect`: a match's timeline, to answer "why did I lose on time?".
+
+use std::process::ExitCode;
+use std::time::{Duration, UNIX_EPOCH};
+
+use clap::Args;
+use picas_cluster::log::History;
+use picas_cluster::timeline;
+use picas_protocol::MatchId;
+use picas_protocol::review::{Entry, Fact};
+use picas_rules::{Format, Outcome, Phase, Seat};
+
+use super::table::{self, say};
+use super::target::{Target, look_into};
+
+/// The last instant of the year 9999, past which a date can't be printed.
+const LATEST_MS: u64 = 253_402_300_799_999;
+
+#[derive(Args)]
+pub struct Flags {
+    /// The match's id, or a link that ends with it
+    #[arg(value_name = "MATCH", value_parser = match_id)]
+    id: MatchId,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(Flags { id, target }: Flags) -> Result<ExitCode, String> {
+    let store = target.open()?.store;
+    let cluster = look_into(&*store).await?;
+    let log = cluster.log(id).await.map_err(|cause| cause.to_string())?;
+    let mut entries = Vec::new();
+    let history = timeline::replay(&log, |entry| entries.push(entry))
+        .map_err(|cause| format!("{cause}: it is damaged, or a later release wrote it"))?
+        .ok_or(format!("the store has no match {id}; an ended one is kept for --retention"))?;
+
+    say(format!("Match {id}, in shard {}", cluster.shard_of(id).0));
+    describe(&history);
+    say("");
+    table::print(&seats(&history, &entries));
+    say("");
+    let heading = ["AT", "SEAT", "EVENT", "CHARGED", "CREDITED", "CLOCK 0", "CLOCK 1"];
+    let rows = entries.iter().map(|entry| row(&history, entry));
+    table::print(&[heading.map(String::from)].into_iter().chain(rows).collect::<Vec<_>>());
+    Ok(ExitCode::SUCCESS)
+}
+
+fn match_id(text: &str) -> Result<MatchId, &'static str> {
+    text.trim().rsplit('/').next().unwrap_or_default().parse()
+}
+
+fn describe(History { seating, state, .. }: &History) {
+    let (setup, terms) = (seating.setup, seating.setup.terms);
+    let began = UNIX_EPOCH + Duration::from_millis(seating.at.min(LATEST_MS));
+    say(format!("Began {}", humantime::format_rfc3339_seconds(began)));
+    say(format!(
+        "{} digits, {}, {}; clock {}, grace {}; seat {} moves first",
+        terms.length(),
+        if terms.repeats() { "repeats allowed" } else { "all distinct" },
+        if terms.format() == Format::Positional { "positional" } else { "totals only" },
+        humantime::format_duration(terms.clock().duration()),
+        humantime::format_duration(setup.grace.duration()),
+        u8::from(setup.first),
+    ));
+    say(match (state.outcome(), state.turn()) {
+        (Some(outcome), _) => format!("Ended: {}", result(outcome)),
+        (None, Some(seat)) => format!("Live: seat {} is on turn", u8::from(seat)),
+        (None, None) => "Live: secrets are being chosen".into(),
+    });
+}
+
+fn result(Outcome { winner, reason }: Outcome) -> String {
+    match winner {
+        Some(seat) => format!("{}, seat {} won", reason.name(), u8::from(seat)),
+        None => reason.name().into(),
+    }
+}
+
+fn seats(history: &History, entries: &[Entry]) -> [[String; 6]; 3] {
+    // A spectator's view, so that the rules alone decide what is hidden.
+    let view = history.state.view(None, history.at);
+    let [zero, one] = Seat::BOTH.map(|seat| {
+        let theirs = || entries.iter().map(|it| Account::of(&it.fact)).filter(|it| it.is_for(seat));
+        let total = |part: fn(Account) -> Option<u64>| {
+            seconds(theirs().filter_map(part).fold(0, u64::saturating_add))
+        };
+        let secret = match view.seats[seat].secret {
+            Some(secret) => secret.reveal().to_string(),
+            None if view.seats[seat].ready && view.timing.phase != Phase::Ended => "hidden".into(),
+            None => "-".into(),
+        };
+        let player = &history.seating.players[seat];
+        let (number, name) = (u8::from(seat).to_string(), player.name.as_str().into());
+        [number, player.id.to_string(), secret, total(|it| it.charged), total(|it| it.credited), name]
+    });
+    [["SEAT", "PLAYER", "SECRET", "CHARGED", "CREDITED", "NAME"].map(String::from), zero, one]
+}
+
+/// Whom a fact concerns, and what it did to their clock.
+#[derive(Clone, Copy)]
+struct Account {
+    seat: Option<u8>,
+    charged: Option<u64>,
+    credited: Option<u64>,
+}
+
+impl Account {
+    fn of(fact: &Fact) -> Self {
+        let (seat, charged, credited) = match *fact {
+            Fact::Readied { seat, charged_ms } | Fact::Guessed { seat, charged_ms, .. } => {
+                (Some(seat), Some(charged_ms), None)
+            }
+            Fact::Away { seat } | Fact::Back { seat } => (Some(seat), None, None),
+            Fact::Clocks { seat, credit_ms, .. } => (Some(seat), None, Some(credit_ms)),
+            Fact::Ended { seat, charged_ms, .. } => (seat, charged_ms, None),
+            Fact::Takeover => (None, None, None),
+        };
+        Self { seat, charged, credited }
+    }
+
+    fn is_for(&self, seat: Seat) -> bool {
+        self.seat == Some(seat.into())
+    }
+}
+
+fn row(History { state, .. }: &History, entry: &Entry) -> [String; 7] {
+    let account = Account::of(&entry.fact);
+    let event = match &entry.fact {
+        Fact::Readied { .. } => "ready".into(),
+        Fact::Guessed { index, .. } => {
+            let seat = Seat::BOTH.into_iter().find(|&seat| account.is_for(seat));
+            let row = seat.and_then(|seat| state.rows(seat, (*index).try_into().ok()?).next());
+            format!("guess {}", row.map(|row| row.code.to_string()).unwrap_or_default())
+        }
+        Fact::Away { .. } => "away".into(),
+        Fact::Back { .. } => "back".into(),
+        Fact::Clocks { cause, .. } => format!("given back: {cause}"),
+        Fact::Takeover => "a new node took the match".into(),
+        Fact::Ended { .. } => format!("ended: {}", state.outcome().map(result).unwrap_or_default()),
+    };
+    [
+        seconds(entry.at_ms),
+        account.seat.map(|seat| seat.to_string()).unwrap_or_default(),
+        event,
+        account.charged.map(seconds).unwrap_or_default(),
+        account.credited.map(seconds).unwrap_or_default(),
+        seconds(entry.clocks_ms[0]),
+        seconds(entry.clocks_ms[1]),
+    ]
+}
+
+fn seconds(ms: u64) -> String {
+    format!("{}.{:03}s", ms / 1000, ms % 1000)
+}

@@ -1,0 +1,33 @@
+//! The store that a tool works on: Redis, or the data folder of a `serve`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use picas_cluster::store::{Backend, Store};
+use picas_cluster::{Onlooker, embedded, redis};
+
+use crate::store_flags::RedisFlags;
+
+#[derive(Args)]
+pub struct Target {
+    #[command(flatten)]
+    pub redis: RedisFlags,
+    /// Without --redis: the folder of the embedded store. Its server may be running
+    #[arg(long, env = "PICAS_DATA_DIR", value_name = "DIR", default_value = "picas-data")]
+    pub data_dir: PathBuf,
+}
+
+impl Target {
+    pub fn open(&self) -> Result<Backend, String> {
+        match self.redis.settings()? {
+            Some(settings) => redis::connect(settings).map_err(|cause| cause.to_string()),
+            None => embedded::visit(&self.data_dir).map_err(|cause| cause.to_string()),
+        }
+    }
+}
+
+/// Refuses a store that no node has used, since that is most often a mistyped prefix or database.
+pub async fn look_into(store: &dyn Store) -> Result<Onlooker<'_>, String> {
+    let never_used = "no Picas has used this store: check the URL and --key-prefix";
+    Onlooker::new(store).await.map_err(|cause| cause.to_string())?.ok_or(never_used.into())
+}

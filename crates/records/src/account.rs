@@ -1,0 +1,131 @@
+//! Becoming an account, by a password or through the host platform, and logging in.
+
+use picas_protocol::{ErrorCode, Failure, Name, Player, PlayerId};
+use rand::RngExt;
+use sqlx::AnyConnection;
+
+use crate::database::now;
+use crate::member::select_members;
+use crate::revision::{OldTokens, revise};
+use crate::{Error, Identity, Member, Records, name};
+
+/// A platform's name that is taken gets a number: first small ones, and then ones that are surely free.
+const NUMBERS_BELOW: [u32; 6] = [100, 100, 10_000, 10_000, 10_000_000, 10_000_000];
+
+/// What a space and the longest number leave of a name.
+const STEM_CHARS: usize = 24;
+
+impl Records {
+    /// Makes an account: of this guest, or else a new player. A guest's repeat gets the same answer.
+    pub async fn register(
+        &self,
+        guest: Option<PlayerId>,
+        name: &Name,
+        password: &str,
+    ) -> Result<Member, Error> {
+        let id = guest.unwrap_or_else(|| PlayerId::random(&mut rand::rng()));
+        let hash = self.0.hasher.hash(password).await?;
+        let member = self.write(async |db, ledger| {
+            self.add_guests(db, &[Player::guest(id, name.clone())]).await?;
+            let member = Member::require(db, id).await?;
+            if member.player.account {
+                return Ok(member);
+            }
+            name::claim(db, id, name).await?;
+            let sql = "UPDATE players SET kind = 'account', name = $1, password = $2 WHERE id = $3";
+            sqlx::query(sql).bind(name.as_str()).bind(&hash).bind(id.as_str()).execute(&mut *db).await?;
+            match guest {
+                Some(_) => revise(db, ledger, id, OldTokens::Stay).await,
+                None => Member::require(db, id).await,
+            }
+        });
+        let member = member.await?;
+        let is_ours = member.password.as_ref() == Some(&hash)
+            || member.player.name == *name && self.is_password(&member, password).await?;
+        if is_ours { Ok(member) } else { Err(Failure::already_registered().into()) }
+    }
+
+    pub async fn log_in(&self, name: &Name, password: &str) -> Result<Member, Error> {
+        let found = self.read(async |db| match name::holder(db, name).await? {
+            Some(id) => Member::find(db, &id).await,
+            None => Ok(None),
+        });
+        let found = found.await?;
+        let hash = found.as_ref().and_then(|member| member.password.as_deref());
+        let is_right = self.0.hasher.verify(password, hash).await?;
+        Ok(found.filter(|_| is_right).ok_or_else(Failure::wrong_login)?)
+    }
+
+    pub async fn require_password(&self, member: &Member, password: &str) -> Result<(), Error> {
+        self.is_password(member, password).await?.then_some(()).ok_or_else(wrong_password)
+    }
+
+    /// Revokes every token of the member's.
+    pub async fn change_password(
+        &self,
+        member: &Member,
+        password: &str,
+        new_password: &str,
+    ) -> Result<Member, Error> {
+        self.require_password(member, password).await?;
+        let (id, hash) = (member.player.id, self.0.hasher.hash(new_password).await?);
+        self.write(async |db, ledger| {
+            // Of two changes at once, the second has shown a password that no longer holds.
+            let change = sqlx::query("UPDATE players SET password = $1 WHERE id = $2 AND password = $3");
+            let change = change.bind(hash).bind(id.as_str()).bind(member.password.clone());
+            match change.execute(&mut *db).await?.rows_affected() {
+                0 => Err(wrong_password()),
+                _ => revise(db, ledger, id, OldTokens::AreRevoked).await,
+            }
+        })
+        .await
+    }
+
+    /// The account of a platform's user, which is made the first time.
+    pub async fn admit(&self, identity: &Identity) -> Result<Member, Error> {
+        if let Some(member) = self.read(async |db| by_subject(db, identity).await).await? {
+            return Ok(member);
+        }
+        self.write(async |db, _| {
+            if let Some(member) = by_subject(db, identity).await? {
+                return Ok(member);
+            }
+            let id = PlayerId::random(&mut rand::rng());
+            let name = claim_like(db, id, identity.name.as_ref()).await?;
+            let sql = "INSERT INTO players (id, kind, name, issuer, subject, created_at) \
+                VALUES ($1, 'account', $2, $3, $4, $5)";
+            let insert = sqlx::query(sql).bind(id.as_str()).bind(name.as_str());
+            insert.bind(&identity.issuer).bind(&identity.subject).bind(now()).execute(&mut *db).await?;
+            Member::require(db, id).await
+        })
+        .await
+    }
+
+    async fn is_password(&self, member: &Member, password: &str) -> Result<bool, Error> {
+        self.0.hasher.verify(password, member.password.as_deref()).await
+    }
+}
+
+fn wrong_password() -> Error {
+    Error::refused(ErrorCode::WrongPassword, "this is not the account's password")
+}
+
+async fn by_subject(db: &mut AnyConnection, identity: &Identity) -> Result<Option<Member>, Error> {
+    let query = select_members!("WHERE issuer = $1 AND subject = $2");
+    let row = query.bind(&identity.issuer).bind(&identity.subject).fetch_optional(db).await?;
+    row.as_ref().map(Member::from_row).transpose()
+}
+
+async fn claim_like(db: &mut AnyConnection, id: PlayerId, wish: Option<&Name>) -> Result<Name, Error> {
+    let stem: String = wish.map_or("Player", Name::as_str).chars().take(STEM_CHARS).collect();
+    let numbered = NUMBERS_BELOW.into_iter().filter_map(|below| {
+        Name::parse(&format!("{} {}", stem.trim_end(), rand::rng().random_range(2..below))).ok()
+    });
+    for name in wish.cloned().into_iter().chain(numbered) {
+        match name::claim(db, id, &name).await {
+            Err(Error::Refused(_)) => {}
+            claimed => return claimed.map(|()| name),
+        }
+    }
+    Err(Failure::unavailable().into())
+}

@@ -1,0 +1,137 @@
+//! Recorded matches: one, a player's, and the feed of all. Pages are found by key, never by counting.
+
+use picas_protocol::record::{MatchRecord, RatingChange, Report};
+use picas_protocol::{Failure, MatchId, MatchResult, PlayerId, Terms};
+use serde::de::DeserializeOwned;
+use sqlx::Row;
+use sqlx::any::AnyRow;
+
+use crate::member::{count, player_in};
+use crate::{Error, Member, Records};
+
+/// Starts a query whose rows are reports, over a source that has the matches as `m`.
+macro_rules! select_reports {
+    ($source:literal, $rest:literal) => {
+        sqlx::query(concat!(
+            "SELECT m.seq, m.id, player0, player1, length, repeats, format, clock_ms, rated, first_seat, \
+             winner, reason, guesses0, guesses1, started_at, ended_at, before0, after0, before1, after1, \
+             a.kind AS kind0, a.name AS name0, a.subject AS subject0, \
+             b.kind AS kind1, b.name AS name1, b.subject AS subject1 FROM ",
+            $source,
+            " LEFT JOIN players a ON a.id = player0 LEFT JOIN players b ON b.id = player1 ",
+            $rest
+        ))
+    };
+}
+
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// The place of the last item.
+    pub last: Option<i64>,
+    pub has_more: bool,
+}
+
+impl<T> Page<T> {
+    /// The cursor of the page that follows, if one does.
+    pub fn next(&self) -> Option<String> {
+        self.last.filter(|_| self.has_more).map(|place| place.to_string())
+    }
+}
+
+impl Records {
+    /// A player's matches from before a place, newest first.
+    pub async fn history(
+        &self,
+        player: PlayerId,
+        before: Option<i64>,
+        most: u16,
+    ) -> Result<Page<MatchRecord>, Error> {
+        let query = select_reports!(
+            "(SELECT seq FROM plays WHERE player = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3) p \
+             JOIN matches m ON m.seq = p.seq",
+            "ORDER BY p.seq DESC"
+        );
+        let query = query.bind(player.as_str()).bind(before.unwrap_or(i64::MAX)).bind(i64::from(most) + 1);
+        self.read(async |db| {
+            let rows = query.fetch_all(&mut *db).await?;
+            if rows.is_empty() {
+                Member::require(db, player).await?;
+            }
+            page(&rows, most, record)
+        })
+        .await
+    }
+
+    /// Every result after a place, in the order of recording. None can later appear before the last.
+    pub async fn feed(&self, after: i64, most: u16) -> Result<Page<Report>, Error> {
+        let query = select_reports!(
+            "(SELECT * FROM matches WHERE seq > $1 ORDER BY seq LIMIT $2) m",
+            "ORDER BY m.seq"
+        );
+        let query = query.bind(after).bind(i64::from(most) + 1);
+        let report = |row: &AnyRow| {
+            Ok(Report { record: record(row)?, subjects: [row.try_get("subject0")?, row.try_get("subject1")?] })
+        };
+        page(&self.read(async |db| Ok(query.fetch_all(db).await?)).await?, most, report)
+    }
+
+    pub async fn match_record(&self, id: MatchId) -> Result<MatchRecord, Error> {
+        let query = select_reports!("matches m", "WHERE m.id = $1").bind(id.as_str());
+        let row = self.read(async |db| Ok(query.fetch_optional(db).await?)).await?;
+        record(&row.ok_or_else(Failure::no_such_match)?)
+    }
+
+    /// The text that was given as [`crate::Finished::log`].
+    pub async fn log(&self, id: MatchId) -> Result<String, Error> {
+        let sql = "SELECT entries FROM matches m JOIN logs l ON l.seq = m.seq WHERE m.id = $1";
+        let found = self.read(async |db| Ok(sqlx::query_scalar(sql).bind(id.as_str()).fetch_optional(db).await?));
+        Ok(found.await?.ok_or_else(Failure::no_such_match)?)
+    }
+}
+
+/// There is one row more than a page holds, if another page follows.
+fn page<T>(
+    rows: &[AnyRow],
+    most: u16,
+    read: impl Fn(&AnyRow) -> Result<T, Error>,
+) -> Result<Page<T>, Error> {
+    let shown = &rows[..rows.len().min(most.into())];
+    Ok(Page {
+        items: shown.iter().map(read).collect::<Result<_, _>>()?,
+        last: shown.last().map(|row| row.try_get("seq")).transpose()?,
+        has_more: shown.len() < rows.len(),
+    })
+}
+
+fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
+    let change = |before, after| {
+        let both = row.try_get::<Option<f64>, _>(before)?.zip(row.try_get::<Option<f64>, _>(after)?);
+        Ok::<_, Error>(both.map(|(before, after)| RatingChange { before, after }))
+    };
+    let winner = row.try_get::<Option<i64>, _>("winner")?.map(|seat| u8::from(seat != 0));
+    Ok(MatchRecord {
+        id: row.try_get::<&str, _>("id")?.parse().map_err(|_| Error::damaged("a match's id"))?,
+        result: MatchResult { winner, reason: word(row, "reason")? },
+        terms: Terms {
+            length: row.try_get("length")?,
+            repeats: count(row, "repeats")? != 0,
+            format: word(row, "format")?,
+            clock_ms: row.try_get("clock_ms")?,
+            rated: count(row, "rated")? != 0,
+        },
+        players: [
+            player_in(row, ["player0", "kind0", "name0"])?,
+            player_in(row, ["player1", "kind1", "name1"])?,
+        ],
+        first: u8::from(count(row, "first_seat")? != 0),
+        guesses: [count(row, "guesses0")?, count(row, "guesses1")?],
+        started_at_ms: count(row, "started_at")?,
+        ended_at_ms: count(row, "ended_at")?,
+        ratings: change("before0", "after0")?.zip(change("before1", "after1")?).map(Into::into),
+    })
+}
+
+/// A column that holds one of the protocol's names.
+fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
+    serde_json::from_value(row.try_get::<&str, _>(column)?.into()).map_err(|_| Error::damaged("a match"))
+}

@@ -1,0 +1,103 @@
+//! A player's row.
+
+use picas_protocol::account::Membership;
+use picas_protocol::{Failure, Level, Name, Player, PlayerId};
+use sqlx::any::AnyRow;
+use sqlx::{AnyConnection, Row};
+
+use crate::{Error, Records};
+
+/// Starts a query whose rows are members.
+macro_rules! select_members {
+    ($rest:literal) => {
+        sqlx::query(concat!(
+            "SELECT id, kind, name, name_is_fixed, password, subject, banned, epoch, revision, \
+             created_at, wins, losses FROM players ",
+            $rest
+        ))
+    };
+}
+pub(crate) use select_members;
+
+/// A guest or an account, as the database knows them.
+#[derive(Clone)]
+pub struct Member {
+    pub player: Player,
+    /// The operator has named this guest.
+    pub name_is_fixed: bool,
+    /// Who they are to the host platform.
+    pub subject: Option<String>,
+    pub banned: bool,
+    /// Tokens of an earlier epoch are revoked.
+    pub epoch: u64,
+    /// Orders the changes that tokens don't show.
+    pub revision: u64,
+    pub created_at_ms: u64,
+    pub wins: u64,
+    pub losses: u64,
+    pub(crate) password: Option<String>,
+}
+
+impl Member {
+    pub fn has_password(&self) -> bool {
+        self.password.is_some()
+    }
+
+    pub(crate) fn from_row(row: &AnyRow) -> Result<Self, Error> {
+        Ok(Self {
+            player: player_in(row, ["id", "kind", "name"])?,
+            name_is_fixed: count(row, "name_is_fixed")? != 0,
+            subject: row.try_get("subject")?,
+            banned: count(row, "banned")? != 0,
+            epoch: count(row, "epoch")?,
+            revision: count(row, "revision")?,
+            created_at_ms: count(row, "created_at")?,
+            wins: count(row, "wins")?,
+            losses: count(row, "losses")?,
+            password: row.try_get("password")?,
+        })
+    }
+
+    /// Also one who has been deleted.
+    pub(crate) async fn find(db: &mut AnyConnection, id: &str) -> Result<Option<Self>, Error> {
+        let row = select_members!("WHERE id = $1").bind(id).fetch_optional(db).await?;
+        row.as_ref().map(Self::from_row).transpose()
+    }
+
+    pub(crate) async fn require(db: &mut AnyConnection, id: PlayerId) -> Result<Self, Error> {
+        let found = Self::find(db, id.as_str()).await?.filter(|it| !it.player.deleted);
+        Ok(found.ok_or_else(Failure::no_such_player)?)
+    }
+}
+
+impl From<Member> for Membership {
+    fn from(member: Member) -> Self {
+        let has_password = member.has_password();
+        Self { player: member.player, has_password, subject: member.subject, banned: member.banned }
+    }
+}
+
+impl Records {
+    pub async fn member(&self, id: PlayerId) -> Result<Member, Error> {
+        self.read(async |db| Member::require(db, id).await).await
+    }
+}
+
+/// From the columns that hold an id, a kind and a name. A bot has no row, and so only the first.
+pub(crate) fn player_in(row: &AnyRow, [id, kind, name]: [&str; 3]) -> Result<Player, Error> {
+    let id = row.try_get::<&str, _>(id)?.parse().map_err(|_| Error::damaged("a player's id"))?;
+    Ok(match row.try_get::<Option<&str>, _>(kind)? {
+        Some("deleted") => Player::deleted(id),
+        Some(kind) => {
+            Player { account: kind == "account", ..Player::guest(id, Name::kept(row.try_get(name)?)) }
+        }
+        None => {
+            let mut bots = Level::ALL.into_iter().map(Player::bot);
+            bots.find(|bot| bot.id == id).unwrap_or_else(|| Player::deleted(id))
+        }
+    })
+}
+
+pub(crate) fn count(row: &AnyRow, column: &str) -> Result<u64, Error> {
+    u64::try_from(row.try_get::<i64, _>(column)?).map_err(|_| Error::damaged("a count"))
+}

@@ -1,0 +1,104 @@
+//! Which names count as the same, and who holds each.
+
+use picas_protocol::{ErrorCode, Level, Name, Player, PlayerId};
+use sqlx::AnyConnection;
+use unicode_normalization::UnicodeNormalization;
+use unicode_security::skeleton;
+
+use crate::Error;
+
+/// The same for every way of typing a name at the login.
+pub fn login_form(name: &Name) -> String {
+    let folded = name.as_str().nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    look(&folded.collect::<String>())
+}
+
+/// Two names are the same if they share a form. One form would not do: `Ian` is both `ian` and
+/// `lan`, which differ. The name itself is among them, so that new Unicode tables lock nobody out.
+fn forms(name: &Name) -> Vec<String> {
+    let as_shown = look(&name.as_str().nfkc().collect::<String>());
+    let mut forms = vec![name.as_str().to_owned(), login_form(name), as_shown];
+    forms.sort_unstable();
+    forms.dedup();
+    forms
+}
+
+/// What text looks like, by Unicode's table of confusable letters, and with spaces as a page shows them.
+fn look(text: &str) -> String {
+    let lowered: String = skeleton(text).flat_map(char::to_lowercase).collect();
+    skeleton(&lowered).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn are_alike(one: &Name, other: &Name) -> bool {
+    let others = forms(other);
+    forms(one).iter().any(|form| others.contains(form))
+}
+
+/// The account that logs in under this name.
+pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option<String>, Error> {
+    let sql = "SELECT player FROM names WHERE form IN ($1, $2) ORDER BY form = $1 DESC LIMIT 1";
+    Ok(sqlx::query_scalar(sql).bind(name.as_str()).bind(login_form(name)).fetch_optional(db).await?)
+}
+
+/// Gives the player this name in place of any that they had. A refusal changes nothing.
+pub(crate) async fn claim(db: &mut AnyConnection, id: PlayerId, name: &Name) -> Result<(), Error> {
+    let bots = Level::ALL.map(Player::bot);
+    let mut is_taken = bots.iter().chain([&Player::deleted(id)]).any(|it| are_alike(name, &it.name));
+    let forms = forms(name);
+    for form in &forms {
+        let other = sqlx::query("SELECT player FROM names WHERE form = $1 AND player <> $2");
+        is_taken |= other.bind(form).bind(id.as_str()).fetch_optional(&mut *db).await?.is_some();
+    }
+    if is_taken {
+        let message = "an account has this name, or one that looks the same";
+        return Err(Error::refused(ErrorCode::NameTaken, message));
+    }
+    sqlx::query("DELETE FROM names WHERE player = $1").bind(id.as_str()).execute(&mut *db).await?;
+    for form in forms {
+        let insert = sqlx::query("INSERT INTO names (form, player) VALUES ($1, $2)");
+        insert.bind(form).bind(id.as_str()).execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn alike(one: &str, other: &str) -> bool {
+        are_alike(&Name::parse(one).unwrap(), &Name::parse(other).unwrap())
+    }
+
+    #[test]
+    fn case_and_look_alike_letters_make_no_new_name() {
+        for (one, other) in [
+            ("ana", "ANA"),
+            ("José", "JOSE\u{301}"),
+            ("ana", "\u{430}n\u{430}"),
+            ("hana", "\u{41D}ana"),
+            ("Alice", "AIice"),
+            ("ALICE", "AIice"),
+            ("Ian", "ian"),
+            ("Ian", "lan"),
+            ("Bob", "B0b"),
+            ("Mia", "rnia"),
+            ("ana", "ａｎａ"),
+            ("ana", "a\u{200D}na"),
+            ("Ana Paz", "Ana \u{A0} Paz"),
+            ("Straße", "STRASSE"),
+            ("Οδός", "ΟΔΌΣ"),
+            ("Иван", "иВАН"),
+        ] {
+            assert!(alike(one, other), "{one} and {other}");
+        }
+    }
+
+    #[test]
+    fn accents_and_scripts_do() {
+        for (one, other) in
+            [("Peña", "Pena"), ("José", "Jose"), ("ian", "lan"), ("李明", "李朋"), ("Ana", "Ana 2")]
+        {
+            assert!(!alike(one, other), "{one} and {other}");
+        }
+    }
+}

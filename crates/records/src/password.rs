@@ -1,0 +1,77 @@
+//! Argon2id, on other threads and a few at a time.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use argon2::password_hash::phc::PasswordHash;
+use argon2::{Algorithm, Argon2, Params, PasswordHasher, PasswordVerifier, Version};
+use picas_protocol::{ErrorCode, Failure};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::Error;
+
+const CHARACTERS: RangeInclusive<usize> = 8..=256;
+
+/// 19 MiB and two passes. A hash names its own costs, so these can rise later.
+const MEMORY_KIB: u32 = 19 * 1024;
+const PASSES: u32 = 2;
+
+/// A flood of logins takes no more cores, or memory, than this.
+const AT_ONCE: usize = 2;
+
+/// A caller who would wait longer for their turn is refused.
+const TURN_WITHIN: Duration = Duration::from_secs(10);
+
+pub struct Hasher(Arc<Semaphore>);
+
+impl Default for Hasher {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(AT_ONCE)))
+    }
+}
+
+impl Hasher {
+    pub async fn hash(&self, password: &str) -> Result<String, Error> {
+        if !CHARACTERS.contains(&password.chars().count()) {
+            let (least, most) = CHARACTERS.into_inner();
+            let message = format!("a password has from {least} to {most} characters");
+            return Err(Error::refused(ErrorCode::InvalidPassword, message));
+        }
+        let hash = self.run(password, |argon, password| argon.hash_password(password)).await?;
+        hash.map(|hash| hash.to_string())
+            .map_err(|cause| Error::Unavailable(format!("can't hash a password: {cause}")))
+    }
+
+    /// With no hash it takes as long, and is false.
+    pub async fn verify(&self, password: &str, hash: Option<&str>) -> Result<bool, Error> {
+        let hash = hash.and_then(|hash| PasswordHash::new(hash).ok());
+        self.run(password, move |argon, password| match hash {
+            Some(hash) => argon.verify_password(password, &hash).is_ok(),
+            None => {
+                let _ = std::hint::black_box(argon.hash_password(password));
+                false
+            }
+        })
+        .await
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        password: &str,
+        work: impl FnOnce(Argon2, &[u8]) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        // Keyboards differ in how they send an accent.
+        let password: String = password.nfkc().collect();
+        let Ok(Ok(turn)) = timeout(TURN_WITHIN, self.0.clone().acquire_owned()).await else {
+            return Err(Failure::server_full().into());
+        };
+        let costs = Params::new(MEMORY_KIB, PASSES, 1, None).expect("the costs are in range");
+        let argon = Argon2::new(Algorithm::Argon2id, Version::V0x13, costs);
+        // The turn goes with the work, which runs on even if the caller hangs up.
+        let done = tokio::task::spawn_blocking(move || (work(argon, password.as_bytes()), turn).0);
+        done.await.map_err(|cause| Error::Unavailable(cause.to_string()))
+    }
+}

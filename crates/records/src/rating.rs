@@ -1,0 +1,136 @@
+//! Glicko-2, with each match as a rating period, and an allowance for moving first.
+
+use picas_rules::{BySeat, Format, Seat, Setup, Terms};
+use skillratings::Outcomes;
+use skillratings::glicko2::{Glicko2Config, Glicko2Rating, decay_deviation, glicko2_rating_period};
+
+const CONFIG: Glicko2Config = Glicko2Config { tau: 0.5, convergence_tolerance: 0.000_001 };
+
+const NEWCOMER: Glicko2Rating = Glicko2Rating::new();
+
+/// Losing and winning on purpose drives volatility up, and with it what a win is worth.
+const MAX_VOLATILITY: f64 = 0.1;
+
+/// Each such time without a match widens the deviation as an empty rating period does.
+const IDLE_PERIOD_MS: i64 = 7 * 24 * 3600 * 1000;
+
+/// By now any deviation is back at a newcomer's.
+const MAX_IDLE_PERIODS: i64 = 1200;
+
+/// One player's rating in one format.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Strength {
+    pub glicko: Glicko2Rating,
+    pub games: i64,
+    /// When their last rated match ended, in milliseconds since 1970.
+    pub rated_at: i64,
+}
+
+/// How often the first mover wins between equals, as `examples/first_mover.rs` of the solver
+/// measures it for the medium bot, which errs as people do.
+pub fn first_mover_share(terms: &Terms) -> f64 {
+    match (terms.format(), terms.length(), terms.repeats()) {
+        (Format::Positional, 4, false) => 0.6 /*P4F*/,
+        (Format::Positional, 4, true) => 0.6 /*P4T*/,
+        (Format::Positional, _, false) => 0.6 /*P5F*/,
+        (Format::Positional, _, true) => 0.6 /*P5T*/,
+        (Format::Totals, 4, false) => 0.6 /*T4F*/,
+        (Format::Totals, 4, true) => 0.6 /*T4T*/,
+        (Format::Totals, _, false) => 0.6 /*T5F*/,
+        (Format::Totals, _, true) => 0.6 /*T5T*/,
+    }
+}
+
+/// What moving first is worth, in rating points.
+pub fn head_start(terms: &Terms) -> f64 {
+    let share = first_mover_share(terms);
+    400.0 * (share / (1.0 - share)).log10()
+}
+
+/// Both ratings after a decided match that ended `at`.
+pub fn rate(before: BySeat<Strength>, setup: &Setup, winner: Seat, at: i64) -> BySeat<Strength> {
+    let rested = BySeat::from_fn(|seat| before[seat].as_of(at));
+    BySeat::from_fn(|seat| {
+        let mut rival = rested[seat.rival()];
+        rival.rating += head_start(&setup.terms) * if seat == setup.first { -1.0 } else { 1.0 };
+        let outcome = if seat == winner { Outcomes::WIN } else { Outcomes::LOSS };
+        Strength {
+            glicko: after_period(rested[seat], &[(rival, outcome)]),
+            games: before[seat].games + 1,
+            rated_at: at.max(before[seat].rated_at),
+        }
+    })
+}
+
+fn after_period(own: Glicko2Rating, results: &[(Glicko2Rating, Outcomes)]) -> Glicko2Rating {
+    let after = glicko2_rating_period(&own, results, &CONFIG);
+    Glicko2Rating {
+        rating: after.rating,
+        deviation: after.deviation.min(NEWCOMER.deviation),
+        volatility: after.volatility.min(MAX_VOLATILITY),
+    }
+}
+
+impl Strength {
+    fn as_of(&self, at: i64) -> Glicko2Rating {
+        let idle = if self.games == 0 { 0 } else { at.saturating_sub(self.rated_at) / IDLE_PERIOD_MS };
+        (0..idle.min(MAX_IDLE_PERIODS)).fold(self.glicko, |rating, _| decay_deviation(&rating))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use picas_rules::Millis;
+    use rand::rngs::StdRng;
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    fn setup() -> Setup {
+        let terms = Terms::new(4, false, Format::Positional, Millis(60_000)).unwrap();
+        Setup { terms, grace: Millis(1), first: Seat::Zero }
+    }
+
+    fn settled() -> Strength {
+        Strength { glicko: (1500.0, 60.0, 0.06).into(), games: 50, rated_at: 0 }
+    }
+
+    #[test]
+    fn glickmans_worked_example_holds() {
+        let results = [
+            ((1400.0, 30.0, 0.06).into(), Outcomes::WIN),
+            ((1550.0, 100.0, 0.06).into(), Outcomes::LOSS),
+            ((1700.0, 300.0, 0.06).into(), Outcomes::LOSS),
+        ];
+        let after = after_period((1500.0, 200.0, 0.06).into(), &results);
+        assert!((after.rating - 1464.06).abs() < 0.02, "{after:?}");
+        assert!((after.deviation - 151.52).abs() < 0.01, "{after:?}");
+        assert!((after.volatility - 0.05999).abs() < 0.00001, "{after:?}");
+    }
+
+    #[test]
+    fn between_equals_moving_first_is_expected_to_gain_nothing() {
+        let gain = |winner| rate(BySeat([settled(); 2]), &setup(), winner, 0)[Seat::Zero].glicko.rating - 1500.0;
+        let (won, lost, share) = (gain(Seat::Zero), gain(Seat::One), first_mover_share(&setup().terms));
+        assert!(0.0 < won && won < -lost, "{won} {lost}");
+        assert!((share * won + (1.0 - share) * lost).abs() < 0.1, "{won} {lost}");
+    }
+
+    #[test]
+    fn always_moving_first_earns_no_rating() {
+        let (mut rng, mut both, mut gaps) = (StdRng::seed_from_u64(1), BySeat::default(), 0.0);
+        for _ in 0..5000 {
+            let first_wins = rng.random_bool(first_mover_share(&setup().terms));
+            both = rate(both, &setup(), if first_wins { Seat::Zero } else { Seat::One }, 0);
+            gaps += both[Seat::Zero].glicko.rating - both[Seat::One].glicko.rating;
+        }
+        assert!(f64::abs(gaps / 5000.0) < head_start(&setup().terms) / 5.0, "{}", gaps / 5000.0);
+    }
+
+    #[test]
+    fn time_away_widens_the_deviation_up_to_a_newcomers() {
+        let deviation = |periods: i64| settled().as_of(periods * IDLE_PERIOD_MS).deviation;
+        assert_eq!([deviation(-1), deviation(0), deviation(1_000_000)], [60.0, 60.0, 350.0]);
+        assert!((90.0..100.0).contains(&deviation(52)), "{}", deviation(52));
+    }
+}

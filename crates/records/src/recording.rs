@@ -1,0 +1,221 @@
+//! Results go in exactly once: a batch is one transaction, which first leaves out the ids that are there.
+
+use std::collections::{HashMap, HashSet};
+
+use picas_protocol::{MatchId, Player, PlayerId};
+use picas_rules::{BySeat, Format, Outcome, Seat, Setup};
+use sqlx::{AnyConnection, Row};
+
+use crate::database::Statement;
+use crate::rating::{Strength, rate};
+use crate::{Error, Records};
+
+/// An ended match.
+#[derive(Clone)]
+pub struct Finished {
+    pub id: MatchId,
+    pub players: BySeat<Player>,
+    pub setup: Setup,
+    pub outcome: Outcome,
+    pub guesses: BySeat<u64>,
+    /// Milliseconds since 1970.
+    pub started_at: u64,
+    pub ended_at: u64,
+    /// Kept as it is. It must hold no name, since a deletion doesn't reach it.
+    pub log: String,
+}
+
+/// A result that is new, with its place in the feed and each rating before and after it.
+struct Line<'a> {
+    seq: i64,
+    result: &'a Finished,
+    ratings: Option<[BySeat<Strength>; 2]>,
+}
+
+/// What a batch adds to one player's row.
+struct Tally<'a> {
+    first_seen: &'a Finished,
+    player: &'a Player,
+    played: i64,
+    wins: i64,
+    losses: i64,
+}
+
+type Strengths = HashMap<(PlayerId, Format), Strength>;
+
+impl Finished {
+    /// The winner, if the match counts in wins and losses.
+    fn winner_between_people(&self) -> Option<Seat> {
+        self.outcome.winner.filter(|_| self.players.0.iter().all(|player| player.bot.is_none()))
+    }
+
+    fn rating_key(&self, seat: Seat) -> (PlayerId, Format) {
+        (self.players[seat].id, self.setup.terms.format())
+    }
+}
+
+impl Records {
+    /// With more, a statement could pass either database's limit on parameters.
+    pub const MAX_BATCH: usize = 1000;
+
+    /// Records up to [`Self::MAX_BATCH`] results, in order, with a fixed number of statements.
+    /// Returns how many were new.
+    pub async fn record(&self, results: &[Finished]) -> Result<usize, Error> {
+        if results.is_empty() {
+            return Ok(0);
+        }
+        self.write(async |db, ledger| {
+            let known = self.listing("SELECT id FROM matches WHERE id IN {rows}", 1, results.len());
+            let mut known = ids(db, results.iter().fold(known, |it, result| it.bind(result.id.as_str()))).await?;
+            let new = results.iter().filter(|result| known.insert(result.id.to_string()));
+            let line = |(seq, result)| Line { seq, result, ratings: None };
+            let mut lines: Vec<_> = (ledger.last_seq + 1..).zip(new).map(line).collect();
+            let Some(last_seq) = lines.last().map(|line| line.seq) else { return Ok(0) };
+
+            let people = self.tally(db, &lines).await?;
+            self.rate_all(db, &mut lines, &people).await?;
+            self.list(db, &lines, &people).await?;
+            sqlx::query("UPDATE ledger SET last_seq = $1").bind(last_seq).execute(db).await?;
+            Ok(lines.len())
+        })
+        .await
+    }
+
+    /// Counts wins and losses. Returns the players who have a record: no bot, and nobody who was deleted.
+    async fn tally(&self, db: &mut AnyConnection, lines: &[Line<'_>]) -> Result<HashSet<String>, Error> {
+        let mut tallies = HashMap::new();
+        for (result, seat) in lines.iter().flat_map(|line| Seat::BOTH.map(|seat| (line.result, seat))) {
+            let (player, winner) = (&result.players[seat], result.winner_between_people());
+            let blank = Tally { first_seen: result, player, played: 0, wins: 0, losses: 0 };
+            if player.bot.is_none() {
+                let tally = tallies.entry(player.id).or_insert(blank);
+                tally.played += 1;
+                tally.wins += i64::from(winner == Some(seat));
+                tally.losses += i64::from(winner == Some(seat.rival()));
+            }
+        }
+        if tallies.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let sql = "INSERT INTO players (id, name, created_at, played, wins, losses) VALUES {rows} \
+            ON CONFLICT (id) DO UPDATE SET played = players.played + excluded.played, \
+            wins = players.wins + excluded.wins, losses = players.losses + excluded.losses \
+            WHERE players.kind <> 'deleted' RETURNING id";
+        let upsert = tallies.values().fold(self.listing(sql, tallies.len(), 6), |row, it| {
+            let row = row.bind(it.player.id.as_str()).bind(it.player.name.as_str());
+            row.bind(it.first_seen.started_at.cast_signed()).bind(it.played).bind(it.wins).bind(it.losses)
+        });
+        ids(db, upsert).await
+    }
+
+    async fn rate_all(
+        &self,
+        db: &mut AnyConnection,
+        lines: &mut [Line<'_>],
+        people: &HashSet<String>,
+    ) -> Result<(), Error> {
+        let mut rated: Vec<_> = lines
+            .iter_mut()
+            .filter(|line| line.result.setup.terms.is_rated())
+            .filter_map(|line| Some((line.result.winner_between_people()?, line)))
+            .collect();
+        if rated.is_empty() {
+            return Ok(());
+        }
+        let players = rated.iter().flat_map(|(_, line)| &line.result.players.0).map(|it| it.id);
+        let stored = self.strengths(db, players.collect()).await?;
+        let (mut changed, mut points) = (Strengths::new(), Vec::new());
+        for (winner, line) in &mut rated {
+            let result = line.result;
+            let before = BySeat::from_fn(|seat| {
+                let key = result.rating_key(seat);
+                changed.get(&key).or(stored.get(&key)).copied().unwrap_or_default()
+            });
+            let after = rate(before, &result.setup, *winner, result.ended_at.cast_signed());
+            line.ratings = Some([before, after]);
+            for seat in Seat::BOTH.into_iter().filter(|&it| people.contains(result.players[it].id.as_str())) {
+                changed.insert(result.rating_key(seat), after[seat]);
+                points.push((result.rating_key(seat), line.seq, after[seat]));
+            }
+        }
+        let sql = "INSERT INTO ratings (player, format, rating, deviation, volatility, games, rated_at) \
+            VALUES {rows} ON CONFLICT (player, format) DO UPDATE SET rating = excluded.rating, \
+            deviation = excluded.deviation, volatility = excluded.volatility, games = excluded.games, \
+            rated_at = excluded.rated_at";
+        self.insert(db, (sql, 7), changed, |row, ((player, format), Strength { glicko, games, rated_at })| {
+            let row = row.bind(player.as_str()).bind(format.name()).bind(glicko.rating);
+            row.bind(glicko.deviation).bind(glicko.volatility).bind(games).bind(rated_at)
+        })
+        .await?;
+        let sql = "INSERT INTO rating_points (player, format, seq, rating, deviation, rated_at) VALUES {rows}";
+        self.insert(db, (sql, 6), points, |row, ((player, format), seq, it)| {
+            let row = row.bind(player.as_str()).bind(format.name()).bind(seq);
+            row.bind(it.glicko.rating).bind(it.glicko.deviation).bind(it.rated_at)
+        })
+        .await
+    }
+
+    /// The ratings that these players have, in every format.
+    pub(crate) async fn strengths(
+        &self,
+        db: &mut AnyConnection,
+        players: HashSet<PlayerId>,
+    ) -> Result<Strengths, Error> {
+        let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at \
+            FROM ratings WHERE player IN {rows}";
+        let query = players.iter().fold(self.listing(sql, 1, players.len()), |it, id| it.bind(id.as_str()));
+        let mut found = Strengths::new();
+        for row in query.fetch_all(db).await? {
+            let glicko = (row.try_get::<f64, _>(2)?, row.try_get::<f64, _>(3)?, row.try_get::<f64, _>(4)?).into();
+            let strength = Strength { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
+            let key = row.try_get::<&str, _>(0)?.parse().ok().zip(Format::named(row.try_get(1)?));
+            found.extend(key.map(|key| (key, strength)));
+        }
+        Ok(found)
+    }
+
+    async fn list(
+        &self,
+        db: &mut AnyConnection,
+        lines: &[Line<'_>],
+        people: &HashSet<String>,
+    ) -> Result<(), Error> {
+        let sql = "INSERT INTO matches (seq, id, length, repeats, format, clock_ms, rated, first_seat, \
+            winner, reason, started_at, ended_at, player0, guesses0, before0, after0, \
+            player1, guesses1, before1, after1) VALUES {rows}";
+        self.insert(db, (sql, 20), lines, bind_match).await?;
+        let sql = "INSERT INTO logs (seq, entries) VALUES {rows}";
+        self.insert(db, (sql, 2), lines, |row, line| row.bind(line.seq).bind(&line.result.log)).await?;
+        let plays = lines.iter().flat_map(|line| line.result.players.0.iter().map(|it| (it.id, line.seq)));
+        let plays = plays.filter(|(player, _)| people.contains(player.as_str()));
+        let sql = "INSERT INTO plays (player, seq) VALUES {rows}";
+        self.insert(db, (sql, 2), plays, |row, (player, seq)| row.bind(player.as_str()).bind(seq)).await
+    }
+}
+
+fn bind_match(row: Statement, Line { seq, result, ratings }: &Line) -> Statement {
+    let Setup { terms, first, .. } = result.setup;
+    let row = row
+        .bind(*seq)
+        .bind(result.id.as_str())
+        .bind(i64::from(terms.length()))
+        .bind(i64::from(terms.repeats()))
+        .bind(terms.format().name())
+        .bind(terms.clock().0)
+        .bind(i64::from(terms.is_rated()))
+        .bind(first as i64)
+        .bind(result.outcome.winner.map(|seat| seat as i64))
+        .bind(result.outcome.reason.name())
+        .bind(result.started_at.cast_signed())
+        .bind(result.ended_at.cast_signed());
+    Seat::BOTH.into_iter().fold(row, |row, seat| {
+        row.bind(result.players[seat].id.as_str())
+            .bind(result.guesses[seat].cast_signed())
+            .bind(ratings.map(|[before, _]| before[seat].glicko.rating))
+            .bind(ratings.map(|[_, after]| after[seat].glicko.rating))
+    })
+}
+
+async fn ids(db: &mut AnyConnection, query: Statement) -> Result<HashSet<String>, Error> {
+    Ok(query.fetch_all(db).await?.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?)
+}

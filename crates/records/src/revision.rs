@@ -1,0 +1,87 @@
+//! Changes to a player that their tokens don't show. Each has a number, so that it can be mirrored.
+
+use picas_protocol::{Name, PlayerId};
+use sqlx::AnyConnection;
+
+use crate::database::{Ledger, now};
+use crate::member::select_members;
+use crate::{Error, Member, Records, name};
+
+/// What a revision does to the tokens that a player has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OldTokens {
+    Stay,
+    AreRevoked,
+}
+
+/// Marks the player as changed, and returns them as they now are.
+pub(crate) async fn revise(
+    db: &mut AnyConnection,
+    ledger: Ledger,
+    id: PlayerId,
+    tokens: OldTokens,
+) -> Result<Member, Error> {
+    // No less than the time, so that a database restored from a backup gives no number twice.
+    let revision = ledger.last_revision.saturating_add(1).max(now());
+    sqlx::query("UPDATE ledger SET last_revision = $1").bind(revision).execute(&mut *db).await?;
+    let sql = match tokens {
+        OldTokens::Stay => "UPDATE players SET revision = $1 WHERE id = $2",
+        OldTokens::AreRevoked => "UPDATE players SET revision = $1, epoch = $1 WHERE id = $2",
+    };
+    sqlx::query(sql).bind(revision).bind(id.as_str()).execute(&mut *db).await?;
+    Member::find(db, id.as_str()).await?.ok_or_else(|| Error::damaged("a player"))
+}
+
+impl Records {
+    /// The players whose last revision comes after this one, in order.
+    pub async fn revised_since(&self, revision: u64, most: u16) -> Result<Vec<Member>, Error> {
+        let query = select_members!("WHERE revision > 0 AND revision > $1 ORDER BY revision LIMIT $2");
+        let query = query.bind(i64::try_from(revision).unwrap_or(i64::MAX)).bind(i64::from(most));
+        self.read(async |db| query.fetch_all(db).await?.iter().map(Member::from_row).collect()).await
+    }
+
+    /// The operator's rename or ban. A guest can't change such a name.
+    pub async fn moderate(
+        &self,
+        id: PlayerId,
+        new_name: Option<&Name>,
+        banned: Option<bool>,
+    ) -> Result<Member, Error> {
+        self.write(async |db, ledger| {
+            let member = Member::require(db, id).await?;
+            if let Some(name) = new_name {
+                if member.player.account {
+                    name::claim(db, id, name).await?;
+                }
+                let rename = sqlx::query("UPDATE players SET name = $1, name_is_fixed = 1 WHERE id = $2");
+                rename.bind(name.as_str()).bind(id.as_str()).execute(&mut *db).await?;
+            }
+            if let Some(banned) = banned {
+                let ban = sqlx::query("UPDATE players SET banned = $1 WHERE id = $2");
+                ban.bind(i64::from(banned)).bind(id.as_str()).execute(&mut *db).await?;
+            }
+            revise(db, ledger, id, OldTokens::Stay).await
+        })
+        .await
+    }
+
+    /// Leaves only the id, which rivals' matches name, and a revocation. A repeat does nothing.
+    pub async fn delete(&self, id: PlayerId) -> Result<Member, Error> {
+        self.write(async |db, ledger| {
+            // A guest may have no row yet, and their tokens must be revoked all the same.
+            self.add_guests(db, &[picas_protocol::Player::deleted(id)]).await?;
+            for sql in [
+                "UPDATE players SET kind = 'deleted', name = '', name_is_fixed = 0, password = NULL, \
+                 issuer = NULL, subject = NULL, created_at = 0, played = 0, wins = 0, losses = 0 WHERE id = $1",
+                "DELETE FROM names WHERE player = $1",
+                "DELETE FROM plays WHERE player = $1",
+                "DELETE FROM ratings WHERE player = $1",
+                "DELETE FROM rating_points WHERE player = $1",
+            ] {
+                sqlx::query(sql).bind(id.as_str()).execute(&mut *db).await?;
+            }
+            revise(db, ledger, id, OldTokens::AreRevoked).await
+        })
+        .await
+    }
+}

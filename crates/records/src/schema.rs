@@ -1,0 +1,136 @@
+//! Migrations, and which releases can share a database.
+
+use std::time::Duration;
+
+use sqlx::{AnyConnection, ConnectOptions, Connection};
+
+use crate::database::in_time;
+use crate::{Address, Error};
+
+struct Migration {
+    postgres: &'static str,
+    sqlite: &'static str,
+    /// The oldest schema whose release still works afterwards. A migration that only adds repeats the last value.
+    needs: i64,
+}
+
+/// A schema's version is the number of these that it has had. One that has been released never changes.
+const MIGRATIONS: [Migration; 1] = [Migration {
+    postgres: include_str!("../migrations/postgres/0001_records.sql"),
+    sqlite: include_str!("../migrations/sqlite/0001_records.sql"),
+    needs: 1,
+}];
+
+const VERSION: i64 = MIGRATIONS.len() as i64;
+
+/// The lock's number is "picas" in ASCII.
+const LOCK_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
+    SET LOCAL idle_in_transaction_session_timeout = '10s'; SELECT pg_advisory_xact_lock(482804457843)";
+
+/// SQLite doesn't wait for the lock that a change of journal needs, so we do: for five seconds in all.
+const JOURNAL_TRIES: usize = 100;
+const JOURNAL_PAUSE: Duration = Duration::from_millis(50);
+
+/// What [`check`] finds in a database that this release can use.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Health {
+    /// The server's own version, such as `15.4`.
+    pub version: String,
+    /// 0 before the first migration.
+    pub schema: i64,
+    /// What a lobby of this release migrates it to, if that is more.
+    pub latest_schema: i64,
+    /// Why a lobby could not write here, and what to change.
+    pub hindrance: Option<&'static str>,
+}
+
+/// Looks at a database, and changes nothing in it.
+pub async fn check(address: &Address) -> Result<Health, Error> {
+    sqlx::any::install_default_drivers();
+    in_time(async {
+        let mut db = address.options.connect().await?;
+        let version = match address.is_sqlite() {
+            true => "SELECT sqlite_version()",
+            false => "SELECT current_setting('server_version')",
+        };
+        let version = sqlx::query_scalar(version).fetch_one(&mut db).await?;
+        let schema = stored_version(&mut db, address).await?;
+        let hindrance = if address.is_sqlite() { None } else { hindrance(&mut db).await? };
+        let _ = db.close().await;
+        Ok(Health { version, schema, latest_schema: VERSION, hindrance })
+    })
+    .await
+}
+
+async fn hindrance(db: &mut AnyConnection) -> Result<Option<&'static str>, Error> {
+    let sql = "SELECT current_setting('transaction_read_only') = 'on', \
+        coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
+    Ok(match sqlx::query_as(sql).fetch_one(db).await? {
+        (true, _) => Some("this server is read-only: name the primary"),
+        (_, false) => Some("this user can't create tables: make it the database's owner"),
+        _ => None,
+    })
+}
+
+/// On a connection of its own, whose errors say more than a pool's, and with no limit on a migration's time.
+pub(crate) async fn migrate(address: &Address) -> Result<(), Error> {
+    address.create_file()?;
+    let mut db = in_time(async { Ok(address.options.connect().await?) }).await?;
+    if in_time(stored_version(&mut db, address)).await? < VERSION {
+        if address.is_sqlite() {
+            use_write_ahead_log(&mut db).await?;
+        }
+        let lock = if address.is_sqlite() { "BEGIN IMMEDIATE" } else { LOCK_POSTGRES };
+        sqlx::raw_sql(lock).execute(&mut db).await?;
+        let found = stored_version(&mut db, address).await?;
+        if found == 0 {
+            let create = "CREATE TABLE schema_version (version BIGINT NOT NULL, needs BIGINT NOT NULL); \
+                INSERT INTO schema_version VALUES (0, 0)";
+            sqlx::raw_sql(create).execute(&mut db).await?;
+        }
+        for (version, step) in (1i64..).zip(&MIGRATIONS).filter(|(version, _)| *version > found) {
+            let sql = if address.is_sqlite() { step.sqlite } else { step.postgres };
+            sqlx::raw_sql(sql).execute(&mut db).await?;
+            let note = sqlx::query("UPDATE schema_version SET version = $1, needs = $2");
+            note.bind(version).bind(step.needs).execute(&mut db).await?;
+        }
+        sqlx::raw_sql("COMMIT").execute(&mut db).await?;
+    }
+    let _ = db.close().await;
+    Ok(())
+}
+
+pub(crate) fn require_known(needs: i64) -> Result<(), Error> {
+    if needs > VERSION {
+        return Err(Error::Unusable(format!(
+            "the database is from a newer release of Picas: it needs schema {needs}, and this \
+             release knows {VERSION}. Upgrade Picas, or restore a backup from before the upgrade"
+        )));
+    }
+    Ok(())
+}
+
+async fn stored_version(db: &mut AnyConnection, address: &Address) -> Result<i64, Error> {
+    let count = match address.is_sqlite() {
+        true => "SELECT count(*) FROM sqlite_master WHERE name = 'schema_version'",
+        false => {
+            "SELECT count(*) FROM pg_tables WHERE tablename = 'schema_version' AND schemaname = current_schema()"
+        }
+    };
+    if sqlx::query_scalar::<_, i64>(count).fetch_one(&mut *db).await? == 0 {
+        return Ok(0);
+    }
+    let (version, needs) =
+        sqlx::query_as("SELECT version, needs FROM schema_version").fetch_one(db).await?;
+    require_known(needs).map(|()| version)
+}
+
+async fn use_write_ahead_log(db: &mut AnyConnection) -> Result<(), Error> {
+    for _ in 0..JOURNAL_TRIES {
+        match sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *db).await.map_err(Error::from) {
+            Err(Error::Unavailable(_)) => tokio::time::sleep(JOURNAL_PAUSE).await,
+            outcome => return outcome.map(drop),
+        }
+    }
+    Err(Error::Unavailable("another process holds the database".into()))
+}

@@ -1,0 +1,35 @@
+use std::time::Duration;
+
+use picas_records::{Platform, Records};
+use picas_runtime::limit::Networks;
+use picas_runtime::token::Tokens;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The grace period of new matches.
+    pub grace: Duration,
+    /// Where the page opens its socket, if not on its own origin.
+    pub socket_url: Option<String>,
+    pub tokens: Tokens,
+    pub networks: Networks,
+    /// Without a database, only guests can play.
+    pub records: Option<Records>,
+    pub access: Access,
+}
+
+/// Who may come in, and how.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub guests: bool,
+    pub passwords: bool,
+    pub platform: Option<Platform>,
+    pub operator_keys: Option<Tokens>,
+    /// The origins that may put the page in a frame.
+    pub frame_ancestors: Vec<String>,
+}
+
+impl Default for Access {
+    fn default() -> Self {
+        Self { guests: true, passwords: true, platform: None, operator_keys: None, frame_ancestors: Vec::new() }
+    }
+}
