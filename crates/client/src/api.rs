@@ -22,7 +22,9 @@ impl Api {
     pub fn new(url: &str) -> Result<Self, Error> {
         // Sockets never go through a proxy, and both should take the same path.
         let http = reqwest::Client::builder().no_proxy().timeout(REQUEST_TIMEOUT);
-        let http = http.tls_backend_preconfigured(rustls::ClientConfig::clone(&tls::config(url))).build()?;
+        let http = http
+            .tls_backend_preconfigured(rustls::ClientConfig::clone(&tls::config(url)))
+            .build()?;
         Ok(Self { http, origin: url.trim_end_matches('/').to_owned() })
     }
 

@@ -4,10 +4,10 @@ use futures_util::{SinkExt, StreamExt};
 use picas_protocol::{Command, Message, Request};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::time::Instant;
-use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
 use tokio_tungstenite::tungstenite::Message as Frame;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
 
 use crate::{Error, tls};
 
@@ -42,8 +42,12 @@ impl Socket {
             .write_buffer_size(0)
             .max_frame_size(Some(MAX_MESSAGE_BYTES))
             .max_message_size(Some(MAX_MESSAGE_BYTES));
-        let handshake =
-            tokio_tungstenite::client_async_tls_with_config(request, tcp, Some(config), Some(connector));
+        let handshake = tokio_tungstenite::client_async_tls_with_config(
+            request,
+            tcp,
+            Some(config),
+            Some(connector),
+        );
         // It is several times the size of all that a task keeps afterwards.
         let (stream, _) = Box::pin(handshake).await?;
         Ok(Self { stream, last_heard: Instant::now() })

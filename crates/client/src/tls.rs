@@ -17,6 +17,11 @@ fn trusting(authorities: Vec<rustls::pki_types::CertificateDer>) -> Arc<ClientCo
     roots.add_parsable_certificates(authorities);
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is quick to build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    builder.expect("ring has the default versions").with_root_certificates(roots).with_no_client_auth().into()
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    builder
+        .expect("ring has the default versions")
+        .with_root_certificates(roots)
+        .with_no_client_auth()
+        .into()
 }

@@ -2,7 +2,10 @@
 //! itself until it is answered. A receiver skips messages and fields that it doesn't know.
 
 use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId};
-use picas_rules::{Action, Announcement, BySeat, Cause, Match, Millis, ROWS_IN_VIEW, Row, Seat, Terms, Timing, View};
+use picas_rules::{
+    Action, Announcement, BySeat, Cause, Match, Millis, ROWS_IN_VIEW, Row, Seat, Terms, Timing,
+    View,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::log::Seating;
@@ -166,8 +169,15 @@ pub struct Synced {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToLobby {
-    Errand { request: RequestId, player: Player, errand: Errand },
-    Peeked { request: RequestId, sight: Option<Box<Sight>> },
+    Errand {
+        request: RequestId,
+        player: Player,
+        errand: Errand,
+    },
+    Peeked {
+        request: RequestId,
+        sight: Option<Box<Sight>>,
+    },
     /// A result has joined the backlog.
     Settled,
 }
@@ -176,16 +186,34 @@ pub enum ToLobby {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Errand {
-    Offer { terms: Terms, private: bool },
-    Cancel { offer: OfferId },
-    Accept { offer: OfferId },
-    Seek { terms: Terms },
+    Offer {
+        terms: Terms,
+        private: bool,
+    },
+    Cancel {
+        offer: OfferId,
+    },
+    Accept {
+        offer: OfferId,
+    },
+    Seek {
+        terms: Terms,
+    },
     Unseek,
-    Practice { terms: Terms, level: Level },
-    Rematch { id: MatchId },
-    Decline { id: MatchId },
+    Practice {
+        terms: Terms,
+        level: Level,
+    },
+    Rematch {
+        id: MatchId,
+    },
+    Decline {
+        id: MatchId,
+    },
     /// Show a match that the store has dropped.
-    Recall { id: MatchId },
+    Recall {
+        id: MatchId,
+    },
 }
 
 impl Errand {

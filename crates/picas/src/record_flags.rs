@@ -25,7 +25,10 @@ pub struct DatabaseFlag {
 impl DatabaseFlag {
     pub fn address(&self, data_dir: Option<&Path>) -> Result<Option<Address>, String> {
         match self.database.as_deref().filter(|url| !url.is_empty()) {
-            Some(url) => url.parse().map(Some).map_err(|cause| format!("invalid value for '--database': {cause}")),
+            Some(url) => url
+                .parse()
+                .map(Some)
+                .map_err(|cause| format!("invalid value for '--database': {cause}")),
             None => Ok(data_dir.map(|folder| Address::sqlite(&folder.join(OWN_DATABASE)))),
         }
     }
@@ -53,8 +56,11 @@ pub struct AccessFlags {
 
 impl AccessFlags {
     pub fn access(&self, guests: bool, has_database: bool) -> Result<Access, String> {
-        let platform = match (self.jwt_issuer.clone(), self.jwt_audience.clone(), self.jwks.clone()) {
-            (Some(issuer), Some(audience), Some(keys)) => Some(Platform::new(issuer, audience, keys)?),
+        let platform = match (self.jwt_issuer.clone(), self.jwt_audience.clone(), self.jwks.clone())
+        {
+            (Some(issuer), Some(audience), Some(keys)) => {
+                Some(Platform::new(issuer, audience, keys)?)
+            }
             _ => None,
         };
         let operator_keys = secret::read(OPERATOR_KEY)?.map(|keys| keys.parse()).transpose();
@@ -63,7 +69,9 @@ impl AccessFlags {
             return Err(format!("--jwt-issuer, --no-guests and {OPERATOR_KEY} need --database"));
         }
         if !guests && self.no_passwords && platform.is_none() {
-            return Err("with --no-guests and --no-passwords nobody could come in: set --jwt-issuer".into());
+            return Err(
+                "with --no-guests and --no-passwords nobody could come in: set --jwt-issuer".into(),
+            );
         }
         let (passwords, frame_ancestors) = (!self.no_passwords, self.frame_ancestors.clone());
         Ok(Access { guests, passwords, platform, operator_keys, frame_ancestors })

@@ -102,7 +102,12 @@ pub async fn run(plan: Plan) -> Result<(), String> {
     Ok(())
 }
 
-async fn start(plan: &Plan, backend: &Backend, tokens: Option<Tokens>, records: Option<Records>) -> Result<Services, String> {
+async fn start(
+    plan: &Plan,
+    backend: &Backend,
+    tokens: Option<Tokens>,
+    records: Option<Records>,
+) -> Result<Services, String> {
     let mut services = Services::default();
     let mut connect = async |role| {
         let node = Node::connect(Host::local(backend.clone()), role)

@@ -55,7 +55,10 @@ pub fn origin(text: &str) -> Result<String, String> {
     let host = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
     match host.map(|host| host.strip_prefix("*.").unwrap_or(host)) {
         Some(host) if !host.is_empty() && host.chars().all(is_plain) => Ok(text.into()),
-        _ => Err("write an origin with no path, such as https://example.com or https://*.example.com".into()),
+        _ => Err(
+            "write an origin with no path, such as https://example.com or https://*.example.com"
+                .into(),
+        ),
     }
 }
 

@@ -33,7 +33,12 @@ impl Records {
             }
             name::claim(db, id, name).await?;
             let sql = "UPDATE players SET kind = 'account', name = $1, password = $2 WHERE id = $3";
-            sqlx::query(sql).bind(name.as_str()).bind(&hash).bind(id.as_str()).execute(&mut *db).await?;
+            sqlx::query(sql)
+                .bind(name.as_str())
+                .bind(&hash)
+                .bind(id.as_str())
+                .execute(&mut *db)
+                .await?;
             match guest {
                 Some(_) => revise(db, ledger, id, OldTokens::Stay).await,
                 None => Member::require(db, id).await,
@@ -71,7 +76,8 @@ impl Records {
         let (id, hash) = (member.player.id, self.0.hasher.hash(new_password).await?);
         self.write(async |db, ledger| {
             // Of two changes at once, the second has shown a password that no longer holds.
-            let change = sqlx::query("UPDATE players SET password = $1 WHERE id = $2 AND password = $3");
+            let change =
+                sqlx::query("UPDATE players SET password = $1 WHERE id = $2 AND password = $3");
             let change = change.bind(hash).bind(id.as_str()).bind(member.password.clone());
             match change.execute(&mut *db).await?.rows_affected() {
                 0 => Err(wrong_password()),
@@ -95,7 +101,12 @@ impl Records {
             let sql = "INSERT INTO players (id, kind, name, issuer, subject, created_at) \
                 VALUES ($1, 'account', $2, $3, $4, $5)";
             let insert = sqlx::query(sql).bind(id.as_str()).bind(name.as_str());
-            insert.bind(&identity.issuer).bind(&identity.subject).bind(now()).execute(&mut *db).await?;
+            insert
+                .bind(&identity.issuer)
+                .bind(&identity.subject)
+                .bind(now())
+                .execute(&mut *db)
+                .await?;
             Member::require(db, id).await
         })
         .await
@@ -116,7 +127,11 @@ async fn by_subject(db: &mut AnyConnection, identity: &Identity) -> Result<Optio
     row.as_ref().map(Member::from_row).transpose()
 }
 
-async fn claim_like(db: &mut AnyConnection, id: PlayerId, wish: Option<&Name>) -> Result<Name, Error> {
+async fn claim_like(
+    db: &mut AnyConnection,
+    id: PlayerId,
+    wish: Option<&Name>,
+) -> Result<Name, Error> {
     let stem: String = wish.map_or("Player", Name::as_str).chars().take(STEM_CHARS).collect();
     let numbered = NUMBERS_BELOW.into_iter().filter_map(|below| {
         Name::parse(&format!("{} {}", stem.trim_end(), rand::rng().random_range(2..below))).ok()

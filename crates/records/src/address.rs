@@ -35,8 +35,10 @@ impl Address {
     pub(crate) fn create_file(&self) -> Result<(), Error> {
         // Closing a file drops this process's locks on it, so one that exists is not opened.
         let Some(file) = self.file.as_ref().filter(|file| !file.exists()) else { return Ok(()) };
-        let folder = DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file));
-        let made = folder.and_then(|()| OpenOptions::new().append(true).create(true).mode(0o600).open(file));
+        let folder =
+            DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file));
+        let made = folder
+            .and_then(|()| OpenOptions::new().append(true).create(true).mode(0o600).open(file));
         made.map(drop).map_err(|cause| Error::Unusable(format!("can't create the file: {cause}")))
     }
 }

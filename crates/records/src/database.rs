@@ -109,9 +109,10 @@ impl Records {
         work: impl AsyncFnOnce(&mut AnyConnection, Ledger) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (begin, lock) = match self.0.address.is_sqlite() {
-            true => {
-                ("BEGIN IMMEDIATE", "SELECT last_seq, last_revision, needs FROM ledger, schema_version")
-            }
+            true => (
+                "BEGIN IMMEDIATE",
+                "SELECT last_seq, last_revision, needs FROM ledger, schema_version",
+            ),
             false => (
                 BEGIN_ON_POSTGRES,
                 "SELECT last_seq, last_revision, needs FROM ledger, schema_version FOR UPDATE OF ledger",
@@ -138,7 +139,8 @@ impl Records {
         // SQLite takes quadratic time over numbered parameters.
         let is_sqlite = self.0.address.is_sqlite();
         let parameter = |index| if is_sqlite { "?".into() } else { format!("${}", index + 1) };
-        let row = |row| (row * columns..(row + 1) * columns).map(parameter).collect::<Vec<String>>();
+        let row =
+            |row| (row * columns..(row + 1) * columns).map(parameter).collect::<Vec<String>>();
         let list: Vec<_> = (0..rows).map(|index| format!("({})", row(index).join(","))).collect();
         sqlx::query(AssertSqlSafe(sql.replace("{rows}", &list.join(","))))
             .persistent(rows <= MAX_ROWS_PREPARED && (rows > 1 || columns <= 32))
@@ -185,7 +187,8 @@ impl fmt::Debug for Records {
 }
 
 pub(crate) async fn in_time<T>(call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    let late = |_| Error::Unavailable(format!("the database did not answer within {CALL_WITHIN:?}"));
+    let late =
+        |_| Error::Unavailable(format!("the database did not answer within {CALL_WITHIN:?}"));
     timeout(CALL_WITHIN, call).await.map_err(late)?
 }
 

@@ -22,8 +22,10 @@ impl Records {
         let sql = "DELETE FROM players WHERE id IN (SELECT id FROM players \
             WHERE kind = 'guest' AND played = 0 AND revision = 0 AND created_at < $1 LIMIT 1000)";
         let before = now() - IDLE_KEPT_FOR.as_millis() as i64;
-        self.write(async |db, _| Ok(sqlx::query(sql).bind(before).execute(db).await?.rows_affected()))
-            .await
+        self.write(async |db, _| {
+            Ok(sqlx::query(sql).bind(before).execute(db).await?.rows_affected())
+        })
+        .await
     }
 
     pub(crate) async fn add_guests(

@@ -51,7 +51,8 @@ impl Records {
              JOIN matches m ON m.seq = p.seq",
             "ORDER BY p.seq DESC"
         );
-        let query = query.bind(player.as_str()).bind(before.unwrap_or(i64::MAX)).bind(i64::from(most) + 1);
+        let query =
+            query.bind(player.as_str()).bind(before.unwrap_or(i64::MAX)).bind(i64::from(most) + 1);
         self.read(async |db| {
             let rows = query.fetch_all(&mut *db).await?;
             if rows.is_empty() {
@@ -70,7 +71,10 @@ impl Records {
         );
         let query = query.bind(after).bind(i64::from(most) + 1);
         let report = |row: &AnyRow| {
-            Ok(Report { record: record(row)?, subjects: [row.try_get("subject0")?, row.try_get("subject1")?] })
+            Ok(Report {
+                record: record(row)?,
+                subjects: [row.try_get("subject0")?, row.try_get("subject1")?],
+            })
         };
         page(&self.read(async |db| Ok(query.fetch_all(db).await?)).await?, most, report)
     }
@@ -84,7 +88,9 @@ impl Records {
     /// The text that was given as [`crate::Finished::log`].
     pub async fn log(&self, id: MatchId) -> Result<String, Error> {
         let sql = "SELECT entries FROM matches m JOIN logs l ON l.seq = m.seq WHERE m.id = $1";
-        let found = self.read(async |db| Ok(sqlx::query_scalar(sql).bind(id.as_str()).fetch_optional(db).await?));
+        let found = self.read(async |db| {
+            Ok(sqlx::query_scalar(sql).bind(id.as_str()).fetch_optional(db).await?)
+        });
         Ok(found.await?.ok_or_else(Failure::no_such_match)?)
     }
 }
@@ -105,7 +111,8 @@ fn page<T>(
 
 fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
     let change = |before, after| {
-        let both = row.try_get::<Option<f64>, _>(before)?.zip(row.try_get::<Option<f64>, _>(after)?);
+        let both =
+            row.try_get::<Option<f64>, _>(before)?.zip(row.try_get::<Option<f64>, _>(after)?);
         Ok::<_, Error>(both.map(|(before, after)| RatingChange { before, after }))
     };
     let winner = row.try_get::<Option<i64>, _>("winner")?.map(|seat| u8::from(seat != 0));
@@ -133,5 +140,6 @@ fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
 
 /// A column that holds one of the protocol's names.
 fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
-    serde_json::from_value(row.try_get::<&str, _>(column)?.into()).map_err(|_| Error::damaged("a match"))
+    serde_json::from_value(row.try_get::<&str, _>(column)?.into())
+        .map_err(|_| Error::damaged("a match"))
 }

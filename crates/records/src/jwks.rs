@@ -51,7 +51,9 @@ impl KeySource {
     /// Blocks.
     pub(crate) fn load(&self) -> Result<Vec<Key>, String> {
         let text = match self {
-            Self::Url(url) => fetch(url).map_err(|cause| format!("can't fetch the JWKS: {cause}"))?,
+            Self::Url(url) => {
+                fetch(url).map_err(|cause| format!("can't fetch the JWKS: {cause}"))?
+            }
             Self::File(path) => std::fs::read_to_string(path)
                 .map_err(|cause| format!("can't read the JWKS in {}: {cause}", path.display()))?,
         };
@@ -69,9 +71,11 @@ impl Key {
     fn read(json: serde_json::Value) -> Option<Self> {
         let algorithm = json.get("alg").map(Algorithm::deserialize).transpose().ok()?;
         let jwk: Jwk = serde_json::from_value(json).ok()?;
-        let signs = jwk.common.public_key_use.as_ref().is_none_or(|it| *it == PublicKeyUse::Signature);
+        let signs =
+            jwk.common.public_key_use.as_ref().is_none_or(|it| *it == PublicKeyUse::Signature);
         // A shared secret in a public document would let anyone sign.
-        let decoding = DecodingKey::from_jwk(&jwk).ok().filter(|it| it.family() != AlgorithmFamily::Hmac)?;
+        let decoding =
+            DecodingKey::from_jwk(&jwk).ok().filter(|it| it.family() != AlgorithmFamily::Hmac)?;
         signs.then_some(Self { id: jwk.common.key_id, algorithm, decoding })
     }
 

@@ -88,9 +88,10 @@ pub(crate) fn player_in(row: &AnyRow, [id, kind, name]: [&str; 3]) -> Result<Pla
     let id = row.try_get::<&str, _>(id)?.parse().map_err(|_| Error::damaged("a player's id"))?;
     Ok(match row.try_get::<Option<&str>, _>(kind)? {
         Some("deleted") => Player::deleted(id),
-        Some(kind) => {
-            Player { account: kind == "account", ..Player::guest(id, Name::kept(row.try_get(name)?)) }
-        }
+        Some(kind) => Player {
+            account: kind == "account",
+            ..Player::guest(id, Name::kept(row.try_get(name)?))
+        },
         None => {
             let mut bots = Level::ALL.into_iter().map(Player::bot);
             bots.find(|bot| bot.id == id).unwrap_or_else(|| Player::deleted(id))

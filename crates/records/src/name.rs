@@ -37,13 +37,18 @@ fn are_alike(one: &Name, other: &Name) -> bool {
 /// The account that logs in under this name.
 pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option<String>, Error> {
     let sql = "SELECT player FROM names WHERE form IN ($1, $2) ORDER BY form = $1 DESC LIMIT 1";
-    Ok(sqlx::query_scalar(sql).bind(name.as_str()).bind(login_form(name)).fetch_optional(db).await?)
+    Ok(sqlx::query_scalar(sql)
+        .bind(name.as_str())
+        .bind(login_form(name))
+        .fetch_optional(db)
+        .await?)
 }
 
 /// Gives the player this name in place of any that they had. A refusal changes nothing.
 pub(crate) async fn claim(db: &mut AnyConnection, id: PlayerId, name: &Name) -> Result<(), Error> {
     let bots = Level::ALL.map(Player::bot);
-    let mut is_taken = bots.iter().chain([&Player::deleted(id)]).any(|it| are_alike(name, &it.name));
+    let mut is_taken =
+        bots.iter().chain([&Player::deleted(id)]).any(|it| are_alike(name, &it.name));
     let forms = forms(name);
     for form in &forms {
         let other = sqlx::query("SELECT player FROM names WHERE form = $1 AND player <> $2");

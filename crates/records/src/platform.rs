@@ -71,7 +71,8 @@ impl Platform {
     }
 
     pub async fn verify(&self, jwt: &str) -> Result<Identity, Error> {
-        let header = jsonwebtoken::decode_header(jwt).map_err(|_| refusal("it is not a signed JWT"))?;
+        let header =
+            jsonwebtoken::decode_header(jwt).map_err(|_| refusal("it is not a signed JWT"))?;
         let keys = self.keys_for(&header).await?;
         let mut validation = Validation::new(header.alg);
         validation.set_issuer(&[&self.issuer]);
@@ -85,7 +86,9 @@ impl Platform {
             for key in keys.iter().filter(|key| key.fits(&header)) {
                 match jsonwebtoken::decode::<Map<String, Value>>(&jwt, &key.decoding, &validation) {
                     Ok(token) => return Ok(token.claims),
-                    Err(error) if *error.kind() == ErrorKind::InvalidSignature => refused = explain(error.kind()),
+                    Err(error) if *error.kind() == ErrorKind::InvalidSignature => {
+                        refused = explain(error.kind())
+                    }
                     Err(error) => return Err(explain(error.kind())),
                 }
             }

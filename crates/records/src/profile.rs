@@ -25,18 +25,31 @@ impl Records {
         let found = self.read(async |db| self.strengths(db, [id].into()).await).await?;
         let rating = |format| {
             let it = found.get(&(id, format)).copied().unwrap_or_default();
-            Rating { rating: it.glicko.rating, deviation: it.glicko.deviation, games: it.games.unsigned_abs() }
+            Rating {
+                rating: it.glicko.rating,
+                deviation: it.glicko.deviation,
+                games: it.games.unsigned_abs(),
+            }
         };
         Ok(Ratings { positional: rating(Format::Positional), totals: rating(Format::Totals) })
     }
 
     /// The latest points of a rating's graph, oldest first.
-    pub async fn rating_points(&self, id: PlayerId, format: Format, most: u16) -> Result<Vec<RatingPoint>, Error> {
+    pub async fn rating_points(
+        &self,
+        id: PlayerId,
+        format: Format,
+        most: u16,
+    ) -> Result<Vec<RatingPoint>, Error> {
         let sql = "SELECT rating, deviation, rated_at FROM rating_points \
             WHERE player = $1 AND format = $2 ORDER BY seq DESC LIMIT $3";
         let query = sqlx::query(sql).bind(id.as_str()).bind(format.name()).bind(i64::from(most));
         let point = |row: &AnyRow| {
-            Ok(RatingPoint { rating: row.try_get(0)?, deviation: row.try_get(1)?, at_ms: count(row, "rated_at")? })
+            Ok(RatingPoint {
+                rating: row.try_get(0)?,
+                deviation: row.try_get(1)?,
+                at_ms: count(row, "rated_at")?,
+            })
         };
         self.read(async |db| {
             Member::require(db, id).await?;
@@ -46,13 +59,23 @@ impl Records {
     }
 
     /// Accounts with five rated matches or more, best first. The cost grows with `skipped`.
-    pub async fn leaders(&self, format: Format, skipped: u16, most: u16) -> Result<Vec<Leader>, Error> {
+    pub async fn leaders(
+        &self,
+        format: Format,
+        skipped: u16,
+        most: u16,
+    ) -> Result<Vec<Leader>, Error> {
         let sql = "SELECT id, kind, name, rating, deviation, games FROM ratings JOIN players ON id = player \
             WHERE format = $1 AND games >= 5 AND kind = 'account' AND banned = 0 \
             ORDER BY rating DESC, player LIMIT $2 OFFSET $3";
-        let query = sqlx::query(sql).bind(format.name()).bind(i64::from(most)).bind(i64::from(skipped));
+        let query =
+            sqlx::query(sql).bind(format.name()).bind(i64::from(most)).bind(i64::from(skipped));
         let leader = |(rank, row): (u64, &AnyRow)| {
-            let rating = Rating { rating: row.try_get(3)?, deviation: row.try_get(4)?, games: count(row, "games")? };
+            let rating = Rating {
+                rating: row.try_get(3)?,
+                deviation: row.try_get(4)?,
+                games: count(row, "games")?,
+            };
             Ok(Leader { rank, player: player_in(row, ["id", "kind", "name"])?, rating })
         };
         let rows = self.read(async |db| Ok(query.fetch_all(db).await?)).await?;

@@ -30,14 +30,14 @@ pub struct Strength {
 /// measures it for the medium bot, which errs as people do.
 pub fn first_mover_share(terms: &Terms) -> f64 {
     match (terms.format(), terms.length(), terms.repeats()) {
-        (Format::Positional, 4, false) => 0.6 /*P4F*/,
-        (Format::Positional, 4, true) => 0.6 /*P4T*/,
-        (Format::Positional, _, false) => 0.6 /*P5F*/,
-        (Format::Positional, _, true) => 0.6 /*P5T*/,
-        (Format::Totals, 4, false) => 0.6 /*T4F*/,
-        (Format::Totals, 4, true) => 0.6 /*T4T*/,
-        (Format::Totals, _, false) => 0.6 /*T5F*/,
-        (Format::Totals, _, true) => 0.6 /*T5T*/,
+        (Format::Positional, 4, false) => 0.6, // P4F
+        (Format::Positional, 4, true) => 0.6,  // P4T
+        (Format::Positional, _, false) => 0.6, // P5F
+        (Format::Positional, _, true) => 0.6,  // P5T
+        (Format::Totals, 4, false) => 0.6,     // T4F
+        (Format::Totals, 4, true) => 0.6,      // T4T
+        (Format::Totals, _, false) => 0.6,     // T5F
+        (Format::Totals, _, true) => 0.6,      // T5T
     }
 }
 
@@ -73,7 +73,8 @@ fn after_period(own: Glicko2Rating, results: &[(Glicko2Rating, Outcomes)]) -> Gl
 
 impl Strength {
     fn as_of(&self, at: i64) -> Glicko2Rating {
-        let idle = if self.games == 0 { 0 } else { at.saturating_sub(self.rated_at) / IDLE_PERIOD_MS };
+        let idle =
+            if self.games == 0 { 0 } else { at.saturating_sub(self.rated_at) / IDLE_PERIOD_MS };
         (0..idle.min(MAX_IDLE_PERIODS)).fold(self.glicko, |rating, _| decay_deviation(&rating))
     }
 }
@@ -110,8 +111,11 @@ mod tests {
 
     #[test]
     fn between_equals_moving_first_is_expected_to_gain_nothing() {
-        let gain = |winner| rate(BySeat([settled(); 2]), &setup(), winner, 0)[Seat::Zero].glicko.rating - 1500.0;
-        let (won, lost, share) = (gain(Seat::Zero), gain(Seat::One), first_mover_share(&setup().terms));
+        let gain = |winner| {
+            rate(BySeat([settled(); 2]), &setup(), winner, 0)[Seat::Zero].glicko.rating - 1500.0
+        };
+        let (won, lost, share) =
+            (gain(Seat::Zero), gain(Seat::One), first_mover_share(&setup().terms));
         assert!(0.0 < won && won < -lost, "{won} {lost}");
         assert!((share * won + (1.0 - share) * lost).abs() < 0.1, "{won} {lost}");
     }

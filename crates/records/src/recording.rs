@@ -66,7 +66,9 @@ impl Records {
         }
         self.write(async |db, ledger| {
             let known = self.listing("SELECT id FROM matches WHERE id IN {rows}", 1, results.len());
-            let mut known = ids(db, results.iter().fold(known, |it, result| it.bind(result.id.as_str()))).await?;
+            let mut known =
+                ids(db, results.iter().fold(known, |it, result| it.bind(result.id.as_str())))
+                    .await?;
             let new = results.iter().filter(|result| known.insert(result.id.to_string()));
             let line = |(seq, result)| Line { seq, result, ratings: None };
             let mut lines: Vec<_> = (ledger.last_seq + 1..).zip(new).map(line).collect();
@@ -82,9 +84,15 @@ impl Records {
     }
 
     /// Counts wins and losses. Returns the players who have a record: no bot, and nobody who was deleted.
-    async fn tally(&self, db: &mut AnyConnection, lines: &[Line<'_>]) -> Result<HashSet<String>, Error> {
+    async fn tally(
+        &self,
+        db: &mut AnyConnection,
+        lines: &[Line<'_>],
+    ) -> Result<HashSet<String>, Error> {
         let mut tallies = HashMap::new();
-        for (result, seat) in lines.iter().flat_map(|line| Seat::BOTH.map(|seat| (line.result, seat))) {
+        for (result, seat) in
+            lines.iter().flat_map(|line| Seat::BOTH.map(|seat| (line.result, seat)))
+        {
             let (player, winner) = (&result.players[seat], result.winner_between_people());
             let blank = Tally { first_seen: result, player, played: 0, wins: 0, losses: 0 };
             if player.bot.is_none() {
@@ -103,7 +111,10 @@ impl Records {
             WHERE players.kind <> 'deleted' RETURNING id";
         let upsert = tallies.values().fold(self.listing(sql, tallies.len(), 6), |row, it| {
             let row = row.bind(it.player.id.as_str()).bind(it.player.name.as_str());
-            row.bind(it.first_seen.started_at.cast_signed()).bind(it.played).bind(it.wins).bind(it.losses)
+            row.bind(it.first_seen.started_at.cast_signed())
+                .bind(it.played)
+                .bind(it.wins)
+                .bind(it.losses)
         });
         ids(db, upsert).await
     }
@@ -133,7 +144,9 @@ impl Records {
             });
             let after = rate(before, &result.setup, *winner, result.ended_at.cast_signed());
             line.ratings = Some([before, after]);
-            for seat in Seat::BOTH.into_iter().filter(|&it| people.contains(result.players[it].id.as_str())) {
+            for seat in
+                Seat::BOTH.into_iter().filter(|&it| people.contains(result.players[it].id.as_str()))
+            {
                 changed.insert(result.rating_key(seat), after[seat]);
                 points.push((result.rating_key(seat), line.seq, after[seat]));
             }
@@ -142,10 +155,15 @@ impl Records {
             VALUES {rows} ON CONFLICT (player, format) DO UPDATE SET rating = excluded.rating, \
             deviation = excluded.deviation, volatility = excluded.volatility, games = excluded.games, \
             rated_at = excluded.rated_at";
-        self.insert(db, (sql, 7), changed, |row, ((player, format), Strength { glicko, games, rated_at })| {
-            let row = row.bind(player.as_str()).bind(format.name()).bind(glicko.rating);
-            row.bind(glicko.deviation).bind(glicko.volatility).bind(games).bind(rated_at)
-        })
+        self.insert(
+            db,
+            (sql, 7),
+            changed,
+            |row, ((player, format), Strength { glicko, games, rated_at })| {
+                let row = row.bind(player.as_str()).bind(format.name()).bind(glicko.rating);
+                row.bind(glicko.deviation).bind(glicko.volatility).bind(games).bind(rated_at)
+            },
+        )
         .await?;
         let sql = "INSERT INTO rating_points (player, format, seq, rating, deviation, rated_at) VALUES {rows}";
         self.insert(db, (sql, 6), points, |row, ((player, format), seq, it)| {
@@ -163,10 +181,13 @@ impl Records {
     ) -> Result<Strengths, Error> {
         let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at \
             FROM ratings WHERE player IN {rows}";
-        let query = players.iter().fold(self.listing(sql, 1, players.len()), |it, id| it.bind(id.as_str()));
+        let query =
+            players.iter().fold(self.listing(sql, 1, players.len()), |it, id| it.bind(id.as_str()));
         let mut found = Strengths::new();
         for row in query.fetch_all(db).await? {
-            let glicko = (row.try_get::<f64, _>(2)?, row.try_get::<f64, _>(3)?, row.try_get::<f64, _>(4)?).into();
+            let glicko =
+                (row.try_get::<f64, _>(2)?, row.try_get::<f64, _>(3)?, row.try_get::<f64, _>(4)?)
+                    .into();
             let strength = Strength { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
             let key = row.try_get::<&str, _>(0)?.parse().ok().zip(Format::named(row.try_get(1)?));
             found.extend(key.map(|key| (key, strength)));
@@ -185,11 +206,14 @@ impl Records {
             player1, guesses1, before1, after1) VALUES {rows}";
         self.insert(db, (sql, 20), lines, bind_match).await?;
         let sql = "INSERT INTO logs (seq, entries) VALUES {rows}";
-        self.insert(db, (sql, 2), lines, |row, line| row.bind(line.seq).bind(&line.result.log)).await?;
-        let plays = lines.iter().flat_map(|line| line.result.players.0.iter().map(|it| (it.id, line.seq)));
+        self.insert(db, (sql, 2), lines, |row, line| row.bind(line.seq).bind(&line.result.log))
+            .await?;
+        let plays =
+            lines.iter().flat_map(|line| line.result.players.0.iter().map(|it| (it.id, line.seq)));
         let plays = plays.filter(|(player, _)| people.contains(player.as_str()));
         let sql = "INSERT INTO plays (player, seq) VALUES {rows}";
-        self.insert(db, (sql, 2), plays, |row, (player, seq)| row.bind(player.as_str()).bind(seq)).await
+        self.insert(db, (sql, 2), plays, |row, (player, seq)| row.bind(player.as_str()).bind(seq))
+            .await
     }
 }
 

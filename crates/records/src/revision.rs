@@ -35,9 +35,11 @@ pub(crate) async fn revise(
 impl Records {
     /// The players whose last revision comes after this one, in order.
     pub async fn revised_since(&self, revision: u64, most: u16) -> Result<Vec<Member>, Error> {
-        let query = select_members!("WHERE revision > 0 AND revision > $1 ORDER BY revision LIMIT $2");
+        let query =
+            select_members!("WHERE revision > 0 AND revision > $1 ORDER BY revision LIMIT $2");
         let query = query.bind(i64::try_from(revision).unwrap_or(i64::MAX)).bind(i64::from(most));
-        self.read(async |db| query.fetch_all(db).await?.iter().map(Member::from_row).collect()).await
+        self.read(async |db| query.fetch_all(db).await?.iter().map(Member::from_row).collect())
+            .await
     }
 
     /// The operator's rename or ban. A guest can't change such a name.
@@ -53,7 +55,8 @@ impl Records {
                 if member.player.account {
                     name::claim(db, id, name).await?;
                 }
-                let rename = sqlx::query("UPDATE players SET name = $1, name_is_fixed = 1 WHERE id = $2");
+                let rename =
+                    sqlx::query("UPDATE players SET name = $1, name_is_fixed = 1 WHERE id = $2");
                 rename.bind(name.as_str()).bind(id.as_str()).execute(&mut *db).await?;
             }
             if let Some(banned) = banned {

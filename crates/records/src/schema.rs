@@ -127,7 +127,11 @@ async fn stored_version(db: &mut AnyConnection, address: &Address) -> Result<i64
 
 async fn use_write_ahead_log(db: &mut AnyConnection) -> Result<(), Error> {
     for _ in 0..JOURNAL_TRIES {
-        match sqlx::raw_sql("PRAGMA journal_mode = WAL").execute(&mut *db).await.map_err(Error::from) {
+        match sqlx::raw_sql("PRAGMA journal_mode = WAL")
+            .execute(&mut *db)
+            .await
+            .map_err(Error::from)
+        {
             Err(Error::Unavailable(_)) => tokio::time::sleep(JOURNAL_PAUSE).await,
             outcome => return outcome.map(drop),
         }

@@ -69,7 +69,11 @@ impl Lobby {
     }
 
     /// The view of a match that its node no longer has.
-    pub(crate) async fn old_view(&self, id: MatchId, viewer: Option<PlayerId>) -> Result<View, Setback> {
+    pub(crate) async fn old_view(
+        &self,
+        id: MatchId,
+        viewer: Option<PlayerId>,
+    ) -> Result<View, Setback> {
         self.study(id, move |log| {
             let History { seating, state, at, .. } = History::replay(log).ok()??;
             Some(seating.show(id, &state.view(viewer.and_then(|it| seating.seat_of(it)), at)))
@@ -77,8 +81,14 @@ impl Lobby {
         .await
     }
 
-    pub(crate) async fn old_rows(&self, id: MatchId, seat: Seat, from: u64) -> Result<Sight, Setback> {
-        self.study(id, move |log| Some(Sight::rows(&History::replay(log).ok()??.state, seat, from))).await
+    pub(crate) async fn old_rows(
+        &self,
+        id: MatchId,
+        seat: Seat,
+        from: u64,
+    ) -> Result<Sight, Setback> {
+        self.study(id, move |log| Some(Sight::rows(&History::replay(log).ok()??.state, seat, from)))
+            .await
     }
 
     /// `work` gives `None` for a log that it can't read.

@@ -27,9 +27,11 @@ pub fn pack(id: MatchId, ended_at: u64, log: &[Stored]) -> Result<Option<Finishe
 /// The log, with its players as they are called today.
 pub async fn unpack(records: &Records, id: MatchId) -> Result<Vec<Stored>, Error> {
     let (players, text) = (records.match_record(id).await?.players, records.log(id).await?);
-    let mut log: Vec<_> = text.lines().map(|line| Stored { id: EntryId(0), body: line.into() }).collect();
+    let mut log: Vec<_> =
+        text.lines().map(|line| Stored { id: EntryId(0), body: line.into() }).collect();
     if let Some(first) = log.first_mut() {
-        *first = with_players(first, players).map_err(|cause| Error::Unusable(cause.to_string()))?;
+        *first =
+            with_players(first, players).map_err(|cause| Error::Unusable(cause.to_string()))?;
     }
     Ok(log)
 }

@@ -46,13 +46,23 @@ impl Claim {
 }
 
 impl Lobby {
-    pub(crate) async fn arrange(&self, key: &[u8], order: &NewMatch) -> Result<CreatedMatch, Setback> {
-        let terms = Terms::try_from(order.terms).map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
+    pub(crate) async fn arrange(
+        &self,
+        key: &[u8],
+        order: &NewMatch,
+    ) -> Result<CreatedMatch, Setback> {
+        let terms = Terms::try_from(order.terms)
+            .map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
         let cell = Cell::key("arranged", hash(key));
         despite_races(async || self.try_to_arrange(cell.clone(), order, terms).await).await
     }
 
-    async fn try_to_arrange(&self, cell: Cell, order: &NewMatch, terms: Terms) -> Result<CreatedMatch, Setback> {
+    async fn try_to_arrange(
+        &self,
+        cell: Cell,
+        order: &NewMatch,
+        terms: Terms,
+    ) -> Result<CreatedMatch, Setback> {
         let node = &self.0.node;
         let [record] = Record::read(node, Slot::Lobby, [cell.clone()]).await?;
         let claim = Claim { record, request: hash(encode(order).as_bytes()) };
@@ -71,7 +81,9 @@ impl Lobby {
         let [zero, one] = order.players.each_ref().map(|entrant| self.identify(entrant, terms));
         let players = [zero.await?, one.await?];
         if players[0].id == players[1].id {
-            return Err(Failure::new(ErrorCode::BadRequest, "a match needs two different players").into());
+            return Err(
+                Failure::new(ErrorCode::BadRequest, "a match needs two different players").into()
+            );
         }
         let [zero, one] = players.each_ref().map(|player| Standing::current(node, player.id));
         let standings: [Standing; 2] = tokio::try_join!(biased; zero, one)?.into();
@@ -83,7 +95,8 @@ impl Lobby {
             let message = format!("player {} is in a live match", seated.player);
             return Err(Failure::new(ErrorCode::AlreadyPlaying, message).into());
         }
-        let id = self.seat(BySeat(players.clone()), standings, terms, Meeting::Arranged(&claim)).await?;
+        let id =
+            self.seat(BySeat(players.clone()), standings, terms, Meeting::Arranged(&claim)).await?;
         Ok(CreatedMatch { id, players })
     }
 
@@ -91,17 +104,23 @@ impl Lobby {
         let (records, platform) = (self.records()?, &self.0.settings.access.platform);
         let bad = |cause| Failure::new(ErrorCode::BadRequest, cause);
         let member = match (&entrant.id, &entrant.subject, platform) {
-            (Some(id), None, _) => records.member(id.parse().map_err(|_| Failure::no_such_player())?).await?,
+            (Some(id), None, _) => {
+                records.member(id.parse().map_err(|_| Failure::no_such_player())?).await?
+            }
             (None, Some(subject), Some(platform)) => {
                 let name = entrant.name.as_deref().and_then(|name| Name::parse(name).ok());
                 records.admit(&platform.identity(subject, name).map_err(bad)?).await?
             }
-            (None, Some(_), None) => return Err(bad("a subject needs --jwt-issuer on the server").into()),
+            (None, Some(_), None) => {
+                return Err(bad("a subject needs --jwt-issuer on the server").into());
+            }
             _ => return Err(bad("name each player by either id or subject").into()),
         };
         match member {
             _ if member.banned => Err(Failure::banned().into()),
-            _ if terms.is_rated() && !member.player.account => Err(Failure::account_required().into()),
+            _ if terms.is_rated() && !member.player.account => {
+                Err(Failure::account_required().into())
+            }
             _ => Ok(member.player),
         }
     }

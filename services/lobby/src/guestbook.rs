@@ -43,8 +43,11 @@ impl Lobby {
         let book = &self.0.guestbook;
         loop {
             let next_tidy = Instant::now() + TIDY_EVERY;
-            while Instant::now() < next_tidy && timeout_at(next_tidy, book.has_news.notified()).await.is_ok() {
-                let (guests, _senders): (Vec<_>, Vec<_>) = book.waiting.take().into_values().unzip();
+            while Instant::now() < next_tidy
+                && timeout_at(next_tidy, book.has_news.notified()).await.is_ok()
+            {
+                let (guests, _senders): (Vec<_>, Vec<_>) =
+                    book.waiting.take().into_values().unzip();
                 if !guests.is_empty() {
                     let _ = records.note_guests(&guests).await;
                 }

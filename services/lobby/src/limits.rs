@@ -19,12 +19,8 @@ const REVIEWS: Rate = Rate {
 };
 
 /// Each costs a password's hash, of some 30 ms.
-const LOGINS: Rate = Rate {
-    name: "logins_per_address",
-    what: "logins",
-    burst: 60,
-    every: Duration::from_secs(1),
-};
+const LOGINS: Rate =
+    Rate { name: "logins_per_address", what: "logins", burst: 60, every: Duration::from_secs(1) };
 const ATTEMPTS: Rate = Rate {
     name: "logins_per_account",
     what: "logins to this account",

@@ -19,7 +19,12 @@ const REVISIONS_AT_ONCE: u16 = 500;
 pub fn revision_of(member: &Member) -> Revision {
     let Member { player, revision, epoch, banned, .. } = member;
     let is_ours = player.account || member.name_is_fixed;
-    Revision { number: *revision, epoch: *epoch, banned: *banned, player: is_ours.then(|| player.clone()) }
+    Revision {
+        number: *revision,
+        epoch: *epoch,
+        banned: *banned,
+        player: is_ours.then(|| player.clone()),
+    }
 }
 
 impl Lobby {
@@ -35,8 +40,12 @@ impl Lobby {
         loop {
             let caught_up = self.catch_up(&records).await;
             match &caught_up {
-                Err(cause) if was_up => tracing::warn!(node = %self.0.node.id(), %cause, "can't use the database"),
-                Ok(_) if !was_up => tracing::info!(node = %self.0.node.id(), "the database is back"),
+                Err(cause) if was_up => {
+                    tracing::warn!(node = %self.0.node.id(), %cause, "can't use the database")
+                }
+                Ok(_) if !was_up => {
+                    tracing::info!(node = %self.0.node.id(), "the database is back")
+                }
                 _ => {}
             }
             was_up = caught_up.is_ok();
@@ -52,7 +61,9 @@ impl Lobby {
     async fn catch_up(&self, records: &Records) -> Result<bool, Error> {
         records.prepare().await?;
         let node = &self.0.node;
-        let Ok([cursor]) = Record::read(node, Slot::Lobby, [Cell::key("cluster", "mirrored")]).await else {
+        let Ok([cursor]) =
+            Record::read(node, Slot::Lobby, [Cell::key("cluster", "mirrored")]).await
+        else {
             return Ok(true);
         };
         let since = cursor.value().ok().flatten().unwrap_or_default();
@@ -70,6 +81,7 @@ impl Lobby {
 
     /// It need only outlive the tokens that were issued before it.
     async fn mirror(&self, member: &Member) -> Result<(), StoreError> {
-        revision::publish(&self.0.node, member.player.id, &revision_of(member), token::LIFETIME).await
+        revision::publish(&self.0.node, member.player.id, &revision_of(member), token::LIFETIME)
+            .await
     }
 }

@@ -23,7 +23,8 @@ pub fn pairs(queue: impl Iterator<Item = Wish>) -> Vec<[usize; 2]> {
         let mut best = None;
         let mut window = FIRST_WINDOW + WIDENING_PER_SECOND * wish.waited.as_secs_f64();
         for (index, (_, other)) in free.iter().enumerate() {
-            let gap = wish.rating.zip(other.rating).map_or(0.0, |(ours, theirs)| (ours - theirs).abs());
+            let gap =
+                wish.rating.zip(other.rating).map_or(0.0, |(ours, theirs)| (ours - theirs).abs());
             if gap < window {
                 (best, window) = (Some(index), gap);
             }

@@ -72,7 +72,9 @@ impl Lobby {
         if !self.0.database_is_up.get() {
             return Err(Setback::Store);
         }
-        results.retain(|(id, due)| waited(due) > LEFT_FOR || node.lobby_for(id.as_str()) == Some(node.id()));
+        results.retain(|(id, due)| {
+            waited(due) > LEFT_FOR || node.lobby_for(id.as_str()) == Some(node.id())
+        });
         for batch in results.chunks(RESULTS_AT_ONCE) {
             let done = self.record(records, batch).await?;
             backlog::acknowledge(node, &done).await?;
@@ -82,7 +84,11 @@ impl Lobby {
     }
 
     /// Returns those that need nothing more. A log that can't be read stays, for a release that can.
-    async fn record(&self, records: &Records, batch: &[(MatchId, Due)]) -> Result<Vec<(MatchId, Due)>, Setback> {
+    async fn record(
+        &self,
+        records: &Records,
+        batch: &[(MatchId, Due)],
+    ) -> Result<Vec<(MatchId, Due)>, Setback> {
         let (node, batch) = (&self.0.node, batch.to_vec());
         let reads = batch.iter().map(|&(id, _)| node.store().read(node.shard_of(id.as_str()), id));
         let logs = try_join_all(reads).await?;

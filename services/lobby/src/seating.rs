@@ -103,7 +103,12 @@ impl Lobby {
     }
 
     /// Whether the player may ask for a match on these terms, and among strangers if it is `public`.
-    pub(crate) async fn require_eligible(&self, player: &Player, terms: Terms, public: bool) -> Result<(), Setback> {
+    pub(crate) async fn require_eligible(
+        &self,
+        player: &Player,
+        terms: Terms,
+        public: bool,
+    ) -> Result<(), Setback> {
         if terms.is_rated() && !player.account {
             return Err(Failure::account_required().into());
         }
@@ -112,7 +117,11 @@ impl Lobby {
         }
         if public && let Some(left) = conduct::pause_left(&self.0.node, player.id).await? {
             let message = "you have left too many matches: wait, or play a friend or a bot";
-            return Err(Failure { code: ErrorCode::Paused, ..Failure::rate_limited(message, left) }.into());
+            return Err(Failure {
+                code: ErrorCode::Paused,
+                ..Failure::rate_limited(message, left)
+            }
+            .into());
         }
         Ok(())
     }

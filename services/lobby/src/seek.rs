@@ -94,7 +94,8 @@ impl Lobby {
                 metrics::SHED.with_label_values(&["seeks"]).inc();
                 return Err(Failure::server_full().into());
             }
-            let (at, rating) = (time_of_day().as_micros() as u64, self.rating_for(player.id, terms).await);
+            let (at, rating) =
+                (time_of_day().as_micros() as u64, self.rating_for(player.id, terms).await);
             let seeker = Seeker { player: player.clone(), terms, at, rating };
             changes.push(Change::Put(seek_cell(player.id), encode(&seeker)));
         }
@@ -104,8 +105,11 @@ impl Lobby {
     }
 
     async fn rating_for(&self, player: PlayerId, terms: Terms) -> Option<f64> {
-        let records = self.records().ok().filter(|_| terms.is_rated() && self.0.database_is_up.get())?;
-        Some(timeout(RATING_WITHIN, records.rating(player, terms.format())).await.ok()?.ok()?.rating)
+        let records =
+            self.records().ok().filter(|_| terms.is_rated() && self.0.database_is_up.get())?;
+        Some(
+            timeout(RATING_WITHIN, records.rating(player, terms.format())).await.ok()?.ok()?.rating,
+        )
     }
 
     pub(crate) async fn unseek(&self, player: PlayerId) -> Result<Done, Setback> {
@@ -163,7 +167,9 @@ impl Lobby {
 
         let (mut pairs, mut waiting) = (Vec::new(), Vec::new());
         for queue in queues.values() {
-            let found = pairing::pairs(queue.iter().map(|it| Wish { rating: it.rating, waited: it.waited() }));
+            let found = pairing::pairs(
+                queue.iter().map(|it| Wish { rating: it.rating, waited: it.waited() }),
+            );
             let count = (queue.len() - 2 * found.len()) as u64;
             waiting.extend((count > 0).then(|| Queue { terms: queue[0].terms.into(), count }));
             pairs.extend(found.into_iter().map(|pair| self.pair(pair.map(|place| queue[place]))));
@@ -185,7 +191,8 @@ impl Lobby {
         if standings.iter().all(|it| it.holdings.seek == Some(terms)) {
             self.seat(BySeat(pair.map(|it| it.player.clone())), standings, terms, Meeting::Seek)
                 .await?;
-            pair.iter().for_each(|seeker| metrics::PAIRING_WAIT.observe(seeker.waited().as_secs_f64()));
+            pair.iter()
+                .for_each(|seeker| metrics::PAIRING_WAIT.observe(seeker.waited().as_secs_f64()));
         }
         Ok(())
     }

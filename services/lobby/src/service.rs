@@ -95,7 +95,9 @@ enum Fruit {
     View(Box<View>),
 }
 
-pub(crate) async fn despite_races<T>(attempt: impl AsyncFn() -> Result<T, Setback>) -> Result<T, Setback> {
+pub(crate) async fn despite_races<T>(
+    attempt: impl AsyncFn() -> Result<T, Setback>,
+) -> Result<T, Setback> {
     for _ in 1..MAX_RACES {
         match attempt().await {
             Err(Setback::Raced) => {}
@@ -172,7 +174,9 @@ impl Lobby {
         let served = |answer| ToPresence::Served { player: player.id, request, answer };
         let reply = match despite_races(async || self.attempt(&player, errand).await).await {
             Ok(Fruit::Done(done)) => Some(served(Ok(done))),
-            Ok(Fruit::View(view)) => Some(ToPresence::Recalled { player: player.id, request, view }),
+            Ok(Fruit::View(view)) => {
+                Some(ToPresence::Recalled { player: player.id, request, view })
+            }
             Err(Setback::Refused(failure)) => Some(served(Err(failure))),
             Err(Setback::Raced | Setback::Store) => None,
         };

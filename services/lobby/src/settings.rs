@@ -30,6 +30,12 @@ pub struct Access {
 
 impl Default for Access {
     fn default() -> Self {
-        Self { guests: true, passwords: true, platform: None, operator_keys: None, frame_ancestors: Vec::new() }
+        Self {
+            guests: true,
+            passwords: true,
+            platform: None,
+            operator_keys: None,
+            frame_ancestors: Vec::new(),
+        }
     }
 }

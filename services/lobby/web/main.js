@@ -3,7 +3,7 @@
 import { startBell } from "./match/bell.js";
 import { Socket } from "./net/socket.js";
 import { header } from "./parts/header.js";
-import { noticeRegions } from "./parts/notices.js";
+import { noticeRegions, toast } from "./parts/notices.js";
 import { language, theme } from "./preferences.js";
 import { matchPath, navigate, navigated, route, startRouter } from "./router.js";
 import { deferredScreen } from "./screens/deferred.js";
@@ -12,6 +12,9 @@ import { lobbyScreen } from "./screens/lobby.js";
 import { matchScreen } from "./screens/match.js";
 import { rulesScreen } from "./screens/rules.js";
 import { Session } from "./session.js";
+import { t } from "./text.js";
+
+/** @typedef {(session: Session, id: string, signal: AbortSignal) => Node} DeferredScreen */
 
 function socketUrl() {
   const given = document.querySelector("meta[name=socket-url]")?.getAttribute("content");
@@ -25,16 +28,18 @@ let showing = new AbortController();
 
 /** @param {AbortSignal} signal */
 function buildScreen(signal) {
-  const { screen, id } = route();
+  const { screen: wanted, id } = route();
+  const screen = socket.obstacle === "login" && wanted !== "rules" ? "account" : wanted;
   if (screen !== "rules" && id !== session.lingering) session.moveOn();
   if (screen === "match") return matchScreen(session, id, signal);
-  if (screen === "review") {
-    const code = import("./screens/review.js");
-    const build = (/** @type {Awaited<typeof code>} */ { reviewScreen }) =>
-      reviewScreen(session, id, signal);
-    return deferredScreen("review", code, build, signal);
-  }
+  /** @type {(sheet: string, code: Promise<{ screen: DeferredScreen }>) => HTMLElement} */
+  const deferred = (sheet, code) =>
+    deferredScreen(sheet, code, (loaded) => loaded.screen(session, id, signal), signal);
+  if (screen === "review") return deferred("review", import("./screens/review.js"));
   session.hide();
+  if (screen === "account") return deferred("records", import("./screens/account.js"));
+  if (screen === "profile") return deferred("records", import("./screens/profile.js"));
+  if (screen === "leaderboard") return deferred("records", import("./screens/leaderboard.js"));
   if (screen === "invite") return inviteScreen(session, id, signal);
   return screen === "rules" ? rulesScreen() : lobbyScreen(session, signal);
 }
@@ -67,6 +72,8 @@ navigated.on(() => {
 });
 language.changed.on(draw);
 theme.changed.on(applyTheme);
+socket.statusChanged.on(() => socket.obstacle === "login" && draw());
+socket.signedOut.on(() => toast(t("net.signedOut")));
 
 session.seated.on(({ match, fresh }) => {
   const { screen } = route();

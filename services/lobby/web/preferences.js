@@ -40,3 +40,4 @@ export const language = new Preference("language", [...offered, ...languages]);
 export const theme = new Preference("theme", /** @type {const} */ (["auto", "light", "dark"]));
 export const sound = new Preference("sound", [true, false]);
 export const secretHidden = new Preference("secret-hidden", [false, true]);
+export const rated = new Preference("rated", [false, true]);

@@ -1,7 +1,7 @@
 /** @import { Level, Message, Offer, Player, Terms, View, Welcome } from "./net/protocol.js" */
 /** @import { Socket } from "./net/socket.js" */
 import { Match } from "./match/match.js";
-import { renameGuest } from "./net/guest.js";
+import { renameGuest } from "./net/identity.js";
 import { refusedAs } from "./net/refusal.js";
 import { device } from "./storage.js";
 import { Topic } from "./topic.js";

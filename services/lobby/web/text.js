@@ -24,7 +24,7 @@ export function t(key, values = {}) {
 export const isKey = (key) => Object.hasOwn(en, key);
 
 /**
- * @param {"guesses" | "exact" | "present" | "codes" | "slips"} noun
+ * @param {"guesses" | "exact" | "present" | "codes" | "slips" | "games" | "wins" | "losses"} noun
  * @param {number} count
  */
 export const counted = (noun, count) =>
@@ -42,8 +42,11 @@ export const figure = (value) =>
  * @param {unknown} error
  */
 export function explain(error) {
-  const key = `error.${error instanceof Refusal ? error.code : "unknown"}`;
-  return t(isKey(key) ? key : "error.unknown");
+  const { code, waitMs } = error instanceof Refusal ? error : new Refusal("unknown");
+  const key = `error.${code}`;
+  return t(isKey(key) ? key : "error.unknown", {
+    time: duration(Math.ceil(waitMs / 60_000) * 60_000),
+  });
 }
 
 /**
@@ -63,3 +66,6 @@ export function duration(ms) {
   if (minutes === 0) return `${rest} s`;
   return rest === "0" ? `${minutes} min` : `${minutes} min ${rest} s`;
 }
+
+/** @param {number} ms since 1970 */
+export const day = (ms) => new Date(ms).toLocaleDateString(language.value, { dateStyle: "medium" });

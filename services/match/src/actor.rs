@@ -226,7 +226,9 @@ impl MatchActor {
         self.count_live(None);
         if let Some(referee) = &self.referee {
             let Service { node, settings, .. } = &*self.service;
-            node.spawn(Settlement::new(self.id, &referee.history, settings.retention).run(node.clone()));
+            node.spawn(
+                Settlement::new(self.id, &referee.history, settings.retention).run(node.clone()),
+            );
         }
     }
 

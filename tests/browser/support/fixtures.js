@@ -30,17 +30,22 @@ export const test = base.extend({
   },
 
   /**
-   * Opens a browser as a guest of that name, or with null as a first-time visitor. Any console
+   * Opens a browser as a guest of that name, or the holder of `token`, or with null as a first-time visitor. Any console
    * error fails the test; Chromium reports a breach of the Content-Security-Policy as one.
    */
   arrive: async ({ browser, server, failedRequests, hasTouch }, use) => {
     const problems = [];
     const visitors = [];
-    await use(async (name, { path = "/", ...options } = {}) => {
+    await use(async (name, { path = "/", token, ...options } = {}) => {
       const link = new Link(server);
       await link.open();
       const localStorage = name
-        ? [{ name: "picas.token", value: JSON.stringify(await guestToken(server, name)) }]
+        ? [
+            {
+              name: "picas.token",
+              value: JSON.stringify(token ?? (await guestToken(server, name))),
+            },
+          ]
         : [];
       const context = await browser.newContext({
         locale: "en-GB",

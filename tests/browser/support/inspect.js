@@ -9,8 +9,10 @@ export async function inspect({ page }, screen, { scrolls = false } = {}) {
   await test.step(screen, async () => {
     const axe = () => new AxeBuilder({ page }).setLegacyMode();
     await page.emulateMedia({ colorScheme: "light" });
+    await photograph(page, `${screen} light`);
     const light = await axe().analyze();
     await page.emulateMedia({ colorScheme: "dark" });
+    await photograph(page, `${screen} dark`);
     const dark = await axe().withRules("color-contrast").analyze();
     const violations = [...light.violations, ...dark.violations].flatMap(({ id, nodes }) =>
       nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
@@ -24,4 +26,10 @@ export async function inspect({ page }, screen, { scrolls = false } = {}) {
     expect.soft(size[0], "the page's width").toBeLessThanOrEqual(width);
     if (!scrolls) expect.soft(size[1], "the page's height").toBeLessThanOrEqual(height);
   });
+}
+
+/** With SCREENSHOTS naming a folder, keeps a picture of each screen there. */
+async function photograph(page, name) {
+  const folder = process.env.SCREENSHOTS;
+  if (folder) await page.screenshot({ path: `${folder}/${test.info().project.name} ${name}.png` });
 }

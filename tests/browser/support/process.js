@@ -20,7 +20,7 @@ export class Process {
       ...(this.#isPublic && { "--listen": "127.0.0.1:0" }),
       ...flags,
     };
-    this.#child = spawn(process.env.PICAS_BIN, [command, ...Object.entries(all).flat()], {
+    this.#child = spawn(process.env.PICAS_BIN, [command, ...Object.entries(all).flat(2)], {
       env: { ...process.env, ...env },
     });
     this.#exited = once(this.#child, "close");

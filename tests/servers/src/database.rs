@@ -27,7 +27,11 @@ pub struct Database {
 
 impl Database {
     pub fn sqlite() -> Self {
-        Self { port: None, process: Mutex::default(), dir: TempDir::with_prefix("picas-sql-").unwrap() }
+        Self {
+            port: None,
+            process: Mutex::default(),
+            dir: TempDir::with_prefix("picas-sql-").unwrap(),
+        }
     }
 
     pub fn postgres() -> Self {
@@ -37,7 +41,9 @@ impl Database {
             chown(&database.dir, Some(NOBODY), Some(NOBODY)).unwrap();
         }
         let mut initdb = database.as_owner(Command::new(program("initdb")));
-        let made = initdb.args(["--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upicas", "data"]).output();
+        let made = initdb
+            .args(["--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upicas", "data"])
+            .output();
         let made = made.unwrap();
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
         database.start();
@@ -63,7 +69,8 @@ impl Database {
     /// Starts PostgreSQL again after [`Self::stop`].
     pub fn start(&self) {
         let port = self.port.as_ref().expect("SQLite has no server").to_string();
-        let log = File::options().append(true).create(true).open(self.dir.path().join("log")).unwrap();
+        let log =
+            File::options().append(true).create(true).open(self.dir.path().join("log")).unwrap();
         let child = self
             .as_owner(Command::new("sh"))
             .args(["-c", WATCHED, "sh"])
@@ -82,10 +89,11 @@ impl Database {
     /// Ends PostgreSQL at once, with no checkpoint and no goodbye to its clients.
     pub fn stop(&self) {
         if let Some(mut child) = self.process.lock().unwrap().take() {
-            // Closing it now would have the watchdog kill the server before its children.
-            let _watchdog = child.stdin.take();
-            let _ = kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGQUIT);
-            let _ = child.wait();
+            // One that is still starting may ignore the signal.
+            wait_until("PostgreSQL stops", || {
+                let _ = kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGQUIT);
+                child.try_wait().unwrap().is_some()
+            });
         }
     }
 
@@ -112,9 +120,13 @@ impl Drop for Database {
 }
 
 fn program(name: &str) -> PathBuf {
-    let listed = ["POSTGRES_BIN", "PATH"].map(|variable| std::env::var_os(variable).unwrap_or_default());
+    let listed =
+        ["POSTGRES_BIN", "PATH"].map(|variable| std::env::var_os(variable).unwrap_or_default());
     let debians = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-    let mut folders = listed.iter().flat_map(std::env::split_paths).chain(debians.map(|it| it.path().join("bin")));
-    let folder = folders.find(|folder| folder.join("initdb").is_file());
-    folder.expect("PostgreSQL: apt install postgresql, or name its folder in POSTGRES_BIN").join(name)
+    let mut folders = listed
+        .iter()
+        .flat_map(std::env::split_paths)
+        .chain(debians.map(|it| it.path().join("bin")));
+    let initdb = folders.find_map(|folder| folder.join("initdb").canonicalize().ok());
+    initdb.expect("PostgreSQL: apt install postgresql, or name its folder in POSTGRES_BIN").with_file_name(name)
 }

@@ -113,7 +113,12 @@ impl Player {
         self.heard = Instant::now();
         socket.send(&Request {
             id: None,
-            command: Command::Hello { token: self.world.tokens.issue(&picas_runtime::token::Holder { player: self.me.clone(), epoch: 0 }) },
+            command: Command::Hello {
+                token: self
+                    .world
+                    .tokens
+                    .issue(&picas_runtime::token::Holder { player: self.me.clone(), epoch: 0 }),
+            },
         });
     }
 

@@ -94,7 +94,8 @@ impl Drop for Folder {
 /// The database, with no lock on the folder. Nothing is made that is not there.
 pub fn visit(dir: &Path) -> Result<Connection, OpenError> {
     let file = dir.join(DATABASE);
-    let absent = |cause: &dyn ToString| OpenError::Absent { dir: dir.into(), cause: cause.to_string() };
+    let absent =
+        |cause: &dyn ToString| OpenError::Absent { dir: dir.into(), cause: cause.to_string() };
     file.metadata().map_err(|error| absent(&error))?;
     let connection = Connection::open_with_flags(&file, OpenFlags::SQLITE_OPEN_READ_WRITE);
     let connection = connection.map_err(|error| absent(&error))?;

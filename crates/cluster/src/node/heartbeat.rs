@@ -102,8 +102,12 @@ impl Node {
 
     async fn write_heartbeat(&self, own: &mut Own, status: Status) -> Result<(), StoreError> {
         own.beat += 1;
-        let heartbeat =
-            Heartbeat { beat: own.beat, status, version: env!("CARGO_PKG_VERSION").into(), host: HOST.clone() };
+        let heartbeat = Heartbeat {
+            beat: own.beat,
+            status,
+            version: env!("CARGO_PKG_VERSION").into(),
+            host: HOST.clone(),
+        };
         let row = serde_json::to_string(&heartbeat).expect("a heartbeat is plain data");
         let cell = Cell::row(NODES, self.id());
         let changes = vec![Change::Put(cell.clone(), row.clone())];

@@ -78,7 +78,8 @@ impl<'a> Onlooker<'a> {
         };
         let mut members: Vec<_> = latest.into_iter().zip(bulletins).map(member).collect();
 
-        let can_own = |it: &&Member| it.id.role() == Role::Match && it.condition == Condition::Serving;
+        let can_own =
+            |it: &&Member| it.id.role() == Role::Match && it.condition == Condition::Serving;
         let owners: Vec<_> = members.iter().filter(can_own).map(|member| member.id).collect();
         for shard in 0..self.shards {
             let owner = placement::choose(shard.into(), owners.iter().copied());

@@ -91,7 +91,14 @@ fn seats(history: &History, entries: &[Entry]) -> [[String; 6]; 3] {
         };
         let player = &history.seating.players[seat];
         let (number, name) = (u8::from(seat).to_string(), player.name.as_str().into());
-        [number, player.id.to_string(), secret, total(|it| it.charged), total(|it| it.credited), name]
+        [
+            number,
+            player.id.to_string(),
+            secret,
+            total(|it| it.charged),
+            total(|it| it.credited),
+            name,
+        ]
     });
     [["SEAT", "PLAYER", "SECRET", "CHARGED", "CREDITED", "NAME"].map(String::from), zero, one]
 }

@@ -33,7 +33,9 @@ pub async fn run(flags: Flags) -> Result<ExitCode, String> {
     let matches: u64 = alive().map(|member| member.bulletin.playing).sum();
     let players: u64 = alive().map(|member| member.bulletin.online).sum();
     let shards = cluster.shards;
-    say(format!("\nShards owned: {owned} of {shards}. Live matches: {matches}. Players: {players}."));
+    say(format!(
+        "\nShards owned: {owned} of {shards}. Live matches: {matches}. Players: {players}."
+    ));
     let versions: BTreeSet<_> = alive().map(|member| &member.version).collect();
     if versions.len() > 1 {
         say(format!("{} releases are running.", versions.len()));

@@ -20,7 +20,10 @@ const MATCHES_PER_EXPORT: u16 = 1000;
 pub fn declare(api: &mut Api) {
     let (get, post) = (Operation::get, Operation::post);
     api.add(post("/guests", "Become a guest, or rename one").by(Bearer::PlayerIfAny), create_guest);
-    api.add(post("/accounts", "Register; a guest keeps their id").by(Bearer::PlayerIfAny), register);
+    api.add(
+        post("/accounts", "Register; a guest keeps their id").by(Bearer::PlayerIfAny),
+        register,
+    );
     api.add(post("/tokens", "Log in with a password"), log_in);
     api.add(post("/platform-tokens", "Log in with the host platform's JWT"), exchange);
     api.add(get("/me", "Who a token belongs to").by(Bearer::Player), show_membership);
@@ -112,7 +115,9 @@ async fn delete(call: Call<(), Deletion>) -> Answer<()> {
     let (records, member) = (call.lobby.records()?, own_row(&call).await?);
     if member.has_password() {
         count_attempt(&call, &member.player.name)?;
-        records.require_password(&member, call.body.password.as_deref().unwrap_or_default()).await?;
+        records
+            .require_password(&member, call.body.password.as_deref().unwrap_or_default())
+            .await?;
     }
     call.lobby.mirror_soon(&records.delete(member.player.id).await?).await;
     Ok(())
@@ -128,8 +133,15 @@ fn with_passwords<B: DeserializeOwned + 'static>(call: &Call<(), B>) -> Result<&
 }
 
 /// Many addresses together must not guess at one account's password any faster.
-fn count_attempt<B: DeserializeOwned + 'static>(call: &Call<(), B>, name: &Name) -> Result<(), Failure> {
-    if call.client().is_unlimited { Ok(()) } else { call.lobby.0.limits.attempts.take(login_form(name)) }
+fn count_attempt<B: DeserializeOwned + 'static>(
+    call: &Call<(), B>,
+    name: &Name,
+) -> Result<(), Failure> {
+    if call.client().is_unlimited {
+        Ok(())
+    } else {
+        call.lobby.0.limits.attempts.take(login_form(name))
+    }
 }
 
 async fn own_row<Q, B>(call: &Call<Q, B>) -> Answer<Member>
@@ -153,7 +165,11 @@ where
 
 impl Lobby {
     fn let_in(&self, Member { player, epoch, banned, .. }: Member) -> Answer<Credentials> {
-        if banned { Err(Failure::banned().into()) } else { Ok(self.credentials(Holder { player, epoch })) }
+        if banned {
+            Err(Failure::banned().into())
+        } else {
+            Ok(self.credentials(Holder { player, epoch }))
+        }
     }
 
     fn credentials(&self, holder: Holder) -> Credentials {

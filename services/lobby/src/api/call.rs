@@ -40,9 +40,12 @@ impl<Q: DeserializeOwned + 'static, B: DeserializeOwned + 'static> Call<Q, B> {
         let holder = authenticate(&lobby, &request, bearer).await?;
         let query = match is_nothing::<Q>() {
             true => parse_json(b"null")?,
-            false => Query::<Q>::from_query(request.query_string()).map_err(bad_request)?.into_inner(),
+            false => {
+                Query::<Q>::from_query(request.query_string()).map_err(bad_request)?.into_inner()
+            }
         };
-        let body = if is_nothing::<B>() { parse_json(b"null")? } else { read_body(payload).await? };
+        let body =
+            if is_nothing::<B>() { parse_json(b"null")? } else { read_body(payload).await? };
         Ok(Self { lobby, request, query, body, holder })
     }
 
@@ -90,23 +93,32 @@ fn no_token() -> Failure {
     Failure::new(ErrorCode::Unauthorized, "this route needs the header Authorization: Bearer TOKEN")
 }
 
-async fn authenticate(lobby: &Lobby, request: &HttpRequest, bearer: Bearer) -> Answer<Option<Holder>> {
+async fn authenticate(
+    lobby: &Lobby,
+    request: &HttpRequest,
+    bearer: Bearer,
+) -> Answer<Option<Holder>> {
     let settings = &lobby.0.settings;
     match (bearer, token(request)) {
         (Bearer::Nobody, _) | (Bearer::PlayerIfAny, None) => Ok(None),
         (Bearer::Operator, token) => {
             let keys = settings.access.operator_keys.as_ref();
-            let keys = keys.ok_or_else(|| switched_off("operator's key: set PICAS_OPERATOR_KEY"))?;
+            let keys =
+                keys.ok_or_else(|| switched_off("operator's key: set PICAS_OPERATOR_KEY"))?;
             match keys.has_key(token.ok_or_else(no_token)?) {
                 true => Ok(None),
-                false => Err(Failure::new(ErrorCode::Unauthorized, "this is not the operator's key").into()),
+                false => {
+                    Err(Failure::new(ErrorCode::Unauthorized, "this is not the operator's key")
+                        .into())
+                }
             }
         }
         (Bearer::Player, None) => Err(no_token().into()),
         (Bearer::Player | Bearer::PlayerIfAny, Some(token)) => {
             let Holder { player, epoch } = settings.tokens.verify(token)?;
             // Where guests have been switched off, they can still register, or take their data away.
-            let player = revision::read(&lobby.0.node, player.id).await?.admit(&player, epoch, true)?;
+            let player =
+                revision::read(&lobby.0.node, player.id).await?.admit(&player, epoch, true)?;
             Ok(Some(Holder { player, epoch }))
         }
     }

@@ -90,8 +90,13 @@ impl Api<'_> {
             let call = Call::read(Lobby::clone(&lobby), request, payload, bearer).await?;
             let answer = handler(call).await?;
             let mut response = HttpResponse::build(status);
-            response.insert_header((CACHE_CONTROL, if is_public { "no-cache" } else { "no-store" }));
-            Ok::<_, Refused>(if is_nothing::<A>() { response.finish() } else { response.json(answer) })
+            response
+                .insert_header((CACHE_CONTROL, if is_public { "no-cache" } else { "no-store" }));
+            Ok::<_, Refused>(if is_nothing::<A>() {
+                response.finish()
+            } else {
+                response.json(answer)
+            })
         };
         self.config.service(route(method, &format!("/api/v1{path}"), serve));
     }
@@ -108,7 +113,9 @@ impl Lobby {
         operator::declare(&mut api);
         let document = Bytes::from(api.document.finish());
         config.service(route(Method::GET, "/api/v1/openapi.json", move || {
-            std::future::ready(HttpResponse::Ok().content_type("application/json").body(document.clone()))
+            std::future::ready(
+                HttpResponse::Ok().content_type("application/json").body(document.clone()),
+            )
         }));
         site::routes(config, self);
     }

@@ -54,7 +54,8 @@ impl Document {
         if !is_nothing::<B>() {
             described["requestBody"] = json!({"content": self.content::<B>("application/json")});
         }
-        self.paths.insert(format!("/api/v1{path}"), json!({method.as_str().to_lowercase(): described}));
+        self.paths
+            .insert(format!("/api/v1{path}"), json!({method.as_str().to_lowercase(): described}));
     }
 
     pub fn finish(mut self) -> String {
@@ -81,7 +82,8 @@ impl Document {
     fn in_query<Q: JsonSchema>(&mut self) -> Vec<Value> {
         let object = Q::json_schema(&mut self.generator).to_value();
         let describe = |(name, schema): (&String, &Value)| {
-            let required = object["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
+            let required =
+                object["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
             json!({"name": name, "in": "query", "required": required, "schema": without_null(schema)})
         };
         object["properties"].as_object().into_iter().flatten().map(describe).collect()

@@ -17,10 +17,14 @@ const MAX_RESULTS_PER_PAGE: u16 = 1000;
 
 pub fn declare(api: &mut Api) {
     let create = Operation::post("/operator/matches", "Start a match between two players");
-    api.add(Operation { header: Some(IDEMPOTENCY_KEY), ..create.by(Bearer::Operator) }, create_match);
+    api.add(
+        Operation { header: Some(IDEMPOTENCY_KEY), ..create.by(Bearer::Operator) },
+        create_match,
+    );
     let feed = Operation::get("/operator/results", "Every result, once, in order");
     api.add(feed.by(Bearer::Operator), read_feed);
-    let moderation = Operation::new(Method::PATCH, "/operator/players/{id}", "Rename or ban a player");
+    let moderation =
+        Operation::new(Method::PATCH, "/operator/players/{id}", "Rename or ban a player");
     api.add(moderation.by(Bearer::Operator), moderate);
 }
 
@@ -51,7 +55,8 @@ async fn read_feed(Call { lobby, query, .. }: Call<FeedQuery>) -> Answer<Feed> {
 }
 
 async fn moderate(call: Call<(), Moderation>) -> Answer<Membership> {
-    let (records, new_name) = (call.lobby.records()?, call.body.name.as_deref().map(name).transpose()?);
+    let (records, new_name) =
+        (call.lobby.records()?, call.body.name.as_deref().map(name).transpose()?);
     let member = records.moderate(call.player_id()?, new_name.as_ref(), call.body.banned).await?;
     tracing::info!(player = %member.player.id, banned = member.banned, renamed = new_name.is_some(), "moderated");
     call.lobby.mirror_soon(&member).await;

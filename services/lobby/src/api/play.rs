@@ -100,7 +100,9 @@ async fn show_match(call: Call) -> Answer<View> {
     let id = call.match_id()?;
     match call.lobby.peek(id, Query::View).await {
         Ok(Sight::View { seating, view }) => Ok(seating.show(id, &view)),
-        Err(failure) if failure.code == ErrorCode::NoSuchMatch => call.lobby.old_view(id, None).await,
+        Err(failure) if failure.code == ErrorCode::NoSuchMatch => {
+            call.lobby.old_view(id, None).await
+        }
         _ => Err(Failure::unavailable().into()),
     }
 }

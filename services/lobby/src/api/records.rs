@@ -46,8 +46,11 @@ struct GraphQuery {
 }
 
 async fn show_graph(call: Call<GraphQuery>) -> Answer<RatingGraph> {
-    let (records, format) = (call.lobby.records()?, call.query.format.try_into().map_err(bad_request)?);
-    Ok(RatingGraph { points: records.rating_points(call.player_id()?, format, POINTS_IN_GRAPH).await? })
+    let (records, format) =
+        (call.lobby.records()?, call.query.format.try_into().map_err(bad_request)?);
+    Ok(RatingGraph {
+        points: records.rating_points(call.player_id()?, format, POINTS_IN_GRAPH).await?,
+    })
 }
 
 async fn show_record(call: Call) -> Answer<MatchRecord> {
@@ -62,11 +65,13 @@ struct LeaderQuery {
 }
 
 async fn list_leaders(Call { lobby, query, .. }: Call<LeaderQuery>) -> Answer<Leaderboard> {
-    let (records, format) = (lobby.records()?, picas_rules::Format::try_from(query.format).map_err(bad_request)?);
+    let (records, format) =
+        (lobby.records()?, picas_rules::Format::try_from(query.format).map_err(bad_request)?);
     let page @ 1..=LEADER_PAGES = query.page.unwrap_or(1) else {
         return Err(bad_request(format!("page must be from 1 to {LEADER_PAGES}")).into());
     };
-    let mut leaders = records.leaders(format, (page - 1) * LEADERS_PER_PAGE, LEADERS_PER_PAGE + 1).await?;
+    let mut leaders =
+        records.leaders(format, (page - 1) * LEADERS_PER_PAGE, LEADERS_PER_PAGE + 1).await?;
     let has_more = leaders.len() > usize::from(LEADERS_PER_PAGE) && page < LEADER_PAGES;
     leaders.truncate(usize::from(LEADERS_PER_PAGE));
     Ok(Leaderboard { leaders, next: has_more.then_some(page + 1) })

@@ -18,7 +18,16 @@ use crate::api::route;
 use crate::{Lobby, Settings};
 
 /// The paths at which the client has a screen.
-const PAGES: [&str; 8] = ["/", "/rules", "/m/{match}", "/m/{match}/review", "/o/{offer}", "/u/{player}", "/account", "/leaderboard"];
+const PAGES: [&str; 8] = [
+    "/",
+    "/rules",
+    "/m/{match}",
+    "/m/{match}/review",
+    "/o/{offer}",
+    "/u/{player}",
+    "/account",
+    "/leaderboard",
+];
 
 struct Site {
     /// Where this release's files are. Its name is a hash of them all, so a page never mixes two.

@@ -8,6 +8,7 @@ import { guessRow } from "../parts/tiles.js";
 import { invitePath, navigate } from "../router.js";
 import { device } from "../storage.js";
 import { duration, explain, t } from "../text.js";
+import { staked, stakesChoice } from "./stakes.js";
 
 /** The slider's stops, which span all that the rules allow. */
 const CLOCKS_MS = [5, 15, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 2700, 3600].map(
@@ -87,7 +88,7 @@ export function openOfferForm(session, purpose) {
       if (purpose === "practice") {
         await session.practice({ ...terms }, level);
       } else {
-        const id = await session.offer({ ...terms }, purpose === "invite");
+        const id = await session.offer(staked(session, terms), purpose === "invite");
         if (purpose === "invite" && !dialog.signal.aborted) navigate(invitePath(id));
       }
       dialog.close();
@@ -131,6 +132,7 @@ export function openOfferForm(session, purpose) {
         (repeats) => change({ repeats }),
       ),
       el("div", { class: "slider" }, el("label", { for: "clock" }, t("form.clock")), time, slider),
+      purpose !== "practice" && !!session.player?.account && stakesChoice("form.stakes"),
       problem,
       send,
     ),

@@ -4,6 +4,7 @@ import { el, setAttribute, setText, steadyRows } from "../dom.js";
 import { OFFERS_PER_PAGE, getOffers } from "../net/api.js";
 import { refusedAs } from "../net/refusal.js";
 import { complain } from "../parts/notices.js";
+import { nameLink } from "../parts/player.js";
 import { termList, termWords } from "../parts/terms.js";
 import { invitePath } from "../router.js";
 import { t } from "../text.js";
@@ -81,7 +82,7 @@ export function offerList(session, signal) {
       },
       t(`offers.${action}`),
     );
-    const heading = ours ? el("a", { href: invitePath(offer.id) }, title) : el("bdi", {}, title);
+    const heading = ours ? el("a", { href: invitePath(offer.id) }, title) : nameLink(offer.player);
     return el(
       "li",
       { class: "offer", "data-ours": ours },

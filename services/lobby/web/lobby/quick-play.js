@@ -6,9 +6,11 @@ import { icon } from "../parts/icon.js";
 import { complain } from "../parts/notices.js";
 import { LEVELS } from "../parts/player.js";
 import { sameTerms, termList, termWords } from "../parts/terms.js";
+import { rated } from "../preferences.js";
 import { figure, t } from "../text.js";
 import { poll } from "../timer.js";
 import { maintenanceNotice } from "./maintenance.js";
+import { staked, stakesChoice } from "./stakes.js";
 
 const POLL_MS = 2_000;
 /** For this long after we leave a queue, the server's cached count may still include us. */
@@ -49,7 +51,7 @@ export function quickPlay(session, signal) {
       {
         class: at === 0 ? "button primary preset" : "button preset",
         title: termWords(terms).join(" · "),
-        onclick: () => seek(terms),
+        onclick: () => seek(staked(session, terms)),
       },
       el("b", {}, t(`quick.${name}`)),
       el("small", {}, el("span", {}, `${clock} · ${length}`), " ", el("span", {}, format)),
@@ -67,7 +69,7 @@ export function quickPlay(session, signal) {
     // The bots appear where the presets were, so a double click on one of those lands here.
     if (!shown || click.detail > 1 || bots.ariaBusy === "true") return;
     bots.ariaBusy = "true";
-    await session.practice(shown, level).catch(complain);
+    await session.practice({ ...shown, rated: false }, level).catch(complain);
     bots.ariaBusy = "false";
   }
 
@@ -99,6 +101,7 @@ export function quickPlay(session, signal) {
     stop,
     elsewhere,
   );
+  const stakes = el("div", { class: "stakes" }, stakesChoice("quick.stakes"));
   const crowd = el("p", { class: "crowd" });
   const maintenance = maintenanceNotice();
   const root = el(
@@ -106,6 +109,7 @@ export function quickPlay(session, signal) {
     { class: "quick", "aria-label": t("quick.title") },
     maintenance.root,
     menu,
+    stakes,
     panel,
     crowd,
   );
@@ -126,6 +130,7 @@ export function quickPlay(session, signal) {
     const { seeking } = session;
     const hadFocus = root.contains(document.activeElement);
     menu.hidden = seeking !== null;
+    stakes.hidden = menu.hidden || !session.player?.account;
     panel.hidden = seeking === null;
     if (seeking ? !sameTerms(shown, seeking) : shown) {
       if (shown) left = { terms: shown, at: performance.now() };
@@ -135,7 +140,7 @@ export function quickPlay(session, signal) {
       if (hadFocus) (seeking ? title : presets[0].button).focus({ preventScroll: true });
     }
     for (const { terms, waiting } of presets) {
-      const count = seeks.find((queue) => sameTerms(queue.terms, terms))?.count;
+      const count = seeks.find((queue) => sameTerms(queue.terms, staked(session, terms)))?.count;
       setText(waiting, count ? t("quick.waiting", { count }) : "");
     }
     suggest(seeks.find(({ terms }) => !sameTerms(seeking, terms))?.terms ?? null);
@@ -156,7 +161,7 @@ export function quickPlay(session, signal) {
         const ours = sameTerms(session.seeking, terms) || sameTerms(lately, terms);
         return { terms, count: count - Number(ours) };
       })
-      .filter(({ count }) => count > 0);
+      .filter(({ terms, count }) => count > 0 && (!terms.rated || session.player?.account));
     // The count may be from just before we came.
     const online = figure(Math.max(1, answer.online));
     setText(crowd, t("lobby.crowd", { online, playing: figure(answer.playing) }));
@@ -164,6 +169,11 @@ export function quickPlay(session, signal) {
   }
 
   session.changed.on(draw, signal);
+  rated.changed.on(() => {
+    // The offer form has the same choice.
+    stakes.querySelectorAll("input")[Number(rated.value)].checked = true;
+    draw();
+  }, signal);
   session.welcomed.on(load, signal);
   poll(POLL_MS, signal, load);
   draw();

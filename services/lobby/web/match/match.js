@@ -1,13 +1,11 @@
 /** @import { MatchEvent, Row, SeatIndex, View } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
-import { getMatch, getRows } from "../net/api.js";
+import { getRows } from "../net/api.js";
 import { refusedAs } from "../net/refusal.js";
 import { Topic } from "../topic.js";
 
 /** The server's page size, so that one request fills the gap before the rows that we hold. */
 const ROWS_PER_PAGE = 200;
-/** How long to wait before looking again for a match whose fate could not be learned. */
-const RETRY_MS = 2_000;
 
 /** @param {SeatIndex} seat */
 export const other = (seat) => (seat === 0 ? 1 : 0);
@@ -18,8 +16,6 @@ export class Match {
   view = null;
   /** The server has no such match, and we never saw it. */
   missing = false;
-  /** It is too old to be watched or played again, and only its record is left. */
-  archived = false;
   /** @type {Row | null} our guess that has been sent and has no answer yet */
   unanswered = null;
   /** @type {Topic<MatchEvent | null>} carries the event, if one was the cause */
@@ -27,8 +23,6 @@ export class Match {
 
   #session;
   #socket;
-  #retry = 0;
-  #watched = true;
   /** When the clocks were read. Monotonic, so the device's date and time don't matter. */
   #readAt = 0;
   /** @type {MatchEvent[]} events that say the match is over, held until `ended` says how */
@@ -115,14 +109,12 @@ export class Match {
   refresh() {
     if (!this.#socket.online) return;
     this.#socket.send({ type: "watch", match: this.id }).catch((error) => {
-      if (refusedAs(error, "no_such_match")) this.#readRecord();
       // A link that was cut short holds an id which the server can't even read.
-      else if (refusedAs(error, "bad_message")) this.#lose();
+      if (refusedAs(error, "no_such_match", "bad_message")) this.#lose();
     });
   }
 
   unwatch() {
-    this.#watched = false;
     if (!this.#socket.online) return;
     // If this fails we only get events that nobody reads.
     this.#socket.send({ type: "unwatch", match: this.id }).catch(() => {});
@@ -170,22 +162,6 @@ export class Match {
     const { rows } = await getRows(this.id, seat, Math.max(0, end - ROWS_PER_PAGE));
     held.unshift(...rows.filter((row) => row.index < held[0].index));
     if (held[0].index < end) this.#settle(null);
-  }
-
-  /** A match that can't be watched any more may still be on record. */
-  async #readRecord() {
-    try {
-      const view = await getMatch(this.id);
-      if (view.phase === "ended") {
-        const seat = view.seats.findIndex(({ player }) => player.id === this.#session.player?.id);
-        this.archived = true;
-        return this.replace({ ...view, you: seat === 0 || seat === 1 ? seat : null });
-      }
-    } catch (error) {
-      if (refusedAs(error, "not_found")) return this.#lose();
-    }
-    clearTimeout(this.#retry);
-    this.#retry = setTimeout(() => this.#watched && this.refresh(), RETRY_MS);
   }
 
   /** A match that we saw live and the server no longer has is one whose history was lost. */

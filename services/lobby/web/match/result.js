@@ -7,6 +7,7 @@ import { reviewPath } from "../router.js";
 import { t } from "../text.js";
 import { describeResult, describeSeries } from "./commentary.js";
 import { shareResult } from "./grid.js";
+import { newRating } from "./rating.js";
 import { rematch } from "./rematch.js";
 
 /**
@@ -34,17 +35,16 @@ export function result(session, match, view, signal) {
     { class: "result", "data-outcome": outcome },
     el("h2", { tabindex: -1 }, headline),
     el("p", {}, detail, why && " ", why),
+    !!view.terms.rated && outcome !== "other" && newRating(view, signal),
     series && el("p", { class: "series" }, series.words),
     actions,
   );
   // The server can't review, or take terms and players from, a match that it has lost.
   if (view.result?.reason === "aborted") return root;
 
-  if (!match.archived) {
-    const { note, controls } = rematch(session, match, view, signal);
-    actions.before(note);
-    actions.prepend(...controls);
-  }
+  const { note, controls } = rematch(session, match, view, signal);
+  actions.before(note);
+  actions.prepend(...controls);
   root.append(
     el(
       "div",

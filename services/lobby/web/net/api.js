@@ -1,4 +1,4 @@
-/** @import { Crowd, Entry, Listing, Offer, Player, Row, Stance, Verdict, View } from "./protocol.js" */
+/** @import { Credentials, Crowd, Entry, Listing, Offer, Row, Stance, Verdict } from "./protocol.js" */
 import { Refusal } from "./refusal.js";
 
 /** Long enough for a poor signal, and short enough that a lost request doesn't stall a poll. */
@@ -10,27 +10,34 @@ export const OFFERS_PER_PAGE = 100;
  * @param {string} path
  * @param {RequestInit} [init]
  */
-async function request(path, init) {
+export async function request(path, init) {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const response = await fetch(`/api/v1${path}`, { ...init, signal }).catch(() => null);
   if (!response) throw new Refusal("offline");
   const body = await response.json().catch(() => null);
-  if (response.ok && body) return body;
+  if (response.status === 204 || (response.ok && body)) return body;
   throw new Refusal(response.status === 404 ? "not_found" : (body?.code ?? "unavailable"));
+}
+
+/**
+ * @param {"GET" | "POST" | "PUT"} method
+ * @param {string} path
+ * @param {string | null} token
+ * @param {object} [body]
+ */
+export function send(method, path, token, body) {
+  const headers = new Headers({ "content-type": "application/json" });
+  if (token) headers.set("authorization", `Bearer ${token}`);
+  return request(path, { method, headers, body: body && JSON.stringify(body) });
 }
 
 /**
  * Makes a guest, or with a token renames that guest.
  * @param {string} name
  * @param {string | null} [token]
- * @returns {Promise<{ token: string, player: Player }>}
+ * @returns {Promise<Credentials>}
  */
-export function postGuest(name, token) {
-  const headers = new Headers({ "content-type": "application/json" });
-  if (token) headers.set("authorization", `Bearer ${token}`);
-  const body = JSON.stringify({ name });
-  return request("/guests", { method: "POST", headers, body });
-}
+export const postGuest = (name, token = null) => send("POST", "/guests", token, { name });
 
 /**
  * @param {number} page from 1
@@ -45,12 +52,6 @@ export const getCrowd = () => request("/lobby");
 
 /** @returns {Promise<{ matches: Listing[], total: number }>} */
 export const getLiveMatches = () => request("/matches");
-
-/**
- * @param {string} id
- * @returns {Promise<View>} a spectator's
- */
-export const getMatch = (id) => request(`/matches/${id}`);
 
 /**
  * @param {string} match

@@ -4,7 +4,8 @@
 /** @typedef {"exact" | "present" | "absent"} Mark */
 /** @typedef {"choosing" | "playing" | "ended"} Phase */
 /** @typedef {"easy" | "medium" | "hard"} Level */
-/** @typedef {{ id: string, name: string, bot?: Level }} Player */
+/** @typedef {{ id: string, name: string, bot?: Level, account?: true, deleted?: true }} Player */
+/** @typedef {{ token: string, player: Player }} Credentials */
 /** @typedef {{ winner: SeatIndex | null, reason: string }} Result */
 /** @typedef {{ id: string, player: Player, terms: Terms, private: boolean, away?: boolean }} Offer */
 /** @typedef {{ id: string, players: Player[], terms: Terms }} Listing a public match in play */
@@ -25,6 +26,7 @@
  * @property {boolean} repeats
  * @property {"positional" | "totals"} format
  * @property {number} clock_ms
+ * @property {boolean} [rated]
  */
 
 /**

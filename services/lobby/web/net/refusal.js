@@ -1,9 +1,13 @@
 /** A request that failed, with the interface's error code, or `offline` if nothing answered. */
 export class Refusal extends Error {
-  /** @param {string} code */
-  constructor(code) {
+  /**
+   * @param {string} code
+   * @param {number} [waitMs] how long it will be refused for
+   */
+  constructor(code, waitMs = 0) {
     super(code);
     this.code = code;
+    this.waitMs = waitMs;
   }
 }
 

@@ -1,7 +1,7 @@
 /** @import { Command, Failure, Message, Ok } from "./protocol.js" */
 import { Topic } from "../topic.js";
 import { getCrowd } from "./api.js";
-import { keepToken, obtainToken } from "./guest.js";
+import { keepToken, obtainToken, storedToken } from "./identity.js";
 import { Refusal, refusedAs } from "./refusal.js";
 
 const FIRST_BACKOFF_MS = 250;
@@ -21,6 +21,8 @@ const PONG_TIMEOUT_MS = 4_000;
 const RESEND_MS = 500;
 const CLOSE_DRAINING = 1012;
 const CLOSE_FULL = 1013;
+/** @type {Record<string, Socket["obstacle"]>} by the code with which `hello` is refused */
+const OBSTACLES = { server_full: "full", rate_limited: "tabs", banned: "banned" };
 /** Commands are numbered from 1, so the answer to a ping matches none of them. */
 const PING_ID = 0;
 
@@ -37,13 +39,17 @@ export class Socket {
   messages = new Topic();
   /** @type {Topic<void>} */
   statusChanged = new Topic();
+  /** @type {Topic<void>} the server has stopped taking this device's token */
+  signedOut = new Topic();
   online = false;
-  /** @type {"full" | "tabs" | "busy" | null} why a server that can be reached won't have us */
+  /** @type {"full" | "tabs" | "busy" | "banned" | "login" | null} why a server that can be reached won't have us */
   obstacle = null;
   /** A clock of ours may be running, so no pause may be long. */
   hurried = false;
 
   #url;
+  /** The one that `hello` was said with. */
+  #token = "";
   /** @type {WebSocket | null} */
   #wire = null;
   /** @type {Map<number, Pending>} */
@@ -69,9 +75,20 @@ export class Socket {
       if (attempt === this.#attempt) this.#open(token);
     } catch (error) {
       if (attempt !== this.#attempt) return;
+      if (refusedAs(error, "unauthorized")) return this.#setObstacle("login");
+      if (refusedAs(error, "banned")) return this.#setObstacle("banned");
       this.#setObstacle(refusedAs(error, "rate_limited") ? "busy" : null);
       this.#retry();
     }
+  }
+
+  /**
+   * Stays disconnected for as long as some work takes.
+   * @param {() => Promise<unknown>} work
+   */
+  async without(work) {
+    this.#hangUp();
+    await work().finally(() => this.connect());
   }
 
   /** After a sleep or a change of network: skips the backoff, or tests the connection. */
@@ -97,6 +114,7 @@ export class Socket {
     const wire = new WebSocket(this.#url);
     let opened = false;
     this.#wire = wire;
+    this.#token = token;
     this.#after(OPEN_TIMEOUT_MS, () => this.#retry());
     wire.onopen = () => {
       opened = true;
@@ -121,7 +139,7 @@ export class Socket {
   /** @param {Message | Ok | Failure} message */
   #receive(message) {
     if (message.type === "welcome") {
-      keepToken(message.token);
+      this.#replaceToken(message.token);
       this.#failures = 0;
       this.obstacle = null;
       this.#setOnline(true);
@@ -134,17 +152,27 @@ export class Socket {
     else this.messages.emit(message);
   }
 
+  /**
+   * Does nothing, and is false, if a tab has logged in or out since our `hello`.
+   * @param {string | null} token
+   */
+  #replaceToken(token) {
+    const isOurs = storedToken() === this.#token;
+    if (isOurs) keepToken(token);
+    return isOurs;
+  }
+
   /** @param {Failure} failure */
   #fail({ id = PING_ID, code, retry_after_ms }) {
     if (!this.online) {
       // Only `hello` has been sent, so that is what failed.
-      if (code === "unauthorized") keepToken(null);
-      this.#setObstacle(code === "server_full" ? "full" : code === "rate_limited" ? "tabs" : null);
+      if (code === "unauthorized" && this.#replaceToken(null)) this.signedOut.emit();
+      this.#setObstacle(OBSTACLES[code] ?? null);
       this.#retry();
     } else if (code === "unavailable" || code === "rate_limited") {
       setTimeout(() => this.#transmit(id), retry_after_ms ?? RESEND_MS);
     } else {
-      this.#take(id)?.reject(new Refusal(code));
+      this.#take(id)?.reject(new Refusal(code, retry_after_ms));
     }
   }
 

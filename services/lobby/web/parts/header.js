@@ -63,7 +63,7 @@ export function header(session, signal) {
   function drawBanner() {
     clearTimeout(timer);
     const { online, obstacle } = session.socket;
-    if (online) return fill(banner);
+    if (online || obstacle === "login") return fill(banner);
     const reason = obstacle ?? (session.player ? "lost" : "connecting");
     const warn = () => fill(banner, el("p", {}, t(`net.${reason}`)));
     if (obstacle || banner.hasChildNodes()) return warn();

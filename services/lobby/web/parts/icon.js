@@ -4,6 +4,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const PATHS = {
   bot: "M7 8h10q3 0 3 3v5q0 3-3 3H7q-3 0-3-3v-5q0-3 3-3zM12 8V4.5M9 12.5v1.5M15 12.5v1.5",
   chart: "M5 20V5M12 20v-9M19 20v-4",
+  check: "M6 12.5l4 4 8-9",
   close: "M6 6l12 12M18 6L6 18",
   dice: "M7 4h10q3 0 3 3v10q0 3-3 3H7q-3 0-3-3V7q0-3 3-3zM8.5 8.5h.1M15.4 8.5h.1M12 12h.1M8.5 15.5h.1M15.4 15.5h.1",
   erase: "M9 5.5h12v13H9L2.5 12zM12 9.5l5 5M17 9.5l-5 5",

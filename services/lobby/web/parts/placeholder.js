@@ -3,8 +3,8 @@ import { tiles } from "./tiles.js";
 import { t } from "../text.js";
 
 /**
- * What a link shows when its match or offer is not there.
- * @param {"match" | "offer"} what
+ * What a link shows when its match, offer or player is not there.
+ * @param {"match" | "offer" | "player"} what
  */
 export const deadEnd = (what) =>
   el(

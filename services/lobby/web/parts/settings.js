@@ -1,6 +1,9 @@
+/** @import { Player } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
 import { el, setAttribute } from "../dom.js";
+import { has } from "../features.js";
 import { language, theme } from "../preferences.js";
+import { profilePath } from "../router.js";
 import { explain, t } from "../text.js";
 import { choice } from "./choice.js";
 import { openDialog } from "./dialog.js";
@@ -51,18 +54,21 @@ export function openSettings(session) {
     const themes = /** @type {const} */ (["auto", "light", "dark"]);
     dialog.show(
       t("settings.title"),
-      el(
-        "form",
-        { onsubmit: save },
-        el("label", { for: "name" }, t("settings.name")),
+      session.player?.account !== true &&
+        has("guests") &&
         el(
-          "div",
-          { class: "field" },
-          name,
-          el("button", { class: "button primary" }, t("settings.save")),
+          "form",
+          { onsubmit: save },
+          el("label", { for: "name" }, t("settings.name")),
+          el(
+            "div",
+            { class: "field" },
+            name,
+            el("button", { class: "button primary" }, t("settings.save")),
+          ),
+          problem,
         ),
-        problem,
-      ),
+      has("records") && session.player !== null && ownPages(session.player),
       languages,
       choice(
         t("settings.theme"),
@@ -79,3 +85,16 @@ export function openSettings(session) {
   language.changed.on(redraw, dialog.signal);
   draw();
 }
+
+/** @param {Player} player */
+const ownPages = ({ id, account }) =>
+  el(
+    "div",
+    { class: "ways" },
+    el("a", { class: "way", href: profilePath(id) }, t("settings.profile")),
+    el(
+      "a",
+      { class: "way", href: "/account" },
+      t(account || !has("passwords") ? "account.title" : "account.enter"),
+    ),
+  );

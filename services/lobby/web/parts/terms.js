@@ -3,11 +3,12 @@ import { el } from "../dom.js";
 import { duration, t } from "../text.js";
 
 /** @param {Terms} terms */
-export const termWords = ({ length, repeats, format, clock_ms }) => [
+export const termWords = ({ length, repeats, format, clock_ms, rated }) => [
   duration(clock_ms),
   t("terms.digits", { length }),
   t(`terms.${format}`),
   t(repeats ? "terms.repeats" : "terms.distinct"),
+  ...(rated ? [t("terms.rated")] : []),
 ];
 
 /**
@@ -18,7 +19,8 @@ export const sameTerms = (one, other) =>
   one?.length === other.length &&
   one.repeats === other.repeats &&
   one.format === other.format &&
-  one.clock_ms === other.clock_ms;
+  one.clock_ms === other.clock_ms &&
+  !one.rated === !other.rated;
 
 /** @param {Terms} terms */
 export const termList = (terms) =>

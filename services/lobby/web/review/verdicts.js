@@ -2,7 +2,7 @@
 import { el, spoken } from "../dom.js";
 import { other } from "../match/match.js";
 import { getReview, getRows } from "../net/api.js";
-import { nameOf, nameTag } from "../parts/player.js";
+import { nameLink, nameOf } from "../parts/player.js";
 import { guessRow, secretRow, tiles } from "../parts/tiles.js";
 import { counted, duration, figure, spell, t } from "../text.js";
 
@@ -42,7 +42,7 @@ function board({ seats, you, terms }, seat, rows, judged) {
     el(
       "div",
       { class: "verdicts-head" },
-      el("h2", {}, ...nameTag(player), seat === you && el("small", {}, t("board.you"))),
+      el("h2", {}, nameLink(player), seat === you && el("small", {}, t("board.you"))),
       el("p", {}, `${counted("guesses", row_count)} · ${counted("slips", slips)}`),
       el("div", {}, el("p", {}, caption), secretRow(target.secret, "", terms.length)),
     ),

@@ -1,10 +1,12 @@
 /** @import { Offer } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
 import { el, fill, setAttribute, setText } from "../dom.js";
+import { has } from "../features.js";
 import { getOffer } from "../net/api.js";
 import { refusedAs } from "../net/refusal.js";
 import { complain } from "../parts/notices.js";
 import { deadEnd, loading } from "../parts/placeholder.js";
+import { seal } from "../parts/player.js";
 import { openSettings } from "../parts/settings.js";
 import { absolute, canShare, copyLink, shareLink } from "../parts/share.js";
 import { termList } from "../parts/terms.js";
@@ -153,6 +155,13 @@ function guestCard(session, { id, terms, player, away }, gone, signal) {
     { class: "card notice" },
     tiles("?".repeat(terms.length)),
     el("h1", {}, t("invite.challenge", { name: player.name })),
+    has("records") &&
+      el(
+        "p",
+        { class: "name" },
+        player.account ? seal() : null,
+        t(player.account ? "player.account" : "player.noAccount"),
+      ),
     termList(terms),
     el("p", {}, t("lobby.pitch")),
     el("div", { class: "actions" }, button),

@@ -1,5 +1,6 @@
 /** @import { Session } from "../session.js" */
 import { el } from "../dom.js";
+import { has } from "../features.js";
 import { liveList } from "../lobby/live-list.js";
 import { openOfferForm } from "../lobby/offer-form.js";
 import { offerList } from "../lobby/offer-list.js";
@@ -51,6 +52,7 @@ export function lobbyScreen(session, signal) {
       "p",
       {},
       el("a", { class: "link", href: "/rules" }, t("rules.title")),
+      has("records") && el("a", { class: "link", href: "/leaderboard" }, t("leaders.title")),
       el(
         "button",
         { class: "link", lang: otherLanguage, onclick: () => (language.value = otherLanguage) },

@@ -23,7 +23,7 @@ const RETRY_MS = 700;
  * @param {string} id
  * @param {AbortSignal} signal
  */
-export function reviewScreen(session, id, signal) {
+export function screen(session, id, signal) {
   const match = session.show(id);
   const root = el("div", { class: "centred" }, loading());
   let drawn = "";

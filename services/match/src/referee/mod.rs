@@ -301,7 +301,8 @@ impl Referee {
             }
             News::Ended { outcome, .. } => {
                 metrics::ENDED.with_label_values(&[outcome.reason.name()]).inc();
-                let winner = outcome.winner.map(|seat| self.history.seating.players[seat].id.as_str());
+                let winner =
+                    outcome.winner.map(|seat| self.history.seating.players[seat].id.as_str());
                 tracing::info!(r#match = %self.id, winner, node = %self.node.id(), reason = outcome.reason.name(), "match ended");
             }
             _ => {}

@@ -70,7 +70,9 @@ impl Hub {
         command: Command,
     ) -> Result<(), Failure> {
         let errand = match command {
-            Command::Hello { token } if self.settings.tokens.verify(&token)?.player.id != player.id => {
+            Command::Hello { token }
+                if self.settings.tokens.verify(&token)?.player.id != player.id =>
+            {
                 return Err(Failure::new(
                     ErrorCode::BadMessage,
                     "this socket is another player's: open a new one",

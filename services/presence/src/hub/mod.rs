@@ -120,7 +120,9 @@ impl Hub {
             ToPresence::RematchOffered { player, id } => self.offer_rematch(player, id),
             ToPresence::RematchDeclined { player, id } => self.decline_rematch(player, id),
             ToPresence::Revised { player } => self.recheck(player),
-            ToPresence::Recalled { player, request, view } => self.finish_recall(player, request, view),
+            ToPresence::Recalled { player, request, view } => {
+                self.finish_recall(player, request, view)
+            }
         }
     }
 

@@ -182,7 +182,10 @@ impl Hub {
                     last_match: last.map(|ticket| ticket.id),
                     offers: offers.collect(),
                     seek: holdings.seek.map(Into::into),
-                    token: self.settings.tokens.issue(&Holder { player: player.clone(), epoch: socket.epoch }),
+                    token: self
+                        .settings
+                        .tokens
+                        .issue(&Holder { player: player.clone(), epoch: socket.epoch }),
                 };
                 (held, since) = (std::mem::take(requests).into_iter(), socket.since);
                 socket.stage = Stage::Welcomed(player.clone());

@@ -53,7 +53,10 @@ async fn a_guest_who_registers_keeps_their_id_and_history(shape: Shape) {
     let is_account = async || (ana.call(offer.clone()).await["type"] == "ok").then_some(());
     eventually("the open socket to be the account's", is_account).await;
 
-    assert_eq!(picas.post("tokens", login("MARÍA", PASSWORD)).await.json(201)["player"], account.player);
+    assert_eq!(
+        picas.post("tokens", login("MARÍA", PASSWORD)).await.json(201)["player"],
+        account.player
+    );
     for (name, password) in [("María", "Correct horse"), ("Nobody", PASSWORD), ("", "")] {
         assert_eq!(picas.post("tokens", login(name, password)).await.problem(401), "unauthorized");
     }
@@ -67,7 +70,10 @@ async fn names_that_look_alike_are_one_name(shape: Shape) {
     let (made, refused): (Vec<_>, Vec<_>) = answers.iter().partition(|it| it.status == 201);
     assert_eq!(made.len(), 1);
     assert!(refused.iter().all(|it| it.problem(409) == "name_taken"));
-    assert_eq!(picas.post("accounts", login("hard bot", PASSWORD)).await.problem(409), "name_taken");
+    assert_eq!(
+        picas.post("accounts", login("hard bot", PASSWORD)).await.problem(409),
+        "name_taken"
+    );
     for name in ["Añá", "李明", "'; DROP TABLE players; --", "<b>$1</b>"] {
         assert_eq!(picas.profile(&picas.account(name).await).await["player"]["name"], name);
     }
@@ -93,13 +99,17 @@ async fn a_new_password_revokes_older_tokens(shape: Shape) {
         assert_eq!(picas.call(token, "GET me", Value::Null).await.problem(401), "unauthorized");
     }
     let renewed = picas.connect(&new, 0).await.guest();
-    assert_eq!(picas.call(&renewed.token, "GET me", Value::Null).await.json(200)["has_password"], true);
+    assert_eq!(
+        picas.call(&renewed.token, "GET me", Value::Null).await.json(200)["has_password"],
+        true
+    );
     assert_eq!(picas.post("tokens", login("Ana", PASSWORD)).await.status, 401);
     assert_eq!(picas.post("tokens", login("Ana", "contrasen\u{303}a nueva")).await.status, 201);
 
     if shape != Shape::Embedded {
         picas.redis().on_primaries::<String>(&["FLUSHALL"]);
-        let is_refused = async || (refusal_of(&picas, &old.token).await == "unauthorized").then_some(());
+        let is_refused =
+            async || (refusal_of(&picas, &old.token).await == "unauthorized").then_some(());
         eventually("the revocation to be in the store again", is_refused).await;
     }
 }
@@ -126,7 +136,8 @@ async fn a_player_can_take_their_data_and_delete_it(shape: Shape) {
     let gone = json!({"id": ana.id(), "name": "Deleted player", "deleted": true});
     assert_eq!(picas.record(&id).await["players"][0], gone);
     let shows_it = async || {
-        (picas.get(&format!("matches/{id}")).await.json(200)["seats"][0]["player"] == gone).then_some(())
+        (picas.get(&format!("matches/{id}")).await.json(200)["seats"][0]["player"] == gone)
+            .then_some(())
     };
     eventually("the match to lose the name", shows_it).await;
     assert_ne!(picas.account("Anastasia").await.id(), ana.id());
@@ -139,12 +150,16 @@ async fn a_player_can_take_their_data_and_delete_it(shape: Shape) {
 async fn logins_are_limited(shape: Shape) {
     let picas = Plan::recorded(shape).with("unlimited-from", "192.0.2.9/32").start().await;
     let limit_met = async |name: &str| {
-        let look = async || Some(picas.post("tokens", login(name, "a guess")).await).filter(|it| it.status != 401);
+        let look = async || {
+            Some(picas.post("tokens", login(name, "a guess")).await).filter(|it| it.status != 401)
+        };
         let answer = eventually("a limit", look).await;
         assert_eq!(answer.problem(429), "rate_limited");
         assert_ne!(answer.header("retry-after"), "");
     };
-    let hits = async |limit| picas.node("lobby", 0).metric(&format!("picas_limit_hits_total{{limit=\"{limit}\"")).await;
+    let hits = async |limit| {
+        picas.node("lobby", 0).metric(&format!("picas_limit_hits_total{{limit=\"{limit}\"")).await
+    };
     limit_met("Ana").await;
     assert_eq!(picas.post("tokens", login("ANA", "a guess")).await.status, 429);
     assert_eq!(picas.post("tokens", login("Bo", "a guess")).await.status, 401);

@@ -20,7 +20,10 @@ async fn walking_out_on_strangers_earns_a_pause(shape: Shape) {
 
     let mut bo = picas.connect(&bo, 1).await;
     let seek = json!({"type": "seek", "terms": terms()});
-    let refusal = eventually("the pause", async || Some(bo.call(seek.clone()).await).filter(|it| it["type"] == "error")).await;
+    let refusal = eventually("the pause", async || {
+        Some(bo.call(seek.clone()).await).filter(|it| it["type"] == "error")
+    })
+    .await;
     assert_eq!(refusal["code"], "paused");
     assert!((1..=60_001).contains(&refusal["retry_after_ms"].as_u64().unwrap()), "{refusal}");
     bo.refused(offer(false), "paused").await;

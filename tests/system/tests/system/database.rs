@@ -21,7 +21,10 @@ async fn two_accounts(picas: &Deployment) -> (Guest, Peer, Peer) {
 }
 
 async fn await_metric(picas: &Deployment, lobby: usize, series: &str, holds: impl Fn(f64) -> bool) {
-    eventually(series, async || holds(picas.node("lobby", lobby).metric(series).await).then_some(())).await;
+    eventually(series, async || {
+        holds(picas.node("lobby", lobby).metric(series).await).then_some(())
+    })
+    .await;
 }
 
 /// The winner of these rated matches has each of them once: in the feed, their totals and their rating.
@@ -37,7 +40,10 @@ async fn assert_recorded_once(picas: &Deployment, winner: &Guest, played: &[Stri
     }
     let profile = picas.profile(winner).await;
     let totals = [&profile["wins"], &profile["ratings"]["positional"]["games"]];
-    assert_eq!((totals, &profile["ratings"]["positional"]["rating"]), ([&json!(played.len()); 2], &rating));
+    assert_eq!(
+        (totals, &profile["ratings"]["positional"]["rating"]),
+        ([&json!(played.len()); 2], &rating)
+    );
     let mut played = played.to_vec();
     played.sort();
     feed.sort();
@@ -65,11 +71,16 @@ async fn kill_a_lobby_before_it_acknowledges(database: Database) {
     await_metric(&picas, 0, "picas_results_backlog", |count| count == 10.0).await;
     // Once no result is left to one lobby, both take all, and neither can acknowledge any.
     await_metric(&picas, 0, "picas_results_backlog_age_seconds", |age| age > 4.0).await;
-    let set_acl = |picas: &Deployment, rule| picas.redis().on_primaries::<String>(&["ACL", "SETUSER", "default", rule]);
+    let set_acl = |picas: &Deployment, rule| {
+        picas.redis().on_primaries::<String>(&["ACL", "SETUSER", "default", rule])
+    };
     set_acl(&picas, "-hdel");
     picas.database().execute("ALTER TABLE out_of_reach RENAME TO logs");
     for lobby in 0..2 {
-        await_metric(&picas, lobby, r#"picas_results_recorded_total{kind="repeat""#, |count| count >= 10.0).await;
+        await_metric(&picas, lobby, r#"picas_results_recorded_total{kind="repeat""#, |count| {
+            count >= 10.0
+        })
+        .await;
     }
     assert_eq!(picas.node("lobby", 0).metric("picas_results_backlog").await, 10.0);
     picas.node_mut("lobby", 1).kill().await;
@@ -109,7 +120,10 @@ async fn play_goes_on_while_postgres_is_down_for_a_minute() {
     picas.database().start();
     assert_recorded_once(&picas, &ana, &played).await;
     assert_eq!(picas.post("tokens", log_in).await.status, 201);
-    assert_eq!(picas.call(&guest.token, "GET me", json!(null)).await.json(200)["player"], guest.player);
+    assert_eq!(
+        picas.call(&guest.token, "GET me", json!(null)).await.json(200)["player"],
+        guest.player
+    );
     await_metric(&picas, 1, "picas_database_down", |down| down == 0.0).await;
 }
 
@@ -130,7 +144,10 @@ async fn lobbies_migrate_together_and_refuse_a_later_releases_schema() {
         picas.database().execute("UPDATE schema_version SET needs = 99");
         let (code, process) = launch.finish().await;
         let log = process.log();
-        assert!(code == Some(1) && log.lines().count() == 1 && log.contains("newer release of Picas"), "{log}");
+        assert!(
+            code == Some(1) && log.lines().count() == 1 && log.contains("newer release of Picas"),
+            "{log}"
+        );
         let late = picas.post("accounts", json!({"name": "Bo", "password": PASSWORD})).await;
         assert_eq!(late.problem(503), "unavailable");
     }
@@ -143,6 +160,10 @@ async fn the_published_openapi_document_is_the_one_that_is_served() {
     if std::env::var_os("UPDATE_SCHEMA").is_some() {
         std::fs::write(&path, &served.text).unwrap();
     }
-    let published: serde_json::Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    assert!(published == served.json(200), "docs/openapi.json is out of date: run this test with UPDATE_SCHEMA=1");
+    let published: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    assert!(
+        published == served.json(200),
+        "docs/openapi.json is out of date: run this test with UPDATE_SCHEMA=1"
+    );
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 /// Signs the tokens of every deployment on Redis. Embedded, `serve` makes its own.
 pub const TOKEN_SECRET: &str = "a key for tests only and of more than 32 bytes";
 
-pub const OPERATOR_KEY: &str = "an operator's key, for tests only";
+pub const OPERATOR_KEY: &str = "the key of an operator in tests only";
 
 /// That of every account that [`Deployment::account`] makes.
 pub const PASSWORD: &str = "correct horse";
@@ -155,7 +155,9 @@ impl Deployment {
     }
 
     pub async fn account(&self, name: &str) -> Guest {
-        Guest::of(&self.post("accounts", json!({"name": name, "password": PASSWORD})).await.json(201))
+        Guest::of(
+            &self.post("accounts", json!({"name": name, "password": PASSWORD})).await.json(201),
+        )
     }
 
     pub async fn post(&self, route: &str, body: Value) -> Answer {
@@ -171,7 +173,9 @@ impl Deployment {
 
     /// Waits until a match is recorded.
     pub async fn record(&self, id: &str) -> Value {
-        let look = async || Some(self.get(&format!("matches/{id}/record")).await).filter(|it| it.status == 200);
+        let look = async || {
+            Some(self.get(&format!("matches/{id}/record")).await).filter(|it| it.status == 200)
+        };
         eventually("the record", look).await.json(200)
     }
 

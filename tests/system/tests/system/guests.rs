@@ -68,7 +68,11 @@ async fn http_errors_are_problems_with_a_code(shape: Shape) {
         assert_eq!(Answer::of(sent).await.problem(400), "bad_request");
     }
     assert_eq!(post(&guests, &json!({"name": "a".repeat(20_000)})).await.problem(413), "too_large");
+}
 
+#[tokio::test]
+async fn a_cluster_without_a_database_says_so() {
+    let picas = Deployment::start(Shape::THREE_SERVICES).await;
     let account = json!({"name": "ana", "password": "a long enough password"});
     for route in ["accounts", "tokens"] {
         assert_eq!(post(&picas.api_url(route), &account).await.problem(501), "no_database");

@@ -28,7 +28,11 @@ async fn history_comes_in_pages_newest_first(shape: Shape) {
     let profile = picas.profile(&ana.guest()).await;
     assert_eq!((&profile["wins"], &profile["losses"]), (&json!(21), &json!(3)));
     assert_eq!(picas.get(&format!("{route}?before=x")).await.problem(400), "bad_request");
-    for route in [format!("players/{UNKNOWN_ID}"), format!("players/{UNKNOWN_ID}/matches"), "players/x".into()] {
+    for route in [
+        format!("players/{UNKNOWN_ID}"),
+        format!("players/{UNKNOWN_ID}/matches"),
+        "players/x".into(),
+    ] {
         assert_eq!(picas.get(&route).await.problem(404), "no_such_player");
     }
 }
@@ -40,12 +44,17 @@ async fn an_ended_match_outlives_the_store(shape: Shape) {
     duel.b.ok(duel.guess(0, Duel::SECRET_A)).await;
     let id = duel.id.clone();
     assert_eq!(picas.record(&id).await["guesses"], json!([1, 1]));
-    let routes = ["", "/rows?seat=0", "/review", "/timeline"].map(|it| picas.api_url(&format!("matches/{id}{it}")));
-    let read_all = async || futures_util::future::join_all(routes.iter().map(async |url| get(url).await.json(200))).await;
+    let routes = ["", "/rows?seat=0", "/review", "/timeline"]
+        .map(|it| picas.api_url(&format!("matches/{id}{it}")));
+    let read_all = async || {
+        futures_util::future::join_all(routes.iter().map(async |url| get(url).await.json(200)))
+            .await
+    };
     let (before, own_view): (Vec<Value>, _) = (read_all().await, duel.a.watch(&id).await);
     assert_eq!(before[0]["seats"][duel.seat_a]["secret"], Duel::SECRET_A);
 
-    let is_dropped = async || (picas.get(&format!("matches/{id}/rematch")).await.status == 404).then_some(());
+    let is_dropped =
+        async || (picas.get(&format!("matches/{id}/rematch")).await.status == 404).then_some(());
     eventually("the log to expire", is_dropped).await;
     // So that no actor and no cache has it either.
     for service in ["match", "lobby"] {
@@ -56,5 +65,8 @@ async fn an_ended_match_outlives_the_store(shape: Shape) {
     let mut back = picas.connect(&duel.a.guest(), 0).await;
     assert_eq!(back.watch(&id).await, own_view);
     back.refused(json!({"type": "watch", "match": UNKNOWN_ID}), "no_such_match").await;
-    assert_eq!(picas.get(&format!("matches/{UNKNOWN_ID}/review")).await.problem(404), "no_such_match");
+    assert_eq!(
+        picas.get(&format!("matches/{UNKNOWN_ID}/review")).await.problem(404),
+        "no_such_match"
+    );
 }

@@ -9,7 +9,11 @@ use crate::accounts::refusal_of;
 use crate::deployment::{Deployment, OPERATOR_KEY, PASSWORD, Plan, Shape};
 use crate::duel::{beat, rated, terms};
 
-on_both_shapes!(a_key_makes_one_match, the_feed_has_each_result_once, a_player_is_renamed_and_banned);
+on_both_shapes!(
+    a_key_makes_one_match,
+    the_feed_has_each_result_once,
+    a_player_is_renamed_and_banned
+);
 
 pub async fn arrange(picas: &Deployment, key: &str, body: &Value) -> Answer {
     let request = request("POST", &picas.api_url("operator/matches")).bearer_auth(OPERATOR_KEY);
@@ -22,7 +26,13 @@ pub async fn read_feed(picas: &Deployment, cursor: &mut String) -> Vec<String> {
     loop {
         let line = format!("GET operator/results?limit=7&after={cursor}");
         let page = picas.call(OPERATOR_KEY, &line, Value::Null).await.json(200);
-        ids.extend(page["results"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap().to_owned()));
+        ids.extend(
+            page["results"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| it["id"].as_str().unwrap().to_owned()),
+        );
         *cursor = page["cursor"].as_str().unwrap().to_owned();
         if page["has_more"] == false {
             return ids;
@@ -44,7 +54,10 @@ async fn a_key_makes_one_match(shape: Shape) {
         assert_eq!(arrange(&picas, key, &body).await.problem(status), code);
     }
     for token in [&bo.token, &OPERATOR_KEY[1..]] {
-        assert_eq!(picas.call(token, "POST operator/matches", good.clone()).await.problem(401), "unauthorized");
+        assert_eq!(
+            picas.call(token, "POST operator/matches", good.clone()).await.problem(401),
+            "unauthorized"
+        );
     }
     assert_eq!(picas.get("operator/results").await.problem(401), "unauthorized");
 
@@ -91,13 +104,22 @@ async fn a_player_is_renamed_and_banned(shape: Shape) {
     let picas = Plan::recorded(shape).start().await;
     let (ana, guest) = (picas.account("Ana").await, picas.guest("Rude").await);
     picas.account("Bo").await;
-    let moderate = async |who: &Guest, body| picas.call(OPERATOR_KEY, &format!("PATCH operator/players/{}", who.id()), body).await;
-    let log_in = async |name| picas.post("tokens", json!({"name": name, "password": PASSWORD})).await;
+    let moderate = async |who: &Guest, body| {
+        picas.call(OPERATOR_KEY, &format!("PATCH operator/players/{}", who.id()), body).await
+    };
+    let log_in =
+        async |name| picas.post("tokens", json!({"name": name, "password": PASSWORD})).await;
 
-    assert_eq!(moderate(&ana, json!({"name": "BO", "banned": true})).await.problem(409), "name_taken");
+    assert_eq!(
+        moderate(&ana, json!({"name": "BO", "banned": true})).await.problem(409),
+        "name_taken"
+    );
     for who in [&ana, &guest] {
         let renamed = moderate(who, json!({"name": "Eva"})).await.json(200);
-        assert_eq!((&renamed["player"]["name"], &renamed["banned"]), (&json!("Eva"), &json!(false)));
+        assert_eq!(
+            (&renamed["player"]["name"], &renamed["banned"]),
+            (&json!("Eva"), &json!(false))
+        );
         let mut socket = picas.connect(who, 1).await;
         assert_eq!(socket.welcome["player"], renamed["player"]);
 
@@ -107,7 +129,10 @@ async fn a_player_is_renamed_and_banned(shape: Shape) {
         assert_eq!(refusal_of(&picas, &who.token).await, "banned");
         assert_eq!(picas.call(&who.token, "POST guests", json!({})).await.problem(403), "banned");
     }
-    assert_eq!((log_in("Ana").await.status, log_in("Eva").await.problem(403)), (401, "banned".into()));
+    assert_eq!(
+        (log_in("Ana").await.status, log_in("Eva").await.problem(403)),
+        (401, "banned".into())
+    );
     for who in [&ana, &guest] {
         moderate(who, json!({"banned": false})).await.json(200);
         picas.connect(who, 0).await;

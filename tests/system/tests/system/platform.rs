@@ -26,7 +26,10 @@ struct Signer {
 
 impl Signer {
     fn new(id: &'static str) -> Self {
-        Self { id, key: EncodingKey::from_ec_der(&rcgen::KeyPair::generate().unwrap().serialize_der()) }
+        Self {
+            id,
+            key: EncodingKey::from_ec_der(&rcgen::KeyPair::generate().unwrap().serialize_der()),
+        }
     }
 
     fn jwks(&self) -> String {
@@ -51,7 +54,10 @@ fn now() -> u64 {
 }
 
 fn hosted(shape: Shape, jwks: &str) -> Plan {
-    Plan::recorded(shape).with("jwt-issuer", ISSUER).with("jwt-audience", "picas").with("jwks", jwks)
+    Plan::recorded(shape)
+        .with("jwt-issuer", ISSUER)
+        .with("jwt-audience", "picas")
+        .with("jwks", jwks)
 }
 
 async fn exchange(picas: &Deployment, jwt: String) -> Answer {
@@ -71,7 +77,11 @@ async fn a_platforms_token_gives_a_stable_player(shape: Shape) {
     let namesake = log_in(json!({"sub": "user-2"})).await;
     assert!(namesake.player["name"].as_str().unwrap().starts_with("Ana "), "{namesake:?}");
 
-    let shared_secret = jsonwebtoken::encode(&Header::default(), &json!({}), &EncodingKey::from_secret(&[7; 32]).unwrap());
+    let shared_secret = jsonwebtoken::encode(
+        &Header::default(),
+        &json!({}),
+        &EncodingKey::from_secret(&[7; 32]).unwrap(),
+    );
     for (jwt, cause) in [
         (signer.sign(json!({"iss": "https://other.example"})), "issuer"),
         (signer.sign(json!({"aud": "chess"})), "audience"),
@@ -106,21 +116,25 @@ async fn a_platforms_token_gives_a_stable_player(shape: Shape) {
 }
 
 async fn keys_are_fetched_again_when_they_change(shape: Shape) {
-    let (listener, served) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::new(Mutex::new(String::new())));
+    let (listener, served) =
+        (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::new(Mutex::new(String::new())));
     let (url, body) = (format!("http://{}/jwks", listener.local_addr().unwrap()), served.clone());
     tokio::spawn(async move {
         while let Ok((mut stream, _)) = listener.accept().await {
             let mut lines = BufReader::new(&mut stream).lines();
             while lines.next_line().await.unwrap().is_some_and(|line| !line.is_empty()) {}
-            let response = format!("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{}", body.lock().unwrap());
+            let response =
+                format!("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n{}", body.lock().unwrap());
             stream.write_all(response.as_bytes()).await.unwrap();
         }
     });
-    let (picas, signers) = (hosted(shape, &url).start().await, [Signer::new("old"), Signer::new("new")]);
+    let (picas, signers) =
+        (hosted(shape, &url).start().await, [Signer::new("old"), Signer::new("new")]);
     assert_eq!(exchange(&picas, signers[0].sign(json!({}))).await.problem(503), "unavailable");
     for signer in &signers {
         *served.lock().unwrap() = signer.jwks();
-        let is_taken = async || (exchange(&picas, signer.sign(json!({}))).await.status == 201).then_some(());
+        let is_taken =
+            async || (exchange(&picas, signer.sign(json!({}))).await.status == 201).then_some(());
         eventually("the key to be known", is_taken).await;
     }
     assert_eq!(exchange(&picas, signers[0].sign(json!({}))).await.status, 401);
@@ -130,7 +144,10 @@ async fn keys_are_fetched_again_when_they_change(shape: Shape) {
 async fn only_listed_origins_may_frame_the_page() {
     for (args, policy) in [
         (&[][..], "frame-ancestors 'none';"),
-        (&["--frame-ancestors", "https://a.example/, https://*.b.example:8443"], "frame-ancestors https://a.example https://*.b.example:8443;"),
+        (
+            &["--frame-ancestors", "https://a.example/, https://*.b.example:8443"],
+            "frame-ancestors https://a.example https://*.b.example:8443;",
+        ),
     ] {
         let serve = Launch::new(&["serve"]).args(args).start().await;
         let page = get(&serve.url("/")).await;
@@ -143,7 +160,10 @@ async fn settings_that_cannot_work_are_refused_at_the_start() {
     for (args, cause) in [
         (&["--frame-ancestors", "https://a.example; script-src *"][..], "an origin with no path"),
         (&["--jwt-issuer", ISSUER], "--jwt-audience"),
-        (&["--jwt-issuer", ISSUER, "--jwt-audience", "a", "--jwks", "missing.json"], "missing.json"),
+        (
+            &["--jwt-issuer", ISSUER, "--jwt-audience", "a", "--jwks", "missing.json"],
+            "missing.json",
+        ),
         (&["--no-guests", "--no-passwords"], "nobody could come in"),
         (&["--database", "mysql://ana:hunter2@db/picas"], "postgres://"),
     ] {

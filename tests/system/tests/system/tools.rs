@@ -10,14 +10,17 @@ use crate::duel::{Duel, terms};
 
 #[track_caller]
 fn line<'a>(text: &'a str, part: &str) -> &'a str {
-    text.lines().find(|line| line.contains(part)).unwrap_or_else(|| panic!("no {part:?} in:\n{text}"))
+    text.lines()
+        .find(|line| line.contains(part))
+        .unwrap_or_else(|| panic!("no {part:?} in:\n{text}"))
 }
 
 #[tokio::test]
 async fn doctor_says_what_to_change() {
     let (redis, database) = (Redis::single(), Database::postgres());
     let doctor = async |more: &[&str]| {
-        let launch = Launch::new(&["doctor", "--redis", &redis.url(), "--database", &database.url()]);
+        let launch =
+            Launch::new(&["doctor", "--redis", &redis.url(), "--database", &database.url()]);
         let (code, process) = launch.args(more).finish().await;
         (code, process.stdout())
     };
@@ -27,11 +30,23 @@ async fn doctor_says_what_to_change() {
         assert!(line(&report, check).starts_with("  ok"), "{report}");
     }
 
-    redis.on_primaries::<String>(&["CONFIG", "SET", "appendonly", "no", "maxmemory-policy", "allkeys-lru"]);
+    redis.on_primaries::<String>(&[
+        "CONFIG",
+        "SET",
+        "appendonly",
+        "no",
+        "maxmemory-policy",
+        "allkeys-lru",
+    ]);
     database.execute("ALTER DATABASE postgres SET default_transaction_read_only = on");
     let (code, report) = doctor(&["--redis-replicas", "1"]).await;
     assert_eq!(code, Some(1), "{report}");
-    for cure in ["set appendonly yes", "set maxmemory-policy noeviction", "add a replica", "name the primary"] {
+    for cure in [
+        "set appendonly yes",
+        "set maxmemory-policy noeviction",
+        "add a replica",
+        "name the primary",
+    ] {
         assert!(line(&report, cure).starts_with("  FAIL"), "{report}");
     }
 
@@ -46,21 +61,28 @@ async fn doctor_looks_at_every_primary() {
     for (redis, primaries) in [(Redis::sentinel(), 1), (Redis::cluster(), 3)] {
         let (code, process) = Launch::new(&["doctor", "--redis", &redis.url()]).finish().await;
         let report = process.stdout();
-        assert_eq!((code, report.matches("--redis-replicas 1").count()), (Some(1), primaries), "{report}");
+        assert_eq!(
+            (code, report.matches("--redis-replicas 1").count()),
+            (Some(1), primaries),
+            "{report}"
+        );
     }
 }
 
 #[tokio::test]
 async fn status_shows_nodes_versions_and_shards() {
-    let mut picas = Deployment::start(Shape::Cluster { lobbies: 1, presences: 1, matches: 2 }).await;
+    let mut picas =
+        Deployment::start(Shape::Cluster { lobbies: 1, presences: 1, matches: 2 }).await;
     let _duel = Duel::playing(&picas, terms()).await;
     let report = eventually("the match to be counted", async || {
         let (code, process) = picas.tool(&["status"]).await;
         assert_eq!(code, Some(0), "{}", process.log());
-        Some(process.stdout()).filter(|it| it.contains("1024 of 1024. Live matches: 1. Players: 2."))
+        Some(process.stdout())
+            .filter(|it| it.contains("1024 of 1024. Live matches: 1. Players: 2."))
     })
     .await;
-    let rows: Vec<Vec<_>> = report.lines().skip(1).take(4).map(|row| row.split_whitespace().collect()).collect();
+    let rows: Vec<Vec<_>> =
+        report.lines().skip(1).take(4).map(|row| row.split_whitespace().collect()).collect();
     assert!(rows.iter().all(|row| row[2..4] == [env!("CARGO_PKG_VERSION"), "serving"]), "{report}");
     assert_eq!(rows.iter().filter_map(|row| row[4].parse::<u32>().ok()).sum::<u32>(), 1024);
 
@@ -76,7 +98,8 @@ async fn status_shows_nodes_versions_and_shards() {
 async fn inspect_shows_charges_and_credits_and_no_live_secret() {
     let folder = TempDir::new().unwrap();
     for shape in [Shape::Embedded, Shape::ServeOnRedis] {
-        let mut picas = Plan::new(shape).with("data-dir", folder.path().to_str().unwrap()).start().await;
+        let mut picas =
+            Plan::new(shape).with("data-dir", folder.path().to_str().unwrap()).start().await;
         let mut duel = Duel::playing(&picas, terms()).await;
         duel.a.ok(duel.guess(0, Duel::MISS)).await;
         picas.node_mut("match", 0).kill().await;

@@ -78,7 +78,10 @@ pub async fn run(Flags { target, database }: Flags) -> Result<ExitCode, String> 
                 Ok(backend) => probe::write(&backend).await,
                 Err(cause) => Grade::Fail.of("store", cause),
             };
-            report.add(&format!("The embedded store in {}", target.data_dir.display()), vec![finding]);
+            report.add(
+                &format!("The embedded store in {}", target.data_dir.display()),
+                vec![finding],
+            );
         }
     }
     let subject = address.as_ref().map_or("No database".into(), ToString::to_string);
@@ -92,9 +95,13 @@ async fn check_redis(settings: redis::Settings, report: &mut Report) {
     let (subject, replicas) = (format!("Redis at {}", settings.address), settings.replicas);
     match (redis::survey(settings.clone()).await, redis::connect(settings)) {
         (Ok(primaries), Ok(backend)) => {
-            report.add(&subject, vec![probe::write(&backend).await, probe::pub_sub(&backend).await]);
+            report
+                .add(&subject, vec![probe::write(&backend).await, probe::pub_sub(&backend).await]);
             for primary in primaries {
-                report.add(&format!("Primary {}", primary.address), primary::judge(&primary, replicas));
+                report.add(
+                    &format!("Primary {}", primary.address),
+                    primary::judge(&primary, replicas),
+                );
             }
         }
         (Err(cause), _) | (_, Err(cause)) => {

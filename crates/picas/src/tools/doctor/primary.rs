@@ -58,7 +58,9 @@ impl Facts<'_> {
             "noeviction" => Ok.of("eviction", "noeviction"),
             policy => Fail.of(
                 "eviction",
-                format!("{policy} lets a full Redis drop our keys: set maxmemory-policy noeviction"),
+                format!(
+                    "{policy} lets a full Redis drop our keys: set maxmemory-policy noeviction"
+                ),
             ),
         })
     }
@@ -114,7 +116,8 @@ impl Facts<'_> {
     }
 
     fn coverage(&self) -> Option<Finding> {
-        let text = "while one primary is down every match waits: set cluster-require-full-coverage no";
+        let text =
+            "while one primary is down every match waits: set cluster-require-full-coverage no";
         (self.is_in_cluster() && self.text("cluster-require-full-coverage")? == "yes")
             .then(|| Warn.of("coverage", text))
     }
@@ -146,8 +149,18 @@ mod tests {
             (alone, 0, true, Some((Warn, "add a replica"))),
             (alone, 1, true, Some((Fail, "lower --redis-replicas"))),
             ("down-after-milliseconds:30000", 1, true, Some((Warn, "lower down-after"))),
-            ("cluster_enabled:1 cluster-node-timeout:15000", 1, true, Some((Warn, "lower cluster"))),
-            ("cluster_enabled:1 cluster-require-full-coverage:yes", 1, true, Some((Warn, "age no"))),
+            (
+                "cluster_enabled:1 cluster-node-timeout:15000",
+                1,
+                true,
+                Some((Warn, "lower cluster")),
+            ),
+            (
+                "cluster_enabled:1 cluster-require-full-coverage:yes",
+                1,
+                true,
+                Some((Warn, "age no")),
+            ),
             ("used_memory:much", 1, true, Some((Warn, "unchecked"))),
         ] {
             let fields = SOUND.split(' ').chain(change.split(' '));

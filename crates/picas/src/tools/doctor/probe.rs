@@ -31,7 +31,8 @@ pub async fn write(backend: &Backend) -> Finding {
     }
     let took = format!("a durable write takes {:.1} ms", quickest.as_secs_f64() * 1000.0);
     if quickest > SLOW_WRITE {
-        let advice = "and each move waits for one: keep the store and its replicas near, on fast disks";
+        let advice =
+            "and each move waits for one: keep the store and its replicas near, on fast disks";
         return Grade::Warn.of("writes", format!("{took}, {advice}"));
     }
     Grade::Ok.of("writes", took)

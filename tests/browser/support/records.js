@@ -1,0 +1,36 @@
+import { expect } from "@playwright/test";
+
+export const PASSWORD = "correct horse";
+
+/** Makes an account, and returns its token. */
+export async function accountToken(server, name) {
+  const body = JSON.stringify({ name, password: PASSWORD });
+  const response = await fetch(`${server.url}/api/v1/accounts`, { method: "POST", body });
+  expect(response.status).toBe(201);
+  return (await response.json()).token;
+}
+
+/** Runs in a page: two accounts play a rated match for each of `losers`, who resigns it. */
+export async function playRated({ tokens, losers }) {
+  async function connect(token) {
+    const socket = new WebSocket(`ws://${location.host}/ws/v1`);
+    await new Promise((resolve) => (socket.onopen = resolve));
+    socket.send(JSON.stringify({ type: "hello", token }));
+    return (command) =>
+      new Promise((resolve, reject) => {
+        socket.send(JSON.stringify({ ...command, id: 1 }));
+        socket.onmessage = ({ data }) => {
+          const message = JSON.parse(data);
+          if (message.type === "ok") resolve(message);
+          if (message.type === "error") reject(new Error(data));
+        };
+      });
+  }
+  const players = await Promise.all(tokens.map(connect));
+  const terms = { length: 4, repeats: true, format: "positional", clock_ms: 60_000, rated: true };
+  for (const loser of losers) {
+    const { offer } = await players[0]({ type: "offer", terms, private: true });
+    const { match } = await players[1]({ type: "accept", offer });
+    await players[loser]({ type: "resign", match });
+  }
+}
