@@ -33,6 +33,14 @@ impl Api {
         format!("{}/ws/v1", self.origin.replacen("http", "ws", 1))
     }
 
+    /// Where the page says that the socket is, or else [`Self::socket_url`].
+    pub async fn find_socket_url(&self) -> Result<String, Error> {
+        let page = self.http.get(&self.origin).send().await?.text().await?;
+        let tag = page.split_once(r#"name="socket-url" content=""#).map(|(_, rest)| rest);
+        let url = tag.and_then(|rest| rest.split('"').next()).filter(|url| !url.is_empty());
+        Ok(url.map_or_else(|| self.socket_url(), |url| url.replace("&amp;", "&")))
+    }
+
     pub async fn guest(&self, name: Option<&str>) -> Result<Credentials, Error> {
         let body = NewGuest { name: name.map(str::to_owned) };
         answer(self.http.post(format!("{}/api/v1/guests", self.origin)).json(&body)).await

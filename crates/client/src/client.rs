@@ -46,8 +46,8 @@ impl Settings {
 /// Something that happened, sent once the [`State`] shows it.
 #[derive(Debug)]
 pub enum Update {
-    /// Any message, and when it arrived. That includes errors after which the client tries again.
-    Heard(Box<Message>, Instant),
+    /// Any message, when it arrived, and its text. That includes errors after which the client tries again.
+    Heard(Box<Message>, Instant, String),
     /// A socket was lost, or an attempt to connect failed.
     Lost(Error),
 }

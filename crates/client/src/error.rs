@@ -1,3 +1,4 @@
+use picas_protocol::http::Problem;
 use picas_protocol::{ErrorCode, Failure};
 use tokio_tungstenite::tungstenite;
 
@@ -35,6 +36,13 @@ impl Error {
 
 impl From<tungstenite::Error> for Error {
     fn from(error: tungstenite::Error) -> Self {
-        Self::WebSocket(Box::new(error))
+        let problem = match &error {
+            tungstenite::Error::Http(refusal) => refusal.body().as_deref(),
+            _ => None,
+        };
+        match problem.map(serde_json::from_slice::<Problem>) {
+            Some(Ok(problem)) => Failure::new(problem.code, problem.detail).into(),
+            _ => Self::WebSocket(Box::new(error)),
+        }
     }
 }

@@ -88,7 +88,8 @@ impl Link {
             let mut socket = Socket::connect(&socket_urls[index], *from).await?;
             socket.hello(token).await.map(|welcome| (socket, welcome))
         };
-        let (socket, welcome) = timeout(*patience, greeting).await.map_err(|_| Error::Silent)??;
+        let (mut socket, welcome) =
+            timeout(*patience, greeting).await.map_err(|_| Error::Silent)??;
         if let Message::Welcome { token, r#match: live, .. } = &welcome {
             self.settings.token.clone_from(token);
             // The server says nothing of a match that ended in our absence, unless it is asked.
@@ -97,7 +98,7 @@ impl Link {
             let ids = missed.map(|view| view.id.to_string()).chain(self.watched.iter().cloned());
             self.outbox.restart(ids.map(|id| Command::Watch { r#match: id }));
         }
-        self.hear(welcome, socket.last_heard());
+        self.hear(welcome, &mut socket);
         Ok(socket)
     }
 
@@ -140,7 +141,7 @@ impl Link {
             tokio::select! {
                 // What has arrived is read before the socket is judged, in case we were the slow one.
                 biased;
-                message = socket.receive() => self.hear(message?, socket.last_heard()),
+                message = socket.receive() => self.hear(message?, socket),
                 order = self.orders.recv() => match order.ok_or(Parting::Abandoned)? {
                     Order::Call(command, reply) => self.outbox.push(*command, Some(reply)),
                     Order::DropSocket(pause) => return Err(Parting::Dropped(pause)),
@@ -161,7 +162,7 @@ impl Link {
         }
     }
 
-    fn hear(&mut self, message: Message, at: Instant) {
+    fn hear(&mut self, message: Message, socket: &mut Socket) {
         match &message {
             Message::Ok { id, done } => self.settle(*id, Ok(*done)),
             Message::Error { id: Some(id), failure } => match failure.code {
@@ -181,7 +182,8 @@ impl Link {
             // Perhaps our own watch of a missed end. A socket may hold only so many.
             self.outbox.push(Command::Unwatch { r#match: view.id.to_string() }, None);
         }
-        self.report(|| Update::Heard(Box::new(message), at));
+        let text = socket.take_text();
+        self.report(|| Update::Heard(Box::new(message), socket.last_heard(), text));
     }
 
     fn settle(&mut self, id: i64, answer: Result<Done, Failure>) {

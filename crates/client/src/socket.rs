@@ -21,6 +21,7 @@ const MAX_MESSAGE_BYTES: usize = 1 << 20;
 pub struct Socket {
     stream: WebSocketStream<MaybeTlsStream<TcpStream>>,
     last_heard: Instant,
+    last_text: String,
 }
 
 impl Socket {
@@ -50,7 +51,7 @@ impl Socket {
         );
         // It is several times the size of all that a task keeps afterwards.
         let (stream, _) = Box::pin(handshake).await?;
-        Ok(Self { stream, last_heard: Instant::now() })
+        Ok(Self { stream, last_heard: Instant::now(), last_text: String::new() })
     }
 
     /// Says `hello`, and returns the `welcome`.
@@ -77,6 +78,7 @@ impl Socket {
             self.last_heard = Instant::now();
             match frame {
                 Frame::Text(text) => {
+                    self.last_text = text.as_str().into();
                     // serde's own words would quote the frame, which may hold a token or a secret.
                     return serde_json::from_str(&text).map_err(|error| {
                         Error::Unreadable(format!("{:?} error in a frame", error.classify()))
@@ -92,6 +94,11 @@ impl Socket {
     /// When the last frame of any kind arrived.
     pub fn last_heard(&self) -> Instant {
         self.last_heard
+    }
+
+    /// The text of the last message, once.
+    pub fn take_text(&mut self) -> String {
+        std::mem::take(&mut self.last_text)
     }
 
     /// Sends a close frame, or answers the server's.

@@ -23,6 +23,7 @@ const KEPT_FOR: Duration = Duration::from_secs(10);
 pub struct Bulletin {
     pub online: u64,
     pub playing: u64,
+    pub matches: u64,
     /// A match node wants no new matches.
     pub is_full: bool,
     pub public_count: u64,

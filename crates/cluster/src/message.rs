@@ -74,7 +74,7 @@ pub struct Seen {
     pub head: Head,
     /// The match's time now, by the presence node's count.
     pub now: Millis,
-    /// How long ago the owner that told it was last heard.
+    /// How long ago the owner that told it was last heard, and had no fault to make good.
     pub orphaned: Millis,
 }
 

@@ -118,9 +118,10 @@ async fn start(
         Ok::<_, String>(node)
     };
     if let Some((flags, tokens)) = plan.presence.as_ref().zip(tokens.clone()) {
+        let node = connect(Role::Presence).await?;
         let (max_sockets, guests) = (socket_room(flags.max_sockets.get()), plan.access.guests);
         let settings = picas_presence::Settings { tokens, max_sockets, guests };
-        services.presence = Some(Presence::start(connect(Role::Presence).await?, settings));
+        services.presence = Some(Presence::start(node, settings));
     }
     if let Some(flags) = &plan.matches {
         let settings = picas_match::Settings {

@@ -27,17 +27,17 @@ pub struct Strength {
 }
 
 /// How often the first mover wins between equals, as `examples/first_mover.rs` of the solver
-/// measures it for the medium bot, which errs as people do.
+/// measures it: the mean of the medium bot's share and the hard one's, between which people play.
 pub fn first_mover_share(terms: &Terms) -> f64 {
     match (terms.format(), terms.length(), terms.repeats()) {
-        (Format::Positional, 4, false) => 0.6, // P4F
-        (Format::Positional, 4, true) => 0.6,  // P4T
-        (Format::Positional, _, false) => 0.6, // P5F
-        (Format::Positional, _, true) => 0.6,  // P5T
-        (Format::Totals, 4, false) => 0.6,     // T4F
-        (Format::Totals, 4, true) => 0.6,      // T4T
-        (Format::Totals, _, false) => 0.6,     // T5F
-        (Format::Totals, _, true) => 0.6,      // T5T
+        (Format::Positional, 4, false) => 0.67,
+        (Format::Positional, 4, true) => 0.67,
+        (Format::Positional, _, false) => 0.67,
+        (Format::Positional, _, true) => 0.68,
+        (Format::Totals, 4, false) => 0.65,
+        (Format::Totals, 4, true) => 0.65,
+        (Format::Totals, _, false) => 0.65,
+        (Format::Totals, _, true) => 0.65,
     }
 }
 

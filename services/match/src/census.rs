@@ -48,6 +48,7 @@ impl Census {
         let newest = self.public.iter().rev().take(MOST_LISTED);
         Bulletin {
             playing: self.people,
+            matches: self.matches as u64,
             is_full: self.matches >= max_matches,
             public_count: self.public.len() as u64,
             public: newest.map(|((at, _), listed)| (*at, listed.clone())).collect(),

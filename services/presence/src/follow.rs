@@ -106,7 +106,7 @@ impl Follow {
                     now: now + told.offset,
                     orphaned: node
                         .heard(told.by)
-                        .map_or(now + told.offset, |heard| heard.elapsed().into()),
+                        .map_or(now + told.offset, |heard| node.caught_up(heard).elapsed().into()),
                 }),
                 seats: BySeat::from_fn(|seat| self.seats[seat].attendance(now)),
                 spectators: self.viewers.iter().any(|viewer| self.seat_of(viewer.player).is_none()),

@@ -63,7 +63,7 @@ impl Presence {
 
     /// The client has gone.
     pub fn closed(&self, socket: SocketId) {
-        self.0.borrow_mut().forget(socket, None);
+        self.0.borrow_mut().closed(socket);
     }
 
     /// Sends the clients to other nodes, at a pace that those can take.

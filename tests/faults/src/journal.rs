@@ -61,7 +61,7 @@ pub struct Move {
 impl Journal {
     pub fn note(&mut self, update: Update) {
         match update {
-            Update::Heard(message, at) => self.hear(message, at),
+            Update::Heard(message, at, _) => self.hear(message, at),
             Update::Lost(error) => {
                 let from = Instant::now();
                 self.losses.push(from);

@@ -128,5 +128,7 @@ fn program(name: &str) -> PathBuf {
         .flat_map(std::env::split_paths)
         .chain(debians.map(|it| it.path().join("bin")));
     let initdb = folders.find_map(|folder| folder.join("initdb").canonicalize().ok());
-    initdb.expect("PostgreSQL: apt install postgresql, or name its folder in POSTGRES_BIN").with_file_name(name)
+    initdb
+        .expect("PostgreSQL: apt install postgresql, or name its folder in POSTGRES_BIN")
+        .with_file_name(name)
 }

@@ -167,7 +167,8 @@ impl Process {
         .await;
     }
 
-    fn read(&self, file: &str) -> String {
+    /// A file in its working folder.
+    pub fn read(&self, file: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.folder.path().join(file)).unwrap()).into_owned()
     }
 }

@@ -30,7 +30,7 @@ pub async fn run(flags: Flags) -> Result<ExitCode, String> {
 
     let alive = || members.iter().filter(|member| member.condition != Condition::Silent);
     let owned: usize = alive().map(|member| member.shards).sum();
-    let matches: u64 = alive().map(|member| member.bulletin.playing).sum();
+    let matches: u64 = alive().map(|member| member.bulletin.matches).sum();
     let players: u64 = alive().map(|member| member.bulletin.online).sum();
     let shards = cluster.shards;
     say(format!(
@@ -69,7 +69,7 @@ fn row(member: &Member) -> [String; 7] {
         version.clone(),
         state.into(),
         figure(Role::Match, shards.to_string()),
-        figure(Role::Match, bulletin.playing.to_string()),
+        figure(Role::Match, bulletin.matches.to_string()),
         figure(Role::Presence, bulletin.online.to_string()),
     ]
 }

@@ -21,7 +21,6 @@ export class Match {
   /** @type {Topic<MatchEvent | null>} carries the event, if one was the cause */
   changed = new Topic();
 
-  #session;
   #socket;
   /** When the clocks were read. Monotonic, so the device's date and time don't matter. */
   #readAt = 0;
@@ -34,7 +33,6 @@ export class Match {
    */
   constructor(id, session) {
     this.id = id;
-    this.#session = session;
     this.#socket = session.socket;
   }
 

@@ -136,7 +136,9 @@ impl Referee {
                     .for_each(|report| self.hear_holder(round, report, seat, at_deadline));
                 reports.iter().for_each(|report| self.let_in(round, report, seat));
             }
-            self.make_good_outages(round);
+            if self.node.is_door_open() {
+                self.make_good_outages(round);
+            }
         }
         for Received { from, body: report, .. } in reports {
             if report.spectators || report.seats.0.into_iter().any(is_connected) {
@@ -151,7 +153,7 @@ impl Referee {
     /// Gives absent players the time in which they could not have come back, and ends spent excuses.
     pub(super) fn make_good_outages(&mut self, round: &mut Round) {
         for seat in Seat::BOTH {
-            if self.is_held(seat) || !self.node.is_door_open() {
+            if self.is_held(seat) {
                 continue;
             }
             let (fault, cause) = self.take_debt(round, seat, Millis::ZERO);

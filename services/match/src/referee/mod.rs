@@ -167,6 +167,10 @@ impl Referee {
         self.take_attendance(&mut round, tray, &silent, heard_until.is_some());
         self.judge_moves(&mut round, tray, heard_until);
         self.note_absences(&mut round);
+        // An entry stores the time, and a later owner takes all that came before it to be made good.
+        if !round.events.is_empty() && !self.has_ended() && !self.node.is_door_open() {
+            self.make_good_outages(&mut round);
+        }
 
         if !round.events.is_empty() || round.began_at.is_none() {
             return Step::Commit(self.commit(round));

@@ -53,7 +53,8 @@ impl Referee {
                 _ if self.is_held(seat) || head.is_none() => Millis::ZERO,
                 Some(_) if was_here => now,
                 Some((_, orphaned)) if orphaned > STILL_AT_WORK => orphaned,
-                None if !was_here && was_outage => self.history.seating.setup.grace,
+                None if was_outage && was_here => now,
+                None if was_outage => self.history.seating.setup.grace,
                 _ => Millis::ZERO,
             };
             self.ledgers[seat].takeover_debt = in_doubt;

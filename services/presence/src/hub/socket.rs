@@ -163,8 +163,14 @@ impl Hub {
         self.forget(id, cause);
     }
 
-    /// The socket has closed. There is a `cause` if that is our fault.
-    pub fn forget(&mut self, id: SocketId, cause: Option<Cause>) {
+    /// A client that left while we did not answer has gone down with this node.
+    pub fn closed(&mut self, id: SocketId) {
+        let cause = self.clock.has_just_woken().then_some(Cause::Reconnect);
+        self.forget(id, cause);
+    }
+
+    /// There is a `cause` if the socket's end is our fault.
+    fn forget(&mut self, id: SocketId, cause: Option<Cause>) {
         let Some(socket) = self.sockets.0.remove(&id) else { return };
         self.limits.count_out(socket.client);
         for &followed in &socket.follows {

@@ -87,14 +87,11 @@ async fn a_client_that_stops_reading_is_dropped() {
         long.a.ok(long.guess(index, Duel::MISS)).await;
         long.b.ok(long.guess(index, Duel::MISS)).await;
     }
-    let commands = ["watch", "unwatch"].map(|kind| Frame::text(long.command(kind).to_string()));
+    let watch = Frame::text(long.command("watch").to_string());
     ride_out(&picas, &["not_reading", "silent"], async || {
         let mut eve = greeted(&picas).await;
         let ask_for_views = async {
-            for command in commands.iter().cycle() {
-                if eve.send(command.clone()).await.is_err() {
-                    break;
-                }
+            while eve.send(watch.clone()).await.is_ok() {
                 tokio::time::sleep(std::time::Duration::from_millis(10)).await;
             }
         };

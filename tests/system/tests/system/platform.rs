@@ -26,14 +26,15 @@ struct Signer {
 
 impl Signer {
     fn new(id: &'static str) -> Self {
+        let pkcs8 = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
         Self {
             id,
-            key: EncodingKey::from_ec_der(&rcgen::KeyPair::generate().unwrap().serialize_der()),
+            key: EncodingKey::from_ed_der(&[&pkcs8[..], &rand::random::<[u8; 32]>()].concat()),
         }
     }
 
     fn jwks(&self) -> String {
-        let mut key = Jwk::from_encoding_key(&self.key, Algorithm::ES256).unwrap();
+        let mut key = Jwk::from_encoding_key(&self.key, Algorithm::EdDSA).unwrap();
         key.common.key_id = Some(self.id.into());
         json!({"keys": [{"kty": "of a later age"}, key]}).to_string()
     }
@@ -44,7 +45,7 @@ impl Signer {
         let fields = claims.as_object_mut().unwrap();
         fields.extend(changes.as_object().unwrap().clone());
         fields.retain(|_, value| !value.is_null());
-        let header = Header { kid: Some(self.id.into()), ..Header::new(Algorithm::ES256) };
+        let header = Header { kid: Some(self.id.into()), ..Header::new(Algorithm::EdDSA) };
         jsonwebtoken::encode(&header, &claims, &self.key).unwrap()
     }
 }

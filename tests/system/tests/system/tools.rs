@@ -102,9 +102,10 @@ async fn inspect_shows_charges_and_credits_and_no_live_secret() {
             Plan::new(shape).with("data-dir", folder.path().to_str().unwrap()).start().await;
         let mut duel = Duel::playing(&picas, terms()).await;
         duel.a.ok(duel.guess(0, Duel::MISS)).await;
-        picas.node_mut("match", 0).kill().await;
-        picas.node_mut("match", 0).restart().await;
-        duel.b = picas.connect(&duel.b.guest(), 0).await;
+        picas.node_mut("match", 0).signal(Signal::SIGSTOP);
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        picas.node_mut("match", 0).signal(Signal::SIGCONT);
+        duel.b.expect("clocks").await;
         duel.b.ok(duel.guess(0, Duel::MISS)).await;
         let inspect = async |id: &str| picas.tool(&["inspect", id]).await;
 

@@ -10,7 +10,6 @@ use crate::duel::{Duel, terms};
 on_both_shapes!(
     a_spectator_follows_a_match_to_its_end_and_may_look_afterwards,
     unwatch_stops_a_spectators_events_but_not_a_players,
-    an_ended_match_is_forgotten_after_its_retention,
     a_socket_watches_at_most_32_matches,
 );
 
@@ -71,8 +70,9 @@ async fn unwatch_stops_a_spectators_events_but_not_a_players(shape: Shape) {
     assert_eq!(duel.a.count("away"), 0);
 }
 
-async fn an_ended_match_is_forgotten_after_its_retention(shape: Shape) {
-    let picas = Plan::new(shape).with("retention", "1s").start().await;
+#[tokio::test]
+async fn without_a_database_an_ended_match_is_forgotten_after_its_retention() {
+    let picas = Plan::new(Shape::THREE_SERVICES).with("retention", "1s").start().await;
     let live = Duel::choosing(&picas, terms()).await;
     let mut ended = Duel::ended(&picas).await;
     let route = format!("matches/{}", ended.id);
@@ -83,7 +83,7 @@ async fn an_ended_match_is_forgotten_after_its_retention(shape: Shape) {
 }
 
 async fn a_socket_watches_at_most_32_matches(shape: Shape) {
-    let picas = Deployment::start(shape).await;
+    let picas = Plan::limited(shape).start().await;
     let mut cy = picas.player("Cy", 0).await;
     let mut watched = Vec::new();
     for _ in 0..32 {

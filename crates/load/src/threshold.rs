@@ -1,0 +1,74 @@
+//! Upper bounds on a run's figures.
+
+use std::str::FromStr;
+
+use clap::ValueEnum;
+
+use crate::scenario::time;
+use crate::tally::{Step, Tally, total};
+
+const QUANTILES: [(&str, f64); 5] =
+    [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)];
+
+#[derive(Clone)]
+pub struct Threshold {
+    name: String,
+    figure: Figure,
+    most: f64,
+}
+
+#[derive(Clone, Copy)]
+enum Figure {
+    Latency(Step, f64),
+    GivenBack,
+    Errors,
+}
+
+impl FromStr for Threshold {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let unknown = || {
+            "write errors=N, given_back=TIME, or STEP.QUANTILE=TIME with connect, pairing, ok, move or \
+             list, and p50, p90, p99, p99.9 or max"
+                .to_owned()
+        };
+        let (name, most) = text
+            .split_once('=')
+            .map(|(name, most)| (name.trim(), most.trim()))
+            .ok_or_else(unknown)?;
+        let latency = || {
+            let (step, quantile) = name.split_once('.')?;
+            let (_, quantile) = QUANTILES.into_iter().find(|it| it.0 == quantile)?;
+            Some(Figure::Latency(Step::from_str(step, false).ok()?, quantile))
+        };
+        let ms = || time(most).map(|time| time.as_secs_f64() * 1000.0);
+        let (figure, most) = match name {
+            "errors" => (Figure::Errors, most.parse::<u32>().map_err(|_| unknown())?.into()),
+            "given_back" => (Figure::GivenBack, ms()?),
+            _ => (latency().ok_or_else(unknown)?, ms()?),
+        };
+        Ok(Self { name: name.into(), figure, most })
+    }
+}
+
+impl Threshold {
+    /// What is wrong, if anything. A bound on a figure with no samples is not met.
+    pub fn breach(&self, tally: &Tally) -> Option<String> {
+        let Self { name, most, .. } = self;
+        let (found, unit) = match self.figure {
+            Figure::Latency(step, quantile) => {
+                (tally.latency_us.get(&step).and_then(|it| it.ms_at(quantile)), " ms")
+            }
+            Figure::GivenBack => (Some(total(&tally.given_back_ms) as f64), " ms"),
+            Figure::Errors => (Some(total(&tally.errors) as f64), ""),
+        };
+        match found {
+            Some(found) if found <= *most => None,
+            Some(found) => {
+                Some(format!("{name} was {found}{unit}, over its threshold of {most}{unit}"))
+            }
+            None => Some(format!("{name} had no samples")),
+        }
+    }
+}
