@@ -14,6 +14,11 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { "no-console": "error", "no-restricted-properties": ["error", ...parsesMarkup] },
   },
+  { files: ["tests/bench/**"], languageOptions: { globals: globals.node } },
+  {
+    files: ["deploy/k6/**"],
+    languageOptions: { globals: { ...globals.worker, __ENV: "readonly" } },
+  },
   {
     files: ["tests/browser/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },

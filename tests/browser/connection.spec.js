@@ -146,7 +146,6 @@ test(
 
     await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
     await expect.poll(toasts).toContain("We had a fault, so you get");
-    console.log(await toasts());
     await expect(second.rival.rows).toHaveCount(1);
     await second.guess("12345");
     await expect(first.result).toContainText("You lost");

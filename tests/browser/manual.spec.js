@@ -1,4 +1,4 @@
-import { execFile, spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -6,17 +6,12 @@ import { ONCE, expect, test } from "./support/fixtures.js";
 
 const docs = (name) => readFileSync(join(import.meta.dirname, "../../docs", name), "utf8");
 
-function findPython() {
-  const found = [process.env.PYTHON ?? "python3", "/usr/bin/python3"].find(
-    (python) => spawnSync(python, ["-c", "import websockets"]).status === 0,
-  );
-  if (found) return found;
-  throw new Error("No Python has the `websockets` package: run tests/install, or set PYTHON.");
-}
+/** tests/install makes it, with the `websockets` package. */
+const PYTHON = join(import.meta.dirname, "../../target/tools/python/bin/python3");
 
 test("the Python bot on the protocol page plays a whole match", ONCE, async ({ server }) => {
   const [, source] = docs("protocol.md").match(/^```python\n(.*?)^```$/ms);
-  const { stdout } = await promisify(execFile)(findPython(), ["-c", source, server.url], {
+  const { stdout } = await promisify(execFile)(PYTHON, ["-c", source, server.url], {
     env: { ...process.env, no_proxy: "127.0.0.1" },
     timeout: test.info().timeout,
   });

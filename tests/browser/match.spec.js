@@ -53,7 +53,7 @@ test("totals only shows two counts and no colour, and notes are not marks", asyn
   await first.page.reload();
   await expect(first.button("4, noted as ruled out")).toBeVisible();
   for (const { page } of [first, second]) {
-    await expect(page.locator(":is(.board, .keypad) [data-mark]")).toHaveCount(0);
+    await expect(page.locator(":is(.rows, .next, .secret, .keypad) [data-mark]")).toHaveCount(0);
   }
   await expect(second.page.locator("[data-note]")).toHaveCount(0);
 });

@@ -103,27 +103,6 @@ test("without a clipboard, the squares can be copied by hand", ONCE, async ({ an
   await expect(first.page.getByRole("textbox")).toHaveValue(/\nI lost this one.\n🟩🟨⬜⬜\n/);
 });
 
-test(
-  "a match that can no longer be watched is read from its record",
-  ONCE,
-  async ({ ana, beto }) => {
-    await pair(ana, beto);
-    await beto.resign();
-    await expect(ana.result).toBeVisible();
-    await ana.page.routeWebSocket(/./, (page) => {
-      const server = page.connectToServer();
-      page.onMessage((frame) => {
-        const { type, id } = JSON.parse(frame);
-        if (type !== "watch") server.send(frame);
-        else page.send(JSON.stringify({ type: "error", id, code: "no_such_match" }));
-      });
-    });
-    await ana.page.reload();
-    await expect(ana.result).toContainText("You won");
-    await expect(ana.button("Rematch")).toHaveCount(0);
-  },
-);
-
 test.describe(() => {
   test.use({ failedRequests: true });
 

@@ -81,6 +81,7 @@ test(
       new Set([ana.link.url]),
     );
 
+    expect(responses.filter((it) => it.url().includes("/strings/"))).toHaveLength(1);
     const files = responses.filter((it) => it.url().includes("/assets/"));
     expect(files.map((it) => it.url()).filter((url) => url.includes("review"))).toEqual([]);
     for (const file of files) expect(file.headers()["cache-control"]).toContain("immutable");

@@ -1,11 +1,19 @@
 import { Refusal } from "./net/refusal.js";
 import { language } from "./preferences.js";
-import { en } from "./strings/en.js";
-import { es } from "./strings/es.js";
 
+/** @import { en } from "./strings/en.js" */
 /** @typedef {keyof typeof en} Key */
 
-const catalogues = { en, es };
+/** @type {(code: typeof language.value) => Promise<typeof en>} only the one in use is fetched */
+const fetchStrings = async (code) => (await import(`./strings/${code}.js`))[code];
+
+let strings = await fetchStrings(language.value);
+
+/** @param {typeof language.value} code */
+export async function switchLanguage(code) {
+  strings = await fetchStrings(code).catch(() => Promise.reject(new Refusal("offline")));
+  language.value = code;
+}
 
 /**
  * A string in the player's language, with its `{placeholders}` filled.
@@ -13,7 +21,7 @@ const catalogues = { en, es };
  * @param {Record<string, string | number>} [values]
  */
 export function t(key, values = {}) {
-  return catalogues[language.value][key].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+  return strings[key].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
 }
 
 /**
@@ -21,7 +29,7 @@ export function t(key, values = {}) {
  * @param {string} key
  * @returns {key is Key}
  */
-export const isKey = (key) => Object.hasOwn(en, key);
+export const isKey = (key) => Object.hasOwn(strings, key);
 
 /**
  * @param {"guesses" | "exact" | "present" | "codes" | "slips" | "games" | "wins" | "losses"} noun

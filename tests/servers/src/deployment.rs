@@ -200,6 +200,11 @@ impl Redis {
         self.on_primaries::<()>(&["CLIENT", "KILL", "TYPE", "pubsub"]);
     }
 
+    /// Those of primaries and replicas that are running.
+    pub fn process_ids(&self) -> Vec<u32> {
+        self.servers.iter().filter_map(Server::process_id).collect()
+    }
+
     pub fn key_count(&self) -> usize {
         self.on_primaries::<usize>(&["DBSIZE"]).into_iter().sum()
     }

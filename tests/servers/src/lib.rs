@@ -1,4 +1,4 @@
-//! Real Redis and PostgreSQL servers for tests, on loopback and in temporary folders, and the faults that befall
+//! Real Redis, PostgreSQL and Prometheus servers for tests, on loopback and in temporary folders, and the faults that befall
 //! them. They end when they are dropped, or when the test's process does.
 //!
 //! The program is `$REDIS_SERVER`, or `redis-server` on the `PATH`. Every method blocks until its
@@ -10,6 +10,7 @@ mod cluster;
 mod database;
 mod deployment;
 mod port;
+mod prometheus;
 mod sentinel;
 mod server;
 
@@ -18,6 +19,7 @@ pub use redis::Value;
 pub use self::certificate::certificate_authority;
 pub use self::database::Database;
 pub use self::deployment::{Options, Redis, Topology};
+pub use self::prometheus::Prometheus;
 
 /// The only prefix that the user of [`Options::acl`] may use.
 pub const PREFIX: &str = "picas";

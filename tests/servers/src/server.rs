@@ -112,10 +112,14 @@ impl Server {
     }
 
     pub fn set_paused(&self, paused: bool) {
-        let id = self.process.lock().unwrap().as_ref().map(Child::id).expect("a running server");
+        let id = self.process_id().expect("a running server");
         let signal = if paused { Signal::SIGSTOP } else { Signal::SIGCONT };
         kill(Pid::from_raw(id.cast_signed()), signal).unwrap();
         self.paused.store(paused, Ordering::Relaxed);
+    }
+
+    pub fn process_id(&self) -> Option<u32> {
+        self.process.lock().unwrap().as_ref().map(Child::id)
     }
 
     pub fn is_paused(&self) -> bool {

@@ -69,6 +69,19 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn id(&self) -> u32 {
+        self.running.child.id()
+    }
+
+    /// Such as `lobby`.
+    pub fn command(&self) -> &str {
+        self.launch.args.first().map_or("serve", String::as_str)
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.running.status().is_none()
+    }
+
     pub fn public_address(&self) -> SocketAddr {
         self.public
     }
@@ -152,7 +165,7 @@ impl Process {
 
     /// Waits until it listens, after [`Launch::spawn`].
     pub async fn await_addresses(&mut self) {
-        let has_public_port = self.launch.args.first().is_none_or(|command| command != "match");
+        let has_public_port = self.command() != "match";
         (self.public, self.admin) = eventually("the process to listen", async || {
             assert_eq!(self.running.status(), None, "the process ended as it started");
             let printed = self.stdout();
@@ -168,8 +181,12 @@ impl Process {
     }
 
     /// A file in its working folder.
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
     pub fn read(&self, file: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.folder.path().join(file)).unwrap()).into_owned()
+        String::from_utf8_lossy(&fs::read(self.file(file)).unwrap()).into_owned()
     }
 }
 

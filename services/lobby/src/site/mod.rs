@@ -5,7 +5,9 @@ mod release;
 mod shelf;
 
 use actix_web::http::Method;
-use actix_web::http::header::{ACCEPT_ENCODING, CACHE_CONTROL, CONTENT_ENCODING, VARY};
+use actix_web::http::header::{
+    ACCEPT_ENCODING, ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, VARY,
+};
 use actix_web::web::{Data, Path, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use picas_protocol::{ErrorCode, Failure};
@@ -57,8 +59,7 @@ impl Site {
         let features: Vec<_> = features.into_iter().filter(|it| it.1).map(|it| it.0).collect();
         let assets = format!("/assets/{}", shelf.own().name);
         // Without these, each level of imports would cost a phone one more round trip.
-        let preload = |path| format!(r#"<link rel="modulepreload" href="{assets}/{path}" />"#);
-        let preloads: String = first_modules().into_iter().map(preload).collect();
+        let preloads: String = first_modules().iter().map(|path| preload(&assets, path)).collect();
         let page = template()
             .replace("{{assets}}", &assets)
             .replace("{{socket_url}}", &escape(socket_url))
@@ -78,7 +79,8 @@ impl Site {
 }
 
 async fn page(site: Data<Site>, lobby: Data<Lobby>, request: HttpRequest) -> HttpResponse {
-    let tags = preview::tags(&lobby, &request, &site.assets).await;
+    let tags = preview::tags(&lobby, &request, &site.assets).await
+        + &preload(&site.assets, &format!("strings/{}.js", likely_language(&request)));
     HttpResponse::Ok()
         .content_type("text/html; charset=utf-8")
         .insert_header((CACHE_CONTROL, "no-cache"))
@@ -87,6 +89,17 @@ async fn page(site: Data<Site>, lobby: Data<Lobby>, request: HttpRequest) -> Htt
         // The path of an invite or a match is all that it takes to open it.
         .insert_header(("referrer-policy", "no-referrer"))
         .body(site.page.replacen("{{head}}", &tags, 1))
+}
+
+fn preload(assets: &str, path: &str) -> String {
+    format!(r#"<link rel="modulepreload" href="{assets}/{path}" />"#)
+}
+
+/// The one that the page will choose, unless its player has chosen another.
+fn likely_language(request: &HttpRequest) -> &'static str {
+    let wanted = request.headers().get(ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok());
+    let known = |tag: &str| ["en", "es"].into_iter().find(|code| tag.trim().starts_with(code));
+    wanted.unwrap_or_default().split(',').find_map(known).unwrap_or("en")
 }
 
 async fn asset(

@@ -6,6 +6,8 @@ import { Topic } from "../topic.js";
 
 /** The server's page size, so that one request fills the gap before the rows that we hold. */
 const ROWS_PER_PAGE = 200;
+/** More than a slow network puts between the server's count of a clock and ours. */
+const NOTICEABLE_MS = 1_500;
 
 /** @param {SeatIndex} seat */
 export const other = (seat) => (seat === 0 ? 1 : 0);
@@ -20,6 +22,8 @@ export class Match {
   unanswered = null;
   /** @type {Topic<MatchEvent | null>} carries the event, if one was the cause */
   changed = new Topic();
+  /** @type {Topic<number>} a new view has put our clock back by so many milliseconds */
+  regained = new Topic();
 
   #socket;
   /** When the clocks were read. Monotonic, so the device's date and time don't matter. */
@@ -60,6 +64,11 @@ export class Match {
 
   /** @param {View} view */
   replace(view) {
+    const { you } = view;
+    const isSameTurn =
+      you !== null && this.view?.seats[you].row_count === view.seats[you].row_count;
+    const gained = isSameTurn && view.running[you] ? view.clocks_ms[you] - this.clockMs(you) : 0;
+    if (gained > NOTICEABLE_MS && this.view?.phase === view.phase) this.regained.emit(gained);
     this.view = view;
     this.missing = false;
     this.#closing = [];

@@ -24,6 +24,8 @@ export function narrate(match, signal) {
   }
 
   match.changed.on(tell, signal);
+  // Time given back while we were disconnected comes as no event.
+  match.regained.on((ms) => toast(t("credit.yours", { time: duration(ms) })), signal);
   tell(null);
 }
 

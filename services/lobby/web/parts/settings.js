@@ -4,10 +4,10 @@ import { el, setAttribute } from "../dom.js";
 import { has } from "../features.js";
 import { language, theme } from "../preferences.js";
 import { profilePath } from "../router.js";
-import { explain, t } from "../text.js";
+import { explain, switchLanguage, t } from "../text.js";
 import { choice } from "./choice.js";
 import { openDialog } from "./dialog.js";
-import { toast } from "./notices.js";
+import { complain, toast } from "./notices.js";
 
 /** Each in its own tongue, for someone who can't read the current one. */
 export const LANGUAGE_NAMES = { en: "English", es: "Español" };
@@ -49,7 +49,7 @@ export function openSettings(session) {
       t("settings.language"),
       /** @type {[typeof language.value, string][]} */ (Object.entries(LANGUAGE_NAMES)),
       language.value,
-      (value) => (language.value = value),
+      (value) => switchLanguage(value).catch(complain),
     );
     const themes = /** @type {const} */ (["auto", "light", "dark"]);
     dialog.show(

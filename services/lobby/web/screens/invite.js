@@ -1,7 +1,6 @@
 /** @import { Offer } from "../net/protocol.js" */
 /** @import { Session } from "../session.js" */
 import { el, fill, setAttribute, setText } from "../dom.js";
-import { has } from "../features.js";
 import { getOffer } from "../net/api.js";
 import { refusedAs } from "../net/refusal.js";
 import { complain } from "../parts/notices.js";
@@ -154,14 +153,12 @@ function guestCard(session, { id, terms, player, away }, gone, signal) {
     "div",
     { class: "card notice" },
     tiles("?".repeat(terms.length)),
-    el("h1", {}, t("invite.challenge", { name: player.name })),
-    has("records") &&
-      el(
-        "p",
-        { class: "name" },
-        player.account ? seal() : null,
-        t(player.account ? "player.account" : "player.noAccount"),
-      ),
+    el(
+      "h1",
+      {},
+      ...(player.account ? [seal(), " "] : []),
+      t("invite.challenge", { name: player.name }),
+    ),
     termList(terms),
     el("p", {}, t("lobby.pitch")),
     el("div", { class: "actions" }, button),

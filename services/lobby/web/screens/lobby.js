@@ -6,10 +6,11 @@ import { openOfferForm } from "../lobby/offer-form.js";
 import { offerList } from "../lobby/offer-list.js";
 import { quickPlay } from "../lobby/quick-play.js";
 import { icon } from "../parts/icon.js";
+import { complain } from "../parts/notices.js";
 import { LANGUAGE_NAMES } from "../parts/settings.js";
 import { legend, tiles } from "../parts/tiles.js";
 import { language } from "../preferences.js";
-import { t } from "../text.js";
+import { switchLanguage, t } from "../text.js";
 
 /**
  * @param {Session} session
@@ -55,7 +56,11 @@ export function lobbyScreen(session, signal) {
       has("records") && el("a", { class: "link", href: "/leaderboard" }, t("leaders.title")),
       el(
         "button",
-        { class: "link", lang: otherLanguage, onclick: () => (language.value = otherLanguage) },
+        {
+          class: "link",
+          lang: otherLanguage,
+          onclick: () => switchLanguage(otherLanguage).catch(complain),
+        },
         LANGUAGE_NAMES[otherLanguage],
       ),
     ),

@@ -22,7 +22,6 @@ export const en = {
   "player.guest": "Guest {number}",
   "player.badge": "BOT",
   "player.account": "Registered player",
-  "player.noAccount": "A guest, with no account",
   "player.deleted": "Deleted player",
   "bot.easy": "Easy bot",
   "bot.medium": "Medium bot",

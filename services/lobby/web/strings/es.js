@@ -22,7 +22,6 @@ export const es = {
   "player.guest": "Visitante {number}",
   "player.badge": "BOT",
   "player.account": "Cuenta registrada",
-  "player.noAccount": "Juega sin cuenta",
   "player.deleted": "Cuenta eliminada",
   "bot.easy": "Bot fácil",
   "bot.medium": "Bot medio",

@@ -39,6 +39,8 @@ pub struct Ledger {
     pub mark: Instant,
     /// When a node last let go of the player.
     pub last_held: Instant,
+    /// When they closed a socket, if they have held another since before that.
+    closed: Option<Instant>,
     /// The directory's word on the player, until the match is taken up.
     pub listed: Vec<NodeId>,
     pub takeover_debt: Millis,
@@ -53,6 +55,7 @@ impl Ledger {
         Self {
             mark,
             last_held: mark,
+            closed: None,
             listed,
             takeover_debt: Millis::ZERO,
             went_down: false,
@@ -232,7 +235,7 @@ impl Referee {
             let ledger = &mut self.ledgers[seat];
             let in_touch = self.node.in_touch(node).unwrap_or(ledger.mark);
             // If they closed a socket elsewhere after this node fell silent, that was their last.
-            ledger.went_down = in_touch >= ledger.mark;
+            ledger.went_down = ledger.closed.is_none_or(|closed| in_touch >= closed);
             let blind = round.instant - self.node.caught_up(in_touch).max(ledger.mark);
             (ledger.mark, ledger.last_held) = (round.instant, round.instant);
             self.credit(round, seat, blind.into(), Cause::Stall);
@@ -281,6 +284,7 @@ impl Referee {
             self.follower(report.from).holds[seat] = None;
             let ledger = &mut self.ledgers[seat];
             (ledger.mark, ledger.last_held) = (round.instant, round.instant);
+            ledger.closed = Some(round.instant);
             ledger.went_down = cause.is_some_and(|cause| cause != Cause::Drain);
             ledger.excuse = match attendance {
                 Attendance::Left { blind, .. } if blind > DRAIN_ALLOWANCE => {
@@ -318,9 +322,8 @@ impl Referee {
             if self.history.state.is_away(seat) {
                 self.record(round, Event::Back { seat });
             }
-            // If this node dies before its next beat, they still went down with it.
             let ledger = &mut self.ledgers[seat];
-            (ledger.went_down, ledger.excuse) = (false, None);
+            (ledger.went_down, ledger.excuse, ledger.closed) = (false, None, None);
             ledger.mark = ledger.mark.min(self.node.in_touch(report.from).unwrap_or(ledger.mark));
         }
         self.hold(report.from, seat, self.history.state.clock_left(seat, round.now));

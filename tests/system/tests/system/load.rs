@@ -148,7 +148,7 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
         ("two_results", |it, _| {
             if it["type"] == "ended" {
                 it["result"]["winner"] =
-                    (it["result"]["winner"] == 0).then_some(1).unwrap_or(0).into();
+                    u8::from(it["result"]["winner"] == 0).into();
             }
         }),
         ("leaked_secret", |it, secrets| {

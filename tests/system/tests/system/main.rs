@@ -38,6 +38,7 @@ mod limits;
 mod load;
 mod maintenance;
 mod meddler;
+mod monitoring;
 mod offers;
 mod operator;
 mod platform;

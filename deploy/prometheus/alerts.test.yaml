@@ -1,0 +1,177 @@
+# Each alert is quiet at 20 minutes, and fires at 30.
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'picas_ready{component="lobby"}', values: 1x40 }
+      - { series: 'picas_ready{component="match",instance="a"}', values: 1x20 0x20 }
+      - { series: 'picas_ready{component="match",instance="b"}', values: 0x40 }
+      - { series: 'picas_ready{component="presence"}', values: 1x40 }
+    alert_rule_test:
+      - { alertname: PicasServiceDown, eval_time: 20m }
+      - alertname: PicasServiceDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page, component: match }
+            exp_annotations:
+              summary: "No match node is ready."
+              runbook: docs/monitoring.md#picasservicedown
+  - interval: 1m
+    input_series:
+      - { series: 'picas_shards_owned{instance="a"}', values: 512x40 }
+      - { series: 'picas_shards_owned{instance="b"}', values: 512x20 0x20 }
+      - { series: 'picas_cluster_shards', values: 1024x40 }
+    alert_rule_test:
+      - { alertname: PicasMatchesUnattended, eval_time: 20m }
+      - alertname: PicasMatchesUnattended
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "Some shards have no owner, so their matches stand still."
+              runbook: docs/monitoring.md#picasmatchesunattended
+  - interval: 1m
+    input_series:
+      - { series: 'picas_move_duration_seconds_count', values: 0+1000x40 }
+      - { series: 'picas_move_duration_seconds_bucket{le="0.1"}', values: 0+995x20 20850+950x19 }
+    alert_rule_test:
+      - { alertname: PicasMovesSlow, eval_time: 20m }
+      - alertname: PicasMovesSlow
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "More than 1% of moves take over 100 ms."
+              runbook: docs/monitoring.md#picasmovesslow
+  - interval: 1m
+    input_series:
+      - { series: 'picas_commands_total', values: 0+10000x40 }
+      - { series: 'picas_refusals_total{code="unavailable"}', values: 0+5x20 200+100x19 }
+      - { series: 'picas_refusals_total{code="not_your_turn"}', values: 0+900x40 }
+    alert_rule_test:
+      - { alertname: PicasCommandsFailing, eval_time: 20m }
+      - alertname: PicasCommandsFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "More than 0.1% of players' commands get no answer but `unavailable`."
+              runbook: docs/monitoring.md#picascommandsfailing
+  - interval: 1m
+    input_series:
+      - { series: 'picas_matches_ended_total{reason="aborted"}', values: 0x24 1x16 }
+      - { series: 'picas_matches_ended_total{reason="cracked"}', values: 0+9x40 }
+      - { series: 'picas_matches_lost_total', values: 0x40 }
+    alert_rule_test:
+      - { alertname: PicasMatchesLost, eval_time: 20m }
+      - alertname: PicasMatchesLost
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "Redis has lost the history of live matches."
+              runbook: docs/monitoring.md#picasmatcheslost
+  - interval: 1m
+    input_series:
+      - { series: 'picas_unreadable_total{what="log"}', values: 0x24 1x16 }
+      - { series: 'picas_unreadable_total{what="message"}', values: 0+1x40 }
+    alert_rule_test:
+      - { alertname: PicasUnreadableData, eval_time: 20m }
+      - alertname: PicasUnreadableData
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "A match's log or a player's record can't be read."
+              runbook: docs/monitoring.md#picasunreadabledata
+  - interval: 1m
+    input_series:
+      - { series: 'picas_refusals_total{code="server_full"}', values: 0x40 }
+      - { series: 'picas_http_refusals_total{code="server_full"}', values: 0x20 3+3x19 }
+    alert_rule_test:
+      - { alertname: PicasPlayersTurnedAway, eval_time: 20m }
+      - alertname: PicasPlayersTurnedAway
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "Players are refused because the cluster is full."
+              runbook: docs/monitoring.md#picasplayersturnedaway
+  - interval: 1m
+    input_series:
+      - { series: 'picas_http_request_duration_seconds_count{component="lobby"}', values: 0+1000x40 }
+      - { series: 'picas_http_refusals_total{code="unavailable",component="lobby"}', values: 0+5x20 150+50x19 }
+    alert_rule_test:
+      - { alertname: PicasApiFailing, eval_time: 20m }
+      - alertname: PicasApiFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page }
+            exp_annotations:
+              summary: "More than 1% of requests to the API are answered 503."
+              runbook: docs/monitoring.md#picasapifailing
+  - interval: 1m
+    input_series:
+      - { series: 'picas_results_backlog_age_seconds', values: 1x20 60+60x19 }
+    alert_rule_test:
+      - { alertname: PicasResultsLate, eval_time: 20m }
+      - alertname: PicasResultsLate
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: "Results have waited over a minute for the database."
+              runbook: docs/monitoring.md#picasresultslate
+  - interval: 1m
+    input_series:
+      - { series: 'picas_matches_live', values: 1000x40 }
+      - { series: 'picas_time_given_back_seconds_total{cause="stall"}', values: 0x9 3000x10 4000+1000x19 }
+    alert_rule_test:
+      - { alertname: PicasTimeGivenBack, eval_time: 20m }
+      - alertname: PicasTimeGivenBack
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: "Faults take more than 1% of the time of matches."
+              runbook: docs/monitoring.md#picastimegivenback
+  - interval: 1m
+    input_series:
+      - { series: 'picas_deadline_overdue_seconds_count', values: 0+100x40 }
+      - { series: 'picas_deadline_overdue_seconds_bucket{le="0.5"}', values: 0+99x20 2030+50x19 }
+    alert_rule_test:
+      - { alertname: PicasDeadlinesOverdue, eval_time: 20m }
+      - alertname: PicasDeadlinesOverdue
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: "More than 5% of time-outs and forfeits are declared over half a second late."
+              runbook: docs/monitoring.md#picasdeadlinesoverdue
+  - interval: 1m
+    input_series:
+      - { series: 'picas_sockets{component="presence"}', values: 14000x20 16000x20 }
+      - { series: 'picas_sockets_max{component="presence"}', values: 20000x40 }
+      - { series: 'picas_matches_live{component="match"}', values: 100x40 }
+      - { series: 'picas_matches_max{component="match"}', values: 25000x40 }
+    alert_rule_test:
+      - { alertname: PicasNearlyFull, eval_time: 20m }
+      - alertname: PicasNearlyFull
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: ticket, component: presence }
+            exp_annotations:
+              summary: "The presence nodes are three quarters full."
+              runbook: docs/monitoring.md#picasnearlyfull
+  - interval: 1m
+    input_series:
+      - { series: 'picas_actor_panics_total', values: 0x24 1x16 }
+    alert_rule_test:
+      - { alertname: PicasActorPanicked, eval_time: 20m }
+      - alertname: PicasActorPanicked
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: ticket }
+            exp_annotations:
+              summary: "A match's actor panicked, and was loaded again from its log."
+              runbook: docs/monitoring.md#picasactorpanicked

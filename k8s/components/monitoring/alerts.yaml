@@ -1,0 +1,120 @@
+# Its spec is deploy/prometheus/alerts.yaml, indented. tests/deploy/run checks that.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: picas
+spec:
+  groups:
+    - name: picas
+      rules:
+        - alert: PicasServiceDown
+          expr: |
+            label_replace(absent(picas_ready{component="lobby"} == 1), "component", "lobby", "", "")
+            or label_replace(absent(picas_ready{component="match"} == 1), "component", "match", "", "")
+            or label_replace(absent(picas_ready{component="presence"} == 1), "component", "presence", "", "")
+          for: 1m
+          labels: { severity: page }
+          annotations:
+            summary: "No {{ $labels.component }} node is ready."
+            runbook: docs/monitoring.md#picasservicedown
+        - alert: PicasMatchesUnattended
+          expr: |
+            sum(picas_shards_owned) < max(picas_cluster_shards)
+          for: 1m
+          labels: { severity: page }
+          annotations:
+            summary: "Some shards have no owner, so their matches stand still."
+            runbook: docs/monitoring.md#picasmatchesunattended
+        - alert: PicasMovesSlow
+          expr: |
+            sum(rate(picas_move_duration_seconds_bucket{le="0.1"}[2m]))
+            < 0.99 * sum(rate(picas_move_duration_seconds_count[2m]))
+          for: 5m
+          labels: { severity: page }
+          annotations:
+            summary: "More than 1% of moves take over 100 ms."
+            runbook: docs/monitoring.md#picasmovesslow
+        - alert: PicasCommandsFailing
+          expr: |
+            sum(rate(picas_refusals_total{code="unavailable"}[2m]))
+            > 0.001 * sum(rate(picas_commands_total[2m]))
+          for: 2m
+          labels: { severity: page }
+          annotations:
+            summary: "More than 0.1% of players' commands get no answer but `unavailable`."
+            runbook: docs/monitoring.md#picascommandsfailing
+        - alert: PicasMatchesLost
+          expr: |
+            sum(increase(picas_matches_ended_total{reason="aborted"}[15m])) > 0
+            or sum(increase(picas_matches_lost_total[15m])) > 0
+          labels: { severity: page }
+          annotations:
+            summary: "Redis has lost the history of live matches."
+            runbook: docs/monitoring.md#picasmatcheslost
+        - alert: PicasUnreadableData
+          expr: |
+            sum(increase(picas_unreadable_total{what=~"log|record"}[15m])) > 0
+          labels: { severity: page }
+          annotations:
+            summary: "A match's log or a player's record can't be read."
+            runbook: docs/monitoring.md#picasunreadabledata
+        - alert: PicasPlayersTurnedAway
+          expr: |
+            sum(rate(picas_refusals_total{code="server_full"}[2m])) > 0
+            or sum(rate(picas_http_refusals_total{code="server_full"}[2m])) > 0
+          for: 5m
+          labels: { severity: page }
+          annotations:
+            summary: "Players are refused because the cluster is full."
+            runbook: docs/monitoring.md#picasplayersturnedaway
+        - alert: PicasApiFailing
+          expr: |
+            sum(rate(picas_http_refusals_total{code="unavailable",component="lobby"}[2m]))
+            > 0.01 * sum(rate(picas_http_request_duration_seconds_count[2m]))
+          for: 5m
+          labels: { severity: page }
+          annotations:
+            summary: "More than 1% of requests to the API are answered 503."
+            runbook: docs/monitoring.md#picasapifailing
+        - alert: PicasResultsLate
+          expr: |
+            max(picas_results_backlog_age_seconds) > 60
+          for: 5m
+          labels: { severity: ticket }
+          annotations:
+            summary: "Results have waited over a minute for the database."
+            runbook: docs/monitoring.md#picasresultslate
+        - alert: PicasTimeGivenBack
+          expr: |
+            sum(rate(picas_time_given_back_seconds_total[2m]))
+            > 0.01 * sum(picas_matches_live)
+          for: 6m
+          labels: { severity: ticket }
+          annotations:
+            summary: "Faults take more than 1% of the time of matches."
+            runbook: docs/monitoring.md#picastimegivenback
+        - alert: PicasDeadlinesOverdue
+          expr: |
+            sum(rate(picas_deadline_overdue_seconds_bucket{le="0.5"}[2m]))
+            < 0.95 * sum(rate(picas_deadline_overdue_seconds_count[2m]))
+          for: 6m
+          labels: { severity: ticket }
+          annotations:
+            summary: "More than 5% of time-outs and forfeits are declared over half a second late."
+            runbook: docs/monitoring.md#picasdeadlinesoverdue
+        - alert: PicasNearlyFull
+          expr: |
+            sum by (component) (picas_sockets) > 0.75 * sum by (component) (picas_sockets_max)
+            or sum by (component) (picas_matches_live) > 0.75 * sum by (component) (picas_matches_max)
+          for: 5m
+          labels: { severity: ticket }
+          annotations:
+            summary: "The {{ $labels.component }} nodes are three quarters full."
+            runbook: docs/monitoring.md#picasnearlyfull
+        - alert: PicasActorPanicked
+          expr: |
+            sum(increase(picas_actor_panics_total[15m])) > 0
+          labels: { severity: ticket }
+          annotations:
+            summary: "A match's actor panicked, and was loaded again from its log."
+            runbook: docs/monitoring.md#picasactorpanicked

@@ -1,0 +1,187 @@
+//! All in which the three servers differ for a client: how to be seated, and how frames are written.
+
+use clap::ValueEnum;
+use futures_util::{SinkExt, StreamExt};
+use picas_protocol::MatchId;
+use picas_system_tests::post;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::Message as Frame;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
+
+pub const CLOCK_MS: u64 = 3_600_000;
+
+/// Every player's. No guess begins with its first digit, so no match ends.
+pub const SECRET: &str = "01234";
+
+/// Colyseus's codes for its two kinds of frame that matter here.
+const JOIN_ROOM: u8 = 10;
+const ROOM_DATA: u8 = 13;
+
+pub type Socket = WebSocketStream<TcpStream>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+pub enum Kind {
+    Picas,
+    Colyseus,
+    Floor,
+}
+
+/// Addresses are a host and a port.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Target {
+    pub kind: Kind,
+    pub http: String,
+    /// Those of a match's two sockets.
+    pub sockets: [String; 2],
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Heard {
+    Ok,
+    Guessed,
+    Other,
+}
+
+impl Target {
+    /// A match in play: its id, and its sockets with the first mover's first.
+    pub async fn seat(&self) -> (String, [Socket; 2]) {
+        match self.kind {
+            Kind::Picas => {
+                let mut sockets = [self.guest(0).await, self.guest(1).await];
+                let id = start_match(&mut sockets).await;
+                call(&mut sockets[0], json!({"type": "ready", "match": id, "secret": SECRET}))
+                    .await;
+                send(&mut sockets[1], json!({"type": "ready", "match": id, "secret": SECRET}))
+                    .await;
+                let turn =
+                    until(&mut sockets[1], |it| it["phase"] == "playing").await["turn"].take();
+                sockets.rotate_left(usize::from(turn == 1));
+                (id, sockets)
+            }
+            Kind::Colyseus => {
+                let (id, first) = self.join_room("create/duel").await;
+                let (_, second) = self.join_room(&format!("joinById/{id}")).await;
+                (id, [first, second])
+            }
+            Kind::Floor => {
+                let id = MatchId::random(&mut rand::rng()).to_string();
+                let join = async || {
+                    let mut socket = connect(&self.http, &id).await;
+                    next(&mut socket).await;
+                    socket
+                };
+                let sockets = [join().await, join().await];
+                (id, sockets)
+            }
+        }
+    }
+
+    pub async fn guest(&self, place: usize) -> Socket {
+        let guest =
+            post(&format!("http://{}/api/v1/guests", self.http), &json!({})).await.json(201);
+        let mut socket = connect(&self.sockets[place], "ws/v1").await;
+        call(&mut socket, json!({"type": "hello", "token": guest["token"]})).await;
+        socket
+    }
+
+    async fn join_room(&self, how: &str) -> (String, Socket) {
+        let seat =
+            post(&format!("http://{}/matchmake/{how}", self.http), &json!({"secret": SECRET}))
+                .await
+                .json(200);
+        let [process, room, session] =
+            ["processId", "roomId", "sessionId"].map(|it| seat[it].as_str().unwrap());
+        let mut socket =
+            connect(&self.http, &format!("{process}/{room}?sessionId={session}")).await;
+        assert_eq!(next(&mut socket).await.into_data()[0], JOIN_ROOM);
+        socket.send(Frame::binary(vec![JOIN_ROOM])).await.unwrap();
+        (room.into(), socket)
+    }
+}
+
+impl Kind {
+    pub fn guess(self, id: &str, index: u32) -> Frame {
+        let digits = rand::random_range(10_000..100_000).to_string();
+        if self != Self::Colyseus {
+            let fields =
+                format!(r#""id":{index},"match":"{id}","index":{index},"digits":"{digits}""#);
+            return Frame::text(format!(r#"{{"type":"guess",{fields}}}"#));
+        }
+        // MessagePack: the type, and then a map of two 32-bit numbers and a string.
+        let number = index.to_be_bytes();
+        let parts: [&[u8]; 7] = [
+            &[ROOM_DATA],
+            b"\xA5guess\x83\xA2id\xCE",
+            &number,
+            b"\xA5index\xCE",
+            &number,
+            b"\xA6digits\xA5",
+            digits.as_bytes(),
+        ];
+        Frame::binary(parts.concat())
+    }
+}
+
+/// Reads no more of a frame than its type, so that every server's cost the generator the same.
+pub fn classify(frame: &Frame) -> Heard {
+    let kind = match frame {
+        Frame::Text(text) => text.as_bytes().strip_prefix(br#"{"type":""#),
+        Frame::Binary(bytes) if bytes[0] == ROOM_DATA => bytes.get(2..),
+        _ => None,
+    };
+    match kind.unwrap_or_default() {
+        kind if kind.starts_with(b"ok") => Heard::Ok,
+        kind if kind.starts_with(b"guessed") => Heard::Guessed,
+        kind if kind.starts_with(b"error") || kind.starts_with(b"ended") => {
+            panic!("the server sent {frame}")
+        }
+        _ => Heard::Other,
+    }
+}
+
+/// Seats two of Picas's guests, in this order, through a private offer.
+pub async fn start_match([host, guest]: &mut [Socket; 2]) -> String {
+    let terms = json!({"length": 5, "repeats": true, "format": "positional", "clock_ms": CLOCK_MS});
+    let offer = call(host, json!({"type": "offer", "terms": terms, "private": true})).await;
+    send(guest, json!({"type": "accept", "offer": offer["offer"]})).await;
+    until(host, |it| it["type"] == "match").await;
+    until(guest, |it| it["type"] == "match").await["view"]["id"].as_str().unwrap().into()
+}
+
+pub async fn call(socket: &mut Socket, mut command: Value) -> Value {
+    command["id"] = 1.into();
+    send(socket, command).await;
+    until(socket, |it| it["type"] == "ok").await
+}
+
+pub async fn next(socket: &mut Socket) -> Frame {
+    socket.next().await.expect("an open socket").expect("a frame")
+}
+
+async fn send(socket: &mut Socket, command: Value) {
+    socket.send(Frame::text(command.to_string())).await.unwrap();
+}
+
+async fn until(socket: &mut Socket, test: impl Fn(&Value) -> bool) -> Value {
+    loop {
+        let Frame::Text(text) = next(socket).await else { continue };
+        let message: Value = serde_json::from_str(&text).unwrap();
+        assert_ne!(message["type"], "error", "{message}");
+        if test(&message) {
+            return message;
+        }
+    }
+}
+
+async fn connect(address: &str, path: &str) -> Socket {
+    let stream = TcpStream::connect(address).await.unwrap();
+    stream.set_nodelay(true).unwrap();
+    let config = WebSocketConfig::default().read_buffer_size(1024).write_buffer_size(0);
+    client_async_with_config(format!("ws://{address}/{path}"), stream, Some(config))
+        .await
+        .unwrap()
+        .0
+}

@@ -1,0 +1,71 @@
+//! One run of one server: at a steady rate, and then as fast as it goes.
+
+use std::time::{Duration, Instant};
+
+use crate::child::Child;
+use crate::generator::{Order, Outcome};
+use crate::server::{Server, Setup};
+use crate::usage::{cpu_micros, memory_kib};
+
+const MOVES_PER_SECOND: u32 = 4000;
+
+/// Long enough for a JIT to have done its work.
+const WARM_UP: Duration = Duration::from_secs(3);
+const STEADY_FOR: Duration = Duration::from_secs(6);
+const SATURATED_FOR: Duration = Duration::from_secs(4);
+
+#[derive(Clone, Debug)]
+pub struct Spell {
+    /// Of all the server's processes, for one move.
+    pub cpu_micros: f64,
+    /// The same, for each service and then each store.
+    pub shares: Vec<f64>,
+    pub p99_ms: f64,
+    pub moves_per_second: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Figures {
+    pub steady: Spell,
+    pub saturated: Spell,
+    /// Beyond what the server held before its first socket, at the end of the steady spell.
+    pub kib_per_socket: f64,
+}
+
+pub async fn run(setup: Setup) -> Figures {
+    let server = Server::start(setup).await;
+    let memory = || server.services.iter().copied().map(memory_kib).sum::<f64>();
+    let idle = memory();
+    let mut generators: Vec<_> = (0..setup.presences).map(|_| Child::own("generator")).collect();
+    let mut order = |order: Order| -> Vec<Outcome> {
+        generators.iter_mut().for_each(|generator| generator.tell(&order));
+        generators
+            .iter_mut()
+            .map(|generator| serde_json::from_str(&generator.line()).unwrap())
+            .collect()
+    };
+    order(Order::Seat(server.target.clone(), setup.matches / setup.presences as u32));
+
+    let cpu = || {
+        server.services.iter().chain(&server.stores).copied().map(cpu_micros).collect::<Vec<_>>()
+    };
+    let mut play = |every, lasting| {
+        let (before, began) = (cpu(), Instant::now());
+        let outcomes = order(Order::Play { every, lasting });
+        let moves = outcomes.iter().map(|it| it.moves as f64).sum::<f64>();
+        let shares: Vec<_> =
+            cpu().iter().zip(before).map(|(after, before)| (after - before) / moves).collect();
+        let p99_ms = outcomes.iter().map(|it| it.p99_ms).fold(0.0, f64::max);
+        Spell {
+            cpu_micros: shares.iter().sum(),
+            shares,
+            p99_ms,
+            moves_per_second: moves / began.elapsed().as_secs_f64(),
+        }
+    };
+    let every = Some(Duration::from_secs(1) * setup.matches / MOVES_PER_SECOND);
+    play(every, WARM_UP);
+    let steady = play(every, STEADY_FOR);
+    let kib_per_socket = (memory() - idle) / f64::from(2 * setup.matches);
+    Figures { steady, kib_per_socket, saturated: play(None, SATURATED_FOR) }
+}
