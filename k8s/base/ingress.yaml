@@ -5,7 +5,7 @@ kind: Ingress
 metadata:
   name: picas
   annotations:
-    # Presence pings an idle socket every 5 s, so these need not cover a long think.
+    # Presence pings an idle socket every 8 s, so these need not cover a long think.
     nginx.ingress.kubernetes.io/proxy-read-timeout: "120"
     nginx.ingress.kubernetes.io/proxy-send-timeout: "120"
     nginx.ingress.kubernetes.io/proxy-connect-timeout: "2"

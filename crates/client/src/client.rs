@@ -11,7 +11,7 @@ use crate::{Error, State};
 /// Callers beyond this many wait their turn.
 const ORDERS_QUEUED: usize = 8;
 /// Idle sockets usually hear the server's own ping before this, and so send none.
-const PING_AFTER: Duration = Duration::from_secs(6);
+const PING_AFTER: Duration = Duration::from_secs(9);
 /// With `PING_AFTER`, well inside the default grace period.
 const PATIENCE: Duration = Duration::from_secs(4);
 

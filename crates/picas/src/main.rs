@@ -12,6 +12,10 @@ use std::process::ExitCode;
 
 use self::cli::Task;
 
+/// With the system's, allocation is an eighth of a move's cost.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let (cause, code) = match cli::task().map(|task| actix::System::new().block_on(perform(task))) {
         Ok(Ok(code)) => return code,

@@ -19,6 +19,14 @@ const DEAF_AFTER: Duration = Duration::from_secs(1);
 /// A batch goes at once at this size, far below the backlog at which Redis cuts a subscriber.
 const MAX_BATCH_BYTES: usize = 256 << 10;
 
+/// A busy node rests this long after each round of batches, so that more messages share the system
+/// calls of the next, here, in Redis and at its peers. The timer's grain adds up to a millisecond.
+const LINGER: Duration = Duration::from_millis(1);
+
+/// A node is busy once it has this many messages within one window, and to the end of the next.
+const BUSY_MESSAGES: u32 = 100;
+const BUSY_WINDOW: Duration = Duration::from_millis(100);
+
 impl State {
     fn link(&mut self, to: NodeId, now: Instant) -> &mut Link {
         self.links.entry(to).or_insert_with(|| {
@@ -37,6 +45,7 @@ impl Node {
     pub fn send(&self, to: NodeId, message: &impl Serialize) {
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
+        state.messages_lately = state.messages_lately.saturating_add(1);
         let link = state.link(to, now);
         let was_idle = link.pending_bytes() == 0;
         link.push(message);
@@ -64,11 +73,24 @@ impl Node {
     }
 
     pub(super) async fn keep_sending(self) {
+        let (mut window_began, mut was_busy) = (Instant::now(), false);
         loop {
             self.0.has_unsent.notified().await;
-            let (now, mut state) = (Instant::now(), self.0.state.borrow_mut());
-            for to in std::mem::take(&mut state.unsent) {
-                self.publish(&mut state, to, false, now);
+            let now = Instant::now();
+            let is_busy = {
+                let mut state = self.0.state.borrow_mut();
+                for to in std::mem::take(&mut state.unsent) {
+                    self.publish(&mut state, to, false, now);
+                }
+                if now - window_began >= BUSY_WINDOW {
+                    let messages = std::mem::take(&mut state.messages_lately);
+                    was_busy = messages >= BUSY_MESSAGES && now - window_began < 2 * BUSY_WINDOW;
+                    window_began = now;
+                }
+                was_busy || state.messages_lately >= BUSY_MESSAGES
+            };
+            if is_busy {
+                sleep(LINGER).await;
             }
         }
     }

@@ -85,6 +85,8 @@ struct State {
     /// When we were last in touch with each dead peer.
     parted: BTreeMap<NodeId, Instant>,
     unsent: Vec<NodeId>,
+    /// Sent in the present window of the sender's count.
+    messages_lately: u32,
     last_batch: Instant,
     /// When we sent the latest batch to ourselves that has come back.
     looped_back: Instant,
@@ -130,6 +132,7 @@ impl Node {
             links_made: 0,
             parted: BTreeMap::new(),
             unsent: Vec::new(),
+            messages_lately: 0,
             last_batch: now,
             looped_back: now,
             own_blackouts: Blackouts::new(now),

@@ -9,7 +9,7 @@ use crate::metrics;
 const HELLO_WITHIN: Millis = Millis(10_000);
 
 /// Only idle sockets are pinged. This also keeps proxies from closing them.
-const PING_AFTER: Millis = Millis(5_000);
+const PING_AFTER: Millis = Millis(8_000);
 
 /// With the half second between sweeps, a silent player is noticed within 15 s.
 const SILENT_AFTER: Millis = Millis(13_500);

@@ -57,9 +57,12 @@ impl Plan {
     }
 
     /// Sets a flag, such as `grace`, by its variable. Services that don't take it ignore it.
-    pub fn with(mut self, flag: &str, value: &str) -> Self {
-        let name = format!("PICAS_{}", flag.to_uppercase().replace('-', "_"));
-        self.env.push((name, value.to_owned()));
+    pub fn with(self, flag: &str, value: &str) -> Self {
+        self.env(&format!("PICAS_{}", flag.to_uppercase().replace('-', "_")), value)
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.to_owned(), value.to_owned()));
         self
     }
 

@@ -16,7 +16,9 @@ const MEMORY_CAP: u64 = 64 << 20;
 const CLIENTS: usize = 8;
 
 async fn capped(plan: fn(Shape) -> Plan) -> Deployment {
-    let picas = plan(Shape::Cluster { lobbies: 1, presences: 1, matches: 1 }).start().await;
+    // The allocator would reserve a gibibyte before the cap is set, and never ask for more.
+    let plan = plan(Shape::Cluster { lobbies: 1, presences: 1, matches: 1 });
+    let picas = plan.env("MIMALLOC_ARENA_RESERVE", "32MiB").start().await;
     picas.node("presence", 0).cap_memory(MEMORY_CAP);
     picas
 }

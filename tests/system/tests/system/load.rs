@@ -147,8 +147,7 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
         }),
         ("two_results", |it, _| {
             if it["type"] == "ended" {
-                it["result"]["winner"] =
-                    u8::from(it["result"]["winner"] == 0).into();
+                it["result"]["winner"] = u8::from(it["result"]["winner"] == 0).into();
             }
         }),
         ("leaked_secret", |it, secrets| {
