@@ -180,6 +180,10 @@ test("a host platform frames the page, and logs its user in", ONCE, async ({ bro
     await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
     expect(await frame.locator("html").evaluate(() => location.hash)).toBe("");
 
+    await page.route("**/platform-tokens", (route) => route.fulfill({ status: 503, json: { code: "unavailable" } }));
+    await page.reload();
+    await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
+
     const refusal = page.waitForEvent("console", (it) => it.text().includes("frame-ancestors"));
     await page.goto(origin.replace("127.0.0.1", "localhost"));
     await refusal;

@@ -44,7 +44,7 @@ pub async fn read(node: &Node, player: PlayerId) -> Result<Revision, StoreError>
     Ok(stored(node, player).await?.value()?.unwrap_or_default())
 }
 
-/// Stores it unless a later one is there, and has the player's sockets checked against it.
+/// Stores it unless it or a later one is there, and has the player's sockets checked against it.
 pub async fn publish(
     node: &Node,
     player: PlayerId,
@@ -53,7 +53,7 @@ pub async fn publish(
 ) -> Result<(), StoreError> {
     loop {
         let record = stored(node, player).await?;
-        if record.value::<Revision>()?.is_some_and(|known| known.number > revision.number) {
+        if record.value::<Revision>()?.is_some_and(|known| known.number >= revision.number) {
             return Ok(());
         }
         let mut write = Write::default();

@@ -112,6 +112,10 @@ impl Failure {
         Self::new(ErrorCode::AlreadyRegistered, "this token is an account's already")
     }
 
+    pub fn name_fixed() -> Self {
+        Self::new(ErrorCode::NameFixed, "the operator has set your name")
+    }
+
     pub fn wrong_login() -> Self {
         Self::new(ErrorCode::Unauthorized, "no account has this name and password")
     }

@@ -31,6 +31,9 @@ impl Records {
             if member.player.account {
                 return Ok(member);
             }
+            if member.name_is_fixed && member.player.name != *name {
+                return Err(Failure::name_fixed().into());
+            }
             name::claim(db, id, name).await?;
             let sql = "UPDATE players SET kind = 'account', name = $1, password = $2 WHERE id = $3";
             sqlx::query(sql)

@@ -1,7 +1,7 @@
 //! Recorded matches: one, a player's, and the feed of all. Pages are found by key, never by counting.
 
 use picas_protocol::record::{MatchRecord, RatingChange, Report};
-use picas_protocol::{Failure, MatchId, MatchResult, PlayerId, Terms};
+use picas_protocol::{ErrorCode, Failure, MatchId, MatchResult, PlayerId, Terms};
 use serde::de::DeserializeOwned;
 use sqlx::Row;
 use sqlx::any::AnyRow;
@@ -76,7 +76,17 @@ impl Records {
                 subjects: [row.try_get("subject0")?, row.try_get("subject1")?],
             })
         };
-        page(&self.read(async |db| Ok(query.fetch_all(db).await?)).await?, most, report)
+        self.read(async |db| {
+            let last: i64 =
+                sqlx::query_scalar("SELECT last_seq FROM ledger").fetch_one(&mut *db).await?;
+            if after > last {
+                let message =
+                    "this cursor is past the last result: has the database been restored?";
+                return Err(Error::refused(ErrorCode::BadRequest, message));
+            }
+            page(&query.fetch_all(db).await?, most, report)
+        })
+        .await
     }
 
     pub async fn match_record(&self, id: MatchId) -> Result<MatchRecord, Error> {

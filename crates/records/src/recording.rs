@@ -128,6 +128,8 @@ impl Records {
         let mut rated: Vec<_> = lines
             .iter_mut()
             .filter(|line| line.result.setup.terms.is_rated())
+            // One who has been deleted has no rating to be weighed against.
+            .filter(|line| line.result.players.0.iter().all(|it| people.contains(it.id.as_str())))
             .filter_map(|line| Some((line.result.winner_between_people()?, line)))
             .collect();
         if rated.is_empty() {

@@ -10,6 +10,9 @@ pub enum Format {
 
 /// Sends logs to standard error. With no format given, a terminal gets text and anything else JSON.
 pub fn start(format: Option<Format>, filter: EnvFilter) {
+    // It logs an error for each malformed request, so any client could fill the log.
+    let filter =
+        filter.add_directive("actix_http::h1::dispatcher=off".parse().expect("a directive"));
     let is_terminal = std::io::stderr().is_terminal();
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // A closed log pipe must not take the process down.

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use picas_protocol::PlayerId;
 use picas_runtime::limit::{self, Limiter, Rate};
 
 const GUESTS: Rate = Rate {
@@ -35,12 +36,19 @@ const EXCHANGES: Rate = Rate {
     every: Duration::from_millis(50),
 };
 
+/// Where a password is tried. Strangers at the login must not keep its owner from changing it.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Door {
+    /// The account's name, in its form for logging in.
+    Login(String),
+    Token(PlayerId),
+}
+
 pub struct Limits {
     pub guests: Limiter<IpAddr>,
     pub reviews: Limiter<IpAddr>,
     pub logins: Limiter<IpAddr>,
-    /// By the account's name, in its form for logging in.
-    pub attempts: Limiter<String>,
+    pub attempts: Limiter<Door>,
     pub exchanges: Limiter<IpAddr>,
 }
 

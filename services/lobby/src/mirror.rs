@@ -6,11 +6,14 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use picas_cluster::record::{Record, encode};
 use picas_cluster::revision::{self, Revision};
+use picas_cluster::standing::Standing;
 use picas_cluster::store::{Cell, Change, Slot, StoreError, Write};
 use picas_records::{Error, Member, Records};
 use picas_runtime::token;
 use tokio::time::sleep;
 
+use crate::seating::withdraw;
+use crate::service::despite_races;
 use crate::{Lobby, metrics};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -35,8 +38,19 @@ impl Lobby {
         }
     }
 
+    /// The same, and takes down the offers and the seek that show the player's old name.
+    pub(crate) async fn enforce(&self, member: &Member) {
+        self.mirror_soon(member).await;
+        let _ = despite_races(async || {
+            let mut standing = Standing::read(&self.0.node, member.player.id).await?;
+            let changes = withdraw(&mut standing);
+            self.save(&standing, changes).await
+        })
+        .await;
+    }
+
     pub(crate) async fn keep_mirroring(self, records: Records) {
-        let mut was_up = true;
+        let (mut was_up, mut checked) = (true, 0);
         loop {
             let caught_up = self.catch_up(&records).await;
             match &caught_up {
@@ -52,6 +66,7 @@ impl Lobby {
             self.0.database_is_up.set(was_up);
             metrics::DATABASE_DOWN.set((!was_up).into());
             if caught_up != Ok(false) {
+                checked = self.check_on(&records, checked).await.unwrap_or(checked);
                 sleep(LOOK_EVERY).await;
             }
         }
@@ -77,6 +92,18 @@ impl Lobby {
             node.store().write(Slot::Lobby, write).await
         };
         Ok(copy.await.is_err() || members.len() < usize::from(REVISIONS_AT_ONCE))
+    }
+
+    /// One primary of a Redis Cluster can lose its share and leave the cursor standing. So one lobby
+    /// goes round all revisions for ever, a few each second. Returns how far it has come.
+    async fn check_on(&self, records: &Records, since: u64) -> Option<u64> {
+        let node = &self.0.node;
+        if node.lobby_for("mirror") != Some(node.id()) || !self.0.database_is_up.get() {
+            return None;
+        }
+        let members = records.revised_since(since, REVISIONS_AT_ONCE).await.ok()?;
+        try_join_all(members.iter().map(|member| self.mirror(member))).await.ok()?;
+        Some(members.get(usize::from(REVISIONS_AT_ONCE) - 1).map_or(0, |last| last.revision))
     }
 
     /// It need only outlive the tokens that were issued before it.

@@ -1,11 +1,11 @@
 //! Asking for, declining and starting a rematch.
 
-use picas_cluster::directory;
 use picas_cluster::log::{Entry, Seating};
 use picas_cluster::message::ToPresence;
 use picas_cluster::record::Record;
 use picas_cluster::standing::{REMEMBERED_FOR, STARTING, Standing};
 use picas_cluster::store::{Cell, Slot, Write};
+use picas_cluster::{directory, revision};
 use picas_protocol::http::{Rematch, Stance};
 use picas_protocol::{Done, ErrorCode, Failure, MatchId, Player, PlayerId};
 use picas_rules::{Outcome, Seat};
@@ -24,6 +24,9 @@ impl Lobby {
         let node = &self.0.node;
         let (mut before, seat, outcome) = self.find_own_match(player.id, id).await?;
         before.players[seat] = player.clone();
+        if let Some(renamed) = revision::read(node, before.players[seat.rival()].id).await?.player {
+            before.players[seat.rival()] = renamed;
+        }
         let rival = &before.players[seat.rival()];
         let (mut standing, rivals_standing, rivals_nodes) = tokio::try_join!(
             biased;

@@ -84,11 +84,8 @@ impl Lobby {
             }
         };
         for mut standing in standings {
-            let Holdings { offers, seek, .. } = std::mem::take(&mut standing.holdings);
-            let offers = offers.iter().map(|offer| offer_cell(offer.id, offer.private));
-            write
-                .changes
-                .extend(offers.chain(seek.map(|_| seek_cell(standing.player))).map(Change::Delete));
+            write.changes.extend(withdraw(&mut standing));
+            standing.holdings = Holdings::default();
             standing.holdings.seat = seating.seat_of(standing.player).map(|seat| tickets[seat]);
             standing.save(&mut write, REMEMBERED_FOR);
         }
@@ -140,6 +137,14 @@ impl Lobby {
     pub(crate) async fn commit(&self, write: Write) -> Result<(), Setback> {
         self.0.node.store().write(Slot::Lobby, write).await?.then_some(()).ok_or(Setback::Raced)
     }
+}
+
+/// Takes the player's offers and seek out of their standing, and returns the deletion of their rows.
+pub fn withdraw(standing: &mut Standing) -> Vec<Change> {
+    let seek = standing.holdings.seek.take().map(|_| seek_cell(standing.player));
+    let offers =
+        standing.holdings.offers.drain(..).map(|offer| offer_cell(offer.id, offer.private));
+    offers.chain(seek).map(Change::Delete).collect()
 }
 
 pub fn require_unseated(standing: &Standing) -> Result<(), Failure> {

@@ -72,8 +72,13 @@ pub fn stored(world: &World, shard: Shard, id: MatchId, stored: &Stored) {
         return ledger.live.retain(|_, live| *live != id);
     }
     for player in entry.seating.iter().flat_map(|seating| seating.player_ids().0) {
-        if let Some(other) = ledger.live.insert(player, id).filter(|_| !ledger.was_emptied) {
-            ledger.violations.push(format!("{player} is in {other} and {id} at once"));
+        match ledger.live.insert(player, id) {
+            // One of them has lost its seats, and the player can't be in both.
+            Some(other) if ledger.was_emptied => ledger.lost.extend([other, id]),
+            Some(other) => {
+                ledger.violations.push(format!("{player} is in {other} and {id} at once"))
+            }
+            None => {}
         }
     }
 }

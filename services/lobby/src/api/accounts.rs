@@ -1,10 +1,11 @@
 //! The routes by which players come in, and look after their own data.
 
 use actix_web::http::{Method, StatusCode};
-use picas_cluster::revision;
+use picas_cluster::revision::{self, Revision};
+use picas_cluster::standing::Standing;
 use picas_protocol::account::{Deletion, Export, Login, Membership, PasswordChange, PlatformLogin};
 use picas_protocol::http::{Credentials, NewGuest};
-use picas_protocol::{ErrorCode, Failure, Name, Player, PlayerId};
+use picas_protocol::{Failure, Name, Player, PlayerId};
 use picas_records::{Error, Member, Records, login_form};
 use picas_runtime::token::Holder;
 use rand::RngExt;
@@ -13,6 +14,8 @@ use serde::de::DeserializeOwned;
 use super::call::{name, place, switched_off};
 use super::records::HistoryQuery;
 use super::{Answer, Api, Bearer, Call, Operation};
+use crate::limits::Door;
+use crate::seating::require_unseated;
 use crate::{Lobby, metrics};
 
 const MATCHES_PER_EXPORT: u16 = 1000;
@@ -26,8 +29,8 @@ pub fn declare(api: &mut Api) {
     );
     api.add(post("/tokens", "Log in with a password"), log_in);
     api.add(post("/platform-tokens", "Log in with the host platform's JWT"), exchange);
-    api.add(get("/me", "Who a token belongs to").by(Bearer::Player), show_membership);
-    api.add(get("/me/export", "All that is kept of you").by(Bearer::Player), export);
+    api.add(get("/me", "Who a token belongs to").by(Bearer::PlayerEvenIfBanned), show_membership);
+    api.add(get("/me/export", "All that is kept of you").by(Bearer::PlayerEvenIfBanned), export);
     let change = Operation::new(Method::PUT, "/me/password", "Change it, and revoke every token");
     api.add(change.by(Bearer::Player), change_password);
     let deletion = post("/me/delete", "Delete your data, for good").by(Bearer::Player);
@@ -44,7 +47,7 @@ async fn create_guest(call: Call<(), NewGuest>) -> Answer<Credentials> {
     let holder = match call.holder {
         Some(known) if known.player.account => return Err(Failure::already_registered().into()),
         Some(known) if revision::read(node, known.player.id).await?.player.is_some() => {
-            return Err(Failure::new(ErrorCode::NameFixed, "the operator has set your name").into());
+            return Err(Failure::name_fixed().into());
         }
         Some(Holder { player, epoch }) => {
             Holder { player: Player::guest(player.id, wish.unwrap_or(player.name)), epoch }
@@ -63,6 +66,10 @@ async fn create_guest(call: Call<(), NewGuest>) -> Answer<Credentials> {
 
 async fn register(call: Call<(), Login>) -> Answer<Credentials> {
     let records = with_passwords(&call)?;
+    // A repeat is told by its password.
+    if let Some(holder) = &call.holder {
+        count_attempt(&call, Door::Token(holder.player.id))?;
+    }
     let guest = call.holder.as_ref().map(|holder| holder.player.id);
     let member = records.register(guest, &name(&call.body.name)?, &call.body.password).await?;
     metrics::LOGINS.with_label_values(&["registration"]).inc();
@@ -73,7 +80,7 @@ async fn register(call: Call<(), Login>) -> Answer<Credentials> {
 async fn log_in(call: Call<(), Login>) -> Answer<Credentials> {
     let records = with_passwords(&call)?;
     let name = Name::parse(&call.body.name).map_err(|_| Failure::wrong_login())?;
-    count_attempt(&call, &name)?;
+    count_attempt(&call, Door::Login(login_form(&name)))?;
     let member = records.log_in(&name, &call.body.password).await?;
     metrics::LOGINS.with_label_values(&["password"]).inc();
     call.lobby.let_in(member)
@@ -103,7 +110,7 @@ async fn export(call: Call<HistoryQuery>) -> Answer<Export> {
 
 async fn change_password(call: Call<(), PasswordChange>) -> Answer<Credentials> {
     let (records, member) = (with_passwords(&call)?, own_row(&call).await?);
-    count_attempt(&call, &member.player.name)?;
+    count_attempt(&call, Door::Token(member.player.id))?;
     let PasswordChange { password, new_password } = &call.body;
     let member = records.change_password(&member, password, new_password).await?;
     call.lobby.mirror_soon(&member).await;
@@ -113,13 +120,15 @@ async fn change_password(call: Call<(), PasswordChange>) -> Answer<Credentials> 
 async fn delete(call: Call<(), Deletion>) -> Answer<()> {
     call.lobby.0.limits.logins.admit(call.client())?;
     let (records, member) = (call.lobby.records()?, own_row(&call).await?);
+    // Or it would be a way out of losing.
+    require_unseated(&Standing::current(&call.lobby.0.node, member.player.id).await?)?;
     if member.has_password() {
-        count_attempt(&call, &member.player.name)?;
+        count_attempt(&call, Door::Token(member.player.id))?;
         records
             .require_password(&member, call.body.password.as_deref().unwrap_or_default())
             .await?;
     }
-    call.lobby.mirror_soon(&records.delete(member.player.id).await?).await;
+    call.lobby.enforce(&records.delete(member.player.id).await?).await;
     Ok(())
 }
 
@@ -135,13 +144,9 @@ fn with_passwords<B: DeserializeOwned + 'static>(call: &Call<(), B>) -> Result<&
 /// Many addresses together must not guess at one account's password any faster.
 fn count_attempt<B: DeserializeOwned + 'static>(
     call: &Call<(), B>,
-    name: &Name,
+    door: Door,
 ) -> Result<(), Failure> {
-    if call.client().is_unlimited {
-        Ok(())
-    } else {
-        call.lobby.0.limits.attempts.take(login_form(name))
-    }
+    if call.client().is_unlimited { Ok(()) } else { call.lobby.0.limits.attempts.take(door) }
 }
 
 async fn own_row<Q, B>(call: &Call<Q, B>) -> Answer<Member>
@@ -159,7 +164,8 @@ where
         found => found?,
     };
     // The store's copy of a revocation may be a moment behind.
-    crate::mirror::revision_of(&member).admit(player, *epoch, true)?;
+    Revision { banned: false, ..crate::mirror::revision_of(&member) }
+        .admit(player, *epoch, true)?;
     Ok(member)
 }
 

@@ -113,12 +113,13 @@ async fn authenticate(
                 }
             }
         }
-        (Bearer::Player, None) => Err(no_token().into()),
-        (Bearer::Player | Bearer::PlayerIfAny, Some(token)) => {
+        (_, None) => Err(no_token().into()),
+        (_, Some(token)) => {
             let Holder { player, epoch } = settings.tokens.verify(token)?;
+            let mut revision = revision::read(&lobby.0.node, player.id).await?;
+            revision.banned &= bearer != Bearer::PlayerEvenIfBanned;
             // Where guests have been switched off, they can still register, or take their data away.
-            let player =
-                revision::read(&lobby.0.node, player.id).await?.admit(&player, epoch, true)?;
+            let player = revision.admit(&player, epoch, true)?;
             Ok(Some(Holder { player, epoch }))
         }
     }

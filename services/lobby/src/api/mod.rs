@@ -34,6 +34,7 @@ enum Bearer {
     Nobody,
     PlayerIfAny,
     Player,
+    PlayerEvenIfBanned,
     Operator,
 }
 

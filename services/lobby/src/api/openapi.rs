@@ -46,7 +46,7 @@ impl Document {
             "security": match bearer {
                 Bearer::Nobody => json!([]),
                 Bearer::PlayerIfAny => json!([{}, {"player": []}]),
-                Bearer::Player => json!([{"player": []}]),
+                Bearer::Player | Bearer::PlayerEvenIfBanned => json!([{"player": []}]),
                 Bearer::Operator => json!([{"operator": []}]),
             },
             "responses": {status.as_str(): answer, "default": refusal},

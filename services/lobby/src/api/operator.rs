@@ -1,6 +1,6 @@
 //! The routes by which a host platform makes matches, reads results and moderates.
 
-use actix_web::http::Method;
+use actix_web::http::{Method, StatusCode};
 use picas_protocol::account::Membership;
 use picas_protocol::operator::{CreatedMatch, Feed, Moderation, NewMatch};
 use schemars::JsonSchema;
@@ -26,6 +26,9 @@ pub fn declare(api: &mut Api) {
     let moderation =
         Operation::new(Method::PATCH, "/operator/players/{id}", "Rename or ban a player");
     api.add(moderation.by(Bearer::Operator), moderate);
+    let deletion =
+        Operation::post("/operator/players/{id}/delete", "Delete a player's data, for good");
+    api.add(Operation { status: StatusCode::NO_CONTENT, ..deletion.by(Bearer::Operator) }, delete);
 }
 
 async fn create_match(call: Call<(), NewMatch>) -> Answer<CreatedMatch> {
@@ -59,6 +62,14 @@ async fn moderate(call: Call<(), Moderation>) -> Answer<Membership> {
         (call.lobby.records()?, call.body.name.as_deref().map(name).transpose()?);
     let member = records.moderate(call.player_id()?, new_name.as_ref(), call.body.banned).await?;
     tracing::info!(player = %member.player.id, banned = member.banned, renamed = new_name.is_some(), "moderated");
-    call.lobby.mirror_soon(&member).await;
+    call.lobby.enforce(&member).await;
     Ok(member.into())
+}
+
+async fn delete(call: Call) -> Answer<()> {
+    let records = call.lobby.records()?;
+    let player = records.member(call.player_id()?).await?.player.id;
+    call.lobby.enforce(&records.delete(player).await?).await;
+    tracing::info!(%player, "deleted");
+    Ok(())
 }

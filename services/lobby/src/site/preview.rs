@@ -48,10 +48,14 @@ async fn subject(
     if let Some(id) = request.match_info().get("offer") {
         let (posted, _) = lobby.find_offer(id.parse().ok()?).await.ok()??;
         let dare = language.say("challenges you to Picas", "te reta a Picas");
-        return Some((
-            format!("{} {dare}", posted.player.name.as_str()),
-            language.describe(posted.terms),
-        ));
+        // In the description, where no name can imitate it.
+        let seal = if posted.player.account {
+            language.say("Registered player · ", "Cuenta registrada · ")
+        } else {
+            ""
+        };
+        let title = format!("{} {dare}", posted.player.name.as_str());
+        return Some((title, format!("{seal}{}", language.describe(posted.terms))));
     }
     let (seating, _) =
         lobby.find_match(request.match_info().get("match")?.parse().ok()?).await.ok()?;

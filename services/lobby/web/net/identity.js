@@ -20,13 +20,39 @@ export function storedToken() {
 }
 
 /**
+ * While the server can't check a platform's token, one that it gave the same user still serves.
+ * @param {string} jwt
+ */
+async function exchange(jwt) {
+  try {
+    keepToken((await send("POST", "/platform-tokens", null, { jwt })).token);
+    device.set("subject", subjectOf(jwt));
+  } catch (error) {
+    const isSameUser = storedToken() && device.get("subject") === subjectOf(jwt);
+    if (!isSameUser || !refusedAs(error, "unavailable", "rate_limited")) throw error;
+  }
+}
+
+/**
+ * @param {string} jwt
+ * @returns {string} empty if it can't be read
+ */
+function subjectOf(jwt) {
+  try {
+    return JSON.parse(atob(jwt.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))).sub;
+  } catch {
+    return "";
+  }
+}
+
+/**
  * The token of whoever the platform sent, or the stored one, or a new guest's under the name last
  * chosen here. It is refused as `unauthorized` if only logging in can help.
  * @returns {Promise<string>}
  */
 export async function obtainToken() {
   if (platformToken) {
-    keepToken((await send("POST", "/platform-tokens", null, { jwt: platformToken })).token);
+    await exchange(platformToken);
     platformToken = null;
   }
   const stored = storedToken();
@@ -42,7 +68,10 @@ export async function obtainToken() {
 }
 
 /** @param {string | null} token null forgets one that the server no longer takes */
-export const keepToken = (token) => device.set("token", token);
+export function keepToken(token) {
+  device.set("token", token);
+  if (!token) device.set("subject", null);
+}
 
 /** @param {string} name */
 export async function renameGuest(name) {
@@ -58,6 +87,7 @@ export async function renameGuest(name) {
  * @param {string} path
  */
 export function become(token, path) {
+  keepToken(null);
   keepToken(token);
   location.assign(path);
 }

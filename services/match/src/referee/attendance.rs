@@ -300,6 +300,11 @@ impl Referee {
         if !is_connected(attendance) || self.holders(seat).any(|node| node == report.from) {
             return;
         }
+        // An earlier owner let them in here, so this node has kept their time, whatever the other says.
+        if self.is_held(seat) && matches!(attendance, Attendance::Here { .. }) {
+            self.hold(report.from, seat, self.history.state.spell_began_with(seat));
+            return self.hear_holder(round, report, seat, false);
+        }
         if !self.is_held(seat) {
             let waited = match attendance {
                 Attendance::Waiting(ms) | Attendance::Here { blind: ms, .. } => {

@@ -107,7 +107,9 @@ async fn a_new_password_revokes_older_tokens(shape: Shape) {
     assert_eq!(picas.post("tokens", login("Ana", "contrasen\u{303}a nueva")).await.status, 201);
 
     if shape != Shape::Embedded {
-        picas.redis().on_primaries::<String>(&["FLUSHALL"]);
+        // As if the one primary that had it came back empty.
+        let keys = picas.redis().on_primaries::<Vec<String>>(&["KEYS", "*revised*"]).concat();
+        assert_eq!(picas.redis().on_primaries::<u8>(&["DEL", &keys[0]]), [1]);
         let is_refused =
             async || (refusal_of(&picas, &old.token).await == "unauthorized").then_some(());
         eventually("the revocation to be in the store again", is_refused).await;
@@ -128,6 +130,10 @@ async fn a_player_can_take_their_data_and_delete_it(shape: Shape) {
     let delete = async |body| picas.call(&ana.token, "POST me/delete", body).await;
     assert_eq!(delete(json!({})).await.problem(403), "wrong_password");
     let before = picas.profile(&bo).await;
+    let practice = json!({"type": "practice", "terms": terms(), "level": "easy"});
+    let live = winner.ok(practice).await["match"].take();
+    assert_eq!(delete(json!({"password": PASSWORD})).await.problem(409), "already_playing");
+    winner.ok(json!({"type": "resign", "match": live})).await;
     assert_eq!(delete(json!({"password": PASSWORD})).await.status, 204);
     assert_eq!(winner.close_code().await, Some(1008));
     assert_eq!(refusal_of(&picas, &ana.token).await, "unauthorized");
@@ -160,10 +166,18 @@ async fn logins_are_limited(shape: Shape) {
     let hits = async |limit| {
         picas.node("lobby", 0).metric(&format!("picas_limit_hits_total{{limit=\"{limit}\"")).await
     };
+    let ana = picas.account("Ana").await;
     limit_met("Ana").await;
+    let change = json!({"password": PASSWORD, "new_password": PASSWORD});
+    let ana = Guest::of(&picas.call(&ana.token, "PUT me/password", change).await.json(200));
     assert_eq!(picas.post("tokens", login("ANA", "a guess")).await.status, 429);
     assert_eq!(picas.post("tokens", login("Bo", "a guess")).await.status, 401);
     assert_eq!((hits("logins_per_account").await, hits("logins_per_address").await), (2.0, 0.0));
+    let guess = async || {
+        Some(picas.call(&ana.token, "POST accounts", login("Ana", "just a guess")).await.status)
+            .filter(|&it| it != 409)
+    };
+    assert_eq!((eventually("a limit", guess).await, hits("logins_per_account").await), (429, 3.0));
     // No name is valid, so that only the address counts.
     limit_met("").await;
     assert_eq!(hits("logins_per_address").await, 1.0);

@@ -12,7 +12,9 @@ use crate::duel::{beat, rated, terms};
 on_both_shapes!(
     a_key_makes_one_match,
     the_feed_has_each_result_once,
-    a_player_is_renamed_and_banned
+    a_player_is_renamed_and_banned,
+    an_old_name_goes_from_offers_and_rematches,
+    a_match_with_a_deleted_player_moves_no_rating,
 );
 
 pub async fn arrange(picas: &Deployment, key: &str, body: &Value) -> Answer {
@@ -95,6 +97,10 @@ async fn the_feed_has_each_result_once(shape: Shape) {
     let mut played = tokio::join!(join_all((0..6).map(series)), follow).0.concat();
     assert_eq!(read_feed(&picas, &mut cursor).await, [""; 0]);
     assert_eq!(read_feed(&picas, &mut "0".into()).await, read);
+    assert_eq!(
+        picas.call(OPERATOR_KEY, "GET operator/results?after=61", Value::Null).await.problem(400),
+        "bad_request"
+    );
     read.sort();
     played.sort();
     assert_eq!(read, played);
@@ -128,6 +134,8 @@ async fn a_player_is_renamed_and_banned(shape: Shape) {
         assert_eq!(socket.close_code().await, Some(1008));
         assert_eq!(refusal_of(&picas, &who.token).await, "banned");
         assert_eq!(picas.call(&who.token, "POST guests", json!({})).await.problem(403), "banned");
+        let export = picas.call(&who.token, "GET me/export", Value::Null).await.json(200);
+        assert_eq!(export["membership"]["banned"], true);
     }
     assert_eq!(
         (log_in("Ana").await.status, log_in("Eva").await.problem(403)),
@@ -138,5 +146,35 @@ async fn a_player_is_renamed_and_banned(shape: Shape) {
         picas.connect(who, 0).await;
     }
     let rename = picas.call(&guest.token, "POST guests", json!({"name": "Rude"})).await;
-    assert_eq!(rename.problem(403), "name_fixed");
+    let register = picas
+        .call(&guest.token, "POST accounts", json!({"name": "Rude", "password": PASSWORD}))
+        .await;
+    assert_eq!([rename.problem(403), register.problem(403)], ["name_fixed"; 2]);
+}
+
+async fn an_old_name_goes_from_offers_and_rematches(shape: Shape) {
+    let picas = Plan::recorded(shape).start().await;
+    let (mut rude, mut bo) = (picas.player("Rude", 0).await, picas.player("Bo", 1).await);
+    let id = beat(&mut rude, &mut bo, terms()).await;
+    let offer = rude.ok(json!({"type": "offer", "terms": terms()})).await["offer"].take();
+    rude.ok(json!({"type": "rematch", "match": id})).await;
+    let line = format!("PATCH operator/players/{}", rude.guest().id());
+    picas.call(OPERATOR_KEY, &line, json!({"name": "Nice"})).await.json(200);
+    bo.refused(json!({"type": "accept", "offer": offer}), "offer_gone").await;
+    bo.ok(json!({"type": "rematch", "match": id})).await;
+    let next = bo.expect_that("the rematch", |it| it["view"]["series"]["played"] == 1).await;
+    assert_eq!(next["view"]["seats"][0]["player"]["name"], "Nice");
+}
+
+async fn a_match_with_a_deleted_player_moves_no_rating(shape: Shape) {
+    let picas = Plan::recorded(shape).start().await;
+    let (ana, bo) = (picas.account("Ana").await, picas.account("Bo").await);
+    let order = json!({"players": [{"id": ana.id()}, {"id": bo.id()}], "terms": rated()});
+    let id = arrange(&picas, "k", &order).await.json(201)["id"].take();
+    let line = format!("POST operator/players/{}/delete", ana.id());
+    assert_eq!(picas.call(OPERATOR_KEY, &line, Value::Null).await.status, 204);
+    assert_eq!(refusal_of(&picas, &ana.token).await, "unauthorized");
+    picas.connect(&bo, 0).await.ok(json!({"type": "resign", "match": id})).await;
+    assert_eq!(picas.record(id.as_str().unwrap()).await["ratings"], Value::Null);
+    assert_eq!(picas.profile(&bo).await["ratings"]["positional"]["games"], 0);
 }
