@@ -61,6 +61,11 @@ spec:
       resource:
         name: cpu
         target: { type: Utilization, averageUtilization: 50 }
+    # Players who think slowly fill memory first.
+    - type: Resource
+      resource:
+        name: memory
+        target: { type: Utilization, averageUtilization: 40 }
   behavior:
     # Each pod that goes hands its matches over.
     scaleDown:

@@ -37,7 +37,7 @@ test("without signal a banner shows, and the guess goes out once it is back", as
   const [first, second] = await begin(ana, beto, "12345");
   first.link.cut();
   await expect(first.banner).toHaveText("Connection lost. Reconnecting…");
-  await expect(second.status).toContainText(`for ${first.name} to return`);
+  await expect(second.status).toContainText(`to return or forfeit: ${first.name}`);
   await first.enter("11111");
   await first.page.keyboard.type("22");
 
@@ -90,7 +90,7 @@ test.describe(() => {
       ana.link.cut();
       await expect(beto.result).toContainText("Ana stayed away too long");
       const seconds = (await shown.jsonValue())
-        .flatMap((text) => text.match(/^\d(?= s for Ana to return or forfeit$)/) ?? [])
+        .flatMap((text) => text.match(/^\d(?= s to return or forfeit: Ana$)/) ?? [])
         .map(Number);
       expect(seconds[0]).toBeGreaterThan(seconds.at(-1));
 

@@ -10,6 +10,7 @@ const seek = (changes) => ({ type: "seek", terms: { ...TERMS, ...changes } });
 test("a lone newcomer is playing a bot within two taps, in Spanish", async ({ arrive }) => {
   const ana = await arrive(null, { locale: "es-CO" });
   await expect(ana.button(/^Jugar ya/)).toBeInViewport({ ratio: 1 });
+  await inspect(ana, "es-lobby", { scrolls: true });
   await ana.press(/^Jugar ya/);
   await expect(ana.page.getByText("Nadie más en la cola.")).toBeVisible();
   for (const level of ["Fácil", "Medio", "Difícil"]) {
@@ -24,6 +25,12 @@ test("a lone newcomer is playing a bot within two taps, in Spanish", async ({ ar
   await ana.press("Secreto al azar");
   await ana.press("Listo");
   await expect(ana.status).toHaveText("Tu turno");
+  await inspect(ana, "es-playing");
+
+  await ana.press("Abandonar");
+  await ana.page.getByRole("dialog").getByRole("button", { name: "Abandonar" }).click();
+  await expect(ana.page.getByText("Abandonaste.").first()).toBeVisible();
+  await inspect(ana, "es-result");
 });
 
 test("a bot plays on chosen terms, and takes a rematch at once", async ({ ana }) => {

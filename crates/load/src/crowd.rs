@@ -39,7 +39,10 @@ async fn hold(run: Rc<Run>, number: u32, mut due: Instant) {
     sleep_until(due).await;
     while due < run.ends {
         if let Some(mut table) = Box::pin(Table::seat(&run, number, due)).await {
-            while Instant::now() < run.ends && table.play(Instant::now()).await.is_some() {}
+            due = Instant::now();
+            while due < run.ends && table.play(due).await.is_some() {
+                due = table.next_due();
+            }
         }
         due = Instant::now() + run.scenario.think.min(POLL_EVERY);
         sleep_until(due.min(run.ends)).await;

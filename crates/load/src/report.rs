@@ -88,6 +88,8 @@ impl Report {
         let violated = tally.violations.iter().map(|(kind, count)| format!("{count} × {kind}"));
         let breaches = [
             (moves == 0).then(|| "no move was measured".into()),
+            (tally.pairings_refused > 0)
+                .then(|| format!("{} matches were refused", tally.pairings_refused)),
             (tally.unanswered > 0)
                 .then(|| format!("{} steps were never answered", tally.unanswered)),
         ];
@@ -123,10 +125,29 @@ impl Report {
         }
     }
 
+    /// With no thresholds of its own, the whole is held to those of its parts.
     pub fn merge(files: &[PathBuf], thresholds: &[Threshold]) -> Result<Self, String> {
         let (mut tally, mut scenarios) = (Tally::default(), Vec::new());
+        let (mut bounds, mut seen) = (thresholds.to_vec(), Vec::new());
         for file in files {
-            let part = read(file).map_err(|cause| format!("{}: {cause}", file.display()))?;
+            let blame = |cause: String| format!("{}: {cause}", file.display());
+            let part = read(file).map_err(blame)?;
+            let figures = serde_json::json!(part.tally);
+            if seen.contains(&figures) {
+                return Err(blame("this run is given twice".into()));
+            }
+            seen.push(figures);
+            let plays = |it: &Value| it["matches"] != 0 || !it["rate"].is_null();
+            if part.tally.samples(Step::Move) == 0 && part.scenarios.iter().any(plays) {
+                tally.invalid.insert(blame("no move was measured".into()));
+            }
+            let theirs = part.scenarios.iter().filter_map(|it| it["thresholds"].as_array());
+            for text in theirs.flatten().filter_map(Value::as_str) {
+                let bound = text.parse().map_err(blame)?;
+                if thresholds.is_empty() && !bounds.contains(&bound) {
+                    bounds.push(bound);
+                }
+            }
             let span = |it: &Tally| {
                 it.seconds.keys().next().copied().zip(it.seconds.keys().next_back().copied())
             };
@@ -138,7 +159,7 @@ impl Report {
             tally.add(part.tally);
             scenarios.extend(part.scenarios);
         }
-        Ok(Self::new(tally, scenarios, thresholds))
+        Ok(Self::new(tally, scenarios, &bounds))
     }
 
     pub fn to_json(&self) -> String {

@@ -148,6 +148,11 @@ impl Run {
         work: impl Future<Output = T>,
     ) -> Option<T> {
         let done = self.patiently(work).await;
+        self.record(step, due);
+        done
+    }
+
+    pub fn record(&self, step: Step, due: Instant) {
         // Most players connect and pair during the ramp, so those steps count throughout.
         if due >= self.measured_from || matches!(step, Step::Connect | Step::Pairing) {
             self.tally().latency_us.entry(step).or_default().record(due.elapsed());
@@ -155,7 +160,6 @@ impl Run {
         if step == Step::Move {
             self.second(due).move_us.record(due.elapsed());
         }
-        done
     }
 
     pub async fn patiently<T>(&self, work: impl Future<Output = T>) -> Option<T> {

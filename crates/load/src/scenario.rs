@@ -104,7 +104,6 @@ pub struct Scenario {
         value_name = "FIGURE=MOST",
         value_delimiter = ','
     )]
-    #[serde(skip)]
     pub thresholds: Vec<Threshold>,
     /// The run is invalid if this process's own timers are later than this, at the 99th percentile
     #[arg(long, env = "PICAS_MAX_LAG", value_name = "TIME", default_value = "100ms", value_parser = time)]

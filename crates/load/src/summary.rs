@@ -49,11 +49,10 @@ pub fn facts(report: &Report) -> Vec<String> {
                 it.matches, it.moves_per_second
             )
         }));
-        facts.push(
-            search.capacity.map_or("No step passed".into(), |it| {
-                format!("The most that passed: {it} matches")
-            }),
-        );
+        facts.push(search.capacity.map_or("No step passed".into(), |it| {
+            let whose = if report.findings.is_empty() { "that step" } else { "the last" };
+            format!("The most that passed: {it} matches. The figures above are of {whose}")
+        }));
         facts.push(
             search
                 .broke

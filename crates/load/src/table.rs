@@ -27,6 +27,8 @@ pub struct Table {
     audit: Rc<RefCell<Option<Audit>>>,
     /// Until it has been through it.
     storm: Option<Instant>,
+    /// When the latest step was due.
+    due: Instant,
 }
 
 /// Why a match is not played to its last guess.
@@ -44,16 +46,29 @@ impl Table {
         let arrive =
             |place| Player::arrive(run, number.wrapping_add(place), due, Rc::clone(&audit));
         let people = join_all((0..size).map(arrive)).await.into_iter().collect::<Option<_>>()?;
-        let (terms, storm) = (run.scenario.terms(number)?, run.storm());
-        Some(Self { run: run.clone(), terms, rng: run.rng(number), people, audit, storm })
+        let (terms, storm) = (run.scenario.terms(number)?, run.storm().filter(|&at| at > due));
+        Some(Self { run: run.clone(), terms, rng: run.rng(number), people, audit, storm, due })
+    }
+
+    /// When the next match is due: as the last one was due to end, so that a stall carries over.
+    pub fn next_due(&self) -> Instant {
+        if self.run.scenario.think.is_zero() { Instant::now() } else { self.due }
     }
 
     /// Plays one match, and checks it. `None` if these players can't be used again.
     pub async fn play(&mut self, due: Instant) -> Option<()> {
         let run = self.run.clone();
-        let view = match run.time(Step::Pairing, due, Box::pin(self.pair())).await? {
-            Ok(view) => view,
-            Err(_) => return None,
+        self.due = due;
+        let view = match run.patiently(Box::pin(self.pair())).await {
+            // A quick refusal is not a quick pairing.
+            Some(Err(_)) => {
+                run.tally().pairings_refused += 1;
+                return None;
+            }
+            paired => {
+                run.record(Step::Pairing, due);
+                paired?.ok()?
+            }
         };
         if view.you == Some(1) {
             self.people.swap(0, 1);
@@ -116,7 +131,7 @@ impl Table {
     async fn duel(&mut self, id: MatchId, first: usize) -> Result<(), Upset> {
         let run = self.run.clone();
         Box::pin(self.get_ready(id)).await?;
-        let mut due = Instant::now();
+        let mut due = self.due;
         for number in 0..run.scenario.guesses {
             let (seat, index) = ((first + number as usize) % 2, u64::from(number / 2));
             let (began, think) =
@@ -126,6 +141,7 @@ impl Table {
             if let Some(storm) = self.storm.take_if(|storm| *storm <= due) {
                 due = due.max(Box::pin(self.drop_connections(.., storm.max(began))).await?);
             }
+            self.due = due;
             if due >= run.ends {
                 // Spread out, so that the end is no storm.
                 sleep_until(due.min(run.ends + run.scenario.ramp().mul_f64(self.rng.random())))
@@ -140,6 +156,10 @@ impl Table {
                 due = Box::pin(self.drop_connections(seat..=seat, due)).await?;
             }
             sleep_until(due).await;
+            if Instant::now() > run.ends + run.scenario.patience {
+                run.tally().unanswered += 1;
+                return Err(Upset::Stuck);
+            }
             self.audit().spent[seat] += began.elapsed();
             self.guess(id, seat, index, number + 1 == run.scenario.guesses, due).await?;
         }

@@ -41,6 +41,7 @@ pub struct Tally {
     pub measured_ms: u64,
     pub matches_started: u64,
     pub matches_checked: u64,
+    pub pairings_refused: u64,
     /// Steps that had no answer within the run's patience.
     pub unanswered: u64,
     /// Lost sockets and refusals, by kind.
@@ -83,6 +84,7 @@ impl Tally {
         self.measured_ms = self.measured_ms.max(other.measured_ms);
         grow(&mut self.matches_started, other.matches_started);
         grow(&mut self.matches_checked, other.matches_checked);
+        grow(&mut self.pairings_refused, other.pairings_refused);
         grow(&mut self.unanswered, other.unanswered);
         for (ours, theirs) in [
             (&mut self.errors, other.errors),

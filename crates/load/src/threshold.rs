@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use clap::ValueEnum;
+use serde::{Serialize, Serializer};
 
 use crate::scenario::time;
 use crate::tally::{Step, Tally, total};
@@ -10,14 +11,14 @@ use crate::tally::{Step, Tally, total};
 const QUANTILES: [(&str, f64); 5] =
     [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)];
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Threshold {
     name: String,
     figure: Figure,
     most: f64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Figure {
     Latency(Step, f64),
     GivenBack,
@@ -49,6 +50,16 @@ impl FromStr for Threshold {
             _ => (latency().ok_or_else(unknown)?, ms()?),
         };
         Ok(Self { name: name.into(), figure, most })
+    }
+}
+
+/// In the form that it is read from.
+impl Serialize for Threshold {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.figure {
+            Figure::Errors => out.collect_str(&format_args!("{}={}", self.name, self.most)),
+            _ => out.collect_str(&format_args!("{}={:.0}us", self.name, self.most * 1000.0)),
+        }
     }
 }
 

@@ -26,6 +26,11 @@ pub struct RedisFlags {
 impl RedisFlags {
     pub fn settings(&self) -> Result<Option<redis::Settings>, String> {
         let Some(url) = self.redis.as_deref().filter(|url| !url.is_empty()) else {
+            if self.redis_replicas > 0 {
+                return Err(
+                    "'--redis-replicas' needs '--redis': the embedded store has none".into()
+                );
+            }
             return Ok(None);
         };
         Ok(Some(redis::Settings {

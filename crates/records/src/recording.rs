@@ -146,9 +146,7 @@ impl Records {
             });
             let after = rate(before, &result.setup, *winner, result.ended_at.cast_signed());
             line.ratings = Some([before, after]);
-            for seat in
-                Seat::BOTH.into_iter().filter(|&it| people.contains(result.players[it].id.as_str()))
-            {
+            for seat in Seat::BOTH {
                 changed.insert(result.rating_key(seat), after[seat]);
                 points.push((result.rating_key(seat), line.seq, after[seat]));
             }

@@ -41,6 +41,10 @@ impl Lobby {
         }
         require_unseated(&standing)?;
         if rivals_standing.holdings.seat.is_some() {
+            // A repeat is answered as the first was.
+            if standing.holdings.rematch == Some(id) {
+                return Ok(Done::default());
+            }
             return Err(
                 Failure::new(ErrorCode::AlreadyPlaying, "your rival is in another match").into()
             );

@@ -9,6 +9,9 @@ use crate::usage::{cpu_micros, memory_kib};
 
 const MOVES_PER_SECOND: u32 = 4000;
 
+/// Memory is read when each match has this many, so that runs of any size compare.
+const GUESSES_HELD: u32 = 4;
+
 /// Long enough for a JIT to have done its work.
 const WARM_UP: Duration = Duration::from_secs(3);
 const STEADY_FOR: Duration = Duration::from_secs(6);
@@ -28,7 +31,7 @@ pub struct Spell {
 pub struct Figures {
     pub steady: Spell,
     pub saturated: Spell,
-    /// Beyond what the server held before its first socket, at the end of the steady spell.
+    /// Beyond what the server held before its first socket.
     pub kib_per_socket: f64,
 }
 
@@ -63,9 +66,10 @@ pub async fn run(setup: Setup) -> Figures {
             moves_per_second: moves / began.elapsed().as_secs_f64(),
         }
     };
-    let every = Some(Duration::from_secs(1) * setup.matches / MOVES_PER_SECOND);
-    play(every, WARM_UP);
-    let steady = play(every, STEADY_FOR);
+    let every = Duration::from_secs(1) * setup.matches / MOVES_PER_SECOND;
+    play(Some(every), every * GUESSES_HELD);
     let kib_per_socket = (memory() - idle) / f64::from(2 * setup.matches);
+    play(Some(every), WARM_UP.saturating_sub(every * GUESSES_HELD).max(every));
+    let steady = play(Some(every), STEADY_FOR);
     Figures { steady, kib_per_socket, saturated: play(None, SATURATED_FOR) }
 }

@@ -226,6 +226,11 @@ impl Node {
         self.0.state.borrow().roster.is_alive(node)
     }
 
+    /// Whether it is known to have drained, and not to have died.
+    pub fn has_left(&self, node: NodeId) -> bool {
+        self.0.state.borrow().roster.has_left(node)
+    }
+
     pub(crate) fn knows(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.knows(node)
     }

@@ -6,7 +6,7 @@ import { Refusal, refusedAs } from "./refusal.js";
 
 const FIRST_BACKOFF_MS = 250;
 /** A small part of the default grace period, so that waiting to retry never costs a match. */
-const MAX_BACKOFF_MS = 3_000;
+const MAX_BACKOFF_MS = 2_000;
 /** A server that has turned us away needs room, not more knocking. */
 const TURNED_AWAY_MS = 10_000;
 /** Fewer failed handshakes in a row than this are what any restart causes. */

@@ -194,7 +194,7 @@ export const en = {
   "turn.waiting": "{name} is choosing a secret",
   "turn.yours": "Your turn",
   "turn.theirs": "{name}’s turn",
-  "away.countdown": "{seconds} s for {name} to return or forfeit",
+  "away.countdown": "{seconds} s to return or forfeit: {name}",
   "away.both": "Both players are away",
   "credit.yours": "We had a fault, so you get {time} back.",
   "credit.theirs": "We had a fault, so {name} gets {time} back.",

@@ -194,7 +194,7 @@ export const es = {
   "turn.waiting": "{name} está eligiendo su secreto",
   "turn.yours": "Tu turno",
   "turn.theirs": "Turno de {name}",
-  "away.countdown": "{seconds} s para que {name} vuelva o pierda",
+  "away.countdown": "{seconds} s para volver o perder: {name}",
   "away.both": "Ninguno de los dos tiene conexión",
   "credit.yours": "Tuvimos un fallo: te devolvemos {time}.",
   "credit.theirs": "Tuvimos un fallo: devolvemos {time} a {name}.",

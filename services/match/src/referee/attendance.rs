@@ -3,8 +3,8 @@
 //! A connected player's presence node keeps their time, and its reading is believed. An absent
 //! player is owed the time in which they could not have come back.
 
-use picas_cluster::NodeId;
 use picas_cluster::message::{Attendance, NOTICEABLE, Reading, Report, ToPresence};
+use picas_cluster::{Node, NodeId};
 use picas_rules::{BySeat, Cause, Event, Excuse, Millis, Seat};
 use tokio::time::Instant;
 
@@ -42,7 +42,7 @@ pub struct Ledger {
     /// When they closed a socket, if they have held another since before that.
     closed: Option<Instant>,
     /// The directory's word on the player, until the match is taken up.
-    pub listed: Vec<NodeId>,
+    listed: Vec<NodeId>,
     pub takeover_debt: Millis,
     /// Their last socket went down with its node.
     pub went_down: bool,
@@ -61,6 +61,16 @@ impl Ledger {
             went_down: false,
             excuse: None,
         }
+    }
+
+    /// Works out, from the directory's word, why the player may be missing as the match is taken up.
+    pub fn settle_listed(&mut self, node: &Node) {
+        let gone = std::mem::take(&mut self.listed).into_iter().filter(|&it| !node.is_alive(it));
+        let (drained, dead): (Vec<_>, Vec<_>) = gone.partition(|&it| node.has_left(it));
+        self.went_down = !dead.is_empty();
+        // The drain may be long past, and their retries far apart.
+        self.excuse =
+            drained.first().map(|_| Excuse { up_to: RETRY_ALLOWANCE, cause: Cause::Drain });
     }
 }
 
@@ -376,7 +386,7 @@ impl Referee {
         self.record(round, Event::Credit { seat, ms, cause, excuse: next });
     }
 
-    fn credit(&mut self, round: &mut Round, seat: Seat, ms: Millis, cause: Cause) {
+    pub(super) fn credit(&mut self, round: &mut Round, seat: Seat, ms: Millis, cause: Cause) {
         let ms = self.history.state.usable_credit(seat, ms.max(Millis::ZERO), round.now);
         if ms > Millis::ZERO {
             self.record(round, Event::Credit { seat, ms, cause, excuse: None });

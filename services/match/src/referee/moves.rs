@@ -1,8 +1,8 @@
 //! Players' commands, and the deadlines that they race.
 
-use picas_cluster::message::{Act, ToPresence};
+use picas_cluster::message::{Act, NOTICEABLE, ToPresence};
 use picas_protocol::Failure;
-use picas_rules::{Decision, Event, Millis, Refusal, Stamp};
+use picas_rules::{Cause, Decision, Event, Millis, Refusal, Stamp};
 
 use super::mail::{Received, Tray};
 use super::{Referee, Round};
@@ -30,7 +30,10 @@ impl Referee {
         while let Some(act) = tray.acts.pop_front() {
             let refusal = match self.judge(round, &act, tray) {
                 Ok(Decision::Accepted(events)) => {
-                    events.into_iter().for_each(|event| self.record(round, event));
+                    for event in events {
+                        self.own_up_to_delay(round, &event);
+                        self.record(round, event);
+                    }
                     None
                 }
                 Ok(Decision::Repeat) => None,
@@ -55,6 +58,19 @@ impl Referee {
         if let Some(deadline) = passed(self) {
             metrics::OVERDUE.observe((round.now - deadline.at).duration().as_secs_f64());
             self.record(round, Event::Ended(deadline.outcome));
+        }
+    }
+
+    /// A move carries its own clock, so a delay costs nothing. It is still told and counted as time
+    /// given back, or an overloaded server would look well.
+    fn own_up_to_delay(&mut self, round: &mut Round, event: &Event) {
+        let (Event::Readied { seat, left, .. } | Event::Guessed { seat, left, .. }) = *event else {
+            return;
+        };
+        let state = &self.history.state;
+        let delay = left - state.clock_left(seat, round.now);
+        if delay > NOTICEABLE && state.excuse(seat, round.now).is_none() {
+            self.credit(round, seat, delay, Cause::Stall);
         }
     }
 

@@ -39,8 +39,7 @@ impl Referee {
                 self.hold(report.from, seat, self.history.state.spell_began_with(seat));
             }
             let ledger = &mut self.ledgers[seat];
-            ledger.went_down =
-                std::mem::take(&mut ledger.listed).iter().any(|&it| !self.node.is_alive(it));
+            ledger.settle_listed(&self.node);
             // An absent player has been given back nothing since the last entry.
             let unsettled = if was_here { Millis::ZERO } else { now - self.history.at };
             ledger.mark = instant.checked_sub(unsettled.duration()).unwrap_or(instant);

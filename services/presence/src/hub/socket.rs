@@ -27,6 +27,11 @@ pub struct Caller {
     pub id: Option<i64>,
 }
 
+impl Caller {
+    /// For what is done on a player's behalf, and answered to no socket.
+    pub const NOBODY: Self = Self { socket: SocketId(u64::MAX), id: None };
+}
+
 pub struct Socket {
     pub outlet: Box<dyn Outlet>,
     pub client: Client,

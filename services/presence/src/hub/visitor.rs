@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use picas_cluster::message::Errand;
 use picas_cluster::revision::{self, Revision};
 use picas_cluster::standing::Standing;
 use picas_cluster::store::StoreError;
@@ -203,6 +204,11 @@ impl Hub {
         }
         if let Some(id) = rematch {
             self.offer_rematch(player, id);
+            // Both have asked, and only this player's absence was in the way.
+            let here = self.sockets_of(player).find_map(|(_, socket)| socket.player()).cloned();
+            if let Some(here) = here.filter(|_| holdings.rematch == Some(id)) {
+                let _ = self.run_errand(Caller::NOBODY, &here, Errand::Rematch { id });
+            }
         }
     }
 }

@@ -110,17 +110,35 @@ async fn matches_start_at_a_fixed_rate_however_players_meet() {
 
 #[tokio::test]
 async fn a_stall_counts_for_every_move_that_was_due_in_it() {
-    let mut picas = Deployment::start(Shape::Embedded).await;
-    let mut process =
-        under_way(&picas, "--guesses 400 --duration 6s --threshold move.p99=1s,given_back=500ms")
-            .await;
-    pause(picas.node_mut("match", 0), Duration::from_secs(2)).await;
-    let figures = report(&(process.exit().await.code(), process), 1);
-    // A third of the moves were due in it. Only four were on their way, which is under one in a hundred.
-    let moves = &figures["latency_ms"]["move"];
-    assert!(number(&moves["max"]) > 1900.0 && number(&moves["p90"]) > 1000.0, "{moves}");
-    let findings = figures["findings"].to_string();
-    assert!(findings.contains("move.p99 was") && findings.contains("given_back was"), "{findings}");
+    // Inside one match, and across several.
+    for guesses in [400, 6] {
+        let mut picas = Deployment::start(Shape::Embedded).await;
+        let args =
+            format!("--guesses {guesses} --duration 6s --threshold move.p99=1s,given_back=500ms");
+        let mut process = under_way(&picas, &args).await;
+        pause(picas.node_mut("match", 0), Duration::from_secs(2)).await;
+        let figures = report(&(process.exit().await.code(), process), 1);
+        // A third of the moves were due in it. Only four were on their way, which is under one in a hundred.
+        let moves = &figures["latency_ms"]["move"];
+        assert!(number(&moves["max"]) > 1900.0 && number(&moves["p90"]) > 1000.0, "{moves}");
+        let findings = figures["findings"].to_string();
+        assert!(
+            findings.contains("move.p99 was") && findings.contains("given_back was"),
+            "{findings}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_refused_match_fails_the_run_and_is_not_timed() {
+    let picas = Plan::new(Shape::Embedded).with("max-matches", "2").start().await;
+    let figures = report(&load(&picas, "--rate 4 --guesses 400").finish().await, 1);
+    assert!(
+        figures["findings"].to_string().contains("matches were refused"),
+        "{}",
+        figures["findings"]
+    );
+    assert_eq!(figures["latency_ms"]["pairing"]["count"], figures["tally"]["matches_started"]);
 }
 
 #[tokio::test]
@@ -295,7 +313,8 @@ async fn a_scenario_file_is_read_as_flags_are_and_a_seed_fixes_the_play() {
 async fn runs_that_start_together_are_merged() {
     let (picas, folder) = (Deployment::start(Shape::Embedded).await, TempDir::new().unwrap());
     let start = SystemTime::now() + Duration::from_secs(6);
-    let args = format!("--start-at {}", humantime::format_rfc3339_millis(start));
+    let args =
+        format!("--threshold move.max=1m --start-at {}", humantime::format_rfc3339_millis(start));
     let parts =
         join_all([0, 1].map(async |_| report(&load(&picas, &args).finish().await, 0))).await;
     let mut files = Vec::new();
@@ -310,6 +329,12 @@ async fn runs_that_start_together_are_merged() {
         &bare(&format!("--merge {} --threshold move.max=1us", files.join(" "))).finish().await,
         1,
     );
+    let (code, twice) = bare(&format!("--merge {0} {0}", files[0])).finish().await;
+    assert!(code == Some(2) && twice.log().contains("given twice"), "{}", twice.log());
+    assert_eq!(parts[0]["scenarios"][0]["thresholds"], json!(["move.max=60000000us"]));
+    std::fs::write(&files[0], parts[0].to_string().replace("=60000000us", "=1us")).unwrap();
+    let inherited = report(&bare(&format!("--merge {}", files.join(" "))).finish().await, 1);
+    assert_eq!(inherited["findings"], merged["findings"]);
     let of_parts = |pointer| parts.iter().map(move |part| number(part.pointer(pointer).unwrap()));
     assert_eq!(number(&merged["moves"]), of_parts("/moves").sum::<f64>());
     assert_eq!(

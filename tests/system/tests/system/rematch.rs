@@ -91,6 +91,7 @@ async fn a_seated_player_cannot_ask_for_a_rematch(shape: Shape) {
     let mut cy = picas.player("Cy", 0).await;
     duel.a.ok(accept(&make(&mut cy, offer(&terms())).await)).await;
     duel.a.refused(duel.command("rematch"), "already_playing").await;
+    duel.b.ok(duel.command("rematch")).await;
     assert_eq!(picas.connect(&duel.b.guest(), 0).await.welcome["match"], Value::Null);
 }
 
@@ -109,7 +110,6 @@ async fn a_rematch_waits_for_a_player_who_has_left(shape: Shape) {
     let mut back = picas.connect(&duel.a.guest(), duel.node_b).await;
     assert_eq!(back.welcome["match"], Value::Null);
     assert_eq!(back.expect("rematch_offered").await["match"], duel.id);
-    back.ok(duel.command("rematch")).await;
     let view = next_match(&mut back, &duel.id).await;
     assert_eq!(next_match(&mut duel.b, &duel.id).await["id"], view["id"]);
 }

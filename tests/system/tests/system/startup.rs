@@ -84,7 +84,8 @@ async fn help_shows_no_key_or_password_from_the_environment() {
 
 #[tokio::test]
 async fn bad_usage_is_one_line_and_exit_2() {
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 10] = [
+        (&["serve", "--redis-replicas", "1"], "needs '--redis'"),
         (&["--colour"], "--colour"),
         (&["dance"], "dance"),
         (&["serve", "--grace", "soon"], "--grace"),
