@@ -180,7 +180,9 @@ test("a host platform frames the page, and logs its user in", ONCE, async ({ bro
     await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
     expect(await frame.locator("html").evaluate(() => location.hash)).toBe("");
 
-    await page.route("**/platform-tokens", (route) => route.fulfill({ status: 503, json: { code: "unavailable" } }));
+    await page.route("**/platform-tokens", (route) =>
+      route.fulfill({ status: 503, json: { code: "unavailable" } }),
+    );
     await page.reload();
     await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
 

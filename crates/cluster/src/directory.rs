@@ -47,6 +47,10 @@ pub async fn set(node: &Node, player: PlayerId, is_here: bool) -> Result<(), Sto
     let mut nodes = if is_here { Vec::new() } else { vec![node.id()] };
     let mut record = Record::new(Cell::row(ONLINE, player), (!is_here).then(|| encode(&nodes)));
     loop {
+        // What we know may date from before we were cut off, and a living node's entry must stay.
+        if nodes.iter().any(|&listed| listed != node.id() && !node.is_alive(listed)) {
+            node.refresh().await;
+        }
         nodes.retain(|&listed| listed != node.id() && node.is_alive(listed));
         nodes.extend(is_here.then_some(node.id()));
         if node.store().write(slot(node, player), rewrite(&record, &nodes)).await? {
