@@ -131,6 +131,12 @@ impl Match {
         self.sides[seat].left_on(self.sides[seat].clock, now)
     }
 
+    /// `None` while the player is here.
+    pub fn grace_left(&self, seat: Seat, now: Millis) -> Option<Millis> {
+        let side = &self.sides[seat];
+        side.end_of(side.grace?).map(|end| end - now)
+    }
+
     /// The seat's open excuse, and the time that it has earned by `now`.
     pub fn excuse(&self, seat: Seat, now: Millis) -> Option<(Excuse, Millis)> {
         let side = &self.sides[seat];

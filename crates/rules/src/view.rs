@@ -142,10 +142,7 @@ impl Match {
             clocks: BySeat::from_fn(|seat| self.clock_left(seat, now)),
             running: BySeat::from_fn(|seat| self.awaits(seat) && !excused(seat)),
             spells: BySeat::from_fn(|seat| self.spell(seat)),
-            graces: BySeat::from_fn(|seat| {
-                let side = &self.sides[seat];
-                side.end_of(side.grace?).map(|end| end - now)
-            }),
+            graces: BySeat::from_fn(|seat| self.grace_left(seat, now)),
         }
     }
 

@@ -173,9 +173,12 @@ impl Referee {
             let retry = Some(retry_excuse(fault));
             let state = &self.history.state;
             match state.excuse(seat, round.now) {
-                Some((open, _)) if fault > Millis::ZERO => {
-                    let left_by_choice = open.cause == Cause::Outage;
-                    let excuse = self.reconnect_excuse(seat).filter(|_| !left_by_choice).or(retry);
+                Some((open, used)) if fault > Millis::ZERO => {
+                    let excuse = match open.cause {
+                        // They left by choice. A short fault must not cut short what a long one allowed.
+                        Cause::Outage => Some(retry_excuse(fault.max(open.up_to - used))),
+                        _ => self.reconnect_excuse(seat).or(retry),
+                    };
                     self.settle_excuse(round, seat, fault, cause, excuse);
                 }
                 Some((excuse, owed)) if owed >= excuse.up_to => {
@@ -183,7 +186,12 @@ impl Referee {
                 }
                 Some(_) => {}
                 None if fault > Millis::ZERO && state.is_away(seat) => {
-                    let ms = state.usable_credit(seat, fault, round.now);
+                    // A fault is noticed late. If the grace ran out as it began, they may have been knocking.
+                    let was_over = state
+                        .grace_left(seat, round.now - fault)
+                        .is_some_and(|it| it <= Millis::ZERO);
+                    let doubt = if was_over { UNHEARD_ALLOWANCE } else { Millis::ZERO };
+                    let ms = state.usable_credit(seat, fault + doubt, round.now);
                     self.record(round, Event::Credit { seat, ms, cause, excuse: retry });
                 }
                 None => self.credit(round, seat, fault, cause),
