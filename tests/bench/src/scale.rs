@@ -46,10 +46,9 @@ pub async fn run(Flags { matches, duration }: Flags) -> bool {
     );
     let launch = Launch::new(&args.split(' ').collect::<Vec<_>>());
     let start = |it: u32| {
-        launch
-            .clone()
-            .args(&["--seed", &it.to_string(), "--from", &format!("127.0.1.{it}")])
-            .spawn()
+        // Past 14,000 sockets on one address, Linux's search for a free port takes all the CPU.
+        let from = [1, 2, 3, 4].map(|host| format!("127.0.{it}.{host}")).join(",");
+        launch.clone().args(&["--seed", &it.to_string(), "--from", &from]).spawn()
     };
     let mut generators: Vec<_> = (1..=processes).map(start).collect();
 
