@@ -143,9 +143,10 @@ impl Table {
             }
             self.due = due;
             if due >= run.ends {
-                // Spread out, so that the end is no storm.
-                sleep_until(due.min(run.ends + run.scenario.ramp().mul_f64(self.rng.random())))
-                    .await;
+                // Spread out, so that the end is no storm, as far as the player's clock allows.
+                let leaves = run.ends + run.scenario.ramp().mul_f64(self.rng.random());
+                let left = self.terms.clock().duration().saturating_sub(self.audit().spent[seat]);
+                sleep_until(leaves.min(due.max(began + left / 2))).await;
                 self.audit().spent[seat] += began.elapsed();
                 self.audit().expected =
                     Some(MatchResult { winner: Some(1 - seat as u8), reason: Reason::Resigned });

@@ -50,7 +50,8 @@ pub struct MatchActor {
     stored: Option<Head>,
     is_busy: bool,
     is_retiring: bool,
-    /// An audit had to wait for a commit, whose success may be old news.
+    is_auditing: bool,
+    /// An audit had to wait for a commit or another audit, whose success may be old news.
     is_audit_due: bool,
     /// While the match is live.
     counted: Option<Counted>,
@@ -91,7 +92,7 @@ impl Handler<Notice> for MatchActor {
             }
             Notice::Recheck => {}
             Notice::Audit => self.audit(ctx),
-            Notice::Retire if self.referee.is_none() => return ctx.terminate(),
+            Notice::Retire if self.referee.is_none() => return ctx.stop(),
             Notice::Retire => self.is_retiring = true,
         }
         self.advance(ctx);
@@ -114,6 +115,7 @@ impl MatchActor {
             stored: None,
             is_busy: false,
             is_retiring: false,
+            is_auditing: false,
             is_audit_due: false,
             counted: None,
             prompted: None,
@@ -233,19 +235,28 @@ impl MatchActor {
     }
 
     fn audit(&mut self, ctx: &mut Context<Self>) {
-        self.is_audit_due = self.is_busy;
-        let Some(head) = self.stored.filter(|_| self.counted.is_some() && !self.is_busy) else {
+        self.is_audit_due = self.is_busy || self.is_auditing;
+        let Some(head) = self.stored.filter(|_| self.counted.is_some() && !self.is_audit_due)
+        else {
             return;
         };
-        let node = &self.service.node;
-        let ends = node.store().ends(node.shard_of(self.id.as_str()), self.id);
-        ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| match ends {
-            // A commit that began after the audit tells the same.
-            _ if actor.is_busy || actor.stored != Some(head) => {}
-            Ok(Some((_, last))) if last.id == head.id => {}
-            Ok(_) => actor.reload(None, ctx),
-            Err(_) => {
-                ctx.run_later(RETRY, Self::audit);
+        self.is_auditing = true;
+        let (service, id) = (self.service.clone(), self.id);
+        let ends = Box::pin(async move {
+            let _turn = service.audits.acquire().await;
+            service.node.store().ends(service.node.shard_of(id.as_str()), id).await
+        });
+        ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| {
+            actor.is_auditing = false;
+            match ends {
+                _ if actor.is_audit_due => actor.audit(ctx),
+                // A commit that began after the audit tells the same.
+                _ if actor.is_busy || actor.stored != Some(head) => {}
+                Ok(Some((_, last))) if last.id == head.id => {}
+                Ok(_) => actor.reload(None, ctx),
+                Err(_) => {
+                    ctx.run_later(RETRY, Self::audit);
+                }
             }
         }));
     }
@@ -269,14 +280,14 @@ impl MatchActor {
         let node = self.service.node.clone();
         ctx.spawn(wrap_future(async move { node.refresh().await }).map(
             |(), actor: &mut Self, ctx| {
-                if actor.service.owns(actor.id) { actor.load(memory, ctx) } else { ctx.terminate() }
+                if actor.service.owns(actor.id) { actor.load(memory, ctx) } else { ctx.stop() }
             },
         ));
     }
 
     fn load(&mut self, memory: Memory, ctx: &mut Context<Self>) {
         self.is_busy = true;
-        let loading = Box::pin(load(self.service.node.clone(), self.id, memory.seating.clone()));
+        let loading = Box::pin(load(self.service.clone(), self.id, memory.seating.clone()));
         ctx.spawn(wrap_future(loading).map(move |loaded, actor: &mut Self, ctx| {
             let (history, listed, needs_settling) = match loaded {
                 Loaded::Live { history, listed } => (history, listed, false),
@@ -284,7 +295,7 @@ impl MatchActor {
                 Loaded::Unknown => return actor.deny(ctx),
                 Loaded::Unreadable => {
                     tracing::error!(r#match = %actor.id, node = %actor.service.node.id(), "the match's log can't be read, and is left as it is");
-                    ctx.run_later(UNREADABLE_PAUSE, |_, ctx| ctx.terminate());
+                    ctx.run_later(UNREADABLE_PAUSE, |_, ctx| ctx.stop());
                     return;
                 }
             };
@@ -318,12 +329,12 @@ impl MatchActor {
             let write = Write { guards: Vec::new(), changes: vec![Change::Delete(cell)] };
             drop(node.store().write(Slot::Shard(node.shard_of(id.as_str())), write));
         }
-        ctx.terminate();
+        ctx.stop();
     }
 
     /// Stops once the mailbox is empty, so that nobody has to ask again.
     fn leave(&mut self, ctx: &mut Context<Self>) {
-        ctx.run_later(Duration::ZERO, |_, ctx| ctx.terminate());
+        ctx.run_later(Duration::ZERO, |_, ctx| ctx.stop());
     }
 
     fn dismiss(&mut self, ctx: &mut Context<Self>) {
@@ -332,7 +343,7 @@ impl MatchActor {
         {
             self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
         }
-        ctx.terminate();
+        ctx.stop();
     }
 
     fn count_live(&mut self, seating: Option<&Seating>) {

@@ -1,5 +1,7 @@
 //! Reads from the store all that an actor needs to take up a match.
 
+use std::rc::Rc;
+
 use futures_util::future::try_join;
 use picas_cluster::log::{History, Seating, Unreadable};
 use picas_cluster::record::{Record, encode};
@@ -8,6 +10,8 @@ use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, StoreError, Stored, W
 use picas_cluster::{Node, NodeId, RETRY, directory};
 use picas_protocol::MatchId;
 use picas_rules::BySeat;
+
+use crate::service::Service;
 
 pub enum Loaded {
     /// `listed` is what the directory says of each player.
@@ -24,9 +28,13 @@ pub enum Loaded {
 }
 
 /// `remembered` is the seating of a match that was known to exist: with it, one whose log is gone can be aborted.
-pub async fn load(node: Node, id: MatchId, remembered: Option<Seating>) -> Loaded {
+pub async fn load(service: Rc<Service>, id: MatchId, remembered: Option<Seating>) -> Loaded {
     loop {
-        match attempt(&node, id, &remembered).await {
+        // A turn is for one attempt, so that a Redis primary that is down holds up no other's matches.
+        let turn = service.loads.acquire().await;
+        let outcome = attempt(&service.node, id, &remembered).await;
+        drop(turn);
+        match outcome {
             Ok(Some(loaded)) => return loaded,
             Ok(None) | Err(_) => tokio::time::sleep(RETRY).await,
         }

@@ -15,6 +15,7 @@ use picas_cluster::store::{LIVE, Shard, Slot, StoreError};
 use picas_cluster::{Node, NodeId, RETRY, Role, Signal, bulletin, directory};
 use picas_protocol::MatchId;
 use rustc_hash::FxHashMap;
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
 use crate::actor::{MatchActor, Notice};
@@ -35,6 +36,11 @@ const SWEEPS_PER_ROUND: u16 = 30;
 /// Until then the directory's dead entries may be needed, by matches that other nodes have yet to take up.
 const DIRECTORY_LEFT_FOR: Duration = Duration::from_secs(120);
 
+/// A takeover loads thousands of matches, and a blackout has them all audited. So few go at once that
+/// moves and heartbeats don't queue behind them, or the node would seem to be in another blackout.
+const LOADS_AT_ONCE: usize = 128;
+const AUDITS_AT_ONCE: usize = 64;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// How long an ended match stays in the store.
@@ -52,6 +58,8 @@ pub(crate) struct Service {
     pub settings: Settings,
     pub bots: Bots,
     pub census: RefCell<Census>,
+    pub loads: Semaphore,
+    pub audits: Semaphore,
     actors: RefCell<FxHashMap<MatchId, Running>>,
     /// Our shards, and since when.
     shards: RefCell<BTreeMap<Shard, Instant>>,
@@ -73,6 +81,8 @@ impl Matches {
             settings,
             bots: Bots::default(),
             census: RefCell::default(),
+            loads: Semaphore::new(LOADS_AT_ONCE),
+            audits: Semaphore::new(AUDITS_AT_ONCE),
             actors: RefCell::default(),
             shards: RefCell::default(),
             parked: RefCell::default(),

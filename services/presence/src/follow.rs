@@ -22,6 +22,8 @@ pub struct Follow {
     pub watches: Vec<(Caller, Instant)>,
     /// The version of the report that is unanswered.
     pub unanswered: Option<u64>,
+    /// It waits for its turn to report.
+    pub is_queued: bool,
     /// The owner that we last wrote to, and when.
     pub owner: Option<NodeId>,
     pub sent: Instant,
@@ -66,6 +68,7 @@ impl Follow {
             pending: Vec::new(),
             watches: Vec::new(),
             unanswered: None,
+            is_queued: false,
             owner: None,
             sent: Instant::now(),
         }

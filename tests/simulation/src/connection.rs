@@ -1,5 +1,6 @@
 //! A socket between a scripted player and a presence process.
 
+use std::net::Ipv4Addr;
 use std::rc::Rc;
 
 use bytestring::ByteString;
@@ -44,7 +45,7 @@ impl Outlet for Sink {
 
 impl Connection {
     /// Goes to any process that is running and ready, as a load balancer would.
-    pub fn open(world: &Rc<World>) -> Option<Self> {
+    pub fn open(world: &Rc<World>, address: Ipv4Addr) -> Option<Self> {
         let is_open = |service: &Option<Service>| matches!(service, Some(Service::Presence(it)) if it.is_open());
         let process = world.pick(|it| {
             it.role == Role::Presence && it.pauses.get() == 0 && is_open(&it.service.borrow())
@@ -56,7 +57,7 @@ impl Connection {
             (unbounded_channel::<Option<String>>(), unbounded_channel());
         let socket = presence.open(
             Box::new(Sink { up: up.downgrade(), down: outgoing.downgrade() }),
-            Client { address: [127, 0, 0, 1].into(), is_unlimited: false },
+            Client { address: address.into(), is_unlimited: false },
         );
         process.spawn(Box::pin(async move {
             while let Some(frame) = incoming.recv().await {

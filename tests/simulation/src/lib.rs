@@ -7,6 +7,7 @@ mod faults;
 mod network;
 mod player;
 mod process;
+mod rush;
 mod world;
 
 use std::cell::RefCell;
@@ -16,6 +17,7 @@ use std::time::Duration;
 use tokio::task::{LocalSet, spawn_local};
 use tokio::time::{Instant, sleep};
 
+pub use self::rush::Rush;
 use self::world::World;
 
 /// For how long faults come and new matches start.
@@ -61,11 +63,20 @@ pub fn run(seed: u64, options: Options) -> Report {
         }));
     });
     PANICS.set(Some(Vec::new()));
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    let runtime = runtime.enable_time().start_paused(true).build().expect("a runtime");
-    let mut report = LocalSet::new().block_on(&runtime, simulate(seed, options));
+    let mut report = on_virtual_time(simulate(seed, options));
     report.violations.extend(PANICS.take().unwrap_or_default());
     report
+}
+
+/// Kills a match node under this many matches, on processes that can do little at a time.
+pub fn rush(matches: usize) -> Rush {
+    on_virtual_time(rush::rush(matches))
+}
+
+fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_time().start_paused(true).build().expect("a runtime");
+    LocalSet::new().block_on(&runtime, work)
 }
 
 async fn simulate(seed: u64, options: Options) -> Report {

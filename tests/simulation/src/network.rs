@@ -28,14 +28,20 @@ type Job = Box<dyn FnOnce()>;
 struct Wire {
     world: Rc<World>,
     process: Rc<Process>,
-    /// Runs jobs in order, like one connection.
-    lane: mpsc::UnboundedSender<(Instant, Job)>,
+    /// Runs jobs in order, like one connection. Each comes with when it is due, and its work.
+    lane: mpsc::UnboundedSender<(Instant, u64, Job)>,
 }
 
 pub fn backend(world: &Rc<World>, process: &Rc<Process>) -> Backend {
-    let (lane, mut jobs) = mpsc::unbounded_channel::<(Instant, Job)>();
+    let (lane, mut jobs) = mpsc::unbounded_channel::<(Instant, u64, Job)>();
+    let (meter, mut owed) = (world.clone(), 0);
     spawn_local(async move {
-        while let Some((due, job)) = jobs.recv().await {
+        while let Some((mut due, work, job)) = jobs.recv().await {
+            if let Some(capacity) = meter.capacity.get() {
+                meter.work.update(|total| total + work);
+                due = due.max(Instant::now() + Duration::from_millis((owed + work) / capacity));
+                owed = (owed + work) % capacity;
+            }
             if due > Instant::now() {
                 sleep_until(due).await;
             }
@@ -55,8 +61,8 @@ impl Wire {
         self.world.static_on_the_line.get() > 0 && self.world.one_in(one_in)
     }
 
-    fn enqueue(&self, job: impl FnOnce() + 'static) {
-        let _ = self.lane.send((Instant::now() + self.world.millis(0..3), Box::new(job)));
+    fn enqueue(&self, work: u64, job: impl FnOnce() + 'static) {
+        let _ = self.lane.send((Instant::now() + self.world.millis(0..3), work, Box::new(job)));
     }
 
     fn later(&self, job: impl FnOnce() + 'static) {
@@ -78,7 +84,7 @@ impl Wire {
         let (answer, answered) = oneshot::channel();
         let (wire, failed_after) =
             (self.clone(), if self.world.one_in(4) { TIME_OUT } else { Duration::ZERO });
-        self.enqueue(move || match () {
+        self.enqueue(1, move || match () {
             () if wire.is_cut() => {}
             () if wire.garbles(40) => drop(run(&wire.world)),
             () if wire.garbles(80) => wire.clone().later(move || drop(run(&wire.world))),
@@ -160,7 +166,8 @@ impl Transport for Wire {
             return;
         }
         let (wire, inbox) = (self.clone(), inbox.to_owned());
-        self.enqueue(move || {
+        let messages = batch.iter().filter(|&&byte| byte == b'\n').count();
+        self.enqueue(messages as u64, move || {
             let world = wire.world.clone();
             let deliver = move || world.backend.borrow().transport.publish(&inbox, batch);
             match () {

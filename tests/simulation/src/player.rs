@@ -1,6 +1,7 @@
 //! A scripted player. It reconnects and resends as the protocol asks, and notes the time that it really uses.
 
 use std::cell::Cell;
+use std::net::Ipv4Addr;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -104,7 +105,7 @@ impl Player {
     async fn connect(&mut self) {
         (self.is_welcomed, self.is_shown) = (false, false);
         sleep(self.world.millis(5..400)).await;
-        self.socket = Connection::open(&self.world);
+        self.socket = Connection::open(&self.world, Ipv4Addr::LOCALHOST);
         let Some(socket) = &self.socket else { return };
         self.world.trace(format_args!("{} connects to {}", self.me.name.as_str(), socket.name));
         if let Some(since) = self.truant_since.take() {

@@ -80,12 +80,12 @@ impl Process {
                     node,
                     picas_match::Settings {
                         retention: Duration::from_secs(3600),
-                        max_matches: 100,
+                        max_matches: 10_000,
                     },
                 )),
                 Role::Presence => Service::Presence(Presence::start(
                     node,
-                    picas_presence::Settings { tokens, max_sockets: 100, guests: true },
+                    picas_presence::Settings { tokens, max_sockets: 10_000, guests: true },
                 )),
             }));
         }));

@@ -33,6 +33,10 @@ pub struct World {
     /// How many faults now keep everyone from the store, or garble the network.
     pub outages: Cell<u32>,
     pub static_on_the_line: Cell<u32>,
+    /// How many store calls and bus messages each process gets through in a millisecond, if that is
+    /// limited, and how many there have been since.
+    pub capacity: Cell<Option<u64>>,
+    pub work: Cell<u64>,
     pub began: Instant,
     rng: RefCell<StdRng>,
 }
@@ -49,6 +53,8 @@ impl World {
             ledger: RefCell::default(),
             outages: Cell::new(0),
             static_on_the_line: Cell::new(0),
+            capacity: Cell::new(None),
+            work: Cell::new(0),
             began: Instant::now(),
             rng: RefCell::new(StdRng::seed_from_u64(seed)),
         });

@@ -62,3 +62,10 @@ fn a_store_without_the_fence_is_caught() {
         |seed| run(seed, options).violations.iter().any(|it| it.contains("two histories"));
     assert!((0..1000).any(is_caught));
 }
+
+#[test]
+fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
+    let rush = picas_simulation::rush(3000);
+    println!("{rush:?}");
+    assert_eq!(rush.unmoved, 0, "{rush:?}");
+}

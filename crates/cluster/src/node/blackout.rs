@@ -43,11 +43,7 @@ impl Blackouts {
     }
 
     pub fn is_dark(&self, now: Instant) -> bool {
-        self.unconfirmed_for(now) > NOTICED_AFTER
-    }
-
-    pub fn unconfirmed_for(&self, now: Instant) -> Duration {
-        now - self.confirmed
+        now - self.confirmed > NOTICED_AFTER
     }
 
     pub fn last_ended(&self) -> Option<Instant> {

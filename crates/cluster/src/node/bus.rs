@@ -72,6 +72,12 @@ impl Node {
             .or_else(|| state.parted.get(&peer).copied())
     }
 
+    /// Whether all that was sent to this peer before `instant` has been read by it, or lost. Until
+    /// then a repeat would only queue behind the original, and feed the overload that holds it up.
+    pub fn has_got_through(&self, peer: NodeId, instant: Instant) -> bool {
+        self.in_touch(peer).is_none_or(|in_touch| in_touch > instant)
+    }
+
     pub(super) async fn keep_sending(self) {
         let (mut window_began, mut was_busy) = (Instant::now(), false);
         loop {

@@ -132,6 +132,7 @@ impl Node {
         let mut signals = Vec::new();
         // The loopback runs beside the heartbeat, and so may trail it by a beat.
         let confirmed = began.min(state.looped_back + BEAT);
+        state.got_through = confirmed;
         let recovered = state.own_blackouts.confirm(confirmed, now);
         let is_well = !state.own_blackouts.is_dark(now);
         let listening_since =

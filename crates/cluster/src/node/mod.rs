@@ -90,6 +90,8 @@ struct State {
     last_batch: Instant,
     /// When we sent the latest batch to ourselves that has come back.
     looped_back: Instant,
+    /// When we began the latest beat that the store and the bus have both answered, however late.
+    got_through: Instant,
     /// Times when this node was paused or cut off.
     own_blackouts: Blackouts,
     /// Those, and times when presence nodes were missing or silent: a player might not have got in.
@@ -135,6 +137,7 @@ impl Node {
             messages_lately: 0,
             last_batch: now,
             looped_back: now,
+            got_through: now,
             own_blackouts: Blackouts::new(now),
             door_blackouts: Blackouts::new(now),
             store_in_doubt: false,
@@ -193,8 +196,9 @@ impl Node {
         state.has_joined && state.status == Status::Serving && !self.is_cut_off()
     }
 
+    /// A slow Redis is no cut: it is slow for all nodes, and clients that moved would only add to its work.
     pub fn is_cut_off(&self) -> bool {
-        self.0.state.borrow().own_blackouts.unconfirmed_for(Instant::now()) > CUT_OFF_AFTER
+        self.0.state.borrow().got_through.elapsed() > CUT_OFF_AFTER
     }
 
     /// Whether the last three batches that this node sent itself have not come back.

@@ -289,13 +289,7 @@ impl Referee {
             let counted = state.clock_left(seat, round.now);
             let owed = lived - waited - counted;
             if owed > NOTICEABLE || at_deadline && counted <= Millis::ZERO {
-                let is_takeover = round.events.first() == Some(&Event::Resumed);
-                self.credit(
-                    round,
-                    seat,
-                    owed,
-                    if is_takeover { Cause::Takeover } else { Cause::Stall },
-                );
+                self.credit(round, seat, owed, round.cause_of_delay());
             }
         }
         if !is_connected(attendance) {

@@ -30,7 +30,7 @@ pub struct Inquiry {
     pub ask_at: Instant,
     asked: Vec<NodeId>,
     token: u64,
-    has_asked: bool,
+    last_asked: Option<Instant>,
 }
 
 impl Inquiry {
@@ -42,7 +42,7 @@ impl Inquiry {
             ask_at: now,
             asked,
             token: node.rng().random(),
-            has_asked: false,
+            last_asked: None,
         };
         inquiry.include(nodes, now);
         inquiry
@@ -54,7 +54,7 @@ impl Inquiry {
             if !self.asked.contains(&node) {
                 self.asked.push(node);
                 self.silent.push(node);
-                (self.ask_at, self.has_asked) = (now, false);
+                (self.ask_at, self.last_asked) = (now, None);
             }
         }
     }
@@ -74,13 +74,17 @@ impl Inquiry {
         self.silent.retain(|&peer| node.is_alive(peer) && !answered(peer));
         if now >= self.ask_at {
             // A newcomer is waiting to play, so their old node gets one chance.
-            if self.has_asked && self.purpose == Purpose::Newcomer {
+            if self.last_asked.is_some() && self.purpose == Purpose::Newcomer {
                 return true;
             }
-            for &peer in &self.silent {
-                node.send(peer, &ToPresence::Probe { id, token: self.token, players });
+            let is_due = |&peer| self.last_asked.is_none_or(|at| node.has_got_through(peer, at));
+            if self.silent.iter().any(is_due) {
+                for &peer in &self.silent {
+                    node.send(peer, &ToPresence::Probe { id, token: self.token, players });
+                }
+                self.last_asked = Some(now);
             }
-            (self.ask_at, self.has_asked) = (now + REPEAT_AFTER, true);
+            self.ask_at = now + REPEAT_AFTER;
         }
         self.silent.is_empty()
     }

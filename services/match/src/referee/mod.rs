@@ -18,7 +18,7 @@ use picas_cluster::message::{
 use picas_cluster::store::{EntryId, Head, Stored};
 use picas_cluster::{Node, NodeId, Role};
 use picas_protocol::{Failure, MatchId};
-use picas_rules::{Announcement, BySeat, Event, Millis, News, Outcome, Seat};
+use picas_rules::{Announcement, BySeat, Cause, Event, Millis, News, Outcome, Seat};
 use rand::RngExt;
 use tokio::time::Instant;
 
@@ -74,6 +74,12 @@ pub struct Round {
     news: Vec<Announcement>,
     reports: Vec<(NodeId, Report)>,
     answers: Vec<(NodeId, ToPresence)>,
+}
+
+impl Round {
+    fn cause_of_delay(&self) -> Cause {
+        if self.events.first() == Some(&Event::Resumed) { Cause::Takeover } else { Cause::Stall }
+    }
 }
 
 impl Referee {

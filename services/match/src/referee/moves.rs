@@ -2,7 +2,7 @@
 
 use picas_cluster::message::{Act, NOTICEABLE, ToPresence};
 use picas_protocol::Failure;
-use picas_rules::{Cause, Decision, Event, Millis, Refusal, Stamp};
+use picas_rules::{Decision, Event, Millis, Refusal, Stamp};
 
 use super::mail::{Received, Tray};
 use super::{Referee, Round};
@@ -70,7 +70,7 @@ impl Referee {
         let state = &self.history.state;
         let delay = left - state.clock_left(seat, round.now);
         if delay > NOTICEABLE && state.excuse(seat, round.now).is_none() {
-            self.credit(round, seat, delay, Cause::Stall);
+            self.credit(round, seat, delay, round.cause_of_delay());
         }
     }
 

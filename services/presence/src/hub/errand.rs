@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::limits::too_many_waiting;
 use super::socket::Caller;
-use super::{GIVE_UP_AFTER, Hub, RESEND_AFTER};
+use super::{GIVE_UP_AFTER, Hub};
 
 pub struct Waiting {
     request: RequestId,
@@ -91,9 +91,10 @@ impl Hub {
             let Some(first) = self.visitors.get(&player).and_then(|it| it.errands.front()) else {
                 continue;
             };
-            if first.arrived.elapsed() > GIVE_UP_AFTER {
+            let (lobby, now) = (self.node.lobby_for(&first.errand.route(player)), Instant::now());
+            if now - first.arrived > GIVE_UP_AFTER {
                 self.finish_errand(player, first.request, Err(Failure::unavailable()));
-            } else if at_once || first.sent.elapsed() > RESEND_AFTER {
+            } else if at_once || self.is_overdue(lobby, first.sent, now) {
                 self.send_errand(player);
             }
         }

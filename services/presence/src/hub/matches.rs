@@ -153,15 +153,37 @@ impl Hub {
     pub(super) fn report(&mut self, id: MatchId) {
         let version = self.next_number();
         let Some(follow) = self.follows.get_mut(&id) else { return };
-        follow.unanswered = Some(version);
+        (follow.unanswered, follow.is_queued) = (Some(version), false);
         self.waiting_follows.insert(id);
         self.send_to_owner(id);
     }
 
+    /// Reports at once where somebody is waiting. The rest take turns, since thousands of reports
+    /// at once would stall this node and their owners, and a stall calls for another resync.
     pub(super) fn resync(&mut self, is_due: impl Fn(&Follow, &Node) -> bool) {
-        let due = self.follows.values().filter(|follow| is_due(follow, &self.node));
-        for id in due.map(|follow| follow.id).collect::<Vec<_>>() {
-            self.report(id);
+        let mut urgent = Vec::new();
+        for follow in self.follows.values_mut().filter(|follow| is_due(follow, &self.node)) {
+            let is_misdirected = follow.is_waiting() && follow.owner != self.node.owner(follow.id);
+            let is_unshown = follow.viewers.iter().any(|viewer| !viewer.has_view);
+            if is_misdirected || is_unshown || !follow.pending.is_empty() {
+                urgent.push(follow.id);
+            } else if !std::mem::replace(&mut follow.is_queued, true) {
+                self.to_report.push_back(follow.id);
+            }
+        }
+        urgent.into_iter().for_each(|id| self.report(id));
+        self.report_queued();
+    }
+
+    /// Sends what is left of this tick's share of reports.
+    pub(super) fn report_queued(&mut self) {
+        while self.reports_left > 0
+            && let Some(id) = self.to_report.pop_front()
+        {
+            if self.follows.get(&id).is_some_and(|follow| follow.is_queued) {
+                self.reports_left -= 1;
+                self.report(id);
+            }
         }
     }
 
@@ -198,7 +220,7 @@ impl Hub {
         if !follow.is_waiting() {
             (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
         }
-        follow.unanswered = Some(version);
+        (follow.unanswered, follow.is_queued) = (Some(version), false);
         follow.send(&self.node, from, Some(token), now);
         self.waiting_follows.insert(id);
     }
@@ -223,7 +245,10 @@ impl Hub {
             if !is_stamped && follow.viewers.is_empty() {
                 follow.unanswered = None;
             }
-            self.send_to_owner(id);
+            let sent = follow.sent;
+            if self.is_overdue(self.node.owner(id), sent, now) {
+                self.send_to_owner(id);
+            }
             self.tidy(id);
         }
     }

@@ -19,6 +19,7 @@ use picas_cluster::message::ToPresence;
 use picas_cluster::{Node, NodeId, Role, Signal};
 use picas_protocol::{MatchId, PlayerId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::time::Instant;
 
 use self::limits::Limits;
 use self::socket::{Socket, SocketId, Sockets};
@@ -29,6 +30,9 @@ use crate::follow::Follow;
 
 /// The pause before anything unanswered is sent again. A change of owner or a bus gap doesn't wait for it.
 const RESEND_AFTER: Duration = Duration::from_millis(700);
+
+/// How long a peer is left to answer what is known to have got through.
+const ANSWERED_WITHIN: Duration = Duration::from_millis(300);
 
 /// After this a command is answered `unavailable`. It is longer than a crash takeover or a failover.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(8);
@@ -46,6 +50,9 @@ pub struct Hub {
     /// Matches and players with something unanswered.
     waiting_follows: FxHashSet<MatchId>,
     waiting_visitors: FxHashSet<PlayerId>,
+    /// Matches that are to be told how things stand, a few at each tick.
+    to_report: VecDeque<MatchId>,
+    reports_left: usize,
     /// Players whose directory entry and seat are to be checked again, a few at each tick.
     to_recheck: VecDeque<PlayerId>,
     /// Peers whose link has opened. A link's first batch looks like a gap.
@@ -73,6 +80,8 @@ impl Hub {
                 follows: FxHashMap::default(),
                 waiting_follows: FxHashSet::default(),
                 waiting_visitors: FxHashSet::default(),
+                to_report: VecDeque::new(),
+                reports_left: 0,
                 to_recheck: VecDeque::new(),
                 linked: FxHashSet::default(),
                 counter: 0,
@@ -128,6 +137,12 @@ impl Hub {
 
     pub fn bulletin(&self) -> Bulletin {
         Bulletin { online: self.visitors.len() as u64, ..Bulletin::default() }
+    }
+
+    /// Whether what was sent to this peer should have been answered by now.
+    fn is_overdue(&self, peer: Option<NodeId>, sent: Instant, now: Instant) -> bool {
+        now - sent > RESEND_AFTER
+            && peer.is_none_or(|peer| self.node.has_got_through(peer, sent + ANSWERED_WITHIN))
     }
 
     fn next_number(&mut self) -> u64 {
