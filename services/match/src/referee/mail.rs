@@ -33,24 +33,32 @@ impl Tray {
         let arrived = Instant::now();
         match mail {
             Mail::Wake => {}
-            Mail::Act(body)
-                if self
-                    .acts
-                    .iter()
-                    .any(|it| it.from == from && it.body.request == body.request) => {}
-            Mail::Act(body) if self.acts.len() < MAX_ACTS => {
-                self.acts.push_back(Received { from, arrived, body });
-            }
+            Mail::Act(body) => self.put_act(Received { from, arrived, body }),
             Mail::Peek { request, query } if self.peeks.len() < MAX_PEEKS => {
                 self.peeks.push(Received { from, arrived, body: (request, query) });
             }
-            Mail::Act(_) | Mail::Peek { .. } => metrics::DROPPED.with_label_values(&["tray"]).inc(),
+            Mail::Peek { .. } => metrics::DROPPED.with_label_values(&["tray"]).inc(),
             Mail::Report(mut body) => {
                 if let Some(index) = self.reports.iter().position(|report| report.from == from) {
                     body.probe = body.probe.or(self.reports.remove(index).body.probe);
                 }
                 self.reports.push(Received { from, arrived, body });
             }
+        }
+    }
+
+    fn put_act(&mut self, act: Received<Act>) {
+        let is_copy =
+            |it: &Received<Act>| (it.from, it.body.request) == (act.from, act.body.request);
+        match self.acts.iter().position(is_copy) {
+            // The first copy may have been long on its way, and so seem younger than it is.
+            Some(index) => {
+                let first = &mut self.acts[index];
+                let held = act.body.held - (act.arrived - first.arrived).into();
+                first.body.held = first.body.held.max(held);
+            }
+            None if self.acts.len() < MAX_ACTS => self.acts.push_back(act),
+            None => metrics::DROPPED.with_label_values(&["tray"]).inc(),
         }
     }
 
