@@ -248,15 +248,13 @@ impl MatchActor {
         });
         ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| {
             actor.is_auditing = false;
-            match ends {
+            // A commit that began after the audit tells the same.
+            let is_current = !actor.is_busy && actor.stored == Some(head);
+            match ends.map(|ends| ends.is_some_and(|(_, last)| last.id == head.id)) {
+                Ok(false) if is_current => actor.reload(None, ctx),
+                Err(_) if is_current => _ = ctx.run_later(RETRY, Self::audit),
                 _ if actor.is_audit_due => actor.audit(ctx),
-                // A commit that began after the audit tells the same.
-                _ if actor.is_busy || actor.stored != Some(head) => {}
-                Ok(Some((_, last))) if last.id == head.id => {}
-                Ok(_) => actor.reload(None, ctx),
-                Err(_) => {
-                    ctx.run_later(RETRY, Self::audit);
-                }
+                _ => {}
             }
         }));
     }

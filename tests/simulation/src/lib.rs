@@ -68,9 +68,10 @@ pub fn run(seed: u64, options: Options) -> Report {
     report
 }
 
-/// Kills a match node under this many matches, on processes that can do little at a time.
-pub fn rush(matches: usize) -> Rush {
-    on_virtual_time(rush::rush(matches))
+/// Kills a match node under this many matches, on processes that can do little at a time,
+/// and whose every store call and message takes `latency` more.
+pub fn rush(matches: usize, latency: Duration) -> Rush {
+    on_virtual_time(rush::rush(matches, latency))
 }
 
 fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {

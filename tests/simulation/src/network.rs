@@ -62,7 +62,8 @@ impl Wire {
     }
 
     fn enqueue(&self, work: u64, job: impl FnOnce() + 'static) {
-        let _ = self.lane.send((Instant::now() + self.world.millis(0..3), work, Box::new(job)));
+        let due = Instant::now() + self.world.latency.get() + self.world.millis(0..3);
+        let _ = self.lane.send((due, work, Box::new(job)));
     }
 
     fn later(&self, job: impl FnOnce() + 'static) {

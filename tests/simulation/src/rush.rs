@@ -10,7 +10,7 @@ use picas_cluster::Role;
 use picas_protocol::{Command, Digits, Done, Format, Message, Name, PlayerId, Request, Terms};
 use picas_runtime::token::Holder;
 use tokio::task::spawn_local;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
 use crate::Options;
 use crate::connection::Connection;
@@ -28,13 +28,13 @@ const GIVEN_UP_AFTER: Duration = Duration::from_secs(60);
 /// What it took until every match had had a move. It counts from the death.
 #[derive(Debug)]
 pub struct Rush {
+    /// Matches whose move was never answered, or whose mover was sent away.
     pub unmoved: usize,
-    pub lasted: Duration,
     /// Store calls and bus messages.
     pub work: u64,
 }
 
-pub async fn rush(matches: usize) -> Rush {
+pub async fn rush(matches: usize, latency: Duration) -> Rush {
     let world = World::new(0, Options::default());
     Process::start(&world, Role::Match);
     sleep(Duration::from_secs(2)).await;
@@ -43,11 +43,12 @@ pub async fn rush(matches: usize) -> Rush {
     sleep(Duration::from_secs(2)).await;
 
     world.capacity.set(Some(CAPACITY));
+    world.latency.set(latency);
     world.pick(|process| process.role == Role::Match).expect("a match node").kill();
-    let (began, unmoved) = (Instant::now(), Rc::new(Cell::new(matches)));
+    let unmoved = Rc::new(Cell::new(matches));
     let moves = tables.into_iter().map(|table| {
         let (mut sockets, guess) = table.expect("a table");
-        let (think, unmoved) = (world.millis(0..10_000), unmoved.clone());
+        let (think, unmoved) = (world.millis(0..15_000), unmoved.clone());
         spawn_local(async move {
             sleep(think).await;
             let played = timeout(GIVEN_UP_AFTER, obeyed(&mut sockets[0], guess)).await;
@@ -56,7 +57,7 @@ pub async fn rush(matches: usize) -> Rush {
         })
     });
     let _sockets = join_all(moves.collect::<Vec<_>>()).await;
-    let rush = Rush { unmoved: unmoved.get(), lasted: began.elapsed(), work: world.work.get() };
+    let rush = Rush { unmoved: unmoved.get(), work: world.work.get() };
     world.processes.take().iter().for_each(|process| process.kill());
     sleep(Duration::from_secs(1)).await;
     rush

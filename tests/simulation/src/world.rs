@@ -37,6 +37,8 @@ pub struct World {
     /// limited, and how many there have been since.
     pub capacity: Cell<Option<u64>>,
     pub work: Cell<u64>,
+    /// Added to the way to the store and the bus.
+    pub latency: Cell<Duration>,
     pub began: Instant,
     rng: RefCell<StdRng>,
 }
@@ -55,6 +57,7 @@ impl World {
             static_on_the_line: Cell::new(0),
             capacity: Cell::new(None),
             work: Cell::new(0),
+            latency: Cell::default(),
             began: Instant::now(),
             rng: RefCell::new(StdRng::seed_from_u64(seed)),
         });

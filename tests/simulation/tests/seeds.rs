@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::time::Duration;
 
-use picas_simulation::{Options, Report, run};
+use picas_simulation::{Options, Report, run, rush};
 
 fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, Report)> {
     let (seeds, reports) = (Mutex::new(seeds), Mutex::new(Vec::new()));
@@ -65,7 +66,13 @@ fn a_store_without_the_fence_is_caught() {
 
 #[test]
 fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
-    let rush = picas_simulation::rush(3000);
-    println!("{rush:?}");
+    let rush = rush(3000, Duration::ZERO);
+    assert_eq!(rush.unmoved, 0, "{rush:?}");
+    assert!(rush.work < 50 * 3000, "{rush:?}");
+}
+
+#[test]
+fn with_a_slow_store_a_death_is_noticed_and_nobody_is_sent_away() {
+    let rush = rush(40, Duration::from_millis(400));
     assert_eq!(rush.unmoved, 0, "{rush:?}");
 }

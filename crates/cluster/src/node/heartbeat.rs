@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::roster::{Heartbeat, Status};
-use super::{BEAT, Node, NodeId, Signal, State, agree_on_shards};
+use super::{BEAT, DEAD_AFTER, Node, NodeId, Signal, State, agree_on_shards};
 use crate::store::{Cell, Change, Slot, StoreError, Write};
 use crate::{Role, metrics, placement};
 
@@ -17,6 +17,11 @@ static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwra
 
 /// How long a node that leaves waits for the others to be told.
 const FAREWELL: Duration = Duration::from_secs(1);
+
+/// A node whose beats succeed, but slowly, must still notice a death. The others may be as slow, so
+/// its time-out is longer. A longer gap between two of its reads starts the count again.
+const DEAD_TO_THE_SLOW_AFTER: Duration = Duration::from_secs(6);
+const READS_WITHIN: Duration = Duration::from_secs(3);
 
 impl Node {
     /// Reads the membership record again. On return the roster is no older than this call.
@@ -56,13 +61,12 @@ impl Node {
     }
 
     pub(super) async fn keep_beating<M>(self, handle: impl Fn(Signal<M>)) {
-        let mut own =
-            Own { row: None, beat: 0, announced: None, alive: Vec::new(), owners: Vec::new() };
+        let mut own = Own::default();
         loop {
             let began = Instant::now();
             match self.beat(&mut own, began).await {
                 Ok(signals) => signals.into_iter().for_each(&handle),
-                Err(_) => self.0.state.borrow_mut().store_in_doubt = true,
+                Err(_) => (self.0.state.borrow_mut().store_in_doubt, own.reads) = (true, None),
             }
             self.0.refreshed.notify_waiters();
             let _ = timeout_at(began + BEAT, self.0.wants_refresh.notified()).await;
@@ -140,7 +144,15 @@ impl Node {
         let record = rows
             .iter()
             .filter_map(|(id, row)| Some((id.parse().ok()?, serde_json::from_str(row).ok()?)));
-        state.roster.observe(record, listening_since, now);
+        let unbroken = own.reads.filter(|&(_, last)| now - last <= READS_WITHIN);
+        let reading_since = unbroken.map_or(now, |(first, _)| first);
+        own.reads = Some((reading_since, now));
+        // Nobody dies before we have listened for a whole time-out.
+        let is_dead = |changed: Instant| {
+            listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
+                || now - reading_since.max(changed) > DEAD_TO_THE_SLOW_AFTER
+        };
+        state.roster.observe(record, is_dead, now);
         // A player may knock at any presence node, so one that is silent or deaf shuts the door.
         let answered = |(node, alive): (NodeId, Instant)| {
             state.links.get(&node).map_or(alive, |link| alive.min(link.in_touch + BEAT))
@@ -190,7 +202,10 @@ impl Node {
 }
 
 /// What the last beat wrote and saw.
+#[derive(Default)]
 struct Own {
+    /// The first and the last of the latest unbroken run of reads.
+    reads: Option<(Instant, Instant)>,
     row: Option<String>,
     beat: u64,
     announced: Option<Status>,

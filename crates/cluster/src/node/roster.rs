@@ -48,12 +48,11 @@ pub(super) struct Roster {
 }
 
 impl Roster {
-    /// Takes in the membership record. Nobody dies before we have listened well for a whole
-    /// time-out, which began at `listening_since`; `None` means that we aren't listening well now.
+    /// Takes in the membership record. `is_dead` judges a node by when its counter last moved.
     pub fn observe(
         &mut self,
         record: impl Iterator<Item = (NodeId, Heartbeat)>,
-        listening_since: Option<Instant>,
+        is_dead: impl Fn(Instant) -> bool,
         now: Instant,
     ) {
         for (id, Heartbeat { beat, status, .. }) in record {
@@ -64,7 +63,7 @@ impl Roster {
             }
         }
         for member in self.members.values_mut() {
-            if listening_since.is_some_and(|since| now - since.max(member.changed) > DEAD_AFTER) {
+            if is_dead(member.changed) {
                 member.alive = false;
             }
         }

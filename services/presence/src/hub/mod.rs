@@ -28,7 +28,7 @@ use crate::Settings;
 use crate::fair_clock::FairClock;
 use crate::follow::Follow;
 
-/// The pause before anything unanswered is sent again. A change of owner or a bus gap doesn't wait for it.
+/// The pause before anything unanswered is sent again. A change of owner or a bus gap calls for a resync instead.
 const RESEND_AFTER: Duration = Duration::from_millis(700);
 
 /// How long a peer is left to answer what is known to have got through.

@@ -19,8 +19,10 @@ const TICKS_PER_SWEEP: u64 = 10;
 /// 4,000 players a second, so that a store that has just come back is not swamped.
 const RECHECKS_PER_TICK: usize = 200;
 
-/// 5,000 matches a second, of those for which nobody is waiting.
-const REPORTS_PER_TICK: usize = 250;
+/// A resync tells 5,000 matches a second, or more if that would take over 1.5 s: a match trusts that
+/// it has heard all within 2 s of a blackout.
+const MIN_REPORTS_PER_TICK: usize = 250;
+const MAX_RESYNC_TICKS: usize = 30;
 
 /// A drain closes 1,000 sockets a second, or more if that would take over 10 s.
 const MIN_DRAINED_PER_TICK: usize = 50;
@@ -37,7 +39,7 @@ impl Hub {
 
     pub fn tick(&mut self) {
         let now = self.clock.now();
-        self.reports_left = REPORTS_PER_TICK;
+        self.reports_left = self.follows.len().div_ceil(MAX_RESYNC_TICKS).max(MIN_REPORTS_PER_TICK);
         self.report_queued();
         if self.clock.take_stall() {
             self.resync(|follow, _| follow.seats.0.iter().any(|seat| seat.is_running()));
