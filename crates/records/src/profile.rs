@@ -9,6 +9,11 @@ use sqlx::any::AnyRow;
 use crate::member::{count, player_in};
 use crate::{Error, Member, Records};
 
+/// `CROSS JOIN` makes SQLite walk the index. Given statistics, it would rather sort every player.
+const LEADERS: &str = "SELECT id, kind, name, rating, deviation, games FROM ratings CROSS JOIN players \
+    WHERE id = player AND format = $1 AND games >= 5 AND kind = 'account' AND banned = 0 \
+    ORDER BY rating DESC, player LIMIT $2 OFFSET $3";
+
 impl Records {
     pub async fn profile(&self, id: PlayerId) -> Result<Profile, Error> {
         let Member { player, wins, losses, created_at_ms, .. } = self.member(id).await?;
@@ -65,11 +70,8 @@ impl Records {
         skipped: u16,
         most: u16,
     ) -> Result<Vec<Leader>, Error> {
-        let sql = "SELECT id, kind, name, rating, deviation, games FROM ratings JOIN players ON id = player \
-            WHERE format = $1 AND games >= 5 AND kind = 'account' AND banned = 0 \
-            ORDER BY rating DESC, player LIMIT $2 OFFSET $3";
         let query =
-            sqlx::query(sql).bind(format.name()).bind(i64::from(most)).bind(i64::from(skipped));
+            sqlx::query(LEADERS).bind(format.name()).bind(i64::from(most)).bind(i64::from(skipped));
         let leader = |(rank, row): (u64, &AnyRow)| {
             let rating = Rating {
                 rating: row.try_get(3)?,
@@ -80,5 +82,28 @@ impl Records {
         };
         let rows = self.read(async |db| Ok(query.fetch_all(db).await?)).await?;
         (u64::from(skipped) + 1..).zip(&rows).map(leader).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_analysed_sqlite_reads_a_leaderboard_from_its_index() {
+        let db = &mut SqliteConnection::connect("sqlite::memory:").await.unwrap();
+        let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) \
+            INSERT INTO players (id, kind, name, created_at) SELECT i, 'account', 'Ana', 0 FROM n; \
+            INSERT INTO ratings SELECT id, 'totals', 1.0 * id, 50, 0.06, 40, 0 FROM players; ANALYZE";
+        for sql in [include_str!("../migrations/sqlite/0001_records.sql"), fill] {
+            sqlx::raw_sql(sql).execute(&mut *db).await.unwrap();
+        }
+        let explain = sqlx::query(AssertSqlSafe(format!("EXPLAIN QUERY PLAN {LEADERS}")));
+        let rows = explain.bind("totals").bind(50).bind(0).fetch_all(db).await.unwrap();
+        let plan: Vec<String> = rows.iter().map(|row| row.get("detail")).collect();
+        assert!(plan[0].contains("INDEX leaderboards"), "{plan:?}");
+        assert!(plan.iter().all(|step| !step.contains("TEMP B-TREE")), "{plan:?}");
     }
 }
