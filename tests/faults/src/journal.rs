@@ -16,6 +16,7 @@ pub struct Journal {
     /// When each socket was lost, or an attempt at one failed. The next goes to the next node.
     pub losses: Vec<Instant>,
     is_connected: bool,
+    is_playing: bool,
 }
 
 /// From a lost socket to the next welcome.
@@ -24,6 +25,8 @@ pub struct Absence {
     pub from: Instant,
     pub until: Option<Instant>,
     pub close_code: Option<u16>,
+    /// The socket had been shown a match that was still live.
+    pub was_playing: bool,
 }
 
 /// One match, as one player knows it.
@@ -67,7 +70,8 @@ impl Journal {
                 self.losses.push(from);
                 if std::mem::take(&mut self.is_connected) {
                     let close_code = if let Error::Closed(code) = error { code } else { None };
-                    self.absences.push(Absence { from, until: None, close_code });
+                    let was_playing = self.is_playing;
+                    self.absences.push(Absence { from, until: None, close_code, was_playing });
                 }
             }
         }
@@ -80,7 +84,7 @@ impl Journal {
     fn hear(&mut self, message: Box<Message>, at: Instant) {
         let account = match &*message {
             Message::Welcome { .. } => {
-                self.is_connected = true;
+                (self.is_connected, self.is_playing) = (true, false);
                 self.absences.iter_mut().for_each(|absence| _ = absence.until.get_or_insert(at));
                 return;
             }
@@ -91,6 +95,7 @@ impl Journal {
         };
         if let Some(account) = account {
             account.hear(message, at);
+            self.is_playing = account.ended.is_none();
         }
     }
 }

@@ -77,7 +77,10 @@ async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
         |is_due: bool, what: String| findings.violations.extend(is_due.then(|| what.into()));
     complain(!has_resumed, "play did not resume at every table".into());
     let (dropped, bystanders) = (absences.len(), saboteur.map_or(0, Saboteur::bystanders));
-    complain(dropped > 0 && !fault.may_drop_sockets(), format!("{dropped} sockets dropped"));
+    // A node that can't hear sends those who wait for their match to one that can.
+    let undue =
+        absences.iter().filter(|it| it.was_playing || fault != Fault::SubscriptionDead).count();
+    complain(undue > 0 && !fault.may_drop_sockets(), format!("{undue} sockets dropped"));
     complain(bystanders > 0, format!("{bystanders} other matches were reloaded"));
     add_logs(&picas, &mut findings.violations);
 
