@@ -154,8 +154,10 @@ impl Node {
         };
         state.roster.observe(record, is_dead, now);
         // A player may knock at any presence node, so one that is silent or deaf shuts the door.
+        // Nodes of one role don't talk, so their links say nothing of that.
         let answered = |(node, alive): (NodeId, Instant)| {
-            state.links.get(&node).map_or(alive, |link| alive.min(link.in_touch + BEAT))
+            let link = state.links.get(&node).filter(|_| node.role() != self.id().role());
+            link.map_or(alive, |link| alive.min(link.in_touch + BEAT))
         };
         let slowest = state.roster.signs_of_life(Role::Presence).map(answered).min();
         let served = slowest.map(|at| confirmed.min(at + BEAT));
