@@ -7,7 +7,7 @@
 import { check } from "k6";
 import http from "k6/http";
 import { Rate, Trend } from "k6/metrics";
-import { WebSocket } from "k6/websockets";
+import { WebSocket } from "k6/experimental/websockets";
 
 const URL = __ENV.URL || "http://127.0.0.1:8080";
 const SOCKET_URL = __ENV.SOCKET_URL || `${URL.replace(/^http/, "ws")}/ws/v1`;
