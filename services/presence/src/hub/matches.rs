@@ -79,7 +79,7 @@ impl Hub {
             return Err(Failure::new(ErrorCode::TooManyWatches, message));
         }
         let now = self.clock.now();
-        self.attach(caller.socket, player, id, None, now);
+        let is_new = self.attach(caller.socket, player, id, None, now);
         let follow = self.follows.get_mut(&id).ok_or_else(Failure::unavailable)?;
         if follow.watches.iter().filter(|(it, _)| it.socket == caller.socket).count() >= max_waiting
         {
@@ -91,7 +91,10 @@ impl Hub {
             .iter_mut()
             .filter(|it| it.socket == caller.socket)
             .for_each(|it| it.has_view = false);
-        self.report(id);
+        // Views are dear, so repeats share one. An answer that lacks theirs leads to another report.
+        if is_new || follow.unanswered.is_none() {
+            self.report(id);
+        }
         Ok(())
     }
 
