@@ -136,10 +136,11 @@ fn a_single_redis_is_killed_and_restarted() {
     });
 }
 
+/// Over two faults the sentinels may promote either replica, so a write is safe only if both have it.
 #[test]
 fn a_sentinels_primary_is_killed_and_then_every_server() {
     run(async {
-        let play = Play::start(Redis::sentinel(), 1).await;
+        let play = Play::start(Redis::sentinel(), 2).await;
         for fault in [Redis::fail_over, Redis::restart] {
             let inbox = play.listen("inbox").await;
             play.suffer(fault).await;
