@@ -162,6 +162,14 @@ pub trait Store {
 
     /// The first and last entries of a log, at a cost that does not grow with it.
     fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>>;
+
+    /// Succeeds once every server that holds a part of the store has answered and would
+    /// acknowledge a write now. It writes nothing, and is cheap enough to call several times a
+    /// second.
+    ///
+    /// From Redis 7.2 on, a replica that is connected but silent is noticed only after this
+    /// backend has tried to write to its primary.
+    fn check(&self) -> Call<()>;
 }
 
 /// Pub/sub: at most once, and in order between one sender and one inbox.

@@ -76,6 +76,10 @@ struct Mined {
 }
 
 impl Store for Mined {
+    fn check(&self) -> Call<()> {
+        self.store.check()
+    }
+
     fn append(&self, shard: Shard, log: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
         let mut notes = self.notes.lock().unwrap();
         if notes.read_again.contains(&log) {

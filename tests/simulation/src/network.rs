@@ -113,6 +113,10 @@ pub fn at_once<T>(
 }
 
 impl Store for Wire {
+    fn check(&self) -> Call<()> {
+        self.call(|_| Ok(()))
+    }
+
     fn get(&self, slot: Slot, cells: Vec<Cell>) -> Call<Vec<Option<String>>> {
         self.call(move |world| at_once(world, |store| store.get(slot, cells)))
     }

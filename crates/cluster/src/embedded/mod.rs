@@ -93,4 +93,8 @@ impl Store for Embedded {
         let slot = Slot::Shard(shard);
         self.run(slot, move |tables| tables.ends(slot, log))
     }
+
+    fn check(&self) -> Call<()> {
+        Box::pin(ready(Ok(())))
+    }
 }

@@ -49,6 +49,11 @@ impl Keys {
         self.name(Tag(slot), format_args!(""))
     }
 
+    /// A key that is never written. Its tag chooses the primary that a check goes to.
+    pub fn check(&self, tag: u32) -> String {
+        self.name(tag, format_args!("check"))
+    }
+
     fn name(&self, tag: impl fmt::Display, rest: fmt::Arguments) -> String {
         let mut name = String::with_capacity(self.prefix.len() + USUAL_BYTES);
         let _ = write!(name, "{}:{{{tag}}}:{rest}", self.prefix);

@@ -100,6 +100,12 @@ impl Router {
         self.map.subscribe()
     }
 
+    /// The present map. Only a call before the scout's first report has to wait.
+    pub async fn map(self: &Rc<Self>) -> Result<SlotMap, StoreError> {
+        let map = self.watch().wait_for(Option::is_some).await.map(|found| found.clone());
+        map.ok().flatten().ok_or_else(unserved)?
+    }
+
     /// Grows with each change of the map.
     pub fn edition(&self) -> u64 {
         self.edition.get()

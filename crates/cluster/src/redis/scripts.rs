@@ -15,6 +15,7 @@ pub static APPEND: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!(
 pub static WRITE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/write.lua")));
 pub static GET: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/get.lua")));
 pub static ENDS: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/ends.lua")));
+pub static CHECK: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/check.lua")));
 static DENIED: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/denied.lua")));
 
 /// Room for an append, so that the commonest command is allocated once.
@@ -42,7 +43,7 @@ impl Script {
 /// Loads the scripts, and checks that the ACL lets them run to their end: none can roll back.
 pub async fn load(connection: &mut Connection, node: &Node, keys: &Keys) -> Result<(), StoreError> {
     let mut commands = Pipeline::new();
-    for script in [&APPEND, &WRITE, &GET, &ENDS, &DENIED] {
+    for script in [&APPEND, &WRITE, &GET, &ENDS, &CHECK, &DENIED] {
         commands.cmd("SCRIPT").arg("LOAD").arg(script.source);
     }
     commands.add_command(DENIED.call(0)).arg(keys.table(Slot::Lobby, "any"));

@@ -1,11 +1,16 @@
 //! Hash slots, and which primary serves each. One primary that serves them all stands for a Redis
 //! that is no cluster.
 
+use std::collections::HashSet;
+
 use redis::Value;
 
 use super::address::Node;
 
 const LAST_SLOT: u16 = 16_383;
+
+/// Every slot is the hash of some number below this.
+const TAGS: u32 = 110_000;
 
 /// The hash slot of a key or a sharded channel.
 pub fn hash_slot(name: &str) -> u16 {
@@ -61,6 +66,20 @@ impl SlotMap {
         self.spans.iter().map(|span| &span.primary)
     }
 
+    /// For each primary, a number that hashes to one of its slots. `None` if a slot has no primary.
+    pub fn tag_for_each_primary(&self) -> Option<Vec<u32>> {
+        let served: usize = self.spans.iter().map(|span| (span.first..=span.last).len()).sum();
+        if served <= usize::from(LAST_SLOT) {
+            return None;
+        }
+        let mut missing: HashSet<_> = self.primaries().collect();
+        let count = missing.len();
+        let is_first = |tag: &u32| {
+            self.primary(hash_slot(&tag.to_string())).is_some_and(|node| missing.remove(node))
+        };
+        Some((0..TAGS).filter(is_first).take(count).collect())
+    }
+
     pub fn assign(&mut self, slot: u16, primary: Node) {
         let mut spans = vec![Span { first: slot, last: slot, primary }];
         for span in self.spans.drain(..) {
@@ -111,6 +130,19 @@ mod tests {
     }
 
     #[test]
+    fn each_primary_gets_one_tag_even_if_it_has_a_single_slot() {
+        let reached: HashSet<_> = (0..TAGS).map(|tag| hash_slot(&tag.to_string())).collect();
+        assert_eq!(reached.len(), usize::from(LAST_SLOT) + 1);
+
+        let mut map = SlotMap::whole(node(1));
+        map.assign(7, node(2));
+        let tags = map.tag_for_each_primary().unwrap();
+        let found: Vec<_> =
+            tags.iter().map(|tag| map.primary(hash_slot(&tag.to_string()))).collect();
+        assert_eq!(found, [Some(&node(1)), Some(&node(2))]);
+    }
+
+    #[test]
     fn a_map_may_have_holes_and_nameless_hosts() {
         let span = |first, last, host| {
             let primary = Value::Array(vec![host, Value::Int(2)]);
@@ -120,6 +152,7 @@ mod tests {
         let reply = Value::Array(vec![span(10, 19, Value::Nil), span(0, 9, unknown), Value::Nil]);
         let map = SlotMap::parse(&reply, &node(1)).unwrap();
         assert_eq!([9, 10, 20].map(|slot| map.primary(slot)), [None, Some(&node(2)), None]);
+        assert_eq!(map.tag_for_each_primary(), None);
         assert_eq!(SlotMap::parse(&Value::Array(vec![]), &node(1)), None);
     }
 }

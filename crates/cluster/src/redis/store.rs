@@ -5,14 +5,16 @@ use std::future::ready;
 use std::rc::Rc;
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use picas_protocol::MatchId;
 use redis::{Cmd, Value};
+use tokio::task::spawn_local;
 
 use super::job::{Job, Reply};
 use super::keys::Keys;
 use super::refusal::unreadable;
-use super::router::Router;
-use super::scripts::{APPEND, ENDS, GET, WRITE};
+use super::router::{Router, unserved};
+use super::scripts::{APPEND, CHECK, ENDS, GET, WRITE};
 use super::slots::hash_slot;
 use crate::store::StoreError::{self, Unavailable};
 use crate::store::{Call, Cell, Change, EntryId, Head, LIVE, Shard, Slot, Store, Stored, Write};
@@ -50,7 +52,7 @@ impl Redis {
             let reply = reply.await;
             // Held until here, so that a call outlives the backend that it was made on.
             drop(router);
-            reply.map_err(|_| Unavailable("the process is stopping".into()))?
+            reply.map_err(|_| stopping())?
         }
     }
 
@@ -207,6 +209,22 @@ impl Store for Redis {
             }
         })
     }
+
+    fn check(&self) -> Call<()> {
+        let redis = self.clone();
+        // A task starts the call now, even though it may have to wait for the first map.
+        let task = spawn_local(async move {
+            let tags = redis.router.map().await?.tag_for_each_primary().ok_or_else(unserved)?;
+            let replies = tags.into_iter().map(|tag| {
+                let key = redis.keys().check(tag);
+                let mut command = CHECK.call(1);
+                command.arg(&key);
+                redis.call(&key, command, true)
+            });
+            try_join_all(replies).await.map(drop)
+        });
+        Box::pin(async move { task.await.map_err(|_| stopping())? })
+    }
 }
 
 /// A guard or a change, as `write.lua` takes it.
@@ -247,6 +265,10 @@ impl<'a> Step<'a> {
         let (verb, row) = row_name(cell).map_or((for_key, ""), |name| (for_row, name));
         Self { key: keys.cell(slot, cell), verb, row, life: None, value }
     }
+}
+
+fn stopping() -> StoreError {
+    Unavailable("the process is stopping".into())
 }
 
 fn row_name(cell: &Cell) -> Option<&str> {

@@ -6,7 +6,7 @@ use redis::Value;
 
 use super::address::{Node, Topology};
 use super::connection::{Connection, Dialer, field, text};
-use super::router::{self, Router};
+use super::router::Router;
 use super::{Settings, dialer};
 use crate::store::StoreError;
 
@@ -26,8 +26,7 @@ pub struct Primary {
 /// Must be called inside a `LocalSet`.
 pub async fn survey(settings: Settings) -> Result<Vec<Primary>, StoreError> {
     let router = Router::new(dialer(settings)?, 0);
-    let map = router.watch().wait_for(Option::is_some).await.map(|found| found.clone());
-    let map = map.ok().flatten().ok_or_else(router::unserved)??;
+    let map = router.map().await?;
     let mut nodes: Vec<&Node> = map.primaries().collect();
     nodes.sort_by_key(|node| node.to_string());
     nodes.dedup();

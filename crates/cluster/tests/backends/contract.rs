@@ -67,6 +67,7 @@ fn check(backend: Backend) {
         )*};
     }
     run(async move {
+        assert_eq!(backend.store.check().await, Ok(()));
         cases!(
             a_call_starts_when_it_is_made_and_outlives_its_future,
             cells_come_back_in_order_and_as_they_were_put,

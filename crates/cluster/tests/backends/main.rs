@@ -1,5 +1,6 @@
 //! The contract that every backend keeps, and what each does beyond it.
 
+mod check;
 mod contract;
 mod embedded;
 mod faults;
