@@ -1,0 +1,104 @@
+//! When one player could see a match, and why they could not at other times.
+
+use std::ops::Range;
+
+use picas_protocol::{Message, PlayerId};
+
+use crate::SocketEvent;
+use crate::history::{Fact, Record};
+use crate::spans::{ALWAYS, Ms};
+
+#[derive(Default)]
+pub struct Connection {
+    /// Each socket's node, and its span from `hello` to its end.
+    pub sockets: Vec<(usize, Range<Ms>)>,
+    /// Each socket that was shown the match: its node, and its span from then on.
+    pub shown: Vec<(usize, Range<Ms>)>,
+    pub absences: Vec<Absence>,
+}
+
+/// From the end of a socket until the player is shown the match on another.
+pub struct Absence {
+    pub span: Range<Ms>,
+    /// The node of the socket that ended.
+    pub node: usize,
+    pub is_by_choice: bool,
+    /// When they opened the socket that worked.
+    pub returned: Ms,
+    /// Whether a socket that they opened meanwhile was lost too.
+    pub has_failed_try: bool,
+    /// When anyone was first told that they were away.
+    pub announced: Option<Ms>,
+}
+
+impl Connection {
+    pub fn new(records: &[&Record], player: PlayerId, seat: u8) -> Self {
+        let mut this = Self::default();
+        for record in records {
+            let at = record.at;
+            match (&record.fact, record.message()) {
+                (_, Some(Message::Away { seat: away, .. })) if *away == seat => {
+                    this.open_absence()
+                        .into_iter()
+                        .for_each(|it| _ = it.announced.get_or_insert(at));
+                }
+                _ if record.client != Some(player) => {}
+                (Fact::Socket(SocketEvent::Opened(node)), _) => {
+                    // They may change sockets with no gap. The old one counts as closed by choice.
+                    this.close(at, true);
+                    this.sockets.push((*node, at..ALWAYS.end));
+                }
+                (Fact::Socket(event), _) => this.close(at, *event == SocketEvent::Left),
+                (_, Some(Message::Match { .. })) => this.show(at),
+                _ => {}
+            }
+        }
+        this
+    }
+
+    fn open_absence(&mut self) -> Option<&mut Absence> {
+        self.absences.last_mut().filter(|absence| absence.span.end == ALWAYS.end)
+    }
+
+    fn show(&mut self, at: Ms) {
+        let Some((node, socket)) = self.sockets.last().cloned() else { return };
+        let is_shown = self.shown.last().is_some_and(|(_, span)| span.end == ALWAYS.end);
+        if socket.end == ALWAYS.end && !is_shown {
+            self.shown.push((node, at..ALWAYS.end));
+            if let Some(absence) = self.open_absence() {
+                (absence.span.end, absence.returned) = (at, socket.start);
+            }
+        }
+    }
+
+    fn close(&mut self, at: Ms, is_by_choice: bool) {
+        let Some((node, socket)) = self.sockets.last_mut().filter(|it| it.1.end == ALWAYS.end)
+        else {
+            return;
+        };
+        let (node, opened) = (*node, socket.start);
+        socket.end = at;
+        if let Some((_, shown)) = self.shown.last_mut() {
+            shown.end = shown.end.min(at);
+        }
+        // Before the first view, the sockets that came and went belong to earlier matches.
+        let is_in_match = !self.shown.is_empty();
+        match self.open_absence() {
+            Some(absence) if !is_by_choice && (is_in_match || absence.is_by_choice) => {
+                return absence.has_failed_try = true;
+            }
+            Some(absence) => (absence.span.end, absence.returned) = (at, opened),
+            None => {}
+        }
+        let (span, returned) = (at..ALWAYS.end, ALWAYS.end);
+        let (has_failed_try, announced) = (false, None);
+        self.absences.push(Absence {
+            span,
+            node,
+            is_by_choice,
+            returned,
+            has_failed_try,
+            announced,
+        });
+    }
+}

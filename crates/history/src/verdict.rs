@@ -1,0 +1,77 @@
+use std::time::Duration;
+
+use picas_protocol::MatchResult;
+
+/// A way in which the server broke a promise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Violation {
+    WrongMarks,
+    WrongSecret,
+    /// A move that was acknowledged or shown is missing later.
+    LostGuess,
+    TwoResults,
+    WrongResult,
+    LeakedSecret,
+    /// A player lost on time or by forfeit before their time was up.
+    UnearnedTimeout,
+    LostMatch,
+    WrongRefusal,
+    /// Two clients, or one client twice, were told different things of the same step.
+    TwoHistories,
+    OutOfOrder,
+    /// A turn cost more than the time that was the player's.
+    Overcharge,
+    /// A turn cost less than the time that was the player's.
+    OverCredit,
+    /// The time given back in a turn is not the time that was announced.
+    MisreportedCredit,
+    /// The match went on after a clock or a grace period had run out.
+    MissedDeadline,
+}
+
+impl Violation {
+    /// The load tester's files have these names, so they must not change.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::WrongMarks => "wrong_marks",
+            Self::WrongSecret => "wrong_secret",
+            Self::LostGuess => "lost_guess",
+            Self::TwoResults => "two_results",
+            Self::WrongResult => "wrong_result",
+            Self::LeakedSecret => "leaked_secret",
+            Self::UnearnedTimeout => "unearned_timeout",
+            Self::LostMatch => "lost_match",
+            Self::WrongRefusal => "wrong_refusal",
+            Self::TwoHistories => "two_histories",
+            Self::OutOfOrder => "out_of_order",
+            Self::Overcharge => "overcharge",
+            Self::OverCredit => "over_credit",
+            Self::MisreportedCredit => "misreported_credit",
+            Self::MissedDeadline => "missed_deadline",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub violation: Violation,
+    /// For a person. It holds no secret.
+    pub detail: String,
+}
+
+/// What the checker makes of one match. Each figure is the worst of the match, tolerance not deducted.
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    /// `None` if nobody was told of an end.
+    pub result: Option<MatchResult>,
+    pub overcharge: Duration,
+    pub over_credit: Duration,
+    pub deadline_delay: Duration,
+}
+
+impl Verdict {
+    pub(crate) fn add(&mut self, violation: Violation, detail: impl Into<String>) {
+        self.findings.push(Finding { violation, detail: detail.into() });
+    }
+}
