@@ -1,4 +1,4 @@
-//! A Redis Cluster of three primaries, each with a replica.
+//! A Redis Cluster of three primaries, each with the same number of replicas.
 
 use std::collections::BTreeSet;
 
@@ -51,7 +51,7 @@ pub fn form(servers: &[Server], buses: &[Port]) {
         servers.iter().all(|server| has_met(server.run(&["CLUSTER", "NODES"])))
     });
     set_node_timeout(servers, NODE_TIMEOUT_MS);
-    for (primary, replica) in primaries.iter().zip(replicas) {
+    for (primary, replica) in primaries.iter().cycle().zip(replicas) {
         let id = id(primary);
         wait_until("a replica knows its primary", || {
             replica.try_run::<()>(&["CLUSTER", "REPLICATE", &id]).is_ok()
@@ -59,8 +59,12 @@ pub fn form(servers: &[Server], buses: &[Port]) {
     }
 }
 
-fn set_node_timeout(servers: &[Server], ms: &str) {
-    servers.iter().for_each(|it| it.run(&["CONFIG", "SET", "cluster-node-timeout", ms]));
+/// Takes effect now, and outlasts a restart.
+pub fn set_node_timeout(servers: &[Server], ms: &str) {
+    for server in servers {
+        server.run::<()>(&["CONFIG", "SET", "cluster-node-timeout", ms]);
+        server.configure(&format!("cluster-node-timeout {ms}"));
+    }
 }
 
 /// Whether every slot has a working primary, as far as each working server knows.
@@ -75,12 +79,13 @@ pub fn serves(servers: &[Server]) -> bool {
 
 /// Whether another failover could succeed now: all servers are well, and see the same cluster.
 pub fn is_settled(servers: &[Server]) -> bool {
+    let replicas = servers.len() / PRIMARIES - 1;
     let views: BTreeSet<_> = servers.iter().map(view).collect();
     let well = |line: &String| !["fail", "handshake"].iter().any(|flag| line.contains(flag));
     views.len() == 1
         && views.iter().all(|view| view.len() == servers.len() && view.iter().all(well))
         && serves(servers)
-        && servers.iter().all(|server| !server.is_primary() || server.replicas() == 1)
+        && servers.iter().all(|server| !server.is_primary() || server.replicas() == replicas)
 }
 
 /// Each node's id, flags and primary, and a primary's epoch and slots, as one server has them.

@@ -1,6 +1,7 @@
 //! All the servers behind one URL.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use redis::{FromRedisValue, Value};
 use tempfile::TempDir;
@@ -37,6 +38,8 @@ pub struct Options {
 
 pub struct Redis {
     options: Options,
+    /// How many each primary has.
+    replicas: usize,
     servers: Vec<Server>,
     sentinels: Vec<Server>,
     buses: Vec<Port>,
@@ -56,31 +59,46 @@ impl Redis {
         Self::with(Options { topology: Topology::Cluster, ..Options::default() })
     }
 
+    /// A Redis Cluster in which each primary has this many replicas.
+    pub fn cluster_with_replicas(replicas: usize) -> Self {
+        let options = Options { topology: Topology::Cluster, ..Options::default() };
+        Self::prepare(options, replicas).start()
+    }
+
     /// A single Redis that has its URL, but is not up until [`Redis::restart`].
     pub fn stopped() -> Self {
-        Self::prepare(Options::default())
+        Self::prepare(Options::default(), 0)
     }
 
     pub fn with(options: Options) -> Self {
-        let redis = Self::prepare(options);
-        redis.everyone().for_each(Server::start);
-        if options.topology == Topology::Cluster {
-            cluster::form(&redis.servers, &redis.buses);
-        }
-        redis.settle();
-        redis
+        let replicas = match options.topology {
+            Topology::Single => 0,
+            Topology::Sentinel => 2,
+            Topology::Cluster => 1,
+        };
+        Self::prepare(options, replicas).start()
     }
 
-    fn prepare(options: Options) -> Self {
+    fn start(self) -> Self {
+        self.everyone().for_each(Server::start);
+        if self.options.topology == Topology::Cluster {
+            cluster::form(&self.servers, &self.buses);
+        }
+        self.settle();
+        self
+    }
+
+    fn prepare(options: Options, replicas: usize) -> Self {
         let certificates = options.tls.then(|| TempDir::with_prefix("picas-ca-").unwrap());
         let dir = certificates.as_ref().map(TempDir::path);
         if let Some(dir) = dir {
             certificate_authority(dir);
         }
+        let group = 1 + replicas;
         let (servers, sentinels, buses) = match options.topology {
-            Topology::Single => (1, 0, 0),
-            Topology::Sentinel => (3, 3, 0),
-            Topology::Cluster => (2 * cluster::PRIMARIES, 0, 2 * cluster::PRIMARIES),
+            Topology::Single => (group, 0, 0),
+            Topology::Sentinel => (group, 3, 0),
+            Topology::Cluster => (group * cluster::PRIMARIES, 0, group * cluster::PRIMARIES),
         };
         let servers: Vec<_> = (0..servers).map(|_| Server::new(false, options.acl, dir)).collect();
         let sentinels: Vec<_> =
@@ -103,7 +121,7 @@ impl Redis {
         for (server, bus) in servers.iter().zip(&buses) {
             cluster::configure(server, bus, options.tls);
         }
-        Self { options, servers, sentinels, buses, certificates }
+        Self { options, replicas, servers, sentinels, buses, certificates }
     }
 
     pub fn url(&self) -> String {
@@ -121,6 +139,40 @@ impl Redis {
 
     pub fn ca_file(&self) -> Option<PathBuf> {
         self.certificates.as_ref().map(|dir| dir.path().join("ca.pem"))
+    }
+
+    /// The `--redis-replicas` with which no failover loses an acknowledged write: all of a
+    /// primary's replicas. With it, a primary acknowledges nothing while one of them is down.
+    pub fn advised_replicas(&self) -> u32 {
+        self.replicas.try_into().unwrap()
+    }
+
+    /// Sets how long a primary must be silent before a failover begins: Sentinel's
+    /// `down-after-milliseconds`, or `cluster-node-timeout`. It is 1 s at first.
+    pub fn set_down_after(&self, silence: Duration) {
+        let ms = silence.as_millis().to_string();
+        match self.options.topology {
+            Topology::Single => panic!("a single Redis can't fail over"),
+            Topology::Sentinel => sentinel::set_down_after(&self.sentinels, &ms),
+            Topology::Cluster => cluster::set_node_timeout(&self.servers, &ms),
+        }
+    }
+
+    /// The logs of all servers and sentinels in order of time. Each line begins with the port of
+    /// the one that wrote it.
+    pub fn log(&self) -> String {
+        let mut lines = Vec::new();
+        for server in self.everyone() {
+            // A line begins with a process id and a role, and then has the time.
+            let log = server.log();
+            let timed = log.lines().filter_map(|line| line.split_once(' '));
+            lines.extend(timed.map(|(role, text)| {
+                let time: Vec<_> = text.split(' ').take(4).collect();
+                (time.join(" "), format!("{} {role} {text}\n", server.port))
+            }));
+        }
+        lines.sort_by(|(earlier, _), (later, _)| earlier.cmp(later));
+        lines.into_iter().map(|(_, line)| line).collect()
     }
 
     /// Sends SIGKILL to every server.
@@ -151,6 +203,18 @@ impl Redis {
     /// Sends SIGKILL to the primary with the most keys.
     pub fn kill_primary(&self) {
         self.fullest_primary().kill();
+    }
+
+    /// Sends SIGKILL to the primary with the most keys, and starts it again with its data after
+    /// `delay`, as a kubelet does. A delay a little under [`Redis::set_down_after`] brings it back
+    /// as a primary while a failover is under way.
+    ///
+    /// Returns once that server answers. [`Redis::recover`] then waits for any failover to end.
+    pub fn restart_primary_after(&self, delay: Duration) {
+        let primary = self.fullest_primary();
+        primary.kill();
+        std::thread::sleep(delay);
+        primary.start();
     }
 
     /// Sends SIGSTOP to the primary with the most keys. Its connections stay open.

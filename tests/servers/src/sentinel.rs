@@ -34,6 +34,12 @@ pub fn configure(servers: &[Server], sentinels: &[Server], password: bool) {
     }
 }
 
+pub fn set_down_after(sentinels: &[Server], ms: &str) {
+    for sentinel in sentinels {
+        sentinel.run::<()>(&["SENTINEL", "SET", NAME, "down-after-milliseconds", ms]);
+    }
+}
+
 /// The working primary that every sentinel names, if there is one.
 pub fn primary<'a>(servers: &'a [Server], sentinels: &[Server]) -> Option<&'a Server> {
     let named = |sentinel: &Server| {
@@ -48,6 +54,10 @@ pub fn primary<'a>(servers: &'a [Server], sentinels: &[Server]) -> Option<&'a Se
 /// Whether another failover could succeed now. It also points stray servers at the primary, which
 /// the sentinels take ten seconds or more to do.
 pub fn settle(servers: &[Server], sentinels: &[Server]) -> bool {
+    // During a failover the promoted replica looks like a stray server, and must be left alone.
+    if !sentinels.iter().all(sees_a_healthy_primary) {
+        return false;
+    }
     let Some(primary) = primary(servers, sentinels) else { return false };
     let port = primary.port.to_string();
     let replicas = servers.len() - 1;
@@ -71,4 +81,10 @@ pub fn settle(servers: &[Server], sentinels: &[Server]) -> bool {
             count(sentinel, "REPLICAS") == replicas
                 && count(sentinel, "SENTINELS") == sentinels.len() - 1
         })
+}
+
+/// Whether the sentinel is connected to the primary, takes it to be up, and leads no failover.
+fn sees_a_healthy_primary(sentinel: &Server) -> bool {
+    let state = sentinel.try_run::<HashMap<String, String>>(&["SENTINEL", "MASTER", NAME]);
+    state.is_ok_and(|state| state["flags"] == "master")
 }

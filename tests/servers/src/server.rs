@@ -162,6 +162,10 @@ impl Server {
         redis::Cmd::new().arg(command).query(&mut connection)
     }
 
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.dir.path().join("log")).unwrap_or_default()
+    }
+
     fn plain_port(&self) -> &Port {
         self.plain_port.as_ref().unwrap_or(&self.port)
     }
@@ -170,8 +174,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.kill();
-        let log = fs::read_to_string(self.dir.path().join("log")).unwrap_or_default();
-        if let Some((_, report)) = log.split_once("BUG REPORT START") {
+        if let Some((_, report)) = self.log().split_once("BUG REPORT START") {
             println!("---- the Redis on port {} crashed ----{report:.2000}", self.port);
         }
     }

@@ -30,6 +30,15 @@ struct Play {
     players: Vec<Player>,
 }
 
+impl Drop for Play {
+    /// Only Redis's own logs show why a failover lost a write.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            println!("{}", self.redis.log());
+        }
+    }
+}
+
 struct Player {
     moves: Rc<Cell<u64>>,
     /// Gives the logs that it wrote.
@@ -50,7 +59,15 @@ impl Play {
         play
     }
 
-    async fn suffer<T: Send + 'static>(&self, fault: fn(&Redis) -> T) -> T {
+    async fn with_advised_replicas(redis: Redis) -> Self {
+        let replicas = redis.advised_replicas();
+        Self::start(redis, replicas).await
+    }
+
+    async fn suffer<T: Send + 'static>(
+        &self,
+        fault: impl FnOnce(&Redis) -> T + Send + 'static,
+    ) -> T {
         let redis = self.redis.clone();
         spawn_blocking(move || fault(&redis)).await.unwrap()
     }
@@ -83,12 +100,12 @@ impl Play {
         inbox
     }
 
-    async fn has_lost_nothing(self) {
+    async fn has_lost_nothing(mut self) {
         self.goes_on().await;
         self.stop.set(true);
         let witness = backend(&self.redis, 0).store;
         let whole: Vec<_> = (1..=MATCH_LENGTH).map(entry).collect();
-        for (shard, player) in (0..SHARDS).map(Shard).zip(self.players) {
+        for (shard, player) in (0..SHARDS).map(Shard).zip(std::mem::take(&mut self.players)) {
             let logs = player.task.await.unwrap();
             let reads = logs.iter().map(|log| insist(|| witness.read(shard, *log)));
             assert!(join_all(reads).await.iter().all(|entries| *entries == whole));
@@ -145,6 +162,26 @@ fn a_sentinels_primary_is_killed_and_then_every_server() {
             let inbox = play.listen("inbox").await;
             play.suffer(fault).await;
             ends(inbox).await;
+            play.goes_on().await;
+        }
+        play.has_lost_nothing().await;
+    });
+}
+
+/// The primary comes back just as the sentinels promote one replica, and the other replica goes on
+/// confirming its writes for about a second. With only one confirmation, those writes are lost.
+#[test]
+fn a_sentinels_primary_is_restarted_as_a_failover_begins() {
+    let redis = Redis::sentinel();
+    redis.set_down_after(Duration::from_secs(2));
+    run(async {
+        let play = Play::with_advised_replicas(redis).await;
+        // In about one try of three, the sentinels see the primary again too soon to fail over.
+        let mut delays = (1200..=1900).step_by(100).map(Duration::from_millis).cycle().take(24);
+        while !play.redis.log().contains("+switch-master") {
+            let delay = delays.next().expect("one of the restarts leads to a failover");
+            play.suffer(move |redis| redis.restart_primary_after(delay)).await;
+            play.suffer(Redis::recover).await;
             play.goes_on().await;
         }
         play.has_lost_nothing().await;
