@@ -1,18 +1,20 @@
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
 use rand::rngs::StdRng;
 
 use crate::store::Backend;
 
-/// All that a node takes from its process: a backend, a way to run tasks, and randomness.
+/// All that a node takes from its process: a backend, a way to run tasks, randomness and the date.
 ///
 /// Services reach nothing else but tokio's clock, so a simulation can run them unchanged.
 pub struct Host {
     pub backend: Backend,
     pub spawn: Rc<dyn Fn(LocalBoxFuture<'static, ()>)>,
     pub rng: RefCell<StdRng>,
+    pub time_of_day: Box<dyn Fn() -> Duration>,
     /// Used only by the first node of a new cluster. After that the store's count holds.
     pub shards: u16,
 }
@@ -27,6 +29,7 @@ impl Host {
             backend,
             spawn: Rc::new(|task| drop(tokio::task::spawn_local(task))),
             rng: RefCell::new(rand::make_rng()),
+            time_of_day: Box::new(crate::record::time_of_day),
             shards: Self::SHARDS,
         }
     }

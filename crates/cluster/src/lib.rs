@@ -16,12 +16,13 @@ pub mod maintenance;
 pub mod message;
 mod metrics;
 mod node;
-mod placement;
+pub mod placement;
 pub mod record;
 pub mod redis;
 pub mod revision;
 pub mod standing;
 pub mod store;
+pub mod timekeeping;
 pub mod timeline;
 
 pub use host::Host;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::metrics;
 use crate::store::{EntryId, Head, Stored};
+use crate::timekeeping::Timekeeping;
 
 /// New fields keep this number. A new kind of event ships one release before it is first written.
 const FORMAT: u32 = 1;
@@ -53,6 +54,9 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seating: Option<Seating>,
     pub events: Vec<Event>,
+    /// In an owner's first entry, and whenever it has changed. The first release wrote none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timekeeping: Option<Timekeeping>,
 }
 
 /// A log that is damaged, or from a much later release. It says no more, since it may hold a secret.
@@ -69,7 +73,7 @@ impl Unreadable {
 
 impl Entry {
     pub fn new(ms: Millis, seating: Option<Seating>, events: Vec<Event>) -> Self {
-        Self { v: FORMAT, ms, seating, events }
+        Self { v: FORMAT, ms, seating, events, timekeeping: None }
     }
 
     pub fn decode(stored: &Stored) -> Result<Self, Unreadable> {
@@ -97,6 +101,8 @@ pub struct History {
     pub at: Millis,
     /// Whether the last owner stored the clocks as it let go.
     pub was_handed_over: bool,
+    /// The last owner's, as of the last entry.
+    pub timekeeping: Option<Timekeeping>,
     ids: Vec<EntryId>,
 }
 
@@ -104,7 +110,14 @@ impl History {
     /// A match of which nothing is stored yet.
     pub fn new(seating: Seating) -> Self {
         let state = Match::new(seating.setup);
-        Self { seating, state, at: Millis::ZERO, was_handed_over: false, ids: Vec::new() }
+        Self {
+            seating,
+            state,
+            at: Millis::ZERO,
+            was_handed_over: false,
+            timekeeping: None,
+            ids: Vec::new(),
+        }
     }
 
     /// `None` for an empty log.
@@ -119,7 +132,7 @@ impl History {
     ) -> Result<Option<Self>, Unreadable> {
         let mut replayed = None;
         for stored in log {
-            let Entry { ms, seating, events, .. } = Entry::decode(stored)?;
+            let Entry { ms, seating, events, timekeeping, .. } = Entry::decode(stored)?;
             let history = match &mut replayed {
                 Some(history) => history,
                 None => replayed.insert(Self::new(seating.ok_or_else(Unreadable::counted)?)),
@@ -130,6 +143,9 @@ impl History {
                 on_event(history, event);
             }
             history.was_handed_over = events.last() == Some(&Event::HandedOver);
+            if timekeeping.is_some() || events.first() == Some(&Event::Resumed) {
+                history.timekeeping = timekeeping;
+            }
             history.ids.push(stored.id);
         }
         Ok(replayed)
@@ -144,9 +160,20 @@ impl History {
     }
 
     /// Makes the next entry, of events that have been applied to `state` at `now`.
-    pub fn extend(&mut self, id: EntryId, now: Millis, events: Vec<Event>) -> Stored {
+    pub fn extend(
+        &mut self,
+        id: EntryId,
+        now: Millis,
+        events: Vec<Event>,
+        timekeeping: &Timekeeping,
+    ) -> Stored {
         let seating = self.ids.is_empty().then(|| self.seating.clone());
-        let entry = Entry::new(now - self.at, seating, events);
+        let is_new = self.timekeeping.as_ref() != Some(timekeeping)
+            || events.first() == Some(&Event::Resumed);
+        let mut entry = Entry::new(now - self.at, seating, events);
+        if is_new {
+            entry.timekeeping = Some(self.timekeeping.insert(timekeeping.clone()).clone());
+        }
         self.at = now;
         self.ids.push(id);
         entry.encode(id)

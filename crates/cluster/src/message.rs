@@ -65,6 +65,9 @@ pub struct Report {
     pub probe: Option<u64>,
     pub seen: Option<Seen>,
     pub seats: BySeat<Attendance>,
+    /// The [`Synced::admitted`] from which each seat's reading counts.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub admitted: BySeat<Option<Millis>>,
     pub spectators: bool,
     pub wants_views: bool,
 }
@@ -74,7 +77,7 @@ pub struct Seen {
     pub head: Head,
     /// The match's time now, by the presence node's count.
     pub now: Millis,
-    /// How long ago the owner that told it was last heard, and had no fault to make good.
+    /// How long ago the owner that told it was last heard.
     pub orphaned: Millis,
 }
 
@@ -162,8 +165,16 @@ pub struct Synced {
     pub now: Millis,
     pub timing: Timing,
     pub seating: Seating,
+    /// When the match took in each player at the receiver. If that changes, the receiver's count of
+    /// their clock starts again from `timing`.
+    #[serde(default, skip_serializing_if = "is_unset")]
+    pub admitted: BySeat<Option<Millis>>,
     /// One for each kind of viewer at that node, if it asked or was behind.
     pub views: Vec<View>,
+}
+
+fn is_unset(admitted: &BySeat<Option<Millis>>) -> bool {
+    *admitted == BySeat::default()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

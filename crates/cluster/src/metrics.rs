@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use prometheus::{IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
+use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
 
 /// Declares metrics in the default registry, and a `register` that shows them before their first use.
 ///
@@ -29,6 +29,12 @@ metrics! {
     );
     IDENTITY: IntGaugeVec = register_int_gauge_vec!(
         "picas_node_info", "The ids by which logs and picas status know this process.", &["node_id"]
+    );
+    LAGGING: CounterVec = register_counter_vec!(
+        "picas_node_lagging_seconds_total", "Time in which this node ran late, or its messages from Redis came late.", &["node_id"]
+    );
+    DEGRADED: IntGaugeVec = register_int_gauge_vec!(
+        "picas_node_degraded", "1 while this node has handed over its work because it keeps lagging.", &["node_id"]
     );
     SHARDS: IntGauge = register_int_gauge!("picas_cluster_shards", "The cluster's number of shards.");
     GAPS: IntCounter = register_int_counter!(

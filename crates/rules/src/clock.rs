@@ -23,6 +23,10 @@ impl Clock {
         self.runs_out.map_or(self.ceiling, |end| (end - now).min(self.ceiling))
     }
 
+    pub fn gain(self, ms: Millis, now: Millis) -> Millis {
+        self.credited(ms, now).left(now) - self.left(now)
+    }
+
     pub fn credited(self, ms: Millis, now: Millis) -> Self {
         Self {
             runs_out: self.runs_out.map(|end| (end + ms).min(now + self.ceiling).max(end)),

@@ -16,6 +16,11 @@ impl Match {
         self.first_of(self.deadlines())
     }
 
+    /// When the seat forfeits, if nothing happens first.
+    pub fn forfeits_at(&self, seat: Seat) -> Option<Millis> {
+        self.deadlines().find(|it| it.is_grace && it.seat == seat).map(|deadline| deadline.at)
+    }
+
     /// When the first open excuse has been used up.
     pub fn next_excuse_end(&self) -> Option<Millis> {
         let ends = self.sides.0.iter().filter_map(|side| side.excuse);

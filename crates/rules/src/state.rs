@@ -143,6 +143,11 @@ impl Match {
         side.excuse.map(|(excuse, _)| (excuse, side.owed(now)))
     }
 
+    /// When the seat's open excuse began.
+    pub fn excused_since(&self, seat: Seat) -> Option<Millis> {
+        self.sides[seat].excuse.map(|(_, since)| since)
+    }
+
     /// All the time given back to this seat for [`Cause::Reconnect`].
     pub fn credited_to_reconnect(&self, seat: Seat) -> Millis {
         self.sides[seat].credited_to_reconnect
@@ -150,9 +155,13 @@ impl Match {
 
     /// How much of a credit the seat's clock or grace would take. Neither rises above its start.
     pub fn usable_credit(&self, seat: Seat, ms: Millis, now: Millis) -> Millis {
-        let side = &self.sides[seat];
-        let gain = |clock: Clock| clock.credited(ms, now).left(now) - clock.left(now);
-        gain(side.clock).max(side.grace.map_or(Millis::ZERO, gain))
+        let of_grace = self.sides[seat].grace.map_or(Millis::ZERO, |grace| grace.gain(ms, now));
+        self.clock_gain(seat, ms, now).max(of_grace)
+    }
+
+    /// How much of a credit the seat's clock alone would take.
+    pub fn clock_gain(&self, seat: Seat, ms: Millis, now: Millis) -> Millis {
+        self.sides[seat].clock.gain(ms, now)
     }
 
     /// Adds an event that was decided at `now`.

@@ -70,7 +70,7 @@ impl Lobby {
     }
 
     pub(crate) fn away_by_choice(&self, since: Instant) -> Duration {
-        since.elapsed().saturating_sub(self.0.node.door_shut_since(since))
+        since.elapsed().saturating_sub(self.0.node.downtime_since(since))
     }
 
     /// Returns since when each remaining offer's owner has been away.

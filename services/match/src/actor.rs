@@ -8,17 +8,17 @@ use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler,
 use picas_cluster::log::Seating;
 use picas_cluster::message::{Mail, ToLobby, ToPresence};
 use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, Write};
-use picas_cluster::{NodeId, RETRY};
-use picas_protocol::MatchId;
-use picas_rules::BySeat;
+use picas_cluster::{Node, NodeId, RETRY};
+use picas_protocol::{MatchId, PlayerId};
+use picas_rules::Millis;
 use tokio::time::{Instant, sleep};
 
 use crate::census::Counted;
-use crate::load::{Loaded, load};
-use crate::metrics;
-use crate::referee::{Commit, Referee, Step, Tray};
+use crate::load::{Loaded, load, locate};
+use crate::referee::{Commit, Effect, Environment, Inbox, Recovery, Referee, Step};
 use crate::service::Service;
 use crate::settle::{Settlement, forget_start};
+use crate::{metrics, observe};
 
 /// How long the actor of an ended match stays, for repeats and rematch screens, before its log must be read again.
 const LINGER: Duration = Duration::from_secs(5);
@@ -27,8 +27,9 @@ const LINGER: Duration = Duration::from_secs(5);
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
 
 pub enum Notice {
-    Mail(NodeId, Mail),
-    /// A node has died, or a blackout has ended.
+    /// `sent` is the earliest that it can have been sent, on the node's clock.
+    Mail { from: NodeId, sent: Millis, mail: Mail },
+    /// A node has died, or an outage has ended.
     Recheck,
     /// Check that the store still ends where we do.
     Audit,
@@ -43,7 +44,7 @@ impl actix::Message for Notice {
 pub struct MatchActor {
     service: Rc<Service>,
     id: MatchId,
-    tray: Tray,
+    inbox: Inbox,
     /// `None` while the log is being read.
     referee: Option<Referee>,
     /// The last entry that is known to be stored.
@@ -57,6 +58,8 @@ pub struct MatchActor {
     counted: Option<Counted>,
     /// The spell for which its bot was last asked to move.
     prompted: Option<u64>,
+    /// The read of the directory that the referee waits for.
+    lookup: Option<SpawnHandle>,
     timer: Option<(Instant, SpawnHandle)>,
     /// When an ended match's actor goes. Mail doesn't put it off, or it could outlive its log.
     leaves: Option<Instant>,
@@ -83,12 +86,12 @@ impl Handler<Notice> for MatchActor {
 
     fn handle(&mut self, notice: Notice, ctx: &mut Context<Self>) {
         match notice {
-            Notice::Mail(from, mail) => {
+            Notice::Mail { from, sent, mail } => {
                 // The sweep wakes a match for as long as its row is there.
                 if matches!(mail, Mail::Wake) && self.stored.is_some() {
                     drop(self.service.node.store().write(Slot::Lobby, forget_start(self.id)));
                 }
-                self.tray.put(from, mail);
+                self.put(from, sent, mail);
             }
             Notice::Recheck => {}
             Notice::Audit => self.audit(ctx),
@@ -110,7 +113,7 @@ impl MatchActor {
         Self {
             service,
             id,
-            tray: Tray::default(),
+            inbox: Inbox::default(),
             referee: None,
             stored: None,
             is_busy: false,
@@ -119,24 +122,36 @@ impl MatchActor {
             is_audit_due: false,
             counted: None,
             prompted: None,
+            lookup: None,
             timer: None,
             leaves: None,
         }
     }
 
+    fn put(&mut self, from: NodeId, sent: Millis, mail: Mail) {
+        if self.inbox.put(from, sent, mail).is_err() {
+            metrics::DROPPED.with_label_values(&["tray"]).inc();
+        }
+    }
+
     fn advance(&mut self, ctx: &mut Context<Self>) {
+        let service = self.service.clone();
         while let Some(referee) = self.referee.as_mut().filter(|_| !self.is_busy) {
+            let env = service.environment();
             if self.is_retiring {
-                return match referee.hand_over() {
+                return match referee.hand_over(&env) {
                     Some(commit) => self.commit(*commit, true, ctx),
                     None => self.dismiss(ctx),
                 };
             }
-            match referee.step(&mut self.tray) {
+            let step = referee.step(&env, &mut self.inbox);
+            carry_out(&service.node, referee);
+            match step {
                 Step::Commit(commit) => self.commit(*commit, false, ctx),
                 Step::Reload(head) => self.reload(Some(head), ctx),
-                Step::Wait(Some(until)) if until <= Instant::now() => {}
-                Step::Wait(Some(until)) => return self.wake_at(until, ctx),
+                Step::LookUp(players) => self.look_up(players, ctx),
+                Step::Wait(Some(until)) if until <= env.now() => {}
+                Step::Wait(Some(until)) => return self.wake_at(service.clock.instant(until), ctx),
                 Step::Wait(None) if !referee.has_ended() => return,
                 Step::Wait(None) => {
                     let leaves = *self.leaves.get_or_insert_with(|| Instant::now() + LINGER);
@@ -164,9 +179,17 @@ impl MatchActor {
         }
     }
 
+    fn look_up(&mut self, players: Vec<PlayerId>, ctx: &mut Context<Self>) {
+        let listed = Box::pin(locate(self.service.node.clone(), players));
+        self.lookup = Some(ctx.spawn(wrap_future(listed).map(|listed, actor: &mut Self, ctx| {
+            (actor.inbox.listed, actor.lookup) = (Some(listed), None);
+            actor.advance(ctx);
+        })));
+    }
+
     fn commit(
         &mut self,
-        Commit { after, entry, round }: Commit,
+        Commit { after, entry, outcome }: Commit,
         is_last: bool,
         ctx: &mut Context<Self>,
     ) {
@@ -188,7 +211,10 @@ impl MatchActor {
                 return actor.reload(None, ctx);
             };
             metrics::COMMIT.observe(began.elapsed().as_secs_f64());
-            referee.publish(round);
+            let Service { node, .. } = &*actor.service;
+            observe::stored(node.id(), id, referee, &outcome);
+            referee.publish(&actor.service.environment(), outcome);
+            carry_out(node, referee);
             actor.stored = referee.history.head();
             let has_ended = referee.has_ended();
             if after.is_none() {
@@ -213,12 +239,16 @@ impl MatchActor {
 
     /// Whatever makes it a bot's move is stored first, a takeover too, so each commit is followed by this.
     fn prompt_bot(&mut self, ctx: &mut Context<Self>) {
-        let Some(prompt) = self.referee.as_ref().and_then(Referee::bot_prompt) else { return };
+        let now = self.service.clock.read(Instant::now());
+        let Some(prompt) = self.referee.as_ref().and_then(|referee| referee.bot_prompt(now)) else {
+            return;
+        };
         let spell = prompt.view.timing.spells[prompt.seat];
         if self.prompted.replace(spell) != Some(spell) {
             let thought = self.service.bots.clone().think(self.service.node.clone(), prompt);
             ctx.spawn(wrap_future(Box::pin(thought)).map(|act, actor: &mut Self, ctx| {
-                actor.tray.put(actor.service.node.id(), Mail::Act(act));
+                let now = actor.service.clock.read(Instant::now());
+                actor.put(actor.service.node.id(), now, Mail::Act(act));
                 actor.advance(ctx);
             }));
         }
@@ -265,9 +295,12 @@ impl MatchActor {
             return self.dismiss(ctx);
         }
         let Some(referee) = self.referee.take() else { return };
+        if let Some(lookup) = self.lookup.take() {
+            ctx.cancel_future(lookup);
+        }
         let stored = self.stored.take();
         let memory = Memory {
-            followers: referee.followers().collect(),
+            followers: referee.followers().to_vec(),
             witnessed: stored.into_iter().chain(witnessed).collect(),
             seating: stored.map(|_| referee.history.seating),
         };
@@ -287,9 +320,9 @@ impl MatchActor {
         self.is_busy = true;
         let loading = Box::pin(load(self.service.clone(), self.id, memory.seating.clone()));
         ctx.spawn(wrap_future(loading).map(move |loaded, actor: &mut Self, ctx| {
-            let (history, listed, needs_settling) = match loaded {
-                Loaded::Live { history, listed } => (history, listed, false),
-                Loaded::Ended { history, is_settled } => (history, BySeat::default(), !is_settled),
+            let (history, recovery, needs_settling) = match loaded {
+                Loaded::Live { history, recovery } => (history, recovery, false),
+                Loaded::Ended { history, is_settled } => (history, Recovery::default(), !is_settled),
                 Loaded::Unknown => return actor.deny(ctx),
                 Loaded::Unreadable => {
                     tracing::error!(r#match = %actor.id, node = %actor.service.node.id(), "the match's log can't be read, and is left as it is");
@@ -298,8 +331,9 @@ impl MatchActor {
                 }
             };
             actor.stored = history.head();
-            let node = actor.service.node.clone();
-            let referee = Referee::new(node, actor.id, history, listed, memory.followers, &memory.witnessed);
+            let recovery = Recovery { followers: memory.followers, witnessed: memory.witnessed, ..recovery };
+            let (env, owner) = (actor.service.environment(), actor.service.node.id());
+            let referee = Referee::new(&env, owner, actor.id, history, recovery);
             actor.count_live((!referee.has_ended()).then_some(&referee.history.seating));
             actor.prompted = None;
             metrics::TAKEOVERS.inc_by((!referee.has_ended() && actor.stored.is_some()).into());
@@ -314,7 +348,7 @@ impl MatchActor {
     /// There is no such match.
     fn deny(&mut self, ctx: &mut Context<Self>) {
         let (node, id) = (&self.service.node, self.id);
-        let Tray { acts, reports, peeks } = &self.tray;
+        let Inbox { acts, reports, peeks, .. } = &self.inbox;
         for to in acts.iter().map(|it| it.from).chain(reports.iter().map(|it| it.from)) {
             node.send(to, &ToPresence::Unknown { id });
         }
@@ -336,7 +370,7 @@ impl MatchActor {
     }
 
     fn dismiss(&mut self, ctx: &mut Context<Self>) {
-        for follower in
+        for &follower in
             self.referee.take().iter().filter(|it| !it.has_ended()).flat_map(Referee::followers)
         {
             self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
@@ -348,5 +382,17 @@ impl MatchActor {
         let mut census = self.service.census.borrow_mut();
         self.counted.take().into_iter().for_each(|counted| census.remove(counted));
         self.counted = seating.map(|seating| census.add(self.id, seating));
+    }
+}
+
+fn carry_out(node: &Node, referee: &mut Referee) {
+    for effect in std::mem::take(&mut referee.effects) {
+        match effect {
+            Effect::Broadcast(update) => {
+                referee.followers().iter().for_each(|&to| node.send(to, &update))
+            }
+            Effect::Send(to, message) => node.send(to, &message),
+            Effect::Answer(to, message) => node.send(to, &message),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The practice bots. One keeps nothing between moves, so a new owner takes it up like any match.
+//! The practice bots. One keeps nothing between moves, so a new owner recovers it like any match.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -49,13 +49,16 @@ impl Bots {
         let pause = pause.min(timing.clocks[seat].duration() / CLOCK_SHARE);
         let due = Instant::now() + pause;
 
-        let thread = self.0.acquire_owned().await.expect("it is never closed");
-        let work = tokio::task::spawn_blocking(move || {
-            let (_thread, _timer) = (thread, metrics::BOT.start_timer());
-            choose(&prompt, &mut rng)
-        });
-        let action = work.await.expect("the solver takes any rows");
-        sleep_until(due).await;
+        let work = async {
+            let thread = self.0.acquire_owned().await.expect("it is never closed");
+            let work = tokio::task::spawn_blocking(move || {
+                let (_thread, _timer) = (thread, metrics::BOT.start_timer());
+                choose(&prompt, &mut rng)
+            });
+            work.await.expect("the solver takes any rows")
+        };
+        // The timer is set first, so that a simulation's order does not depend on the thread.
+        let ((), action) = tokio::join!(biased; sleep_until(due), work);
 
         let spell = timing.spells[seat];
         let reading = Some(Reading { spell, left: timing.clocks[seat] - pause.into() });

@@ -37,6 +37,10 @@ impl Census {
         counted
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.matches == 0
+    }
+
     pub fn remove(&mut self, counted: Counted) {
         self.people -= counted.people;
         self.public.remove(&counted.key);

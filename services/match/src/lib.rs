@@ -5,8 +5,11 @@
 mod actor;
 mod bot;
 mod census;
+mod environment;
 mod load;
+mod mark;
 mod metrics;
+mod observe;
 mod referee;
 mod service;
 mod settle;

@@ -1,28 +1,23 @@
-//! Reads from the store all that an actor needs to take up a match.
+//! Reads from the store all that an actor needs to recover a match.
 
 use std::rc::Rc;
 
-use futures_util::future::try_join;
+use futures_util::future::{try_join_all, try_join3};
 use picas_cluster::log::{History, Seating, Unreadable};
 use picas_cluster::record::{Record, encode};
 use picas_cluster::standing::STARTING;
 use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, StoreError, Stored, Write};
+use picas_cluster::timekeeping::ClockMark;
 use picas_cluster::{Node, NodeId, RETRY, directory};
-use picas_protocol::MatchId;
+use picas_protocol::{MatchId, PlayerId};
 use picas_rules::BySeat;
 
+use crate::referee::Recovery;
 use crate::service::Service;
 
 pub enum Loaded {
-    /// `listed` is what the directory says of each player.
-    Live {
-        history: History,
-        listed: BySeat<Vec<NodeId>>,
-    },
-    Ended {
-        history: History,
-        is_settled: bool,
-    },
+    Live { history: History, recovery: Recovery },
+    Ended { history: History, is_settled: bool },
     Unknown,
     Unreadable,
 }
@@ -79,8 +74,25 @@ async fn attempt(
         return Ok(is_durable.then_some(Loaded::Ended { history, is_settled }));
     }
     let [zero, one] = history.seating.player_ids().0.map(|player| directory::listed(node, player));
-    let listed = BySeat(try_join(zero, one).await?.into());
-    Ok(Some(Loaded::Live { history, listed }))
+    let mark = async {
+        match &history.timekeeping {
+            Some(before) => ClockMark::read(node, before.owner).await,
+            None => Ok(None),
+        }
+    };
+    let (zero, one, mark) = try_join3(zero, one, mark).await?;
+    let recovery = Recovery { listed: BySeat([zero, one]), mark, ..Recovery::default() };
+    Ok(Some(Loaded::Live { history, recovery }))
+}
+
+/// The live nodes that the directory lists for these players. It waits for the store.
+pub async fn locate(node: Node, players: Vec<PlayerId>) -> Vec<NodeId> {
+    loop {
+        match try_join_all(players.iter().map(|&player| directory::locate(&node, player))).await {
+            Ok(nodes) => return nodes.concat(),
+            Err(_) => tokio::time::sleep(RETRY).await,
+        }
+    }
 }
 
 /// The last owner may have died before its result reached the replicas. A repeat waits for them.

@@ -14,6 +14,7 @@ use picas_cluster::standing::STARTING;
 use picas_cluster::store::{LIVE, Shard, Slot, StoreError};
 use picas_cluster::{Node, NodeId, RETRY, Role, Signal, bulletin, directory};
 use picas_protocol::MatchId;
+use picas_rules::Millis;
 use rustc_hash::FxHashMap;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
@@ -21,7 +22,8 @@ use tokio::time::{Instant, sleep};
 use crate::actor::{MatchActor, Notice};
 use crate::bot::Bots;
 use crate::census::Census;
-use crate::metrics;
+use crate::environment::{NodeClock, NodeEnvironment};
+use crate::{mark, metrics};
 
 /// A sender may hear of a new placement a moment before we do, so its mail waits this long.
 const PARKED_FOR: Duration = Duration::from_millis(500);
@@ -36,8 +38,8 @@ const SWEEPS_PER_ROUND: u16 = 30;
 /// Until then the directory's dead entries may be needed, by matches that other nodes have yet to take up.
 const DIRECTORY_LEFT_FOR: Duration = Duration::from_secs(120);
 
-/// A takeover loads thousands of matches, and a blackout has them all audited. So few go at once that
-/// moves and heartbeats don't queue behind them, or the node would seem to be in another blackout.
+/// A takeover loads thousands of matches, and an outage has them all audited. So few go at once that
+/// moves and heartbeats don't queue behind them, or the node would seem to be in another outage.
 const LOADS_AT_ONCE: usize = 128;
 const AUDITS_AT_ONCE: usize = 64;
 
@@ -55,6 +57,7 @@ pub struct Matches(Rc<Service>);
 
 pub(crate) struct Service {
     pub node: Node,
+    pub clock: NodeClock,
     pub settings: Settings,
     pub bots: Bots,
     pub census: RefCell<Census>,
@@ -63,8 +66,16 @@ pub(crate) struct Service {
     actors: RefCell<FxHashMap<MatchId, Running>>,
     /// Our shards, and since when.
     shards: RefCell<BTreeMap<Shard, Instant>>,
-    parked: RefCell<VecDeque<(Instant, NodeId, ToMatch)>>,
+    parked: RefCell<VecDeque<Delivery>>,
     is_draining: Cell<bool>,
+}
+
+struct Delivery {
+    from: NodeId,
+    /// The earliest that it can have been sent.
+    sent: Millis,
+    arrived: Instant,
+    message: ToMatch,
 }
 
 struct Running {
@@ -78,6 +89,7 @@ impl Matches {
         metrics::MAX_LIVE.set(settings.max_matches.try_into().unwrap_or(i64::MAX));
         let service = Rc::new(Service {
             node: node.clone(),
+            clock: NodeClock::start(),
             settings,
             bots: Bots::default(),
             census: RefCell::default(),
@@ -91,6 +103,7 @@ impl Matches {
         let handler = service.clone();
         node.start(move |signal| handler.handle(signal));
         node.spawn(service.clone().keep_sweeping());
+        node.spawn(mark::keep_marking(service.clone()));
         let poster = service.clone();
         node.spawn(bulletin::keep_posting(node.clone(), move || {
             poster.census.borrow().bulletin(settings.max_matches)
@@ -114,13 +127,25 @@ impl Matches {
 }
 
 impl Service {
+    pub fn environment(&self) -> NodeEnvironment<'_> {
+        NodeEnvironment::new(&self.node, self.clock)
+    }
+
     pub fn owns(&self, id: MatchId) -> bool {
         self.shards.borrow().contains_key(&self.node.shard_of(id.as_str()))
     }
 
     fn handle(self: &Rc<Self>, signal: Signal<ToMatch>) {
         match signal {
-            Signal::Message { from, message, .. } => self.deliver(from, message, Instant::now()),
+            Signal::Message { from, age, message } => {
+                let now = Instant::now();
+                self.deliver(Delivery {
+                    from,
+                    sent: self.clock.read(now) - age.into(),
+                    arrived: now,
+                    message,
+                });
+            }
             Signal::Placed => self.rebalance(),
             Signal::Lost(node) if node.role() == Role::Presence => {
                 self.tell_all(|| Notice::Recheck)
@@ -133,19 +158,21 @@ impl Service {
                 self.scan(self.shards.borrow().keys().copied());
             }
             // Presence nodes repeat whatever we have not answered.
-            Signal::Gap(_) | Signal::Lost(_) => {}
+            Signal::Gap { .. } | Signal::Lost(_) => {}
         }
     }
 
-    fn deliver(self: &Rc<Self>, from: NodeId, message: ToMatch, arrived: Instant) {
-        if self.owns(message.id) {
-            // The actor moves mail to its bounded tray at once, so its mailbox needs no limit.
-            return self
-                .with_actor(message.id, |addr| addr.do_send(Notice::Mail(from, message.mail)));
+    fn deliver(self: &Rc<Self>, delivery: Delivery) {
+        if self.owns(delivery.message.id) {
+            let Delivery { from, sent, message, .. } = delivery;
+            // The actor moves mail to its bounded inbox at once, so its mailbox needs no limit.
+            return self.with_actor(message.id, |addr| {
+                addr.do_send(Notice::Mail { from, sent, mail: message.mail })
+            });
         }
         let mut parked = self.parked.borrow_mut();
         if parked.len() < MAX_PARKED {
-            parked.push_back((arrived, from, message));
+            parked.push_back(delivery);
         } else {
             metrics::DROPPED.with_label_values(&["parked"]).inc();
         }
@@ -215,9 +242,9 @@ impl Service {
             sleep(RETRY).await;
             let _ = service.wake_starting().await;
         });
-        for (arrived, from, message) in self.parked.take() {
-            if now - arrived < PARKED_FOR {
-                self.deliver(from, message, arrived);
+        for delivery in self.parked.take() {
+            if now - delivery.arrived < PARKED_FOR {
+                self.deliver(delivery);
             }
         }
     }
@@ -247,7 +274,8 @@ impl Service {
 
     async fn wake_starting(self: &Rc<Self>) -> Result<(), StoreError> {
         for id in self.ours(self.node.store().scan(Slot::Lobby, STARTING).await?) {
-            self.deliver(self.node.id(), ToMatch { id, mail: Mail::Wake }, Instant::now());
+            let wake = Notice::Mail { from: self.node.id(), sent: Millis::ZERO, mail: Mail::Wake };
+            self.with_actor(id, |addr| addr.do_send(wake));
         }
         Ok(())
     }
@@ -255,7 +283,7 @@ impl Service {
     async fn keep_sweeping(self: Rc<Self>) {
         for slice in (0..SWEEPS_PER_ROUND).cycle() {
             sleep(SWEEP_EVERY).await;
-            self.parked.borrow_mut().retain(|(arrived, ..)| arrived.elapsed() < PARKED_FOR);
+            self.parked.borrow_mut().retain(|delivery| delivery.arrived.elapsed() < PARKED_FOR);
             if self.wake_starting().await.is_err() {
                 continue;
             }

@@ -1,21 +1,21 @@
 //! All that this node keeps of one match: who views it, what it has seen, and what is unanswered.
 
-use picas_cluster::message::{Act, Mail, Reading, Report, RequestId, Seen, ToMatch};
+use picas_cluster::message::{Act, Mail, NOTICEABLE, Reading, Report, RequestId, Seen, ToMatch};
 use picas_cluster::store::Head;
 use picas_cluster::{Node, NodeId};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::{Action, BySeat, Millis, Phase, Seat, Timing};
 use tokio::time::Instant;
 
+use crate::clock::SeatClock;
 use crate::hub::socket::{Caller, SocketId};
-use crate::seat::SeatWatch;
 
 pub struct Follow {
     pub id: MatchId,
     /// Unknown while the only viewers came by `watch` and the match has not answered.
     pub players: Option<BySeat<PlayerId>>,
     pub viewers: Vec<Viewer>,
-    pub seats: BySeat<SeatWatch>,
+    pub seats: BySeat<SeatClock>,
     pub told: Option<Told>,
     pub pending: Vec<Pending>,
     /// `watch` commands that wait for their view, and since when.
@@ -24,6 +24,11 @@ pub struct Follow {
     pub unanswered: Option<u64>,
     /// It waits for its turn to report.
     pub is_queued: bool,
+    /// A player has more time here than the match thinks. Their move will say so, and if it is long
+    /// in coming, a report will.
+    pub is_ahead: bool,
+    /// Since when the match may have lacked something that this node knows.
+    pub unconfirmed_since: Option<Instant>,
     /// The owner that we last wrote to, and when.
     pub owner: Option<NodeId>,
     pub sent: Instant,
@@ -41,9 +46,23 @@ pub struct Viewer {
 pub struct Told {
     pub head: Head,
     pub by: NodeId,
-    /// The match's time less the fair clock's.
-    pub offset: Millis,
     pub timing: Timing,
+    /// The match's time in `timing`.
+    pub time: Millis,
+    /// An instant, and the least that the match's time can have been then.
+    pub anchor: (Instant, Millis),
+}
+
+impl Told {
+    /// The match's time, by this node's count.
+    fn time_at(&self, instant: Instant) -> Millis {
+        self.anchor.1 + (instant - self.anchor.0).into()
+    }
+
+    /// The anchor to keep after a message that says `time`. One that came late tells nothing new.
+    pub fn next_anchor(&self, from: NodeId, time: Millis, instant: Instant) -> (Instant, Millis) {
+        if from == self.by && time < self.time_at(instant) { self.anchor } else { (instant, time) }
+    }
 }
 
 /// A command that is sent again until it is answered, always with the stamp that it first got.
@@ -69,6 +88,8 @@ impl Follow {
             watches: Vec::new(),
             unanswered: None,
             is_queued: false,
+            is_ahead: false,
+            unconfirmed_since: None,
             owner: None,
             sent: Instant::now(),
         }
@@ -83,7 +104,23 @@ impl Follow {
     }
 
     pub fn is_waiting(&self) -> bool {
-        self.unanswered.is_some() || !self.pending.is_empty()
+        self.unanswered.is_some() || !self.pending.is_empty() || self.is_ahead
+    }
+
+    pub fn note_unconfirmed(&mut self, since: Instant) {
+        self.unconfirmed_since =
+            Some(self.unconfirmed_since.map_or(since, |known| known.min(since)));
+    }
+
+    /// By how much a player's clock here is ahead of the match's, if that is more than latency.
+    pub fn lead(&self, instant: Instant, now: Millis) -> Option<Millis> {
+        let told = self.told.as_ref()?;
+        let lead = |seat| {
+            let counted = told.timing.clocks[seat] - (told.time_at(instant) - told.time);
+            Some(self.seats[seat].reading(now)?.left - counted)
+        };
+        // Twice the delay for which the match gives time back, so that a report is sure to close it.
+        Seat::BOTH.into_iter().filter_map(lead).max().filter(|&lead| lead > NOTICEABLE + NOTICEABLE)
     }
 
     /// Takes in where the match stands, as it is relayed to the players.
@@ -104,14 +141,13 @@ impl Follow {
             let report = Report {
                 version,
                 probe,
-                seen: self.told.map(|told| Seen {
-                    head: told.head,
-                    now: now + told.offset,
-                    orphaned: node
-                        .heard(told.by)
-                        .map_or(now + told.offset, |heard| node.caught_up(heard).elapsed().into()),
+                seen: self.told.map(|told| {
+                    let now = told.time_at(Instant::now());
+                    let orphaned = node.heard(told.by).map_or(now, |heard| heard.elapsed().into());
+                    Seen { head: told.head, now, orphaned }
                 }),
                 seats: BySeat::from_fn(|seat| self.seats[seat].attendance(now)),
+                admitted: BySeat::from_fn(|seat| self.seats[seat].admitted),
                 spectators: self.viewers.iter().any(|viewer| self.seat_of(viewer.player).is_none()),
                 wants_views: self.viewers.iter().any(|viewer| !viewer.has_view),
             };

@@ -3,11 +3,10 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
-mod fair_clock;
+mod clock;
 mod follow;
 mod hub;
 mod metrics;
-mod seat;
 mod service;
 mod socket;
 mod upgrade;

@@ -28,7 +28,7 @@ picas_cluster::metrics! {
     ) => ["unavailable", "server_full"];
     CLOSED: IntCounterVec = register_int_counter_vec!(
         "picas_sockets_closed_total", "Sockets that the server closed, by reason.", &["reason"]
-    ) => ["draining", "cut_off", "full"];
+    ) => ["draining", "cut_off", "degraded", "full"];
     STALLED: Counter = register_counter!(
         "picas_presence_stalled_seconds_total", "Time in which this node did not run, and charged nobody."
     );

@@ -7,7 +7,7 @@ use picas_runtime::limit::Client;
 use picas_runtime::token::Tokens;
 use tokio::time::{Instant, sleep};
 
-use crate::fair_clock::TICK;
+use crate::clock::TICK;
 use crate::hub::Hub;
 use crate::{Outlet, SocketId, metrics};
 

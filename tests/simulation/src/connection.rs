@@ -1,23 +1,23 @@
-//! A socket between a scripted player and a presence process.
+//! A socket between a client and a presence process.
 
 use std::net::Ipv4Addr;
 use std::rc::Rc;
 
 use bytestring::ByteString;
 use picas_cluster::Role;
-use picas_presence::Outlet;
+use picas_presence::{Outlet, Presence};
 use picas_protocol::Request;
 use picas_runtime::limit::Client;
 use tokio::sync::mpsc::{
     UnboundedReceiver, UnboundedSender, WeakUnboundedSender, unbounded_channel,
 };
 
-use crate::process::Service;
+use crate::process::{Process, Service};
 use crate::world::World;
 
 /// Dropping it closes the socket.
 pub struct Connection {
-    pub name: String,
+    pub process: Rc<Process>,
     /// `None` is a pong.
     up: UnboundedSender<Option<String>>,
     down: UnboundedReceiver<Option<ByteString>>,
@@ -43,30 +43,39 @@ impl Outlet for Sink {
     }
 }
 
+fn open_service(process: &Process) -> Option<Presence> {
+    match process.service.borrow().clone() {
+        Some(Service::Presence(presence)) if presence.is_open() => Some(presence),
+        _ => None,
+    }
+}
+
 impl Connection {
-    /// Goes to any process that is running and ready, as a load balancer would.
-    pub fn open(world: &Rc<World>, address: Ipv4Addr) -> Option<Self> {
-        let is_open = |service: &Option<Service>| matches!(service, Some(Service::Presence(it)) if it.is_open());
-        let process = world.pick(|it| {
-            it.role == Role::Presence && it.pauses.get() == 0 && is_open(&it.service.borrow())
-        })?;
-        let Some(Service::Presence(presence)) = process.service.borrow().clone() else {
-            return None;
-        };
+    /// Goes to any process that is ready, as a load balancer would. It may have only just paused.
+    pub fn open(
+        world: &World,
+        address: Ipv4Addr,
+        is_allowed: impl Fn(&Process) -> bool,
+    ) -> Option<Self> {
+        let choices = world.alive(Role::Presence).into_iter().filter(|process| is_allowed(process));
+        let (presence, process) =
+            world.pick(choices.filter_map(|process| Some((open_service(&process)?, process))))?;
         let ((up, mut incoming), (outgoing, down)) =
             (unbounded_channel::<Option<String>>(), unbounded_channel());
-        let socket = presence.open(
-            Box::new(Sink { up: up.downgrade(), down: outgoing.downgrade() }),
-            Client { address: address.into(), is_unlimited: false },
-        );
+        let sink = Box::new(Sink { up: up.downgrade(), down: outgoing.downgrade() });
         process.spawn(Box::pin(async move {
+            if !presence.is_open() {
+                return;
+            }
+            let socket =
+                presence.open(sink, Client { address: address.into(), is_unlimited: false });
             while let Some(frame) = incoming.recv().await {
                 frame.map_or_else(|| presence.hear(socket), |text| presence.receive(socket, &text));
             }
             presence.closed(socket);
             drop(outgoing);
         }));
-        Some(Self { name: process.name.clone(), up, down })
+        Some(Self { process, up, down })
     }
 
     pub fn send(&self, request: &Request) {

@@ -1,94 +1,192 @@
+//! The faults, and how a random run draws them.
+
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::Duration;
 
-use picas_cluster::{Role, embedded};
+use picas_cluster::Role;
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep};
 
 use crate::STORM;
+use crate::conditions::{FOR_EVER, Harm};
 use crate::process::Process;
 use crate::world::World;
+
+/// How long a node that stalls again and again runs between two stalls.
+const BETWEEN_STALLS: Duration = Duration::from_millis(250);
+
+/// In how many steps a lag reaches its peak, during the first half of the fault.
+const LAG_STEPS: u32 = 20;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    /// SIGKILL. Another process of the role starts at the fault's end.
+    Kill,
+    /// Another process starts, and this one gets SIGTERM.
+    Replace,
+    /// SIGTERM. Another process starts at the fault's end.
+    Restart,
+    Pause,
+    /// It stops for this long, again and again.
+    Stall(Duration),
+    /// What the store sends it is delayed, rising slowly to this.
+    Lag(Duration),
+    CutOff,
+    /// Its subscription is silent.
+    Deafen,
+    /// Its next append panics.
+    Poison,
+    /// The rest touch every process, whichever is named.
+    StoreOutage,
+    LossyNetwork,
+    /// Every process of the victim's role gets SIGKILL.
+    KillRole,
+    KillAll,
+    StopAll,
+    EmptyStore,
+}
 
 /// Starts faults at random, several at once, and ends when the last is over.
 pub async fn storm(world: Rc<World>) {
     let mut faults = Vec::new();
     let began = Instant::now();
     loop {
-        sleep(world.millis(50..4000)).await;
-        if began.elapsed() > STORM {
+        sleep(world.millis(50..2500)).await;
+        if began.elapsed() > STORM || world.options.is_faultless {
             break;
         }
-        if !world.is_faultless {
-            faults.push(spawn_local(fault(world.clone())));
-        }
+        let role = [Role::Lobby, Role::Match, Role::Match, Role::Presence, Role::Presence]
+            [world.draw(0..5) as usize];
+        let Some(victim) = world.pick(world.alive(role)) else { continue };
+        let (world, (fault, lasting)) = (world.clone(), draw(&world));
+        faults.push(spawn_local(async move { world.inject(fault, &victim, lasting).await }));
     }
     for fault in faults {
         let _ = fault.await;
     }
 }
 
-async fn fault(world: Rc<World>) {
-    let role = [Role::Lobby, Role::Match, Role::Match, Role::Presence, Role::Presence]
-        [world.draw(0..5) as usize];
-    let Some(victim) = world.pick(|process| process.role == role) else { return };
-    let lasting = match world.draw(0..8) {
-        0 => world.millis(9000..14_000),
-        1 | 2 => world.millis(50..1500),
+fn draw(world: &World) -> (Fault, Duration) {
+    let fault = match world.draw(0..100) {
+        0..16 => Fault::Kill,
+        16..26 => Fault::Replace,
+        26..30 => Fault::Restart,
+        30..42 => Fault::Pause,
+        42..51 => Fault::Stall(world.millis(250..1300)),
+        51..60 => Fault::Lag(world.millis(200..1600)),
+        60..69 => Fault::CutOff,
+        69..75 => Fault::Deafen,
+        75..79 => Fault::Poison,
+        79..85 => Fault::StoreOutage,
+        85..93 => Fault::LossyNetwork,
+        93..96 => Fault::KillRole,
+        96..98 => Fault::KillAll,
+        98 => Fault::StopAll,
+        _ => Fault::EmptyStore,
+    };
+    let lasting = match (world.draw(0..10), fault) {
+        (0, _) | (1..5, Fault::Stall(_) | Fault::Lag(_)) => world.millis(8000..13_000),
+        (1..4, _) => world.millis(50..1500),
         _ => world.millis(1500..5000),
     };
-    let say =
-        |what: &str| world.trace(format_args!("FAULT {what} {}, for {lasting:?}", victim.name));
-    let hold = async |what, count: &Cell<u32>| {
-        say(what);
-        count.update(|count| count + 1);
-        sleep(lasting).await;
-        count.update(|count| count - 1);
-        victim.wake();
-    };
-    match world.draw(0..40) {
-        0..7 => {
-            say("kill");
-            victim.kill();
-            sleep(lasting).await;
-            Process::start(&world, role);
-        }
-        7..12 => {
-            say("replace");
-            Process::start(&world, role);
-            sleep(world.millis(0..500)).await;
-            victim.terminate();
-        }
-        12..14 => {
-            say("restart");
-            victim.terminate();
-            sleep(lasting).await;
-            Process::start(&world, role);
-        }
-        14..20 => hold("pause", &victim.pauses).await,
-        20..25 => hold("cut off", &victim.cuts).await,
-        25..28 => hold("deafen", &victim.deafness).await,
-        28..31 => hold("store outage; not only", &world.outages).await,
-        31..35 => hold("static; not only", &world.static_on_the_line).await,
-        35..37 => {
-            let is_graceful = world.one_in(2);
-            say(if is_graceful { "stop all; not only" } else { "kill all; not only" });
-            for process in world.processes.borrow().clone() {
-                if is_graceful { process.terminate() } else { process.kill() }
+    (fault, lasting)
+}
+
+impl World {
+    /// Returns when the fault is over.
+    pub async fn inject(self: &Rc<Self>, fault: Fault, victim: &Rc<Process>, lasting: Duration) {
+        self.trace(format_args!("FAULT {fault:?} {}, for {lasting:?}", victim.name));
+        let note = |harm| self.faults.borrow_mut().note(victim, harm, lasting);
+        match fault {
+            Fault::Kill | Fault::Restart => {
+                self.stop_process(victim, matches!(fault, Fault::Restart));
+                sleep(lasting).await;
+                Process::start(self, victim.role);
             }
-            sleep(lasting).await;
-            for turn in 0..3 {
-                Process::start(&world, Role::ALL[(role as usize + turn) % 3]);
-                sleep(world.millis(0..2000)).await;
+            Fault::Replace => {
+                Process::start(self, victim.role);
+                sleep(self.millis(0..500)).await;
+                self.stop_process(victim, true);
             }
-        }
-        37..39 => {
-            say("poison");
-            victim.is_poisoned.set(true);
-        }
-        _ => {
-            say("empty the store; not only");
-            world.backend.borrow_mut().store = embedded::in_memory().store;
-            world.ledger.borrow_mut().forget_store();
+            Fault::Pause => self.pause(victim, lasting).await,
+            Fault::Stall(each) => {
+                let end = Instant::now() + lasting;
+                while Instant::now() < end {
+                    self.pause(victim, each).await;
+                    sleep(BETWEEN_STALLS).await;
+                }
+            }
+            Fault::Lag(peak) => {
+                self.faults.borrow_mut().note(victim, Harm::Slow, lasting + peak);
+                for step in 1..=2 * LAG_STEPS {
+                    victim.lag.set(peak * step.min(LAG_STEPS) / LAG_STEPS);
+                    sleep(lasting / (2 * LAG_STEPS)).await;
+                }
+                victim.lag.set(Duration::ZERO);
+            }
+            Fault::CutOff => {
+                note(Harm::CutOff);
+                hold(&victim.cuts, lasting).await;
+            }
+            Fault::Deafen => {
+                note(Harm::Slow);
+                hold(&victim.deafness, lasting).await;
+            }
+            Fault::Poison => victim.is_poisoned.set(true),
+            Fault::StoreOutage => {
+                self.faults.borrow_mut().note_all(picas_history::Fault::Outage, lasting);
+                hold(&self.outages, lasting).await;
+            }
+            Fault::LossyNetwork => {
+                self.faults.borrow_mut().note_lossy(lasting);
+                hold(&self.lossiness, lasting).await;
+            }
+            Fault::KillRole => self.restart_roles(&[victim.role], false, lasting).await,
+            Fault::KillAll | Fault::StopAll => {
+                self.faults.borrow_mut().note_all(picas_history::Fault::Crash, Duration::ZERO);
+                let roles = [0, 1, 2].map(|turn| Role::ALL[(victim.role as usize + turn) % 3]);
+                self.restart_roles(&roles, matches!(fault, Fault::StopAll), lasting).await;
+            }
+            Fault::EmptyStore => {
+                self.store.take();
+                self.recorder.borrow_mut().forget_store();
+                self.faults.borrow_mut().note_all(picas_history::Fault::Delay, Duration::ZERO);
+            }
         }
     }
+
+    async fn pause(&self, victim: &Rc<Process>, lasting: Duration) {
+        self.faults.borrow_mut().note(victim, Harm::Paused, lasting);
+        hold(&victim.pauses, lasting).await;
+        victim.wake();
+    }
+
+    fn stop_process(&self, process: &Rc<Process>, is_graceful: bool) {
+        self.faults.borrow_mut().note(
+            process,
+            if is_graceful { Harm::Draining } else { Harm::Dead },
+            FOR_EVER,
+        );
+        if is_graceful { process.terminate() } else { process.kill() }
+    }
+
+    /// Three processes of each role come back, one role after another.
+    async fn restart_roles(self: &Rc<Self>, roles: &[Role], is_graceful: bool, lasting: Duration) {
+        roles
+            .iter()
+            .flat_map(|&role| self.alive(role))
+            .for_each(|process| self.stop_process(&process, is_graceful));
+        sleep(lasting).await;
+        for &role in roles {
+            (0..self.options.nodes.unwrap_or(3)).for_each(|_| _ = Process::start(self, role));
+            sleep(self.millis(0..2000)).await;
+        }
+    }
+}
+
+async fn hold(count: &Cell<u32>, lasting: Duration) {
+    count.update(|count| count + 1);
+    sleep(lasting).await;
+    count.update(|count| count - 1);
 }

@@ -1,55 +1,51 @@
 //! The real lobby, match and presence services on virtual time, with scripted players, a network
-//! that loses, delays and repeats, and processes that pause and die. A seed fixes all of it.
+//! that loses, delays and repeats, and processes that lag, pause and die. A seed fixes all of it.
+//!
+//! [`run`] plays one random seed, and [`script`] a scenario that a test spells out. Both end with the
+//! checker's verdict on every match.
 
-mod audit;
+mod client;
+mod conditions;
 mod connection;
+mod defect;
 mod faults;
 mod network;
 mod player;
 mod process;
+mod recorder;
 mod rush;
+mod store;
 mod world;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Once;
 use std::time::Duration;
 
 use tokio::task::{LocalSet, spawn_local};
 use tokio::time::{Instant, sleep};
 
+pub use self::client::Client;
+pub use self::defect::Defect;
+pub use self::faults::Fault;
+pub use self::process::Process;
+pub use self::recorder::Report;
 pub use self::rush::Rush;
-use self::world::World;
+pub use self::world::{Options, World};
 
 /// For how long faults come and new matches start.
-const STORM: Duration = Duration::from_secs(14);
+const STORM: Duration = Duration::from_secs(12);
 
-/// By when every match must then have ended: a stranded player's minute, and a whole clock.
-const CALM: Duration = Duration::from_secs(120);
+/// By when every match must then have ended: both players' allowances, and a whole clock.
+const CALM: Duration = Duration::from_secs(150);
 
 const PAIRS: usize = 3;
-
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    /// Prints every fault and frame.
-    pub trace: bool,
-    /// The store lets any append through, which the checks must then catch.
-    pub without_fence: bool,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub struct Report {
-    pub violations: Vec<String>,
-    /// Of every frame and when it came.
-    pub digest: u64,
-    pub matches: usize,
-    pub takeovers: usize,
-    pub credits: usize,
-}
 
 thread_local! {
     static PANICS: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
 }
 
+/// One seed in eight has no faults, and checks that players are charged in full.
 pub fn run(seed: u64, options: Options) -> Report {
     // tokio and the match service both swallow panics.
     static HOOK: Once = Once::new();
@@ -63,9 +59,20 @@ pub fn run(seed: u64, options: Options) -> Report {
         }));
     });
     PANICS.set(Some(Vec::new()));
-    let mut report = on_virtual_time(simulate(seed, options));
+    let options = Options { is_faultless: seed.is_multiple_of(8), ..options };
+    let mut report = script(seed, options, play_at_random);
     report.violations.extend(PANICS.take().unwrap_or_default());
     report
+}
+
+pub fn script(seed: u64, options: Options, scenario: impl AsyncFnOnce(Rc<World>)) -> Report {
+    on_virtual_time(async {
+        let world = World::new(seed, options);
+        scenario(world.clone()).await;
+        let report = recorder::report(&world);
+        world.stop().await;
+        report
+    })
 }
 
 /// Kills a match node under this many matches, on processes that can do little at a time,
@@ -80,26 +87,22 @@ fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {
     LocalSet::new().block_on(&runtime, work)
 }
 
-async fn simulate(seed: u64, options: Options) -> Report {
-    let world = World::new(seed, options);
+async fn play_at_random(world: Rc<World>) {
     let players: Vec<_> = (0..PAIRS).flat_map(|_| player::pair(&world)).collect();
+    let spectator = spawn_local(player::spectate(world.clone()));
     let storm = spawn_local(faults::storm(world.clone()));
-    let _ = storm.await;
+    sleep(STORM).await;
     world.is_calm.set(true);
+    let _ = storm.await;
     let began = Instant::now();
-    while began.elapsed() < CALM
-        && !(players.iter().all(|it| it.is_finished()) && audit::is_settled(&world))
-    {
+    let stuck = || (0..players.len()).filter(|&index| !players[index].is_finished());
+    while stuck().next().is_some() || !recorder::is_settled(&world) {
+        if began.elapsed() > CALM {
+            let stuck: Vec<_> = stuck().collect();
+            world.violate(format!("play did not come to an end; players {stuck:?} are stuck"));
+            break;
+        }
         sleep(Duration::from_millis(250)).await;
     }
-    if began.elapsed() >= CALM {
-        let stuck: Vec<_> =
-            (0..players.len()).filter(|&index| !players[index].is_finished()).collect();
-        world.violate(format!("play did not come to an end; players {stuck:?} are stuck"));
-    }
-    let report = audit::report(&world);
-    players.iter().for_each(|player| player.abort());
-    world.processes.take().iter().for_each(|process| process.kill());
-    sleep(Duration::from_secs(1)).await;
-    report
+    players.iter().chain([&spectator]).for_each(|player| player.abort());
 }

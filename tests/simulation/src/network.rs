@@ -1,12 +1,12 @@
 //! One process's way to the store and the bus, with all that can go wrong on it.
 
-use std::future::{pending, ready};
+use std::future::pending;
 use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::stream::LocalBoxStream;
-use futures_util::{FutureExt, StreamExt};
+use futures_util::StreamExt;
+use futures_util::stream::{self, LocalBoxStream};
 use picas_cluster::store::{
     Backend, Call, Cell, Head, Shard, Slot, Store, StoreError, Stored, Transport, Write,
 };
@@ -15,30 +15,49 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::audit;
 use crate::process::Process;
 use crate::world::World;
+use crate::{Defect, recorder};
 
 /// When the Redis backend gives up on an answer.
 const TIME_OUT: Duration = Duration::from_secs(1);
 
 type Job = Box<dyn FnOnce()>;
 
-#[derive(Clone)]
+/// Runs jobs in order, like one direction of a connection. Each comes with when it is due, and its work.
+type Queue = mpsc::UnboundedSender<(Instant, u64, Job)>;
+
+pub struct Subscriber {
+    wire: Rc<Wire>,
+    batches: mpsc::UnboundedSender<Bytes>,
+}
+
 struct Wire {
     world: Rc<World>,
     process: Rc<Process>,
-    /// Runs jobs in order, like one connection. Each comes with when it is due, and its work.
-    lane: mpsc::UnboundedSender<(Instant, u64, Job)>,
+    outbound: Queue,
+    inbound: Queue,
+    /// When the last thing in `inbound` is due.
+    inbound_until: std::cell::Cell<Instant>,
 }
 
+struct Connection(Rc<Wire>);
+
 pub fn backend(world: &Rc<World>, process: &Rc<Process>) -> Backend {
-    let (lane, mut jobs) = mpsc::unbounded_channel::<(Instant, u64, Job)>();
-    let (meter, mut owed) = (world.clone(), 0);
+    let (outbound, inbound, inbound_until) = (queue(world), queue(world), world.began.into());
+    let wire =
+        Wire { world: world.clone(), process: process.clone(), outbound, inbound, inbound_until };
+    let connection = Rc::new(Connection(Rc::new(wire)));
+    Backend { store: connection.clone(), transport: connection }
+}
+
+fn queue(world: &Rc<World>) -> Queue {
+    let (queue, mut jobs) = mpsc::unbounded_channel::<(Instant, u64, Job)>();
+    let (world, mut owed) = (world.clone(), 0);
     spawn_local(async move {
         while let Some((mut due, work, job)) = jobs.recv().await {
-            if let Some(capacity) = meter.capacity.get() {
-                meter.work.update(|total| total + work);
+            if let Some(capacity) = world.capacity.get() {
+                world.work.update(|total| total + work);
                 due = due.max(Instant::now() + Duration::from_millis((owed + work) / capacity));
                 owed = (owed + work) % capacity;
             }
@@ -48,8 +67,7 @@ pub fn backend(world: &Rc<World>, process: &Rc<Process>) -> Backend {
             job();
         }
     });
-    let wire = Rc::new(Wire { world: world.clone(), process: process.clone(), lane });
-    Backend { store: wire.clone(), transport: wire }
+    queue
 }
 
 impl Wire {
@@ -58,12 +76,22 @@ impl Wire {
     }
 
     fn garbles(&self, one_in: u64) -> bool {
-        self.world.static_on_the_line.get() > 0 && self.world.one_in(one_in)
+        self.world.lossiness.get() > 0 && self.world.one_in(one_in)
     }
 
-    fn enqueue(&self, work: u64, job: impl FnOnce() + 'static) {
+    fn send(&self, work: u64, job: impl FnOnce() + 'static) {
         let due = Instant::now() + self.world.latency.get() + self.world.millis(0..3);
-        let _ = self.lane.send((due, work, Box::new(job)));
+        let _ = self.outbound.send((due, work, Box::new(job)));
+    }
+
+    /// Hands the process something from the store, as late as it lags.
+    fn deliver(&self, job: impl FnOnce() + 'static) {
+        let (now, lag) = (Instant::now(), self.process.lag.get());
+        if lag.is_zero() && self.inbound_until.get() < now {
+            return job();
+        }
+        self.inbound_until.update(|until| until.max(now + lag));
+        let _ = self.inbound.send((now + lag, 0, Box::new(job)));
     }
 
     fn later(&self, job: impl FnOnce() + 'static) {
@@ -75,131 +103,142 @@ impl Wire {
     }
 
     /// The call may be refused, or be carried out, even late, with its answer lost.
-    fn call<T: 'static>(
-        &self,
-        run: impl FnOnce(&World) -> Result<T, StoreError> + 'static,
-    ) -> Call<T> {
+    fn call<T: 'static>(self: &Rc<Self>, run: impl FnOnce(&World) -> T + 'static) -> Call<T> {
         if !self.process.is_alive() {
             return Box::pin(pending());
         }
-        let (answer, answered) = oneshot::channel();
-        let (wire, failed_after) =
-            (self.clone(), if self.world.one_in(4) { TIME_OUT } else { Duration::ZERO });
-        self.enqueue(1, move || match () {
+        let ((answer, answered), wire) = (oneshot::channel(), self.clone());
+        let is_timed_out = self.process.lag.get() >= TIME_OUT;
+        let failed_after =
+            if is_timed_out || self.world.one_in(4) { TIME_OUT } else { Duration::ZERO };
+        self.send(1, move || match () {
             () if wire.is_cut() => {}
-            () if wire.garbles(40) => drop(run(&wire.world)),
+            () if is_timed_out || wire.garbles(40) => drop(run(&wire.world)),
             () if wire.garbles(80) => wire.clone().later(move || drop(run(&wire.world))),
-            () => drop(answer.send(run(&wire.world))),
+            () => {
+                let result = run(&wire.world);
+                wire.deliver(move || drop(answer.send(result)));
+            }
         });
         Box::pin(async move {
             match answered.await {
-                Ok(result) => result,
+                Ok(result) => Ok(result),
                 Err(_) => {
-                    sleep(failed_after)
-                        .map(|()| Err(StoreError::Unavailable("no answer".into())))
-                        .await
+                    sleep(failed_after).await;
+                    Err(StoreError::Unavailable("no answer".into()))
                 }
             }
         })
     }
 }
 
-/// The in-memory store has run each call by the time it returns.
-pub fn at_once<T>(
-    world: &World,
-    call: impl FnOnce(&dyn Store) -> Call<T>,
-) -> Result<T, StoreError> {
-    call(&*world.backend.borrow().store).now_or_never().expect("the store is synchronous")
-}
-
-impl Store for Wire {
+impl Store for Connection {
     fn check(&self) -> Call<()> {
-        self.call(|_| Ok(()))
+        if self.0.world.options.defect == Some(Defect::EndlessOutage) {
+            return Box::pin(async { Err(StoreError::Unavailable("broken on purpose".into())) });
+        }
+        self.0.call(|_| ())
     }
 
     fn get(&self, slot: Slot, cells: Vec<Cell>) -> Call<Vec<Option<String>>> {
-        self.call(move |world| at_once(world, |store| store.get(slot, cells)))
-    }
-
-    fn scan(&self, slot: Slot, table: &'static str) -> Call<Vec<(String, String)>> {
-        self.call(move |world| at_once(world, |store| store.scan(slot, table)))
-    }
-
-    fn write(&self, slot: Slot, write: Write) -> Call<bool> {
-        self.call(move |world| at_once(world, |store| store.write(slot, write)))
-    }
-
-    fn append(
-        &self,
-        shard: Shard,
-        log: MatchId,
-        mut after: Option<Head>,
-        entry: Stored,
-    ) -> Call<bool> {
-        if self.process.is_alive() && self.process.is_poisoned.take() {
-            std::panic::resume_unwind(Box::new("poisoned"));
-        }
-        let name = self.process.name.clone();
-        self.call(move |world| {
-            let before = at_once(world, |store| store.read(shard, log))?;
-            let is_repeat = before.iter().any(|stored| stored.id == entry.id);
-            if world.options.without_fence && !is_repeat {
-                after =
-                    before.last().map(|last| Head { index: before.len() as u64 - 1, id: last.id });
-            }
-            let is_stored = at_once(world, |store| store.append(shard, log, after, entry.clone()))?;
-            if is_stored && !is_repeat {
-                world.trace(format_args!("{name} stores {log} {}", entry.body));
-                audit::stored(world, shard, log, &entry);
-            }
-            Ok(is_stored)
+        self.0.call(move |world| {
+            cells.iter().map(|cell| world.store.borrow().get(slot, cell).cloned()).collect()
         })
     }
 
-    fn read(&self, shard: Shard, log: MatchId) -> Call<Vec<Stored>> {
-        self.call(move |world| at_once(world, |store| store.read(shard, log)))
+    fn scan(&self, slot: Slot, table: &'static str) -> Call<Vec<(String, String)>> {
+        self.0.call(move |world| world.store.borrow().scan(slot, table))
     }
 
-    fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>> {
-        self.call(move |world| at_once(world, |store| store.ends(shard, log)))
+    fn write(&self, slot: Slot, write: Write) -> Call<bool> {
+        self.0.call(move |world| world.store.borrow_mut().write(slot, write))
+    }
+
+    fn append(&self, shard: Shard, id: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
+        let Wire { world, process, .. } = &*self.0;
+        if process.is_alive() && process.is_poisoned.take() {
+            world.faults.borrow_mut().note_panic(process);
+            std::panic::resume_unwind(Box::new("poisoned"));
+        }
+        let (process, delay) = (process.clone(), world.append_delay.get());
+        let call = self.0.call(move |world| {
+            if world.store.borrow().log(id).iter().any(|stored| stored.id == entry.id) {
+                return true;
+            }
+            let is_stored = world.store.borrow().head(id) == after
+                || world.options.defect == Some(Defect::NoFence);
+            if is_stored {
+                world.trace(format_args!("{} stores {id} {}", process.name, entry.body));
+                recorder::stored(world, &process, shard, id, &entry);
+                world.store.borrow_mut().push(shard, id, entry);
+            }
+            is_stored
+        });
+        Box::pin(async move {
+            let answer = call.await;
+            if !delay.is_zero() {
+                sleep(delay).await;
+            }
+            answer
+        })
+    }
+
+    fn read(&self, _: Shard, id: MatchId) -> Call<Vec<Stored>> {
+        self.0.call(move |world| world.store.borrow().log(id).to_vec())
+    }
+
+    fn ends(&self, _: Shard, id: MatchId) -> Call<Option<(Stored, Stored)>> {
+        self.0.call(move |world| {
+            let store = world.store.borrow();
+            store.log(id).first().cloned().zip(store.log(id).last().cloned())
+        })
     }
 }
 
-impl Transport for Wire {
+impl Transport for Connection {
     fn publish(&self, inbox: &str, batch: Bytes) {
-        if !self.process.is_alive() {
+        if !self.0.process.is_alive() {
             return;
         }
-        let (wire, inbox) = (self.clone(), inbox.to_owned());
+        let (wire, inbox) = (self.0.clone(), inbox.to_owned());
+        let batch = wire
+            .world
+            .options
+            .defect
+            .into_iter()
+            .fold(batch, |batch, defect| defect.tamper_with_batch(batch));
         let messages = batch.iter().filter(|&&byte| byte == b'\n').count();
-        self.enqueue(messages as u64, move || {
+        self.0.send(messages as u64, move || {
             let world = wire.world.clone();
-            let deliver = move || world.backend.borrow().transport.publish(&inbox, batch);
+            let publish = move || publish(&world, &inbox, batch);
             match () {
                 () if wire.is_cut() || wire.garbles(12) => {}
-                () if wire.garbles(12) => wire.later(deliver),
+                () if wire.garbles(12) => wire.later(publish),
                 () if wire.garbles(12) => {
-                    wire.later(deliver.clone());
-                    deliver();
+                    wire.later(publish.clone());
+                    publish();
                 }
-                () => deliver(),
+                () => publish(),
             }
         });
     }
 
     fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>> {
-        let (wire, inbox) = (self.clone(), inbox.to_owned());
-        self.call(move |world| {
-            let stream = world
-                .backend
-                .borrow()
-                .transport
-                .subscribe(&inbox)
-                .now_or_never()
-                .expect("channels")?;
-            Ok(stream
-                .filter(move |_| ready(!wire.is_cut() && wire.process.deafness.get() == 0))
-                .boxed_local())
+        let (wire, inbox) = (self.0.clone(), inbox.to_owned());
+        self.0.call(move |world| {
+            let (batches, mut received) = mpsc::unbounded_channel();
+            world.subscribers.borrow_mut().insert(inbox, Subscriber { wire, batches });
+            stream::poll_fn(move |context| received.poll_recv(context)).boxed_local()
         })
+    }
+}
+
+fn publish(world: &World, inbox: &str, batch: Bytes) {
+    if let Some(Subscriber { wire, batches }) = world.subscribers.borrow().get(inbox)
+        && !wire.is_cut()
+        && wire.process.deafness.get() == 0
+    {
+        let batches = batches.clone();
+        wire.deliver(move || drop(batches.send(batch)));
     }
 }

@@ -7,25 +7,35 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
-use picas_cluster::{Host, Node, Role};
+use picas_cluster::{Host, Node, NodeId, Role};
 use picas_lobby::Lobby;
 use picas_match::Matches;
 use picas_presence::Presence;
 use tokio::task::{AbortHandle, spawn_local};
 
 use crate::network;
-use crate::world::{GRACE, SHARDS, World};
+use crate::world::{SHARDS, World};
+
+/// The date at the start of every run, in seconds since 1970.
+const DATE: Duration = Duration::from_secs(1_798_185_600);
 
 pub struct Process {
     pub name: String,
     pub role: Role,
-    pub service: RefCell<Option<Service>>,
+    /// Counts the run's processes from 0.
+    pub(crate) number: usize,
+    /// Known once it has reached the store.
+    pub(crate) id: Cell<Option<NodeId>>,
+    pub(crate) service: RefCell<Option<Service>>,
     /// How many faults now pause it, cut it off from the store, or silence its subscription.
-    pub pauses: Cell<u32>,
-    pub cuts: Cell<u32>,
-    pub deafness: Cell<u32>,
+    pub(crate) pauses: Cell<u32>,
+    pub(crate) cuts: Cell<u32>,
+    pub(crate) deafness: Cell<u32>,
+    /// How late all that the store sends it arrives.
+    pub(crate) lag: Cell<Duration>,
     /// Its next append panics, inside the actor that makes it.
-    pub is_poisoned: Cell<bool>,
+    pub(crate) is_poisoned: Cell<bool>,
+    node: RefCell<Option<Node>>,
     is_alive: Cell<bool>,
     paused_tasks: RefCell<Vec<Waker>>,
     tasks: RefCell<Vec<AbortHandle>>,
@@ -39,10 +49,15 @@ pub enum Service {
 }
 
 impl Process {
-    pub fn start(world: &Rc<World>, role: Role) {
+    pub fn start(world: &Rc<World>, role: Role) -> Rc<Self> {
+        let number = world.processes.borrow().len();
         let process = Rc::new(Self {
-            name: format!("{}{}", role.name(), world.processes.borrow().len()),
+            name: format!("{}{number}", role.name()),
             role,
+            number,
+            id: Cell::default(),
+            node: RefCell::default(),
+            lag: Cell::default(),
             service: RefCell::default(),
             pauses: Cell::new(0),
             cuts: Cell::new(0),
@@ -55,20 +70,25 @@ impl Process {
         world.trace(format_args!("start {}", process.name));
         world.processes.borrow_mut().push(process.clone());
         let spawner = process.clone();
+        // No two machines agree on the date.
+        let (date, began) = (DATE + world.date_error.get() + world.millis(0..100), world.began);
         let host = Host {
             backend: network::backend(world, &process),
             spawn: Rc::new(move |task| spawner.spawn(task)),
             rng: RefCell::new(world.fork_rng()),
+            time_of_day: Box::new(move || date + began.elapsed()),
             shards: SHARDS,
         };
-        let (this, tokens) = (process.clone(), world.tokens.clone());
+        let (this, tokens, grace) = (process.clone(), world.tokens.clone(), world.options.grace);
         process.spawn(Box::pin(async move {
             let node = Node::connect(host, role).await.expect("the settings are right");
+            this.id.set(Some(node.id()));
+            this.node.replace(Some(node.clone()));
             this.service.replace(Some(match role {
                 Role::Lobby => Service::Lobby(Lobby::start(
                     node,
                     picas_lobby::Settings {
-                        grace: GRACE,
+                        grace,
                         socket_url: None,
                         tokens,
                         networks: Default::default(),
@@ -89,9 +109,10 @@ impl Process {
                 )),
             }));
         }));
+        process
     }
 
-    pub fn spawn(self: &Rc<Self>, mut task: LocalBoxFuture<'static, ()>) {
+    pub(crate) fn spawn(self: &Rc<Self>, mut task: LocalBoxFuture<'static, ()>) {
         if !self.is_alive() {
             return;
         }
@@ -104,7 +125,9 @@ impl Process {
             Poll::Pending
         });
         let mut tasks = self.tasks.borrow_mut();
-        tasks.retain(|task| !task.is_finished());
+        if tasks.len() == tasks.capacity() {
+            tasks.retain(|task| !task.is_finished());
+        }
         tasks.push(spawn_local(gated).abort_handle());
     }
 
@@ -112,18 +135,29 @@ impl Process {
         self.is_alive.get()
     }
 
-    pub fn wake(&self) {
+    /// What `/readyz` would say.
+    pub fn is_ready(&self) -> bool {
+        self.node.borrow().as_ref().is_some_and(Node::is_ready)
+    }
+
+    pub(crate) fn is_well(&self) -> bool {
+        let faults = self.pauses.get() + self.cuts.get() + self.deafness.get();
+        faults == 0 && self.lag.get().is_zero() && self.is_ready()
+    }
+
+    pub(crate) fn wake(&self) {
         self.paused_tasks.take().into_iter().for_each(Waker::wake);
     }
 
-    pub fn kill(&self) {
+    pub(crate) fn kill(&self) {
         self.is_alive.set(false);
         self.tasks.take().iter().for_each(AbortHandle::abort);
         self.service.take();
+        self.node.take();
     }
 
     /// What SIGTERM does.
-    pub fn terminate(self: &Rc<Self>) {
+    pub(crate) fn terminate(self: &Rc<Self>) {
         let (this, service) = (self.clone(), self.service.borrow().clone());
         self.spawn(Box::pin(async move {
             let drain = async {

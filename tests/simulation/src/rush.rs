@@ -35,8 +35,9 @@ pub struct Rush {
 }
 
 pub async fn rush(matches: usize, latency: Duration) -> Rush {
-    let world = World::new(0, Options::default());
+    let world = World::new(0, Options { nodes: Some(1), ..Options::default() });
     Process::start(&world, Role::Match);
+    Process::start(&world, Role::Presence);
     sleep(Duration::from_secs(2)).await;
     let tables =
         join_all((0..matches).map(|it| spawn_local(seat(world.clone(), (it as u32).into())))).await;
@@ -44,7 +45,7 @@ pub async fn rush(matches: usize, latency: Duration) -> Rush {
 
     world.capacity.set(Some(CAPACITY));
     world.latency.set(latency);
-    world.pick(|process| process.role == Role::Match).expect("a match node").kill();
+    world.alive(Role::Match)[0].kill();
     let unmoved = Rc::new(Cell::new(matches));
     let moves = tables.into_iter().map(|table| {
         let (mut sockets, guess) = table.expect("a table");
@@ -58,14 +59,14 @@ pub async fn rush(matches: usize, latency: Duration) -> Rush {
     });
     let _sockets = join_all(moves.collect::<Vec<_>>()).await;
     let rush = Rush { unmoved: unmoved.get(), work: world.work.get() };
-    world.processes.take().iter().for_each(|process| process.kill());
-    sleep(Duration::from_secs(1)).await;
+    world.stop().await;
     rush
 }
 
 /// Starts a match. Gives its sockets, the first mover's first, and a guess.
 async fn seat(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command) {
-    let mut sockets = [(); 2].map(|()| Connection::open(&world, address).expect("a presence node"));
+    let mut sockets =
+        [(); 2].map(|()| Connection::open(&world, address, |_| true).expect("a presence node"));
     for socket in &mut sockets {
         let id = PlayerId::random(&mut world.fork_rng());
         let player = picas_protocol::Player::guest(id, Name::parse("Ana").expect("a name"));

@@ -1,104 +1,150 @@
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_cluster::store::Backend;
-use picas_cluster::{Role, embedded};
+use picas_cluster::Role;
 use picas_runtime::token::Tokens;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use tokio::time::Instant;
+use tokio::task::spawn_local;
+use tokio::time::{Instant, sleep};
 
-use crate::Options;
-use crate::audit::Ledger;
+use crate::Defect;
+use crate::conditions::{self, FaultLog};
+use crate::network::Subscriber;
 use crate::process::Process;
+use crate::recorder::Recorder;
+use crate::store::Contents;
 
 /// Few, so that each run has several matches in a shard.
 pub const SHARDS: u16 = 8;
 
-/// Shorter than most faults, so that one which isn't made good is fatal.
-pub const GRACE: Duration = Duration::from_millis(2500);
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Prints every fault, frame and entry.
+    pub trace: bool,
+    pub defect: Option<Defect>,
+    /// How many nodes each role has. Without it, each draws three to eight.
+    pub nodes: Option<u64>,
+    pub grace: Duration,
+    pub is_faultless: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        // The grace is shorter than most faults, so that one which isn't given back is fatal.
+        let grace = Duration::from_millis(2500);
+        Self { trace: false, defect: None, nodes: None, grace, is_faultless: false }
+    }
+}
 
 pub struct World {
-    pub options: Options,
-    /// One seed in eight has no faults, and checks that players are charged in full.
-    pub is_faultless: bool,
-    pub is_calm: Cell<bool>,
-    pub backend: RefCell<Backend>,
-    pub processes: RefCell<Vec<Rc<Process>>>,
-    pub tokens: Tokens,
-    pub ledger: RefCell<Ledger>,
-    /// How many faults now keep everyone from the store, or garble the network.
-    pub outages: Cell<u32>,
-    pub static_on_the_line: Cell<u32>,
+    pub(crate) options: Options,
+    /// No more matches are to be started.
+    pub(crate) is_calm: Cell<bool>,
+    pub(crate) store: RefCell<Contents>,
+    pub(crate) subscribers: RefCell<BTreeMap<String, Subscriber>>,
+    pub(crate) processes: RefCell<Vec<Rc<Process>>>,
+    pub(crate) tokens: Tokens,
+    pub(crate) recorder: RefCell<Recorder>,
+    pub(crate) faults: RefCell<FaultLog>,
+    /// How many faults now keep everyone from the store, or make the network lose and reorder.
+    pub(crate) outages: Cell<u32>,
+    pub(crate) lossiness: Cell<u32>,
     /// How many store calls and bus messages each process gets through in a millisecond, if that is
     /// limited, and how many there have been since.
-    pub capacity: Cell<Option<u64>>,
-    pub work: Cell<u64>,
+    pub(crate) capacity: Cell<Option<u64>>,
+    pub(crate) work: Cell<u64>,
     /// Added to the way to the store and the bus.
-    pub latency: Cell<Duration>,
+    pub(crate) latency: Cell<Duration>,
+    /// Added to the answer to each append.
+    pub append_delay: Cell<Duration>,
+    /// How far ahead the date is on each process that starts from now on.
+    pub date_error: Cell<Duration>,
     pub began: Instant,
     rng: RefCell<StdRng>,
 }
 
 impl World {
-    pub fn new(seed: u64, options: Options) -> Rc<Self> {
+    pub(crate) fn new(seed: u64, options: Options) -> Rc<Self> {
         let world = Rc::new(Self {
             options,
-            is_faultless: seed.is_multiple_of(8),
             is_calm: Cell::new(false),
-            backend: RefCell::new(embedded::in_memory()),
+            store: RefCell::default(),
+            subscribers: RefCell::default(),
             processes: RefCell::default(),
             tokens: "a key that only the simulation uses".parse().expect("a long key"),
-            ledger: RefCell::default(),
+            recorder: RefCell::new(Recorder::new(Instant::now())),
+            faults: RefCell::default(),
             outages: Cell::new(0),
-            static_on_the_line: Cell::new(0),
+            lossiness: Cell::new(0),
             capacity: Cell::new(None),
             work: Cell::new(0),
             latency: Cell::default(),
+            append_delay: Cell::default(),
+            date_error: Cell::default(),
             began: Instant::now(),
             rng: RefCell::new(StdRng::seed_from_u64(seed)),
         });
         for role in Role::ALL {
-            for _ in 0..world.draw(1..3) {
+            // Smaller clusters are drawn more often, since a fault in one touches more of its matches.
+            for _ in 0..options.nodes.unwrap_or_else(|| world.draw(3..9).min(world.draw(3..9))) {
                 Process::start(&world, role);
             }
         }
+        spawn_local(conditions::watch_roles(world.clone()));
         world
     }
 
-    pub fn draw(&self, range: Range<u64>) -> u64 {
+    pub(crate) async fn stop(&self) {
+        self.processes.take().iter().for_each(|process| process.kill());
+        self.subscribers.take();
+        sleep(Duration::from_secs(1)).await;
+    }
+
+    pub(crate) fn draw(&self, range: Range<u64>) -> u64 {
         self.rng.borrow_mut().random_range(range)
     }
 
-    pub fn millis(&self, range: Range<u64>) -> Duration {
+    pub(crate) fn millis(&self, range: Range<u64>) -> Duration {
         Duration::from_millis(self.draw(range))
     }
 
-    pub fn one_in(&self, count: u64) -> bool {
+    pub(crate) fn one_in(&self, count: u64) -> bool {
         self.draw(0..count) == 0
     }
 
-    pub fn fork_rng(&self) -> StdRng {
+    pub(crate) fn fork_rng(&self) -> StdRng {
         self.rng.borrow_mut().fork()
     }
 
-    pub fn pick(&self, is_wanted: impl Fn(&Process) -> bool) -> Option<Rc<Process>> {
+    /// The live processes of a role, oldest first.
+    pub fn alive(&self, role: Role) -> Vec<Rc<Process>> {
         let processes = self.processes.borrow();
-        let wanted: Vec<_> = processes.iter().filter(|it| it.is_alive() && is_wanted(it)).collect();
-        wanted.get(self.draw(0..wanted.len().max(1) as u64) as usize).map(|&it| it.clone())
+        processes
+            .iter()
+            .filter(|process| process.role == role && process.is_alive())
+            .cloned()
+            .collect()
     }
 
-    pub fn trace(&self, line: impl Display) {
+    pub(crate) fn pick<T>(&self, choices: impl IntoIterator<Item = T>) -> Option<T> {
+        let mut choices: Vec<_> = choices.into_iter().collect();
+        (!choices.is_empty())
+            .then(|| choices.swap_remove(self.draw(0..choices.len() as u64) as usize))
+    }
+
+    pub(crate) fn trace(&self, line: impl Display) {
         if self.options.trace {
             println!("{:>7} {line}", self.began.elapsed().as_millis());
         }
     }
 
-    pub fn violate(&self, what: String) {
+    pub(crate) fn violate(&self, what: String) {
         self.trace(format_args!("VIOLATION {what}"));
-        self.ledger.borrow_mut().violations.push(what);
+        self.recorder.borrow_mut().violations.push(what);
     }
 }

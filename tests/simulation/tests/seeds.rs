@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use picas_simulation::{Options, Report, run, rush};
+use picas_simulation::{Defect, Options, Report, run, rush};
 
 fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, Report)> {
     let (seeds, reports) = (Mutex::new(seeds), Mutex::new(Vec::new()));
@@ -34,19 +34,29 @@ fn the_promises_hold() {
         reports.iter().filter(|(_, report)| !report.violations.is_empty()).collect();
     for (seed, report) in &failed {
         println!(
-            "SEED={seed} cargo test -p picas-simulation promises\n    {}",
+            "SEED={seed} cargo test --workspace --test seeds promises -- --nocapture\n    {}",
             report.violations[0]
         );
     }
-    let total =
-        |count: fn(&Report) -> usize| reports.iter().map(|(_, it)| count(it)).sum::<usize>();
-    let totals = [total(|it| it.matches), total(|it| it.takeovers), total(|it| it.credits)];
-    println!("{} seeds; matches, takeovers and credits: {totals:?}", reports.len());
-    assert!(failed.is_empty(), "{} seeds failed; replay each with its command above", failed.len());
-    assert!(
-        replayed.is_some() || totals.iter().all(|&total| total >= reports.len()),
-        "too little happened"
+    let mut totals = std::collections::BTreeMap::<_, usize>::new();
+    for (what, count) in reports.iter().flat_map(|(_, report)| &report.counts) {
+        *totals.entry(*what).or_default() += count;
+    }
+    let worst =
+        |figure: fn(&Report) -> Duration| reports.iter().map(|(_, it)| figure(it)).max().unwrap();
+    println!("{} seeds: {totals:?}", reports.len());
+    println!(
+        "worst overcharge {:?}, over-credit {:?} and deadline delay {:?}",
+        worst(|it| it.overcharge),
+        worst(|it| it.over_credit),
+        worst(|it| it.deadline_delay)
     );
+    assert!(failed.is_empty(), "{} seeds failed; replay each with its command above", failed.len());
+    let expected = "private public bot watched resumed reconnect drain takeover outage stall \
+                    cracked timeout resigned forfeit";
+    for what in expected.split(' ').filter(|_| reports.len() >= 100) {
+        assert!(totals.get(what) >= Some(&(reports.len() / 50)), "too few of {what}");
+    }
 }
 
 #[test]
@@ -57,11 +67,20 @@ fn a_seed_replays_exactly() {
 }
 
 #[test]
-fn a_store_without_the_fence_is_caught() {
-    let options = Options { without_fence: true, ..Options::default() };
-    let is_caught =
-        |seed| run(seed, options).violations.iter().any(|it| it.contains("two histories"));
-    assert!((0..1000).any(is_caught));
+fn each_check_catches_a_product_that_is_broken_on_purpose() {
+    let cases = [
+        (Defect::NoFence, "two_histories"),
+        (Defect::LowReadings, "overcharge"),
+        (Defect::HighReadings, "over_credit"),
+        (Defect::EndlessOutage, "missed_deadline"),
+        (Defect::UnderstatedCredit, "misreported_credit"),
+    ];
+    for (defect, violation) in cases {
+        let options = Options { defect: Some(defect), ..Options::default() };
+        let is_caught =
+            |seed| run(seed, options).violations.iter().any(|it| it.starts_with(violation));
+        assert!((0..300).any(is_caught), "{defect:?}");
+    }
 }
 
 #[test]

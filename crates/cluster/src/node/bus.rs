@@ -10,8 +10,8 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::link::{Arrival, Header, Link};
-use super::{BEAT, Node, NodeId, RETRY, Signal, State};
-use crate::metrics;
+use super::{Node, NodeId, RETRY, Signal, State};
+use crate::{Role, metrics};
 
 /// A node sends itself a batch at every beat, so this much silence means a dead subscription.
 const DEAF_AFTER: Duration = Duration::from_secs(1);
@@ -28,10 +28,10 @@ const BUSY_MESSAGES: u32 = 100;
 const BUSY_WINDOW: Duration = Duration::from_millis(100);
 
 impl State {
-    fn link(&mut self, to: NodeId, now: Instant) -> &mut Link {
+    fn link(&mut self, to: NodeId, origin: Instant, now: Instant) -> &mut Link {
         self.links.entry(to).or_insert_with(|| {
             self.links_made += 1;
-            Link::new(self.links_made, now)
+            Link::new(self.links_made, origin, now)
         })
     }
 
@@ -41,14 +41,19 @@ impl State {
 }
 
 impl Node {
+    /// Whether its subscription has been silent for so long that it is being renewed.
+    pub fn is_deaf(&self) -> bool {
+        self.0.state.borrow().is_deaf(Instant::now())
+    }
+
     /// Queues a message. All that is queued for one node in one turn of the event loop goes in one publish.
     pub fn send(&self, to: NodeId, message: &impl Serialize) {
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
         state.messages_lately = state.messages_lately.saturating_add(1);
-        let link = state.link(to, now);
+        let link = state.link(to, self.0.born, now);
         let was_idle = link.pending_bytes() == 0;
-        link.push(message);
+        link.push(message, now);
         if link.pending_bytes() >= MAX_BATCH_BYTES {
             self.publish(&mut state, to, false, now);
         } else if was_idle {
@@ -59,23 +64,55 @@ impl Node {
 
     /// Makes every peer resync, as after a lost batch.
     pub fn provoke_resync(&self) {
-        self.0.state.borrow_mut().links.values_mut().for_each(Link::skip);
+        self.0.state.borrow_mut().links.values_mut().for_each(|link| link.skip(Instant::now()));
     }
 
-    /// When a message last made the round trip to this peer.
-    pub fn in_touch(&self, peer: NodeId) -> Option<Instant> {
+    /// Keeps the links to these peers beating, so that a lost batch or a silence is soon noticed.
+    pub fn watch_peers(&self, is_watched: impl Fn(NodeId) -> bool) {
+        for (&peer, link) in &mut self.0.state.borrow_mut().links {
+            link.is_watched = is_watched(peer);
+        }
+    }
+
+    /// Sets what each peer's [`Self::last_answered`] will say of this node: that the peer has been
+    /// told all that this node knew of its players at the given instant.
+    pub fn confirm_until(&self, instant_for: impl Fn(NodeId) -> Instant) {
+        for (&peer, link) in &mut self.0.state.borrow_mut().links {
+            link.confirmed = Some(instant_for(peer));
+        }
+    }
+
+    /// The last instant at which this peer is known to have had all that we sent, with nothing left
+    /// to tell us. It is kept for a while after the peer's death.
+    pub fn last_answered(&self, peer: NodeId) -> Option<Instant> {
         let state = self.0.state.borrow();
         state
             .links
             .get(&peer)
-            .map(|link| link.in_touch)
+            .map(|link| link.answered)
             .or_else(|| state.parted.get(&peer).copied())
+    }
+
+    /// The same for every peer of a role.
+    pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Instant)> {
+        let state = self.0.state.borrow();
+        let living = state.links.iter().map(|(peer, link)| (*peer, link.answered));
+        let dead = state.parted.iter().filter(|(peer, _)| !state.links.contains_key(peer));
+        living
+            .chain(dead.map(|(peer, at)| (*peer, *at)))
+            .filter(|(peer, _)| peer.role() == role)
+            .collect()
+    }
+
+    /// When a batch last came from this peer.
+    pub fn heard(&self, peer: NodeId) -> Option<Instant> {
+        self.0.state.borrow().roster.heard(peer)
     }
 
     /// Whether all that was sent to this peer before `instant` has been read by it, or lost. Until
     /// then a repeat would only queue behind the original, and feed the overload that holds it up.
     pub fn has_got_through(&self, peer: NodeId, instant: Instant) -> bool {
-        self.in_touch(peer).is_none_or(|in_touch| in_touch > instant)
+        self.0.state.borrow().links.get(&peer).is_none_or(|link| link.acknowledged > instant)
     }
 
     pub(super) async fn keep_sending(self) {
@@ -101,20 +138,27 @@ impl Node {
         }
     }
 
-    /// Sends an empty batch on each idle link, so that a lost one is soon noticed.
+    /// Sends an empty batch to this node itself, and on each link that is due one. News that this
+    /// node has `moved` goes to every peer.
     pub(super) fn beat_links(&self, moved: bool) {
         let (now, mut state) = (Instant::now(), self.0.state.borrow_mut());
         self.publish(&mut state, self.id(), false, now);
-        for peer in state.roster.alive().filter(|&peer| peer != self.id()).collect::<Vec<_>>() {
-            let talks = peer.role() != self.id().role();
-            if moved || talks && now - state.link(peer, now).last_sent >= BEAT / 2 {
-                self.publish(&mut state, peer, moved, now);
-            }
+        let peers: Vec<_> = match moved {
+            true => state.roster.alive().collect(),
+            false => state
+                .links
+                .iter()
+                .filter(|(_, link)| link.needs_beat(now))
+                .map(|(peer, _)| *peer)
+                .collect(),
+        };
+        for peer in peers.into_iter().filter(|&peer| peer != self.id()) {
+            self.publish(&mut state, peer, moved, now);
         }
     }
 
     fn publish(&self, state: &mut State, to: NodeId, moved: bool, now: Instant) {
-        let batch = state.link(to, now).seal(self.id(), moved, now - self.0.born, now);
+        let batch = state.link(to, self.0.born, now).seal(self.id(), moved, now);
         // A node that can't hear must not look alive.
         if to == self.id() || !state.is_deaf(now) {
             self.0.host.backend.transport.publish(&to.to_string(), batch);
@@ -152,35 +196,32 @@ impl Node {
             return metrics::UNREADABLE.with_label_values(&["batch"]).inc();
         };
         let (now, from) = (Instant::now(), header.from);
-        let on_our_clock = |ms| self.0.born + Duration::from_millis(ms).min(now - self.0.born);
         let mut state = self.0.state.borrow_mut();
         state.last_batch = now;
         if from == self.id() {
-            state.looped_back = state.looped_back.max(on_our_clock(header.sent));
-            return;
+            let sent = self.0.born + Duration::from_millis(header.sent).min(now - self.0.born);
+            let lag = state.health.note(sent, now);
+            if !lag.is_zero() {
+                metrics::LAGGING.with_label_values(&[from.to_string()]).inc_by(lag.as_secs_f64());
+            }
+            return state.availability.note_bus(now);
         }
-        let link = state.link(from, now);
-        let had_heard = link.has_heard();
-        let arrival = link.receive(&header);
+        let link = state.link(from, self.0.born, now);
+        let last_heard = link.heard().unwrap_or(self.0.born);
+        let (arrival, age) = (link.receive(&header, now), link.round_trip);
         if arrival == Arrival::Stale {
             return;
-        }
-        let sent_after = header.echo.map(on_our_clock);
-        link.in_touch = sent_after.unwrap_or(link.in_touch);
-        // A link's first batch looks like a gap.
-        if arrival == Arrival::AfterGap && had_heard {
-            metrics::GAPS.inc();
-            state.troubled = Some(now);
         }
         if state.roster.hear(from, now) || header.moved {
             self.0.wants_refresh.notify_one();
         }
         drop(state);
 
-        if arrival == Arrival::AfterGap {
-            handle(Signal::Gap(from));
+        if arrival != Arrival::InOrder {
+            let since = (arrival == Arrival::AfterGap).then_some(last_heard);
+            metrics::GAPS.inc_by(since.is_some().into());
+            handle(Signal::Gap { peer: from, since });
         }
-        let age = sent_after.map_or(Duration::ZERO, |instant| now - instant);
         for line in lines {
             match serde_json::from_slice(line) {
                 Ok(message) => handle(Signal::Message { from, age, message }),

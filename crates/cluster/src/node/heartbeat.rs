@@ -56,7 +56,23 @@ impl Node {
     pub(super) async fn keep_links_alive(self) {
         loop {
             self.beat_links(false);
+            self.judge_health();
             tokio::time::sleep(BEAT).await;
+        }
+    }
+
+    fn judge_health(&self) {
+        let mut state = self.0.state.borrow_mut();
+        let (well, all) = state.roster.count_peers(self.id());
+        let is_degraded = state.health.is_degraded(well, all + 1);
+        if std::mem::replace(&mut state.is_degraded, is_degraded) != is_degraded {
+            metrics::DEGRADED.with_label_values(&[self.id().to_string()]).set(is_degraded.into());
+            match is_degraded {
+                true => {
+                    tracing::warn!(node = %self.id(), "this node keeps lagging, and hands over its work")
+                }
+                false => tracing::info!(node = %self.id(), "this node takes work again"),
+            }
         }
     }
 
@@ -77,7 +93,7 @@ impl Node {
         let (read, status, is_deaf) = {
             let mut state = self.0.state.borrow_mut();
             state.reads_begun += 1;
-            (state.reads_begun, state.status, state.is_deaf(began))
+            (state.reads_begun, state.announced_status(), state.is_deaf(began))
         };
         if !is_deaf {
             self.write_heartbeat(own, status).await?;
@@ -109,6 +125,7 @@ impl Node {
         let heartbeat = Heartbeat {
             beat: own.beat,
             status,
+            lagging: self.0.state.borrow().health.is_lagging(),
             version: env!("CARGO_PKG_VERSION").into(),
             host: HOST.clone(),
         };
@@ -135,12 +152,11 @@ impl Node {
     ) -> Vec<Signal<M>> {
         let mut signals = Vec::new();
         // The loopback runs beside the heartbeat, and so may trail it by a beat.
-        let confirmed = began.min(state.looped_back + BEAT);
-        state.got_through = confirmed;
-        let recovered = state.own_blackouts.confirm(confirmed, now);
-        let is_well = !state.own_blackouts.is_dark(now);
+        state.last_beat = began.min(state.health.sent + BEAT);
+        let recovered = state.own_outages.confirm(state.last_beat, now);
+        let is_well = !state.own_outages.is_down(now);
         let listening_since =
-            is_well.then(|| state.own_blackouts.last_ended().unwrap_or(self.0.born));
+            is_well.then(|| state.own_outages.last_ended().unwrap_or(self.0.born));
         let record = rows
             .iter()
             .filter_map(|(id, row)| Some((id.parse().ok()?, serde_json::from_str(row).ok()?)));
@@ -153,18 +169,7 @@ impl Node {
                 || now - reading_since.max(changed) > DEAD_TO_THE_SLOW_AFTER
         };
         state.roster.observe(record, is_dead, now);
-        // A player may knock at any presence node, so one that is silent or deaf shuts the door.
-        // Nodes of one role don't talk, so their links say nothing of that.
-        let answered = |(node, alive): (NodeId, Instant)| {
-            let link = state.links.get(&node).filter(|_| node.role() != self.id().role());
-            link.map_or(alive, |link| alive.min(link.in_touch + BEAT))
-        };
-        let slowest = state.roster.signs_of_life(Role::Presence).map(answered).min();
-        let served = slowest.map(|at| confirmed.min(at + BEAT));
-        let reopened = served.is_some_and(|at| state.door_blackouts.confirm(at, now));
-        if reopened || state.store_in_doubt || state.door_blackouts.is_dark(now) {
-            state.troubled = Some(now);
-        }
+        state.availability.note_presence(state.roster.newest_heartbeat(Role::Presence), now);
 
         let alive: Vec<NodeId> = state.roster.alive().collect();
         let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();
@@ -176,7 +181,7 @@ impl Node {
         parted.extend(
             links
                 .extract_if(.., |&id, _| id != self.id() && !roster.is_alive(id))
-                .map(|(id, link)| (id, link.in_touch)),
+                .map(|(id, link)| (id, link.answered)),
         );
         parted.retain(|&id, _| roster.knows(id));
         for role in Role::ALL {
@@ -195,7 +200,7 @@ impl Node {
             self.spawn(async move { drop(agree_on_shards(&*store, shards).await) });
             signals.push(Signal::StoreInDoubt);
         }
-        if recovered || reopened && self.id().role() == Role::Match {
+        if std::mem::take(&mut state.availability.has_recovered) || recovered {
             signals.push(Signal::Recovered { was_ours: recovered });
         }
         state.has_joined |= is_well && state.roster.is_alive(self.id());

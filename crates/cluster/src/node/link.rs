@@ -1,30 +1,53 @@
 //! The numbered batches between two nodes. A batch is a header line, then one message a line.
 
+use std::ops::Not;
 use std::time::Duration;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::NodeId;
+use super::{BEAT, MISSED_BEATS, NodeId};
 
 /// Raised only for a change that the release before can't read.
 const FORMAT: u32 = 1;
 
+/// Times are milliseconds on the sender's clock.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
     v: u32,
     pub from: NodeId,
     /// The link's number, which grows whenever the sender starts a link anew, and the batch's.
     n: (u64, u64),
-    /// Milliseconds on the sender's clock. The receiver only echoes it.
+    /// The receiver only echoes it.
     pub sent: u64,
     /// The latest `sent` that the sender has had from the receiver.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub echo: Option<u64>,
+    echo: Option<u64>,
+    /// How long ago the sender got that. A release that doesn't say answers within a beat.
+    #[serde(default = "one_beat")]
+    held: u64,
+    /// For how long the sender may have known something of a player that it has yet to get across.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    behind: u64,
+    /// The sender needs no batches in return.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    idle: bool,
     /// The sender joined, drained or left: read the membership record now.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "Not::not")]
     pub moved: bool,
+}
+
+fn one_beat() -> u64 {
+    millis(BEAT)
+}
+
+fn is_zero(ms: &u64) -> bool {
+    *ms == 0
+}
+
+fn millis(duration: Duration) -> u64 {
+    duration.as_millis() as u64
 }
 
 impl Header {
@@ -36,6 +59,8 @@ impl Header {
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Arrival {
     InOrder,
+    /// The first batch that the peer has sent on this link.
+    First,
     /// Batches before it are missing, or the peer had forgotten us.
     AfterGap,
     /// Late or repeated.
@@ -43,34 +68,57 @@ pub(super) enum Arrival {
 }
 
 pub(super) struct Link {
+    /// When this node started, from which its headers count.
+    origin: Instant,
     next_out: (u64, u64),
     next_in: Option<(u64, u64)>,
-    peer_sent: Option<u64>,
+    /// The `sent` of the peer's latest batch, and when that came.
+    received: Option<(u64, Instant)>,
     pending: Vec<u8>,
-    pub last_sent: Instant,
-    /// When we sent the latest batch that the peer is known to have had, and answered.
-    pub in_touch: Instant,
+    last_sent: Instant,
+    /// When we last had a message for the peer, and when it last asked for batches in return.
+    last_message: Option<Instant>,
+    last_asked: Option<Instant>,
+    /// The service depends on hearing from this peer.
+    pub is_watched: bool,
+    /// See [`super::Node::confirm_until`].
+    pub confirmed: Option<Instant>,
+    /// When we sent the latest batch that the peer is known to have had.
+    pub acknowledged: Instant,
+    /// See [`super::Node::last_answered`].
+    pub answered: Instant,
+    /// How long the peer's latest batch and the one that it echoes were on their way, together.
+    pub round_trip: Duration,
 }
 
 impl Link {
-    pub fn new(number: u64, now: Instant) -> Self {
+    pub fn new(number: u64, origin: Instant, now: Instant) -> Self {
         Self {
+            origin,
             next_out: (number, 0),
             next_in: None,
-            peer_sent: None,
+            received: None,
             pending: Vec::new(),
             last_sent: now,
-            in_touch: now,
+            last_message: None,
+            last_asked: None,
+            is_watched: false,
+            confirmed: None,
+            acknowledged: now,
+            answered: now,
+            round_trip: Duration::ZERO,
         }
     }
 
-    pub fn push(&mut self, message: &impl Serialize) {
+    pub fn push(&mut self, message: &impl Serialize, now: Instant) {
+        self.last_message = Some(now);
         self.pending.push(b'\n');
         serde_json::to_writer(&mut self.pending, message).expect("bus messages are plain data");
     }
 
-    pub fn has_heard(&self) -> bool {
-        self.next_in.is_some()
+    /// When the peer's latest batch came.
+    pub fn heard(&self) -> Option<Instant> {
+        self.received.map(|(_, at)| at)
     }
 
     pub fn pending_bytes(&self) -> usize {
@@ -78,16 +126,36 @@ impl Link {
     }
 
     /// Leaves a gap, so that the peer resyncs.
-    pub fn skip(&mut self) {
+    pub fn skip(&mut self, now: Instant) {
         self.next_out.1 += 1;
+        self.last_message = Some(now);
     }
 
-    /// Makes the next batch of all that is pending. `uptime` is the sender's clock.
-    pub fn seal(&mut self, from: NodeId, moved: bool, uptime: Duration, now: Instant) -> Bytes {
-        let sent = uptime.as_millis() as u64;
-        let header =
-            Header { v: FORMAT, from, n: self.next_out, sent, echo: self.peer_sent, moved };
-        let mut batch = Vec::with_capacity(128 + self.pending.len());
+    /// Whether an empty batch is due. A link is silent while neither side depends on it.
+    pub fn needs_beat(&self, now: Instant) -> bool {
+        let is_asked = self.last_asked.is_some_and(|at| now - at < MISSED_BEATS);
+        (is_asked || self.wants_answers()) && now - self.last_sent >= BEAT / 2
+    }
+
+    /// After a message we go on until later batches are acknowledged, so that its loss is noticed.
+    fn wants_answers(&self) -> bool {
+        self.is_watched || self.last_message.is_some_and(|at| self.acknowledged < at + 2 * BEAT)
+    }
+
+    /// Makes the next batch of all that is pending.
+    pub fn seal(&mut self, from: NodeId, moved: bool, now: Instant) -> Bytes {
+        let header = Header {
+            v: FORMAT,
+            from,
+            n: self.next_out,
+            sent: millis(now - self.origin),
+            echo: self.received.map(|(sent, _)| sent),
+            held: self.heard().map_or(0, |at| millis(now - at)),
+            behind: self.confirmed.map_or(0, |at| millis(now - at)),
+            idle: !self.wants_answers(),
+            moved,
+        };
+        let mut batch = Vec::with_capacity(160 + self.pending.len());
         serde_json::to_writer(&mut batch, &header).expect("a header is plain data");
         batch.append(&mut self.pending);
         self.next_out.1 += 1;
@@ -95,14 +163,23 @@ impl Link {
         batch.into()
     }
 
-    pub fn receive(&mut self, header: &Header) -> Arrival {
+    pub fn receive(&mut self, header: &Header, now: Instant) -> Arrival {
         let arrival = match self.next_in {
             Some(next) if header.n < next => return Arrival::Stale,
             Some(next) if header.n == next => Arrival::InOrder,
+            None if header.n.1 == 0 => Arrival::First,
             _ => Arrival::AfterGap,
         };
         self.next_in = Some((header.n.0, header.n.1.saturating_add(1)));
-        self.peer_sent = Some(header.sent);
+        self.received = Some((header.sent, now));
+        self.last_asked = if header.idle { self.last_asked } else { Some(now) };
+        if let Some(echo) = header.echo {
+            let (uptime, ms) = (now - self.origin, Duration::from_millis);
+            self.acknowledged = self.origin + ms(echo).min(uptime);
+            self.round_trip = (now - self.acknowledged).saturating_sub(ms(header.held));
+            let age = self.round_trip.saturating_add(ms(header.behind));
+            self.answered = self.acknowledged.min(now - age.min(uptime));
+        }
         arrival
     }
 }

@@ -1,11 +1,13 @@
 //! One running service as the cluster knows it: its heartbeat, its inbox, and what it knows of the others.
 
-mod blackout;
+mod availability;
 mod bus;
+mod health;
 mod heartbeat;
 mod id;
 mod link;
 mod onlooker;
+mod outages;
 mod roster;
 
 use std::cell::{RefCell, RefMut};
@@ -22,16 +24,21 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
-use self::blackout::{Blackouts, CAUGHT_UP_AFTER};
+use self::availability::Availability;
+use self::health::Health;
 pub use self::id::{NodeId, Role};
 use self::link::Link;
 pub use self::onlooker::{Condition, Member, Onlooker};
+use self::outages::Outages;
 use self::roster::{Roster, Status};
 use crate::store::{Cell, Change, Shard, Slot, Store, StoreError, Write};
 use crate::{Host, placement};
 
 /// How often a node shows that it lives. A fault's start is known to within two beats.
 pub const BEAT: Duration = Duration::from_millis(200);
+
+/// After this long without what should come at every beat, something is down.
+const MISSED_BEATS: Duration = BEAT.saturating_mul(3);
 
 /// Half of the 3 s in which play resumes after a crash. Calling a live node dead is safe, only wasteful.
 pub const DEAD_AFTER: Duration = Duration::from_millis(1500);
@@ -46,13 +53,14 @@ const CUT_OFF_AFTER: Duration = Duration::from_secs(10);
 pub enum Signal<M> {
     /// `age` is an upper bound on how long it was on its way.
     Message { from: NodeId, age: Duration, message: M },
-    /// Messages from this node may have been lost.
-    Gap(NodeId),
+    /// Messages that `peer` sent after `since` may have been lost. `since` is `None` for the first
+    /// batch of a link: nothing is missing, but the peer may have forgotten an earlier link.
+    Gap { peer: NodeId, since: Option<Instant> },
     /// This node has died or left.
     Lost(NodeId),
     /// Shards have changed owner.
     Placed,
-    /// A blackout has ended: our own, or for a match node also a time in which the door was shut.
+    /// An outage has ended. If it `was_ours`, other nodes may have taken this one for dead.
     Recovered { was_ours: bool },
     /// The store answers again, but may have lost what we wrote.
     StoreInDoubt,
@@ -82,23 +90,20 @@ struct State {
     owners: Vec<Option<NodeId>>,
     links: BTreeMap<NodeId, Link>,
     links_made: u64,
-    /// When we were last in touch with each dead peer.
+    /// When each dead peer last answered.
     parted: BTreeMap<NodeId, Instant>,
     unsent: Vec<NodeId>,
     /// Sent in the present window of the sender's count.
     messages_lately: u32,
     last_batch: Instant,
-    /// When we sent the latest batch to ourselves that has come back.
-    looped_back: Instant,
+    health: Health,
+    is_degraded: bool,
     /// When we began the latest beat that the store and the bus have both answered, however late.
-    got_through: Instant,
+    last_beat: Instant,
     /// Times when this node was paused or cut off.
-    own_blackouts: Blackouts,
-    /// Those, and times when presence nodes were missing or silent: a player might not have got in.
-    door_blackouts: Blackouts,
+    own_outages: Outages,
+    availability: Availability,
     store_in_doubt: bool,
-    /// When a batch last went missing, a store call failed, or the door was shut.
-    troubled: Option<Instant>,
     reads_begun: u64,
     last_read: u64,
 }
@@ -136,12 +141,12 @@ impl Node {
             unsent: Vec::new(),
             messages_lately: 0,
             last_batch: now,
-            looped_back: now,
-            got_through: now,
-            own_blackouts: Blackouts::new(now),
-            door_blackouts: Blackouts::new(now),
+            health: Health::new(now),
+            is_degraded: false,
+            last_beat: now,
+            own_outages: Outages::new(now),
+            availability: Availability::new(now),
             store_in_doubt: false,
-            troubled: None,
             reads_begun: 0,
             last_read: 0,
         };
@@ -165,13 +170,19 @@ impl Node {
     ) {
         crate::metrics::register();
         crate::store::metrics::register();
-        crate::metrics::IDENTITY.with_label_values(&[self.id().to_string()]).set(1);
+        let label = [self.id().to_string()];
+        crate::metrics::IDENTITY.with_label_values(&label).set(1);
+        crate::metrics::LAGGING.with_label_values(&label);
+        crate::metrics::DEGRADED.with_label_values(&label);
         crate::metrics::SHARDS.set(self.0.shards.into());
         let inbox = self.0.inbox.take().expect("a node starts once");
         self.spawn(self.clone().keep_listening(inbox, handle.clone()));
         self.spawn(self.clone().keep_sending());
         self.spawn(self.clone().keep_links_alive());
         self.spawn(self.clone().keep_beating(handle));
+        if self.id().role() != Role::Presence {
+            self.spawn(self.clone().keep_checking_store());
+        }
     }
 
     pub fn id(&self) -> NodeId {
@@ -190,49 +201,39 @@ impl Node {
         self.0.host.rng.borrow_mut()
     }
 
-    /// Whether this node should be given work: it has joined, isn't draining, and isn't cut off.
+    /// Time since 1970 by this machine's clock, which may be wrong. No player's clock is run from it.
+    pub fn time_of_day(&self) -> Duration {
+        (self.0.host.time_of_day)()
+    }
+
+    /// Whether this node should be given work: it has joined, and isn't draining, degraded or cut off.
     pub fn is_ready(&self) -> bool {
         let state = self.0.state.borrow();
-        state.has_joined && state.status == Status::Serving && !self.is_cut_off()
+        state.has_joined && state.announced_status() == Status::Serving && !self.is_cut_off()
     }
 
-    /// A slow Redis is no cut: it is slow for all nodes, and clients that moved would only add to its work.
+    /// Whether it has lagged for so long that it should hand its work to nodes that don't.
+    pub fn is_degraded(&self) -> bool {
+        self.0.state.borrow().is_degraded
+    }
+
+    /// Whether Redis has long given no answer at all. One that is merely slow does not count.
     pub fn is_cut_off(&self) -> bool {
-        self.0.state.borrow().got_through.elapsed() > CUT_OFF_AFTER
+        self.0.state.borrow().last_beat.elapsed() > CUT_OFF_AFTER
     }
 
-    /// Whether the last three batches that this node sent itself have not come back.
+    /// Whether the batches that this node sends itself have stopped coming back.
     pub fn is_off_the_bus(&self) -> bool {
-        self.0.state.borrow().looped_back.elapsed() > 3 * BEAT
-    }
-
-    /// Whether a player who is away could come back now, and be heard by this node.
-    pub fn is_door_open(&self) -> bool {
-        !self.0.state.borrow().door_blackouts.is_dark(Instant::now())
-    }
-
-    /// For how much of the time since `mark` the door was shut.
-    pub fn door_shut_since(&self, mark: Instant) -> Duration {
-        self.0.state.borrow().door_blackouts.total_since(mark, Instant::now())
-    }
-
-    /// Whether anything that was sent to this node since `mark` may have been held up.
-    pub fn was_troubled_since(&self, mark: Instant) -> bool {
-        self.0.state.borrow().troubled.is_some_and(|at| at + CAUGHT_UP_AFTER > mark)
-    }
-
-    /// The instant up to which a peer that was in touch at `in_touch` has surely had its say.
-    pub fn caught_up(&self, in_touch: Instant) -> Instant {
-        self.0.state.borrow().door_blackouts.before_recent(in_touch, Instant::now())
+        self.0.state.borrow().health.arrived.elapsed() > MISSED_BEATS
     }
 
     pub fn is_alive(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.is_alive(node)
     }
 
-    /// Whether it is known to have drained, and not to have died.
-    pub fn has_left(&self, node: NodeId) -> bool {
-        self.0.state.borrow().roster.has_left(node)
+    /// Whether it is alive and takes work.
+    pub fn is_serving(&self, node: NodeId) -> bool {
+        self.0.state.borrow().roster.serving(node.role()).any(|serving| serving == node)
     }
 
     pub(crate) fn knows(&self, node: NodeId) -> bool {
@@ -242,11 +243,6 @@ impl Node {
     /// The live nodes of a role, those that drain included.
     pub fn alive(&self, role: Role) -> Vec<NodeId> {
         self.0.state.borrow().roster.alive().filter(|node| node.role() == role).collect()
-    }
-
-    /// When a batch last came from this peer.
-    pub fn heard(&self, peer: NodeId) -> Option<Instant> {
-        self.0.state.borrow().roster.heard(peer)
     }
 
     /// A lobby for this key. Any would do, but the same one keeps a key's requests from racing.
@@ -268,6 +264,16 @@ impl Node {
 
     pub fn owner(&self, id: MatchId) -> Option<NodeId> {
         self.shard_owner(self.shard_of(id.as_str()))
+    }
+}
+
+impl State {
+    fn announced_status(&self) -> Status {
+        if self.status == Status::Serving && self.is_degraded {
+            Status::Draining
+        } else {
+            self.status
+        }
     }
 }
 

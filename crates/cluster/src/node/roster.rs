@@ -26,6 +26,9 @@ pub(super) enum Status {
 pub(super) struct Heartbeat {
     pub beat: u64,
     pub status: Status,
+    /// It is in no state to take over another node's work.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lagging: bool,
     #[serde(default)]
     pub version: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -36,6 +39,7 @@ struct Member {
     beat: Option<u64>,
     status: Status,
     alive: bool,
+    lagging: bool,
     /// When its counter last moved.
     changed: Instant,
     /// When a batch last came from it.
@@ -55,11 +59,11 @@ impl Roster {
         is_dead: impl Fn(Instant) -> bool,
         now: Instant,
     ) {
-        for (id, Heartbeat { beat, status, .. }) in record {
+        for (id, Heartbeat { beat, status, lagging, .. }) in record {
             let member = self.member(id, now);
             if member.beat != Some(beat) {
                 (member.beat, member.status, member.changed) = (Some(beat), status, now);
-                member.alive = status != Status::Left;
+                (member.alive, member.lagging) = (status != Status::Left, lagging);
             }
         }
         for member in self.members.values_mut() {
@@ -89,10 +93,6 @@ impl Roster {
         self.members.get(&id).is_some_and(|member| member.alive)
     }
 
-    pub fn has_left(&self, id: NodeId) -> bool {
-        self.members.get(&id).is_some_and(|member| member.status == Status::Left)
-    }
-
     /// Whether its row can go from the record: everyone has had the time to see it dead.
     pub fn is_buried(&self, id: NodeId, now: Instant) -> bool {
         self.members.get(&id).is_some_and(|it| !it.alive && now - it.changed > DEAD_AFTER)
@@ -110,10 +110,21 @@ impl Roster {
         self.serving_members(role).map(|(id, _)| *id)
     }
 
-    /// The latest sign of life from each node that serves in this role.
-    pub fn signs_of_life(&self, role: Role) -> impl Iterator<Item = (NodeId, Instant)> {
-        self.serving_members(role)
-            .map(|(id, it)| (*id, it.heard.unwrap_or(it.changed).max(it.changed)))
+    /// When the counter of any node that serves in this role last moved.
+    pub fn newest_heartbeat(&self, role: Role) -> Option<Instant> {
+        self.serving_members(role).map(|(_, member)| member.changed).max()
+    }
+
+    /// How many other nodes of this one's role serve without lagging, and how many serve or lag.
+    pub fn count_peers(&self, node: NodeId) -> (usize, usize) {
+        let peers = self
+            .members
+            .iter()
+            .filter(|(id, member)| id.role() == node.role() && **id != node && member.alive);
+        peers.fold((0, 0), |(well, all), (_, member)| {
+            let is_well = member.status == Status::Serving && !member.lagging;
+            (well + usize::from(is_well), all + usize::from(is_well || member.lagging))
+        })
     }
 
     fn serving_members(&self, role: Role) -> impl Iterator<Item = (&NodeId, &Member)> {
@@ -126,6 +137,7 @@ impl Roster {
             beat: None,
             status: Status::Draining,
             alive: false,
+            lagging: false,
             changed: now,
             heard: None,
         };

@@ -1,52 +1,81 @@
 //! Decides what happens next in one match: whose command stands, who is here, and whose time it was.
 //!
-//! It never waits. The actor calls [`Referee::step`], stores what comes back, and only then lets it speak.
+//! It has no store, bus or timer. The actor calls [`Referee::step`] with an [`Environment`] and an
+//! [`Inbox`], does what the returned [`Step`] says, and carries out the [`Effect`]s.
 
-mod attendance;
-mod inquiry;
-mod mail;
+mod absence;
+mod connections;
+mod inbox;
 mod moves;
-mod take_up;
+mod probe;
+mod recovery;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::ops::Range;
 
+use picas_cluster::NodeId;
 use picas_cluster::log::History;
 use picas_cluster::message::{
-    Attendance, Query, Report, RequestId, Sight, Synced, ToLobby, ToPresence,
+    Attendance, NOTICEABLE, Query, Report, RequestId, Sight, Synced, ToLobby, ToPresence,
 };
 use picas_cluster::store::{EntryId, Head, Stored};
-use picas_cluster::{Node, NodeId, Role};
-use picas_protocol::{Failure, MatchId};
-use picas_rules::{Announcement, BySeat, Cause, Event, Millis, News, Outcome, Seat};
-use rand::RngExt;
-use tokio::time::Instant;
+use picas_cluster::timekeeping::Timekeeping;
+use picas_protocol::{Failure, MatchId, PlayerId};
+use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
 
-use self::attendance::{Follower, Ledger};
-use self::inquiry::{Inquiry, Purpose};
-use self::mail::Received;
-pub use self::mail::Tray;
+use self::absence::SeatState;
+pub use self::inbox::Inbox;
+use self::inbox::Received;
+use self::probe::{Probe, Purpose};
+pub use self::recovery::Recovery;
 use crate::bot::Prompt;
-use crate::metrics;
 
 /// How long after a deadline we ask about it. By then the player's own clock, which started a
 /// little after ours, has run out too.
 const DEADLINE_SLACK: Millis = Millis(50);
 
+/// What the referee may ask of its node, as of one instant. Instants are on the node's clock.
+pub trait Environment {
+    fn now(&self) -> Millis;
+    fn time_of_day(&self) -> Millis;
+    fn random(&self) -> u64;
+    /// Whether matches can't run: the store is out of reach, or no presence node is ready.
+    fn is_down(&self) -> bool;
+    /// For how long that has been so in the node's whole life.
+    fn downtime(&self) -> Millis;
+    fn downtime_since(&self, since: Millis) -> Millis;
+    fn is_alive(&self, node: NodeId) -> bool;
+    /// Whether it is alive and not draining.
+    fn is_serving(&self, node: NodeId) -> bool;
+    /// The last instant at which a presence node had nothing left to tell us.
+    fn last_answered(&self, node: NodeId) -> Option<Millis>;
+    /// Whether it has read, or lost, all that was sent to it before `instant`.
+    fn has_received(&self, node: NodeId, instant: Millis) -> bool;
+}
+
 pub struct Referee {
-    node: Node,
     id: MatchId,
     /// Runs ahead of the store only while a [`Commit`] is in flight.
     pub history: History,
-    /// An instant, and the match's time then. `None` until the match is taken up.
-    anchor: Option<(Instant, Millis)>,
-    followers: Vec<Follower>,
-    ledgers: BySeat<Ledger>,
-    inquiry: Option<Inquiry>,
+    /// What is to be sent. The actor empties it after each call.
+    pub effects: Vec<Effect>,
+    /// `None` after the first round, which is when `record.zero` becomes known.
+    recovery: Option<Recovery>,
+    record: Timekeeping,
+    seats: BySeat<SeatState>,
+    /// The match time between the last owner and this one.
+    ownerless: Range<Millis>,
+    /// The match time that the latest slow entry took to store.
+    slow_commit: Range<Millis>,
+    /// The presence nodes that are told of each entry.
+    followers: Vec<NodeId>,
+    probe: Option<Probe>,
     /// The latest refusals, so that a late copy of a refused command isn't judged afresh.
     refused: VecDeque<(NodeId, RequestId, Failure)>,
     /// Some history that was acknowledged is not in the store.
-    is_lost: bool,
+    pub is_lost: bool,
 }
 
 /// What the actor does next.
@@ -55,56 +84,71 @@ pub enum Step {
     Commit(Box<Commit>),
     /// Someone has been told of an entry that we don't have: read the log again.
     Reload(Head),
-    /// Nothing, until mail comes or this instant.
-    Wait(Option<Instant>),
+    /// Put the nodes that the directory lists for these players in the inbox, and step again.
+    LookUp(Vec<PlayerId>),
+    /// Nothing, until a message comes or the node's clock reaches this instant.
+    Wait(Option<Millis>),
+}
+
+pub enum Effect {
+    /// An [`ToPresence::Update`], for each of [`Referee::followers`].
+    Broadcast(ToPresence),
+    Send(NodeId, ToPresence),
+    Answer(NodeId, ToLobby),
 }
 
 pub struct Commit {
     pub after: Option<Head>,
     pub entry: Stored,
-    pub round: Round,
+    pub outcome: RoundOutcome,
 }
 
-/// All that one step decides, at one instant.
-pub struct Round {
-    instant: Instant,
+/// All that one step decides, at one instant of the match.
+struct Round<'a> {
+    env: &'a dyn Environment,
+    now: Millis,
+    events: Vec<Event>,
+    outcome: RoundOutcome,
+}
+
+/// What is to be said of a round once its events are stored.
+#[derive(Default)]
+pub struct RoundOutcome {
     now: Millis,
     began_at: Option<Head>,
-    events: Vec<Event>,
-    news: Vec<Announcement>,
+    pub news: Vec<Announcement>,
     reports: Vec<(NodeId, Report)>,
     answers: Vec<(NodeId, ToPresence)>,
-}
-
-impl Round {
-    fn cause_of_delay(&self) -> Cause {
-        if self.events.first() == Some(&Event::Resumed) { Cause::Takeover } else { Cause::Stall }
-    }
+    /// If the round ended the match on a deadline, how long after it.
+    pub overdue: Option<Millis>,
 }
 
 impl Referee {
-    /// `listed` is the directory's word on each player, `others` are more nodes to ask, and
-    /// `witnessed` are entries that were known to be stored before the log was read.
     pub fn new(
-        node: Node,
+        env: &dyn Environment,
+        owner: NodeId,
         id: MatchId,
         history: History,
-        listed: BySeat<Vec<NodeId>>,
-        others: Vec<NodeId>,
-        witnessed: &[Head],
+        recovery: Recovery,
     ) -> Self {
-        let now = Instant::now();
         let is_live = history.state.outcome().is_none();
-        let asked = listed.0.iter().flatten().copied().chain(others).collect();
+        let mut probe = Probe::new(Purpose::Recovery, env.random(), env.now());
+        let seats = history.timekeeping.iter().flat_map(|record| &record.seats.0);
+        probe.include(seats.flat_map(|seat| &seat.holders).map(|holder| holder.node));
+        probe.include(recovery.listed.0.iter().flatten().chain(&recovery.followers).copied());
+        let (epoch, downtime, seats) = Default::default();
         Self {
-            inquiry: is_live.then(|| Inquiry::new(&node, Purpose::TakeUp, asked, now)),
-            anchor: (!is_live).then_some((now, history.at)),
-            is_lost: is_live && !witnessed.iter().all(|&head| history.contains(head)),
-            ledgers: BySeat(listed.0.map(|listed| Ledger::new(listed, now))),
-            followers: Vec::new(),
-            refused: VecDeque::new(),
-            node,
             id,
+            effects: Vec::new(),
+            record: Timekeeping { owner, zero: env.now() - history.at, epoch, downtime, seats },
+            seats: BySeat::default(),
+            ownerless: Range::default(),
+            slow_commit: Range::default(),
+            followers: Vec::new(),
+            probe: is_live.then_some(probe),
+            refused: VecDeque::new(),
+            is_lost: is_live && !recovery.witnessed.iter().all(|&head| history.contains(head)),
+            recovery: is_live.then_some(recovery),
             history,
         }
     }
@@ -113,15 +157,15 @@ impl Referee {
         self.history.state.outcome().is_some()
     }
 
-    pub fn followers(&self) -> impl Iterator<Item = NodeId> {
-        self.followers.iter().map(|follower| follower.node)
+    pub fn followers(&self) -> &[NodeId] {
+        &self.followers
     }
 
     /// What the bot may know, if the match is waiting for it.
-    pub fn bot_prompt(&self) -> Option<Prompt> {
+    pub fn bot_prompt(&self, now: Millis) -> Option<Prompt> {
         let History { seating, state, .. } = &self.history;
         let (seat, level) = seating.bot().filter(|&(seat, _)| state.awaits(seat))?;
-        let view = state.view(Some(seat), self.time_at(Instant::now()));
+        let view = state.view(Some(seat), now - self.record.zero);
         Some(Prompt { player: seating.players[seat].id, level, seat, view })
     }
 
@@ -129,82 +173,72 @@ impl Referee {
         self.history.seating.players[seat].bot.is_some()
     }
 
-    pub fn step(&mut self, tray: &mut Tray) -> Step {
+    pub fn step(&mut self, env: &dyn Environment, inbox: &mut Inbox) -> Step {
         if !self.has_ended()
             && !self.is_lost
-            && let Some(head) = tray.heads().find(|&head| !self.history.contains(head))
+            && let Some(head) = inbox.heads().find(|&head| !self.history.contains(head))
         {
             return Step::Reload(head);
         }
-        let instant = Instant::now();
-        self.answer_peeks(tray, instant);
-        let mut concluded = None;
-        let doubted = self.doubted_for_newcomers(tray);
-        if self.inquiry.is_none() && !doubted.is_empty() {
-            self.inquiry = Some(Inquiry::new(&self.node, Purpose::Newcomer, Vec::new(), instant));
+        self.answer_peeks(env, inbox);
+        if let Some(until) = self.poll_probe(env, inbox) {
+            return Step::Wait(Some(until));
         }
-        if let Some(inquiry) = &mut self.inquiry {
-            inquiry.include(doubted, instant);
-            if !inquiry.pursue(
-                &self.node,
-                self.id,
-                self.history.seating.player_ids(),
-                tray,
-                instant,
-            ) {
-                return Step::Wait(Some(inquiry.ask_at));
+        let probe = self.probe.take();
+        let mut round = match self.recovery.take() {
+            Some(recovery) => {
+                self.recover(env, &recovery, inbox, probe.as_ref().map_or(&[], |it| &it.silent))
             }
-            concluded = self.inquiry.take();
-        }
-
-        let mut round = match self.anchor {
-            Some(_) => self.round(instant),
-            None => self.take_up(tray, instant),
+            None => self.round(env),
         };
         if self.is_lost && !self.has_ended() {
-            tracing::error!(r#match = %self.id, node = %self.node.id(), "the store has lost part of this match's history");
-            self.record(&mut round, Event::Ended(Outcome::ABORTED));
+            self.apply(&mut round, Event::Ended(Outcome::ABORTED));
         }
-        let heard_until = match concluded.as_ref().map(|inquiry| inquiry.purpose) {
-            Some(Purpose::Deadline(until)) if self.node.is_door_open() => Some(until),
-            _ => None,
-        };
-        let silent = concluded.map(|inquiry| inquiry.silent).unwrap_or_default();
-        self.take_attendance(&mut round, tray, &silent, heard_until.is_some());
-        self.judge_moves(&mut round, tray, heard_until);
-        self.note_absences(&mut round);
-        // An entry stores the time, and a later owner takes all that came before it to be made good.
-        if !round.events.is_empty() && !self.has_ended() && !self.node.is_door_open() {
-            self.make_good_outages(&mut round);
-        }
+        let deadline_probe = probe.as_ref().filter(|probe| probe.purpose == Purpose::Deadline);
+        let heard_until = deadline_probe.map(|probe| probe.began - self.record.zero);
 
-        if !round.events.is_empty() || round.began_at.is_none() {
+        self.drop_silent_nodes(&round, probe.as_ref());
+        self.take_reports(&mut round, inbox);
+        let is_busy = probe.is_some() || !inbox.acts.is_empty() || self.must_store(&round);
+        self.settle_absences(&mut round, is_busy);
+        self.judge_moves(&mut round, inbox, heard_until);
+        self.record_departures(&mut round);
+
+        if self.must_store(&round) {
             return Step::Commit(self.commit(round));
         }
-        self.publish(round);
-        self.wait_or_ask(tray, instant)
+        self.publish(env, round.outcome);
+        self.wait_or_probe(env, inbox)
     }
 
-    /// The entry that stores the clocks, so that the next owner needs nobody's word for them.
-    pub fn hand_over(&mut self) -> Option<Box<Commit>> {
-        if self.anchor.is_none() || self.has_ended() || !self.node.is_door_open() {
+    /// The entry that stores the clocks, so that the next owner knows exactly when this one stopped.
+    pub fn hand_over(&mut self, env: &dyn Environment) -> Option<Box<Commit>> {
+        if self.recovery.is_some() || self.has_ended() {
             return None;
         }
-        let mut round = self.round(Instant::now());
-        self.make_good_outages(&mut round);
-        self.make_good_silences(&mut round);
-        self.record(&mut round, Event::HandedOver);
+        let mut round = self.round(env);
+        self.drop_silent_nodes(&round, None);
+        self.settle_absences(&mut round, true);
+        self.record_departures(&mut round);
+        self.apply(&mut round, Event::HandedOver);
         Some(self.commit(round))
     }
 
     /// Tells everyone of a round whose events are stored.
-    pub fn publish(&mut self, round: Round) {
-        let Round { now, began_at, news, reports, answers, .. } = round;
+    pub fn publish(&mut self, env: &dyn Environment, outcome: RoundOutcome) {
+        let RoundOutcome { now, began_at, news, reports, answers, .. } = outcome;
         let Some(head) = self.history.head() else { return };
         if began_at != Some(head) {
-            news.iter().for_each(|announcement| self.count(&announcement.news));
-            let update = ToPresence::Update { id: self.id, head, now, news };
-            self.followers.iter().for_each(|follower| self.node.send(follower.node, &update));
+            let stored = env.now() - self.record.zero;
+            if stored - now > NOTICEABLE {
+                self.slow_commit = now..stored + NOTICEABLE;
+            }
+            self.effects.push(Effect::Broadcast(ToPresence::Update {
+                id: self.id,
+                head,
+                now,
+                news,
+            }));
         }
         for (to, report) in reports.into_iter().filter(|(_, report)| report.version > 0) {
             let state = &self.history.state;
@@ -220,102 +254,108 @@ impl Referee {
                 now,
                 timing: state.timing(now),
                 seating: self.history.seating.clone(),
+                admitted: BySeat::from_fn(|seat| {
+                    self.holder(seat, to).map(|holder| holder.admitted)
+                }),
                 views: viewers.map(|viewer| state.view(viewer, now)).collect(),
             };
-            self.node.send(to, &ToPresence::Synced(Box::new(synced)));
+            self.effects.push(Effect::Send(to, ToPresence::Synced(Box::new(synced))));
         }
-        answers.iter().for_each(|(to, answer)| self.node.send(*to, answer));
+        self.effects.extend(answers.into_iter().map(|(to, answer)| Effect::Send(to, answer)));
     }
 
-    fn round(&self, instant: Instant) -> Round {
-        Round {
-            instant,
-            now: self.time_at(instant),
-            began_at: self.history.head(),
-            events: Vec::new(),
-            news: Vec::new(),
-            reports: Vec::new(),
-            answers: Vec::new(),
+    /// Returns when to step again, if a probe is still open.
+    fn poll_probe(&mut self, env: &dyn Environment, inbox: &mut Inbox) -> Option<Millis> {
+        let in_doubt = if self.has_ended() { Vec::new() } else { self.nodes_in_doubt(inbox) };
+        if !in_doubt.is_empty() {
+            let new = || Probe::new(Purpose::Newcomer, env.random(), env.now());
+            self.probe.get_or_insert_with(new).include(in_doubt);
         }
+        let probe = self.probe.as_mut()?;
+        let (id, token, players) = (self.id, probe.token, self.history.seating.player_ids());
+        let send =
+            |to| self.effects.push(Effect::Send(to, ToPresence::Probe { id, token, players }));
+        probe.poll(env, inbox, send)
     }
 
-    fn time_at(&self, instant: Instant) -> Millis {
-        let since = |(anchor, time): (Instant, Millis)| time + (instant - anchor).into();
-        self.anchor.map_or(self.history.at, since)
+    fn round<'a>(&self, env: &'a dyn Environment) -> Round<'a> {
+        let now = env.now() - self.record.zero;
+        let outcome =
+            RoundOutcome { now, began_at: self.history.head(), ..RoundOutcome::default() };
+        Round { env, now, events: Vec::new(), outcome }
     }
 
-    fn record(&mut self, round: &mut Round, event: Event) {
+    fn apply(&mut self, round: &mut Round, event: Event) {
         let state = &mut self.history.state;
         state.apply(round.now, &event).expect("the referee decides only what the rules allow");
-        round.news.extend(state.announce(&event, round.now));
+        round.outcome.news.extend(state.announce(&event, round.now));
         round.events.push(event);
     }
 
-    fn commit(&mut self, mut round: Round) -> Box<Commit> {
-        let id = EntryId(self.node.rng().random());
-        let entry = self.history.extend(id, round.now, std::mem::take(&mut round.events));
-        Box::new(Commit { after: round.began_at, entry, round })
+    /// A change of holders is stored even without an event, since the next owner must know whom to ask.
+    fn must_store(&self, round: &Round) -> bool {
+        let stored = self.history.timekeeping.as_ref().filter(|_| !self.has_ended());
+        let has_changed = |stored: &Timekeeping, seat: Seat| {
+            !stored.seats[seat].holders.iter().map(|holder| holder.node).eq(self.holders(seat))
+        };
+        !round.events.is_empty()
+            || round.outcome.began_at.is_none()
+            || stored
+                .is_some_and(|stored| Seat::BOTH.into_iter().any(|seat| has_changed(stored, seat)))
     }
 
-    /// Nothing is left to decide: waits for the next deadline, or asks about one that has come.
-    fn wait_or_ask(&mut self, tray: &mut Tray, instant: Instant) -> Step {
-        let (state, now) = (&self.history.state, self.time_at(instant));
-        // While nobody could come in, no time is up. We are woken when that changes.
-        let Some(deadline) = state.next_deadline().filter(|_| self.node.is_door_open()) else {
-            return Step::Wait(None);
-        };
-        // A command is left in the tray only if it seems to have come too late.
-        if deadline.at + DEADLINE_SLACK > now && tray.acts.is_empty() {
-            let due = deadline.at + DEADLINE_SLACK;
-            let due = state.next_excuse_end().map_or(due, |end| end.min(due));
-            return Step::Wait(Some(
-                instant + (due - now).duration().max(Duration::from_millis(1)),
-            ));
+    fn commit(&mut self, round: Round) -> Box<Commit> {
+        let Round { env, now, events, outcome } = round;
+        self.record.downtime = env.downtime();
+        let entry = self.history.extend(EntryId(env.random()), now, events, &self.record);
+        Box::new(Commit { after: outcome.began_at, entry, outcome })
+    }
+
+    /// Nothing is left to decide. Waits for the next deadline, or asks about one that has come.
+    fn wait_or_probe(&mut self, env: &dyn Environment, inbox: &Inbox) -> Step {
+        let (state, zero) = (&self.history.state, self.record.zero);
+        let Some(deadline) = state.next_deadline() else { return Step::Wait(None) };
+        // A command is left in the inbox only if it seems to have come too late.
+        if inbox.acts.is_empty() {
+            // An absent player's time stands still during an outage. We are woken at its end.
+            if env.is_down() && !self.is_held(deadline.seat) {
+                return Step::Wait(None);
+            }
+            let due = zero + deadline.at + DEADLINE_SLACK;
+            if due > env.now() {
+                let excuse_end = state.next_excuse_end().map(|end| zero + end);
+                return Step::Wait(Some(
+                    excuse_end.filter(|&end| end > env.now()).unwrap_or(due).min(due),
+                ));
+            }
         }
-        // Someone who is away may be coming in through any node.
-        let asked = match Seat::BOTH.into_iter().all(|seat| self.is_held(seat) || self.is_bot(seat))
-        {
-            true => Seat::BOTH.into_iter().flat_map(|seat| self.holders(seat)).collect(),
-            false => self.node.alive(Role::Presence),
-        };
-        self.inquiry = Some(Inquiry::new(&self.node, Purpose::Deadline(now), asked, instant));
-        Step::Wait(Some(instant))
+        let mut probe = Probe::new(Purpose::Deadline, env.random(), env.now());
+        probe.include(Seat::BOTH.into_iter().flat_map(|seat| self.holders(seat)));
+        // A player who is away may be coming in, through a node that the directory lists.
+        let away = Seat::BOTH.into_iter().filter(|&seat| state.is_away(seat));
+        let away: Vec<_> = away.map(|seat| self.history.seating.players[seat].id).collect();
+        probe.awaits_directory = !away.is_empty();
+        self.probe = Some(probe);
+        if away.is_empty() { Step::Wait(Some(env.now())) } else { Step::LookUp(away) }
     }
 
-    fn answer_peeks(&self, tray: &mut Tray, instant: Instant) {
-        if self.anchor.is_none() {
+    fn answer_peeks(&mut self, env: &dyn Environment, inbox: &mut Inbox) {
+        if self.recovery.is_some() {
             return;
         }
         let History { state, seating, .. } = &self.history;
-        for Received { from: to, body: (request, query), .. } in tray.peeks.drain(..) {
+        for Received { from: to, body: (request, query), .. } in inbox.peeks.drain(..) {
             let sight = match query {
                 Query::View => {
-                    let view = Box::new(state.view(None, self.time_at(instant)));
+                    let view = Box::new(state.view(None, env.now() - self.record.zero));
                     Sight::View { seating: Box::new(seating.clone()), view }
                 }
                 Query::Rows { seat, from } => Sight::rows(state, seat, from),
             };
-            self.node.send(to, &ToLobby::Peeked { request, sight: Some(Box::new(sight)) });
-        }
-    }
-
-    fn count(&self, news: &News) {
-        match *news {
-            News::Guessed { .. } => metrics::GUESSES.inc(),
-            News::Credit { seat, ms, cause } => {
-                metrics::CREDITED
-                    .with_label_values(&[cause.name()])
-                    .inc_by(ms.duration().as_secs_f64());
-                let player = self.history.seating.players[seat].id;
-                tracing::debug!(r#match = %self.id, %player, node = %self.node.id(), ms = ms.0, cause = cause.name(), "time given back");
-            }
-            News::Ended { outcome, .. } => {
-                metrics::ENDED.with_label_values(&[outcome.reason.name()]).inc();
-                let winner =
-                    outcome.winner.map(|seat| self.history.seating.players[seat].id.as_str());
-                tracing::info!(r#match = %self.id, winner, node = %self.node.id(), reason = outcome.reason.name(), "match ended");
-            }
-            _ => {}
+            self.effects.push(Effect::Answer(
+                to,
+                ToLobby::Peeked { request, sight: Some(Box::new(sight)) },
+            ));
         }
     }
 }

@@ -113,8 +113,8 @@ impl Hub {
 
     /// Any frame shows that the client lives, and counts against its rate.
     pub fn hear(&mut self, id: SocketId) -> Result<(), Failure> {
+        let now = self.fair_now();
         let Some(socket) = self.sockets.0.get_mut(&id) else { return Ok(()) };
-        let now = self.clock.now();
         if now - std::mem::replace(&mut socket.heard, now) > FORGIVEN_AFTER {
             socket.strikes = 0;
         }

@@ -50,6 +50,7 @@ impl Hub {
     }
 
     pub(super) fn detach(&mut self, socket: SocketId, id: MatchId, cause: Option<Cause>) {
+        let now = self.fair_now();
         let Some(follow) = self.follows.get_mut(&id) else { return };
         let Some(index) = follow.viewers.iter().position(|viewer| viewer.socket == socket) else {
             return;
@@ -58,7 +59,7 @@ impl Hub {
         let was_last = follow.viewers.iter().all(|viewer| viewer.player != player);
         let vacated = follow.seat_of(player).filter(|_| was_last);
         if let Some(seat) = vacated {
-            follow.seats[seat].leave(cause, self.clock.now());
+            follow.seats[seat].leave(cause, now);
         }
         if vacated.is_some() || follow.viewers.is_empty() {
             self.report(id);
@@ -78,7 +79,7 @@ impl Hub {
             let message = format!("a socket follows at most {max_watches} matches: unwatch one");
             return Err(Failure::new(ErrorCode::TooManyWatches, message));
         }
-        let now = self.clock.now();
+        let now = self.fair_now();
         let is_new = self.attach(caller.socket, player, id, None, now);
         let follow = self.follows.get_mut(&id).ok_or_else(Failure::unavailable)?;
         if follow.watches.iter().filter(|(it, _)| it.socket == caller.socket).count() >= max_waiting
@@ -122,7 +123,7 @@ impl Hub {
         action: Action,
     ) -> Result<(), Failure> {
         let max_waiting = self.max_waiting(caller.socket);
-        let (request, now, arrived) = (self.next_number(), self.clock.now(), Instant::now());
+        let (request, now, arrived) = (self.next_number(), self.fair_now(), Instant::now());
         let follow = self.follows.entry(id).or_insert_with(|| Follow::new(id));
         let seat = follow.seat_of(player);
         if seat.is_none() && follow.players.is_some() {
@@ -148,6 +149,7 @@ impl Hub {
             follow.send_act(&self.node, owner, &pending);
         }
         follow.pending.push(pending);
+        follow.note_unconfirmed(arrived);
         self.waiting_follows.insert(id);
         Ok(())
     }
@@ -157,15 +159,18 @@ impl Hub {
         let version = self.next_number();
         let Some(follow) = self.follows.get_mut(&id) else { return };
         (follow.unanswered, follow.is_queued) = (Some(version), false);
+        follow.note_unconfirmed(Instant::now());
         self.waiting_follows.insert(id);
         self.send_to_owner(id);
     }
 
     /// Reports at once where somebody is waiting. The rest take turns, since thousands of reports
     /// at once would stall this node and their owners, and a stall calls for another resync.
-    pub(super) fn resync(&mut self, is_due: impl Fn(&Follow, &Node) -> bool) {
+    /// The matches may have been out of step `since` that instant.
+    pub(super) fn resync(&mut self, since: Instant, is_due: impl Fn(&Follow, &Node) -> bool) {
         let mut urgent = Vec::new();
         for follow in self.follows.values_mut().filter(|follow| is_due(follow, &self.node)) {
+            follow.note_unconfirmed(since);
             let is_misdirected = follow.is_waiting() && follow.owner != self.node.owner(follow.id);
             let is_unshown = follow.viewers.iter().any(|viewer| !viewer.has_view);
             if is_misdirected || is_unshown || !follow.pending.is_empty() {
@@ -197,7 +202,7 @@ impl Hub {
         token: u64,
         players: BySeat<PlayerId>,
     ) {
-        let now = self.clock.now();
+        let now = self.fair_now();
         for player in players.0 {
             let sockets: Vec<_> =
                 self.sockets_of(player).map(|(id, it)| (id, it.is_welcomed(), it.since)).collect();
@@ -206,7 +211,7 @@ impl Hub {
             }
             if sockets.iter().any(|(_, is_welcomed, _)| !is_welcomed) {
                 self.recheck(player);
-                // The store is keeping this player at the door, so we can't yet say that they are away.
+                // This player is waiting for the store, so we can't yet say that they are away.
                 if sockets
                     .iter()
                     .all(|&(_, is_welcomed, since)| !is_welcomed && now - since > NOTICEABLE)
@@ -224,6 +229,7 @@ impl Hub {
             (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
         }
         (follow.unanswered, follow.is_queued) = (Some(version), false);
+        follow.note_unconfirmed(Instant::now());
         follow.send(&self.node, from, Some(token), now);
         self.waiting_follows.insert(id);
     }
@@ -248,12 +254,25 @@ impl Hub {
             if !is_stamped && follow.viewers.is_empty() {
                 follow.unanswered = None;
             }
-            let sent = follow.sent;
+            let (sent, must_report) = (follow.sent, follow.is_ahead && follow.unanswered.is_none());
             if self.is_overdue(self.node.owner(id), sent, now) {
-                self.send_to_owner(id);
+                if must_report { self.report(id) } else { self.send_to_owner(id) }
             }
             self.tidy(id);
         }
+    }
+
+    /// After news from the match: notes whether a player's clock here is ahead of the match's.
+    pub(super) fn compare_clocks(&mut self, id: MatchId, instant: Instant, now: Millis) {
+        let Some(follow) = self.follows.get_mut(&id) else { return };
+        let lead = follow.lead(instant, now);
+        if let Some(lead) = lead {
+            follow.sent = if follow.is_waiting() { follow.sent } else { instant };
+            follow.note_unconfirmed(instant.checked_sub(lead.duration()).unwrap_or(instant));
+            self.waiting_follows.insert(id);
+        }
+        follow.is_ahead = lead.is_some();
+        self.tidy(id);
     }
 
     /// Lets go of viewers who have seen the end, and of a match that needs nothing more.
@@ -269,6 +288,7 @@ impl Hub {
         }
         if !follow.is_waiting() {
             self.waiting_follows.remove(&id);
+            follow.unconfirmed_since.take_if(|_| !follow.is_queued);
             if follow.viewers.is_empty() {
                 self.follows.remove(&id);
             }
@@ -276,10 +296,11 @@ impl Hub {
     }
 
     fn send_to_owner(&mut self, id: MatchId) {
+        let now = self.fair_now();
         let Some(follow) = self.follows.get_mut(&id) else { return };
         (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
         if let Some(owner) = follow.owner {
-            follow.send(&self.node, owner, None, self.clock.now());
+            follow.send(&self.node, owner, None, now);
         }
     }
 }

@@ -18,6 +18,7 @@ use picas_cluster::bulletin::Bulletin;
 use picas_cluster::message::ToPresence;
 use picas_cluster::{Node, NodeId, Role, Signal};
 use picas_protocol::{MatchId, PlayerId};
+use picas_rules::Millis;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
@@ -25,7 +26,7 @@ use self::limits::Limits;
 use self::socket::{Socket, SocketId, Sockets};
 use self::visitor::Visitor;
 use crate::Settings;
-use crate::fair_clock::FairClock;
+use crate::clock::FairClock;
 use crate::follow::Follow;
 
 /// The pause before anything unanswered is sent again. A change of owner or a bus gap calls for a resync instead.
@@ -55,13 +56,10 @@ pub struct Hub {
     reports_left: usize,
     /// Players whose directory entry and seat are to be checked again, a few at each tick.
     to_recheck: VecDeque<PlayerId>,
-    /// Peers whose link has opened. A link's first batch looks like a gap.
-    linked: FxHashSet<NodeId>,
     /// Numbers sockets, requests and reports.
     counter: u64,
     ticks: u64,
-    /// For how many ticks in a row the node has been off the bus.
-    dark_ticks: u32,
+    last_tick: Instant,
     /// How many players are sent elsewhere at each tick, once the node drains.
     drain_pace: Option<usize>,
 }
@@ -74,7 +72,7 @@ impl Hub {
                 node,
                 limits: Limits::new(settings.max_sockets),
                 settings,
-                clock: FairClock::new(),
+                clock: FairClock::new(Instant::now()),
                 sockets: Sockets::default(),
                 visitors: FxHashMap::default(),
                 follows: FxHashMap::default(),
@@ -83,30 +81,36 @@ impl Hub {
                 to_report: VecDeque::new(),
                 reports_left: 0,
                 to_recheck: VecDeque::new(),
-                linked: FxHashSet::default(),
                 counter: 0,
                 ticks: 0,
-                dark_ticks: 0,
+                last_tick: Instant::now(),
                 drain_pace: None,
             })
         })
     }
 
     pub fn handle(&mut self, signal: Signal<ToPresence>) {
+        let now = Instant::now();
         match signal {
             Signal::Message { from, message, .. } => self.read(from, message),
-            Signal::Gap(peer) => {
-                self.resync(|follow, _| follow.owner == Some(peer));
-                if !self.linked.insert(peer) {
+            Signal::Gap { peer, since } => {
+                self.resync(since.unwrap_or(now), |follow, _| follow.owner == Some(peer));
+                if since.is_some() {
+                    self.confirm_to_owners(now);
                     self.recheck_visitors(false);
                 }
             }
             Signal::Lost(peer) if peer.role() == Role::Lobby => self.resend_errands(true),
-            Signal::Lost(peer) => self.linked.retain(|&linked| linked != peer),
-            Signal::Placed => self.resync(|follow, node| follow.owner != node.owner(follow.id)),
-            Signal::Recovered { .. } => self.resync(|follow, _| follow.is_waiting()),
+            Signal::Lost(_) => {}
+            Signal::Placed => {
+                self.resync(now, |follow, node| follow.owner != node.owner(follow.id))
+            }
+            Signal::Recovered { was_ours: true } => {
+                self.resync(now, |follow, _| follow.is_waiting())
+            }
+            Signal::Recovered { was_ours: false } => {}
             Signal::StoreInDoubt => {
-                self.resync(|_, _| true);
+                self.resync(now, |_, _| true);
                 self.resend_errands(true);
                 self.recheck_visitors(true);
             }
@@ -143,6 +147,10 @@ impl Hub {
     fn is_overdue(&self, peer: Option<NodeId>, sent: Instant, now: Instant) -> bool {
         now - sent > RESEND_AFTER
             && peer.is_none_or(|peer| self.node.has_got_through(peer, sent + ANSWERED_WITHIN))
+    }
+
+    fn fair_now(&mut self) -> Millis {
+        self.clock.read(Instant::now())
     }
 
     fn next_number(&mut self) -> u64 {

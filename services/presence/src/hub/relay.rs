@@ -1,10 +1,11 @@
 //! From matches to sockets. A socket gets each event in order, or a view in place of those it missed.
 
 use picas_cluster::NodeId;
-use picas_cluster::message::{RequestId, Synced};
+use picas_cluster::message::{NOTICEABLE, RequestId, Synced};
 use picas_cluster::store::Head;
 use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::{Announcement, BySeat, Millis, News, Outcome, Phase, Refusal, Seat};
+use tokio::time::Instant;
 
 use super::Hub;
 use super::socket::{Sockets, encode};
@@ -20,6 +21,7 @@ impl Hub {
         time: Millis,
         news: &[Announcement],
     ) {
+        let (now, instant) = (self.fair_now(), Instant::now());
         let Some(follow) = self.follows.get_mut(&id).filter(|it| !it.has_ended()) else { return };
         let Some(told) = follow.told else { return };
         // An abort follows a log that was cut, so it may not come next.
@@ -33,27 +35,23 @@ impl Hub {
             }
             return;
         }
-        let now = self.clock.now();
-        follow.told = Some(Told { head, by: from, offset: time - now, ..told });
+        let told = Told { head, by: from, anchor: told.next_anchor(from, time, instant), ..told };
+        follow.told = Some(told);
         for announcement in news {
-            follow.relay(
-                Told { head, by: from, offset: time - now, timing: announcement.timing },
-                now,
-            );
+            follow.relay(Told { timing: announcement.timing, time, ..told }, now);
             broadcast(&self.sockets, follow, announcement);
         }
-        if follow.has_ended() {
-            self.tidy(id);
-        } else if follow.owner != Some(from) && follow.unanswered.is_none() {
-            // The node that we take for the owner may not know that it has been fenced.
+        // The node that we take for the owner may not know that it has been fenced.
+        if !follow.has_ended() && follow.owner != Some(from) && follow.unanswered.is_none() {
             self.report(id);
         }
+        self.compare_clocks(id, instant, now);
     }
 
     pub(super) fn take_sync(&mut self, from: NodeId, synced: &Synced) {
         let Synced { id, version, head, timing, .. } = *synced;
+        let (now, instant) = (self.fair_now(), Instant::now());
         let Some(follow) = self.follows.get_mut(&id) else { return };
-        let now = self.clock.now();
         let known = follow.told.map(|told| told.head);
         let is_behind = known != Some(head);
         let is_news =
@@ -89,21 +87,29 @@ impl Hub {
         let mut has_more_to_say = is_latest && follow.viewers.iter().any(|viewer| !viewer.has_view);
         for seat in Seat::BOTH {
             let theirs = || follow.viewers.iter().filter(|viewer| viewer.player == players[seat]);
-            let watch = &mut follow.seats[seat];
-            watch.acknowledge(is_latest);
+            let clock = &mut follow.seats[seat];
+            clock.acknowledge(is_latest, synced.admitted[seat]);
             if theirs().any(|viewer| viewer.has_view) {
-                has_more_to_say |= watch.see(now);
-            } else if theirs().next().is_some() && !watch.is_connected() {
+                // A slow answer is stale, so the match must hear from when the player's clock has run.
+                has_more_to_say |= clock.show(now) && timing.running[seat];
+            } else if theirs().next().is_some() && !clock.is_connected() {
                 // They came by `watch`, before we knew that the match is theirs.
-                watch.connect(now);
+                clock.connect(now);
                 has_more_to_say = true;
             }
         }
-        follow.relay(Told { head, by: from, offset: synced.now - now, timing }, now);
+        // A prompt answer sets the count afresh, so that two machines' clocks can't drift apart.
+        let is_prompt = is_latest && instant - follow.sent <= NOTICEABLE.duration();
+        let anchor = follow
+            .told
+            .filter(|_| !is_prompt)
+            .map(|told| told.next_anchor(from, synced.now, instant));
+        let anchor = anchor.unwrap_or((instant, synced.now));
+        follow.relay(Told { head, by: from, timing, time: synced.now, anchor }, now);
         if has_more_to_say {
             self.report(id);
         }
-        self.tidy(id);
+        self.compare_clocks(id, instant, now);
     }
 
     pub(super) fn take_verdict(

@@ -5,6 +5,7 @@ use picas_protocol::{Done, Failure, MatchId, Message, Player, Request, close};
 use picas_rules::{Cause, Millis};
 use picas_runtime::limit::{Allowance, Client};
 use rustc_hash::FxHashMap;
+use tokio::time::Instant;
 
 use super::Hub;
 use crate::metrics;
@@ -69,6 +70,7 @@ pub enum Dismissal {
     Full,
     Draining,
     CutOff,
+    Degraded,
 }
 
 impl Dismissal {
@@ -88,6 +90,9 @@ impl Dismissal {
             }
             Self::CutOff => {
                 (close::RECONNECT, "this node is cut off", "cut_off", Some(Cause::Reconnect))
+            }
+            Self::Degraded => {
+                (close::RECONNECT, "this node is too slow", "degraded", Some(Cause::Reconnect))
             }
         }
     }
@@ -139,7 +144,7 @@ pub fn encode(message: &Message) -> ByteString {
 
 impl Hub {
     pub fn open(&mut self, outlet: Box<dyn Outlet>, client: Client) -> SocketId {
-        let (id, now) = (SocketId(self.next_number()), self.clock.now());
+        let (id, now) = (SocketId(self.next_number()), self.fair_now());
         let socket = Socket {
             outlet,
             client,
@@ -170,7 +175,7 @@ impl Hub {
 
     /// A client that left while we did not answer has gone down with this node.
     pub fn closed(&mut self, id: SocketId) {
-        let cause = self.clock.has_just_woken().then_some(Cause::Reconnect);
+        let cause = self.clock.has_just_woken(Instant::now()).then_some(Cause::Reconnect);
         self.forget(id, cause);
     }
 

@@ -1,6 +1,9 @@
 //! What the node does unprompted, at each tick.
 
+use picas_cluster::NodeId;
 use picas_rules::Millis;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::time::Instant;
 
 use super::Hub;
 use super::socket::{Dismissal, SocketId, Stage};
@@ -19,8 +22,7 @@ const TICKS_PER_SWEEP: u64 = 10;
 /// 4,000 players a second, so that a store that has just come back is not swamped.
 const RECHECKS_PER_TICK: usize = 200;
 
-/// A resync tells 5,000 matches a second, or more if that would take over 1.5 s: a match trusts that
-/// it has heard all within 2 s of a blackout.
+/// A resync tells 5,000 matches a second, or more if that would take over 1.5 s.
 const MIN_REPORTS_PER_TICK: usize = 250;
 const MAX_RESYNC_TICKS: usize = 30;
 
@@ -28,21 +30,21 @@ const MAX_RESYNC_TICKS: usize = 30;
 const MIN_DRAINED_PER_TICK: usize = 50;
 const MAX_DRAIN_TICKS: usize = 200;
 
-/// With the time that it takes to notice, a second. Counted in ticks, so that a pause is not one.
-const DARK_TICKS_BORNE: u32 = 8;
-
 impl Hub {
     /// Whether a new socket would be served. One that is refused can be taken to another node.
     pub fn is_open(&self) -> bool {
-        self.node.is_ready() && self.dark_ticks < DARK_TICKS_BORNE
+        self.node.is_ready() && !self.node.is_deaf()
     }
 
     pub fn tick(&mut self) {
-        let now = self.clock.now();
+        let (now, instant) = (self.fair_now(), Instant::now());
+        let last_tick = std::mem::replace(&mut self.last_tick, instant);
         self.reports_left = self.follows.len().div_ceil(MAX_RESYNC_TICKS).max(MIN_REPORTS_PER_TICK);
         self.report_queued();
-        if self.clock.take_stall() {
-            self.resync(|follow, _| follow.seats.0.iter().any(|seat| seat.is_running()));
+        let stalled = self.clock.take_stalled();
+        if !stalled.is_zero() {
+            metrics::STALLED.inc_by(stalled.as_secs_f64());
+            self.resync(last_tick, |follow, _| follow.lead(instant, now).is_some());
         }
         self.resend_to_matches();
         self.resend_errands(false);
@@ -50,19 +52,20 @@ impl Hub {
             let Some(player) = self.to_recheck.pop_front() else { break };
             self.recheck(player);
         }
-        self.dark_ticks =
-            if self.node.is_off_the_bus() { self.dark_ticks.saturating_add(1) } else { 0 };
-        if self.dark_ticks == DARK_TICKS_BORNE {
-            self.send_away_newcomers();
-        }
+        self.confirm_to_owners(instant);
         if let Some(pace) = self.drain_pace {
             self.send_away(pace, Dismissal::Draining);
         } else if self.node.is_cut_off() {
             self.send_away(usize::MAX, Dismissal::CutOff);
+        } else if self.node.is_degraded() {
+            self.send_away(self.drain_pace(), Dismissal::Degraded);
         }
         self.ticks += 1;
         if self.ticks.is_multiple_of(TICKS_PER_SWEEP) {
             self.sweep_sockets(now);
+            let owners: FxHashSet<_> =
+                self.follows.values().filter_map(|follow| follow.owner).collect();
+            self.node.watch_peers(|peer| owners.contains(&peer));
         }
         metrics::SOCKETS.set(self.sockets.0.len() as i64);
         metrics::PLAYERS.set(self.visitors.len() as i64);
@@ -71,8 +74,25 @@ impl Hub {
     }
 
     pub fn begin_drain(&mut self) {
-        self.drain_pace =
-            Some(self.sockets.0.len().div_ceil(MAX_DRAIN_TICKS).max(MIN_DRAINED_PER_TICK));
+        self.drain_pace = Some(self.drain_pace());
+    }
+
+    fn drain_pace(&self) -> usize {
+        self.sockets.0.len().div_ceil(MAX_DRAIN_TICKS).max(MIN_DRAINED_PER_TICK)
+    }
+
+    /// Tells each owner up to when it has heard all that this node knows. If this node dies, its
+    /// players are waited for from then.
+    pub(super) fn confirm_to_owners(&self, now: Instant) {
+        let mut oldest: FxHashMap<NodeId, Instant> = FxHashMap::default();
+        for follow in
+            self.waiting_follows.iter().chain(&self.to_report).filter_map(|id| self.follows.get(id))
+        {
+            if let Some((owner, since)) = self.node.owner(follow.id).zip(follow.unconfirmed_since) {
+                oldest.entry(owner).and_modify(|known| *known = since.min(*known)).or_insert(since);
+            }
+        }
+        self.node.confirm_until(|peer| oldest.get(&peer).copied().unwrap_or(now));
     }
 
     pub fn has_sockets(&self) -> bool {
@@ -87,19 +107,6 @@ impl Hub {
     fn send_away(&mut self, most: usize, why: Dismissal) {
         for id in self.sockets.0.keys().copied().take(most).collect::<Vec<_>>() {
             self.dismiss(id, why);
-        }
-    }
-
-    /// Their matches don't know that they are here, and would go on counting them as away.
-    fn send_away_newcomers(&mut self) {
-        let unwelcomed =
-            self.sockets.0.iter().filter(|(_, it)| !it.is_welcomed()).map(|(id, _)| *id);
-        let unshown = self.follows.values().flat_map(|follow| {
-            let seated = follow.viewers.iter().filter(|it| follow.seat_of(it.player).is_some());
-            seated.filter(|viewer| !viewer.has_view).map(|viewer| viewer.socket)
-        });
-        for id in unwelcomed.chain(unshown).collect::<Vec<_>>() {
-            self.dismiss(id, Dismissal::CutOff);
         }
     }
 

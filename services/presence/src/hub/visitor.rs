@@ -44,10 +44,11 @@ struct Findings {
 
 impl Hub {
     pub(super) fn greet(&mut self, id: SocketId, holder: Holder, hello: Request) {
+        let now = self.fair_now();
         let Some(socket) = self.sockets.0.get_mut(&id) else { return };
         let (who, player) = (holder.player.id, holder.player);
         socket.epoch = holder.epoch;
-        (socket.stage, socket.since) = (Stage::Welcoming(player, vec![hello]), self.clock.now());
+        (socket.stage, socket.since) = (Stage::Welcoming(player, vec![hello]), now);
         let visitor = self.visitors.entry(who).or_default();
         visitor.sockets.push(id);
         visitor.is_stale = true;
@@ -162,13 +163,14 @@ impl Hub {
     fn welcome(&mut self, asked: Vec<SocketId>, findings: Findings) {
         let Findings { standing, revision, rematch } = findings;
         let Standing { player, holdings, last, .. } = standing;
+        let now = self.fair_now();
         for id in asked {
             self.revise(id, &revision);
             if holdings.seat.is_none() && !self.has_room_for_newcomer() {
                 self.turn_away(id);
             }
             let Some(socket) = self.sockets.0.get_mut(&id) else { continue };
-            let (mut held, mut since) = (Vec::new().into_iter(), self.clock.now());
+            let (mut held, mut since) = (Vec::new().into_iter(), now);
             if let Stage::Welcoming(player, requests) = &mut socket.stage {
                 let offers = holdings.offers.iter().map(|offer| Offer {
                     id: offer.id,
@@ -222,7 +224,13 @@ async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
             Chore::List(is_here) => directory::set(&node, player, is_here).await,
             Chore::ReadStanding => {
                 let asked = hub.borrow().sockets_of(player).map(|(id, _)| id).collect();
-                look_up(&node, player).await.map(|found| hub.borrow_mut().welcome(asked, found))
+                match look_up(&node, player).await {
+                    // Without the bus no view could follow. A client that gets no welcome tries another node.
+                    Ok(_) if node.is_off_the_bus() => {
+                        Err(StoreError::Unavailable("off the bus".into()))
+                    }
+                    found => found.map(|found| hub.borrow_mut().welcome(asked, found)),
+                }
             }
         };
         if outcome.is_err() {

@@ -1,0 +1,88 @@
+//! Whether matches can run on this node: the store answers, the bus delivers, and some presence
+//! node is ready. While they can't, an absent player's time stands still.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::outages::Outages;
+use super::{BEAT, Node};
+
+/// A store that is slow but keeps answering is available, so each part is timed by its arrival.
+pub(super) struct Availability {
+    pub outages: Outages,
+    store_answered: Instant,
+    bus_delivered: Instant,
+    /// At the last read of the membership, the age of the newest heartbeat of a ready presence node.
+    presence_age: Option<Duration>,
+    /// An outage has ended, and the service has not been told.
+    pub has_recovered: bool,
+}
+
+impl Availability {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            outages: Outages::new(now),
+            store_answered: now,
+            bus_delivered: now,
+            presence_age: None,
+            has_recovered: false,
+        }
+    }
+
+    pub fn note_store(&mut self, now: Instant) {
+        self.store_answered = now;
+        self.update(now);
+    }
+
+    pub fn note_bus(&mut self, now: Instant) {
+        self.bus_delivered = now;
+        self.update(now);
+    }
+
+    pub fn note_presence(&mut self, newest_heartbeat: Option<Instant>, now: Instant) {
+        self.presence_age = newest_heartbeat.map(|at| now - at);
+        self.update(now);
+    }
+
+    fn update(&mut self, now: Instant) {
+        if let Some(age) = self.presence_age {
+            let confirmed = self.store_answered.min(self.bus_delivered).min(now - age);
+            self.has_recovered |= self.outages.confirm(confirmed, now);
+        }
+    }
+}
+
+impl Node {
+    /// Whether this node's matches can't run. Presence nodes don't keep track of this.
+    pub fn is_down(&self) -> bool {
+        self.0.state.borrow().availability.outages.is_down(Instant::now())
+    }
+
+    /// The last instant at which they are known to have been able to.
+    pub fn last_up(&self) -> Instant {
+        self.0.state.borrow().availability.outages.confirmed()
+    }
+
+    /// For how long they could not, in all of this node's life.
+    pub fn downtime(&self) -> Duration {
+        self.0.state.borrow().availability.outages.total(Instant::now())
+    }
+
+    pub fn downtime_since(&self, since: Instant) -> Duration {
+        self.0.state.borrow().availability.outages.total_since(since, Instant::now())
+    }
+
+    /// One check starts at each beat, whether or not the last has been answered.
+    pub(super) async fn keep_checking_store(self) {
+        loop {
+            let (node, check) = (self.clone(), self.store().check());
+            self.spawn(async move {
+                if check.await.is_ok() {
+                    node.0.state.borrow_mut().availability.note_store(Instant::now());
+                }
+            });
+            sleep(BEAT).await;
+        }
+    }
+}

@@ -1,0 +1,67 @@
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{BEAT, MISSED_BEATS};
+
+/// Users of the list act on each outage as it ends, so only the latest matter.
+const REMEMBERED: usize = 64;
+
+/// The spans in which something that should be confirmed at every beat was not.
+pub(super) struct Outages {
+    confirmed: Instant,
+    past: VecDeque<(Instant, Instant)>,
+    /// The length of all that have ended, forgotten ones included.
+    total: Duration,
+}
+
+impl Outages {
+    pub fn new(now: Instant) -> Self {
+        Self { confirmed: now, past: VecDeque::new(), total: Duration::ZERO }
+    }
+
+    /// Notes that all was well at `at`. Returns whether that ends an outage.
+    pub fn confirm(&mut self, at: Instant, now: Instant) -> bool {
+        if at <= self.confirmed || now - at > MISSED_BEATS {
+            return false;
+        }
+        let ended = self.present(now);
+        if let Some((start, end)) = ended {
+            self.total += end - start;
+            self.past.push_back((start, end));
+            self.past.drain(..self.past.len().saturating_sub(REMEMBERED));
+        }
+        self.confirmed = at;
+        ended.is_some()
+    }
+
+    pub fn confirmed(&self) -> Instant {
+        self.confirmed
+    }
+
+    pub fn is_down(&self, now: Instant) -> bool {
+        now - self.confirmed > MISSED_BEATS
+    }
+
+    pub fn last_ended(&self) -> Option<Instant> {
+        self.past.back().map(|span| span.1)
+    }
+
+    /// The length of all outages, one that goes on included.
+    pub fn total(&self, now: Instant) -> Duration {
+        self.total + self.present(now).map_or(Duration::ZERO, |(start, end)| end - start)
+    }
+
+    /// The part of that which came after `since`.
+    pub fn total_since(&self, since: Instant, now: Instant) -> Duration {
+        let spans = self.past.iter().copied().chain(self.present(now)).rev();
+        spans.take_while(|span| span.1 > since).map(|(start, end)| end - start.max(since)).sum()
+    }
+
+    /// An outage began within a beat of the last confirmation, so it is counted from halfway.
+    fn present(&self, now: Instant) -> Option<(Instant, Instant)> {
+        let start = self.last_ended().unwrap_or(self.confirmed).max(self.confirmed + BEAT / 2);
+        self.is_down(now).then_some((start, now))
+    }
+}

@@ -1,0 +1,74 @@
+//! What a match's owner stores so that the next one knows whose time it was. Match nodes write it all.
+
+use picas_rules::{BySeat, Millis};
+use serde::{Deserialize, Serialize};
+
+use crate::record::Record;
+use crate::store::{Cell, Slot, StoreError};
+use crate::{Node, NodeId};
+
+/// Kept in a match's log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timekeeping {
+    pub owner: NodeId,
+    /// The owner's clock when the match's time was zero. With it, a [`ClockMark`] can be read as match time.
+    pub zero: Millis,
+    /// The time of day then. It sizes the credit that is shown after a full crash, and moves no clock.
+    pub epoch: Millis,
+    /// How much of the owner's downtime has been given back.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub downtime: Millis,
+    pub seats: BySeat<SeatRecord>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SeatRecord {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holders: Vec<Holder>,
+    /// How much of the seat's allowance has been used, but for an excuse that is still open.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub waited: Millis,
+}
+
+/// A presence node that has a socket of the player. Instants are match time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Holder {
+    pub node: NodeId,
+    /// When the match took the player in there.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub admitted: Millis,
+    /// When the match's clock was last brought into line with this node's.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub synced: Millis,
+}
+
+/// One for each match node, written at every beat. It tells when the node last ran its matches.
+/// Instants are on that node's clock.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClockMark {
+    pub at: Millis,
+    /// How much of the node's life until then was an outage.
+    pub downtime: Millis,
+    /// The presence nodes that had fallen silent, and when each last answered.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub silent: Vec<(NodeId, Millis)>,
+}
+
+impl ClockMark {
+    /// It must outlive a restart of the store, which a heartbeat need not.
+    pub fn place(node: &Node, owner: NodeId) -> (Slot, Cell) {
+        (Slot::Shard(node.shard_of(&owner.to_string())), Cell::key("clock", owner))
+    }
+
+    /// Without a mark, players are charged only up to their match's last entry.
+    pub async fn read(node: &Node, owner: NodeId) -> Result<Option<Self>, StoreError> {
+        let (slot, cell) = Self::place(node, owner);
+        let [record] = Record::read(node, slot, [cell]).await?;
+        Ok(record.value().unwrap_or_default())
+    }
+}
+
+fn is_zero(ms: &Millis) -> bool {
+    *ms == Millis::ZERO
+}

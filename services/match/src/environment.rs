@@ -1,0 +1,81 @@
+//! The node as its referees see it.
+
+use picas_cluster::{Node, NodeId};
+use picas_rules::Millis;
+use rand::RngExt;
+use tokio::time::Instant;
+
+use crate::referee::Environment;
+
+/// The clock in which a match node's referees and its mark count: milliseconds since it started.
+#[derive(Clone, Copy)]
+pub struct NodeClock(Instant);
+
+impl NodeClock {
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+
+    pub fn read(self, instant: Instant) -> Millis {
+        (instant - self.0).into()
+    }
+
+    pub fn instant(self, reading: Millis) -> Instant {
+        self.0 + reading.duration()
+    }
+}
+
+/// It reads the clock once, so that all of one step happens at one instant.
+pub struct NodeEnvironment<'a> {
+    node: &'a Node,
+    clock: NodeClock,
+    now: Millis,
+}
+
+impl<'a> NodeEnvironment<'a> {
+    pub fn new(node: &'a Node, clock: NodeClock) -> Self {
+        Self { node, clock, now: clock.read(Instant::now()) }
+    }
+}
+
+impl Environment for NodeEnvironment<'_> {
+    fn now(&self) -> Millis {
+        self.now
+    }
+
+    fn time_of_day(&self) -> Millis {
+        self.node.time_of_day().into()
+    }
+
+    fn random(&self) -> u64 {
+        self.node.rng().random()
+    }
+
+    fn is_down(&self) -> bool {
+        self.node.is_down()
+    }
+
+    fn downtime(&self) -> Millis {
+        self.node.downtime().into()
+    }
+
+    fn downtime_since(&self, since: Millis) -> Millis {
+        Millis::from(self.node.downtime_since(self.clock.instant(since))).min(self.now - since)
+    }
+
+    fn is_alive(&self, node: NodeId) -> bool {
+        self.node.is_alive(node)
+    }
+
+    fn is_serving(&self, node: NodeId) -> bool {
+        self.node.is_serving(node)
+    }
+
+    fn last_answered(&self, node: NodeId) -> Option<Millis> {
+        self.node.last_answered(node).map(|instant| self.clock.read(instant))
+    }
+
+    fn has_received(&self, node: NodeId, instant: Millis) -> bool {
+        self.node.has_got_through(node, self.clock.instant(instant + Millis(1)))
+    }
+}

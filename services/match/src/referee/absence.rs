@@ -1,0 +1,201 @@
+//! The time of a player whom no presence node holds.
+//!
+//! It stands still while the match can't run (rule 2 of fair time), and for as long as we wait for a
+//! player whom we dropped (rule 3). The rest is the player's own (rule 4).
+
+use picas_cluster::message::NOTICEABLE;
+use picas_rules::{Cause, Event, Excuse, Millis, Seat};
+
+use super::{Referee, Round};
+
+/// How long we wait for a dropped player, over a whole match.
+const ALLOWANCE: Millis = Millis(60_000);
+
+/// How much of that one drain may take. Its clients are told to come back at once.
+const DRAIN_ALLOWANCE: Millis = Millis(2_000);
+
+/// A delay is put down to a takeover or an outage that ended at most this long before it was reported.
+const REPORTED_WITHIN: Millis = Millis(2_000);
+
+/// What the referee remembers of a seat, beside what it stores. Instants are match time.
+#[derive(Default)]
+pub struct SeatState {
+    /// All that was owed for the time before this instant has been given back.
+    pub settled: Millis,
+    /// How long we will wait for a player whom we have dropped, until they are recorded as away.
+    pub excuse: Option<Excuse>,
+    /// When they last closed a socket by choice.
+    pub left: Option<Millis>,
+}
+
+/// What an absent player is owed.
+struct Debt {
+    /// The first part is our wait for them, which draws on their allowance.
+    parts: [(Millis, Cause); 4],
+    /// What is then left of that wait.
+    excuse: Option<Excuse>,
+}
+
+impl Debt {
+    fn total(&self) -> Millis {
+        self.parts.iter().fold(Millis::ZERO, |total, (ms, _)| total + *ms)
+    }
+}
+
+impl Referee {
+    /// The player has lost their last node, at `since`. There is a `cause` if that was our doing.
+    pub(super) fn begin_absence(&mut self, seat: Seat, since: Millis, cause: Option<Cause>) {
+        let allowance = ALLOWANCE - self.record.seats[seat].waited;
+        let up_to =
+            if cause == Some(Cause::Drain) { allowance.min(DRAIN_ALLOWANCE) } else { allowance };
+        self.seats[seat].settled = since;
+        self.seats[seat].excuse =
+            cause.filter(|_| up_to > Millis::ZERO).map(|cause| Excuse { up_to, cause });
+    }
+
+    /// Gives back what is due to players who stay absent. `is_busy` tells that the round has other work.
+    pub(super) fn settle_absences(&mut self, round: &mut Round, is_busy: bool) {
+        for seat in Seat::BOTH {
+            if self.is_held(seat) || self.has_ended() {
+                continue;
+            }
+            let (takeover, outage) = self.downtime(round, self.seats[seat].settled);
+            let is_spent = self
+                .history
+                .state
+                .excuse(seat, round.now)
+                .is_some_and(|(it, used)| used >= it.up_to);
+            let is_due = is_spent || takeover + outage > NOTICEABLE;
+            // An outage is given back in one piece at its end, unless something must be decided sooner.
+            let may_wait = round.env.is_down() && !is_busy;
+            let is_new = !self.history.state.is_away(seat) && !self.is_bot(seat);
+            if is_new || is_due && !may_wait {
+                self.settle(round, seat, round.now, false);
+            }
+        }
+    }
+
+    /// Starts the grace period of those who have just lost their last node.
+    pub(super) fn record_departures(&mut self, round: &mut Round) {
+        for seat in Seat::BOTH {
+            let (state, excuse) = (&self.history.state, self.seats[seat].excuse.take());
+            if !(self.is_held(seat) || self.is_bot(seat) || state.is_away(seat) || self.has_ended())
+            {
+                self.apply(round, Event::Away { seat, excuse });
+            }
+        }
+    }
+
+    /// The player has had a socket since `returned`. False if their grace had run out before that.
+    pub(super) fn end_absence(&mut self, round: &mut Round, seat: Seat, returned: Millis) -> bool {
+        let state = &self.history.state;
+        let debt = self.debt(round, seat, returned);
+        // The deadline already allows for the whole of an open excuse, used or not.
+        let forfeit = state.forfeits_at(seat).map(|at| at + debt.total() - debt.parts[0].0);
+        if forfeit.is_some_and(|at| at + NOTICEABLE < round.now) {
+            return false;
+        }
+        self.settle(round, seat, returned, true);
+        if self.history.state.is_away(seat) {
+            self.apply(round, Event::Back { seat });
+        }
+        self.seats[seat].left = None;
+        true
+    }
+
+    /// Gives back all that an absent player is owed. They have been waiting for us since `returned`.
+    pub(super) fn settle(
+        &mut self,
+        round: &mut Round,
+        seat: Seat,
+        returned: Millis,
+        is_back: bool,
+    ) {
+        let debt = self.debt(round, seat, returned);
+        let state = &self.history.state;
+        let stays_away = state.is_away(seat) && !is_back;
+        let was_excused = state.excused_since(seat).is_some();
+        let mut room = match stays_away {
+            _ if debt.total() <= NOTICEABLE && !was_excused => Millis::ZERO,
+            true => state.usable_credit(seat, debt.total(), round.now),
+            false => state.clock_gain(seat, debt.total(), round.now),
+        };
+        self.record.seats[seat].waited += debt.parts[0].0;
+        self.seats[seat].settled = round.now;
+        self.seats[seat].excuse = debt.excuse.filter(|_| !stays_away && !is_back);
+
+        // The wait came first, so it is the part that a turn which began later has no room for.
+        let mut parts = debt.parts;
+        for (ms, _) in parts.iter_mut().rev() {
+            *ms = room.min(*ms);
+            room -= *ms;
+        }
+        // Parts that are too small to mention are announced with the largest.
+        let largest = (0..parts.len()).rev().max_by_key(|&index| parts[index].0).unwrap_or(0);
+        for index in (0..parts.len()).filter(|&index| index != largest) {
+            if parts[index].0 <= NOTICEABLE {
+                let small = std::mem::take(&mut parts[index].0);
+                parts[largest].0 += small;
+            }
+        }
+        for (index, (ms, cause)) in parts.into_iter().enumerate() {
+            // Only a credit closes an open excuse, so one is recorded even if it is empty.
+            if ms > Millis::ZERO || index == largest && stays_away && was_excused {
+                self.credit(round, seat, ms, cause, debt.excuse.filter(|_| stays_away));
+            }
+        }
+    }
+
+    fn debt(&self, round: &Round, seat: Seat, returned: Millis) -> Debt {
+        let since = self.seats[seat].settled.min(round.now);
+        let returned = returned.clamp(since, round.now);
+        let (takeover, outage) = self.downtime(round, since);
+        let (late_takeover, late_outage) = self.downtime(round, returned);
+        let stall = round.now - returned - late_takeover - late_outage;
+        let running = round.now - since - takeover - outage - stall;
+
+        let open = self.history.state.excuse(seat, round.now).map(|(excuse, _)| excuse);
+        let Excuse { up_to, cause } = open
+            .or(self.seats[seat].excuse)
+            .unwrap_or(Excuse { up_to: Millis::ZERO, cause: Cause::Stall });
+        let waited = running.min(up_to).max(Millis::ZERO);
+        Debt {
+            parts: [
+                (waited, cause),
+                (takeover, Cause::Takeover),
+                (outage, Cause::Outage),
+                (stall, Cause::Stall),
+            ],
+            excuse: (waited < up_to).then_some(Excuse { up_to: up_to - waited, cause }),
+        }
+    }
+
+    /// For how much of the time after `since` the match had no owner, and for how much this one was down.
+    fn downtime(&self, round: &Round, since: Millis) -> (Millis, Millis) {
+        let ownerless = &self.ownerless;
+        let takeover = (ownerless.end - ownerless.start.max(since)).max(Millis::ZERO);
+        (takeover, round.env.downtime_since(self.record.zero + since.max(ownerless.end)))
+    }
+
+    /// What held up a connected player for this long.
+    pub(super) fn cause_of_delay(&self, round: &Round, delay: Millis) -> Cause {
+        let (takeover, outage) = self.downtime(round, round.now - delay - REPORTED_WITHIN);
+        let stall = delay - takeover - outage;
+        match takeover.max(outage) {
+            longest if longest < stall => Cause::Stall,
+            longest if longest == takeover => Cause::Takeover,
+            _ => Cause::Outage,
+        }
+    }
+
+    pub(super) fn credit(
+        &mut self,
+        round: &mut Round,
+        seat: Seat,
+        ms: Millis,
+        cause: Cause,
+        excuse: Option<Excuse>,
+    ) {
+        self.apply(round, Event::Credit { seat, ms, cause, excuse });
+    }
+}

@@ -1,0 +1,163 @@
+//! Which presence nodes hold each player, and their readings of the clocks.
+//!
+//! Rule 1 of fair time is here: while a player is connected, their node's reading is believed. So is
+//! the decision whether a player who has no node was dropped by us (rule 3) or left (rule 4).
+
+use picas_cluster::NodeId;
+use picas_cluster::message::{Attendance, NOTICEABLE, Report, ToPresence};
+use picas_cluster::timekeeping::Holder;
+use picas_rules::{Cause, Millis, Seat};
+
+use super::inbox::{Inbox, Received};
+use super::probe::Probe;
+use super::{Effect, Referee, Round};
+
+/// A healthy node's last answer may be this old.
+const ANSWER_AGE: Millis = Millis(500);
+
+impl Referee {
+    pub(super) fn holders(&self, seat: Seat) -> impl Iterator<Item = NodeId> {
+        self.record.seats[seat].holders.iter().map(|holder| holder.node)
+    }
+
+    pub(super) fn holder(&self, seat: Seat, node: NodeId) -> Option<Holder> {
+        self.record.seats[seat].holders.iter().find(|holder| holder.node == node).copied()
+    }
+
+    pub(super) fn is_held(&self, seat: Seat) -> bool {
+        self.holders(seat).next().is_some()
+    }
+
+    /// The nodes that must be asked before a player is taken in at a node that is new to them. The
+    /// old one may have died unnoticed, and time can't be given back once the player has moved.
+    pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<NodeId> {
+        let mut nodes = Vec::new();
+        for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
+            let is_new = |node| self.holder(seat, node).is_none();
+            if inbox.reports.iter().any(|it| is_new(it.from) && is_connected(it.body.seats[seat])) {
+                nodes.extend(self.holders(seat));
+            }
+            // A command that is sent again comes before the report that says how long it has waited.
+            let player = self.history.seating.players[seat].id;
+            for act in inbox.acts.iter().filter(|act| act.body.player == player) {
+                if is_new(act.from) && inbox.report_from(act.from).is_none() {
+                    nodes.extend(self.holders(seat).chain([act.from]));
+                }
+            }
+        }
+        nodes
+    }
+
+    /// Lets go of the nodes that have died, or have not answered the probe.
+    pub(super) fn drop_silent_nodes(&mut self, round: &Round, probe: Option<&Probe>) {
+        let is_silent = |node| probe.is_some_and(|probe| probe.silent.contains(&node));
+        let is_gone = |node| is_silent(node) || !round.env.is_alive(node);
+        for node in self.followers.extract_if(.., |node| is_gone(*node)) {
+            let dismissed = Effect::Send(node, ToPresence::Dismissed { id: self.id });
+            self.effects.extend(round.env.is_alive(node).then_some(dismissed));
+        }
+        let zero = self.record.zero;
+        let slow_commit = self.slow_commit.clone();
+        let last_answered = |holder: Holder| {
+            let answered =
+                round.env.last_answered(holder.node).map_or(holder.synced, |at| at - zero);
+            let asked = probe.filter(|_| is_silent(holder.node)).map(|probe| probe.began - zero);
+            let answered = answered.min(asked.unwrap_or(round.now));
+            // While an entry was being stored, the node could not know that it lacked anything.
+            if slow_commit.contains(&answered) { slow_commit.start } else { answered }
+                .max(holder.synced)
+        };
+        for seat in Seat::BOTH {
+            let holders = &mut self.record.seats[seat].holders;
+            let answered =
+                holders.extract_if(.., |holder| is_gone(holder.node)).map(last_answered).max();
+            if let Some(answered) = answered.filter(|_| holders.is_empty()) {
+                let state = &self.seats[seat];
+                // If they closed another socket after this node fell silent, that was their last.
+                let has_left = state.left.is_some_and(|left| left > answered + ANSWER_AGE);
+                self.begin_absence(
+                    seat,
+                    state.settled.max(answered),
+                    (!has_left).then_some(Cause::Reconnect),
+                );
+            }
+        }
+    }
+
+    pub(super) fn take_reports(&mut self, round: &mut Round, inbox: &mut Inbox) {
+        let mut reports = std::mem::take(&mut inbox.reports);
+        reports.retain(|report| round.env.is_alive(report.from));
+        let is_live = !self.has_ended();
+        for seat in Seat::BOTH.into_iter().filter(|_| is_live) {
+            // Departures come first, so that what a newcomer is owed is known when they are taken in.
+            reports.iter().for_each(|report| self.hear_holder(round, report, seat));
+            reports.iter().for_each(|report| self.admit(round, report, seat));
+        }
+        for Received { from, body: report, .. } in reports {
+            self.followers.retain(|&follower| follower != from);
+            if report.spectators || report.seats.0.into_iter().any(is_connected) {
+                self.followers.push(from);
+            }
+            round.outcome.reports.push((from, report));
+        }
+    }
+
+    /// Brings the match's clock up to the holder's reading, and notes if the player has gone.
+    fn hear_holder(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
+        let Some(holder) = self.holder(seat, report.from) else { return };
+        let sent = report.sent - self.record.zero;
+        let (reading, read_at, dropped) = match report.body.seats[seat] {
+            Attendance::Here { reading, .. } => (reading, sent, None),
+            // A node stops a player's clock when they leave, until the match has heard of that.
+            Attendance::Left { reading, cause, .. } => (reading, round.now, cause),
+            Attendance::Waiting(_) | Attendance::Absent => (None, round.now, None),
+        };
+        let state = &self.history.state;
+        let is_current =
+            report.body.admitted[seat].is_none_or(|admitted| admitted == holder.admitted);
+        let (owed, synced) = match reading.filter(|it| is_current && it.spell == state.spell(seat))
+        {
+            Some(reading) => (reading.left - state.clock_left(seat, read_at), read_at),
+            // The node has not yet sent the player this turn, so none of the time was theirs.
+            None => (round.now - holder.synced, round.now),
+        };
+        let owed = state.clock_gain(seat, owed, round.now);
+        let counted = state.clock_left(seat, synced);
+        let averts_timeout = counted <= Millis::ZERO && counted + owed > Millis::ZERO;
+        let is_credited = owed > NOTICEABLE || averts_timeout;
+        if is_credited {
+            let cause = dropped.unwrap_or_else(|| self.cause_of_delay(round, owed));
+            self.credit(round, seat, owed, cause, None);
+        }
+
+        let holders = &mut self.record.seats[seat].holders;
+        if !is_connected(report.body.seats[seat]) {
+            holders.retain(|holder| holder.node != report.from);
+            self.begin_absence(seat, round.now, dropped);
+            self.seats[seat].left = if dropped.is_none() { Some(round.now) } else { None };
+        } else if is_credited {
+            let theirs = holders.iter_mut().filter(|holder| holder.node == report.from);
+            theirs.for_each(|holder| holder.synced = holder.synced.max(synced));
+        }
+    }
+
+    fn admit(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
+        let (Attendance::Waiting(waited) | Attendance::Here { blind: waited, .. }) =
+            report.body.seats[seat]
+        else {
+            return;
+        };
+        let returned = report.sent - self.record.zero - waited;
+        if self.holder(seat, report.from).is_some()
+            || !self.is_held(seat) && !self.end_absence(round, seat, returned)
+        {
+            return;
+        }
+        let holder = Holder { node: report.from, admitted: round.now, synced: round.now };
+        self.record.seats[seat].holders.push(holder);
+    }
+}
+
+fn is_connected(attendance: Attendance) -> bool {
+    matches!(attendance, Attendance::Here { .. } | Attendance::Waiting(_))
+}

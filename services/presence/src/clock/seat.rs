@@ -1,0 +1,99 @@
+//! One player's place at a match, as this node sees it. Instants are on the fair clock.
+
+use picas_cluster::message::{Attendance, NOTICEABLE, Reading};
+use picas_rules::{Cause, Millis};
+
+#[derive(Default)]
+pub struct SeatClock {
+    status: Status,
+    /// The turn that the player was last sent, and when their clock runs out in it.
+    running: Option<(u64, Millis)>,
+    /// Since when they have been waiting for the match to answer. Their clock stands still meanwhile.
+    waiting_since: Option<Millis>,
+    /// Whether the match has answered since they came. Until then there is no reading.
+    is_answered: bool,
+    /// When the match took them in here, as it last said.
+    pub admitted: Option<Millis>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Status {
+    #[default]
+    Absent,
+    Connected,
+    /// Kept until the match has heard of it, so that coming straight back restarts nothing.
+    Left(Option<Cause>),
+}
+
+impl SeatClock {
+    pub fn is_connected(&self) -> bool {
+        self.status == Status::Connected
+    }
+
+    /// Their first socket here has been waiting for the match since `since`.
+    pub fn connect(&mut self, since: Millis) {
+        self.status = Status::Connected;
+        self.waiting_since.get_or_insert(since);
+    }
+
+    /// Their last socket here has closed. There is a `cause` if we closed it. The absence is theirs
+    /// from when the match hears of it, since until then it could not hear of their return either.
+    pub fn leave(&mut self, cause: Option<Cause>, now: Millis) {
+        self.status = Status::Left(cause);
+        self.waiting_since.get_or_insert(now);
+    }
+
+    /// A view has been queued for them. Returns whether they waited longer than ordinary latency,
+    /// in which case the wait is not charged.
+    pub fn show(&mut self, now: Millis) -> bool {
+        let waited = self.waiting_since.take().map_or(Millis::ZERO, |since| now - since);
+        if let Some((_, runs_out)) = self.running.as_mut().filter(|_| waited > NOTICEABLE) {
+            *runs_out += waited;
+        }
+        waited > NOTICEABLE
+    }
+
+    /// The match has answered a report. If that was the latest, it knows of any departure.
+    pub fn acknowledge(&mut self, is_latest: bool, admitted: Option<Millis>) {
+        match self.status {
+            Status::Left(_) if is_latest => *self = Self::default(),
+            Status::Absent => {}
+            _ => {
+                // The match had let them go, so their time goes on from its clock, not from ours.
+                if admitted.is_some() && admitted != self.admitted {
+                    self.running = None;
+                }
+                (self.is_answered, self.admitted) = (true, admitted);
+            }
+        }
+    }
+
+    /// Takes in the clock that is being queued for the player; `None` if it isn't running. Only a
+    /// new turn starts the count, so a late or repeated message earns nothing.
+    pub fn relay(&mut self, relayed: Option<Reading>, now: Millis) {
+        match relayed.filter(|_| self.status != Status::Absent) {
+            None => self.running = None,
+            Some(Reading { spell, .. })
+                if self.running.is_some_and(|(known, _)| known == spell) => {}
+            Some(Reading { spell, left }) => {
+                self.running = Some((spell, now + left));
+                self.waiting_since = self.waiting_since.map(|_| now);
+            }
+        }
+    }
+
+    pub fn reading(&self, now: Millis) -> Option<Reading> {
+        let now = self.waiting_since.unwrap_or(now);
+        self.running.map(|(spell, runs_out)| Reading { spell, left: runs_out - now })
+    }
+
+    pub fn attendance(&self, now: Millis) -> Attendance {
+        let (reading, blind) = (self.reading(now), now - self.waiting_since.unwrap_or(now));
+        match self.status {
+            Status::Absent => Attendance::Absent,
+            Status::Connected if self.is_answered => Attendance::Here { reading, blind },
+            Status::Connected => Attendance::Waiting(blind),
+            Status::Left(cause) => Attendance::Left { reading, blind, cause },
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! A guest's client. It reconnects and resends as the protocol asks, and records all that it does.
+
+use std::cell::RefCell;
+use std::net::Ipv4Addr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_history::SocketEvent;
+use picas_protocol::{Command, Done, ErrorCode, Message, Name, Player, PlayerId, Request, View};
+use picas_runtime::token::Holder;
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::spawn_local;
+use tokio::time::{Instant, sleep, sleep_until};
+
+use crate::connection::Connection;
+use crate::world::World;
+use crate::{Process, recorder};
+
+const PING_AFTER: Duration = Duration::from_millis(1500);
+
+/// For a welcome, and from the last frame on a welcomed socket.
+const GIVE_UP_AFTER: Duration = Duration::from_millis(3000);
+
+type Reply = oneshot::Sender<Result<Done, ErrorCode>>;
+
+enum Order {
+    Call(Command, Reply),
+    Leave(Duration),
+    ChangeNode,
+}
+
+/// Dropping the last clone closes the socket.
+#[derive(Clone)]
+pub struct Client {
+    pub id: PlayerId,
+    orders: mpsc::UnboundedSender<Order>,
+    state: watch::Receiver<State>,
+    habits: Rc<RefCell<Habits>>,
+}
+
+#[derive(Clone, Default)]
+pub struct State {
+    pub is_welcomed: bool,
+    /// The latest match that they played in.
+    pub view: Option<View>,
+    /// The view came on the present socket, so it is current.
+    pub is_shown: bool,
+    /// Each credit that they were told of: the seat, the milliseconds and the cause.
+    pub credits: Vec<(u8, u64, String)>,
+}
+
+#[derive(Default)]
+struct Habits {
+    /// The process to connect to, for as long as it is ready.
+    node: Option<usize>,
+    /// How long they stay away the next time that they lose a socket.
+    pause_after_loss: Option<Duration>,
+}
+
+impl State {
+    pub fn live(&self) -> Option<&View> {
+        self.view.as_ref().filter(|view| view.result.is_none())
+    }
+}
+
+impl Client {
+    pub fn start(world: &Rc<World>, node: Option<&Process>) -> Self {
+        let id = PlayerId::random(&mut world.fork_rng());
+        let ((orders, inbox), (publisher, state)) =
+            (mpsc::unbounded_channel(), watch::channel(State::default()));
+        let habits = Rc::new(RefCell::new(Habits {
+            node: node.map(|node| node.number),
+            ..Habits::default()
+        }));
+        let task = Task {
+            world: world.clone(),
+            me: Player::guest(id, Name::parse(&id.as_str()[..4]).expect("a name")),
+            orders: inbox,
+            state: publisher,
+            habits: habits.clone(),
+            pending: Vec::new(),
+            requests: 0,
+        };
+        spawn_local(task.run());
+        Self { id, orders, state, habits }
+    }
+
+    /// Sends a command until it has a final answer.
+    pub async fn call(&self, command: Command) -> Result<Done, ErrorCode> {
+        let (reply, answer) = oneshot::channel();
+        let _ = self.orders.send(Order::Call(command, reply));
+        answer.await.expect("the client runs for as long as it is held")
+    }
+
+    /// Closes the socket by choice, and connects again after `pause`.
+    pub fn leave(&self, pause: Duration) {
+        let _ = self.orders.send(Order::Leave(pause));
+    }
+
+    /// Opens a new socket, and leaves the old one open and unread for a while.
+    pub fn change_node(&self) {
+        let _ = self.orders.send(Order::ChangeNode);
+    }
+
+    pub fn pause_after_loss(&self, pause: Duration) {
+        self.habits.borrow_mut().pause_after_loss = Some(pause);
+    }
+
+    pub fn state(&self) -> State {
+        self.state.borrow().clone()
+    }
+
+    pub async fn until<T>(&self, mut look: impl FnMut(&State) -> Option<T>) -> T {
+        let mut state = self.state.clone();
+        loop {
+            if let Some(found) = look(&state.borrow_and_update()) {
+                return found;
+            }
+            state.changed().await.expect("the client runs for as long as it is held");
+        }
+    }
+}
+
+struct Task {
+    world: Rc<World>,
+    me: Player,
+    orders: mpsc::UnboundedReceiver<Order>,
+    state: watch::Sender<State>,
+    habits: Rc<RefCell<Habits>>,
+    pending: Vec<(Request, Option<Reply>)>,
+    requests: i64,
+}
+
+impl Task {
+    async fn run(mut self) {
+        while !self.orders.is_closed() {
+            let pause = match self.connect() {
+                Some(socket) => self.converse(socket).await,
+                None => Duration::ZERO,
+            };
+            sleep(pause + self.world.millis(5..400)).await;
+        }
+    }
+
+    fn connect(&mut self) -> Option<Connection> {
+        let wanted = self.habits.borrow().node;
+        let open = |is_allowed: &dyn Fn(&Process) -> bool| {
+            Connection::open(&self.world, Ipv4Addr::LOCALHOST, is_allowed)
+        };
+        let socket = wanted
+            .and_then(|number| open(&|process| process.number == number))
+            .or_else(|| open(&|_| true))?;
+        self.note(SocketEvent::Opened(socket.process.number));
+        let token = self.world.tokens.issue(&Holder { player: self.me.clone(), epoch: 0 });
+        socket.send(&Request { id: None, command: Command::Hello { token } });
+        Some(socket)
+    }
+
+    /// Returns how long to stay away.
+    async fn converse(&mut self, mut socket: Connection) -> Duration {
+        let (mut heard, mut has_pinged) = (Instant::now(), false);
+        let mut old_socket: Option<(Connection, Instant)> = None;
+        loop {
+            let is_welcomed = self.state.borrow().is_welcomed;
+            let due = heard + if is_welcomed && !has_pinged { PING_AFTER } else { GIVE_UP_AFTER };
+            let closes_old = old_socket.as_ref().map(|(_, at)| *at);
+            tokio::select! {
+                biased;
+                text = socket.receive() => match text {
+                    Some(text) => {
+                        (heard, has_pinged) = (Instant::now(), false);
+                        self.read(&socket, &text);
+                    }
+                    None => break,
+                },
+                order = self.orders.recv() => match order.unwrap_or(Order::Leave(Duration::ZERO)) {
+                    Order::Call(command, reply) => self.send(&socket, command, Some(reply)),
+                    Order::Leave(pause) => {
+                        self.note(SocketEvent::Left);
+                        return pause;
+                    }
+                    Order::ChangeNode => {
+                        if let Some(new) = self.connect() {
+                            (heard, has_pinged) = (Instant::now(), false);
+                            old_socket = Some((std::mem::replace(&mut socket, new), heard + self.world.millis(0..1000)));
+                        }
+                    }
+                },
+                () = sleep_until(closes_old.unwrap_or(due)), if closes_old.is_some() => old_socket = None,
+                () = sleep_until(due) => match is_welcomed && !std::mem::replace(&mut has_pinged, true) {
+                    true => socket.send(&Request { id: Some(0), command: Command::Ping }),
+                    false => break,
+                },
+            }
+        }
+        self.note(SocketEvent::Lost);
+        self.habits.borrow_mut().pause_after_loss.take().unwrap_or_default()
+    }
+
+    fn note(&self, event: SocketEvent) {
+        self.world.trace(format_args!("{} {event:?}", self.me.name.as_str()));
+        self.world.recorder.borrow_mut().history.socket(self.me.id, Instant::now(), event);
+        self.state.send_modify(|state| (state.is_welcomed, state.is_shown) = (false, false));
+    }
+
+    fn send(&mut self, socket: &Connection, command: Command, reply: Option<Reply>) {
+        self.world.trace(format_args!("{} sends {command:?}", self.me.name.as_str()));
+        self.world.recorder.borrow_mut().history.sent(self.me.id, Instant::now(), &command);
+        self.requests += 1;
+        let request = Request { id: Some(self.requests), command };
+        if self.state.borrow().is_welcomed {
+            socket.send(&request);
+        }
+        self.pending.push((request, reply));
+    }
+
+    fn read(&mut self, socket: &Connection, text: &str) {
+        let message = recorder::heard(&self.world, &self.me, text);
+        match message {
+            Message::Welcome { r#match, .. } => {
+                self.state.send_modify(|state| state.is_welcomed = true);
+                self.pending.iter().for_each(|(request, _)| socket.send(request));
+                let missed = self
+                    .state
+                    .borrow()
+                    .live()
+                    .map(|view| view.id)
+                    .filter(|&id| Some(id) != r#match);
+                if let Some(id) = missed {
+                    self.send(socket, Command::Watch { r#match: id.to_string() }, None);
+                }
+            }
+            Message::Match { view } => self.state.send_modify(|state| {
+                let is_newest =
+                    view.result.is_none() || state.live().is_none_or(|live| live.id == view.id);
+                if view.you.is_some() && is_newest {
+                    (state.view, state.is_shown) = (Some(*view), true);
+                }
+            }),
+            Message::Ok { id, done } => self.settle(id, Ok(done)),
+            Message::Error { id: Some(id), failure } if failure.code == ErrorCode::Unavailable => {
+                self.pending
+                    .iter()
+                    .filter(|(request, _)| request.id == Some(id))
+                    .for_each(|(request, _)| socket.send(request));
+            }
+            Message::Error { id, failure } => self.settle(id.unwrap_or(0), Err(failure.code)),
+            event => self.state.send_modify(|state| {
+                state.view.iter_mut().for_each(|view| picas_client::advance(view, &event));
+                if let Message::Clocks { seat, credit_ms, cause, .. } = event {
+                    state.credits.push((seat, credit_ms, cause));
+                }
+            }),
+        }
+    }
+
+    fn settle(&mut self, id: i64, answer: Result<Done, ErrorCode>) {
+        let Some(index) = self.pending.iter().position(|(request, _)| request.id == Some(id))
+        else {
+            return;
+        };
+        let (Request { command, .. }, reply) = self.pending.remove(index);
+        self.world.recorder.borrow_mut().history.answered(
+            self.me.id,
+            Instant::now(),
+            &command,
+            answer.map(drop),
+        );
+        if let (
+            Command::Watch { r#match }
+            | Command::Ready { r#match, .. }
+            | Command::Guess { r#match, .. },
+            Err(ErrorCode::NoSuchMatch),
+        ) = (&command, answer)
+        {
+            recorder::denied(&self.world, r#match);
+            self.state
+                .send_modify(|state| _ = state.view.take_if(|view| view.id.as_str() == r#match));
+        }
+        reply.into_iter().for_each(|reply| _ = reply.send(answer));
+    }
+}

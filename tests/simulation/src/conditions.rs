@@ -1,0 +1,151 @@
+//! What really went wrong in a run, and which of it touched each match.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_cluster::{Role, placement};
+use picas_history::{Conditions, Fault, FaultWindow};
+use tokio::time::{Instant, sleep};
+
+use crate::Process;
+use crate::recorder::Log;
+use crate::world::World;
+
+/// With no fault, a player gains at most the network's delay.
+const EXACT_TO_WITHIN: Duration = Duration::from_millis(25);
+
+const SAMPLE_EVERY: Duration = Duration::from_millis(100);
+
+/// Later than any run ends.
+pub const FOR_EVER: Duration = Duration::from_secs(3600);
+
+/// What a fault does to one process.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Harm {
+    Dead,
+    Paused,
+    CutOff,
+    Slow,
+    Draining,
+}
+
+#[derive(Default)]
+pub struct FaultLog {
+    of_processes: Vec<(Rc<Process>, Harm, Range<Instant>)>,
+    of_all: Vec<FaultWindow>,
+    lossy: Vec<Range<Instant>>,
+}
+
+impl FaultLog {
+    pub fn note(&mut self, process: &Rc<Process>, harm: Harm, lasting: Duration) {
+        self.of_processes.push((process.clone(), harm, from_now(lasting)));
+    }
+
+    pub fn note_panic(&mut self, process: &Rc<Process>) {
+        self.note(process, Harm::Slow, Duration::ZERO);
+    }
+
+    pub fn note_all(&mut self, fault: Fault, lasting: Duration) {
+        self.of_all.push(FaultWindow { fault, span: from_now(lasting) });
+    }
+
+    pub fn note_lossy(&mut self, lasting: Duration) {
+        self.note_all(Fault::Delay, lasting);
+        self.lossy.push(from_now(lasting));
+    }
+}
+
+fn from_now(lasting: Duration) -> Range<Instant> {
+    Instant::now()..Instant::now() + lasting
+}
+
+/// Notes the times in which a whole role is missing.
+pub async fn watch_roles(world: Rc<World>) {
+    let mut was_out = false;
+    // The nodes have yet to join.
+    sleep(SAMPLE_EVERY).await;
+    while !world.processes.borrow().is_empty() {
+        let [owners, presence] = [Role::Match, Role::Presence].map(|role| world.alive(role));
+        let is_out = presence.iter().all(|process| process.pauses.get() > 0 || !process.is_ready());
+        let mut faults = world.faults.borrow_mut();
+        if std::mem::replace(&mut was_out, is_out) && is_out {
+            let span = Instant::now() - SAMPLE_EVERY..Instant::now();
+            faults.of_all.push(FaultWindow { fault: Fault::Outage, span });
+        }
+        if [owners, presence].iter().any(|role| !role.iter().any(|process| process.is_well())) {
+            faults.note_all(Fault::Delay, SAMPLE_EVERY);
+        }
+        drop(faults);
+        sleep(SAMPLE_EVERY).await;
+    }
+}
+
+/// Without a log, the match's history was lost.
+pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
+    let Some(log) = log else {
+        let lost = FaultWindow { fault: Fault::HistoryLost, span: world.began..Instant::now() };
+        return Conditions::exactly(vec![lost]);
+    };
+    let known = world.faults.borrow();
+    let mut faults = known.of_all.clone();
+    for (process, harm, span) in &known.of_processes {
+        let mut add = |fault, span| faults.push(FaultWindow { fault, span });
+        match (process.role, harm) {
+            (Role::Presence, Harm::Dead | Harm::Paused) => {
+                add(Fault::Stopped(process.number), span.clone())
+            }
+            (Role::Presence, Harm::CutOff | Harm::Slow) => {
+                add(Fault::Impaired(process.number), span.clone())
+            }
+            (Role::Presence, Harm::Draining) => add(Fault::Draining(process.number), span.clone()),
+            (Role::Match, _) if could_own(process, log) => {
+                // Another node takes over from one that is gone, unless that has a fault of its own.
+                let is_final = matches!(harm, Harm::Dead | Harm::Draining);
+                add(Fault::Delay, span.start..if is_final { span.start } else { span.end });
+
+                let next = log.appends.partition_point(|(at, _)| *at <= span.start);
+                let was_owner = next > 0 && Rc::ptr_eq(&log.appends[next - 1].1, process);
+                let end = log.appends.get(next).map_or(span.end, |(at, _)| span.end.min(*at));
+                // On a lossy network an entry may be stored well after its owner began to run the match.
+                let is_known =
+                    !known.lossy.iter().any(|lossy| lossy.start < end && span.start < lossy.end);
+                if was_owner && is_known && matches!(harm, Harm::Dead | Harm::Paused | Harm::CutOff)
+                {
+                    add(Fault::Outage, span.start..end);
+                }
+            }
+            _ => {}
+        }
+    }
+    let conditions = Conditions::exactly(faults);
+    match world.options.is_faultless {
+        true => Conditions { undercharge_tolerance: EXACT_TO_WITHIN, ..conditions },
+        false => conditions,
+    }
+}
+
+/// Whether the match's shard would go to this process before one that did own it.
+fn could_own(process: &Process, log: &Log) -> bool {
+    let Some(id) = process.id.get() else { return false };
+    let mut owners = log.appends.iter().filter_map(|(_, owner)| owner.id.get());
+    owners.any(|owner| placement::choose(log.shard.0.into(), [id, owner]) == Some(id))
+}
+
+pub fn describe(world: &World, conditions: &Conditions) -> String {
+    let ms = |at: Instant| (at - world.began).as_millis();
+    let mut merged: Vec<FaultWindow> = Vec::new();
+    for window in &conditions.faults {
+        match merged
+            .iter_mut()
+            .find(|it| it.fault == window.fault && it.span.end == window.span.start)
+        {
+            Some(known) => known.span.end = window.span.end,
+            None => merged.push(window.clone()),
+        }
+    }
+    merged
+        .iter()
+        .map(|it| format!("{:?} {}..{}\n", it.fault, ms(it.span.start), ms(it.span.end)))
+        .collect()
+}

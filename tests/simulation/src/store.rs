@@ -1,0 +1,83 @@
+//! What the store holds. It is far quicker than the embedded backend's SQLite, and a seed makes
+//! thousands of calls. Nothing expires, since a run is too short for that to matter.
+
+use std::collections::BTreeMap;
+
+use picas_cluster::store::{Cell, Change, Head, LIVE, Shard, Slot, Stored, Write};
+use picas_protocol::MatchId;
+
+/// A slot's number, whether the cells are rows, and their table or kind.
+type Family = (i32, bool, &'static str);
+
+#[derive(Default)]
+pub struct Contents {
+    cells: BTreeMap<Family, BTreeMap<String, String>>,
+    logs: BTreeMap<MatchId, Vec<Stored>>,
+}
+
+fn number(slot: Slot) -> i32 {
+    match slot {
+        Slot::Members => -2,
+        Slot::Lobby => -1,
+        Slot::Shard(Shard(shard)) => shard.into(),
+    }
+}
+
+fn place(slot: Slot, cell: &Cell) -> (Family, &str) {
+    match cell {
+        Cell::Row { table, name } => ((number(slot), true, table), name),
+        Cell::Key { kind, name } => ((number(slot), false, kind), name),
+    }
+}
+
+impl Contents {
+    pub fn get(&self, slot: Slot, cell: &Cell) -> Option<&String> {
+        let (family, name) = place(slot, cell);
+        self.cells.get(&family)?.get(name)
+    }
+
+    pub fn scan(&self, slot: Slot, table: &'static str) -> Vec<(String, String)> {
+        let rows = self.cells.get(&(number(slot), true, table)).into_iter().flatten();
+        rows.map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    pub fn write(&mut self, slot: Slot, write: Write) -> bool {
+        if write.guards.iter().any(|(cell, expected)| self.get(slot, cell) != expected.as_ref()) {
+            return false;
+        }
+        for change in write.changes {
+            match change {
+                Change::Put(cell, value) | Change::PutFor(cell, value, _) => {
+                    self.put(slot, &cell, value)
+                }
+                Change::Delete(cell) => {
+                    let (family, name) = place(slot, &cell);
+                    self.cells.entry(family).or_default().remove(name);
+                }
+                Change::ExpireLog(..) => {}
+            }
+        }
+        true
+    }
+
+    pub fn log(&self, id: MatchId) -> &[Stored] {
+        self.logs.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn head(&self, id: MatchId) -> Option<Head> {
+        let log = self.log(id);
+        log.last().map(|last| Head { index: log.len() as u64 - 1, id: last.id })
+    }
+
+    pub fn push(&mut self, shard: Shard, id: MatchId, entry: Stored) {
+        if self.log(id).is_empty() {
+            self.put(Slot::Shard(shard), &Cell::row(LIVE, id), String::new());
+        }
+        self.logs.entry(id).or_default().push(entry);
+    }
+
+    fn put(&mut self, slot: Slot, cell: &Cell, value: String) {
+        let (family, name) = place(slot, cell);
+        self.cells.entry(family).or_default().insert(name.into(), value);
+    }
+}
