@@ -24,7 +24,7 @@ pub struct Settings {
     pub from: Option<IpAddr>,
     /// How long a socket may be silent before the client pings it.
     pub ping_after: Duration,
-    /// How long to wait for a `welcome`, a write or the answer to a ping before reconnecting.
+    /// How long to wait for a write or the answer to a ping before reconnecting.
     pub patience: Duration,
     /// Gets all that happens. If it is full, the update is dropped and counted in the [`State`].
     pub updates: Option<mpsc::Sender<Update>>,
@@ -53,6 +53,9 @@ pub enum Update {
 }
 
 /// A player who stays connected. Dropping the last clone closes the socket.
+///
+/// A node has 3 s to accept a connection and say `welcome`. Each try that runs out of time doubles
+/// that for the next, up to 12 s, until one is welcomed.
 #[derive(Clone, Debug)]
 pub struct Client {
     orders: mpsc::Sender<Order>,

@@ -51,13 +51,19 @@ impl Link {
     }
 
     pub async fn run(mut self) {
-        let mut failures = 0;
+        // Both count from the last `welcome`.
+        let (mut failures, mut timeouts) = (0, 0);
         for index in (0..self.settings.socket_urls.len()).cycle() {
+            let limit = backoff::connect_timeout(timeouts);
             // Boxed, so that the handshake's memory is not held for the client's whole life.
-            let parting = match Box::pin(self.connect(index)).await {
+            let parting = match Box::pin(self.connect(index, limit)).await {
                 Ok(socket) => {
-                    failures = 0;
+                    (failures, timeouts) = (0, 0);
                     self.hold(socket).await
+                }
+                Err(Error::Silent) => {
+                    timeouts += 1;
+                    Parting::Lost(Error::Silent)
                 }
                 Err(error) => Parting::Lost(error),
             };
@@ -69,10 +75,15 @@ impl Link {
                     return self.state.send_modify(|state| state.refusal = Some(why));
                 }
                 Parting::Lost(error) => {
-                    // Only a first 1012 skips the pause, or a draining node would be hammered.
-                    let drained = matches!(error, Error::Closed(Some(close::RECONNECT)));
+                    let pause = match error {
+                        // Only a first 1012 skips the pause, or a draining node would be hammered.
+                        Error::Closed(Some(close::RECONNECT)) if failures == 0 => Duration::ZERO,
+                        // A try that timed out has already waited.
+                        Error::Silent => backoff::pause(0),
+                        _ => backoff::pause(failures),
+                    };
                     self.report(|| Update::Lost(error));
-                    if drained && failures == 0 { Duration::ZERO } else { backoff::pause(failures) }
+                    pause
                 }
             };
             failures += 1;
@@ -82,14 +93,13 @@ impl Link {
         }
     }
 
-    async fn connect(&mut self, index: usize) -> Result<Socket, Error> {
-        let Settings { socket_urls, token, from, patience, .. } = &self.settings;
+    async fn connect(&mut self, index: usize, limit: Duration) -> Result<Socket, Error> {
+        let Settings { socket_urls, token, from, .. } = &self.settings;
         let greeting = async {
             let mut socket = Socket::connect(&socket_urls[index], *from).await?;
             socket.hello(token).await.map(|welcome| (socket, welcome))
         };
-        let (mut socket, welcome) =
-            timeout(*patience, greeting).await.map_err(|_| Error::Silent)??;
+        let (mut socket, welcome) = timeout(limit, greeting).await.map_err(|_| Error::Silent)??;
         if let Message::Welcome { token, r#match: live, .. } = &welcome {
             self.settings.token.clone_from(token);
             // The server says nothing of a match that ended in our absence, unless it is asked.

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
-use picas_client::{Client, Error, Settings};
+use picas_client::{Client, Error, Settings, Update};
 use picas_protocol::{Command, ErrorCode};
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::time::{Instant, timeout};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, advance, timeout};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message as Frame;
 use tokio_tungstenite::tungstenite::protocol::CloseFrame;
@@ -147,4 +148,109 @@ async fn dropping_the_client_closes_its_socket() {
     let mut line = server.welcome("old").await;
     drop(client);
     assert!(timeout(PATIENCE, line.0.next()).await.unwrap().unwrap().unwrap().is_close());
+}
+
+/// Does real I/O while the paused clock stands still. Tokio would otherwise skip to the next
+/// timer as soon as it had to wait, but it does not while a blocking task runs.
+async fn in_no_time<T>(work: impl Future<Output = T>) -> T {
+    let (_working, finished) = std::sync::mpsc::channel::<()>();
+    tokio::task::spawn_blocking(move || finished.recv_timeout(PATIENCE));
+    let began = Instant::now();
+    let done = work.await;
+    assert_eq!(began.elapsed(), Duration::ZERO, "the client was still pausing");
+    done
+}
+
+/// A client on a paused clock, and the reasons for which it loses its connections.
+struct Observed {
+    client: Client,
+    updates: mpsc::Receiver<Update>,
+}
+
+impl Observed {
+    /// The longest pause that may follow a try which timed out, and one tick of the timer.
+    const SHORT_PAUSE: Duration = Duration::from_millis(101);
+    /// The same for any other failure.
+    const LONG_PAUSE: Duration = Duration::from_millis(2_001);
+
+    fn start(urls: impl IntoIterator<Item = String>) -> Self {
+        let (sender, updates) = mpsc::channel(16);
+        let settings = Settings { updates: Some(sender), ..Settings::new(urls, "old".into()) };
+        Self { client: Client::start(settings), updates }
+    }
+
+    async fn loss(&mut self) -> Error {
+        loop {
+            if let Update::Lost(error) = self.updates.recv().await.unwrap() {
+                return error;
+            }
+        }
+    }
+
+    /// Lets the present try time out, and the pause after it pass. Returns the seconds it lasted.
+    async fn seconds_to_give_up(&mut self) -> u64 {
+        let began = Instant::now();
+        assert!(matches!(self.loss().await, Error::Silent));
+        let waited = began.elapsed();
+        assert!(waited.subsec_millis() <= 1, "{waited:?}");
+        advance(Self::SHORT_PAUSE).await;
+        waited.as_secs()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_node_that_never_answers_the_upgrade_gets_three_seconds_and_then_longer() {
+    let server = Server::start().await;
+    let mut observed = Observed::start([server.url()]);
+    for seconds in [3, 6, 12, 12, 12, 12] {
+        let _silent = in_no_time(server.0.accept()).await.unwrap();
+        assert_eq!(observed.seconds_to_give_up().await, seconds);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_three_seconds_cover_the_upgrade_and_the_welcome_together() {
+    let (slow, healthy) = (Server::start().await, Server::start().await);
+    let mut observed = Observed::start([slow.url(), healthy.url()]);
+    let (tcp, _) = in_no_time(slow.0.accept()).await.unwrap();
+    advance(Duration::from_secs(2)).await;
+    let mut silent = Line(in_no_time(tokio_tungstenite::accept_async(tcp)).await.unwrap());
+    assert_eq!(in_no_time(silent.read()).await["type"], "hello");
+    assert_eq!(observed.seconds_to_give_up().await, 1);
+
+    let _line = in_no_time(healthy.welcome("old")).await;
+    in_no_time(observed.client.until(|state| state.connected.then_some(()))).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_welcome_brings_the_time_out_back_to_three_seconds() {
+    let server = Server::start().await;
+    let mut observed = Observed::start([server.url()]);
+    for seconds in [3, 6] {
+        let _silent = in_no_time(server.greeted_with("old")).await;
+        assert_eq!(observed.seconds_to_give_up().await, seconds);
+    }
+    let line = in_no_time(server.welcome("old")).await;
+    in_no_time(observed.client.until(|state| state.connected.then_some(()))).await.unwrap();
+    drop(line);
+    in_no_time(observed.loss()).await;
+    advance(Observed::SHORT_PAUSE).await;
+
+    let _silent = in_no_time(server.greeted_with("fresh")).await;
+    assert_eq!(observed.seconds_to_give_up().await, 3);
+}
+
+#[tokio::test(start_paused = true)]
+async fn tries_that_fail_at_once_lengthen_neither_a_time_out_nor_the_pause_after_it() {
+    let server = Server::start().await;
+    let mut observed = Observed::start([server.url()]);
+    for _ in 0..6 {
+        drop(in_no_time(server.greeted_with("old")).await);
+        in_no_time(observed.loss()).await;
+        advance(Observed::LONG_PAUSE).await;
+    }
+    for seconds in [3, 6] {
+        let _silent = in_no_time(server.greeted_with("old")).await;
+        assert_eq!(observed.seconds_to_give_up().await, seconds);
+    }
 }

@@ -11,10 +11,13 @@ const MAX_BACKOFF_MS = 2_000;
 const TURNED_AWAY_MS = 10_000;
 /** Fewer failed handshakes in a row than this are what any restart causes. */
 const FAILURES_BEFORE_ASKING = 3;
-/** An upgrade to a host that has gone silent would otherwise hang for minutes. */
-const OPEN_TIMEOUT_MS = 8_000;
-/** Generous, because `welcome` waits while the server's store is down. */
-const WELCOME_TIMEOUT_MS = 20_000;
+/**
+ * For the upgrade and the `welcome` together. It is short even before we know of a match, because
+ * only the `welcome` says whether a clock of ours is running.
+ */
+const FIRST_CONNECT_TIMEOUT_MS = 3_000;
+/** Enough for a slow network or store, and under half of the default grace period. */
+const MAX_CONNECT_TIMEOUT_MS = 12_000;
 /** A browser is not told of a dead socket: after this much quiet, ask. */
 const QUIET_MS = 5_000;
 const PONG_TIMEOUT_MS = 4_000;
@@ -56,6 +59,8 @@ export class Socket {
   #pending = new Map();
   #lastId = PING_ID;
   #failures = 0;
+  /** Doubles each time that it runs out, until a `welcome`. */
+  #connectTimeoutMs = FIRST_CONNECT_TIMEOUT_MS;
   /** Counts attempts to connect, so that one which was overtaken can tell. */
   #attempt = 0;
   /** The only timer: the next retry, ping or giving up, whichever the state calls for. */
@@ -115,11 +120,10 @@ export class Socket {
     let opened = false;
     this.#wire = wire;
     this.#token = token;
-    this.#after(OPEN_TIMEOUT_MS, () => this.#retry());
+    this.#after(this.#connectTimeoutMs, () => this.#retryAfterTimeout());
     wire.onopen = () => {
       opened = true;
       wire.send(JSON.stringify({ type: "hello", token }));
-      this.#after(WELCOME_TIMEOUT_MS, () => this.#retry());
     };
     wire.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     wire.onclose = ({ code }) => {
@@ -141,6 +145,7 @@ export class Socket {
     if (message.type === "welcome") {
       this.#replaceToken(message.token);
       this.#failures = 0;
+      this.#connectTimeoutMs = FIRST_CONNECT_TIMEOUT_MS;
       this.obstacle = null;
       this.#setOnline(true);
       for (const id of this.#pending.keys()) this.#transmit(id);
@@ -202,9 +207,20 @@ export class Socket {
   }
 
   #retry() {
+    const backoff = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures);
+    this.#reconnectWithin(this.obstacle && !this.hurried ? TURNED_AWAY_MS : backoff);
+  }
+
+  /** A try that timed out has already waited, so the next one follows soon and gets longer. */
+  #retryAfterTimeout() {
+    this.#connectTimeoutMs = Math.min(MAX_CONNECT_TIMEOUT_MS, this.#connectTimeoutMs * 2);
+    this.#reconnectWithin(FIRST_BACKOFF_MS);
+  }
+
+  /** @param {number} ceiling the longest pause, in milliseconds */
+  #reconnectWithin(ceiling) {
     this.#hangUp();
-    const backoff = Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.#failures++);
-    const ceiling = this.obstacle && !this.hurried ? TURNED_AWAY_MS : backoff;
+    this.#failures++;
     // Jitter keeps a dead node's players from all coming back in the same instant.
     this.#after(ceiling * (0.5 + Math.random() / 2), () => this.connect());
   }
