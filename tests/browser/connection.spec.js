@@ -145,7 +145,7 @@ test(
     await server.start();
 
     await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
-    await expect.poll(toasts).toContain("We had a fault, so you get");
+    await expect.poll(toasts).toMatch(/time is given back|You get .* back/);
     await expect(second.rival.rows).toHaveCount(1);
     await second.guess("12345");
     await expect(first.result).toContainText("You lost");
@@ -196,7 +196,7 @@ test(
 
     const toasts = await ana.recordToasts();
     socket.send(JSON.stringify({ type: "from_a_later_version" }));
-    socket.send(JSON.stringify({ ...lastEvent, type: "clocks", credit_ms: 4000 }));
-    await expect.poll(toasts).toContain("We had a fault, so Beto gets 4 s back.");
+    socket.send(JSON.stringify({ ...lastEvent, type: "clocks", credit_ms: 4000, cause: "stall" }));
+    await expect.poll(toasts).toContain("Beto gets 4 s back: our server was slow.");
   },
 );

@@ -3,7 +3,7 @@
 /** @import { Row, SeatIndex, View } from "../net/protocol.js" */
 /** @import { Match } from "./match.js" */
 import { nameOf } from "../parts/player.js";
-import { counted, isKey, spell, t } from "../text.js";
+import { counted, duration, isKey, spell, t } from "../text.js";
 import { other } from "./match.js";
 
 /** @param {Row} row */
@@ -34,9 +34,28 @@ export function describeTurn({ phase, you, turn, seats }) {
 export function describeAbsence(match, seat) {
   const left = match.graceMs(seat);
   if (!match.view || left === null || seat === match.view.you) return null;
-  if (match.view.you === null && match.graceMs(other(seat)) !== null) return t("away.both");
-  const name = nameOf(match.view.seats[seat].player);
-  return t("away.countdown", { name, seconds: Math.ceil(left / 1000) });
+  const { you, seats } = match.view;
+  const otherIsAway = match.graceMs(other(seat)) !== null;
+  if (you === null && otherIsAway) return t("away.both");
+  // No forfeit falls while both are away and neither is ready. A page with no socket is away too.
+  const nobodyIsReady = seats.every(({ ready }) => !ready);
+  if (you !== null && nobodyIsReady && (otherIsAway || !match.online)) return null;
+  return t("away.countdown", { name: nameOf(seats[seat].player), seconds: Math.ceil(left / 1000) });
+}
+
+/**
+ * An amount of time given back. A small one is in milliseconds, so that it never reads as none.
+ * @param {number} ms
+ */
+export const creditAmount = (ms) => (ms < 100 ? `${ms} ms` : duration(ms));
+
+/**
+ * The amount and the cause of a credit, in the same words during a match and in its timeline.
+ * @param {{ credit_ms: number, cause: string }} credit
+ */
+export function describeCredit({ credit_ms, cause }) {
+  const key = `cause.${cause}`;
+  return { time: creditAmount(credit_ms), cause: t(isKey(key) ? key : "cause.unknown") };
 }
 
 /**

@@ -22,7 +22,7 @@ export class Match {
   unanswered = null;
   /** @type {Topic<MatchEvent | null>} carries the event, if one was the cause */
   changed = new Topic();
-  /** @type {Topic<number>} a new view has put our clock back by so many milliseconds */
+  /** @type {Topic<void>} a new view has put our clock back */
   regained = new Topic();
 
   #socket;
@@ -38,6 +38,11 @@ export class Match {
   constructor(id, session) {
     this.id = id;
     this.#socket = session.socket;
+  }
+
+  /** Whether the server can tell us of changes now. */
+  get online() {
+    return this.#socket.online;
   }
 
   /** Whether a guess of ours would be taken now. */
@@ -68,7 +73,7 @@ export class Match {
     const isSameTurn =
       you !== null && this.view?.seats[you].row_count === view.seats[you].row_count;
     const gained = isSameTurn && view.running[you] ? view.clocks_ms[you] - this.clockMs(you) : 0;
-    if (gained > NOTICEABLE_MS && this.view?.phase === view.phase) this.regained.emit(gained);
+    if (gained > NOTICEABLE_MS && this.view?.phase === view.phase) this.regained.emit();
     this.view = view;
     this.missing = false;
     this.#closing = [];

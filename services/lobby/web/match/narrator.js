@@ -1,9 +1,15 @@
 /** @import { MatchEvent, View } from "../net/protocol.js" */
 /** @import { Match } from "./match.js" */
-import { announce, toast } from "../parts/notices.js";
+import { announce, queueToast, toast } from "../parts/notices.js";
 import { nameOf } from "../parts/player.js";
-import { duration, t } from "../text.js";
-import { describeAbsence, describeResult, describeRow, describeTurn } from "./commentary.js";
+import { t } from "../text.js";
+import {
+  describeAbsence,
+  describeCredit,
+  describeResult,
+  describeRow,
+  describeTurn,
+} from "./commentary.js";
 
 /**
  * Tells a screen reader of each row, turn, absence and result, and everyone of time given back.
@@ -24,8 +30,9 @@ export function narrate(match, signal) {
   }
 
   match.changed.on(tell, signal);
-  // Time given back while we were disconnected comes as no event.
-  match.regained.on((ms) => toast(t("credit.yours", { time: duration(ms) })), signal);
+  // Time given back while we were disconnected comes as no event. Only the server knows the amount,
+  // so this names none: our own count could differ from what the rival and the timeline show.
+  match.regained.on(() => toast(t("credit.missed")), signal);
   tell(null);
 }
 
@@ -47,8 +54,9 @@ function tellEvent(match, view, event) {
   if (event.type === "guessed") {
     announce(t(ours ? "said.yourGuess" : "said.theirGuess", { name, row: describeRow(event) }));
   } else if (event.type === "clocks" && event.credit_ms > 0) {
-    const time = duration(Math.max(100, event.credit_ms));
-    toast(t(ours ? "credit.yours" : "credit.theirs", { name, time }));
+    // One fault can bring several credits at once, and a later one must not hide a larger.
+    const text = t(ours ? "credit.yours" : "credit.theirs", { name, ...describeCredit(event) });
+    queueToast(text, event.credit_ms);
   } else if (event.type === "away") {
     announce(describeAbsence(match, event.seat) ?? "");
   } else if (event.type === "back" && !ours) {

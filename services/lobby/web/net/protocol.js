@@ -89,7 +89,7 @@
  *   & { match: string, grace_left: (number | null)[] }
  *   & ({ type: "readied" | "away" | "back", seat: SeatIndex }
  *     | ({ type: "guessed", seat: SeatIndex } & Row)
- *     | { type: "clocks", seat: SeatIndex, credit_ms: number }
+ *     | { type: "clocks", seat: SeatIndex, credit_ms: number, cause: string }
  *     | { type: "ended", result: Result, secrets: (string | null)[] })} MatchEvent
  */
 

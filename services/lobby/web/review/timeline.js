@@ -1,12 +1,12 @@
 /** @import { Entry, SeatIndex, View } from "../net/protocol.js" */
 import { el } from "../dom.js";
 import { clockFace } from "../match/clock.js";
-import { describeResult } from "../match/commentary.js";
+import { creditAmount, describeCredit, describeResult } from "../match/commentary.js";
 import { other } from "../match/match.js";
 import { lostToTime } from "../match/result.js";
 import { getTimeline } from "../net/api.js";
 import { nameOf, nameTag } from "../parts/player.js";
-import { duration, isKey, t } from "../text.js";
+import { duration, t } from "../text.js";
 import { ledger } from "./ledger.js";
 
 /** Only a script plays a match that is longer than this. */
@@ -80,7 +80,7 @@ function spending({ seats, terms }, entries, seat) {
     .filter((part) => sums[part] > 0 || part === "left")
     .flatMap((part) => [
       el("dt", { "data-part": part }, t(`time.${part}`)),
-      el("dd", {}, duration(sums[part])),
+      el("dd", {}, part === "credit" ? creditAmount(sums.credit) : duration(sums[part])),
     ]);
   return el(
     "div",
@@ -113,11 +113,8 @@ function describe(view, entry) {
       return t("time.went", { name });
     case "back":
       return t("time.back", { name });
-    case "clocks": {
-      const key = `cause.${entry.cause}`;
-      const cause = t(isKey(key) ? key : "cause.unknown");
-      return t("time.clocks", { name, time: duration(Math.max(100, entry.credit_ms)), cause });
-    }
+    case "clocks":
+      return t("time.clocks", { name, ...describeCredit(entry) });
   }
 }
 
