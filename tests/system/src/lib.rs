@@ -13,5 +13,5 @@ mod wait;
 pub use http::{Answer, get, post, request};
 pub use nix::sys::signal::Signal;
 pub use peer::{Guest, Peer, RawSocket, raw_socket};
-pub use process::{Launch, Process, raise_file_limit};
+pub use process::{Launch, Process, binary, raise_file_limit};
 pub use wait::{PATIENCE, eventually, within};

@@ -19,6 +19,7 @@ const LOG_LINES_SHOWN: usize = 80;
 pub struct Launch {
     args: Vec<String>,
     env: Vec<(String, String)>,
+    binary: Option<PathBuf>,
 }
 
 impl Launch {
@@ -34,6 +35,11 @@ impl Launch {
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.env.push((name.to_owned(), value.to_owned()));
         self
+    }
+
+    /// Runs this file in place of the usual [`binary`].
+    pub fn binary(self, path: &Path) -> Self {
+        Self { binary: Some(path.to_owned()), ..self }
     }
 
     /// Starts it on free ports, and waits until it listens. It may not be ready yet.
@@ -163,6 +169,12 @@ impl Process {
         self.await_ready().await;
     }
 
+    /// Like [`Self::restart`], but runs another binary from now on.
+    pub async fn restart_as(&mut self, binary: &Path) {
+        self.launch.binary = Some(binary.to_owned());
+        self.restart().await;
+    }
+
     /// Waits until it listens, after [`Launch::spawn`].
     pub async fn await_addresses(&mut self) {
         let has_public_port = self.command() != "match";
@@ -210,7 +222,7 @@ struct Running {
 
 impl Running {
     fn spawn(launch: &Launch, folder: &Path, public: SocketAddr, admin: SocketAddr) -> Self {
-        let mut command = Command::new(binary());
+        let mut command = Command::new(launch.binary.clone().unwrap_or_else(binary));
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().starts_with("PICAS_") {
                 command.env_remove(name);
@@ -263,7 +275,8 @@ pub fn raise_file_limit() {
     setrlimit(Resource::RLIMIT_NOFILE, hard, hard).unwrap();
 }
 
-fn binary() -> PathBuf {
+/// The `picas` under test.
+pub fn binary() -> PathBuf {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/debug/picas");
     let path = std::env::var_os("PICAS_BIN").map_or_else(default, PathBuf::from);
     path.canonicalize().unwrap_or_else(|_| {

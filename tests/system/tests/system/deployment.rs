@@ -1,5 +1,8 @@
 //! A running deployment of any shape, with its Redis.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
+
 use picas_system_tests::{Answer, Guest, Launch, Peer, Process, eventually, get, post, request};
 use picas_test_servers::{Database, Redis};
 use serde_json::{Value, json};
@@ -31,13 +34,14 @@ impl Shape {
 pub struct Plan {
     shape: Shape,
     env: Vec<(String, String)>,
+    binaries: HashMap<&'static str, PathBuf>,
     redis: Option<Redis>,
     database: Option<Database>,
 }
 
 impl Plan {
     pub fn new(shape: Shape) -> Self {
-        Self { shape, env: Vec::new(), redis: None, database: None }
+        Self { shape, env: Vec::new(), binaries: HashMap::new(), redis: None, database: None }
     }
 
     /// With an operator's key and a database: PostgreSQL for a cluster, and otherwise SQLite.
@@ -66,6 +70,13 @@ impl Plan {
         self
     }
 
+    /// Runs a service from another binary, such as an earlier release.
+    #[allow(dead_code, reason = "only the upgrade check mixes releases")]
+    pub fn binary(mut self, service: &'static str, path: PathBuf) -> Self {
+        self.binaries.insert(service, path);
+        self
+    }
+
     /// Uses this Redis in place of a new single one.
     pub fn on(self, redis: Redis) -> Self {
         Self { redis: Some(redis), ..self }
@@ -73,9 +84,9 @@ impl Plan {
 
     /// Starts every process, and waits until all are ready.
     pub async fn start(self) -> Deployment {
-        let Self { shape, env, redis, database } = self;
+        let Self { shape, env, binaries, redis, database } = self;
         let redis = (shape != Shape::Embedded).then(|| redis.unwrap_or_else(Redis::single));
-        let mut all = Deployment { nodes: Vec::new(), env, redis, database };
+        let mut all = Deployment { nodes: Vec::new(), env, binaries, redis, database };
         let counts = match shape {
             Shape::Embedded | Shape::ServeOnRedis => vec![("serve", 1)],
             Shape::Cluster { lobbies, presences, matches } => {
@@ -102,6 +113,7 @@ impl Plan {
 pub struct Deployment {
     nodes: Vec<(&'static str, Process)>,
     env: Vec<(String, String)>,
+    binaries: HashMap<&'static str, PathBuf>,
     redis: Option<Redis>,
     database: Option<Database>,
 }
@@ -205,6 +217,9 @@ impl Deployment {
 
     fn launch(&self, command: &str) -> Launch {
         let mut launch = Launch::new(&[command]);
+        if let Some(path) = self.binaries.get(command) {
+            launch = launch.binary(path);
+        }
         if let Some(redis) = &self.redis {
             launch =
                 launch.args(&["--redis", &redis.url()]).env("PICAS_TOKEN_SECRET", TOKEN_SECRET);
