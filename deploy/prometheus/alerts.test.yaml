@@ -1,4 +1,4 @@
-# Each alert is quiet at 20 minutes, and fires at 30.
+# Each alert is quiet at 20 minutes, and fires at 30, unless its case says otherwise.
 rule_files: [alerts.yaml]
 tests:
   - interval: 1m
@@ -175,3 +175,47 @@ tests:
             exp_annotations:
               summary: "A match's actor panicked, and was loaded again from its log."
               runbook: docs/monitoring.md#picasactorpanicked
+  # One node lags from 90 s on, and is named within 30 s. Another stalls once for 5 s, and is not.
+  - interval: 10s
+    input_series:
+      - { series: 'picas_node_lagging_seconds_total{node_id="presence-1",instance="a"}', values: 0x9 10+10x20 }
+      - { series: 'picas_node_degraded{node_id="presence-1",instance="a"}', values: 0x30 }
+      - { series: 'picas_node_lagging_seconds_total{node_id="presence-2",instance="b"}', values: 0x9 5x20 }
+      - { series: 'picas_node_degraded{node_id="presence-2",instance="b"}', values: 0x30 }
+    alert_rule_test:
+      - { alertname: PicasNodeLagging, eval_time: 1m }
+      - alertname: PicasNodeLagging
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: ticket, node_id: presence-1, instance: a }
+            exp_annotations:
+              summary: "Node presence-1 at a keeps stalling or lagging."
+              runbook: docs/monitoring.md#picasnodelagging
+  # A node that is degraded at a single scrape is named, and the alert ends by itself.
+  - interval: 10s
+    input_series:
+      - { series: 'picas_node_lagging_seconds_total{node_id="match-1",instance="a"}', values: 0x9 7x20 }
+      - { series: 'picas_node_degraded{node_id="match-1",instance="a"}', values: 0x9 1 0x19 }
+    alert_rule_test:
+      - { alertname: PicasNodeLagging, eval_time: 1m }
+      - alertname: PicasNodeLagging
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: ticket, node_id: match-1, instance: a }
+            exp_annotations:
+              summary: "Node match-1 at a keeps stalling or lagging."
+              runbook: docs/monitoring.md#picasnodelagging
+      - { alertname: PicasNodeLagging, eval_time: 3m }
+  # A node that both lags and is degraded has one alert.
+  - interval: 10s
+    input_series:
+      - { series: 'picas_node_lagging_seconds_total{node_id="match-1",instance="a"}', values: 0+10x30 }
+      - { series: 'picas_node_degraded{node_id="match-1",instance="a"}', values: 1x30 }
+    alert_rule_test:
+      - alertname: PicasNodeLagging
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: ticket, node_id: match-1, instance: a }
+            exp_annotations:
+              summary: "Node match-1 at a keeps stalling or lagging."
+              runbook: docs/monitoring.md#picasnodelagging

@@ -96,6 +96,15 @@ groups:
         annotations:
           summary: "More than 5% of time-outs and forfeits are declared over half a second late."
           runbook: docs/monitoring.md#picasdeadlinesoverdue
+      # Both halves look back a minute, so a node that recovers and lags again is one alert.
+      - alert: PicasNodeLagging
+        expr: |
+          rate(picas_node_lagging_seconds_total[1m]) > 0.25
+          or max_over_time(picas_node_degraded[1m]) == 1
+        labels: { severity: ticket }
+        annotations:
+          summary: "Node {{ $labels.node_id }} at {{ $labels.instance }} keeps stalling or lagging."
+          runbook: docs/monitoring.md#picasnodelagging
       - alert: PicasNearlyFull
         expr: |
           sum by (component) (picas_sockets) > 0.75 * sum by (component) (picas_sockets_max)
