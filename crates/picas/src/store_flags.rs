@@ -12,7 +12,8 @@ pub struct RedisFlags {
     // A string, because clap would quote a bad value, password and all.
     #[arg(long, env = "PICAS_REDIS", value_name = "URL", hide_env_values = true)]
     redis: Option<String>,
-    /// How many replicas must hold a write before it is acknowledged
+    /// How many replicas must hold a write before it is acknowledged. A failover can lose moves
+    /// unless this is all of a primary's replicas. Play waits while fewer are up
     #[arg(long, env = "PICAS_REDIS_REPLICAS", value_name = "N", default_value_t = 0)]
     redis_replicas: u32,
     /// A PEM file with the CA of Redis's certificate, in place of the system's

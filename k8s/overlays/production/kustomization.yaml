@@ -21,9 +21,10 @@ configMapGenerator:
   - name: picas
     behavior: merge
     literals:
-      # A write is acknowledged once a replica holds it, so a failover loses nothing. With this,
-      # give each primary two replicas: with one, play stops for as long as it is away.
-      - PICAS_REDIS_REPLICAS=1
+      # A write is acknowledged once this many replicas hold it. A failover loses nothing only if
+      # that is all of them, and play then waits while any one Redis server is down. See "Replicas"
+      # in docs/promises.md.
+      - PICAS_REDIS_REPLICAS=1 # yours: how many replicas each primary has
       - PICAS_TRUSTED_PROXIES=10.0.0.0/8 # yours: the addresses of the Ingress controller's pods
 
 patches:

@@ -65,6 +65,12 @@ impl Redis {
         Self::prepare(options, replicas).start()
     }
 
+    /// A primary with this many replicas, and three sentinels.
+    pub fn sentinel_with_replicas(replicas: usize) -> Self {
+        let options = Options { topology: Topology::Sentinel, ..Options::default() };
+        Self::prepare(options, replicas).start()
+    }
+
     /// A single Redis that has its URL, but is not up until [`Redis::restart`].
     pub fn stopped() -> Self {
         Self::prepare(Options::default(), 0)

@@ -14,11 +14,14 @@ use crate::store::StoreError;
 const SETTINGS: [&str; 3] =
     ["appendfsync", "cluster-node-timeout", "cluster-require-full-coverage"];
 
+/// The fields of `SENTINEL MASTER` that matter.
+const SENTINEL_FIELDS: [&str; 2] = ["down-after-milliseconds", "num-slaves"];
+
 pub struct Primary {
     pub address: String,
     /// Whether Sentinel or Redis Cluster would replace it. Behind a plain URL, we can't tell.
     pub can_fail_over: bool,
-    /// The fields of `INFO`, some of `CONFIG GET`, and the sentinels' `down-after-milliseconds`.
+    /// The fields of `INFO`, and some of `CONFIG GET` and of `SENTINEL MASTER`.
     /// Managed servers and ACLs deny any of these.
     pub facts: BTreeMap<String, String>,
 }
@@ -35,7 +38,7 @@ pub async fn survey(settings: Settings) -> Result<Vec<Primary>, StoreError> {
     let mut primaries = Vec::new();
     for node in nodes {
         let mut facts = facts_of(&mut dialer.primary(node, None).await?).await?;
-        facts.extend(sentinels_patience(dialer).await);
+        facts.extend(sentinel_facts(dialer).await);
         let can_fail_over = dialer.address.topology != Topology::Single;
         primaries.push(Primary { address: node.to_string(), can_fail_over, facts });
     }
@@ -63,15 +66,16 @@ async fn facts_of(server: &mut Connection) -> Result<BTreeMap<String, String>, S
     Ok(facts)
 }
 
-async fn sentinels_patience(dialer: &Dialer) -> Option<(String, String)> {
-    const FIELD: &str = "down-after-milliseconds";
-    let Topology::Sentinel { name } = &dialer.address.topology else { return None };
+/// What the first sentinel that answers says of the primary.
+async fn sentinel_facts(dialer: &Dialer) -> Vec<(String, String)> {
+    let Topology::Sentinel { name } = &dialer.address.topology else { return Vec::new() };
     for node in &dialer.address.nodes {
         if let Ok(mut sentinel) = dialer.sentinel(node).await
             && let Ok(state) = sentinel.query(redis::cmd("SENTINEL").arg("MASTER").arg(name)).await
         {
-            return Some((FIELD.into(), field(&state, FIELD)?.into()));
+            let fact = |name: &str| Some((name.into(), field(&state, name)?.into()));
+            return SENTINEL_FIELDS.into_iter().filter_map(fact).collect();
         }
     }
-    None
+    Vec::new()
 }

@@ -153,11 +153,12 @@ fn a_single_redis_is_killed_and_restarted() {
     });
 }
 
-/// Over two faults the sentinels may promote either replica, so a write is safe only if both have it.
+/// The sentinels may promote either replica, so a write is safe only if both have it.
+/// "What Redis must do" in docs/promises.md states this limit.
 #[test]
 fn a_sentinels_primary_is_killed_and_then_every_server() {
     run(async {
-        let play = Play::start(Redis::sentinel(), 2).await;
+        let play = Play::with_advised_replicas(Redis::sentinel()).await;
         for fault in [Redis::fail_over, Redis::restart] {
             let inbox = play.listen("inbox").await;
             play.suffer(fault).await;
@@ -172,7 +173,10 @@ fn a_sentinels_primary_is_killed_and_then_every_server() {
 /// confirming its writes for about a second. With only one confirmation, those writes are lost.
 #[test]
 fn a_sentinels_primary_is_restarted_as_a_failover_begins() {
-    let redis = Redis::sentinel();
+    restart_until_the_sentinels_fail_over(Redis::sentinel());
+}
+
+fn restart_until_the_sentinels_fail_over(redis: Redis) {
     redis.set_down_after(Duration::from_secs(2));
     run(async {
         let play = Play::with_advised_replicas(redis).await;
@@ -188,6 +192,14 @@ fn a_sentinels_primary_is_restarted_as_a_failover_begins() {
     });
 }
 
+/// With only one replica, the restarted primary has nobody to confirm its writes once that replica
+/// is promoted.
+#[test]
+fn a_sentinels_primary_with_one_replica_is_restarted_as_a_failover_begins() {
+    restart_until_the_sentinels_fail_over(Redis::sentinel_with_replicas(1));
+}
+
+/// This primary sleeps until the failover is over, so one confirmation is enough.
 #[test]
 fn a_sentinels_primary_is_paused() {
     run(async {
@@ -222,6 +234,21 @@ fn a_clusters_primary_is_killed_and_then_every_server() {
         let play = Play::start(Redis::cluster(), 1).await;
         for fault in [Redis::fail_over, Redis::restart] {
             play.suffer(fault).await;
+            play.goes_on().await;
+        }
+        play.has_lost_nothing().await;
+    });
+}
+
+/// The first restart comes before any failover, and the second at about the time of the replicas'
+/// election.
+#[test]
+fn a_clusters_primary_is_restarted_before_and_during_a_failover() {
+    run(async {
+        let play = Play::with_advised_replicas(Redis::cluster_with_replicas(2)).await;
+        for delay in [500, 1800].map(Duration::from_millis) {
+            play.suffer(move |redis| redis.restart_primary_after(delay)).await;
+            play.suffer(Redis::recover).await;
             play.goes_on().await;
         }
         play.has_lost_nothing().await;

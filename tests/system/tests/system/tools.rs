@@ -57,15 +57,23 @@ async fn doctor_says_what_to_change() {
 }
 
 #[tokio::test]
-async fn doctor_looks_at_every_primary() {
+async fn doctor_asks_that_every_primary_waits_for_all_of_its_replicas() {
     for (redis, primaries) in [(Redis::sentinel(), 1), (Redis::cluster(), 3)] {
-        let (code, process) = Launch::new(&["doctor", "--redis", &redis.url()]).finish().await;
-        let report = process.stdout();
-        assert_eq!(
-            (code, report.matches("--redis-replicas 1").count()),
-            (Some(1), primaries),
-            "{report}"
-        );
+        let doctor = async |replicas: u32| {
+            let launch = Launch::new(&["doctor", "--redis", &redis.url()]);
+            let (code, process) =
+                launch.args(&["--redis-replicas", &replicas.to_string()]).finish().await;
+            (code, process.stdout())
+        };
+        let advised = redis.advised_replicas();
+        for too_few in 0..advised {
+            let (code, report) = doctor(too_few).await;
+            let cures = report.matches(&format!("--redis-replicas {advised}")).count();
+            assert_eq!((code, cures), (Some(1), primaries), "{report}");
+        }
+        let (code, report) = doctor(advised).await;
+        let approvals = report.matches("a failover loses nothing").count();
+        assert_eq!((code, approvals), (Some(0), primaries), "{report}");
     }
 }
 

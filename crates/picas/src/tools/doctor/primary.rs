@@ -79,25 +79,40 @@ impl Facts<'_> {
         })
     }
 
+    /// Redis may promote any replica, so a write is safe only if it waits for all of them.
     fn replicas(&self, required: u64) -> Option<Finding> {
-        self.number("connected_slaves")?;
+        // One that is still syncing can be promoted too.
+        let connected = self.number("connected_slaves")?;
+        // Sentinels also remember replicas that are down, and those that are gone for good.
+        let known = self.number("num-slaves").unwrap_or(0);
         let is_online = |(name, state): &(&String, &String)| {
             name.starts_with("slave") && state.contains("state=online")
         };
         let online = self.0.facts.iter().filter(is_online).count() as u64;
-        let lossy = "a failover can lose acknowledged moves: give every service --redis-replicas 1";
-        let (grade, advice) = match (online, required) {
-            _ if online < required => {
-                (Fail, "no write is acknowledged: add a replica, or lower --redis-replicas")
-            }
-            (0, _) if self.0.can_fail_over => (Warn, "nothing could take its place: add a replica"),
-            (0, _) => (Ok, "play waits while this server is down"),
-            (_, 0) if self.0.can_fail_over => (Fail, lossy),
-            (_, 0) => (Warn, lossy),
-            _ if online == required => {
-                (Warn, "play stops while any one server is down: add a replica")
-            }
-            _ => (Ok, "play goes on after a failover"),
+        let (grade, advice) = if online < required {
+            (Fail, "no write is acknowledged: add a replica, or lower --redis-replicas".into())
+        } else if required < connected {
+            // A restarted primary of a Redis Cluster refuses writes for 2 s, which outlasts an
+            // election. So if writes wait for some replica, only a rarer fault loses them.
+            let survives_restart = self.is_in_cluster() && required > 0;
+            let grade = if self.0.can_fail_over && !survives_restart { Fail } else { Warn };
+            let cure = format!("give every service --redis-replicas {connected}");
+            (grade, format!("a failover can lose acknowledged moves: {cure}"))
+        } else if required < known {
+            let risk =
+                format!("a failover can lose moves once all {known} known replicas are back");
+            let cure = "raise --redis-replicas then, or forget those that are gone: SENTINEL RESET";
+            (Warn, format!("{risk}: {cure}"))
+        } else if required > 0 {
+            (
+                Ok,
+                "a failover loses nothing, and play waits while any of these servers is down"
+                    .into(),
+            )
+        } else if self.0.can_fail_over {
+            (Warn, "nothing could take its place: add a replica".into())
+        } else {
+            (Ok, "play waits while this server is down".into())
         };
         Some(grade.of("replicas", format!("{online} in step and {required} required, so {advice}")))
     }
@@ -136,32 +151,39 @@ mod tests {
 
     #[test]
     fn each_weakness_is_the_only_finding_and_names_its_cure() {
-        let alone = "slave0:state=wait_bgsave slave1:state=wait_bgsave";
+        let alone = "connected_slaves:0 slave0: slave1:";
+        let syncing = "slave1:state=wait_bgsave";
         for (change, required, can_fail_over, expected) in [
-            ("", 1, true, None),
+            ("", 2, true, None),
             (alone, 0, false, None),
-            ("cluster-node-timeout:15000 cluster-require-full-coverage:yes", 1, false, None),
-            ("aof_last_write_status:err", 1, true, Some((Fail, "disk"))),
-            ("used_memory:80", 1, true, Some((Warn, "raise maxmemory"))),
-            ("", 0, true, Some((Fail, "--redis-replicas 1"))),
-            ("", 0, false, Some((Warn, "--redis-replicas 1"))),
-            ("", 2, true, Some((Warn, "add a replica"))),
+            ("cluster-node-timeout:15000 cluster-require-full-coverage:yes", 2, false, None),
+            ("aof_last_write_status:err", 2, true, Some((Fail, "disk"))),
+            ("used_memory:80", 2, true, Some((Warn, "raise maxmemory"))),
+            ("", 0, true, Some((Fail, "--redis-replicas 2"))),
+            ("", 0, false, Some((Warn, "--redis-replicas 2"))),
+            ("", 1, true, Some((Fail, "--redis-replicas 2"))),
+            ("", 1, false, Some((Warn, "--redis-replicas 2"))),
+            ("cluster_enabled:1", 0, true, Some((Fail, "--redis-replicas 2"))),
+            ("cluster_enabled:1", 1, true, Some((Warn, "--redis-replicas 2"))),
+            (syncing, 1, true, Some((Fail, "--redis-replicas 2"))),
+            ("num-slaves:2", 2, true, None),
+            ("num-slaves:3", 2, true, Some((Warn, "SENTINEL RESET"))),
             (alone, 0, true, Some((Warn, "add a replica"))),
-            (alone, 1, true, Some((Fail, "lower --redis-replicas"))),
-            ("down-after-milliseconds:30000", 1, true, Some((Warn, "lower down-after"))),
+            (alone, 2, true, Some((Fail, "lower --redis-replicas"))),
+            ("down-after-milliseconds:30000", 2, true, Some((Warn, "lower down-after"))),
             (
                 "cluster_enabled:1 cluster-node-timeout:15000",
-                1,
+                2,
                 true,
                 Some((Warn, "lower cluster")),
             ),
             (
                 "cluster_enabled:1 cluster-require-full-coverage:yes",
-                1,
+                2,
                 true,
                 Some((Warn, "age no")),
             ),
-            ("used_memory:much", 1, true, Some((Warn, "unchecked"))),
+            ("used_memory:much", 2, true, Some((Warn, "unchecked"))),
         ] {
             let fields = SOUND.split(' ').chain(change.split(' '));
             let fields = fields.filter_map(|field| field.split_once(':'));
