@@ -48,16 +48,16 @@ impl<'a> Checker<'a> {
     fn check_secrecy(&mut self, record: &Record) {
         let Fact::Heard { message, quotes } = &record.fact else { return };
         let phase = record.view().map(|view| view.phase).or(message.moment().map(|it| it.phase));
-        if phase == Some(Phase::Ended) {
+        if phase.map_or(self.verdict.result.is_some(), |phase| phase == Phase::Ended) {
             return;
         }
         for seat in (0..2).filter(|&seat| Some(seat) != self.seat_of(record.client)) {
             let is_shown = record.view().is_some_and(|view| view.seats[seat].secret.is_some());
             // A player may choose or guess the same digits as the secret, which tells nobody anything.
             let copies = self.sent.iter().flat_map(BTreeMap::values);
-            let is_unique =
-                copies.filter(|&digits| Some(digits) == self.sent[seat].get(&0)).count() == 1;
-            let is_quoted = is_unique && quotes.contains(&self.first_view.seats[seat].player.id);
+            let copies = copies.filter(|&digits| Some(digits) == self.sent[seat].get(&0));
+            let is_quoted =
+                quotes.contains(&self.first_view.seats[seat].player.id) && copies.count() == 1;
             if is_shown || is_quoted {
                 return self.verdict.add(Violation::LeakedSecret, format!("seat {seat}'s secret"));
             }
@@ -147,6 +147,9 @@ impl<'a> Checker<'a> {
         if *self.events.entry(seq).or_insert(event) != event {
             self.verdict.add(Violation::TwoHistories, format!("there are two events {seq}"));
         }
+        if matches!(self.events.get(&seq.wrapping_sub(1)), Some(Message::Ended { .. })) {
+            self.verdict.add(Violation::OutOfOrder, format!("event {seq} came after the end"));
+        }
         let Some(client) = client else { return };
         match self.shown.get_mut(&client) {
             Some((last, moves)) if seq == *last + 1 => {
@@ -234,6 +237,9 @@ impl<'a> Checker<'a> {
                 return self.verdict.add(Violation::LostMatch, "it was aborted");
             }
             (Reason::Cracked, Some(_)) => cracker == winner,
+            (Reason::Timeout | Reason::Forfeit, Some(_)) if cracker.is_some() => {
+                return self.verdict.add(Violation::UnearnedTimeout, "a secret had been cracked");
+            }
             _ if cracker.is_some() => false,
             (Reason::Resigned, Some(winner)) => self.has_resigned[1 - winner],
             (Reason::Timeout | Reason::Forfeit, Some(_)) => true,

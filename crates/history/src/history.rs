@@ -70,16 +70,26 @@ impl History {
 
     /// A frame reached a client. Without a client, it is an event that was read from the store.
     pub fn heard(&mut self, client: Option<PlayerId>, at: Instant, message: &Message, text: &str) {
-        let id = match (message, message.moment()) {
-            (Message::Match { view }, _) => view.id,
-            (_, Some(moment)) => moment.r#match,
-            _ => return,
+        let about = match (message, message.moment()) {
+            (Message::Match { view }, _) => Some(view.id),
+            (_, moment) => moment.map(|moment| moment.r#match),
         };
         // The text is searched, so that a field which the protocol doesn't have is caught too.
-        let secrets = self.matches.get(&id).map_or(&[][..], |known| &known.secrets);
-        let quotes = secrets.iter().filter(|(_, quoted)| text.contains(quoted));
-        let quotes = quotes.map(|(owner, _)| *owner).collect();
-        self.add(id, client, at, Fact::Heard { message: Box::new(message.clone()), quotes });
+        let quotes_of = |id: MatchId| {
+            let secrets = self.matches.get(&id).map_or(&[][..], |known| &known.secrets);
+            let quotes = secrets.iter().filter(|(_, quoted)| text.contains(quoted));
+            (id, quotes.map(|(owner, _)| *owner).collect::<Vec<_>>())
+        };
+        // Any other frame, such as an `ok`, is kept only if it quotes a secret.
+        let kept: Vec<_> = match about {
+            Some(id) => vec![quotes_of(id)],
+            None => {
+                self.matches().map(quotes_of).filter(|(_, quotes)| !quotes.is_empty()).collect()
+            }
+        };
+        for (id, quotes) in kept {
+            self.add(id, client, at, Fact::Heard { message: Box::new(message.clone()), quotes });
+        }
     }
 
     /// A player first sent a command. Only `ready`, `guess` and `resign` are kept.

@@ -12,9 +12,11 @@ mod consistency;
 mod fair_time;
 mod history;
 mod spans;
+mod stalls;
 mod turns;
 mod verdict;
 
 pub use self::conditions::{Conditions, Fault, FaultWindow, TOLERANCE};
 pub use self::history::{History, SocketEvent};
+pub use self::stalls::Stalls;
 pub use self::verdict::{Finding, Verdict, Violation};
