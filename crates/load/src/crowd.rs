@@ -83,7 +83,7 @@ async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
 
 async fn loiter(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
     sleep_until(due).await;
-    let Some(player) = Player::arrive(&run, number, due, Rc::default()).await else { return };
+    let Some(player) = Player::arrive(&run, number, due, None).await else { return };
     let weather = async {
         if let Some(storm) = run.storm() {
             sleep_until(storm).await;

@@ -3,12 +3,12 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
-mod audit;
 mod crowd;
 mod flags;
 mod html;
 mod latency;
 mod player;
+mod recorder;
 mod report;
 mod run;
 mod scenario;

@@ -1,15 +1,16 @@
-//! A guest with a socket, and an ear for all that comes over it.
+//! A guest with a socket, and the task that records all that comes over it.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
 use picas_client::{Client, Error, Settings, Update};
+use picas_history::SocketEvent;
 use picas_protocol::{Message, PlayerId};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
-use crate::audit::Audit;
+use crate::recorder::Recorder;
 use crate::run::Run;
 use crate::tally::Step;
 
@@ -18,17 +19,21 @@ const UPDATES_QUEUED: usize = 256;
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(500);
 
+/// A load balancer may stand in front of the presence nodes, so they can't be told apart.
+const ANY_NODE: usize = 0;
+
 pub struct Player {
+    pub id: PlayerId,
     pub client: Client,
 }
 
 impl Player {
-    /// `audit` is that of whichever match they play or watch at the time.
+    /// `recorder` is that of their table, if they have one.
     pub async fn arrive(
         run: &Rc<Run>,
         number: u32,
         due: Instant,
-        audit: Rc<RefCell<Option<Audit>>>,
+        recorder: Option<Rc<RefCell<Recorder>>>,
     ) -> Option<Self> {
         let connect = async {
             let guest = loop {
@@ -50,8 +55,9 @@ impl Player {
                 updates: Some(updates),
                 ..Settings::new(urls, guest.token)
             });
-            tokio::task::spawn_local(listen(run.clone(), guest.player.id, heard, audit));
-            client.until(|state| state.connected.then_some(())).await.map(|()| Self { client })
+            let id = guest.player.id;
+            tokio::task::spawn_local(listen(run.clone(), id, heard, recorder));
+            client.until(|state| state.connected.then_some(())).await.map(|()| Self { id, client })
         };
         run.time(Step::Connect, due, Box::pin(connect))
             .await?
@@ -73,24 +79,39 @@ impl Player {
 async fn listen(
     run: Rc<Run>,
     player: PlayerId,
-    mut heard: mpsc::Receiver<Update>,
-    audit: Rc<RefCell<Option<Audit>>>,
+    mut updates: mpsc::Receiver<Update>,
+    recorder: Option<Rc<RefCell<Recorder>>>,
 ) {
-    while let Some(update) = heard.recv().await {
-        match (update, audit.borrow_mut().as_mut()) {
-            (Update::Lost(error), _) => run.count_error(&error),
-            (Update::Heard(message, _, text), audit) => match (*message, audit) {
-                (Message::Error { failure, .. }, _) => run.count_error(&Error::Refused(failure)),
-                (message, Some(audit)) => {
-                    if let Message::Clocks { seat, credit_ms, cause, .. } = &message
-                        && audit.seat_of(player) == Some(*seat)
-                    {
-                        run.count_credit(cause, *credit_ms);
-                    }
-                    audit.hear(player, &message, &text);
+    // `latest` keeps the records in order: a loss is dated here, and a frame when it was read.
+    let (mut latest, mut lost, mut seat) = (Instant::now(), None, None);
+    while let Some(update) = updates.recv().await {
+        let mut recorder = recorder.as_ref().map(|recorder| recorder.borrow_mut());
+        let (message, at, text) = match update {
+            Update::Heard(message, at, text) => (message, at.max(latest), text),
+            Update::Lost(error) => {
+                run.count_error(&error);
+                latest = Instant::now();
+                lost.get_or_insert(latest);
+                if let Some(recorder) = &mut recorder {
+                    recorder.history.socket(player, latest, SocketEvent::Lost);
                 }
-                (_, None) => {}
-            },
+                continue;
+            }
+        };
+        match &*message {
+            Message::Error { failure, .. } => run.count_error(&Error::Refused(failure.clone())),
+            Message::Match { view } => seat = view.you,
+            Message::Clocks { seat: to, credit_ms, cause, .. } if seat == Some(*to) => {
+                run.count_credit(cause, *credit_ms);
+            }
+            _ => {}
         }
+        let Some(recorder) = &mut recorder else { continue };
+        if let Message::Welcome { .. } = *message {
+            recorder.history.socket(player, at, SocketEvent::Opened(ANY_NODE));
+            // The network may have closed the socket, and then the server owes them nothing.
+            lost.take().into_iter().for_each(|since| recorder.note_wait(since));
+        }
+        recorder.history.heard(Some(player), at, &message, &text);
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use picas_client::{Api, Error, Socket};
+use picas_history::Stalls;
 use picas_protocol::ErrorCode;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -21,6 +22,9 @@ use crate::{Stop, crowd};
 const LAG_SAMPLED_EVERY: Duration = Duration::from_millis(10);
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 const REACHED_WITHIN: Duration = Duration::from_secs(10);
+
+/// An answer that takes longer was held up. The server takes a shorter delay for ordinary latency.
+const SLOW_ANSWER: Duration = Duration::from_millis(150);
 
 /// Each takes a connection, and so a file.
 const REQUESTS_AT_ONCE: usize = 128;
@@ -40,6 +44,11 @@ pub struct Run {
     pub measured_from: Instant,
     pub ends: Instant,
     pub live_matches: Cell<u64>,
+    /// When this process did not run.
+    pub own_stalls: Stalls,
+    /// When any player's answer was held up.
+    pub slow_answers: Stalls,
+    quickest_answer: Cell<Duration>,
     /// The time since 1970 at `began`.
     date: Duration,
     tally: RefCell<Tally>,
@@ -83,6 +92,9 @@ pub async fn run(scenario: &Scenario) -> Result<Report, Stop> {
         measured_from,
         ends: measured_from + scenario.duration,
         live_matches: Cell::new(0),
+        own_stalls: Stalls::of_this_thread(),
+        slow_answers: Stalls::default(),
+        quickest_answer: Cell::new(Duration::MAX),
         date: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
         tally: RefCell::default(),
     });
@@ -163,9 +175,22 @@ impl Run {
     }
 
     pub async fn patiently<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let began = Instant::now();
         let done = timeout(self.scenario.patience, work).await.ok();
+        if began.elapsed() > SLOW_ANSWER {
+            self.slow_answers.add(began);
+        }
         self.tally().unanswered += u64::from(done.is_none());
         done
+    }
+
+    /// Notes how long the server took to answer a command.
+    pub fn note_answer(&self, took: Duration) {
+        self.quickest_answer.update(|quickest| quickest.min(took));
+    }
+
+    pub fn quickest_answer(&self) -> Duration {
+        self.quickest_answer.get()
     }
 
     pub fn count_error(&self, error: &Error) {

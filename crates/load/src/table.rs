@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
 use picas_client::{Client, Error};
-use picas_protocol::{Command, Digits, Done, ErrorCode, MatchId, MatchResult, Reason, View};
+use picas_history::{SocketEvent, Violation};
+use picas_protocol::{Command, Digits, Done, ErrorCode, MatchId, View};
 use picas_rules::{Code, Terms};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use tokio::time::{Instant, sleep_until};
 
-use crate::audit::{Audit, Violation};
 use crate::player::Player;
+use crate::recorder::Recorder;
 use crate::run::Run;
 use crate::scenario::Pairing;
 use crate::tally::Step;
@@ -24,7 +25,7 @@ pub struct Table {
     rng: StdRng,
     /// The two players, by seat during a match, and then the spectators.
     people: Vec<Player>,
-    audit: Rc<RefCell<Option<Audit>>>,
+    recorder: Rc<RefCell<Recorder>>,
     /// Until it has been through it.
     storm: Option<Instant>,
     /// When the latest step was due.
@@ -41,13 +42,14 @@ enum Upset {
 
 impl Table {
     pub async fn seat(run: &Rc<Run>, number: u32, due: Instant) -> Option<Self> {
-        let (audit, size) = (Rc::default(), 2 + run.scenario.spectators);
+        let (recorder, size) =
+            (Rc::new(RefCell::new(Recorder::new())), 2 + run.scenario.spectators);
         // Neighbours go to different nodes, so a match's players do too.
         let arrive =
-            |place| Player::arrive(run, number.wrapping_add(place), due, Rc::clone(&audit));
+            |place| Player::arrive(run, number.wrapping_add(place), due, Some(recorder.clone()));
         let people = join_all((0..size).map(arrive)).await.into_iter().collect::<Option<_>>()?;
         let (terms, storm) = (run.scenario.terms(number)?, run.storm().filter(|&at| at > due));
-        Some(Self { run: run.clone(), terms, rng: run.rng(number), people, audit, storm, due })
+        Some(Self { run: run.clone(), terms, rng: run.rng(number), people, recorder, storm, due })
     }
 
     /// When the next match is due: as the last one was due to end, so that a stall carries over.
@@ -59,7 +61,10 @@ impl Table {
     pub async fn play(&mut self, due: Instant) -> Option<()> {
         let run = self.run.clone();
         self.due = due;
-        let view = match run.patiently(Box::pin(self.pair())).await {
+        let asked = Instant::now();
+        let paired = run.patiently(Box::pin(self.pair())).await;
+        self.recorder().note_wait(asked);
+        let view = match paired {
             // A quick refusal is not a quick pairing.
             Some(Err(_)) => {
                 run.tally().pairings_refused += 1;
@@ -73,23 +78,24 @@ impl Table {
         if view.you == Some(1) {
             self.people.swap(0, 1);
         }
+        // They differ, and no guess is either of them until the last, so any leak can be seen.
         let first = self.code(&[]);
         let mut secrets = [first, self.code(&[first])];
         secrets.rotate_left(usize::from(view.first != 0));
-        self.audit.replace(Some(Audit::new(&view, self.terms, secrets)));
         let (id, first) = (view.id, usize::from(view.first != 0));
         drop(view);
         run.tally().matches_started += 1;
         run.live_matches.update(|count| count + 1);
-        let checked = match self.duel(id, first).await {
-            Ok(()) | Err(Upset::Over) => Box::pin(self.check(id)).await,
+        let checked = match self.duel(id, first, secrets).await {
+            Ok(()) | Err(Upset::Over) => Box::pin(self.fetch_final_view(id)).await,
             Err(Upset::Stuck) => None,
         };
         run.live_matches.update(|count| count - 1);
 
+        let found = self.recorder().finish(id, &run);
         let mut tally = run.tally();
         tally.matches_checked += u64::from(checked.is_some());
-        for violation in self.audit.take()?.found {
+        for violation in found {
             *tally.violations.entry(violation.name().into()).or_default() += 1;
             tally.note(format!("{} in match {id}", violation.name()));
         }
@@ -128,10 +134,10 @@ impl Table {
         guest.until(|state| state.view(view.id).map(drop)).await.map(|()| view)
     }
 
-    async fn duel(&mut self, id: MatchId, first: usize) -> Result<(), Upset> {
+    async fn duel(&mut self, id: MatchId, first: usize, secrets: [Code; 2]) -> Result<(), Upset> {
         let run = self.run.clone();
-        Box::pin(self.get_ready(id)).await?;
-        let mut due = self.due;
+        Box::pin(self.get_ready(id, secrets)).await?;
+        let (mut due, mut spent) = (self.due, [Duration::ZERO; 2]);
         for number in 0..run.scenario.guesses {
             let (seat, index) = ((first + number as usize) % 2, u64::from(number / 2));
             let (began, think) =
@@ -145,13 +151,9 @@ impl Table {
             if due >= run.ends {
                 // Spread out, so that the end is no storm, as far as the player's clock allows.
                 let leaves = run.ends + run.scenario.ramp().mul_f64(self.rng.random());
-                let left = self.terms.clock().duration().saturating_sub(self.audit().spent[seat]);
+                let left = self.terms.clock().duration().saturating_sub(spent[seat]);
                 sleep_until(leaves.min(due.max(began + left / 2))).await;
-                self.audit().spent[seat] += began.elapsed();
-                self.audit().expected =
-                    Some(MatchResult { winner: Some(1 - seat as u8), reason: Reason::Resigned });
-                let resign = self.client(seat).call(Command::Resign { r#match: id.to_string() });
-                return self.judge(run.patiently(resign).await);
+                return Box::pin(self.resign(id, seat)).await;
             }
             if drops {
                 due = Box::pin(self.drop_connections(seat..=seat, due)).await?;
@@ -161,44 +163,44 @@ impl Table {
                 run.tally().unanswered += 1;
                 return Err(Upset::Stuck);
             }
-            self.audit().spent[seat] += began.elapsed();
-            self.guess(id, seat, index, number + 1 == run.scenario.guesses, due).await?;
+            spent[seat] += began.elapsed();
+            let wins = number + 1 == run.scenario.guesses;
+            let code = if wins { secrets[1 - seat] } else { self.code(&secrets) };
+            self.guess(id, seat, index, code, due).await?;
         }
         Ok(())
     }
 
-    async fn get_ready(&self, id: MatchId) -> Result<(), Upset> {
-        let secrets = self.audit().secrets;
-        let commands = self.people.iter().enumerate().map(|(place, player)| {
-            player.client.call(match secrets.get(place) {
+    async fn get_ready(&self, id: MatchId, secrets: [Code; 2]) -> Result<(), Upset> {
+        let commands = (0..self.people.len()).map(|place| {
+            let command = match secrets.get(place) {
                 Some(secret) => {
                     Command::Ready { r#match: id.to_string(), secret: Digits(secret.to_string()) }
                 }
                 None => Command::Watch { r#match: id.to_string() },
-            })
+            };
+            self.call(place, command)
         });
-        self.judge(self.run.patiently(try_join_all(commands)).await)?;
-        self.audit().is_ready = [true; 2];
-        Ok(())
+        let sent = Instant::now();
+        let answers = self.run.patiently(try_join_all(commands)).await;
+        self.recorder().note_wait(sent);
+        self.judge(answers)
     }
 
     async fn guess(
-        &mut self,
+        &self,
         id: MatchId,
         seat: usize,
         index: u64,
-        wins: bool,
+        code: Code,
         due: Instant,
     ) -> Result<(), Upset> {
-        let secrets = self.audit().secrets;
-        let code = if wins { secrets[1 - seat] } else { self.code(&secrets) };
-        self.audit().expected =
-            wins.then_some(MatchResult { winner: Some(seat as u8), reason: Reason::Cracked });
         let command =
             Command::Guess { r#match: id.to_string(), index, digits: Digits(code.to_string()) };
+        let (sent, mut is_acknowledged) = (Instant::now(), false);
         let acknowledged = async {
-            self.judge(self.run.time(Step::Ok, due, self.client(seat).call(command)).await)?;
-            self.audit().acknowledged[seat].push(code);
+            self.judge(self.run.time(Step::Ok, due, self.call(seat, command)).await)?;
+            is_acknowledged = true;
             Ok(())
         };
         let has_come = |view: &View| view.seats[seat].row_count > index || view.result.is_some();
@@ -209,14 +211,31 @@ impl Table {
             self.run.time(Step::Move, due, told).await.map(drop).ok_or(Upset::Stuck)
         };
         let both = tokio::try_join!(biased; acknowledged, told).map(drop);
+        self.recorder().note_wait(sent);
         // The rival never heard of it. The match's last view will say whether it is lost.
-        if both.is_err() && self.audit().acknowledged[seat].len() as u64 > index {
-            self.audit().expected =
-                Some(MatchResult { winner: Some(1 - seat as u8), reason: Reason::Resigned });
-            let resign = self.client(seat).call(Command::Resign { r#match: id.to_string() });
-            return self.judge(self.run.patiently(resign).await).and(Err(Upset::Over));
+        if both.is_err() && is_acknowledged {
+            return Box::pin(self.resign(id, seat)).await.and(Err(Upset::Over));
         }
         both
+    }
+
+    async fn resign(&self, id: MatchId, seat: usize) -> Result<(), Upset> {
+        let resign = self.call(seat, Command::Resign { r#match: id.to_string() });
+        self.judge(self.run.patiently(resign).await)
+    }
+
+    /// Sends a command, and records it and its answer.
+    async fn call(&self, place: usize, command: Command) -> Result<Done, Error> {
+        let (Player { id, client }, sent) = (&self.people[place], Instant::now());
+        self.recorder().history.sent(*id, sent, &command);
+        let answer = client.call(command.clone()).await;
+        self.run.note_answer(sent.elapsed());
+        if let Some(answer) =
+            answer.as_ref().map_or_else(|why| why.code().map(Err), |_| Some(Ok(())))
+        {
+            self.recorder().history.answered(*id, Instant::now(), &command, answer);
+        }
+        answer
     }
 
     /// Returns when they were due back.
@@ -226,18 +245,20 @@ impl Table {
         at: Instant,
     ) -> Result<Instant, Upset> {
         sleep_until(at).await;
-        self.audit().longest_absence = self.run.scenario.down_for;
-        let backs =
-            join_all(self.people[whose].iter().map(|player| player.drop_connection(&self.run, at)))
-                .await;
+        let drop_connection = async |player: &Player| {
+            self.recorder().history.socket(player.id, Instant::now(), SocketEvent::Left);
+            player.drop_connection(&self.run, at).await
+        };
+        let backs = join_all(self.people[whose].iter().map(drop_connection)).await;
+        self.recorder().note_wait(at + self.run.scenario.down_for);
         backs.into_iter().min().flatten().ok_or(Upset::Stuck)
     }
 
     /// Waits until all have seen the end, and then asks the server for the whole match again.
-    async fn check(&self, id: MatchId) -> Option<()> {
+    async fn fetch_final_view(&self, id: MatchId) -> Option<()> {
         let (r#match, client) = (id.to_string(), self.client(0));
         let last_word = async {
-            for Player { client } in &self.people {
+            for Player { client, .. } in &self.people {
                 client
                     .until(|state| {
                         state.view(id).is_none_or(|it| it.result.is_some()).then_some(())
@@ -248,14 +269,14 @@ impl Table {
             // The view may come on either side of the `ok`, but before the answer to a later command.
             client.call(Command::Ping).await?;
             let view = client.read(|state| state.view(id).cloned());
-            for Player { client } in self.people.iter().skip(2).chain(self.people.first()) {
+            for Player { client, .. } in self.people.iter().skip(2).chain(self.people.first()) {
                 client.call(Command::Unwatch { r#match: r#match.clone() }).await?;
             }
             Ok::<_, Error>(view)
         };
         match self.run.patiently(last_word).await? {
-            Ok(Some(view)) => self.audit().conclude(&view),
-            _ => _ = self.audit().found.insert(Violation::LostMatch),
+            Ok(Some(view)) => self.recorder().history.final_view(Instant::now(), &view),
+            _ => self.recorder().flag(Violation::LostMatch),
         }
         Some(())
     }
@@ -266,7 +287,7 @@ impl Table {
             Ok(_) => Ok(()),
             Err(Some(ErrorCode::MatchOver | ErrorCode::NoSuchMatch)) => Err(Upset::Over),
             Err(_) => {
-                self.audit().found.insert(Violation::WrongRefusal);
+                self.recorder().flag(Violation::WrongRefusal);
                 Err(Upset::Stuck)
             }
         }
@@ -288,9 +309,7 @@ impl Table {
         &self.people[seat].client
     }
 
-    fn audit(&self) -> RefMut<'_, Audit> {
-        RefMut::map(self.audit.borrow_mut(), |audit| {
-            audit.as_mut().expect("a match is being played")
-        })
+    fn recorder(&self) -> RefMut<'_, Recorder> {
+        self.recorder.borrow_mut()
     }
 }

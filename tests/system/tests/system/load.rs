@@ -147,7 +147,7 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
         it.pointer_mut(if it["type"] == "match" { "/view/result" } else { "/result" })
             .filter(|it| !it.is_null())
     }
-    let cases: [(&str, Meddle); 9] = [
+    let cases: [(&str, Meddle); 12] = [
         ("", |_, _| {}),
         ("wrong_marks", |it, _| {
             if it["type"] == "guessed" && it["marks"][0] == "absent" {
@@ -173,6 +173,25 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
                 it["debug"] = secrets.into();
             }
         }),
+        ("leaked_secret", |it, secrets| {
+            if it["type"] == "ok" {
+                it["debug"] = secrets.into();
+            }
+        }),
+        ("out_of_order", |it, _| {
+            if it["type"] == "ended" {
+                it["seq"] = 1_000.into();
+            }
+        }),
+        // A minute is taken from each clock, and a minute more with every guess.
+        ("misreported_credit overcharge", |it, _| {
+            let Some(index) = it["index"].as_u64().filter(|_| it["type"] == "guessed") else {
+                return;
+            };
+            for clock in it["clocks_ms"].as_array_mut().unwrap() {
+                *clock = (clock.as_u64().unwrap() - 60_000 * (index + 1)).into();
+            }
+        }),
         ("unearned_timeout", |it, _| {
             result(it).into_iter().for_each(|result| result["reason"] = "timeout".into())
         }),
@@ -190,10 +209,7 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
     let picas = Deployment::start(Shape::Embedded).await;
     let check = async |(kind, meddle): (&str, Meddle)| {
         let url = meddler::start(picas.socket_url(0), meddle).await;
-        let run =
-            load(&picas, &format!("--socket-url {url} --matches 1 --think 10ms --duration 4s"))
-                .finish()
-                .await;
+        let run = load(&picas, &format!("--socket-url {url} --rate 1 --think 10ms")).finish().await;
         let figures = report(&run, (!kind.is_empty()).into());
         let found: Vec<_> = figures["tally"]["violations"]
             .as_object()
@@ -204,6 +220,18 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
         assert_eq!(found.join(" "), kind);
     };
     join_all(cases.map(check)).await;
+}
+
+#[tokio::test]
+async fn a_distant_server_breaks_no_promise() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    // The server charges each turn for a round trip, which is more than the checker's tolerance.
+    let one_way = Duration::from_millis(350);
+    let url = meddler::start_far_away(picas.socket_url(0), |_, _| {}, one_way).await;
+    let args = format!("--socket-url {url} --think 1s --guesses 4 --drops 0.25 --duration 8s");
+    let figures = report(&load(&picas, &args).finish().await, 0);
+    assert!(number(&figures["latency_ms"]["ok"]["p50"]) > 700.0, "{}", figures["latency_ms"]);
+    assert_eq!(figures["tally"]["violations"], json!({}));
 }
 
 #[tokio::test]
