@@ -1,25 +1,27 @@
-//! Clients that try to earn time. Each is on turn, and never guesses.
+//! Clients that try to earn time. Each is awaited, and never moves.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use futures_util::{SinkExt, StreamExt};
-use picas_protocol::{Command, Digits, MatchId, MatchResult, Reason, close};
+use picas_history::Stalls;
+use picas_protocol::{Command, Digits, Format, MatchId, MatchResult, Reason, Terms, close};
 use picas_system_tests::{Peer, Process, Signal, raw_socket, within};
 use serde_json::json;
 use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::Message as Frame;
 
 use crate::deployment::{Deployment, Plan, Servers};
-use crate::player::Player;
-use crate::table::{Habit, SHORT_CLOCK, Table, prompt};
+use crate::state::Prompt;
+use crate::table::{Habit, SHORT_CLOCK, Table};
+use crate::windows::Windows;
 
 /// Longer than the clock, which must therefore be what ends each match.
 const GRACE: Duration = Duration::from_secs(20);
 
 /// What a drained player is given to come back in.
-const DRAIN_ALLOWANCE: Duration = Duration::from_secs(1);
+const DRAIN_ALLOWANCE: Duration = Duration::from_secs(2);
 
 /// Some twenty changes of socket fit in one clock.
 const FLAP: Duration = Duration::from_millis(120);
@@ -36,16 +38,28 @@ pub enum Cheat {
     Flooding,
     NotReading,
     SeveralSockets,
+    /// Is shown the match on one node, only then closes its socket on the other, and so on.
+    ChangingNodes,
     StayingAwayAfterADrain,
+    /// Closes its socket as it accepts the offer, so that it is never shown the match.
+    AcceptingAndClosing,
 }
 
-/// How long each outlasted their clock and any allowance.
-pub async fn try_each(servers: &Servers) -> Vec<(Cheat, Duration)> {
+/// How long a cheat outlasted their clock and any allowance.
+#[derive(Debug)]
+pub struct Gain {
+    pub cheat: Cheat,
+    pub total: Duration,
+    /// Less the time in which a process was measured not to run, which is rightly given back.
+    pub beyond_stalls: Duration,
+}
+
+pub async fn try_each(servers: &Servers) -> Vec<Gain> {
     use Cheat::*;
     let start =
         |is_limited| Deployment::start(servers, Plan { is_limited, ..Plan::with_grace(GRACE) });
     let (mut public, exempt) = tokio::join!(start(true), start(false));
-    public.add("presence").await;
+    public.add("spare").await;
     let (_, mut spare) = public.nodes.pop().unwrap();
     let cheats = [
         (Flapping, &public, None),
@@ -53,19 +67,71 @@ pub async fn try_each(servers: &Servers) -> Vec<(Cheat, Duration)> {
         // The limits would close this socket for flooding before its buffers were full.
         (NotReading, &exempt, None),
         (SeveralSockets, &public, None),
+        (ChangingNodes, &public, None),
         (StayingAwayAfterADrain, &public, Some(&mut spare)),
+        (AcceptingAndClosing, &public, None),
     ];
-    let attempts = cheats.map(async |(how, picas, spare)| (how, attempt(picas, how, spare).await));
+    let attempts = cheats.map(async |(how, picas, spare)| attempt(picas, how, spare).await);
     let gains = join_all(attempts).await;
     let hits: f64 = public.metric("presence", "picas_limit_hits_total").await.iter().sum();
     assert!(hits > 0.0, "the flood met no limit");
     gains
 }
 
-async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) -> Duration {
-    let (api, urls) = (picas.api(), picas.socket_urls());
-    let arrive = |home| Player::arrive(&api, &urls, home);
-    let table = Table::of(tokio::join!(arrive(0), arrive(1)).into(), Habit::Idles);
+async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) -> Gain {
+    let (urls, own_stalls) = (picas.socket_urls(), Stalls::of_this_thread());
+    let table = Table::lay(&picas.api(), &urls, 0, Habit::Idles).await;
+    let [cheat, rival] = &table.players;
+    let (id, turn) = match how {
+        Cheat::AcceptingAndClosing => accept_and_close(&table, &urls[0]).await,
+        _ => play_until_the_cheats_turn(&table).await,
+    };
+    cheat.leave();
+
+    let what = format!("{how:?} to lose");
+    let ended = tokio::select! {
+        ended = within(&what, rival.until(|state| state.matches[&id].ended)) => ended,
+        () = misbehave(how, id, &urls, &cheat.token, spare) => unreachable!("a cheat never gives up"),
+    };
+    let view = rival.state.borrow().matches[&id].view.clone();
+    assert_eq!(
+        view.result,
+        Some(MatchResult { winner: view.you, reason: Reason::Timeout }),
+        "{how:?}"
+    );
+    let allowance =
+        if how == Cheat::StayingAwayAfterADrain { DRAIN_ALLOWANCE } else { Duration::ZERO };
+    let allowed = Duration::from_millis(turn.clock_ms) + allowance;
+    let mut windows = Windows::default();
+    windows.add_stalls(picas, &own_stalls, turn.seen);
+    Gain {
+        cheat: how,
+        total: ended - (turn.seen + allowed),
+        beyond_stalls: windows.time_without_fault(id, turn.seen..ended).saturating_sub(allowed),
+    }
+}
+
+/// The cheat's turn is that of their secret, which began when the rival was shown the match.
+async fn accept_and_close(table: &Table, url: &str) -> (MatchId, Prompt) {
+    let [cheat, rival] = &table.players;
+    cheat.leave();
+    let (clock_ms, format) = (SHORT_CLOCK.as_millis() as i64, Format::Positional);
+    let terms = Terms { length: 5, repeats: true, format, clock_ms, rated: false };
+    let offer = rival.call(Command::Offer { terms, private: true }).await.unwrap().offer;
+    let mut peer = Peer::open(url).await;
+    peer.hello(&cheat.token).await;
+    peer.ask(json!({"type": "accept", "offer": offer}));
+    peer.close().await;
+
+    let shown =
+        rival.until(|state| state.matches.iter().find_map(|(id, side)| Some((*id, side.prompt?))));
+    let (id, turn) = within("a match", shown).await;
+    let ready = Command::Ready { r#match: id.to_string(), secret: Digits("11234".into()) };
+    rival.call(ready).await.unwrap();
+    (id, turn)
+}
+
+async fn play_until_the_cheats_turn(table: &Table) -> (MatchId, Prompt) {
     let [cheat, rival] = &table.players;
     let id = within("a match", table.pair(SHORT_CLOCK)).await.expect("a match");
     let digits = |text: &str| Digits(text.into());
@@ -75,31 +141,16 @@ async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) ->
             .await
             .unwrap();
     }
-    let rival_is_first =
-        rival.until(|it| it.accounts.get(&id).map(|it| it.view.you == Some(it.view.first)));
+    let rival_is_first = rival
+        .until(|state| state.matches.get(&id).map(|side| side.view.you == Some(side.view.first)));
     if within("a view", rival_is_first).await {
         rival
             .call(Command::Guess { r#match: id.to_string(), index: 0, digits: digits("55555") })
             .await
             .unwrap();
     }
-    let turn = within("the turn", cheat.until(|it| prompt(it, id, 1))).await.expect("a live match");
-    cheat.leave();
-
-    let what = format!("{how:?} to lose");
-    let ended = tokio::select! {
-        ended = within(&what, rival.until(|it| it.accounts[&id].ended)) => ended,
-        () = misbehave(how, id, &urls, &cheat.token, spare) => unreachable!("a cheat never gives up"),
-    };
-    let view = rival.journal.borrow().accounts[&id].view.clone();
-    assert_eq!(
-        view.result,
-        Some(MatchResult { winner: view.you, reason: Reason::Timeout }),
-        "{how:?}"
-    );
-    let allowance =
-        if how == Cheat::StayingAwayAfterADrain { DRAIN_ALLOWANCE } else { Duration::ZERO };
-    ended - (turn.seen + Duration::from_millis(turn.clock_ms) + allowance)
+    let turn = within("the turn", cheat.until(|state| state.prompt(id, 1))).await;
+    (id, turn.expect("a live match"))
 }
 
 async fn misbehave(
@@ -122,6 +173,17 @@ async fn misbehave(
                 sleep(FLAP).await;
             }
         }
+        Cheat::ChangingNodes => {
+            for url in urls.iter().cycle() {
+                held.push_front(Peer::open(url).await);
+                held[0].hello(token).await;
+                // Once the match has ended no view comes, and the rival ends the attempt.
+                held[0].expect("match").await;
+                held.truncate(1);
+                sleep(FLAP).await;
+            }
+        }
+        Cheat::AcceptingAndClosing => std::future::pending().await,
         Cheat::Flooding => loop {
             let (mut sender, answers) = raw_socket(&urls[0]).await.split();
             let watch = json!({"type": "watch", "match": id}).to_string();

@@ -6,22 +6,26 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_client::Api;
+use picas_history::{Stalls, TOLERANCE};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::deployment::Deployment;
-use crate::journal::Absence;
 use crate::player::Player;
-use crate::span::Stalls;
+use crate::state::Absence;
 use crate::table::{Habit, Table};
 
 /// Whoever has got nowhere in this long is stuck. It is less than the minute for which a player
 /// can be excused, so an excuse that nobody has earned shows.
 const STUCK_AFTER: Duration = Duration::from_secs(45);
-const POLL: Duration = Duration::from_millis(20);
+pub const POLL: Duration = Duration::from_millis(20);
 
 /// Tables arrive one by one, so that they don't move in step.
 const ARRIVAL_GAP: Duration = Duration::from_millis(2);
+
+/// For so many steady tables there is one of each other habit, and at least one on each node.
+const STEADY_PER_ODD: usize = 50;
+const FEWEST_ODD: usize = 2;
 
 /// What all tables share.
 pub struct Hall {
@@ -34,49 +38,63 @@ pub struct Hall {
     pub is_holding: Cell<bool>,
     /// Everyone cracks the secret at their next turn, and goes home.
     pub is_closing: Cell<bool>,
+    pub may_step_out: Cell<bool>,
     pub started: Cell<usize>,
+    /// Those of the players' thread.
     pub stalls: Stalls,
 }
 
 impl Hall {
     pub fn new(picas: &Deployment, think: Duration, rounds: RangeInclusive<usize>) -> Self {
-        let (is_holding, is_closing, started, stalls) = Default::default();
-        let (api, socket_urls) = (picas.api(), picas.socket_urls());
-        Self { api, socket_urls, think, rounds, is_holding, is_closing, started, stalls }
+        let (is_holding, is_closing, may_step_out, started) = Default::default();
+        let (api, socket_urls, stalls) =
+            (picas.api(), picas.socket_urls(), Stalls::of_this_thread());
+        Self {
+            api,
+            socket_urls,
+            think,
+            rounds,
+            is_holding,
+            is_closing,
+            may_step_out,
+            started,
+            stalls,
+        }
     }
 }
 
 pub struct Crowd {
     pub hall: Rc<Hall>,
     tables: Rc<RefCell<Vec<Rc<Table>>>>,
-    invited: usize,
-    playing: JoinSet<()>,
-    _watching: JoinSet<()>,
+    steady: usize,
+    invited: Cell<usize>,
+    playing: RefCell<JoinSet<()>>,
 }
 
 impl Crowd {
-    pub fn new(hall: Hall) -> Self {
-        let (hall, mut watching) = (Rc::new(hall), JoinSet::new());
-        let watched = hall.clone();
-        watching.spawn_local(async move { watched.stalls.keep_watching().await });
-        Self {
-            hall,
-            tables: Rc::default(),
-            invited: 0,
-            playing: JoinSet::new(),
-            _watching: watching,
-        }
+    /// Begins with so many steady tables.
+    pub fn new(hall: Hall, steady: usize) -> Self {
+        let (tables, invited, playing) = Default::default();
+        let crowd = Self { hall: Rc::new(hall), tables, steady, invited, playing };
+        crowd.invite(steady, Habit::Steady);
+        crowd
     }
 
-    pub fn invite(&mut self, count: usize, habit: Habit) {
-        self.invited += count;
+    /// Adds a few tables that play one match each.
+    pub fn invite_odd(&self, habit: Habit) {
+        self.invite((self.steady / STEADY_PER_ODD).max(FEWEST_ODD), habit);
+    }
+
+    fn invite(&self, count: usize, habit: Habit) {
+        self.invited.update(|invited| invited + count);
         for number in 0..count {
             let (hall, tables) = (self.hall.clone(), self.tables.clone());
-            self.playing.spawn_local(async move {
+            self.playing.borrow_mut().spawn_local(async move {
                 sleep(ARRIVAL_GAP * number as u32).await;
-                let table = Rc::new(Table::lay(&hall, number, habit).await);
+                let table = Rc::new(Table::lay(&hall.api, &hall.socket_urls, number, habit).await);
                 tables.borrow_mut().push(table.clone());
                 while table.play(&hall).await && habit == Habit::Steady && !hall.is_closing.get() {}
+                table.has_finished.set(true);
             });
         }
     }
@@ -87,9 +105,29 @@ impl Crowd {
 
     /// Waits until all who were invited are playing as their habit is.
     pub async fn await_set(&self) {
-        let is_set =
-            || self.tables.borrow().iter().filter(|it| it.is_set.get()).count() == self.invited;
+        let is_set = || {
+            self.tables.borrow().iter().filter(|it| it.is_set.get()).count() == self.invited.get()
+        };
         assert!(patiently(is_set).await, "some tables got stuck before the fault");
+    }
+
+    /// Has the players of that habit step out, and waits until they are away.
+    pub async fn step_out(&self) {
+        // The checker gives the doubt to a player who leaves this close to a fault, and would then
+        // not hold the leavers to their grace.
+        sleep(TOLERANCE + 5 * POLL).await;
+        let tables = self.tables().into_iter().filter(|table| table.habit == Habit::StepsOut);
+        tables.for_each(|table| table.is_set.set(false));
+        self.hall.may_step_out.set(true);
+        self.await_set().await;
+    }
+
+    /// Waits, with no limit, until all who were invited to quit have lost.
+    pub async fn await_quitters(&self) {
+        let is_done = |table: &&Rc<Table>| !table.habit.quits() || table.has_finished.get();
+        while self.tables().iter().filter(is_done).count() < self.invited.get() {
+            sleep(POLL).await;
+        }
     }
 
     /// Waits until each steady table has had so many more moves acknowledged, or is stuck.
@@ -105,14 +143,14 @@ impl Crowd {
         patiently(|| self.hall.started.get() >= goal).await
     }
 
-    /// Waits until every player who began on this presence node is on another, but for leavers.
+    /// Waits until every player who began on this presence node is on another, if they are to stay.
     pub async fn await_exodus(&self, node: usize) -> bool {
         let has_moved = |player: &Player| {
-            let journal = player.journal.borrow();
-            player.home != node || journal.is_connected() && !journal.losses.is_empty()
+            let state = player.state.borrow();
+            player.home != node || state.is_connected && !state.losses.is_empty()
         };
         let is_done = |table: &Rc<Table>| {
-            table.players.iter().skip((table.habit == Habit::Leaves).into()).all(has_moved)
+            table.players.iter().skip(table.habit.is_gone_at_the_end().into()).all(has_moved)
         };
         patiently(|| self.tables.borrow().iter().all(is_done)).await
     }
@@ -122,15 +160,15 @@ impl Crowd {
         let tables = self.tables.borrow();
         let players =
             tables.iter().flat_map(|it| &it.players[usize::from(it.left.get().is_some())..]);
-        let absences = players.flat_map(|player| player.journal.borrow().absences.clone());
+        let absences = players.flat_map(|player| player.state.borrow().absences.clone());
         absences.filter(|absence| absence.from >= since).collect()
     }
 
-    /// Lets every match end. The audit finds those that don't.
+    /// Lets every match end. The script's check finds those that don't.
     pub async fn close(&mut self) {
         self.hall.is_closing.set(true);
         let all_gone = async {
-            while let Some(outcome) = self.playing.join_next().await {
+            while let Some(outcome) = self.playing.get_mut().join_next().await {
                 outcome.expect("a table's task");
             }
         };

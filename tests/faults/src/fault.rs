@@ -17,6 +17,10 @@ pub enum Fault {
     MatchPause,
     /// A match node is cut off from Redis past its time-out; what it sent arrives late
     MatchCutOff,
+    /// A match node is stopped for 1 s in every 1.25 s, until it hands over its matches
+    MatchStutter,
+    /// What Redis sends a match node is delayed by up to 1.5 s, until it hands over its matches
+    MatchLag,
     /// A presence node gets SIGTERM
     PresenceDrain,
     /// A presence node gets SIGKILL
@@ -27,6 +31,18 @@ pub enum Fault {
     PresencePause,
     /// A presence node is cut off from Redis until it has sent its clients elsewhere
     PresenceCutOff,
+    /// A presence node is stopped for 1 s in every 1.25 s, until it hands over its sockets
+    PresenceStutter,
+    /// What Redis sends a presence node is delayed by up to 1.5 s, until it hands over its sockets
+    PresenceLag,
+    /// A presence node gets SIGKILL and some players never return, while other faults come and go
+    NoReturn,
+    /// A presence node with no socket is stopped for 1 s in every 1.25 s
+    SpareStutter,
+    /// What Redis sends a presence node with no socket is delayed by up to 1.5 s
+    SpareLag,
+    /// The same, but only what comes over its subscription is delayed
+    SpareBusLag,
     /// Lobbies get SIGKILL before, after and around the write that starts a match
     LobbyKill,
     /// A lobby is paused as it starts a match; its write arrives after another lobby's
@@ -47,6 +63,8 @@ pub enum Fault {
     RedisRestart,
     /// A Redis primary gets SIGKILL, and a replica takes its place
     RedisFailover,
+    /// A Redis primary gets SIGKILL, and is started again just as a failover begins
+    RedisQuickRestart,
     /// A Redis primary is paused, and wakes; any replica has taken its place by then
     RedisPause,
     /// Half of the Redis Cluster's slots move
@@ -66,7 +84,8 @@ impl Fault {
 
     pub fn can_befall(self, topology: Topology) -> bool {
         match self {
-            RedisFailover => topology != Topology::Single,
+            RedisFailover | RedisQuickRestart => topology != Topology::Single,
+            NoReturn => topology == Topology::Single,
             RedisReshard => topology == Topology::Cluster,
             _ => true,
         }
@@ -75,8 +94,11 @@ impl Fault {
     /// The longest that a move may wait.
     pub fn resumes_within(self) -> Option<Duration> {
         match self {
-            MatchDrain | MatchJoin => Some(Duration::from_millis(300)),
+            MatchDrain | MatchJoin | SpareStutter | SpareLag | SpareBusLag => {
+                Some(Duration::from_millis(300))
+            }
             LobbyKill | LobbyPause | Outage | RedisEmpty | LogCut => None,
+            MatchStutter | MatchLag | PresenceStutter | PresenceLag => None,
             _ => Some(Duration::from_secs(3)),
         }
     }
@@ -88,12 +110,15 @@ impl Fault {
 
     /// Presence nodes close their sockets if Redis stays away, as it may on a busy machine.
     pub fn may_drop_sockets(self) -> bool {
-        self.shuts_a_door()
-            || matches!(self, RedisRestart | RedisFailover | RedisPause | RedisEmpty)
+        self.strikes_players_node()
+            || matches!(
+                self,
+                RedisRestart | RedisFailover | RedisQuickRestart | RedisPause | RedisEmpty
+            )
     }
 
     /// Whether a player who comes back may find a presence node that is not there.
-    pub fn shuts_a_door(self) -> bool {
+    pub fn strikes_players_node(self) -> bool {
         matches!(
             self,
             PresenceDrain
@@ -101,9 +126,17 @@ impl Fault {
                 | PresenceStall
                 | PresencePause
                 | PresenceCutOff
+                | PresenceStutter
+                | PresenceLag
+                | NoReturn
                 | Rollout
                 | Outage
         )
+    }
+
+    /// Whether it needs a presence node that no player is sent to.
+    pub fn needs_spare(self) -> bool {
+        matches!(self, SpareStutter | SpareLag | SpareBusLag | NoReturn)
     }
 
     pub fn loses_history(self) -> bool {
@@ -113,8 +146,9 @@ impl Fault {
     /// The services whose first node reaches Redis through a proxy.
     pub fn proxied(self) -> &'static [&'static str] {
         match self {
-            MatchCutOff => &["match"],
-            PresenceCutOff | LastEventLost => &["presence"],
+            MatchCutOff | MatchLag => &["match"],
+            SpareLag | SpareBusLag => &["spare"],
+            PresenceCutOff | PresenceLag | LastEventLost => &["presence"],
             SubscriptionDead => &["match", "presence"],
             LobbyKill | LobbyPause => &["lobby"],
             _ => &[],

@@ -1,27 +1,32 @@
 //! Strikes faults at real processes and real Redis while matches are played, and checks the
 //! promises from the players' side. It needs Linux, which answers on all of 127/8.
 //!
-//! A [`trial`] starts a [`deployment`] and a [`crowd`], lets one [`fault`] [`strike`], and has an
-//! [`audit`] of what each player's [`journal`] holds. `cargo test` does so with few matches, and
-//! ignores speeds. `tests/faults/run` does so at full size, and holds the speeds to their targets.
+//! A [`trial`] starts a [`deployment`] and a [`crowd`], and lets one [`fault`] [`strike`]. The
+//! checker of `picas_history` then judges what the players recorded, given the fault's [`windows`].
+//! `cargo test` does so with few matches, and ignores speeds. `tests/faults/run` does so at full
+//! size, and holds the speeds to their targets.
 
-mod audit;
 mod cheat;
 mod crowd;
+mod degrade;
 mod deployment;
 mod fault;
-mod journal;
+mod findings;
 mod player;
+mod probe;
 mod proxy;
 mod report;
 mod saboteur;
+mod script;
 mod soak;
-mod span;
+mod state;
 mod strike;
 mod table;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod waits;
+mod windows;
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -48,6 +53,9 @@ struct Cli {
     /// How many matches are live
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u16).range(2..))]
     matches: u16,
+    /// How many replicas must hold a write [default: as advised, all that a primary has]
+    #[arg(long)]
+    redis_replicas: Option<u32>,
     /// How long a player thinks
     #[arg(long, default_value = "1s", value_parser = humantime::parse_duration)]
     think: Duration,
@@ -92,7 +100,8 @@ async fn run(cli: Cli) -> bool {
             Kind::Sentinel => Topology::Sentinel,
             Kind::Cluster => Topology::Cluster,
         };
-        let servers = Servers::start(topology, false).await;
+        let mut servers = Servers::start(topology, false).await;
+        servers.replicas = cli.redis_replicas.unwrap_or(servers.replicas);
         has_passed &= match cli.command {
             None => strike_each(&cli, &servers).await,
             Some(Command::Soak { matches }) => {
@@ -102,11 +111,15 @@ async fn run(cli: Cli) -> bool {
             }
             Some(Command::Cheats) => {
                 let gains = cheat::try_each(&servers).await;
-                println!("| cheat | time earned beyond its allowance |\n|---|--:|");
-                gains
-                    .iter()
-                    .for_each(|(how, gain)| println!("| {how:?} | {} ms |", gain.as_millis()));
-                gains.iter().all(|(_, gain)| *gain <= audit::FAIR_WITHIN)
+                println!(
+                    "| cheat | time earned beyond its allowance | less stalls |\n|---|--:|--:|"
+                );
+                for gain in &gains {
+                    let [total, net] =
+                        [gain.total, gain.beyond_stalls].map(|time| time.as_millis());
+                    println!("| {:?} | {total} ms | {net} ms |", gain.cheat);
+                }
+                gains.iter().all(|gain| gain.total <= picas_history::TOLERANCE)
             }
         };
     }

@@ -6,18 +6,23 @@
 use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
+use std::time::Duration;
 
 use picas_system_tests::eventually;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep_until};
 
 const REDIS_HOST: &str = "127.0.0.1";
 
 /// A lobby names this table only in the write that starts a match.
 const SEATING: &str = ":table:starting";
+
+/// How many reads of one connection may be on their way. Past that, Redis has to wait.
+const READS_DELAYED: usize = 4096;
 
 /// What the network does once, at the right moment.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +50,8 @@ struct Wire {
     severed_below: Cell<u64>,
     deaf_below: Cell<u64>,
     trap: Cell<Option<Trap>>,
+    /// Of answers, and of pub/sub messages.
+    delays: Cell<(Duration, Duration)>,
 }
 
 impl Proxy {
@@ -57,9 +64,9 @@ impl Proxy {
         };
         let (bound, host) =
             hosts.into_iter().find_map(bind_all).expect("all of 127/8, as on Linux");
-        let (made, severed_below, deaf_below, trap) = Default::default();
+        let (made, severed_below, deaf_below, trap, delays) = Default::default();
         let is_held = watch::Sender::new(false);
-        let wire = Rc::new(Wire { host, made, is_held, severed_below, deaf_below, trap });
+        let wire = Rc::new(Wire { host, made, is_held, severed_below, deaf_below, trap, delays });
         let mut listeners = JoinSet::new();
         for listener in bound {
             listener.set_nonblocking(true).unwrap();
@@ -88,6 +95,11 @@ impl Proxy {
         self.wire.deaf_below.set(self.wire.made.get());
     }
 
+    /// From now on, Redis's answers and its pub/sub messages arrive this much later.
+    pub fn delay(&self, answers: Duration, messages: Duration) {
+        self.wire.delays.set((answers, messages));
+    }
+
     /// Sets a trap, and waits until it has sprung.
     pub async fn spring(&self, trap: Trap) {
         self.wire.trap.set(Some(trap));
@@ -113,11 +125,13 @@ impl Wire {
         let ((from_client, to_client), (from_server, to_server)) =
             (client.into_split(), server.into_split());
         // Neither waits for the other: a held command must arrive even if its sender has hung up.
-        let (up, down) = tokio::join!(
+        let (read, due) = mpsc::channel(READS_DELAYED);
+        let (up, down, delivered) = tokio::join!(
             self.carry_commands(from_client, to_server, number),
-            self.carry_answers(from_server, to_client, number)
+            self.carry_answers(from_server, read, number),
+            deliver(due, to_client)
         );
-        up.and(down)
+        up.and(down).and(delivered)
     }
 
     async fn carry_commands(
@@ -150,16 +164,18 @@ impl Wire {
     async fn carry_answers(
         &self,
         mut from: OwnedReadHalf,
-        mut to: OwnedWriteHalf,
+        to: mpsc::Sender<(Instant, Vec<u8>)>,
         number: u64,
     ) -> io::Result<()> {
         let (mut bytes, mut passed) = (Vec::with_capacity(1 << 16), Vec::new());
         while from.read_buf(&mut bytes).await? > 0 {
             self.await_passage().await;
-            let mut rest = &bytes[..];
+            let (of_answers, of_messages) = self.delays.get();
+            let (mut rest, mut delay) = (&bytes[..], of_answers);
             while let Some(length) = first_piece(rest) {
                 let piece;
                 (piece, rest) = rest.split_at(length);
+                delay = if piece.starts_with(PUSH) { of_messages } else { delay };
                 if !self.loses(piece, number) {
                     passed.extend_from_slice(piece);
                 }
@@ -170,8 +186,8 @@ impl Wire {
                 done += at + REDIS_HOST.len();
                 passed[done - REDIS_HOST.len()..done].copy_from_slice(self.host.as_bytes());
             }
-            to.write_all(&passed).await?;
-            passed.clear();
+            let answers = (Instant::now() + delay, std::mem::take(&mut passed));
+            to.send(answers).await.map_err(|_| io::ErrorKind::BrokenPipe)?;
         }
         Ok(())
     }
@@ -193,6 +209,20 @@ impl Wire {
     async fn await_passage(&self) {
         let _ = self.is_held.subscribe().wait_for(|is_held| !is_held).await;
     }
+}
+
+/// Writes each piece when it is due.
+async fn deliver(
+    mut pieces: mpsc::Receiver<(Instant, Vec<u8>)>,
+    mut to: OwnedWriteHalf,
+) -> io::Result<()> {
+    while let Some((due, bytes)) = pieces.recv().await {
+        if due > Instant::now() {
+            sleep_until(due).await;
+        }
+        to.write_all(&bytes).await?;
+    }
+    Ok(())
 }
 
 /// Begins a pub/sub message in RESP3: its kind, its channel and its payload follow.

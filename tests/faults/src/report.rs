@@ -3,18 +3,19 @@
 use std::fmt::{self, Write};
 use std::time::Duration;
 
-use crate::audit::{Findings, Violation};
 use crate::fault::Fault;
+use crate::findings::{Findings, Violation};
 
 /// A deadline is a part of play, and so may be as late as play may be.
-const REPRIEVE_WITHIN: Duration = Duration::from_secs(3);
+const MOST_OVERSTAY: Duration = Duration::from_secs(3);
 
 const VIOLATIONS_LISTED: usize = 20;
 
 pub const HEADING: &str = "\
-| fault | longest wait | target | worst overcharge | quitters late by | sockets dropped | back within \
+| fault | longest wait | target | worst overcharge | worst over-credit | latest deadline | quitters late by \
+| sockets dropped | back within \
 | matches checked | load average | verdict | remarks |
-|---|--:|--:|--:|--:|--:|--:|--:|--:|---|---|";
+|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|---|";
 
 pub struct Report {
     pub fault: Fault,
@@ -44,7 +45,7 @@ impl Report {
     pub fn missed_targets(&self) -> Vec<&'static str> {
         let figures = [
             ("wait", self.findings.longest_wait, self.fault.resumes_within()),
-            ("quitters", self.findings.reprieve, Some(REPRIEVE_WITHIN)),
+            ("quitters", self.findings.overstay, Some(MOST_OVERSTAY)),
             ("sockets", self.longest_absence.unwrap_or_default(), self.fault.sockets_back_within()),
         ];
         let missed =
@@ -65,7 +66,7 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Findings { matches, aborted, longest_wait, overcharge, reprieve, .. } = self.findings;
+        let Findings { matches, aborted, longest_wait, overcharge, overstay, .. } = self.findings;
         let ms = |time: Duration| format!("{} ms", time.as_millis());
         let verdict = match (self.violations.len(), self.missed_targets()) {
             (0, missed) if missed.is_empty() => "pass".to_owned(),
@@ -77,7 +78,9 @@ impl fmt::Display for Report {
             ms(longest_wait),
             self.fault.resumes_within().map(ms).unwrap_or_default(),
             ms(overcharge),
-            ms(reprieve),
+            ms(self.findings.over_credit),
+            ms(self.findings.deadline_delay),
+            ms(overstay),
             self.dropped.to_string(),
             self.longest_absence.map(ms).unwrap_or_default(),
             if aborted > 0 {

@@ -35,7 +35,7 @@ impl Saboteur {
         let settings = redis::Settings {
             address: picas.servers.redis.url().parse().unwrap(),
             prefix: picas.prefix.clone(),
-            replicas: picas.servers.replicas(),
+            replicas: picas.servers.replicas,
             ca_file: picas.servers.redis.ca_file(),
         };
         let (stop, stopped) = oneshot::channel();
@@ -54,14 +54,14 @@ impl Saboteur {
         saboteur
     }
 
-    /// Has one actor panic, and waits until its match is reloaded.
-    pub async fn strike(&self) {
+    /// Has one actor panic, and waits until its match is reloaded. Returns that match.
+    pub async fn strike(&self) -> MatchId {
         *self.notes.lock().unwrap() = Notes { is_armed: true, ..Notes::default() };
         eventually("the match to be reloaded", async || {
             let notes = self.notes.lock().unwrap();
             notes.victim.filter(|victim| notes.reloaded.contains(victim))
         })
-        .await;
+        .await
     }
 
     /// How many other matches have been reloaded since.

@@ -8,11 +8,11 @@ use futures_util::future::{join, join_all};
 use picas_system_tests::{PATIENCE, within};
 use tokio::time::{Instant, sleep};
 
-use crate::audit::{Audit, Blow};
 use crate::crowd::Hall;
 use crate::deployment::{Deployment, Plan, Servers};
+use crate::findings::Findings;
 use crate::report::load_average;
-use crate::span::Span;
+use crate::strike::Impact;
 use crate::table::{Habit, Table};
 
 const RETENTION: Duration = Duration::from_secs(2);
@@ -66,7 +66,7 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
     let playing = (0..tables).map(async |number| {
         sleep(THINK.mul_f64(2.0 * number as f64 / tables as f64)).await;
         while unplayed.get() > 0 {
-            let found = sit(&hall, number, &unplayed).await;
+            let found = sit(&picas, &hall, number, &unplayed).await;
             violations.borrow_mut().extend(found);
         }
     });
@@ -78,10 +78,7 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
             samples.push(sample().await);
         }
     };
-    tokio::select! {
-        _ = join(join_all(playing), sampling) => {}
-        () = hall.stalls.keep_watching() => {}
-    }
+    join(join_all(playing), sampling).await;
 
     let (deadline, subscriptions) = (Instant::now() + PATIENCE, samples[0].subscriptions);
     let is_bare = |it: &Sample| {
@@ -109,18 +106,23 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
 }
 
 /// Two new guests play a few matches and leave. Returns what was wrong with those.
-async fn sit(hall: &Hall, number: usize, unplayed: &Cell<usize>) -> Vec<String> {
-    let table = within("two guests", Table::lay(hall, number, Habit::Steady)).await;
+async fn sit(
+    picas: &Deployment,
+    hall: &Hall,
+    number: usize,
+    unplayed: &Cell<usize>,
+) -> Vec<String> {
+    let laying = Table::lay(&hall.api, &hall.socket_urls, number, Habit::Steady);
+    let table = within("two guests", laying).await;
     for _ in 0..MATCHES_PER_TABLE {
         let Some(left) = unplayed.get().checked_sub(1) else { break };
         unplayed.set(left);
         within("a match", table.play(hall)).await;
     }
-    let now = Instant::now();
-    let none = Blow { span: Span::since(now), servable: now, frozen: None, loses_history: false };
-    let mut audit = Audit::new(none, &hall.stalls);
-    audit.examine(&table);
-    audit.findings.violations.into_iter().map(|it| format!("{}\n{}", it.what, it.story)).collect()
+    let (mut impact, mut findings) = (Impact::none(), Findings::default());
+    impact.windows.add_stalls(picas, &hall.stalls, table.laid);
+    findings.add_table(&table, &impact);
+    findings.violations.into_iter().map(|it| format!("{}\n{}", it.what, it.story)).collect()
 }
 
 impl Sample {

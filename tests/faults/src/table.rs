@@ -1,28 +1,37 @@
 //! Two players, and the matches that they play.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
 use std::time::Duration;
 
+use picas_client::Api;
+use picas_history::History;
 use picas_protocol::{Command, Digits, ErrorCode, Format, MatchId, Terms};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::crowd::Hall;
-use crate::journal::{Journal, Move, Prompt};
+use crate::crowd::{Hall, POLL};
 use crate::player::Player;
-use crate::span::Span;
+use crate::state::{MatchState, Move, PlayerState, Prompt};
 
-/// Outlasts any match's thinking. A fault that is not given back shows in the audit.
+/// Outlasts any match's thinking. A fault that is not given back shows in the checker.
 const CLOCK: Duration = Duration::from_secs(60);
+
+/// Outlasts the wait for a dropped player, and the grace after it.
+const LONG_CLOCK: Duration = Duration::from_secs(600);
 
 /// The least that the rules allow.
 pub const SHORT_CLOCK: Duration = Duration::from_secs(5);
 
 /// Long enough that the fault finds the player away, and well inside the grace.
-pub const STEP_OUT: Duration = Duration::from_secs(1);
+const STEP_OUT: Duration = Duration::from_secs(1);
+
+/// How long after their clock has run out a late resignation is sent.
+const RESIGNS_LATE_BY: Duration = Duration::from_secs(1);
 
 const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
-/// What the table's first player does, just before the fault. The second always plays on.
+/// What the table's first player does at their first turn. The second always plays on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Habit {
     Steady,
@@ -31,50 +40,101 @@ pub enum Habit {
     Leaves,
     /// Drops their socket, and tries to come back during the fault.
     StepsOut,
+    Resigns,
+    /// Idles, and resigns just after their clock has run out.
+    ResignsLate,
+    /// Idles on the first presence node, and knows no other to go to when that dies.
+    Stranded,
+}
+
+impl Habit {
+    pub fn is_gone_at_the_end(self) -> bool {
+        matches!(self, Self::Leaves | Self::Stranded)
+    }
+
+    /// Whether the first player loses without a guess.
+    pub fn quits(self) -> bool {
+        !matches!(self, Self::Steady | Self::StepsOut)
+    }
 }
 
 pub struct Table {
     pub habit: Habit,
     pub players: [Player; 2],
+    pub history: Rc<RefCell<History>>,
+    /// When the history begins.
+    pub laid: Instant,
     pub matches: RefCell<Vec<Pairing>>,
     /// When the first player left or stepped out.
     pub left: Cell<Option<Instant>>,
+    /// From the first player's resignation to its answer.
+    pub resignation: Cell<Option<Range<Instant>>>,
+    pub has_finished: Cell<bool>,
     /// Whether the habit has shown itself; for a steady table, whether a guess has been made.
     pub is_set: Cell<bool>,
     pub acknowledged: Cell<usize>,
-    /// Commands that should have been carried out.
+    /// Offers and acceptances that should have been carried out.
     pub refusals: RefCell<Vec<String>>,
 }
 
-#[derive(Clone, Copy)]
 pub struct Pairing {
     pub id: MatchId,
     /// From the offer to the answer to its acceptance.
-    pub took: Span,
+    pub took: Range<Instant>,
+}
+
+/// One match of a table. Arrays are by player, and not by seat.
+pub struct Played<'a> {
+    pub table: &'a Table,
+    pub pairing: &'a Pairing,
+    pub players: [&'a PlayerState; 2],
+    pub sides: [&'a MatchState; 2],
 }
 
 impl Table {
     /// Every four tables have their players on two presence nodes in all four ways.
-    pub async fn lay(hall: &Hall, number: usize, habit: Habit) -> Self {
-        let arrive = |home| Player::arrive(&hall.api, &hall.socket_urls, home);
-        let players = tokio::join!(arrive(number % 2), arrive((number + number / 2 + 1) % 2));
-        Self::of(players.into(), habit)
-    }
-
-    pub fn of(players: [Player; 2], habit: Habit) -> Self {
-        let (matches, left, is_set, acknowledged, refusals) = Default::default();
-        Self { habit, players, matches, left, is_set, acknowledged, refusals }
+    pub async fn lay(api: &Api, socket_urls: &[String], number: usize, habit: Habit) -> Self {
+        let laid = Instant::now();
+        let history = Rc::new(RefCell::new(History::new(laid)));
+        let arrive = |urls, home| Player::arrive(api, urls, home, history.clone());
+        let (first, second) = match habit {
+            Habit::Stranded => (arrive(&socket_urls[..1], 0), arrive(socket_urls, 1)),
+            _ => (
+                arrive(socket_urls, number % 2),
+                arrive(socket_urls, (number + number / 2 + 1) % 2),
+            ),
+        };
+        let players = tokio::join!(first, second).into();
+        let (matches, left, resignation, has_finished, is_set, acknowledged, refusals) =
+            Default::default();
+        Self {
+            habit,
+            players,
+            history,
+            laid,
+            matches,
+            left,
+            resignation,
+            has_finished,
+            is_set,
+            acknowledged,
+            refusals,
+        }
     }
 
     /// Plays one match to its end. False if it could not be started.
     pub async fn play(&self, hall: &Hall) -> bool {
-        let clock = if self.habit == Habit::Idles { SHORT_CLOCK } else { CLOCK };
+        let clock = match self.habit {
+            Habit::Idles | Habit::ResignsLate => SHORT_CLOCK,
+            Habit::Stranded => LONG_CLOCK,
+            _ => CLOCK,
+        };
         let Some(id) = self.pair(clock).await else { return false };
         hall.started.update(|count| count + 1);
         let secrets = [code(), code()];
         let rounds = rand::random_range(hall.rounds.clone());
         let side = |who| self.play_side(hall, id, who, &secrets, rounds);
-        tokio::join!(side(0), side(1), self.step_out(id));
+        tokio::join!(side(0), side(1), self.step_out(hall, id));
         true
     }
 
@@ -88,7 +148,7 @@ impl Table {
             match self.players[1].call(Command::Accept { offer: offer.to_string() }).await {
                 Ok(done) => {
                     let id = done.r#match.expect("an accepted offer names its match");
-                    self.matches.borrow_mut().push(Pairing { id, took: Span::since(began) });
+                    self.matches.borrow_mut().push(Pairing { id, took: began..Instant::now() });
                     return Some(id);
                 }
                 Err(why) if why.code() == Some(ErrorCode::OwnerAway) => {
@@ -112,13 +172,20 @@ impl Table {
     ) {
         let player = &self.players[who];
         for number in 0.. {
-            let Some(prompt) = player.until(|journal| prompt(journal, id, number)).await else {
+            let Some(prompt) = player.until(|state| state.prompt(id, number)).await else {
                 return;
             };
-            if who == 0 && number == 1 && matches!(self.habit, Habit::Idles | Habit::Leaves) {
-                return self.quit(id).await;
+            let mut thinks_from = prompt.seen;
+            if who == 0 && number == 1 && self.habit.quits() {
+                return self.quit(id, prompt).await;
             }
-            sleep_until(prompt.seen + hall.think.mul_f64(rand::random_range(0.75..1.25))).await;
+            if who == 0 && number == 1 && self.habit == Habit::StepsOut {
+                while self.left.get().is_none() {
+                    sleep(POLL).await;
+                }
+                thinks_from = Instant::now();
+            }
+            sleep_until(thinks_from + hall.think.mul_f64(rand::random_range(0.75..1.25))).await;
             let is_time = match self.habit {
                 Habit::Steady => {
                     hall.is_closing.get() || number >= rounds && !hall.is_holding.get()
@@ -131,7 +198,7 @@ impl Table {
                 _ => std::iter::repeat_with(code).find(|it| *it != secrets[1 - who]).unwrap(),
             };
             if !self.make_move(player, id, prompt, digits).await {
-                player.until(|journal| journal.accounts[&id].ended).await;
+                player.until(|state| state.matches[&id].ended).await;
                 return;
             }
             if self.habit == Habit::Steady && number > 0 {
@@ -152,40 +219,50 @@ impl Table {
             0 => Command::Ready { r#match, secret: typed },
             number => Command::Guess { r#match, index: number as u64 - 1, digits: typed },
         };
-        let made = Move { digits, thought: Span::since(prompt.seen), acknowledged: None };
-        player.journal.send_modify(|it| it.accounts.get_mut(&id).unwrap().moves.push(made));
-        match player.call(command).await {
-            Ok(_) => {
-                self.acknowledged.update(|count| count + 1);
-                player.journal.send_modify(|journal| {
-                    let made = &mut journal.accounts.get_mut(&id).unwrap().moves[prompt.number];
-                    made.acknowledged = Some(Instant::now());
-                });
-                return true;
-            }
-            // The audit judges how the match ended.
-            Err(why)
-                if matches!(why.code(), Some(ErrorCode::MatchOver | ErrorCode::NoSuchMatch)) => {}
-            Err(why) => self.refuse(&format!("move {} in {id}", prompt.number), why),
+        let made = Move { digits, sent: Instant::now(), acknowledged: None };
+        player.state.send_modify(|state| state.matches.get_mut(&id).unwrap().moves.push(made));
+        let answer = player.call(command).await;
+        if answer.is_ok() {
+            self.acknowledged.update(|count| count + 1);
+            player.state.send_modify(|state| {
+                let made = &mut state.matches.get_mut(&id).unwrap().moves[prompt.number];
+                made.acknowledged = Some(Instant::now());
+            });
         }
-        false
+        // The checker judges a refusal.
+        answer.is_ok()
     }
 
-    async fn quit(&self, id: MatchId) {
+    async fn quit(&self, id: MatchId, prompt: Prompt) {
+        let player = &self.players[0];
         if self.habit == Habit::Leaves {
             self.left.set(Some(Instant::now()));
-            self.players[0].leave();
+            player.leave();
             self.await_absence(id).await;
         }
         self.is_set.set(true);
-        if self.habit == Habit::Idles {
-            self.players[0].until(|journal| journal.accounts[&id].ended).await;
+        if self.habit == Habit::ResignsLate {
+            let runs_out = prompt.seen + Duration::from_millis(prompt.clock_ms);
+            sleep_until(runs_out + RESIGNS_LATE_BY).await;
+        }
+        if matches!(self.habit, Habit::Resigns | Habit::ResignsLate) {
+            let sent = Instant::now();
+            // The checker judges the answer.
+            let _ = player.call(Command::Resign { r#match: id.to_string() }).await;
+            self.resignation.set(Some(sent..Instant::now()));
+        }
+        if !self.habit.is_gone_at_the_end() {
+            player.until(|state| state.matches[&id].ended).await;
         }
     }
 
-    async fn step_out(&self, id: MatchId) {
+    async fn step_out(&self, hall: &Hall, id: MatchId) {
         if self.habit == Habit::StepsOut {
-            self.players[0].until(|journal| prompt(journal, id, 1)).await;
+            self.players[0].until(|state| state.prompt(id, 1)).await;
+            self.is_set.set(true);
+            while !hall.may_step_out.get() {
+                sleep(POLL).await;
+            }
             self.left.set(Some(Instant::now()));
             self.players[0].step_out(STEP_OUT).await;
             self.await_absence(id).await;
@@ -195,10 +272,10 @@ impl Table {
 
     /// Waits until the second player has been told that the first is away, or has seen them move.
     async fn await_absence(&self, id: MatchId) {
-        let is_over = |journal: &Journal| {
-            let account = journal.accounts.get(&id)?;
-            let rival = &account.view.seats[1 - account.seat()];
-            (rival.grace_left_ms.is_some() || rival.row_count > 0 || account.ended.is_some())
+        let is_over = |state: &PlayerState| {
+            let side = state.matches.get(&id)?;
+            let rival = &side.view.seats[1 - side.seat()];
+            (rival.grace_left_ms.is_some() || rival.row_count > 0 || side.ended.is_some())
                 .then_some(())
         };
         self.players[1].until(is_over).await;
@@ -206,15 +283,6 @@ impl Table {
 
     fn refuse(&self, what: &str, why: picas_client::Error) {
         self.refusals.borrow_mut().push(format!("{what} was refused: {why}"));
-    }
-}
-
-/// The call for a move of this number, or `Some(None)` once the match has ended.
-pub fn prompt(journal: &Journal, id: MatchId, number: usize) -> Option<Option<Prompt>> {
-    let account = journal.accounts.get(&id)?;
-    match account.ended {
-        Some(_) => Some(None),
-        None => account.prompt.filter(|prompt| prompt.number >= number).map(Some),
     }
 }
 

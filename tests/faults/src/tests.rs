@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use futures_util::{StreamExt, stream};
+use picas_history::TOLERANCE;
 use picas_system_tests::{Peer, Signal, eventually};
 use picas_test_servers::Topology;
 use serde_json::json;
@@ -25,7 +26,7 @@ const SMALL: Size =
 /// Trials mostly wait, so those that leave Redis alone share it.
 const TRIALS_AT_ONCE: usize = 2;
 
-/// Room for a busy machine's real stalls. A cheat that worked would earn half of its clock or more.
+/// Measured stalls excuse no more than this, since a cheat might be what causes them.
 const MOST_EARNED: Duration = Duration::from_secs(2);
 
 /// A sixth of what proxies usually allow a silent socket.
@@ -51,11 +52,26 @@ fn every_fault_in_every_topology() {
 async fn every_fault(topology: Topology) {
     use Fault::*;
     let servers = Servers::start(topology, false).await;
-    let faults = Fault::value_variants().iter().copied().filter(|it| it.can_befall(topology));
+    let is_run = |fault: &Fault| match fault {
+        // It takes over a minute, and is left to the full run.
+        NoReturn => false,
+        // These take long, and so each is struck in one topology.
+        SpareStutter | SpareLag | SpareBusLag | MatchLag => topology == Topology::Single,
+        PresenceLag | MatchStutter => topology == Topology::Sentinel,
+        PresenceStutter => topology == Topology::Cluster,
+        _ => fault.can_befall(topology),
+    };
+    let faults = Fault::value_variants().iter().copied().filter(is_run);
     let (on_redis, on_nodes): (Vec<_>, Vec<_>) = faults.partition(|fault| {
         matches!(
             fault,
-            SubscriptionCut | RedisRestart | RedisFailover | RedisPause | RedisReshard | RedisEmpty
+            SubscriptionCut
+                | RedisRestart
+                | RedisFailover
+                | RedisQuickRestart
+                | RedisPause
+                | RedisReshard
+                | RedisEmpty
         )
     });
     let trials = stream::iter(on_nodes).map(|fault| trial::run(&servers, fault, SMALL));
@@ -98,7 +114,9 @@ fn a_client_cannot_earn_time() {
     on_one_thread(async {
         let gains = cheat::try_each(&Servers::start(Topology::Single, false).await).await;
         println!("{gains:?}");
-        assert!(gains.iter().all(|(_, gain)| *gain < MOST_EARNED), "{gains:?}");
+        for gain in gains {
+            assert!(gain.beyond_stalls <= TOLERANCE && gain.total < MOST_EARNED, "{gain:?}");
+        }
     });
 }
 

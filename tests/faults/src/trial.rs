@@ -1,31 +1,35 @@
 //! One fault, from a new deployment to its report.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use picas_system_tests::eventually;
+use picas_test_servers::Topology;
+use tokio::time::Instant;
 
-use crate::audit::{Audit, Findings, Violation, confirm};
 use crate::crowd::{Crowd, Hall};
 use crate::deployment::{Deployment, Plan, Servers};
 use crate::fault::Fault;
+use crate::findings::{Findings, Violation};
+use crate::on_one_thread;
 use crate::report::Report;
 use crate::saboteur::Saboteur;
-use crate::strike::Strike;
+use crate::script::confirm;
+use crate::strike::{Impact, Strike};
 use crate::table::Habit;
 
 /// Shorter than the faults, so that one that is not given back is fatal.
 const GRACE: Duration = Duration::from_secs(4);
-
-/// For so many steady tables there is one of each other habit, and at least one on each node.
-const STEADY_PER_ODD: usize = 50;
-const FEWEST_ODD: usize = 2;
 
 /// With fewer matches, any spread over three nodes could be chance.
 const FEWEST_TO_SPREAD: usize = 90;
 
 /// Enough to span the return of a node that wakes, and the start of a match after an abort.
 const MOVES_AFTER: usize = 5;
+
+/// A credit this large is for the pause of Redis, and not for a stall of a busy machine.
+const LARGE_CREDIT_MS: u64 = 2_000;
 
 const HTTP_AT_ONCE: usize = 32;
 
@@ -40,9 +44,12 @@ pub struct Size {
     pub outage: Duration,
 }
 
-/// A trial that panics is reported as a violation, so that the next can still run.
+/// Each trial has a thread of its own, since starting and killing one's processes would block the
+/// players of another. One that panics is reported as a violation, so that the next can still run.
 pub async fn run(servers: &Servers, fault: Fault, size: Size) -> Report {
-    let outcome = tokio::task::spawn_local(conduct(servers.clone(), fault, size)).await;
+    let servers = servers.clone();
+    let trial = move || on_one_thread(conduct(servers, fault, size));
+    let outcome = tokio::task::spawn_blocking(trial).await;
     outcome.unwrap_or_else(|panic| {
         let violations = vec![Violation::from(panic.to_string())];
         Report::new(fault, Findings { violations, ..Findings::default() })
@@ -52,24 +59,30 @@ pub async fn run(servers: &Servers, fault: Fault, size: Size) -> Report {
 async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
     let plan = Plan { proxied: fault.proxied(), ..Plan::with_grace(GRACE) };
     let mut picas = Deployment::start(&servers, plan).await;
+    if fault.needs_spare() {
+        picas.add("spare").await;
+    }
     let saboteur = (fault == Fault::ActorPanic).then(|| Saboteur::join(&picas));
+    let (saboteur, started) = (saboteur.as_ref(), Instant::now());
     let mut crowd = gather(&picas, fault, size).await;
 
-    let (saboteur, outage) = (saboteur.as_ref(), size.outage);
+    let (outage, impact, (complaints, remark)) = (size.outage, Impact::none(), Default::default());
     let mut strike =
-        Strike { picas: &mut picas, crowd: &crowd, saboteur, outage, remark: String::new() };
-    let mut blow = strike.deal(fault).await;
-    let remark = strike.remark;
+        Strike { picas: &mut picas, crowd: &crowd, saboteur, outage, impact, complaints, remark };
+    strike.deal(fault).await;
+    let Strike { mut impact, complaints, remark, .. } = strike;
     let has_resumed = crowd.await_moves(MOVES_AFTER).await;
     crowd.close().await;
 
-    let absences = crowd.absences_since(blow.span.from);
-    blow.span.until = absences.iter().filter_map(|it| it.until).fold(blow.span.until, Ord::max);
-    let mut audit = Audit::new(blow, &crowd.hall.stalls);
-    crowd.tables().iter().for_each(|table| audit.examine(table));
-    let Audit { mut findings, ends, .. } = audit;
+    let absences = crowd.absences_since(impact.span.start);
+    let returns = absences.iter().filter_map(|absence| absence.until);
+    impact.span.end = returns.fold(impact.span.end, Ord::max);
+    impact.windows.add_stalls(&picas, &crowd.hall.stalls, started);
+    let mut findings = Findings::default();
+    findings.violations.extend(complaints.into_iter().map(Violation::from));
+    crowd.tables().iter().for_each(|table| findings.add_table(table, &impact));
     let api = picas.api();
-    let confirmations = stream::iter(&ends).map(|end| confirm(&api, end));
+    let confirmations = stream::iter(&findings.ends).map(|end| confirm(&api, end));
     let doubts: Vec<_> = confirmations.buffer_unordered(HTTP_AT_ONCE).collect().await;
     findings.violations.extend(doubts.into_iter().flatten());
 
@@ -77,11 +90,20 @@ async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
         |is_due: bool, what: String| findings.violations.extend(is_due.then(|| what.into()));
     complain(!has_resumed, "play did not resume at every table".into());
     let (dropped, bystanders) = (absences.len(), saboteur.map_or(0, Saboteur::bystanders));
-    // A node that can't hear sends those who wait for their match to one that can.
-    let undue =
-        absences.iter().filter(|it| it.was_playing || fault != Fault::SubscriptionDead).count();
-    complain(undue > 0 && !fault.may_drop_sockets(), format!("{undue} sockets dropped"));
+    complain(dropped > 0 && !fault.may_drop_sockets(), format!("{dropped} sockets dropped"));
     complain(bystanders > 0, format!("{bystanders} other matches were reloaded"));
+    // Elsewhere a failover may also move matches or drop sockets, which are causes of their own.
+    if fault == Fault::RedisPause && servers.topology == Topology::Single {
+        for (habit, whose) in
+            [(Habit::Steady, "moves that were held up"), (Habit::Leaves, "absent players")]
+        {
+            let causes = causes_of_large_credits(&crowd, habit);
+            complain(
+                causes != ["outage"],
+                format!("the credits for {whose} had the causes {causes:?}"),
+            );
+        }
+    }
     add_logs(&picas, &mut findings.violations);
 
     let longest_absence = absences.iter().filter_map(|it| Some(it.until? - it.from)).max();
@@ -91,11 +113,11 @@ async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
 /// Returns when the steady tables are in full play, and the odd ones have just shown their habits.
 async fn gather(picas: &Deployment, fault: Fault, size: Size) -> Crowd {
     let rounds = if matches!(fault, Fault::LobbyKill | Fault::LobbyPause) { 1..=2 } else { 2..=10 };
-    let mut crowd = Crowd::new(Hall::new(picas, size.think, rounds));
+    let hall = Hall::new(picas, size.think, rounds);
     // No match may be ending or starting as history is lost, or nobody could say what is due.
-    crowd.hall.is_holding.set(fault.loses_history());
+    hall.is_holding.set(fault.loses_history());
     let fewest = if fault == Fault::MatchJoin { FEWEST_TO_SPREAD } else { 0 };
-    crowd.invite(size.matches.max(fewest), Habit::Steady);
+    let crowd = Crowd::new(hall, size.matches.max(fewest));
     crowd.await_set().await;
     eventually("the first match node to have a match", async || {
         (picas.metric("match", "picas_matches_live").await[0] > 0.0).then_some(())
@@ -103,17 +125,35 @@ async fn gather(picas: &Deployment, fault: Fault, size: Size) -> Crowd {
     .await;
 
     if !fault.loses_history() {
-        let count = (size.matches / STEADY_PER_ODD).max(FEWEST_ODD);
-        crowd.invite(count, Habit::Idles);
-        crowd.invite(count, Habit::Leaves);
-        crowd.invite(if fault.shuts_a_door() { 0 } else { count }, Habit::StepsOut);
+        crowd.invite_odd(Habit::Idles);
+        crowd.invite_odd(Habit::Leaves);
+        if fault == Fault::NoReturn {
+            crowd.invite_odd(Habit::Stranded);
+        } else if !fault.strikes_players_node() {
+            crowd.invite_odd(Habit::StepsOut);
+        }
         crowd.await_set().await;
+        crowd.step_out().await;
     }
     crowd
 }
 
+/// The different causes that were told to the second players of these tables.
+fn causes_of_large_credits(crowd: &Crowd, habit: Habit) -> Vec<String> {
+    let mut causes = BTreeSet::new();
+    for table in crowd.tables().iter().filter(|table| table.habit == habit) {
+        let state = table.players[1].state.borrow();
+        let credits = state.matches.values().flat_map(|side| &side.credits);
+        causes.extend(
+            credits.filter(|(ms, _)| *ms >= LARGE_CREDIT_MS).map(|(_, cause)| cause.clone()),
+        );
+    }
+    causes.into_iter().collect()
+}
+
 fn add_logs(picas: &Deployment, violations: &mut [Violation]) {
-    for (place, Violation { id, story, .. }) in violations.iter_mut().enumerate() {
+    let of_matches = violations.iter_mut().filter(|violation| violation.id.is_some());
+    for (place, Violation { id, story, .. }) in of_matches.enumerate() {
         let Some(id) = id.filter(|_| place < STORIES_TOLD) else {
             story.clear();
             continue;

@@ -1,15 +1,20 @@
 //! Processes stopped in the middle of a match, and started again.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use picas_system_tests::{Peer, Signal, eventually};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::deployment::{Deployment, Plan, Shape};
 use crate::duel::{Duel, terms};
 
 /// Longer than the grace, and than the whole clock, of the match that must survive it.
 const DOWNTIME: Duration = Duration::from_secs(9);
+
+/// How much too much a crash that no process survives may give back, and how exact a credit is.
+const CRASH_TOLERANCE_MS: i64 = 3_000;
+const TOLERANCE_MS: i64 = 500;
 
 #[tokio::test]
 async fn embedded_a_match_outlives_sigkill_and_the_downtime_is_not_charged() {
@@ -83,6 +88,67 @@ async fn after_sigkill_a_players_clock_stands_still_until_they_are_back() {
     let clock = |message: &Value| message["clocks_ms"][duel.seat_a].as_u64().unwrap();
     assert!(clock(&back) + 500 >= clock(&excused), "{excused} then {back}");
     assert_eq!(back["running"][duel.seat_a], true);
+}
+
+#[tokio::test]
+async fn a_crash_during_a_long_think_gives_back_little_more_than_it_took_and_says_how_much() {
+    let folder = TempDir::new().unwrap();
+    let plan = Plan::new(Shape::Embedded).with("data-dir", folder.path().to_str().unwrap());
+    let mut picas = plan.start().await;
+    let mut duel = Duel::playing(&picas, terms()).await;
+    let (id, seat) = (duel.id.clone(), duel.seat_a);
+    let clock = |message: &Value| message["clocks_ms"][seat].as_i64().unwrap();
+    let ms_since = |instant: Instant| instant.elapsed().as_millis() as i64;
+    tokio::time::sleep(Duration::from_secs(8)).await;
+
+    let (asked, before) = (Instant::now(), clock(&duel.a.watch(&id).await));
+    let answered = Instant::now();
+    picas.node_mut("match", 0).kill().await;
+    let least_at_the_kill = before - ms_since(asked);
+    tokio::time::sleep(Duration::from_millis(300)).await;
+    picas.node_mut("match", 0).restart().await;
+
+    // The mover comes back well after the rival, so that the wait for them is a part of the credit.
+    duel.b = picas.connect(&duel.b.guest(), 0).await;
+    duel.b.view(&id).await;
+    tokio::time::sleep(Duration::from_secs(1)).await;
+    let returning = Instant::now();
+    duel.a = picas.connect(&duel.a.guest(), 0).await;
+    let after = clock(&duel.a.view(&id).await);
+    assert!(
+        after + ms_since(returning) >= least_at_the_kill && after <= before + CRASH_TOLERANCE_MS,
+        "the clock went from {before} to {after} ms"
+    );
+
+    // With no credit the clock would have run all along. When it was read is known only so well.
+    let shortest = ms_since(answered);
+    duel.a.ok(duel.guess(0, Duel::SECRET_B)).await;
+    let longest = ms_since(asked);
+    let gained = clock(&duel.both("guessed").await) - before;
+    let given = gained + shortest - TOLERANCE_MS..=gained + longest + TOLERANCE_MS;
+
+    duel.both("ended").await;
+    let timeline = picas.get(&format!("matches/{id}/timeline")).await.json(200);
+    let entries = timeline["entries"].as_array().unwrap();
+    let in_timeline = credit_in(entries, seat);
+    assert!(given.contains(&in_timeline), "{given:?} ms were given, but {timeline}");
+    let told = [&duel.a, &duel.b].map(|peer| credit_in(peer.heard(), seat));
+    assert_eq!(told, [in_timeline; 2], "the mover and the rival, against {timeline}");
+
+    let report = picas.tool(&["inspect", &id]).await.1.stdout();
+    let row = report.lines().find(|line| line.contains(duel.a.guest().id())).unwrap();
+    let credited = format!("{}.{:03}s", in_timeline / 1000, in_timeline % 1000);
+    assert_eq!(row.split_whitespace().nth(4), Some(&*credited), "{report}");
+
+    let counted = picas.node("match", 0).metric("picas_time_given_back_seconds_total").await;
+    let of_both = in_timeline + credit_in(entries, duel.seat_b);
+    assert_eq!((counted * 1000.0).round() as i64, of_both, "the metric, against {timeline}");
+}
+
+/// The sum of a seat's credits, in frames or in the entries of a timeline.
+fn credit_in(events: &[Value], seat: usize) -> i64 {
+    let credits = events.iter().filter(|event| event["type"] == "clocks" && event["seat"] == seat);
+    credits.map(|credit| credit["credit_ms"].as_i64().unwrap()).sum()
 }
 
 #[tokio::test]

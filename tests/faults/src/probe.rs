@@ -1,0 +1,68 @@
+//! Measures when a server process did not run.
+//!
+//! On a busy machine a process can go without a core for a long time. That is a real fault, which
+//! gives time back and delays deadlines, so the checker has to be told of it.
+
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use picas_history::Stalls;
+use tokio::time::Instant;
+
+const ASK_EVERY: Duration = Duration::from_millis(50);
+
+/// A longer gap between two answers is a stall. The server takes a shorter delay for ordinary
+/// latency, so every stall that it gives back is seen here.
+pub const SLOW_ANSWER: Duration = Duration::from_millis(150);
+
+/// After this the stall is noted and the question asked again, so a long one shows while it lasts.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(1);
+
+/// It asks from a thread of its own, which stops when this is dropped.
+pub struct Probe {
+    pub stalls: Stalls,
+    _stop: mpsc::Sender<()>,
+}
+
+impl Probe {
+    /// A node answers this route on the thread that does all its work.
+    pub fn of_node(admin: SocketAddr) -> Self {
+        Self::start(admin, "GET /livez HTTP/1.1\r\nhost: localhost\r\n\r\n")
+    }
+
+    /// A Redis that wants TLS or a password refuses this, which shows as well that it runs.
+    pub fn of_redis(port: u16) -> Self {
+        Self::start(([127, 0, 0, 1], port).into(), "PING\r\n")
+    }
+
+    fn start(address: SocketAddr, question: &'static str) -> Self {
+        let (stalls, (stop, stopped)) = (Stalls::default(), mpsc::channel());
+        let probe = Self { stalls: stalls.clone(), _stop: stop };
+        std::thread::spawn(move || {
+            let (mut connection, mut answered) = (None, Instant::now());
+            while stopped.recv_timeout(ASK_EVERY) == Err(RecvTimeoutError::Timeout) {
+                // A dead process refuses at once. That is no stall: the trial knows what it killed.
+                connection = ask(connection, address, question).ok();
+                if answered.elapsed() > SLOW_ANSWER {
+                    stalls.add(answered);
+                }
+                answered = Instant::now();
+            }
+        });
+        probe
+    }
+}
+
+/// Returns the connection, for the next question.
+fn ask(open: Option<TcpStream>, address: SocketAddr, question: &str) -> io::Result<TcpStream> {
+    let connect = || TcpStream::connect_timeout(&address, GIVE_UP_AFTER);
+    let mut connection = open.map_or_else(connect, Ok)?;
+    connection.set_read_timeout(Some(GIVE_UP_AFTER))?;
+    connection.write_all(question.as_bytes())?;
+    match connection.read(&mut [0; 1024])? {
+        0 => Err(io::ErrorKind::UnexpectedEof.into()),
+        _ => Ok(connection),
+    }
+}

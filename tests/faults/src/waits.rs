@@ -1,0 +1,42 @@
+//! How long players waited. These are speeds, which only a full run holds to targets.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::state::PlayerState;
+use crate::strike::Impact;
+use crate::table::{Habit, Played};
+
+/// The longest wait of a pairing or a move. It is counted from when the match could be served, and
+/// from the last attempt to connect of any player whom it needs.
+pub fn longest(played: &Played, servable: Instant) -> Duration {
+    let (mut longest, players) = (Duration::ZERO, &played.players);
+    let mut note = |from: Instant, until: Instant, needed: &[&PlayerState]| {
+        let losses = needed.iter().flat_map(|player| &player.losses);
+        let from = losses.copied().filter(|&lost| lost < until).fold(from, Instant::max);
+        longest = longest.max(until - from.max(servable));
+    };
+    for (who, side) in played.sides.iter().enumerate() {
+        note(played.pairing.took.start, side.began, players);
+        for (number, made) in side.moves.iter().enumerate() {
+            let answered = made.acknowledged.or(side.ended);
+            note(made.sent, answered.unwrap_or(made.sent), &players[who..=who]);
+            let seen = played.sides[1 - who].sightings.get(number);
+            note(made.sent, seen.copied().unwrap_or(made.sent), players);
+        }
+    }
+    longest
+}
+
+/// How long an idler or a leaver outlasted their time and the whole of the fault's.
+pub fn overstay(played: &Played, impact: &Impact) -> Duration {
+    let [quitter, rival] = played.sides;
+    let (from, allowed_ms) = match (played.table.habit, quitter.prompt, played.table.left.get()) {
+        (Habit::Idles, Some(prompt), _) => (prompt.seen, prompt.clock_ms),
+        (Habit::Leaves, _, Some(left)) => (left, rival.view.grace_ms),
+        _ => return Duration::ZERO,
+    };
+    let due = from + Duration::from_millis(allowed_ms) + (impact.span.end - impact.span.start);
+    rival.ended.map_or(Duration::ZERO, |ended| ended - due)
+}
