@@ -21,6 +21,8 @@ pub enum Fault {
     MatchStutter,
     /// What Redis sends a match node is delayed by up to 1.5 s, until it hands over its matches
     MatchLag,
+    /// As `match-lag`, but only what comes over its subscription is delayed
+    MatchBusLag,
     /// A presence node gets SIGTERM
     PresenceDrain,
     /// A presence node gets SIGKILL
@@ -35,13 +37,15 @@ pub enum Fault {
     PresenceStutter,
     /// What Redis sends a presence node is delayed by up to 1.5 s, until it hands over its sockets
     PresenceLag,
+    /// As `presence-lag`, but only what comes over its subscription is delayed
+    PresenceBusLag,
     /// A presence node gets SIGKILL and some players never return, while other faults come and go
     NoReturn,
     /// A presence node with no socket is stopped for 1 s in every 1.25 s
     SpareStutter,
     /// What Redis sends a presence node with no socket is delayed by up to 1.5 s
     SpareLag,
-    /// The same, but only what comes over its subscription is delayed
+    /// As `spare-lag`, but only what comes over its subscription is delayed
     SpareBusLag,
     /// Lobbies get SIGKILL before, after and around the write that starts a match
     LobbyKill,
@@ -98,7 +102,8 @@ impl Fault {
                 Some(Duration::from_millis(300))
             }
             LobbyKill | LobbyPause | Outage | RedisEmpty | LogCut => None,
-            MatchStutter | MatchLag | PresenceStutter | PresenceLag => None,
+            MatchStutter | MatchLag | MatchBusLag => None,
+            PresenceStutter | PresenceLag | PresenceBusLag => None,
             _ => Some(Duration::from_secs(3)),
         }
     }
@@ -128,6 +133,7 @@ impl Fault {
                 | PresenceCutOff
                 | PresenceStutter
                 | PresenceLag
+                | PresenceBusLag
                 | NoReturn
                 | Rollout
                 | Outage
@@ -146,9 +152,9 @@ impl Fault {
     /// The services whose first node reaches Redis through a proxy.
     pub fn proxied(self) -> &'static [&'static str] {
         match self {
-            MatchCutOff | MatchLag => &["match"],
+            MatchCutOff | MatchLag | MatchBusLag => &["match"],
             SpareLag | SpareBusLag => &["spare"],
-            PresenceCutOff | PresenceLag | LastEventLost => &["presence"],
+            PresenceCutOff | PresenceLag | PresenceBusLag | LastEventLost => &["presence"],
             SubscriptionDead => &["match", "presence"],
             LobbyKill | LobbyPause => &["lobby"],
             _ => &[],

@@ -8,7 +8,6 @@
 
 mod cheat;
 mod crowd;
-mod degrade;
 mod deployment;
 mod fault;
 mod findings;

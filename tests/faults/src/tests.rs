@@ -57,8 +57,8 @@ async fn every_fault(topology: Topology) {
         NoReturn => false,
         // These take long, and so each is struck in one topology.
         SpareStutter | SpareLag | SpareBusLag | MatchLag => topology == Topology::Single,
-        PresenceLag | MatchStutter => topology == Topology::Sentinel,
-        PresenceStutter => topology == Topology::Cluster,
+        PresenceLag | MatchStutter | MatchBusLag => topology == Topology::Sentinel,
+        PresenceStutter | PresenceBusLag => topology == Topology::Cluster,
         _ => fault.can_befall(topology),
     };
     let faults = Fault::value_variants().iter().copied().filter(is_run);

@@ -20,7 +20,7 @@ use crate::strike::{Impact, Strike};
 use crate::table::Habit;
 
 /// Shorter than the faults, so that one that is not given back is fatal.
-const GRACE: Duration = Duration::from_secs(4);
+pub const GRACE: Duration = Duration::from_secs(4);
 
 /// With fewer matches, any spread over three nodes could be chance.
 const FEWEST_TO_SPREAD: usize = 90;

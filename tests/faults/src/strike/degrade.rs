@@ -7,10 +7,9 @@ use picas_history::Fault::{Delay, Impaired, Stopped};
 use picas_system_tests::{Signal, get};
 use tokio::time::{Instant, sleep, timeout};
 
+use super::Strike;
 use crate::deployment::{SHARDS, node_id, sum_of_series};
-use crate::strike::Strike;
 use crate::table::Habit;
-use crate::windows::Scope;
 
 /// Each stop is too short for the node to be taken for dead.
 const STOPPED_FOR: Duration = Duration::from_secs(1);
@@ -41,7 +40,7 @@ pub enum Symptom {
 
 impl Strike<'_> {
     /// The spare node has no socket, so it gets no fault window: nothing may change for any player.
-    pub async fn degrade_spare(&mut self, symptom: Symptom) {
+    pub(super) async fn degrade_spare(&mut self, symptom: Symptom) {
         let crowd = self.crowd;
         let deadlines = async {
             // More deadlines come due once the fault is at its worst.
@@ -55,7 +54,7 @@ impl Strike<'_> {
         self.degrade("spare", symptom, deadlines).await;
     }
 
-    pub async fn degrade_presence(&mut self, symptom: Symptom) {
+    pub(super) async fn degrade_presence(&mut self, symptom: Symptom) {
         let (began, crowd, mut has_moved) = (Instant::now(), self.crowd, false);
         let exodus = async {
             has_moved = timeout(DEGRADED_AFTER.end, crowd.await_exodus(0)).await == Ok(true);
@@ -67,7 +66,7 @@ impl Strike<'_> {
         self.closes_since(began);
     }
 
-    pub async fn degrade_match(&mut self, symptom: Symptom) {
+    pub(super) async fn degrade_match(&mut self, symptom: Symptom) {
         let (began, scope) = (Instant::now(), self.single_out_first_match_node());
         let other = self.picas.node("match", 1).admin_url("/metrics");
         let mut has_moved = false;
@@ -81,10 +80,6 @@ impl Strike<'_> {
         self.complain_unless(has_moved, "the node did not hand over its matches");
         self.await_return_of_shards().await;
         self.impact.windows.add_for(&scope, Delay, began..Instant::now());
-    }
-
-    pub fn single_out_first_match_node(&mut self) -> Scope {
-        self.impact.windows.first_match_node.insert(Scope::of_match_node(self.picas, 0)).clone()
     }
 
     /// Keeps the symptom up until the node has shown that it is degraded and `meanwhile` is done,
