@@ -38,6 +38,8 @@ pub struct Hall {
     pub is_holding: Cell<bool>,
     /// Everyone cracks the secret at their next turn, and goes home.
     pub is_closing: Cell<bool>,
+    /// Each quitter's match has a spectator, who is told of its end even if no player can be.
+    pub has_spectators: Cell<bool>,
     pub may_step_out: Cell<bool>,
     pub started: Cell<usize>,
     /// Those of the players' thread.
@@ -46,7 +48,7 @@ pub struct Hall {
 
 impl Hall {
     pub fn new(picas: &Deployment, think: Duration, rounds: RangeInclusive<usize>) -> Self {
-        let (is_holding, is_closing, may_step_out, started) = Default::default();
+        let (is_holding, is_closing, has_spectators, may_step_out, started) = Default::default();
         let (api, socket_urls, stalls) =
             (picas.api(), picas.socket_urls(), Stalls::of_this_thread());
         Self {
@@ -56,6 +58,7 @@ impl Hall {
             rounds,
             is_holding,
             is_closing,
+            has_spectators,
             may_step_out,
             started,
             stalls,

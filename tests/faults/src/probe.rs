@@ -3,6 +3,7 @@
 //! On a busy machine a process can go without a core for a long time. That is a real fault, which
 //! gives time back and delays deadlines, so the checker has to be told of it.
 
+use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -16,6 +17,10 @@ const ASK_EVERY: Duration = Duration::from_millis(50);
 /// A longer gap between two answers is a stall. The server takes a shorter delay for ordinary
 /// latency, so every stall that it gives back is seen here.
 pub const SLOW_ANSWER: Duration = Duration::from_millis(150);
+
+/// A process that is short of CPU is held up often and briefly. So many answers in a row count as
+/// a stall too, if they were as late in all as one slow answer.
+const ANSWERS_SUMMED: u32 = 10;
 
 /// After this the stall is noted and the question asked again, so a long one shows while it lasts.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(1);
@@ -41,14 +46,20 @@ impl Probe {
         let (stalls, (stop, stopped)) = (Stalls::default(), mpsc::channel());
         let probe = Self { stalls: stalls.clone(), _stop: stop };
         std::thread::spawn(move || {
-            let (mut connection, mut answered) = (None, Instant::now());
+            let (mut connection, mut answers) = (None, VecDeque::from([Instant::now()]));
             while stopped.recv_timeout(ASK_EVERY) == Err(RecvTimeoutError::Timeout) {
                 // A dead process refuses at once. That is no stall: the trial knows what it killed.
                 connection = ask(connection, address, question).ok();
-                if answered.elapsed() > SLOW_ANSWER {
-                    stalls.add(answered);
+                let (first, count) = (answers[0], answers.len() as u32);
+                let last = answers.back().copied().filter(|last| last.elapsed() > SLOW_ANSWER);
+                let is_starved = first.elapsed() > ASK_EVERY * count + SLOW_ANSWER;
+                if let Some(start) = last.or(is_starved.then_some(first)) {
+                    stalls.add(start);
+                    answers.clear();
+                } else if count == ANSWERS_SUMMED {
+                    answers.pop_front();
                 }
-                answered = Instant::now();
+                answers.push_back(Instant::now());
             }
         });
         probe

@@ -69,6 +69,8 @@ impl PlayerState {
                 self.absences.iter_mut().for_each(|absence| _ = absence.until.get_or_insert(at));
                 return;
             }
+            // A spectator only adds to the history.
+            Message::Match { view } if view.you.is_none() => None,
             Message::Match { view } => {
                 Some(self.matches.entry(view.id).or_insert_with(|| MatchState::new(view, at)))
             }

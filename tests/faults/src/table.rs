@@ -73,7 +73,7 @@ pub struct Table {
     /// Whether the habit has shown itself; for a steady table, whether a guess has been made.
     pub is_set: Cell<bool>,
     pub acknowledged: Cell<usize>,
-    /// Offers and acceptances that should have been carried out.
+    /// Offers, acceptances and watches that should have been carried out.
     pub refusals: RefCell<Vec<String>>,
 }
 
@@ -129,12 +129,24 @@ impl Table {
             Habit::Stranded => LONG_CLOCK,
             _ => CLOCK,
         };
+        let spectator = match self.habit.quits() && hall.has_spectators.get() {
+            // The second presence node is the one that stays well.
+            true => {
+                Some(Player::arrive(&hall.api, &hall.socket_urls, 1, self.history.clone()).await)
+            }
+            false => None,
+        };
         let Some(id) = self.pair(clock).await else { return false };
         hall.started.update(|count| count + 1);
         let secrets = [code(), code()];
         let rounds = rand::random_range(hall.rounds.clone());
         let side = |who| self.play_side(hall, id, who, &secrets, rounds);
-        tokio::join!(side(0), side(1), self.step_out(hall, id));
+        let watch = async {
+            let Some(spectator) = &spectator else { return };
+            let answer = spectator.call(Command::Watch { r#match: id.to_string() }).await;
+            answer.err().into_iter().for_each(|why| self.refuse("a watch", why));
+        };
+        tokio::join!(side(0), side(1), self.step_out(hall, id), watch);
         true
     }
 

@@ -12,6 +12,7 @@ use picas_test_servers::Topology;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
 use crate::deployment::{Deployment, Plan, Servers};
@@ -34,6 +35,9 @@ const IDLE_LIMIT: Duration = Duration::from_secs(10);
 
 /// The cheats run alone. The other tests would stall their nodes, and time lost so is given back.
 static MACHINE: RwLock<()> = RwLock::new(());
+
+/// A join needs many matches, and takes most of a core. Several at once would starve their nodes.
+static JOIN: Mutex<()> = Mutex::const_new(());
 
 const TOPOLOGIES: [Topology; 3] = [Topology::Single, Topology::Sentinel, Topology::Cluster];
 
@@ -74,7 +78,10 @@ async fn every_fault(topology: Topology) {
                 | RedisEmpty
         )
     });
-    let trials = stream::iter(on_nodes).map(|fault| trial::run(&servers, fault, SMALL));
+    let trials = stream::iter(on_nodes).map(async |fault| {
+        let _turn = if fault == MatchJoin { Some(JOIN.lock().await) } else { None };
+        trial::run(&servers, fault, SMALL).await
+    });
     let mut reports: Vec<_> = trials.buffer_unordered(TRIALS_AT_ONCE).collect().await;
     for fault in on_redis {
         servers.reset().await;

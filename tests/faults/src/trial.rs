@@ -116,6 +116,7 @@ async fn gather(picas: &Deployment, fault: Fault, size: Size) -> Crowd {
     let hall = Hall::new(picas, size.think, rounds);
     // No match may be ending or starting as history is lost, or nobody could say what is due.
     hall.is_holding.set(fault.loses_history());
+    hall.has_spectators.set(fault.strikes_players_node());
     let fewest = if fault == Fault::MatchJoin { FEWEST_TO_SPREAD } else { 0 };
     let crowd = Crowd::new(hall, size.matches.max(fewest));
     crowd.await_set().await;

@@ -17,7 +17,6 @@ const RUNNING_FOR: Duration = Duration::from_millis(250);
 
 /// The lag rises in steps too small for any connection to seem silent.
 const WORST_LAG: Duration = Duration::from_millis(1500);
-const LAG_RISES_FOR: Duration = Duration::from_secs(6);
 const LAG_STEP: Duration = Duration::from_millis(50);
 
 /// A node turns unready after about 6 s of lagging, and the lag takes some time to rise.
@@ -38,13 +37,26 @@ pub enum Symptom {
     BusLag,
 }
 
+impl Symptom {
+    /// How long it takes to be at its worst.
+    fn rises_for(self) -> Duration {
+        match self {
+            Self::Stutter => Duration::ZERO,
+            // Calls fail once their answers are a second late, and the node is then cut off, which
+            // is another fault. At this pace it has lagged for 9 s by then.
+            Self::Lag => Duration::from_secs(18),
+            Self::BusLag => Duration::from_secs(6),
+        }
+    }
+}
+
 impl Strike<'_> {
     /// The spare node has no socket, so it gets no fault window: nothing may change for any player.
     pub(super) async fn degrade_spare(&mut self, symptom: Symptom) {
         let crowd = self.crowd;
         let deadlines = async {
             // More deadlines come due once the fault is at its worst.
-            sleep(if symptom == Symptom::Stutter { Duration::ZERO } else { LAG_RISES_FOR }).await;
+            sleep(symptom.rises_for() * 2 / 3).await;
             for habit in [Habit::Idles, Habit::Leaves, Habit::Resigns, Habit::ResignsLate] {
                 crowd.invite_odd(habit);
             }
@@ -131,7 +143,7 @@ impl Strike<'_> {
                     sleep(RUNNING_FOR).await;
                 }
                 Symptom::Lag | Symptom::BusLag => {
-                    let share = began.elapsed().div_duration_f64(LAG_RISES_FOR).min(1.0);
+                    let share = began.elapsed().div_duration_f64(symptom.rises_for()).min(1.0);
                     let messages = WORST_LAG.mul_f64(share);
                     let answers = if symptom == Symptom::Lag { messages } else { Duration::ZERO };
                     self.picas.proxy(service).delay(answers, messages);

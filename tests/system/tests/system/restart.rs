@@ -132,8 +132,6 @@ async fn a_crash_during_a_long_think_gives_back_little_more_than_it_took_and_say
     let entries = timeline["entries"].as_array().unwrap();
     let in_timeline = credit_in(entries, seat);
     assert!(given.contains(&in_timeline), "{given:?} ms were given, but {timeline}");
-    let told = [&duel.a, &duel.b].map(|peer| credit_in(peer.heard(), seat));
-    assert_eq!(told, [in_timeline; 2], "the mover and the rival, against {timeline}");
 
     let report = picas.tool(&["inspect", &id]).await.1.stdout();
     let row = report.lines().find(|line| line.contains(duel.a.guest().id())).unwrap();
@@ -143,6 +141,9 @@ async fn a_crash_during_a_long_think_gives_back_little_more_than_it_took_and_say
     let counted = picas.node("match", 0).metric("picas_time_given_back_seconds_total").await;
     let of_both = in_timeline + credit_in(entries, duel.seat_b);
     assert_eq!((counted * 1000.0).round() as i64, of_both, "the metric, against {timeline}");
+
+    let told = [&duel.a, &duel.b].map(|peer| credit_in(peer.heard(), seat));
+    assert_eq!(told, [in_timeline; 2], "the mover and the rival, against {timeline}");
 }
 
 /// The sum of a seat's credits, in frames or in the entries of a timeline.
