@@ -71,7 +71,7 @@ pub async fn try_each(servers: &Servers) -> Vec<Gain> {
         (StayingAwayAfterADrain, &public, Some(&mut spare)),
         (AcceptingAndClosing, &public, None),
     ];
-    let attempts = cheats.map(async |(how, picas, spare)| attempt(picas, how, spare).await);
+    let attempts = cheats.map(|(how, picas, spare)| Box::pin(attempt(picas, how, spare)));
     let gains = join_all(attempts).await;
     let hits: f64 = public.metric("presence", "picas_limit_hits_total").await.iter().sum();
     assert!(hits > 0.0, "the flood met no limit");
