@@ -290,8 +290,9 @@ impl Checker<'_> {
         let span = turn.latest_start..turn.ending.sent.unwrap_or(self.end).min(self.end);
         // A fault elsewhere can keep a turn from reaching a connected player, but can't stop them from
         // thinking. That changes if their node is dropped, since its count is then lost.
+        let awaited = span.start..turn.ending.heard.unwrap_or(self.end);
         let was_dropped = self.was_announced_away(seat, turn)
-            || time.connection.absences.iter().any(|it| span.contains(&it.span.start));
+            || time.connection.absences.iter().any(|it| awaited.contains(&it.span.start));
         let exposed = if was_dropped { span.clone() } else { span.start..turn.seen };
         let connected =
             &time.must_charge_connected - &self.faults.effects(is_of_match).within(exposed);

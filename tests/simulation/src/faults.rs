@@ -40,6 +40,8 @@ pub enum Fault {
     /// The rest touch every process, whichever is named.
     StoreOutage,
     LossyNetwork,
+    /// Each append is answered this late, as when a replica is slow.
+    SlowAppends(Duration),
     /// Every process of the victim's role gets SIGKILL.
     KillRole,
     KillAll,
@@ -79,7 +81,8 @@ fn draw(world: &World) -> (Fault, Duration) {
         69..75 => Fault::Deafen,
         75..79 => Fault::Poison,
         79..85 => Fault::StoreOutage,
-        85..93 => Fault::LossyNetwork,
+        85..91 => Fault::LossyNetwork,
+        91..93 => Fault::SlowAppends(world.millis(100..950)),
         93..96 => Fault::KillRole,
         96..98 => Fault::KillAll,
         98 => Fault::StopAll,
@@ -141,6 +144,12 @@ impl World {
             Fault::LossyNetwork => {
                 self.faults.borrow_mut().note_lossy(lasting);
                 hold(&self.lossiness, lasting).await;
+            }
+            Fault::SlowAppends(delay) => {
+                self.faults.borrow_mut().note_all(picas_history::Fault::Delay, lasting + delay);
+                self.append_delay.set(delay);
+                sleep(lasting).await;
+                self.append_delay.set(Duration::ZERO);
             }
             Fault::KillRole => self.restart_roles(&[victim.role], false, lasting).await,
             Fault::KillAll | Fault::StopAll => {

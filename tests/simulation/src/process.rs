@@ -71,7 +71,7 @@ impl Process {
         world.processes.borrow_mut().push(process.clone());
         let spawner = process.clone();
         // No two machines agree on the date.
-        let (date, began) = (DATE + world.date_error.get() + world.millis(0..100), world.began);
+        let (date, began) = (DATE + world.millis(0..100), world.began);
         let host = Host {
             backend: network::backend(world, &process),
             spawn: Rc::new(move |task| spawner.spawn(task)),

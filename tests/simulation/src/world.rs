@@ -61,9 +61,7 @@ pub struct World {
     /// Added to the way to the store and the bus.
     pub(crate) latency: Cell<Duration>,
     /// Added to the answer to each append.
-    pub append_delay: Cell<Duration>,
-    /// How far ahead the date is on each process that starts from now on.
-    pub date_error: Cell<Duration>,
+    pub(crate) append_delay: Cell<Duration>,
     pub began: Instant,
     rng: RefCell<StdRng>,
 }
@@ -85,7 +83,6 @@ impl World {
             work: Cell::new(0),
             latency: Cell::default(),
             append_delay: Cell::default(),
-            date_error: Cell::default(),
             began: Instant::now(),
             rng: RefCell::new(StdRng::seed_from_u64(seed)),
         });

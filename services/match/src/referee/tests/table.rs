@@ -1,0 +1,446 @@
+//! A match written as a list of steps, played against a referee with imitated presence nodes.
+//!
+//! `A` sits in seat 0 at node 1, and `B` in seat 1 at node 2. Node 3 has no socket. Messages take no time.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use picas_cluster::log::{History, Seating};
+use picas_cluster::message::{Act, Attendance, Mail, Reading, Report, Seen, ToPresence};
+use picas_cluster::store::Stored;
+use picas_cluster::timekeeping::ClockMark;
+use picas_cluster::{NodeId, Role};
+use picas_protocol::{Name, Player};
+use picas_rules::{
+    Action, BySeat, Cause, Format, Millis, News, Outcome, Reason, Seat, Setup, Terms, Timing, Typed,
+};
+
+use crate::referee::{self, Effect, Environment, Inbox, Recovery, Referee};
+
+pub const A: Seat = Seat::Zero;
+pub const B: Seat = Seat::One;
+pub const CLOCK: i64 = 200_000;
+pub const GRACE: i64 = 30_000;
+
+/// How long after a node's death its peers know of it.
+const NOTICED_AFTER: i64 = 1_500;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    /// Time passes until this instant.
+    At(i64),
+
+    // What a player does.
+    BothReady,
+    Guesses(Seat),
+    Resigns(Seat),
+    Leaves(Seat, u64),
+    Connects(Seat, u64),
+
+    // What happens to a presence node.
+    Dies(u64),
+    /// It stays alive, but nothing gets through.
+    FallsSilent(u64),
+    Answers(u64),
+    Drains(u64),
+    /// It has not run for this long, and so has not counted that time.
+    HasStalled(u64, i64),
+
+    // What happens to the owner.
+    OutageBegins,
+    OutageEnds,
+    OwnerDies,
+    OwnerHandsOver,
+    /// The number is how far ahead the date is on the new owner's machine.
+    NewOwner(i64),
+
+    // What must hold now.
+    Live,
+    Shows(Seat, i64),
+    Loses(Seat, Reason),
+    /// All the credits since this was last asked.
+    Credits(&'static [(Seat, i64, Cause)]),
+    /// All the nodes that were probed since this was last asked.
+    Asked(&'static [u64]),
+}
+
+#[derive(Default)]
+struct Presence {
+    has: BySeat<bool>,
+    /// A departure that the match has not heard of: its cause, and the reading then.
+    left: BySeat<Option<(Option<Cause>, Option<Reading>)>>,
+    /// The turn and its end, on the table's clock.
+    running: BySeat<Option<(u64, i64)>>,
+    admitted: BySeat<Option<Millis>>,
+    waiting_since: BySeat<Option<i64>>,
+    silent_since: Option<i64>,
+    is_dead: bool,
+    /// The last entry that it was told of, and the table's clock at match time zero.
+    seen: Option<(picas_cluster::store::Head, i64)>,
+    unsent: Vec<Mail>,
+}
+
+#[derive(Default)]
+struct World {
+    now: i64,
+    date_error: i64,
+    outages: Vec<Range<i64>>,
+    nodes: [Presence; 4],
+    counter: Cell<u64>,
+}
+
+fn node_id(number: u64) -> NodeId {
+    NodeId::new(Role::Presence, number)
+}
+
+fn number_of(node: NodeId) -> u64 {
+    (0..4).find(|&number| node_id(number) == node).unwrap()
+}
+
+impl Environment for World {
+    fn now(&self) -> Millis {
+        Millis(self.now)
+    }
+
+    fn time_of_day(&self) -> Millis {
+        Millis(self.now + self.date_error)
+    }
+
+    fn random(&self) -> u64 {
+        self.counter.replace(self.counter.get() + 1)
+    }
+
+    fn is_down(&self) -> bool {
+        self.outages.iter().any(|outage| outage.contains(&self.now))
+    }
+
+    fn downtime(&self) -> Millis {
+        self.downtime_since(Millis::ZERO)
+    }
+
+    fn downtime_since(&self, since: Millis) -> Millis {
+        Millis(
+            self.outages
+                .iter()
+                .map(|it| (it.end.min(self.now) - it.start.max(since.0)).max(0))
+                .sum(),
+        )
+    }
+
+    fn is_alive(&self, node: NodeId) -> bool {
+        let node = &self.nodes[number_of(node) as usize];
+        !node.is_dead || node.silent_since.is_some_and(|since| self.now < since + NOTICED_AFTER)
+    }
+
+    fn is_serving(&self, node: NodeId) -> bool {
+        self.is_alive(node)
+    }
+
+    fn last_answered(&self, node: NodeId) -> Option<Millis> {
+        Some(Millis(self.nodes[number_of(node) as usize].silent_since.unwrap_or(self.now)))
+    }
+
+    fn has_received(&self, node: NodeId, _: Millis) -> bool {
+        self.nodes[number_of(node) as usize].silent_since.is_none()
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    world: World,
+    referee: Option<Referee>,
+    inbox: Inbox,
+    log: Vec<Stored>,
+    mark: Option<ClockMark>,
+    credits: Vec<(Seat, i64, Cause)>,
+    asked: Vec<u64>,
+}
+
+fn seating() -> Seating {
+    let player = |seat| {
+        let id = if seat == A { "A" } else { "B" }.repeat(22).parse().unwrap();
+        Player::guest(id, Name::parse("Ana").unwrap())
+    };
+    let terms = Terms::new(4, true, Format::Totals, Millis(CLOCK)).unwrap();
+    let setup = Setup { terms, grace: Millis(GRACE), first: A };
+    Seating {
+        players: BySeat::from_fn(player),
+        setup,
+        at: 0,
+        public: false,
+        series: Default::default(),
+        recorded: false,
+    }
+}
+
+pub fn check(steps: &[Step]) {
+    let mut table = Table::default();
+    (table.world.nodes[1].has[A], table.world.nodes[2].has[B]) = (true, true);
+    (table.world.nodes[1].waiting_since[A], table.world.nodes[2].waiting_since[B]) =
+        (Some(0), Some(0));
+    table.take(Step::NewOwner(0));
+    table.asked.clear();
+    for &step in steps {
+        println!("{step:?}");
+        table.take(step);
+    }
+}
+
+impl Table {
+    fn take(&mut self, step: Step) {
+        let now = self.world.now;
+        match step {
+            Step::At(instant) => {
+                assert!(instant >= now, "the table runs time backwards");
+                // Every instant that the steps or the referee use is a multiple of this.
+                for now in (now..=instant).step_by(50) {
+                    self.world.now = now;
+                    self.run();
+                }
+            }
+            Step::BothReady => Seat::BOTH
+                .into_iter()
+                .for_each(|seat| self.act(seat, Action::Ready { secret: Typed("0042".into()) })),
+            Step::Guesses(seat) => {
+                let index = self.history().state.spell(seat) - 1;
+                self.act(seat, Action::Guess { index, digits: Typed("9999".into()) });
+            }
+            Step::Resigns(seat) => self.act(seat, Action::Resign),
+            Step::Leaves(seat, node) => self.close(seat, node, None),
+            Step::Connects(seat, node) => {
+                (self.node(node).has[seat], self.node(node).waiting_since[seat]) =
+                    (true, Some(now));
+                self.report(node, None);
+            }
+            Step::Dies(node) => {
+                (self.node(node).is_dead, self.node(node).silent_since) = (true, Some(now))
+            }
+            Step::FallsSilent(node) => self.node(node).silent_since = Some(now),
+            Step::Answers(node) => {
+                self.node(node).silent_since = None;
+                self.report(node, None);
+            }
+            Step::Drains(node) => {
+                Seat::BOTH.into_iter().for_each(|seat| self.close(seat, node, Some(Cause::Drain)))
+            }
+            Step::HasStalled(node, ms) => {
+                self.node(node).running.0.iter_mut().flatten().for_each(|(_, end)| *end += ms)
+            }
+            Step::OutageBegins => self.world.outages.push(now..i64::MAX),
+            Step::OutageEnds => self.world.outages.last_mut().unwrap().end = now,
+            Step::OwnerDies => self.stop_owner(),
+            Step::OwnerHandsOver => {
+                self.log.push(self.referee.as_mut().unwrap().hand_over(&self.world).unwrap().entry);
+                self.stop_owner();
+            }
+            Step::NewOwner(date_error) => {
+                (self.world.date_error, self.world.outages) = (date_error, Vec::new());
+                let listed = BySeat::from_fn(|seat| self.listed(&[seat]));
+                let recovery = Recovery { listed, mark: self.mark.take(), ..Recovery::default() };
+                let (owner, id) = (
+                    NodeId::new(Role::Match, self.world.random()),
+                    "M".repeat(22).parse().unwrap(),
+                );
+                self.referee = Some(Referee::new(&self.world, owner, id, self.history(), recovery));
+            }
+            Step::Live => assert_eq!(self.history().state.outcome(), None),
+            Step::Shows(seat, left) => {
+                let referee = self.referee.as_ref().unwrap();
+                assert_eq!(
+                    referee.history.state.clock_left(seat, Millis(now) - referee.record.zero),
+                    Millis(left)
+                );
+            }
+            Step::Loses(seat, reason) => {
+                assert_eq!(self.history().state.outcome(), Some(Outcome::win(seat.rival(), reason)))
+            }
+            Step::Credits(credits) => assert_eq!(std::mem::take(&mut self.credits), credits),
+            Step::Asked(nodes) => {
+                self.asked.sort_unstable();
+                self.asked.dedup();
+                assert_eq!(std::mem::take(&mut self.asked), nodes);
+            }
+        }
+        self.run();
+    }
+
+    fn node(&mut self, number: u64) -> &mut Presence {
+        &mut self.world.nodes[number as usize]
+    }
+
+    /// What is stored, replayed.
+    fn history(&self) -> History {
+        History::replay(&self.log).unwrap().unwrap_or_else(|| History::new(seating()))
+    }
+
+    fn listed(&self, seats: &[Seat]) -> Vec<NodeId> {
+        let has =
+            |&number: &u64| seats.iter().any(|&seat| self.world.nodes[number as usize].has[seat]);
+        (0..4).filter(has).map(node_id).collect()
+    }
+
+    fn stop_owner(&mut self) {
+        let world = &self.world;
+        let silent = (0..4)
+            .filter_map(|it| Some((node_id(it), Millis(world.nodes[it as usize].silent_since?))));
+        self.mark = Some(ClockMark {
+            at: world.now(),
+            downtime: world.downtime(),
+            silent: silent.collect(),
+        });
+        self.referee = None;
+    }
+
+    fn reading(&mut self, seat: Seat, node: u64) -> Option<Reading> {
+        let now = self.world.now;
+        self.node(node).running[seat].map(|(spell, end)| Reading { spell, left: Millis(end - now) })
+    }
+
+    fn close(&mut self, seat: Seat, node: u64, cause: Option<Cause>) {
+        if std::mem::take(&mut self.node(node).has[seat]) {
+            self.node(node).left[seat] = Some((cause, self.reading(seat, node)));
+            self.report(node, None);
+        }
+    }
+
+    /// The command goes through the player's newest node. Its `held` is when it came, until it is sent.
+    fn act(&mut self, seat: Seat, action: Action) {
+        let node = number_of(*self.listed(&[seat]).last().unwrap());
+        let (request, held) = (self.world.random(), self.world.now());
+        let (player, reading) = (seating().players[seat].id, self.reading(seat, node));
+        self.node(node).unsent.push(Mail::Act(Act {
+            request,
+            player,
+            action,
+            held,
+            reading,
+            seen: None,
+        }));
+        self.run();
+    }
+
+    /// The report is filled in when it is sent.
+    fn report(&mut self, node: u64, probe: Option<u64>) {
+        self.node(node).unsent.push(Mail::Report(Report {
+            version: 1,
+            probe,
+            ..Report::default()
+        }));
+    }
+
+    fn deliver(&mut self, number: u64) {
+        let now = self.world.now;
+        for mut mail in std::mem::take(&mut self.node(number).unsent) {
+            let readings = BySeat::from_fn(|seat| self.reading(seat, number));
+            let node = self.node(number);
+            match &mut mail {
+                Mail::Act(act) => act.held = Millis(now) - act.held,
+                Mail::Report(report) => {
+                    let blind = Millis::ZERO;
+                    report.admitted = node.admitted;
+                    report.seen = node.seen.map(|(head, zero)| Seen {
+                        head,
+                        now: Millis(now - zero),
+                        orphaned: blind,
+                    });
+                    report.seats =
+                        BySeat::from_fn(|seat| match (node.waiting_since[seat], node.left[seat]) {
+                            (Some(since), _) => Attendance::Waiting(Millis(now - since)),
+                            _ if node.has[seat] => {
+                                Attendance::Here { reading: readings[seat], blind }
+                            }
+                            (_, Some((cause, reading))) => {
+                                Attendance::Left { reading, blind, cause }
+                            }
+                            _ => Attendance::Absent,
+                        });
+                }
+                _ => unreachable!("presence nodes send nothing else"),
+            }
+            self.inbox.put(node_id(number), Millis(now), mail).unwrap();
+        }
+    }
+
+    /// Steps the referee until it only waits.
+    fn run(&mut self) {
+        while self.referee.is_some() && !self.world.is_down() {
+            for number in 0..4 {
+                if self.node(number).silent_since.is_none() {
+                    self.deliver(number);
+                }
+            }
+            let referee = self.referee.as_mut().unwrap();
+            let mut is_idle = false;
+            match referee.step(&self.world, &mut self.inbox) {
+                referee::Step::Commit(commit) => {
+                    self.credits.extend(commit.outcome.news.iter().filter_map(
+                        |it| match it.news {
+                            News::Credit { seat, ms, cause } => Some((seat, ms.0, cause)),
+                            _ => None,
+                        },
+                    ));
+                    self.log.push(commit.entry);
+                    referee.publish(&self.world, commit.outcome);
+                }
+                referee::Step::LookUp(players) => {
+                    let seats: Vec<_> =
+                        players.iter().filter_map(|&id| seating().seat_of(id)).collect();
+                    self.inbox.listed = Some(self.listed(&seats));
+                }
+                referee::Step::Wait(until) => {
+                    is_idle = until.is_none_or(|until| until.0 > self.world.now)
+                }
+                referee::Step::Reload(head) => panic!("{head:?} is unknown"),
+            }
+            let referee = self.referee.as_mut().unwrap();
+            let (effects, followers) =
+                (std::mem::take(&mut referee.effects), referee.followers().to_vec());
+            if is_idle && effects.is_empty() {
+                return;
+            }
+            for effect in effects {
+                match effect {
+                    Effect::Broadcast(update) => {
+                        followers.iter().for_each(|&to| self.receive(number_of(to), &update))
+                    }
+                    Effect::Send(to, message) => self.receive(number_of(to), &message),
+                    Effect::Answer(..) => unreachable!("no lobby asks"),
+                }
+            }
+        }
+    }
+
+    fn receive(&mut self, number: u64, message: &ToPresence) {
+        let now = self.world.now;
+        self.asked.extend(matches!(message, ToPresence::Probe { .. }).then_some(number));
+        let node = self.node(number);
+        let relay = |node: &mut Presence, timing: &Timing| {
+            for seat in Seat::BOTH {
+                let known = node.running[seat].filter(|(spell, _)| *spell == timing.spells[seat]);
+                let turn = known.unwrap_or((timing.spells[seat], now + timing.clocks[seat].0));
+                node.running[seat] = (node.has[seat] && timing.running[seat]).then_some(turn);
+            }
+        };
+        match message {
+            _ if node.silent_since.is_some() => {}
+            ToPresence::Probe { token, .. } => self.report(number, Some(*token)),
+            ToPresence::Update { head, now: time, news, .. } => {
+                node.seen = Some((*head, now - time.0));
+                news.iter().for_each(|announcement| relay(node, &announcement.timing));
+            }
+            ToPresence::Synced(synced) => {
+                for seat in Seat::BOTH
+                    .into_iter()
+                    .filter(|&seat| node.admitted[seat] != synced.admitted[seat])
+                {
+                    node.running[seat] = None;
+                }
+                (node.left, node.waiting_since) = Default::default();
+                (node.admitted, node.seen) =
+                    (synced.admitted, Some((synced.head, now - synced.now.0)));
+                relay(node, &synced.timing);
+            }
+            _ => {}
+        }
+    }
+}

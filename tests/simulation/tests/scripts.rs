@@ -1,0 +1,316 @@
+//! Scenarios that are spelled out, since a seed means something else after any change to the code.
+//! The checker judges each of them too.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_cluster::Role;
+use picas_protocol::{Command, Digits, Format, MatchId, Reason, Terms, View};
+use picas_simulation::{Client, Fault, Options, Process, World, script};
+use tokio::task::spawn_local;
+use tokio::time::{Instant, sleep, timeout};
+
+const GRACE: Duration = Duration::from_secs(10);
+const FOR_EVER: Duration = Duration::from_secs(3600);
+
+fn ms(ms: u64) -> Duration {
+    Duration::from_millis(ms)
+}
+
+/// A match in play. Each player has a presence node of their own, and a third has no socket.
+struct Duel {
+    world: Rc<World>,
+    id: MatchId,
+    /// On turn.
+    mover: Client,
+    rival: Client,
+    mover_node: Rc<Process>,
+    rival_node: Rc<Process>,
+    spare_node: Rc<Process>,
+}
+
+/// Plays the scenario under several seeds, which vary the delays and the phases of the beats.
+fn check(clock: Duration, scenario: impl AsyncFn(Duel)) {
+    for seed in 0..4 {
+        let trace = std::env::var("SEED").is_ok_and(|wanted| wanted == seed.to_string());
+        let options = Options { nodes: Some(3), grace: GRACE, trace, ..Options::default() };
+        let report = script(seed, options, async |world| {
+            let played = async { scenario(Duel::start(world, clock, ms(53 * seed)).await).await };
+            timeout(Duration::from_secs(300), played).await.expect("the scenario to end");
+        });
+        assert_eq!(report.violations, [""; 0], "SEED={seed}");
+    }
+}
+
+impl Duel {
+    async fn start(world: Rc<World>, clock: Duration, after: Duration) -> Self {
+        sleep(ms(1000) + after).await;
+        let mut nodes = world.alive(Role::Presence);
+        let mut players = [0, 1].map(|node| Client::start(&world, Some(&nodes[node])));
+        let terms = Terms {
+            length: 4,
+            repeats: true,
+            format: Format::Totals,
+            clock_ms: clock.as_millis() as i64,
+            rated: false,
+        };
+        let offer =
+            players[0].call(Command::Offer { terms, private: true }).await.unwrap().offer.unwrap();
+        let id = players[1]
+            .call(Command::Accept { offer: offer.to_string() })
+            .await
+            .unwrap()
+            .r#match
+            .unwrap();
+        for (player, secret) in players.iter().zip(["0042", "1337"]) {
+            player.until(|state| state.live().map(drop)).await;
+            player
+                .call(Command::Ready { r#match: id.to_string(), secret: Digits(secret.into()) })
+                .await
+                .unwrap();
+        }
+        if !players[0]
+            .until(|state| state.live().and_then(|view| Some(Some(view.turn?) == view.you)))
+            .await
+        {
+            players.reverse();
+            nodes.swap(0, 1);
+        }
+        let ([mover, rival], [mover_node, rival_node, spare_node]) =
+            (players, [0, 1, 2].map(|it| nodes[it].clone()));
+        Self { world, id, mover, rival, mover_node, rival_node, spare_node }
+    }
+
+    fn owner(&self) -> Rc<Process> {
+        self.world.owner(self.id)
+    }
+
+    /// Starts a fault, and does not wait for it.
+    fn inject(&self, fault: Fault, victim: &Rc<Process>, lasting: Duration) {
+        let (world, victim) = (self.world.clone(), victim.clone());
+        spawn_local(async move { world.inject(fault, &victim, lasting).await });
+    }
+
+    /// Waits for the player's turn, thinks, and guesses. Returns what that cost them.
+    async fn guess(&self, player: &Client, thought: Duration) -> Duration {
+        let on_turn = |view: &&View| view.turn == view.you;
+        let view = player.until(|state| state.live().filter(on_turn).cloned()).await;
+        let seat = usize::from(view.you.unwrap());
+        sleep(thought).await;
+        let index = view.seats[seat].row_count;
+        player
+            .call(Command::Guess {
+                r#match: self.id.to_string(),
+                index,
+                digits: Digits("9999".into()),
+            })
+            .await
+            .unwrap();
+        let after = player
+            .until(|state| state.view.clone().filter(|view| view.seats[seat].row_count > index))
+            .await;
+        ms(view.clocks_ms[seat].saturating_sub(after.clocks_ms[seat]))
+    }
+
+    /// Waits until the player is told of their win, which must come `due` after `since`.
+    async fn wins(
+        &self,
+        winner: &Client,
+        reason: Reason,
+        since: Instant,
+        due: Duration,
+        within: Duration,
+    ) {
+        let view =
+            winner.until(|state| state.view.clone().filter(|view| view.result.is_some())).await;
+        assert_eq!(
+            view.result.map(|result| (result.winner, result.reason)),
+            Some((view.you, reason))
+        );
+        assert!(
+            since.elapsed().abs_diff(due) <= within,
+            "it came after {:?}, not {due:?}",
+            since.elapsed()
+        );
+    }
+}
+
+#[track_caller]
+fn assert_near(actual: Duration, expected: Duration) {
+    assert!(actual.abs_diff(expected) <= ms(500), "{actual:?} is not near {expected:?}");
+}
+
+const SICKNESSES: [Fault; 2] =
+    [Fault::Stall(Duration::from_secs(1)), Fault::Lag(Duration::from_millis(1500))];
+
+#[test]
+fn a_sick_node_that_holds_neither_player_holds_up_no_forfeit_time_out_or_resignation() {
+    for fault in SICKNESSES {
+        check(ms(60_000), async |duel| {
+            duel.inject(fault, &duel.spare_node, ms(24_000));
+            sleep(ms(4000)).await;
+            duel.rival.leave(FOR_EVER);
+            duel.wins(&duel.mover, Reason::Forfeit, Instant::now(), GRACE, ms(100)).await;
+        });
+        check(ms(14_000), async |duel| {
+            duel.inject(fault, &duel.spare_node, ms(24_000));
+            duel.wins(&duel.rival, Reason::Timeout, Instant::now(), ms(14_000), ms(100)).await;
+        });
+        check(ms(60_000), async |duel| {
+            duel.inject(fault, &duel.spare_node, ms(24_000));
+            duel.rival.leave(FOR_EVER);
+            sleep(ms(8000)).await;
+            let sent = Instant::now();
+            duel.mover.call(Command::Resign { r#match: duel.id.to_string() }).await.unwrap();
+            assert!(sent.elapsed() < ms(20));
+        });
+    }
+}
+
+#[test]
+fn a_node_that_stays_sick_hands_over_its_work_and_takes_it_back_once_it_is_well() {
+    for fault in [Fault::Stall(ms(1000)), Fault::Lag(ms(800))] {
+        check(ms(120_000), async |duel| {
+            let (owner, node) = (duel.owner(), duel.mover_node.clone());
+            duel.inject(fault, &owner, ms(20_000));
+            duel.inject(fault, &node, ms(20_000));
+            sleep(ms(15_000)).await;
+            assert!(!owner.is_ready() && !node.is_ready());
+            let sent = Instant::now();
+            duel.guess(&duel.mover, Duration::ZERO).await;
+            assert!(sent.elapsed() < ms(20) && !Rc::ptr_eq(&duel.owner(), &owner));
+            sleep(ms(22_000)).await;
+            assert!(owner.is_ready() && node.is_ready() && Rc::ptr_eq(&duel.owner(), &owner));
+        });
+    }
+}
+
+#[test]
+fn a_store_that_is_slow_for_all_makes_nobody_unready_and_stops_no_deadline() {
+    check(ms(60_000), async |duel| {
+        let all = Role::ALL.map(|role| duel.world.alive(role)).concat();
+        all.iter().for_each(|process| duel.inject(Fault::Lag(ms(350)), process, ms(40_000)));
+        sleep(ms(27_000)).await;
+        duel.rival.leave(FOR_EVER);
+        duel.wins(&duel.mover, Reason::Forfeit, Instant::now(), GRACE, ms(4000)).await;
+        assert!(all.iter().all(|process| process.is_ready()));
+    });
+}
+
+#[test]
+fn no_later_fault_renews_the_wait_for_a_dropped_player() {
+    // After an outage, a call that was lost in it may take another second to fail.
+    let outages = (Fault::StoreOutage, ms(3 * 1700), ms(3 * 500 + 500));
+    for (fault, added, within) in [outages, (Fault::Pause, Duration::ZERO, ms(500))] {
+        check(ms(120_000), async |duel| {
+            duel.rival.pause_after_loss(FOR_EVER);
+            duel.inject(Fault::Kill, &duel.rival_node, ms(1000));
+            let killed = Instant::now();
+            for _ in 0..3 {
+                sleep(ms(20_000)).await;
+                duel.world.inject(fault, &duel.spare_node, ms(1200)).await;
+            }
+            duel.wins(&duel.mover, Reason::Forfeit, killed, ms(60_000) + GRACE + added, within)
+                .await;
+        });
+    }
+}
+
+#[test]
+fn after_a_crash_of_everything_the_mover_has_the_time_that_they_had() {
+    check(ms(120_000), async |duel| {
+        sleep(ms(53_000)).await;
+        let crashed = Instant::now();
+        duel.inject(Fault::KillAll, &duel.owner(), ms(300));
+        duel.mover.until(|state| (!state.is_shown).then_some(())).await;
+        let view = duel.mover.until(|state| state.view.clone().filter(|_| state.is_shown)).await;
+        let left = ms(view.clocks_ms[usize::from(view.you.unwrap())]);
+        assert!((ms(66_980)..ms(67_500)).contains(&left), "{left:?} after {:?}", crashed.elapsed());
+        duel.guess(&duel.mover, Duration::ZERO).await;
+    });
+}
+
+#[test]
+fn a_store_that_is_down_is_called_an_outage() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::StoreOutage, &duel.spare_node, ms(4000));
+        assert_near(duel.guess(&duel.mover, ms(1000)).await, ms(1000));
+        sleep(ms(100)).await;
+        for player in [&duel.mover, &duel.rival] {
+            let credits = player.state().credits;
+            assert!(credits.iter().all(|(.., cause)| cause == "outage"), "{credits:?}");
+        }
+        assert!([&duel.mover, &duel.rival].iter().any(|player| !player.state().credits.is_empty()));
+    });
+}
+
+#[test]
+fn a_move_that_is_slow_to_be_stored_costs_the_rival_nothing() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::SlowAppends(ms(670)), &duel.owner(), ms(5000));
+        duel.guess(&duel.mover, ms(100)).await;
+        assert!(duel.guess(&duel.rival, ms(370)).await.abs_diff(ms(370)) < ms(20));
+    });
+}
+
+#[test]
+fn a_turn_that_came_late_is_not_charged_even_if_the_node_then_dies() {
+    for died_after in [100, 2000] {
+        check(ms(60_000), async |duel| {
+            duel.inject(Fault::SlowAppends(ms(900)), &duel.owner(), ms(500));
+            duel.guess(&duel.mover, ms(100)).await;
+            let death = async {
+                sleep(ms(died_after)).await;
+                duel.inject(Fault::Kill, &duel.rival_node, ms(1000));
+            };
+            let (cost, ()) = tokio::join!(biased; duel.guess(&duel.rival, ms(died_after)), death);
+            assert_near(cost, ms(died_after));
+        });
+    }
+}
+
+#[test]
+fn a_presence_node_and_then_the_owner_die_before_either_is_noticed() {
+    check(ms(60_000), async |duel| {
+        duel.mover.pause_after_loss(ms(6000));
+        let deaths = async {
+            sleep(ms(2000)).await;
+            duel.inject(Fault::Kill, &duel.mover_node, ms(1000));
+            sleep(ms(1300)).await;
+            duel.inject(Fault::Kill, &duel.owner(), ms(1000));
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(2100)), deaths);
+        assert_near(cost, ms(2000));
+    });
+}
+
+#[test]
+fn changing_nodes_and_flapping_earn_nothing() {
+    check(ms(8000), async |duel| {
+        let cheat = async {
+            loop {
+                duel.mover.change_node();
+                sleep(ms(150)).await;
+                duel.mover.leave(Duration::ZERO);
+                duel.mover.until(|state| (!state.is_shown).then_some(())).await;
+                duel.mover.until(|state| state.is_shown.then_some(())).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = duel.wins(&duel.rival, Reason::Timeout, Instant::now(), ms(8000), ms(100)) => {}
+            () = cheat => {}
+        }
+        assert_eq!(duel.rival.state().credits, []);
+    });
+}
+
+#[test]
+fn in_a_cluster_that_is_well_an_absent_player_is_given_nothing() {
+    check(ms(60_000), async |duel| {
+        sleep(ms(20_000)).await;
+        duel.mover.leave(FOR_EVER);
+        duel.wins(&duel.rival, Reason::Forfeit, Instant::now(), GRACE, ms(100)).await;
+        assert_eq!(duel.rival.state().credits, []);
+    });
+}
