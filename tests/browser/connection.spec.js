@@ -145,7 +145,7 @@ test(
     await server.start();
 
     await expect.poll(() => secondsOn(second.own.clock)).toBeGreaterThan(before - 4);
-    await expect.poll(toasts).toMatch(/time is given back|You get .* back/);
+    await expect.poll(toasts).toMatch(/You get .* back/);
     await expect(second.rival.rows).toHaveCount(1);
     await second.guess("12345");
     await expect(first.result).toContainText("You lost");

@@ -128,6 +128,12 @@ pub fn advance(view: &mut View, event: &Message) {
                 seat.row_count = row.index.saturating_add(1);
             }
         }
+        Message::Clocks { seat, credit_ms: credit @ 1.., cause, .. } => {
+            if let Some(seat) = view.seats.get_mut(usize::from(*seat)) {
+                let total = seat.credited_ms.entry(cause.clone()).or_default();
+                *total = total.saturating_add(*credit);
+            }
+        }
         Message::Ended { result, secrets, .. } => {
             view.result = Some(*result);
             for (seat, secret) in view.seats.iter_mut().zip(secrets) {

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use picas_rules::{self as rules, Answer, BySeat, Millis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,6 +47,9 @@ pub struct Seat {
     pub row_count: u64,
     /// This seat's last 200 guesses.
     pub rows: Vec<Row>,
+    /// The sum of this seat's `clocks` events so far, by cause. Left out while there are none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub credited_ms: BTreeMap<String, u64>,
 }
 
 /// A guess and its answer: `marks` if the format is positional, else `exact` and `present`.
@@ -108,6 +113,7 @@ impl View {
             secret: view.seats[seat].secret.map(|secret| secret.reveal().to_string()),
             row_count: view.seats[seat].row_count,
             rows: view.seats[seat].rows.iter().map(Row::from).collect(),
+            credited_ms: (view.seats[seat].credited.iter()).map(|(cause, ms)| (cause.name().into(), ms.unsigned())).collect(),
         };
         Self {
             id,

@@ -48,14 +48,14 @@ pub struct Excuse {
 }
 
 /// The fault of ours for which time is given back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
-    /// The player's socket went down with its node.
+    /// The player's presence node died, or failed to answer.
     Reconnect,
     /// The player's socket was closed for a deploy.
     Drain,
-    /// The match changed owner after a crash.
+    /// The match had no owner.
     Takeover,
     /// The store, or every presence node, was out of reach.
     Outage,

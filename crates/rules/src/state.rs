@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Clock;
@@ -46,7 +48,7 @@ pub(crate) struct Side {
     pub grace: Option<Clock>,
     /// An open excuse, and when it opened.
     pub excuse: Option<(Excuse, Millis)>,
-    pub credited_to_reconnect: Millis,
+    pub credited: BTreeMap<Cause, Millis>,
 }
 
 impl Side {
@@ -76,7 +78,7 @@ impl Match {
             clock: Clock::started(setup.terms.clock(), Millis::ZERO),
             grace: None,
             excuse: None,
-            credited_to_reconnect: Millis::ZERO,
+            credited: BTreeMap::new(),
         });
         Self { setup, sides, outcome: None, seq: 0 }
     }
@@ -150,7 +152,7 @@ impl Match {
 
     /// All the time given back to this seat for [`Cause::Reconnect`].
     pub fn credited_to_reconnect(&self, seat: Seat) -> Millis {
-        self.sides[seat].credited_to_reconnect
+        self.sides[seat].credited.get(&Cause::Reconnect).copied().unwrap_or_default()
     }
 
     /// How much of a credit the seat's clock or grace would take. Neither rises above its start.
@@ -198,8 +200,8 @@ impl Match {
                 side.clock = side.clock.credited(ms, now);
                 side.grace = side.grace.map(|grace| grace.credited(ms, now));
                 side.excuse = excuse.map(|excuse| (excuse, now));
-                if cause == Cause::Reconnect {
-                    side.credited_to_reconnect += ms;
+                if ms > Millis::ZERO {
+                    *side.credited.entry(cause).or_default() += ms;
                 }
             }
             Event::Ended(outcome) => self.end(outcome, now),

@@ -1,5 +1,7 @@
 //! What each viewer may know. Nothing else decides what is hidden.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::state::ABORT_SEQ_STEP;
@@ -26,6 +28,9 @@ pub struct SeatView {
     pub secret: Option<Secret>,
     pub row_count: u64,
     pub rows: Vec<Row>,
+    /// All the time that has been given back, for a viewer who missed the events.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub credited: BTreeMap<Cause, Millis>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +97,7 @@ impl Match {
                 secret: self.secret_shown(seat, viewer),
                 row_count: count as u64,
                 rows: self.rows(seat, count.saturating_sub(ROWS_IN_VIEW)).collect(),
+                credited: self.sides[seat].credited.clone(),
             }
         });
         View {

@@ -226,6 +226,9 @@ fn after_a_crash_of_everything_the_mover_has_the_time_that_they_had() {
         let view = duel.mover.until(|state| state.view.clone().filter(|_| state.is_shown)).await;
         let left = ms(view.clocks_ms[usize::from(view.you.unwrap())]);
         assert!((ms(66_980)..ms(67_500)).contains(&left), "{left:?} after {:?}", crashed.elapsed());
+        // They had no socket when most of it was given, so it is their view that tells them.
+        let told = ms(view.seats[usize::from(view.you.unwrap())].credited_ms.values().sum());
+        assert!(told.abs_diff(crashed.elapsed() + left - ms(67_000)) < ms(150), "{told:?}");
         duel.guess(&duel.mover, Duration::ZERO).await;
     });
 }

@@ -6,11 +6,26 @@ import { Topic } from "../topic.js";
 
 /** The server's page size, so that one request fills the gap before the rows that we hold. */
 const ROWS_PER_PAGE = 200;
-/** More than a slow network puts between the server's count of a clock and ours. */
-const NOTICEABLE_MS = 1_500;
+
+/** @typedef {{ seat: SeatIndex, credit_ms: number, cause: string }} Credit */
 
 /** @param {SeatIndex} seat */
 export const other = (seat) => (seat === 0 ? 1 : 0);
+
+/**
+ * The time that was given back between two views.
+ * @param {View} earlier
+ * @param {View} later
+ * @returns {Credit[]}
+ */
+function creditsSince(earlier, later) {
+  const credits = /** @type {const} */ ([0, 1]).flatMap((seat) =>
+    Object.entries(later.seats[seat].credited_ms ?? {}).map(([cause, total]) => {
+      return { seat, cause, credit_ms: total - (earlier.seats[seat].credited_ms?.[cause] ?? 0) };
+    }),
+  );
+  return credits.filter(({ credit_ms }) => credit_ms > 0);
+}
 
 /** One match as this player may see it: the last view, and the events since. */
 export class Match {
@@ -22,8 +37,8 @@ export class Match {
   unanswered = null;
   /** @type {Topic<MatchEvent | null>} carries the event, if one was the cause */
   changed = new Topic();
-  /** @type {Topic<void>} a new view has put our clock back */
-  regained = new Topic();
+  /** @type {Topic<Credit>} time was given back, whether an event or a new view told of it */
+  credited = new Topic();
 
   #socket;
   /** When the clocks were read. Monotonic, so the device's date and time don't matter. */
@@ -69,15 +84,12 @@ export class Match {
 
   /** @param {View} view */
   replace(view) {
-    const { you } = view;
-    const isSameTurn =
-      you !== null && this.view?.seats[you].row_count === view.seats[you].row_count;
-    const gained = isSameTurn && view.running[you] ? view.clocks_ms[you] - this.clockMs(you) : 0;
-    if (gained > NOTICEABLE_MS && this.view?.phase === view.phase) this.regained.emit();
+    const missed = this.view ? creditsSince(this.view, view) : [];
     this.view = view;
     this.missing = false;
     this.#closing = [];
     this.#readAt = performance.now();
+    missed.forEach((credit) => this.credited.emit(credit));
     this.#settle(null);
   }
 
@@ -113,6 +125,10 @@ export class Match {
       const seat = view.seats[event.seat];
       if (index === seat.row_count) seat.rows.push({ index, digits, marks, exact, present });
       seat.row_count = Math.max(seat.row_count, index + 1);
+    } else if (event.type === "clocks" && event.credit_ms > 0) {
+      const totals = (view.seats[event.seat].credited_ms ??= {});
+      totals[event.cause] = (totals[event.cause] ?? 0) + event.credit_ms;
+      this.credited.emit(event);
     }
     this.#settle(event);
   }

@@ -1,6 +1,6 @@
 /** @import { MatchEvent, View } from "../net/protocol.js" */
-/** @import { Match } from "./match.js" */
-import { announce, queueToast, toast } from "../parts/notices.js";
+/** @import { Credit, Match } from "./match.js" */
+import { announce, queueToast } from "../parts/notices.js";
 import { nameOf } from "../parts/player.js";
 import { t } from "../text.js";
 import {
@@ -30,9 +30,7 @@ export function narrate(match, signal) {
   }
 
   match.changed.on(tell, signal);
-  // Time given back while we were disconnected comes as no event. Only the server knows the amount,
-  // so this names none: our own count could differ from what the rival and the timeline show.
-  match.regained.on(() => toast(t("credit.missed")), signal);
+  match.credited.on((credit) => match.view && tellCredit(match.view, credit), signal);
   tell(null);
 }
 
@@ -40,6 +38,17 @@ export function narrate(match, signal) {
 function ending(view) {
   const { headline, detail } = describeResult(view);
   return `${headline}. ${detail}`;
+}
+
+/**
+ * One fault can bring several credits at once, and a later one must not hide a larger.
+ * @param {View} view
+ * @param {Credit} credit
+ */
+function tellCredit(view, credit) {
+  const name = nameOf(view.seats[credit.seat].player);
+  const key = credit.seat === view.you ? "credit.yours" : "credit.theirs";
+  queueToast(t(key, { name, ...describeCredit(credit) }), credit.credit_ms);
 }
 
 /**
@@ -53,10 +62,6 @@ function tellEvent(match, view, event) {
   const name = nameOf(view.seats[event.seat].player);
   if (event.type === "guessed") {
     announce(t(ours ? "said.yourGuess" : "said.theirGuess", { name, row: describeRow(event) }));
-  } else if (event.type === "clocks" && event.credit_ms > 0) {
-    // One fault can bring several credits at once, and a later one must not hide a larger.
-    const text = t(ours ? "credit.yours" : "credit.theirs", { name, ...describeCredit(event) });
-    queueToast(text, event.credit_ms);
   } else if (event.type === "away") {
     announce(describeAbsence(match, event.seat) ?? "");
   } else if (event.type === "back" && !ours) {

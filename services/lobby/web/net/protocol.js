@@ -42,6 +42,7 @@
  * @property {string | null} secret
  * @property {number} row_count
  * @property {Row[]} rows the latest ones
+ * @property {Record<string, number>} [credited_ms] all the time given back, by cause
  */
 
 /**

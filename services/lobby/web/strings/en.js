@@ -198,7 +198,6 @@ export const en = {
   "away.both": "Both players are away",
   "credit.yours": "You get {time} back: {cause}.",
   "credit.theirs": "{name} gets {time} back: {cause}.",
-  "credit.missed": "We had a fault, so that time is given back to you.",
   "said.yourGuess": "You guessed {row}.",
   "said.theirGuess": "{name} guessed {row}.",
   "said.back": "{name} is back.",

@@ -198,7 +198,6 @@ export const es = {
   "away.both": "Ninguno de los dos tiene conexión",
   "credit.yours": "Te devolvemos {time}: {cause}.",
   "credit.theirs": "Devolvemos {time} a {name}: {cause}.",
-  "credit.missed": "Tuvimos un fallo: te devolvemos ese tiempo.",
   "said.yourGuess": "Tu intento: {row}.",
   "said.theirGuess": "Intento de {name}: {row}.",
   "said.back": "{name} ha vuelto.",
