@@ -1,12 +1,12 @@
 //! The stored form of a match.
 
 use picas_protocol::{Level, MatchId, Player, PlayerId, Series, View};
-use picas_rules::{BySeat, Event, Match, Millis, Outcome, Seat, Setup};
+use picas_rules::{BySeat, Event, Impossible, Match, Millis, Outcome, Seat, Setup};
 use serde::{Deserialize, Serialize};
 
 use crate::metrics;
 use crate::store::{EntryId, Head, Stored};
-use crate::timekeeping::Timekeeping;
+use crate::timekeeping::{Absence, Timekeeping};
 
 /// New fields keep this number. A new kind of event ships one release before it is first written.
 const FORMAT: u32 = 1;
@@ -103,6 +103,7 @@ pub struct History {
     pub was_handed_over: bool,
     /// The last owner's, as of the last entry.
     pub timekeeping: Option<Timekeeping>,
+    pub absences: BySeat<Option<Absence>>,
     ids: Vec<EntryId>,
 }
 
@@ -116,6 +117,7 @@ impl History {
             at: Millis::ZERO,
             was_handed_over: false,
             timekeeping: None,
+            absences: BySeat::default(),
             ids: Vec::new(),
         }
     }
@@ -139,7 +141,7 @@ impl History {
             };
             history.at += ms;
             for event in &events {
-                history.state.apply(history.at, event).map_err(|_| Unreadable::counted())?;
+                history.apply(history.at, event).map_err(|_| Unreadable::counted())?;
                 on_event(history, event);
             }
             history.was_handed_over = events.last() == Some(&Event::HandedOver);
@@ -151,6 +153,19 @@ impl History {
         Ok(replayed)
     }
 
+    pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), Impossible> {
+        self.state.apply(now, event)?;
+        match *event {
+            Event::Away { seat, .. } => self.absences[seat] = Some(Absence::new(now)),
+            Event::Back { seat } => self.absences[seat] = None,
+            Event::Credit { seat, ms, .. } => {
+                self.absences[seat].iter_mut().for_each(|absence| absence.credit(now, ms));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     pub fn head(&self) -> Option<Head> {
         Some(Head { id: *self.ids.last()?, index: self.ids.len() as u64 - 1 })
     }
@@ -159,7 +174,7 @@ impl History {
         usize::try_from(head.index).is_ok_and(|index| self.ids.get(index) == Some(&head.id))
     }
 
-    /// Makes the next entry, of events that have been applied to `state` at `now`.
+    /// Makes the next entry, of events that have been applied at `now`.
     pub fn extend(
         &mut self,
         id: EntryId,

@@ -9,6 +9,7 @@ use picas_rules::{
 use serde::{Deserialize, Serialize};
 
 use crate::log::Seating;
+use crate::record::is_default;
 use crate::store::Head;
 
 /// The least delay for which time is given back. Below it lies ordinary latency.
@@ -66,7 +67,7 @@ pub struct Report {
     pub seen: Option<Seen>,
     pub seats: BySeat<Attendance>,
     /// The [`Synced::admitted`] from which each seat's reading counts.
-    #[serde(default, skip_serializing_if = "is_unset")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: BySeat<Option<Millis>>,
     pub spectators: bool,
     pub wants_views: bool,
@@ -115,6 +116,9 @@ pub enum ToPresence {
         id: MatchId,
         head: Head,
         now: Millis,
+        /// How long after `now` it was sent, if storing it was slow.
+        #[serde(default, skip_serializing_if = "is_default")]
+        delay: Millis,
         news: Vec<Announcement>,
     },
     Synced(Box<Synced>),
@@ -163,18 +167,20 @@ pub struct Synced {
     pub version: u64,
     pub head: Head,
     pub now: Millis,
+    /// As in [`ToPresence::Update`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delay: Millis,
     pub timing: Timing,
     pub seating: Seating,
     /// When the match took in each player at the receiver. If that changes, the receiver's count of
     /// their clock starts again from `timing`.
-    #[serde(default, skip_serializing_if = "is_unset")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: BySeat<Option<Millis>>,
+    /// What each player's clock is owed if the receiver has not yet sent them their turn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unseen: BySeat<Millis>,
     /// One for each kind of viewer at that node, if it asked or was behind.
     pub views: Vec<View>,
-}
-
-fn is_unset(admitted: &BySeat<Option<Millis>>) -> bool {
-    *admitted == BySeat::default()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -54,3 +54,8 @@ pub fn time_of_day() -> Duration {
 pub fn encode(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("a record is plain data")
 }
+
+/// For the fields that are left out of JSON when they have nothing to say.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,9 +1,11 @@
 //! What a match's owner stores so that the next one knows whose time it was. Match nodes write it all.
 
+use std::ops::Range;
+
 use picas_rules::{BySeat, Millis};
 use serde::{Deserialize, Serialize};
 
-use crate::record::Record;
+use crate::record::{Record, is_default};
 use crate::store::{Cell, Slot, StoreError};
 use crate::{Node, NodeId};
 
@@ -16,7 +18,7 @@ pub struct Timekeeping {
     /// The time of day then. It sizes the credit that is shown after a full crash, and moves no clock.
     pub epoch: Millis,
     /// How much of the owner's downtime has been given back.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub downtime: Millis,
     pub seats: BySeat<SeatRecord>,
 }
@@ -27,7 +29,7 @@ pub struct SeatRecord {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub holders: Vec<Holder>,
     /// How much of the seat's allowance has been used, but for an excuse that is still open.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub waited: Millis,
 }
 
@@ -36,11 +38,48 @@ pub struct SeatRecord {
 pub struct Holder {
     pub node: NodeId,
     /// When the match took the player in there.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: Millis,
     /// When the match's clock was last brought into line with this node's.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub synced: Millis,
+    /// When it last answered. Only a handover stores this, since the owner's mark says it until then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered: Option<Millis>,
+}
+
+impl Holder {
+    pub fn new(node: NodeId, admitted: Millis) -> Self {
+        Self { node, admitted, synced: admitted, answered: None }
+    }
+}
+
+/// An absence that goes on, as its events tell of it.
+pub struct Absence {
+    since: Millis,
+    /// When each credit was given, and its amount. A credit is for the time just before it.
+    credits: Vec<(Millis, Millis)>,
+}
+
+impl Absence {
+    pub fn new(since: Millis) -> Self {
+        Self { since, credits: Vec::new() }
+    }
+
+    pub fn credit(&mut self, now: Millis, ms: Millis) {
+        self.credits.push((now, ms));
+    }
+
+    /// How much of this span the player was away for, and has not been given back.
+    pub fn charged_in(&self, span: Range<Millis>) -> Millis {
+        let start = span.start.max(self.since);
+        let (mut charged, mut until) = (Millis::ZERO, span.end);
+        for &(at, ms) in self.credits.iter().rev() {
+            charged += (until - at.max(start)).max(Millis::ZERO);
+            until = until.min(at) - ms;
+        }
+        charged + (until - start).max(Millis::ZERO)
+    }
 }
 
 /// One for each match node, written at every beat. It tells when the node last ran its matches.
@@ -56,6 +95,10 @@ pub struct ClockMark {
 }
 
 impl ClockMark {
+    pub fn last_answered(&self, node: NodeId) -> Millis {
+        self.silent.iter().find(|(silent, _)| *silent == node).map_or(self.at, |(_, at)| *at)
+    }
+
     /// It must outlive a restart of the store, which a heartbeat need not.
     pub fn place(node: &Node, owner: NodeId) -> (Slot, Cell) {
         (Slot::Shard(node.shard_of(&owner.to_string())), Cell::key("clock", owner))
@@ -67,8 +110,4 @@ impl ClockMark {
         let [record] = Record::read(node, slot, [cell]).await?;
         Ok(record.value().unwrap_or_default())
     }
-}
-
-fn is_zero(ms: &Millis) -> bool {
-    *ms == Millis::ZERO
 }

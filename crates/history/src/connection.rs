@@ -10,11 +10,15 @@ use crate::spans::{ALWAYS, Ms};
 
 #[derive(Default)]
 pub struct Connection {
+    /// When the match was first shown to anyone.
+    pub began: Ms,
     /// Each socket's node, and its span from `hello` to its end.
     pub sockets: Vec<(usize, Range<Ms>)>,
     /// Each socket that was shown the match: its node, and its span from then on.
     pub shown: Vec<(usize, Range<Ms>)>,
     pub absences: Vec<Absence>,
+    /// When anyone was first told of the latest absence that the match recorded, and that event's `seq`.
+    pub last_away: Option<(u64, Ms)>,
 }
 
 /// From the end of a socket until the player is shown the match on another.
@@ -27,17 +31,22 @@ pub struct Absence {
     pub returned: Ms,
     /// Whether a socket that they opened meanwhile was lost too.
     pub has_failed_try: bool,
+    /// Whether they kept the old socket open, unread, while they opened the next.
+    pub is_overlap: bool,
     /// When anyone was first told that they were away.
     pub announced: Option<Ms>,
 }
 
 impl Connection {
-    pub fn new(records: &[&Record], player: PlayerId, seat: u8) -> Self {
-        let mut this = Self::default();
+    pub fn new(records: &[&Record], player: PlayerId, seat: u8, began: Ms) -> Self {
+        let mut this = Self { began, ..Self::default() };
         for record in records {
             let at = record.at;
             match (&record.fact, record.message()) {
-                (_, Some(Message::Away { seat: away, .. })) if *away == seat => {
+                (_, Some(Message::Away { seat: away, at: moment, .. })) if *away == seat => {
+                    if this.last_away.is_none_or(|(seq, _)| seq < moment.seq) {
+                        this.last_away = Some((moment.seq, at));
+                    }
                     this.open_absence()
                         .into_iter()
                         .for_each(|it| _ = it.announced.get_or_insert(at));
@@ -45,7 +54,12 @@ impl Connection {
                 _ if record.client != Some(player) => {}
                 (Fact::Socket(SocketEvent::Opened(node)), _) => {
                     // They may change sockets with no gap. The old one counts as closed by choice.
-                    this.close(at, true);
+                    if this.sockets.last().is_some_and(|(_, socket)| socket.end == ALWAYS.end) {
+                        this.close(at, true);
+                        this.open_absence()
+                            .into_iter()
+                            .for_each(|absence| absence.is_overlap = true);
+                    }
                     this.sockets.push((*node, at..ALWAYS.end));
                 }
                 (Fact::Socket(event), _) => this.close(at, *event == SocketEvent::Left),
@@ -81,23 +95,27 @@ impl Connection {
         if let Some((_, shown)) = self.shown.last_mut() {
             shown.end = shown.end.min(at);
         }
-        // Before the first view, the sockets that came and went belong to earlier matches.
-        let is_in_match = !self.shown.is_empty();
-        match self.open_absence() {
+        // A socket that was opened before the match began may have worked well, for earlier matches.
+        let is_in_match = opened >= self.began;
+        let has_failed_try = match self.open_absence() {
             Some(absence) if !is_by_choice && (is_in_match || absence.is_by_choice) => {
                 return absence.has_failed_try = true;
             }
-            Some(absence) => (absence.span.end, absence.returned) = (at, opened),
-            None => {}
-        }
-        let (span, returned) = (at..ALWAYS.end, ALWAYS.end);
-        let (has_failed_try, announced) = (false, None);
+            // They were never shown the match on this socket, so it may not have heard of their return.
+            Some(absence) => {
+                (absence.span.end, absence.returned) = (at, opened);
+                absence.has_failed_try || !absence.is_by_choice
+            }
+            None => false,
+        };
+        let (span, returned, is_overlap, announced) = (at..ALWAYS.end, ALWAYS.end, false, None);
         self.absences.push(Absence {
             span,
             node,
             is_by_choice,
             returned,
             has_failed_try,
+            is_overlap,
             announced,
         });
     }

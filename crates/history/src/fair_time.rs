@@ -109,8 +109,15 @@ impl SeatTime {
             let tried = connection.sockets.iter().find(|(_, socket)| socket.start == *returned);
             let sick = faults.spans(|fault| tried.is_some_and(|it| is_of_node(fault, it.0)));
             let away = &Spans::from(span.start..*returned) | &sick.within(*returned..span.end);
-            let mut away = &away - &outages;
-            if !absence.is_by_choice {
+            // A turn that is queued on a socket which they don't read is charged all the same.
+            let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
+            // A player who has no socket as the match begins is already away, unless their node is gone.
+            let is_gone = |fault| fault == Fault::Stopped(*node) || fault == Fault::Draining(*node);
+            let stays_gone = faults.spans(is_gone).iter().any(|gone| {
+                gone.start <= connection.began && gone.end > connection.began + RECOVERY
+            });
+            let was_away = span.start < connection.began && !stays_gone;
+            if !absence.is_by_choice && !was_away {
                 // The wait began when the node last answered, which may be well before the socket ended.
                 let silence =
                     faults.effects(|fault| is_of_node(fault, *node) || is_of_match(fault));
@@ -155,7 +162,8 @@ impl SeatTime {
                 () if is_drained || !absence.is_by_choice => ALLOWANCE,
                 () => 0,
             };
-            let away = &Spans::from(absence.span.clone()) - &excused;
+            let away =
+                &Spans::from(absence.span.start.max(connection.began)..absence.span.end) - &excused;
             let wait = longest.min(allowance);
             // Only an absence that was certainly our doing is known to have drawn on the allowance.
             allowance -= if absence.is_by_choice { 0 } else { away.total().min(wait) };
@@ -185,7 +193,8 @@ pub fn check(
 ) {
     let (faults, turns) = (Faults(faults), Turns::new(records, view));
     let seats = [0, 1].map(|seat: u8| {
-        let connection = Connection::new(records, view.seats[usize::from(seat)].player.id, seat);
+        let connection =
+            Connection::new(records, view.seats[usize::from(seat)].player.id, seat, turns.began);
         SeatTime::new(connection, &faults, conditions)
     });
     let end = turns.ended.unwrap_or(now);
@@ -375,8 +384,10 @@ impl Checker<'_> {
     /// The least that can have been left of the seat's grace period at the end.
     fn unspent_grace(&self, seat: usize) -> Ms {
         let time = &self.seats[seat];
-        let last = time.connection.absences.iter().rfind(|absence| absence.span.start < self.end);
-        let span = last.map_or(0..0, |absence| absence.span.start..absence.span.end.min(self.end));
+        // A player who comes back too late may be shown the match, and leave again, before it ends.
+        let recorded = time.connection.last_away.map_or(self.end, |(_, at)| at);
+        let last = time.connection.absences.iter().rfind(|absence| absence.span.start <= recorded);
+        let span = last.map_or(ALWAYS.start, |absence| absence.span.start)..self.end;
         self.view.grace_ms as Ms
             - (&time.may_charge_away | &self.recorder_stalls()).within(span).total()
     }

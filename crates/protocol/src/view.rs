@@ -113,7 +113,9 @@ impl View {
             secret: view.seats[seat].secret.map(|secret| secret.reveal().to_string()),
             row_count: view.seats[seat].row_count,
             rows: view.seats[seat].rows.iter().map(Row::from).collect(),
-            credited_ms: (view.seats[seat].credited.iter()).map(|(cause, ms)| (cause.name().into(), ms.unsigned())).collect(),
+            credited_ms: (view.seats[seat].credited.iter())
+                .map(|(cause, ms)| (cause.name().into(), ms.unsigned()))
+                .collect(),
         };
         Self {
             id,

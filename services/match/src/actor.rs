@@ -129,7 +129,8 @@ impl MatchActor {
     }
 
     fn put(&mut self, from: NodeId, sent: Millis, mail: Mail) {
-        if self.inbox.put(from, sent, mail).is_err() {
+        let now = self.service.clock.read(Instant::now());
+        if self.inbox.put(from, sent, now, mail).is_err() {
             metrics::DROPPED.with_label_values(&["tray"]).inc();
         }
     }

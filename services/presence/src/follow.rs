@@ -22,6 +22,8 @@ pub struct Follow {
     pub watches: Vec<(Caller, Instant)>,
     /// The version of the report that is unanswered.
     pub unanswered: Option<u64>,
+    /// When that report was first sent.
+    pub reported: Instant,
     /// It waits for its turn to report.
     pub is_queued: bool,
     /// A player has more time here than the match thinks. Their move will say so, and if it is long
@@ -87,6 +89,7 @@ impl Follow {
             pending: Vec::new(),
             watches: Vec::new(),
             unanswered: None,
+            reported: Instant::now(),
             is_queued: false,
             is_ahead: false,
             unconfirmed_since: None,
@@ -107,6 +110,12 @@ impl Follow {
         self.unanswered.is_some() || !self.pending.is_empty() || self.is_ahead
     }
 
+    /// A new report is about to be sent, in place of any that is unanswered or queued.
+    pub fn begin_report(&mut self, version: u64) {
+        (self.unanswered, self.is_queued, self.reported) = (Some(version), false, Instant::now());
+        self.note_unconfirmed(self.reported);
+    }
+
     pub fn note_unconfirmed(&mut self, since: Instant) {
         self.unconfirmed_since =
             Some(self.unconfirmed_since.map_or(since, |known| known.min(since)));
@@ -123,12 +132,13 @@ impl Follow {
         Seat::BOTH.into_iter().filter_map(lead).max().filter(|&lead| lead > NOTICEABLE + NOTICEABLE)
     }
 
-    /// Takes in where the match stands, as it is relayed to the players.
-    pub fn relay(&mut self, told: Told, now: Millis) {
+    /// Takes in where the match stands, as it is relayed to the players. A turn that is new to one of
+    /// them starts with their `unseen` time added.
+    pub fn relay(&mut self, told: Told, unseen: BySeat<Millis>, now: Millis) {
         let Timing { running, spells, clocks, .. } = told.timing;
         for seat in Seat::BOTH {
-            let reading =
-                running[seat].then_some(Reading { spell: spells[seat], left: clocks[seat] });
+            let reading = running[seat]
+                .then_some(Reading { spell: spells[seat], left: clocks[seat] + unseen[seat] });
             self.seats[seat].relay(reading, now);
         }
         self.told = Some(told);

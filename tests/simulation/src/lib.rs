@@ -33,6 +33,10 @@ pub use self::recorder::Report;
 pub use self::rush::Rush;
 pub use self::world::{Options, World};
 
+/// With the system's, allocation is a sixth of a run.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// For how long faults come and new matches start.
 const STORM: Duration = Duration::from_secs(12);
 

@@ -111,9 +111,10 @@ pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, s
     let entry = Entry::decode(stored).expect("a readable entry");
     let (recorder, now) = (&mut *world.recorder.borrow_mut(), Instant::now());
     if let Some(seating) = entry.seating.filter(|_| !recorder.logs.contains_key(&id)) {
-        if recorder.was_emptied
-            && world.store.borrow().get(Slot::Lobby, &Cell::row(STARTING, id)).is_none()
-        {
+        // The promises page says what a match may lack if it is created as the store is emptied.
+        let lacks_seats = world.store.borrow().get(Slot::Lobby, &Cell::row(STARTING, id)).is_none();
+        let lacks_player = entry.events.iter().any(|event| matches!(event, Event::Away { .. }));
+        if recorder.was_emptied && (lacks_seats || lacks_player) {
             recorder.lost.insert(id);
         }
         recorder.seat_players(id, &seating);

@@ -208,7 +208,7 @@ impl Node {
         }
         let link = state.link(from, self.0.born, now);
         let last_heard = link.heard().unwrap_or(self.0.born);
-        let (arrival, age) = (link.receive(&header, now), link.round_trip);
+        let (arrival, age) = (link.receive(&header, now), link.age);
         if arrival == Arrival::Stale {
             return;
         }

@@ -1,6 +1,5 @@
 //! The numbered batches between two nodes. A batch is a header line, then one message a line.
 
-use std::ops::Not;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -8,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::{BEAT, MISSED_BEATS, NodeId};
+use crate::record::is_default;
 
 /// Raised only for a change that the release before can't read.
 const FORMAT: u32 = 1;
@@ -24,26 +24,23 @@ pub(super) struct Header {
     /// The latest `sent` that the sender has had from the receiver.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     echo: Option<u64>,
-    /// How long ago the sender got that. A release that doesn't say answers within a beat.
+    /// How long ago the sender would have got that, had it come as fast as any batch has. From this
+    /// the receiver can date the batch. A release that doesn't say answers within a beat.
     #[serde(default = "one_beat")]
     held: u64,
     /// For how long the sender may have known something of a player that it has yet to get across.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     behind: u64,
     /// The sender needs no batches in return.
-    #[serde(default, skip_serializing_if = "Not::not")]
+    #[serde(default, skip_serializing_if = "is_default")]
     idle: bool,
     /// The sender joined, drained or left: read the membership record now.
-    #[serde(default, skip_serializing_if = "Not::not")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub moved: bool,
 }
 
 fn one_beat() -> u64 {
     millis(BEAT)
-}
-
-fn is_zero(ms: &u64) -> bool {
-    *ms == 0
 }
 
 fn millis(duration: Duration) -> u64 {
@@ -74,6 +71,8 @@ pub(super) struct Link {
     next_in: Option<(u64, u64)>,
     /// The `sent` of the peer's latest batch, and when that came.
     received: Option<(u64, Instant)>,
+    /// How much later it came than it might have.
+    lateness: Duration,
     pending: Vec<u8>,
     last_sent: Instant,
     /// When we last had a message for the peer, and when it last asked for batches in return.
@@ -87,8 +86,8 @@ pub(super) struct Link {
     pub acknowledged: Instant,
     /// See [`super::Node::last_answered`].
     pub answered: Instant,
-    /// How long the peer's latest batch and the one that it echoes were on their way, together.
-    pub round_trip: Duration,
+    /// The longest that the peer's latest batch can have been on its way.
+    pub age: Duration,
 }
 
 impl Link {
@@ -98,6 +97,7 @@ impl Link {
             next_out: (number, 0),
             next_in: None,
             received: None,
+            lateness: Duration::ZERO,
             pending: Vec::new(),
             last_sent: now,
             last_message: None,
@@ -106,7 +106,7 @@ impl Link {
             confirmed: None,
             acknowledged: now,
             answered: now,
-            round_trip: Duration::ZERO,
+            age: Duration::ZERO,
         }
     }
 
@@ -150,7 +150,7 @@ impl Link {
             n: self.next_out,
             sent: millis(now - self.origin),
             echo: self.received.map(|(sent, _)| sent),
-            held: self.heard().map_or(0, |at| millis(now - at)),
+            held: self.heard().map_or(0, |at| millis(now - at + self.lateness)),
             behind: self.confirmed.map_or(0, |at| millis(now - at)),
             idle: !self.wants_answers(),
             moved,
@@ -171,13 +171,19 @@ impl Link {
             _ => Arrival::AfterGap,
         };
         self.next_in = Some((header.n.0, header.n.1.saturating_add(1)));
-        self.received = Some((header.sent, now));
+        if let Some((sent, arrived)) = self.received.replace((header.sent, now)) {
+            let (interval, expected) =
+                (now - arrived, Duration::from_millis(header.sent.saturating_sub(sent)));
+            // A thousandth is forgiven, so that clocks which run at different rates don't add up to lateness.
+            self.lateness =
+                (self.lateness + interval).saturating_sub(expected.saturating_add(interval / 1000));
+        }
         self.last_asked = if header.idle { self.last_asked } else { Some(now) };
         if let Some(echo) = header.echo {
             let (uptime, ms) = (now - self.origin, Duration::from_millis);
             self.acknowledged = self.origin + ms(echo).min(uptime);
-            self.round_trip = (now - self.acknowledged).saturating_sub(ms(header.held));
-            let age = self.round_trip.saturating_add(ms(header.behind));
+            self.age = (now - self.acknowledged).saturating_sub(ms(header.held));
+            let age = self.age.saturating_add(ms(header.behind));
             self.answered = self.acknowledged.min(now - age.min(uptime));
         }
         arrival

@@ -24,7 +24,7 @@ pub struct SeatState {
     pub settled: Millis,
     /// How long we will wait for a player whom we have dropped, until they are recorded as away.
     pub excuse: Option<Excuse>,
-    /// When they last closed a socket by choice.
+    /// When they last closed their newest socket by choice.
     pub left: Option<Millis>,
 }
 
@@ -148,6 +148,8 @@ impl Referee {
 
     fn debt(&self, round: &Round, seat: Seat, returned: Millis) -> Debt {
         let since = self.seats[seat].settled.min(round.now);
+        // They may have been waiting since before the last entry, unheard.
+        let unheard = self.history.absences[seat].as_ref().map(|it| it.charged_in(returned..since));
         let returned = returned.clamp(since, round.now);
         let (takeover, outage) = self.downtime(round, since);
         let (late_takeover, late_outage) = self.downtime(round, returned);
@@ -164,7 +166,7 @@ impl Referee {
                 (waited, cause),
                 (takeover, Cause::Takeover),
                 (outage, Cause::Outage),
-                (stall, Cause::Stall),
+                (stall + unheard.unwrap_or_default(), Cause::Stall),
             ],
             excuse: (waited < up_to).then_some(Excuse { up_to: up_to - waited, cause }),
         }

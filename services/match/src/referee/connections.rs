@@ -56,32 +56,38 @@ impl Referee {
             let dismissed = Effect::Send(node, ToPresence::Dismissed { id: self.id });
             self.effects.extend(round.env.is_alive(node).then_some(dismissed));
         }
-        let zero = self.record.zero;
-        let slow_commit = self.slow_commit.clone();
-        let last_answered = |holder: Holder| {
-            let answered =
-                round.env.last_answered(holder.node).map_or(holder.synced, |at| at - zero);
-            let asked = probe.filter(|_| is_silent(holder.node)).map(|probe| probe.began - zero);
-            let answered = answered.min(asked.unwrap_or(round.now));
-            // While an entry was being stored, the node could not know that it lacked anything.
-            if slow_commit.contains(&answered) { slow_commit.start } else { answered }
-                .max(holder.synced)
-        };
         for seat in Seat::BOTH {
-            let holders = &mut self.record.seats[seat].holders;
-            let answered =
-                holders.extract_if(.., |holder| is_gone(holder.node)).map(last_answered).max();
-            if let Some(answered) = answered.filter(|_| holders.is_empty()) {
+            let gone = self.record.seats[seat].holders.iter().filter(|holder| is_gone(holder.node));
+            let answered = gone.map(|holder| self.last_answered(round, holder, probe)).max();
+            self.record.seats[seat].holders.retain(|holder| !is_gone(holder.node));
+            if let Some(answered) = answered.filter(|_| !self.is_held(seat)) {
                 let state = &self.seats[seat];
-                // If they closed another socket after this node fell silent, that was their last.
+                // If they closed a newer socket after this node fell silent, that was their last.
                 let has_left = state.left.is_some_and(|left| left > answered + ANSWER_AGE);
                 self.begin_absence(
                     seat,
-                    state.settled.max(answered),
+                    if has_left { round.now } else { answered },
                     (!has_left).then_some(Cause::Reconnect),
                 );
             }
         }
+    }
+
+    /// The last instant at which the match's clock is known to have agreed with the holder's.
+    pub(super) fn last_answered(
+        &self,
+        round: &Round,
+        holder: &Holder,
+        probe: Option<&Probe>,
+    ) -> Millis {
+        let unanswered = probe.filter(|probe| probe.silent.contains(&holder.node));
+        let answered = round.env.last_answered(holder.node).unwrap_or(self.record.zero);
+        let answered =
+            answered.min(unanswered.map_or(answered, |probe| probe.began)) - self.record.zero;
+        // While an entry was being stored, the node could not know that it lacked anything.
+        let answered =
+            if self.slow_commit.contains(&answered) { self.slow_commit.start } else { answered };
+        answered.max(holder.synced)
     }
 
     pub(super) fn take_reports(&mut self, round: &mut Round, inbox: &mut Inbox) {
@@ -110,34 +116,39 @@ impl Referee {
             Attendance::Here { reading, .. } => (reading, sent, None),
             // A node stops a player's clock when they leave, until the match has heard of that.
             Attendance::Left { reading, cause, .. } => (reading, round.now, cause),
-            Attendance::Waiting(_) | Attendance::Absent => (None, round.now, None),
+            Attendance::Waiting(_) | Attendance::Absent => (None, sent, None),
         };
         let state = &self.history.state;
         let is_current =
             report.body.admitted[seat].is_none_or(|admitted| admitted == holder.admitted);
-        let (owed, synced) = match reading.filter(|it| is_current && it.spell == state.spell(seat))
-        {
-            Some(reading) => (reading.left - state.clock_left(seat, read_at), read_at),
-            // The node has not yet sent the player this turn, so none of the time was theirs.
-            None => (round.now - holder.synced, round.now),
+        let counted = state.clock_left(seat, read_at);
+        let owed = match reading.filter(|it| is_current && it.spell == state.spell(seat)) {
+            Some(reading) => reading.left - counted,
+            // The node had not yet sent the player this turn, so none of the time was theirs.
+            None => read_at - holder.synced,
         };
-        let owed = state.clock_gain(seat, owed, round.now);
-        let counted = state.clock_left(seat, synced);
+        let owed = state.clock_gain(seat, owed, read_at);
         let averts_timeout = counted <= Millis::ZERO && counted + owed > Millis::ZERO;
-        let is_credited = owed > NOTICEABLE || averts_timeout;
+        let has_gone = !is_connected(report.body.seats[seat]);
+        // Time that they lost at a node which they have left was not lost if they had another.
+        let had_another = has_gone && self.holders(seat).count() > 1;
+        let is_credited = (owed > NOTICEABLE || averts_timeout) && !had_another;
         if is_credited {
             let cause = dropped.unwrap_or_else(|| self.cause_of_delay(round, owed));
             self.credit(round, seat, owed, cause, None);
         }
 
         let holders = &mut self.record.seats[seat].holders;
-        if !is_connected(report.body.seats[seat]) {
+        if has_gone {
+            let was_newest = holders.last() == Some(&holder);
             holders.retain(|holder| holder.node != report.from);
-            self.begin_absence(seat, round.now, dropped);
-            self.seats[seat].left = if dropped.is_none() { Some(round.now) } else { None };
+            self.seats[seat].left = (was_newest && dropped.is_none()).then_some(round.now);
+            if !self.is_held(seat) {
+                self.begin_absence(seat, round.now, dropped);
+            }
         } else if is_credited {
             let theirs = holders.iter_mut().filter(|holder| holder.node == report.from);
-            theirs.for_each(|holder| holder.synced = holder.synced.max(synced));
+            theirs.for_each(|holder| holder.synced = holder.synced.max(read_at));
         }
     }
 
@@ -153,8 +164,7 @@ impl Referee {
         {
             return;
         }
-        let holder = Holder { node: report.from, admitted: round.now, synced: round.now };
-        self.record.seats[seat].holders.push(holder);
+        self.record.seats[seat].holders.push(Holder::new(report.from, round.now));
     }
 }
 

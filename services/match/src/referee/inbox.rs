@@ -15,6 +15,7 @@ pub struct Received<T> {
     pub from: NodeId,
     /// The earliest that it can have been sent, on this node's clock.
     pub sent: Millis,
+    pub arrived: Millis,
     pub body: T,
 }
 
@@ -34,25 +35,31 @@ pub struct Inbox {
 pub struct Full;
 
 impl Inbox {
-    pub fn put(&mut self, from: NodeId, sent: Millis, mail: Mail) -> Result<(), Full> {
+    pub fn put(
+        &mut self,
+        from: NodeId,
+        sent: Millis,
+        arrived: Millis,
+        mail: Mail,
+    ) -> Result<(), Full> {
         match mail {
             Mail::Wake => {}
             Mail::Act(body) => {
                 if !self.acts.iter().any(|act| (act.from, act.body.request) == (from, body.request))
                 {
                     (self.acts.len() < MAX_ACTS).then_some(()).ok_or(Full)?;
-                    self.acts.push_back(Received { from, sent, body });
+                    self.acts.push_back(Received { from, sent, arrived, body });
                 }
             }
             Mail::Peek { request, query } => {
                 (self.peeks.len() < MAX_PEEKS).then_some(()).ok_or(Full)?;
-                self.peeks.push(Received { from, sent, body: (request, query) });
+                self.peeks.push(Received { from, sent, arrived, body: (request, query) });
             }
             Mail::Report(mut body) => {
                 if let Some(index) = self.reports.iter().position(|report| report.from == from) {
                     body.probe = body.probe.or(self.reports.remove(index).body.probe);
                 }
-                self.reports.push(Received { from, sent, body });
+                self.reports.push(Received { from, sent, arrived, body });
             }
         }
         Ok(())

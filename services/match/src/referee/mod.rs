@@ -21,7 +21,7 @@ use picas_cluster::message::{
     Attendance, NOTICEABLE, Query, Report, RequestId, Sight, Synced, ToLobby, ToPresence,
 };
 use picas_cluster::store::{EntryId, Head, Stored};
-use picas_cluster::timekeeping::Timekeeping;
+use picas_cluster::timekeeping::{Holder, Timekeeping};
 use picas_protocol::{Failure, MatchId, PlayerId};
 use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
 
@@ -220,6 +220,14 @@ impl Referee {
         self.drop_silent_nodes(&round, None);
         self.settle_absences(&mut round, true);
         self.record_departures(&mut round);
+        for seat in Seat::BOTH {
+            let holders = self.record.seats[seat].holders.iter();
+            let dated = |holder| Holder {
+                answered: Some(self.last_answered(&round, holder, None)),
+                ..*holder
+            };
+            self.record.seats[seat].holders = holders.map(dated).collect();
+        }
         self.apply(&mut round, Event::HandedOver);
         Some(self.commit(round))
     }
@@ -228,17 +236,14 @@ impl Referee {
     pub fn publish(&mut self, env: &dyn Environment, outcome: RoundOutcome) {
         let RoundOutcome { now, began_at, news, reports, answers, .. } = outcome;
         let Some(head) = self.history.head() else { return };
+        let delay = Some(env.now() - self.record.zero - now).filter(|&delay| delay > NOTICEABLE);
+        if let Some(delay) = delay {
+            self.slow_commit = now..now + delay + NOTICEABLE;
+        }
+        let delay = delay.unwrap_or_default();
         if began_at != Some(head) {
-            let stored = env.now() - self.record.zero;
-            if stored - now > NOTICEABLE {
-                self.slow_commit = now..stored + NOTICEABLE;
-            }
-            self.effects.push(Effect::Broadcast(ToPresence::Update {
-                id: self.id,
-                head,
-                now,
-                news,
-            }));
+            let update = ToPresence::Update { id: self.id, head, now, delay, news };
+            self.effects.push(Effect::Broadcast(update));
         }
         for (to, report) in reports.into_iter().filter(|(_, report)| report.version > 0) {
             let state = &self.history.state;
@@ -252,10 +257,15 @@ impl Referee {
                 version: report.version,
                 head,
                 now,
+                delay,
                 timing: state.timing(now),
                 seating: self.history.seating.clone(),
                 admitted: BySeat::from_fn(|seat| {
                     self.holder(seat, to).map(|holder| holder.admitted)
+                }),
+                unseen: BySeat::from_fn(|seat| {
+                    let since = self.holder(seat, to).map_or(now, |holder| holder.synced);
+                    state.clock_gain(seat, now - since, now)
                 }),
                 views: viewers.map(|viewer| state.view(viewer, now)).collect(),
             };
@@ -286,9 +296,10 @@ impl Referee {
     }
 
     fn apply(&mut self, round: &mut Round, event: Event) {
-        let state = &mut self.history.state;
-        state.apply(round.now, &event).expect("the referee decides only what the rules allow");
-        round.outcome.news.extend(state.announce(&event, round.now));
+        self.history
+            .apply(round.now, &event)
+            .expect("the referee decides only what the rules allow");
+        round.outcome.news.extend(self.history.state.announce(&event, round.now));
         round.events.push(event);
     }
 

@@ -3,7 +3,7 @@
 use picas_cluster::NodeId;
 use picas_cluster::message::Attendance;
 use picas_cluster::store::Head;
-use picas_cluster::timekeeping::{ClockMark, Holder, Timekeeping};
+use picas_cluster::timekeeping::{ClockMark, Holder, SeatRecord, Timekeeping};
 use picas_rules::{BySeat, Cause, Event, Millis, Seat};
 
 use super::inbox::Inbox;
@@ -40,69 +40,57 @@ impl Referee {
         let now = self.ownerless.end;
         (self.record.zero, self.record.epoch) = (env.now() - now, env.time_of_day() - now);
         let mut round = self.round(env);
-
         if is_new {
-            // A player who has no socket was dropped if all of their nodes are gone, or are going.
             for seat in Seat::BOTH {
-                let cause_at = |node: &NodeId| match () {
-                    () if silent.contains(node) => Some(Cause::Reconnect),
-                    () => (!env.is_serving(*node)).then_some(Cause::Drain),
-                };
-                let causes: Option<Vec<_>> = recovery.listed[seat].iter().map(cause_at).collect();
-                let cause = causes.and_then(|causes| causes.last().copied());
-                self.begin_absence(seat, now, cause);
+                self.begin_absence(seat, now, cause_of_drop(env, &recovery.listed[seat], silent));
             }
             return round;
         }
+
         self.apply(&mut round, Event::Resumed);
         for seat in Seat::BOTH {
-            let state = &self.history.state;
-            self.seats[seat].settled = state.excused_since(seat).unwrap_or(self.history.at);
-            let record = &mut self.record.seats[seat];
-            match &before {
-                Some(before) => record.clone_from(&before.seats[seat]),
-                // The first release did not store who held a player, so their nodes' word is taken.
-                None => {
-                    let holders = inbox.reports.iter().filter(|report| {
-                        let attendance = report.body.seats[seat];
-                        !state.is_away(seat)
-                            && matches!(
-                                attendance,
-                                Attendance::Here { .. } | Attendance::Left { .. }
-                            )
-                    });
-                    let holder =
-                        |node| Holder { node, admitted: Millis::ZERO, synced: Millis::ZERO };
-                    record.holders = holders.map(|report| holder(report.from)).collect();
-                    record.waited = state.credited_to_reconnect(seat);
-                }
-            }
-
-            // The log says that the player was here. If no node now speaks for them, we dropped them.
-            let last_answered = |holder: &Holder| {
-                let silence = mark.and_then(|(before, mark)| {
-                    mark.silent
-                        .iter()
-                        .find(|(node, _)| *node == holder.node)
-                        .map(|(_, at)| *at - before.zero)
-                });
-                silence.unwrap_or(now).min(self.ownerless.start).max(holder.synced)
+            let mut record = match &before {
+                Some(before) => before.seats[seat].clone(),
+                None => self.record_of_first_release(inbox, seat),
             };
-            let since = record.holders.iter().map(last_answered).max();
-            record.holders.retain(|holder| {
+            let last_answered = |holder: &Holder| {
+                let marked =
+                    mark.map(|(before, mark)| mark.last_answered(holder.node) - before.zero);
+                holder.answered.or(marked).unwrap_or_default().clamp(holder.synced.min(now), now)
+            };
+            let answered = record.holders.iter().map(last_answered).max();
+            record.holders.retain_mut(|holder| {
+                holder.answered = None;
                 let report =
                     inbox.report_from(holder.node).filter(|_| !silent.contains(&holder.node));
                 report.is_some_and(|report| report.seats[seat] != Attendance::Absent)
             });
-            if record.holders.is_empty() && !state.is_away(seat) && !self.is_bot(seat) {
-                self.begin_absence(
-                    seat,
-                    since.unwrap_or(self.ownerless.start),
-                    Some(Cause::Reconnect),
-                );
+            self.record.seats[seat] = record;
+
+            let state = &self.history.state;
+            if self.is_held(seat) || state.is_away(seat) || self.is_bot(seat) {
+                self.seats[seat].settled = state.excused_since(seat).unwrap_or(self.history.at);
+            } else {
+                // The log says that the player was here, and no node speaks for them, so we dropped them.
+                let since = answered.unwrap_or(self.ownerless.start);
+                self.begin_absence(seat, since, Some(Cause::Reconnect));
             }
         }
         round
+    }
+
+    /// The first release did not store who held a player, so their nodes' word is taken.
+    fn record_of_first_release(&self, inbox: &Inbox, seat: Seat) -> SeatRecord {
+        let state = &self.history.state;
+        let holders = inbox.reports.iter().filter(|report| {
+            let has_seen_them = matches!(
+                report.body.seats[seat],
+                Attendance::Here { .. } | Attendance::Left { .. }
+            );
+            has_seen_them && !state.is_away(seat)
+        });
+        let holders = holders.map(|report| Holder::new(report.from, Millis::ZERO));
+        SeatRecord { holders: holders.collect(), waited: state.credited_to_reconnect(seat) }
     }
 
     /// From when the last owner last ran the match until now, in match time.
@@ -117,9 +105,9 @@ impl Referee {
     ) -> std::ops::Range<Millis> {
         let history = &self.history;
         let witnesses = || {
-            inbox.reports.iter().filter_map(|report| {
-                let seen = report.body.seen.filter(|seen| history.contains(seen.head))?;
-                Some((seen.now + (env.now() - report.sent), seen.now - seen.orphaned))
+            let reports = inbox.reports.iter();
+            reports.filter_map(|it| {
+                Some((it, it.body.seen.filter(|seen| history.contains(seen.head))?))
             })
         };
         let start = match (mark, &history.timekeeping) {
@@ -128,11 +116,25 @@ impl Referee {
                 Some(mark.at - before.zero - (mark.downtime - before.downtime).max(Millis::ZERO))
             }
             (None, Some(_)) => None,
-            (None, None) => witnesses().map(|(_, last_heard)| last_heard).max(),
+            (None, None) => witnesses().map(|(_, seen)| seen.now - seen.orphaned).max(),
         };
         let start = start.unwrap_or(history.at).max(history.at);
+
+        // Presence nodes have counted on. The date only says how long their word was on its way.
+        let least = witnesses().map(|(report, seen)| seen.now + (env.now() - report.arrived)).max();
+        let most = witnesses().map(|(report, seen)| seen.now + (env.now() - report.sent)).max();
         let by_date = history.timekeeping.as_ref().map(|before| env.time_of_day() - before.epoch);
-        let end = witnesses().map(|(now, _)| now).max().or(by_date).unwrap_or(start);
-        start..end.max(start)
+        let end = [by_date, most].into_iter().flatten().min().max(least);
+        start..end.unwrap_or(start).max(start)
     }
+}
+
+/// Why a player has no socket as their match begins. It is our doing if all the nodes that the
+/// directory lists for them are gone, or are going.
+fn cause_of_drop(env: &dyn Environment, listed: &[NodeId], silent: &[NodeId]) -> Option<Cause> {
+    let cause_at = |node: &NodeId| match silent.contains(node) {
+        true => Some(Cause::Reconnect),
+        false => (!env.is_serving(*node)).then_some(Cause::Drain),
+    };
+    listed.iter().map(cause_at).collect::<Option<Vec<_>>>()?.pop()
 }

@@ -158,8 +158,7 @@ impl Hub {
     pub(super) fn report(&mut self, id: MatchId) {
         let version = self.next_number();
         let Some(follow) = self.follows.get_mut(&id) else { return };
-        (follow.unanswered, follow.is_queued) = (Some(version), false);
-        follow.note_unconfirmed(Instant::now());
+        follow.begin_report(version);
         self.waiting_follows.insert(id);
         self.send_to_owner(id);
     }
@@ -228,8 +227,7 @@ impl Hub {
         if !follow.is_waiting() {
             (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
         }
-        (follow.unanswered, follow.is_queued) = (Some(version), false);
-        follow.note_unconfirmed(Instant::now());
+        follow.begin_report(version);
         follow.send(&self.node, from, Some(token), now);
         self.waiting_follows.insert(id);
     }

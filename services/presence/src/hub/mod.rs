@@ -120,8 +120,8 @@ impl Hub {
     fn read(&mut self, from: NodeId, message: ToPresence) {
         match message {
             ToPresence::Probe { id, token, players } => self.answer_probe(from, id, token, players),
-            ToPresence::Update { id, head, now, news } => {
-                self.take_update(from, id, head, now, &news)
+            ToPresence::Update { id, head, now, delay, news } => {
+                self.take_update(from, id, head, now, delay, &news)
             }
             ToPresence::Synced(synced) => self.take_sync(from, &synced),
             ToPresence::Dismissed { id } => self.report(id),

@@ -19,6 +19,7 @@ impl Hub {
         id: MatchId,
         head: Head,
         time: Millis,
+        delay: Millis,
         news: &[Announcement],
     ) {
         let (now, instant) = (self.fair_now(), Instant::now());
@@ -35,10 +36,15 @@ impl Hub {
             }
             return;
         }
-        let told = Told { head, by: from, anchor: told.next_anchor(from, time, instant), ..told };
+        let told =
+            Told { head, by: from, anchor: told.next_anchor(from, time + delay, instant), ..told };
         follow.told = Some(told);
         for announcement in news {
-            follow.relay(Told { timing: announcement.timing, time, ..told }, now);
+            follow.relay(
+                Told { timing: announcement.timing, time, ..told },
+                BySeat::default(),
+                now,
+            );
             broadcast(&self.sockets, follow, announcement);
         }
         // The node that we take for the owner may not know that it has been fenced.
@@ -99,13 +105,12 @@ impl Hub {
             }
         }
         // A prompt answer sets the count afresh, so that two machines' clocks can't drift apart.
-        let is_prompt = is_latest && instant - follow.sent <= NOTICEABLE.duration();
-        let anchor = follow
-            .told
-            .filter(|_| !is_prompt)
-            .map(|told| told.next_anchor(from, synced.now, instant));
-        let anchor = anchor.unwrap_or((instant, synced.now));
-        follow.relay(Told { head, by: from, timing, time: synced.now, anchor }, now);
+        let sent_at = synced.now + synced.delay;
+        let is_prompt = is_latest && instant - follow.reported <= NOTICEABLE.duration();
+        let anchor =
+            follow.told.filter(|_| !is_prompt).map(|told| told.next_anchor(from, sent_at, instant));
+        let anchor = anchor.unwrap_or((instant, sent_at));
+        follow.relay(Told { head, by: from, timing, time: synced.now, anchor }, synced.unseen, now);
         if has_more_to_say {
             self.report(id);
         }

@@ -357,7 +357,7 @@ impl Table {
                 }
                 _ => unreachable!("presence nodes send nothing else"),
             }
-            self.inbox.put(node_id(number), Millis(now), mail).unwrap();
+            self.inbox.put(node_id(number), Millis(now), Millis(now), mail).unwrap();
         }
     }
 
