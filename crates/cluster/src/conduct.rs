@@ -6,7 +6,7 @@ use picas_protocol::{MatchId, PlayerId};
 use serde::{Deserialize, Serialize};
 
 use crate::Node;
-use crate::record::{Record, encode, time_of_day};
+use crate::record::{Record, encode};
 use crate::store::{Cell, Change, Slot, StoreError, Write};
 
 /// A match that is played out takes one point off, so one lost signal in four matches adds nothing.
@@ -51,7 +51,7 @@ pub async fn count(
     walked_out: bool,
 ) -> Result<(), StoreError> {
     let (record, before) = read(node, player).await?;
-    let after = before.after(walked_out, time_of_day());
+    let after = before.after(walked_out, node.time_of_day());
     if before.last != Some(id) && after != before {
         record.guard(write);
         let value = encode(&Conduct { last: Some(id), ..after });
@@ -63,7 +63,7 @@ pub async fn count(
 /// What is left of the player's pause.
 pub async fn pause_left(node: &Node, player: PlayerId) -> Result<Option<Duration>, StoreError> {
     let (_, conduct) = read(node, player).await?;
-    let left = Duration::from_millis(conduct.paused_until).checked_sub(time_of_day());
+    let left = Duration::from_millis(conduct.paused_until).checked_sub(node.time_of_day());
     // Another machine's clock dated it, and may be a little ahead.
     Ok(left.filter(|_| conduct.points >= FIRST_PAUSE_AT))
 }

@@ -83,6 +83,12 @@ impl SeatTime {
             let sick = faults.effects(|it| is_of_node(it, *node) && it != Fault::Draining(*node));
             must_charge_connected = &must_charge_connected | &(&shown - &sick);
         }
+        // A socket that they left open is theirs too, and its node's reading may be believed.
+        for Absence { node, span, .. } in connection.absences.iter().filter(|it| it.is_overlap) {
+            let sick = faults.effects(|it| is_of_node(it, *node) && it != Fault::Draining(*node));
+            must_charge_connected =
+                &must_charge_connected - &sick.within(span.start..span.start + RECOVERY);
+        }
         for (node, span) in &connection.sockets {
             let effects = faults.effects(|fault| is_of_node(fault, *node));
             node_effects = &node_effects | &effects.within(span.start..span.end + RECOVERY);
@@ -112,10 +118,17 @@ impl SeatTime {
             // A turn that is queued on a socket which they don't read is charged all the same.
             let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
             // A player who has no socket as the match begins is already away, unless their node is gone.
-            let is_gone = |fault| fault == Fault::Stopped(*node) || fault == Fault::Draining(*node);
-            let stays_gone = faults.spans(is_gone).iter().any(|gone| {
-                gone.start <= connection.began && gone.end > connection.began + RECOVERY
-            });
+            let lasts = |fault: Fault| {
+                let covers = |gone: Range<Ms>| {
+                    gone.start <= span.start && gone.end > connection.began + RECOVERY
+                };
+                faults.spans(|it| it == fault).iter().any(covers)
+            };
+            let was_sick = faults
+                .effects(|it| is_of_node(it, *node) && it != Fault::Draining(*node))
+                .overlaps(span.start..span.start + 1);
+            let stays_gone =
+                lasts(Fault::Stopped(*node)) || lasts(Fault::Draining(*node)) && !was_sick;
             let was_away = span.start < connection.began && !stays_gone;
             if !absence.is_by_choice && !was_away {
                 // The wait began when the node last answered, which may be well before the socket ended.
@@ -300,7 +313,8 @@ impl Checker<'_> {
         // A fault elsewhere can keep a turn from reaching a connected player, but can't stop them from
         // thinking. That changes if their node is dropped, since its count is then lost.
         let awaited = span.start..turn.ending.heard.unwrap_or(self.end);
-        let was_dropped = self.was_announced_away(seat, turn)
+        let was_dropped = time.node_effects.overlaps(awaited.clone())
+            || self.was_announced_away(seat, turn)
             || time.connection.absences.iter().any(|it| awaited.contains(&it.span.start));
         let exposed = if was_dropped { span.clone() } else { span.start..turn.seen };
         let connected =

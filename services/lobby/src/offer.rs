@@ -1,7 +1,7 @@
 //! Making, cancelling and accepting offers.
 
 use picas_cluster::directory;
-use picas_cluster::record::{Record, encode, time_of_day};
+use picas_cluster::record::{Record, encode};
 use picas_cluster::standing::{OpenOffer, Standing};
 use picas_cluster::store::{Cell, Change, Slot, StoreError};
 use picas_protocol::{Done, ErrorCode, Failure, Offer, OfferId, Player, PlayerId};
@@ -64,7 +64,7 @@ impl Lobby {
             }
             None => {
                 let id = OfferId::random(&mut *self.0.node.rng());
-                let at = time_of_day().as_millis() as u64;
+                let at = self.0.node.time_of_day().as_millis() as u64;
                 changes.push(Change::Put(
                     offer_cell(id, private),
                     encode(&Posted { player: player.clone(), terms, at }),

@@ -3,7 +3,7 @@
 use picas_cluster::conduct;
 use picas_cluster::log::Seating;
 use picas_cluster::message::{Mail, ToMatch};
-use picas_cluster::record::{encode, time_of_day};
+use picas_cluster::record::encode;
 use picas_cluster::standing::{Holdings, REMEMBERED_FOR, STARTING, Standing, Ticket};
 use picas_cluster::store::{Cell, Change, Slot, Write};
 use picas_protocol::{ErrorCode, Failure, MatchId, OfferId, Player, Series};
@@ -50,7 +50,7 @@ impl Lobby {
         let id = self.draw_match_id().await?;
         let first = if node.rng().random() { Seat::Zero } else { Seat::One };
         let setup = Setup { terms, grace: self.0.settings.grace.into(), first };
-        let at = time_of_day().as_millis() as u64;
+        let at = node.time_of_day().as_millis() as u64;
         let (series, recorded) = (Series::default(), self.0.settings.records.is_some());
         let mut seating = Seating { players, setup, at, public: false, series, recorded };
         let ticket = Ticket { id, players: seating.player_ids(), accepted: None, practice: None };

@@ -12,7 +12,7 @@ use futures_util::future::join_all;
 use picas_cluster::bulletin::{Bulletin, MOST_LISTED};
 use picas_cluster::directory;
 use picas_cluster::message::queue_name;
-use picas_cluster::record::{encode, time_of_day};
+use picas_cluster::record::encode;
 use picas_cluster::standing::Standing;
 use picas_cluster::store::{Cell, Change, Slot, StoreError};
 use picas_protocol::http::Queue;
@@ -53,8 +53,8 @@ struct Seeker {
 }
 
 impl Seeker {
-    fn waited(&self) -> Duration {
-        time_of_day().saturating_sub(Duration::from_micros(self.at))
+    fn waited(&self, now: Duration) -> Duration {
+        now.saturating_sub(Duration::from_micros(self.at))
     }
 }
 
@@ -94,8 +94,10 @@ impl Lobby {
                 metrics::SHED.with_label_values(&["seeks"]).inc();
                 return Err(Failure::server_full().into());
             }
-            let (at, rating) =
-                (time_of_day().as_micros() as u64, self.rating_for(player.id, terms).await);
+            let (at, rating) = (
+                self.0.node.time_of_day().as_micros() as u64,
+                self.rating_for(player.id, terms).await,
+            );
             let seeker = Seeker { player: player.clone(), terms, at, rating };
             changes.push(Change::Put(seek_cell(player.id), encode(&seeker)));
         }
@@ -167,9 +169,10 @@ impl Lobby {
 
         let (mut pairs, mut waiting) = (Vec::new(), Vec::new());
         for queue in queues.values() {
-            let found = pairing::pairs(
-                queue.iter().map(|it| Wish { rating: it.rating, waited: it.waited() }),
-            );
+            let found = pairing::pairs(queue.iter().map(|it| Wish {
+                rating: it.rating,
+                waited: it.waited(self.0.node.time_of_day()),
+            }));
             let count = (queue.len() - 2 * found.len()) as u64;
             waiting.extend((count > 0).then(|| Queue { terms: queue[0].terms.into(), count }));
             pairs.extend(found.into_iter().map(|pair| self.pair(pair.map(|place| queue[place]))));
@@ -191,8 +194,10 @@ impl Lobby {
         if standings.iter().all(|it| it.holdings.seek == Some(terms)) {
             self.seat(BySeat(pair.map(|it| it.player.clone())), standings, terms, Meeting::Seek)
                 .await?;
-            pair.iter()
-                .for_each(|seeker| metrics::PAIRING_WAIT.observe(seeker.waited().as_secs_f64()));
+            pair.iter().for_each(|seeker| {
+                metrics::PAIRING_WAIT
+                    .observe(seeker.waited(self.0.node.time_of_day()).as_secs_f64())
+            });
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ use futures_util::future::try_join;
 use picas_cluster::backlog::{self, Due};
 use picas_cluster::log::History;
 use picas_cluster::message::ToLobby;
-use picas_cluster::record::time_of_day;
 use picas_cluster::standing::{REMEMBERED_FOR, STARTING, Standing};
 use picas_cluster::store::{Cell, Change, LIVE, Slot, StoreError, Write};
 use picas_cluster::{Node, RETRY, conduct};
@@ -44,7 +43,7 @@ impl Settlement {
     }
 
     pub async fn run(self, node: Node) {
-        let ended_at = time_of_day().as_millis() as u64;
+        let ended_at = node.time_of_day().as_millis() as u64;
         while self.attempt(&node, ended_at).await.is_err() {
             tokio::time::sleep(RETRY).await;
         }

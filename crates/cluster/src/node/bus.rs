@@ -89,19 +89,16 @@ impl Node {
         state
             .links
             .get(&peer)
-            .map(|link| link.answered)
+            .and_then(|link| link.answered)
             .or_else(|| state.parted.get(&peer).copied())
     }
 
     /// The same for every peer of a role.
     pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Instant)> {
         let state = self.0.state.borrow();
-        let living = state.links.iter().map(|(peer, link)| (*peer, link.answered));
-        let dead = state.parted.iter().filter(|(peer, _)| !state.links.contains_key(peer));
-        living
-            .chain(dead.map(|(peer, at)| (*peer, *at)))
-            .filter(|(peer, _)| peer.role() == role)
-            .collect()
+        let mut answers = state.parted.clone();
+        answers.extend(state.links.iter().filter_map(|(peer, link)| Some((*peer, link.answered?))));
+        answers.into_iter().filter(|(peer, _)| peer.role() == role).collect()
     }
 
     /// When a batch last came from this peer.
@@ -206,9 +203,10 @@ impl Node {
             }
             return state.availability.note_bus(now);
         }
+        let own_lag = state.health.arrived - state.health.sent;
         let link = state.link(from, self.0.born, now);
         let last_heard = link.heard().unwrap_or(self.0.born);
-        let (arrival, age) = (link.receive(&header, now), link.age);
+        let (arrival, age) = (link.receive(&header, own_lag, now), link.age);
         if arrival == Arrival::Stale {
             return;
         }

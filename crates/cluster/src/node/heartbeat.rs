@@ -181,7 +181,7 @@ impl Node {
         parted.extend(
             links
                 .extract_if(.., |&id, _| id != self.id() && !roster.is_alive(id))
-                .map(|(id, link)| (id, link.answered)),
+                .filter_map(|(id, link)| Some((id, link.answered?))),
         );
         parted.retain(|&id, _| roster.knows(id));
         for role in Role::ALL {

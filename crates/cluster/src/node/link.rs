@@ -24,8 +24,7 @@ pub(super) struct Header {
     /// The latest `sent` that the sender has had from the receiver.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     echo: Option<u64>,
-    /// How long ago the sender would have got that, had it come as fast as any batch has. From this
-    /// the receiver can date the batch. A release that doesn't say answers within a beat.
+    /// How long ago the sender got that. A release that doesn't say answers within a beat.
     #[serde(default = "one_beat")]
     held: u64,
     /// For how long the sender may have known something of a player that it has yet to get across.
@@ -71,8 +70,6 @@ pub(super) struct Link {
     next_in: Option<(u64, u64)>,
     /// The `sent` of the peer's latest batch, and when that came.
     received: Option<(u64, Instant)>,
-    /// How much later it came than it might have.
-    lateness: Duration,
     pending: Vec<u8>,
     last_sent: Instant,
     /// When we last had a message for the peer, and when it last asked for batches in return.
@@ -85,8 +82,8 @@ pub(super) struct Link {
     /// When we sent the latest batch that the peer is known to have had.
     pub acknowledged: Instant,
     /// See [`super::Node::last_answered`].
-    pub answered: Instant,
-    /// The longest that the peer's latest batch can have been on its way.
+    pub answered: Option<Instant>,
+    /// How much longer the peer's latest batch was on its way than its fastest.
     pub age: Duration,
 }
 
@@ -97,7 +94,6 @@ impl Link {
             next_out: (number, 0),
             next_in: None,
             received: None,
-            lateness: Duration::ZERO,
             pending: Vec::new(),
             last_sent: now,
             last_message: None,
@@ -105,7 +101,7 @@ impl Link {
             is_watched: false,
             confirmed: None,
             acknowledged: now,
-            answered: now,
+            answered: None,
             age: Duration::ZERO,
         }
     }
@@ -150,7 +146,7 @@ impl Link {
             n: self.next_out,
             sent: millis(now - self.origin),
             echo: self.received.map(|(sent, _)| sent),
-            held: self.heard().map_or(0, |at| millis(now - at + self.lateness)),
+            held: self.heard().map_or(0, |at| millis(now - at)),
             behind: self.confirmed.map_or(0, |at| millis(now - at)),
             idle: !self.wants_answers(),
             moved,
@@ -163,7 +159,8 @@ impl Link {
         batch.into()
     }
 
-    pub fn receive(&mut self, header: &Header, now: Instant) -> Arrival {
+    /// `own_lag` is how long this node's batches to itself now take.
+    pub fn receive(&mut self, header: &Header, own_lag: Duration, now: Instant) -> Arrival {
         let arrival = match self.next_in {
             Some(next) if header.n < next => return Arrival::Stale,
             Some(next) if header.n == next => Arrival::InOrder,
@@ -171,20 +168,21 @@ impl Link {
             _ => Arrival::AfterGap,
         };
         self.next_in = Some((header.n.0, header.n.1.saturating_add(1)));
-        if let Some((sent, arrived)) = self.received.replace((header.sent, now)) {
-            let (interval, expected) =
-                (now - arrived, Duration::from_millis(header.sent.saturating_sub(sent)));
-            // A thousandth is forgiven, so that clocks which run at different rates don't add up to lateness.
-            self.lateness =
-                (self.lateness + interval).saturating_sub(expected.saturating_add(interval / 1000));
-        }
         self.last_asked = if header.idle { self.last_asked } else { Some(now) };
+        let (uptime, ms) = (now - self.origin, Duration::from_millis);
+        if let Some((sent, arrived)) = self.received.replace((header.sent, now)) {
+            // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
+            let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
+            self.age =
+                (self.age + interval).saturating_sub(expected.saturating_add(interval / 2000));
+        }
+        self.age = self.age.max(own_lag);
         if let Some(echo) = header.echo {
-            let (uptime, ms) = (now - self.origin, Duration::from_millis);
+            // It can't have been sent before the batch that it echoes.
             self.acknowledged = self.origin + ms(echo).min(uptime);
-            self.age = (now - self.acknowledged).saturating_sub(ms(header.held));
-            let age = self.age.saturating_add(ms(header.behind));
-            self.answered = self.acknowledged.min(now - age.min(uptime));
+            self.age = self.age.min((now - self.acknowledged).saturating_sub(ms(header.held)));
+            let confirmed = now - self.age.saturating_add(ms(header.behind)).min(uptime);
+            self.answered = Some(self.acknowledged.min(confirmed));
         }
         arrival
     }

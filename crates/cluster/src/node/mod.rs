@@ -51,7 +51,7 @@ const CUT_OFF_AFTER: Duration = Duration::from_secs(10);
 
 /// What a node tells its service.
 pub enum Signal<M> {
-    /// `age` is an upper bound on how long it was on its way.
+    /// `age` is about how long it was on its way.
     Message { from: NodeId, age: Duration, message: M },
     /// Messages that `peer` sent after `since` may have been lost. `since` is `None` for the first
     /// batch of a link: nothing is missing, but the peer may have forgotten an earlier link.

@@ -28,29 +28,40 @@ impl Referee {
         self.holders(seat).next().is_some()
     }
 
-    /// The nodes that must be asked before a player is taken in at a node that is new to them. The
-    /// old one may have died unnoticed, and time can't be given back once the player has moved.
-    pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<NodeId> {
-        let mut nodes = Vec::new();
+    /// The nodes that must be asked before a player is taken in at a node that is new to them, each
+    /// with how recent its word must be. The old one may have died unnoticed, and time can't be given
+    /// back once the player has moved.
+    pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<(NodeId, Option<Millis>)> {
+        let mut doubts = Vec::new();
         for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
             let is_new = |node| self.holder(seat, node).is_none();
-            if inbox.reports.iter().any(|it| is_new(it.from) && is_connected(it.body.seats[seat])) {
-                nodes.extend(self.holders(seat));
+            let claims =
+                || inbox.reports.iter().filter(|report| is_connected(report.body.seats[seat]));
+            for newcomer in claims().filter(|report| is_new(report.from)) {
+                let since = match newcomer.body.seats[seat] {
+                    Attendance::Waiting(waited) => Some(newcomer.sent - waited),
+                    _ => None,
+                };
+                doubts.extend(
+                    self.holders(seat).chain(claims().map(|it| it.from)).map(|node| (node, since)),
+                );
             }
             // A command that is sent again comes before the report that says how long it has waited.
             let player = self.history.seating.players[seat].id;
-            for act in inbox.acts.iter().filter(|act| act.body.player == player) {
-                if is_new(act.from) && inbox.report_from(act.from).is_none() {
-                    nodes.extend(self.holders(seat).chain([act.from]));
-                }
-            }
+            let acts =
+                inbox.acts.iter().filter(|act| act.body.player == player && is_new(act.from));
+            doubts.extend(acts.map(|act| (act.from, None)));
         }
-        nodes
+        let has_spoken = |node, since| {
+            inbox.reports.iter().any(|it| it.from == node && Some(it.arrived) >= since)
+        };
+        doubts.retain(|&(node, since)| !has_spoken(node, since));
+        doubts
     }
 
     /// Lets go of the nodes that have died, or have not answered the probe.
     pub(super) fn drop_silent_nodes(&mut self, round: &Round, probe: Option<&Probe>) {
-        let is_silent = |node| probe.is_some_and(|probe| probe.silent.contains(&node));
+        let is_silent = |node| probe.is_some_and(|probe| probe.silent_since(node).is_some());
         let is_gone = |node| is_silent(node) || !round.env.is_alive(node);
         for node in self.followers.extract_if(.., |node| is_gone(*node)) {
             let dismissed = Effect::Send(node, ToPresence::Dismissed { id: self.id });
@@ -80,10 +91,9 @@ impl Referee {
         holder: &Holder,
         probe: Option<&Probe>,
     ) -> Millis {
-        let unanswered = probe.filter(|probe| probe.silent.contains(&holder.node));
+        let unanswered = probe.and_then(|probe| probe.silent_since(holder.node));
         let answered = round.env.last_answered(holder.node).unwrap_or(self.record.zero);
-        let answered =
-            answered.min(unanswered.map_or(answered, |probe| probe.began)) - self.record.zero;
+        let answered = answered.min(unanswered.unwrap_or(answered)) - self.record.zero;
         // While an entry was being stored, the node could not know that it lacked anything.
         let answered =
             if self.slow_commit.contains(&answered) { self.slow_commit.start } else { answered };
@@ -122,7 +132,8 @@ impl Referee {
         let is_current =
             report.body.admitted[seat].is_none_or(|admitted| admitted == holder.admitted);
         let counted = state.clock_left(seat, read_at);
-        let owed = match reading.filter(|it| is_current && it.spell == state.spell(seat)) {
+        let reading = reading.filter(|it| is_current && it.spell == state.spell(seat));
+        let owed = match reading {
             Some(reading) => reading.left - counted,
             // The node had not yet sent the player this turn, so none of the time was theirs.
             None => read_at - holder.synced,
@@ -146,7 +157,7 @@ impl Referee {
             if !self.is_held(seat) {
                 self.begin_absence(seat, round.now, dropped);
             }
-        } else if is_credited {
+        } else if is_credited || reading.is_some() {
             let theirs = holders.iter_mut().filter(|holder| holder.node == report.from);
             theirs.for_each(|holder| holder.synced = holder.synced.max(read_at));
         }

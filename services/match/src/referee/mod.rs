@@ -28,7 +28,7 @@ use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
 use self::absence::SeatState;
 pub use self::inbox::Inbox;
 use self::inbox::Received;
-use self::probe::{Probe, Purpose};
+use self::probe::{NEWCOMER_PATIENCE, PATIENCE, Probe};
 pub use self::recovery::Recovery;
 use crate::bot::Prompt;
 
@@ -132,10 +132,12 @@ impl Referee {
         recovery: Recovery,
     ) -> Self {
         let is_live = history.state.outcome().is_none();
-        let mut probe = Probe::new(Purpose::Recovery, env.random(), env.now());
+        let mut probe = Probe::new(env.random());
         let seats = history.timekeeping.iter().flat_map(|record| &record.seats.0);
-        probe.include(seats.flat_map(|seat| &seat.holders).map(|holder| holder.node));
-        probe.include(recovery.listed.0.iter().flatten().chain(&recovery.followers).copied());
+        let holders = seats.flat_map(|seat| &seat.holders).map(|holder| &holder.node);
+        for &node in holders.chain(recovery.listed.0.iter().flatten()).chain(&recovery.followers) {
+            probe.ask(node, None, env.now(), PATIENCE);
+        }
         let (epoch, downtime, seats) = Default::default();
         Self {
             id,
@@ -186,16 +188,14 @@ impl Referee {
         }
         let probe = self.probe.take();
         let mut round = match self.recovery.take() {
-            Some(recovery) => {
-                self.recover(env, &recovery, inbox, probe.as_ref().map_or(&[], |it| &it.silent))
-            }
+            Some(recovery) => self.recover(env, &recovery, inbox, probe.as_ref()),
             None => self.round(env),
         };
         if self.is_lost && !self.has_ended() {
             self.apply(&mut round, Event::Ended(Outcome::ABORTED));
         }
-        let deadline_probe = probe.as_ref().filter(|probe| probe.purpose == Purpose::Deadline);
-        let heard_until = deadline_probe.map(|probe| probe.began - self.record.zero);
+        let heard_until =
+            probe.as_ref().and_then(|probe| Some(probe.hears_until? - self.record.zero));
 
         self.drop_silent_nodes(&round, probe.as_ref());
         self.take_reports(&mut round, inbox);
@@ -277,9 +277,9 @@ impl Referee {
     /// Returns when to step again, if a probe is still open.
     fn poll_probe(&mut self, env: &dyn Environment, inbox: &mut Inbox) -> Option<Millis> {
         let in_doubt = if self.has_ended() { Vec::new() } else { self.nodes_in_doubt(inbox) };
-        if !in_doubt.is_empty() {
-            let new = || Probe::new(Purpose::Newcomer, env.random(), env.now());
-            self.probe.get_or_insert_with(new).include(in_doubt);
+        for (node, since) in in_doubt {
+            let probe = self.probe.get_or_insert_with(|| Probe::new(env.random()));
+            probe.ask(node, since, env.now(), NEWCOMER_PATIENCE);
         }
         let probe = self.probe.as_mut()?;
         let (id, token, players) = (self.id, probe.token, self.history.seating.player_ids());
@@ -340,8 +340,11 @@ impl Referee {
                 ));
             }
         }
-        let mut probe = Probe::new(Purpose::Deadline, env.random(), env.now());
-        probe.include(Seat::BOTH.into_iter().flat_map(|seat| self.holders(seat)));
+        let mut probe = Probe::new(env.random());
+        probe.hears_until = Some(env.now());
+        for node in Seat::BOTH.into_iter().flat_map(|seat| self.holders(seat)) {
+            probe.ask(node, None, env.now(), PATIENCE);
+        }
         // A player who is away may be coming in, through a node that the directory lists.
         let away = Seat::BOTH.into_iter().filter(|&seat| state.is_away(seat));
         let away: Vec<_> = away.map(|seat| self.history.seating.players[seat].id).collect();

@@ -1,4 +1,4 @@
-//! A question to the presence nodes of one match's players. Nothing is decided while it is open.
+//! Questions to the presence nodes of one match's players. Nothing is decided while one is open.
 
 use picas_cluster::NodeId;
 use picas_rules::Millis;
@@ -7,52 +7,57 @@ use super::Environment;
 use super::inbox::Inbox;
 
 /// How long a node has to answer. Time in which this node is down does not count.
-const PATIENCE: Millis = Millis(3_000);
+pub const PATIENCE: Millis = Millis(3_000);
 
 /// The same when a player has come in through another node, and is waiting to play.
-const NEWCOMER_PATIENCE: Millis = Millis(500);
+pub const NEWCOMER_PATIENCE: Millis = Millis(500);
 
-/// The pause before a probe that was lost is sent again.
+/// The pause before a question that was lost is sent again.
 const REPEAT_AFTER: Millis = Millis(250);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    /// Who is connected, and what time it is, in a match that is new to this actor.
-    Recovery,
-    /// Whether anything that happened before the probe began is still on its way.
-    Deadline,
-    /// Whether a player who has come in through another node has lost their old one.
-    Newcomer,
-}
 
 /// Instants are on the node's clock.
 pub struct Probe {
-    pub purpose: Purpose,
     pub token: u64,
-    pub began: Millis,
-    /// The nodes that have not answered, dead ones included.
-    pub silent: Vec<NodeId>,
+    /// If the probe is about a deadline: the instant before which everything must have been heard.
+    pub hears_until: Option<Millis>,
     /// The directory has been asked for more nodes, and has not answered.
     pub awaits_directory: bool,
-    asked: Vec<NodeId>,
+    questions: Vec<Question>,
+}
+
+struct Question {
+    node: NodeId,
+    asked: Millis,
+    patience: Millis,
     last_sent: Option<Millis>,
+    is_answered: bool,
 }
 
 impl Probe {
-    pub fn new(purpose: Purpose, token: u64, began: Millis) -> Self {
-        let (silent, asked) = Default::default();
-        Self { purpose, token, began, silent, awaits_directory: false, asked, last_sent: None }
+    pub fn new(token: u64) -> Self {
+        Self { token, hears_until: None, awaits_directory: false, questions: Vec::new() }
     }
 
-    /// Asks these nodes too, unless they have been asked.
-    pub fn include(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
-        for node in nodes {
-            if !self.asked.contains(&node) {
-                self.asked.push(node);
-                self.silent.push(node);
-                self.last_sent = None;
-            }
+    /// Asks a node, unless it has been asked at or after `since`.
+    pub fn ask(&mut self, node: NodeId, since: Option<Millis>, now: Millis, patience: Millis) {
+        self.questions.retain(|question| question.node != node || Some(question.asked) >= since);
+        if self.questions.iter().all(|question| question.node != node) {
+            self.questions.push(Question {
+                node,
+                asked: now,
+                patience,
+                last_sent: None,
+                is_answered: false,
+            });
         }
+    }
+
+    /// When the node was asked, if it has not answered. A dead one never does.
+    pub fn silent_since(&self, node: NodeId) -> Option<Millis> {
+        self.questions
+            .iter()
+            .find(|it| it.node == node && !it.is_answered)
+            .map(|question| question.asked)
     }
 
     /// Takes in the answers, and calls `send` for each node that is to be asked now. Returns when to
@@ -61,33 +66,43 @@ impl Probe {
         &mut self,
         env: &dyn Environment,
         inbox: &mut Inbox,
-        send: impl FnMut(NodeId),
+        mut send: impl FnMut(NodeId),
     ) -> Option<Millis> {
+        let now = env.now();
         if let Some(listed) = inbox.listed.take() {
             self.awaits_directory = false;
-            self.include(listed);
+            listed.into_iter().for_each(|node| self.ask(node, None, now, PATIENCE));
         }
-        let has_answered =
-            |node| inbox.report_from(node).is_some_and(|it| it.probe == Some(self.token));
-        self.silent.retain(|&node| !has_answered(node));
-        let awaited = || self.silent.iter().copied().filter(|&node| env.is_alive(node));
-
-        let now = env.now();
-        let patience = if self.purpose == Purpose::Newcomer { NEWCOMER_PATIENCE } else { PATIENCE };
-        let left = patience - (now - self.began - env.downtime_since(self.began));
-        if !self.awaits_directory && (awaited().next().is_none() || left <= Millis::ZERO) {
-            // An answer was sent after the question, however slow the link seems to be.
+        let mut wait = self.awaits_directory.then_some(REPEAT_AFTER);
+        for question in &mut self.questions {
+            let Question { node, asked, patience, last_sent, .. } = *question;
+            question.is_answered = inbox.reports.iter().any(|report| {
+                report.from == node
+                    && report.body.probe == Some(self.token)
+                    && report.arrived >= asked
+            });
+            let left = patience - (now - asked - env.downtime_since(asked));
+            if question.is_answered || left <= Millis::ZERO || !env.is_alive(node) {
+                continue;
+            }
+            // We repeat only once a later batch is acknowledged, which proves that the first was lost.
+            if last_sent
+                .is_none_or(|sent| now - sent >= REPEAT_AFTER && env.has_received(node, sent))
+            {
+                send(node);
+                question.last_sent = Some(now);
+            }
+            wait = Some(wait.unwrap_or(REPEAT_AFTER).min(left));
+        }
+        if wait.is_none() {
+            // What a silent node said earlier may no longer be true.
+            inbox.reports.retain(|report| self.silent_since(report.from).is_none());
+            // An answer was sent after its question, however slow the link seems to be.
             let answers = inbox.reports.iter_mut().filter(|it| it.body.probe == Some(self.token));
-            answers.for_each(|answer| answer.sent = answer.sent.max(self.began));
-            return None;
+            answers.for_each(|answer| {
+                answer.sent = answer.sent.max(self.hears_until.unwrap_or(answer.sent))
+            });
         }
-        // We repeat only once a later batch is acknowledged, which proves that the probe was lost.
-        let is_lost =
-            |sent| now - sent >= REPEAT_AFTER && awaited().any(|node| env.has_received(node, sent));
-        if self.last_sent.is_none_or(is_lost) {
-            awaited().for_each(send);
-            self.last_sent = Some(now);
-        }
-        Some(now + if left > Millis::ZERO { left.min(REPEAT_AFTER) } else { REPEAT_AFTER })
+        wait.map(|wait| now + wait)
     }
 }

@@ -7,6 +7,7 @@ use picas_cluster::timekeeping::{ClockMark, Holder, SeatRecord, Timekeeping};
 use picas_rules::{BySeat, Cause, Event, Millis, Seat};
 
 use super::inbox::Inbox;
+use super::probe::Probe;
 use super::{Environment, Referee, Round};
 
 /// What was read from the store with a live match's log, or remembered from before.
@@ -23,13 +24,12 @@ pub struct Recovery {
 }
 
 impl Referee {
-    /// `silent` are the nodes that did not answer the first probe.
     pub(super) fn recover<'a>(
         &mut self,
         env: &'a dyn Environment,
         recovery: &Recovery,
         inbox: &Inbox,
-        silent: &[NodeId],
+        probe: Option<&Probe>,
     ) -> Round<'a> {
         let is_new = self.history.head().is_none();
         let before = self.history.timekeeping.clone();
@@ -42,7 +42,7 @@ impl Referee {
         let mut round = self.round(env);
         if is_new {
             for seat in Seat::BOTH {
-                self.begin_absence(seat, now, cause_of_drop(env, &recovery.listed[seat], silent));
+                self.begin_absence(seat, now, cause_of_drop(env, &recovery.listed[seat], probe));
             }
             return round;
         }
@@ -61,8 +61,7 @@ impl Referee {
             let answered = record.holders.iter().map(last_answered).max();
             record.holders.retain_mut(|holder| {
                 holder.answered = None;
-                let report =
-                    inbox.report_from(holder.node).filter(|_| !silent.contains(&holder.node));
+                let report = inbox.report_from(holder.node);
                 report.is_some_and(|report| report.seats[seat] != Attendance::Absent)
             });
             self.record.seats[seat] = record;
@@ -131,10 +130,10 @@ impl Referee {
 
 /// Why a player has no socket as their match begins. It is our doing if all the nodes that the
 /// directory lists for them are gone, or are going.
-fn cause_of_drop(env: &dyn Environment, listed: &[NodeId], silent: &[NodeId]) -> Option<Cause> {
-    let cause_at = |node: &NodeId| match silent.contains(node) {
-        true => Some(Cause::Reconnect),
-        false => (!env.is_serving(*node)).then_some(Cause::Drain),
+fn cause_of_drop(env: &dyn Environment, listed: &[NodeId], probe: Option<&Probe>) -> Option<Cause> {
+    let cause_at = |node: &NodeId| match probe.and_then(|probe| probe.silent_since(*node)) {
+        Some(_) => Some(Cause::Reconnect),
+        None => (!env.is_serving(*node)).then_some(Cause::Drain),
     };
     listed.iter().map(cause_at).collect::<Option<Vec<_>>>()?.pop()
 }

@@ -13,7 +13,7 @@ const STALL: Duration = Duration::from_millis(200);
 const LONG_STALL: Duration = Duration::from_secs(1);
 
 /// By this long after a stall, what came in during it has been read.
-const CAUGHT_UP_AFTER: Duration = Duration::from_millis(500);
+const CAUGHT_UP_AFTER: Duration = Duration::from_millis(150);
 
 /// Monotonic time, less the time in which this node did not run and so could not hear its players.
 pub struct FairClock {
@@ -41,7 +41,7 @@ impl FairClock {
         self.elapsed.into()
     }
 
-    /// Whether what is read now may have come in during a long stall.
+    /// Whether what came in during a long stall may still be unread, or being read now.
     pub fn has_just_woken(&mut self, now: Instant) -> bool {
         self.read(now);
         self.woke.is_some_and(|woke| self.elapsed - woke < CAUGHT_UP_AFTER)

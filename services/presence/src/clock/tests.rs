@@ -181,7 +181,7 @@ fn a_socket_that_closed_during_a_long_stall_can_be_told_apart() {
         HasJustWoken(false),
         StallsUntil(4_000),
         HasJustWoken(true),
-        RunsUntil(4_500),
+        RunsUntil(4_150),
         HasJustWoken(false),
     ]);
 }

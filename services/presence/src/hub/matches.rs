@@ -185,6 +185,7 @@ impl Hub {
     /// Sends what is left of this tick's share of reports.
     pub(super) fn report_queued(&mut self) {
         while self.reports_left > 0
+            && !self.has_just_woken()
             && let Some(id) = self.to_report.pop_front()
         {
             if self.follows.get(&id).is_some_and(|follow| follow.is_queued) {
@@ -294,10 +295,14 @@ impl Hub {
     }
 
     fn send_to_owner(&mut self, id: MatchId) {
-        let now = self.fair_now();
+        let (now, has_just_woken) = (self.fair_now(), self.has_just_woken());
         let Some(follow) = self.follows.get_mut(&id) else { return };
         (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
-        if let Some(owner) = follow.owner {
+        if has_just_woken {
+            if !std::mem::replace(&mut follow.is_queued, true) {
+                self.to_report.push_front(id);
+            }
+        } else if let Some(owner) = follow.owner {
             follow.send(&self.node, owner, None, now);
         }
     }

@@ -54,6 +54,8 @@ pub struct Hub {
     /// Matches that are to be told how things stand, a few at each tick.
     to_report: VecDeque<MatchId>,
     reports_left: usize,
+    /// Probes that came just after a long stall, and are answered once the sockets have been read.
+    held_probes: Vec<(NodeId, ToPresence)>,
     /// Players whose directory entry and seat are to be checked again, a few at each tick.
     to_recheck: VecDeque<PlayerId>,
     /// Numbers sockets, requests and reports.
@@ -80,6 +82,7 @@ impl Hub {
                 waiting_visitors: FxHashSet::default(),
                 to_report: VecDeque::new(),
                 reports_left: 0,
+                held_probes: Vec::new(),
                 to_recheck: VecDeque::new(),
                 counter: 0,
                 ticks: 0,
@@ -92,7 +95,7 @@ impl Hub {
     pub fn handle(&mut self, signal: Signal<ToPresence>) {
         let now = Instant::now();
         match signal {
-            Signal::Message { from, message, .. } => self.read(from, message),
+            Signal::Message { from, age, message } => self.read(from, age.into(), message),
             Signal::Gap { peer, since } => {
                 self.resync(since.unwrap_or(now), |follow, _| follow.owner == Some(peer));
                 if since.is_some() {
@@ -117,13 +120,16 @@ impl Hub {
         }
     }
 
-    fn read(&mut self, from: NodeId, message: ToPresence) {
+    fn read(&mut self, from: NodeId, age: Millis, message: ToPresence) {
         match message {
+            ToPresence::Probe { .. } if self.has_just_woken() => {
+                self.held_probes.push((from, message))
+            }
             ToPresence::Probe { id, token, players } => self.answer_probe(from, id, token, players),
             ToPresence::Update { id, head, now, delay, news } => {
-                self.take_update(from, id, head, now, delay, &news)
+                self.take_update(from, id, head, now, delay + age, &news)
             }
-            ToPresence::Synced(synced) => self.take_sync(from, &synced),
+            ToPresence::Synced(synced) => self.take_sync(from, age, &synced),
             ToPresence::Dismissed { id } => self.report(id),
             ToPresence::Unknown { id } => self.take_denial(id),
             ToPresence::Acted { id, request, refusal } => self.take_verdict(id, request, refusal),
@@ -151,6 +157,11 @@ impl Hub {
 
     fn fair_now(&mut self) -> Millis {
         self.clock.read(Instant::now())
+    }
+
+    /// If so, a socket that seems open may have been closed long ago, and matches must not be told of it.
+    fn has_just_woken(&mut self) -> bool {
+        self.clock.has_just_woken(Instant::now())
     }
 
     fn next_number(&mut self) -> u64 {

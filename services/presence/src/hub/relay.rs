@@ -54,7 +54,7 @@ impl Hub {
         self.compare_clocks(id, instant, now);
     }
 
-    pub(super) fn take_sync(&mut self, from: NodeId, synced: &Synced) {
+    pub(super) fn take_sync(&mut self, from: NodeId, age: Millis, synced: &Synced) {
         let Synced { id, version, head, timing, .. } = *synced;
         let (now, instant) = (self.fair_now(), Instant::now());
         let Some(follow) = self.follows.get_mut(&id) else { return };
@@ -105,11 +105,13 @@ impl Hub {
             }
         }
         // A prompt answer sets the count afresh, so that two machines' clocks can't drift apart.
-        let sent_at = synced.now + synced.delay;
+        let time_now = synced.now + synced.delay + age;
         let is_prompt = is_latest && instant - follow.reported <= NOTICEABLE.duration();
-        let anchor =
-            follow.told.filter(|_| !is_prompt).map(|told| told.next_anchor(from, sent_at, instant));
-        let anchor = anchor.unwrap_or((instant, sent_at));
+        let anchor = follow
+            .told
+            .filter(|_| !is_prompt)
+            .map(|told| told.next_anchor(from, time_now, instant));
+        let anchor = anchor.unwrap_or((instant, time_now));
         follow.relay(Told { head, by: from, timing, time: synced.now, anchor }, synced.unseen, now);
         if has_more_to_say {
             self.report(id);

@@ -5,7 +5,6 @@ use picas_protocol::{Done, Failure, MatchId, Message, Player, Request, close};
 use picas_rules::{Cause, Millis};
 use picas_runtime::limit::{Allowance, Client};
 use rustc_hash::FxHashMap;
-use tokio::time::Instant;
 
 use super::Hub;
 use crate::metrics;
@@ -175,7 +174,7 @@ impl Hub {
 
     /// A client that left while we did not answer has gone down with this node.
     pub fn closed(&mut self, id: SocketId) {
-        let cause = self.clock.has_just_woken(Instant::now()).then_some(Cause::Reconnect);
+        let cause = self.has_just_woken().then_some(Cause::Reconnect);
         self.forget(id, cause);
     }
 

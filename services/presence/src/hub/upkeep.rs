@@ -46,6 +46,9 @@ impl Hub {
             metrics::STALLED.inc_by(stalled.as_secs_f64());
             self.resync(last_tick, |follow, _| follow.lead(instant, now).is_some());
         }
+        for (from, probe) in std::mem::take(&mut self.held_probes) {
+            self.read(from, Millis::ZERO, probe);
+        }
         self.resend_to_matches();
         self.resend_errands(false);
         for _ in 0..RECHECKS_PER_TICK {
@@ -88,7 +91,11 @@ impl Hub {
         for follow in
             self.waiting_follows.iter().chain(&self.to_report).filter_map(|id| self.follows.get(id))
         {
-            if let Some((owner, since)) = self.node.owner(follow.id).zip(follow.unconfirmed_since) {
+            let Some(since) = follow.unconfirmed_since else { continue };
+            // We may be wrong about who owns the match now.
+            for owner in
+                self.node.owner(follow.id).into_iter().chain(follow.told.map(|told| told.by))
+            {
                 oldest.entry(owner).and_modify(|known| *known = since.min(*known)).or_insert(since);
             }
         }
