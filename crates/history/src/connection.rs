@@ -29,6 +29,8 @@ pub struct Absence {
     pub is_by_choice: bool,
     /// When they opened the socket that worked.
     pub returned: Ms,
+    /// When they were last welcomed, if that was noted.
+    pub welcomed: Option<Ms>,
     /// Whether a socket that they opened meanwhile was lost too.
     pub has_failed_try: bool,
     /// Whether they kept the old socket open, unread, while they opened the next.
@@ -61,6 +63,9 @@ impl Connection {
                             .for_each(|absence| absence.is_overlap = true);
                     }
                     this.sockets.push((*node, at..ALWAYS.end));
+                }
+                (Fact::Welcomed, _) => {
+                    this.open_absence().into_iter().for_each(|it| it.welcomed = Some(at))
                 }
                 (Fact::Socket(event), _) => this.close(at, *event == SocketEvent::Left),
                 (_, Some(Message::Match { .. })) => this.show(at),
@@ -114,6 +119,7 @@ impl Connection {
             node,
             is_by_choice,
             returned,
+            welcomed: None,
             has_failed_try,
             is_overlap,
             announced,

@@ -1,190 +1,26 @@
 //! The rules of fair time, checked from both sides.
 //!
-//! The records don't tell to the millisecond whose time it was. So each seat gets two sets of spans:
-//! the time that may be charged, and the time that must be. Each turn's cost must lie between them,
-//! and a match must end once the second has used up a clock or a grace period.
+//! Each turn's cost must lie between the time that must be charged and the time that may be. A match
+//! must end once the first has used up a clock or a grace period, and not before the second has.
 
 use std::ops::Range;
 use std::time::Duration;
 
 use picas_protocol::{Message, Reason, View};
 
-use crate::connection::{Absence, Connection};
+use crate::connection::Connection;
+use crate::faults::{Faults, RECOVERY, TOLERANCE, is_of_match};
 use crate::history::Record;
+use crate::seat_time::SeatTime;
 use crate::spans::{ALWAYS, Ms, Spans};
 use crate::turns::{Turn, Turns};
 use crate::{Conditions, Fault, Verdict, Violation};
 
-const TOLERANCE: Ms = crate::TOLERANCE.as_millis() as Ms;
-
 /// How late a deadline may fall when one of the match's own nodes is sick.
 const SICK_TOLERANCE: Ms = 4_000;
 
-/// How long a seat is waited for in one match, and after one drain.
-const ALLOWANCE: Ms = 60_000;
-const DRAIN_ALLOWANCE: Ms = 2_000;
-
-/// How long play may take to resume after a fault, and how much too much a full crash may give.
-const RECOVERY: Ms = 3_000;
-
 /// A recorder that has stalled has caught up with its sockets after this long.
 const RECORDER_RECOVERY: Ms = 50;
-
-struct Faults(Vec<(Fault, Range<Ms>)>);
-
-impl Faults {
-    fn spans(&self, is_wanted: impl Fn(Fault) -> bool) -> Spans {
-        self.0.iter().filter(|(fault, _)| is_wanted(*fault)).map(|(_, span)| span.clone()).collect()
-    }
-
-    /// The time in which these faults may have cost a player something.
-    fn effects(&self, is_wanted: impl Fn(Fault) -> bool) -> Spans {
-        let before = |fault| if fault == Fault::Crash { RECOVERY } else { TOLERANCE };
-        let wanted = self.0.iter().filter(|(fault, _)| is_wanted(*fault));
-        wanted.map(|(fault, span)| span.start - before(*fault)..span.end + RECOVERY).collect()
-    }
-
-    /// The time that these faults must give back: all of each, but for the tolerance.
-    fn owed(&self, is_wanted: impl Fn(Fault) -> bool) -> Spans {
-        self.spans(is_wanted).widened(-TOLERANCE / 2, -TOLERANCE / 2)
-    }
-}
-
-fn is_of_match(fault: Fault) -> bool {
-    matches!(fault, Fault::Outage | Fault::Delay | Fault::Crash)
-}
-
-fn is_of_node(fault: Fault, node: usize) -> bool {
-    matches!(fault, Fault::Stopped(of) | Fault::Impaired(of) | Fault::Draining(of) if of == node)
-}
-
-/// Whose time it was, for one seat, whether or not their clock was running.
-struct SeatTime {
-    connection: Connection,
-    /// They were shown the match, on a node that ran.
-    may_charge_connected: Spans,
-    /// They were away, on their own time.
-    may_charge_away: Spans,
-    must_charge_connected: Spans,
-    must_charge_away: Spans,
-    /// The effects of the faults of the nodes that they used.
-    node_effects: Spans,
-}
-
-impl SeatTime {
-    fn new(connection: Connection, faults: &Faults, conditions: &Conditions) -> Self {
-        let (mut may_charge_connected, mut must_charge_connected, mut node_effects) =
-            Default::default();
-        for (node, span) in &connection.shown {
-            let shown = Spans::from(span.clone());
-            let stopped = faults.owed(|fault| fault == Fault::Stopped(*node));
-            may_charge_connected = &may_charge_connected | &(&shown - &stopped);
-            // A drain takes nothing from a player whose socket is still open.
-            let sick = faults.effects(|it| is_of_node(it, *node) && it != Fault::Draining(*node));
-            must_charge_connected = &must_charge_connected | &(&shown - &sick);
-        }
-        // A socket that they left open is theirs too, and its node's reading may be believed.
-        for Absence { node, span, .. } in connection.absences.iter().filter(|it| it.is_overlap) {
-            let sick = faults.effects(|it| is_of_node(it, *node) && it != Fault::Draining(*node));
-            must_charge_connected =
-                &must_charge_connected - &sick.within(span.start..span.start + RECOVERY);
-        }
-        for (node, span) in &connection.sockets {
-            let effects = faults.effects(|fault| is_of_node(fault, *node));
-            node_effects = &node_effects | &effects.within(span.start..span.end + RECOVERY);
-        }
-        let may_charge_away = Self::may_charge_away(&connection, faults);
-        let must_charge_away =
-            &Self::must_charge_away(&connection, faults, conditions) - &node_effects;
-        Self {
-            connection,
-            may_charge_connected,
-            may_charge_away,
-            must_charge_connected,
-            must_charge_away,
-            node_effects,
-        }
-    }
-
-    fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
-        let outages = faults.owed(|fault| fault == Fault::Outage);
-        let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
-        for absence in &connection.absences {
-            let Absence { span, node, returned, .. } = absence;
-            // Time spent on a sick node is the player's own, even if that node lets them in at last.
-            let tried = connection.sockets.iter().find(|(_, socket)| socket.start == *returned);
-            let sick = faults.spans(|fault| tried.is_some_and(|it| is_of_node(fault, it.0)));
-            let away = &Spans::from(span.start..*returned) | &sick.within(*returned..span.end);
-            // A turn that is queued on a socket which they don't read is charged all the same.
-            let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
-            // A player who has no socket as the match begins is already away, unless their node is gone.
-            let lasts = |fault: Fault| {
-                let covers = |gone: Range<Ms>| {
-                    gone.start <= span.start && gone.end > connection.began + RECOVERY
-                };
-                faults.spans(|it| it == fault).iter().any(covers)
-            };
-            let was_sick = faults
-                .effects(|it| is_of_node(it, *node) && it != Fault::Draining(*node))
-                .overlaps(span.start..span.start + 1);
-            let stays_gone =
-                lasts(Fault::Stopped(*node)) || lasts(Fault::Draining(*node)) && !was_sick;
-            let was_away = span.start < connection.began && !stays_gone;
-            if !absence.is_by_choice && !was_away {
-                // The wait began when the node last answered, which may be well before the socket ended.
-                let silence =
-                    faults.effects(|fault| is_of_node(fault, *node) || is_of_match(fault));
-                let silence = silence.iter().find(|silence| silence.contains(&span.start));
-                let since = silence.map_or(span.start, |silence| silence.start);
-                allowance -= (&Spans::from(since..span.start) - &outages).total();
-                let was_drained = faults
-                    .spans(|fault| fault == Fault::Draining(*node))
-                    .overlaps(ALWAYS.start..span.start + 1);
-                let wait =
-                    allowance.clamp(0, if was_drained { DRAIN_ALLOWANCE } else { ALLOWANCE });
-                allowance -= away.total().min(wait);
-                away = away.skip(wait);
-            }
-            charged = &charged | &away;
-        }
-        charged
-    }
-
-    fn must_charge_away(
-        connection: &Connection,
-        faults: &Faults,
-        conditions: &Conditions,
-    ) -> Spans {
-        let excused = faults.effects(is_of_match);
-        let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
-        for absence in &connection.absences {
-            // Until the match has heard why a socket ended, a fault can make it look like ours.
-            let unheard = absence.span.start..absence.announced.unwrap_or(absence.span.end) + 1;
-            let node = absence.node;
-            let is_in_doubt = |is_wanted: &dyn Fn(Fault) -> bool| {
-                faults.effects(is_wanted).overlaps(unheard.clone())
-            };
-            let is_troubled = absence.has_failed_try
-                || is_in_doubt(&|fault| is_of_node(fault, node) && fault != Fault::Draining(node));
-            let is_drained = is_in_doubt(&|fault| fault == Fault::Draining(node));
-            let longest = match () {
-                () if is_troubled => ALLOWANCE,
-                () if is_drained && conditions.lists_every_fault && !is_in_doubt(&is_of_match) => {
-                    DRAIN_ALLOWANCE
-                }
-                () if is_drained || !absence.is_by_choice => ALLOWANCE,
-                () => 0,
-            };
-            let away =
-                &Spans::from(absence.span.start.max(connection.began)..absence.span.end) - &excused;
-            let wait = longest.min(allowance);
-            // Only an absence that was certainly our doing is known to have drawn on the allowance.
-            allowance -= if absence.is_by_choice { 0 } else { away.total().min(wait) };
-            charged = &charged | &away.skip(wait);
-        }
-        charged
-    }
-}
 
 struct Checker<'a> {
     view: &'a View,
@@ -205,11 +41,18 @@ pub fn check(
     verdict: &mut Verdict,
 ) {
     let (faults, turns) = (Faults(faults), Turns::new(records, view));
-    let seats = [0, 1].map(|seat: u8| {
+    let mut seats = [0, 1].map(|seat: u8| {
         let connection =
             Connection::new(records, view.seats[usize::from(seat)].player.id, seat, turns.began);
         SeatTime::new(connection, &faults, conditions)
     });
+    // A player who comes back may have to wait while the match asks the rival's sick node.
+    for seat in 0..2 {
+        let waits: Spans =
+            seats[seat].connection.absences.iter().map(|it| it.returned..it.span.end).collect();
+        let held_up = &waits & &seats[1 - seat].node_effects;
+        seats[seat].must_charge_away = &seats[seat].must_charge_away - &held_up;
+    }
     let end = turns.ended.unwrap_or(now);
     let checker = Checker { view, turns, seats, faults, conditions, end };
     // Nothing is known of the time of a bot, or of a player whom somebody else records.

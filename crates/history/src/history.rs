@@ -23,6 +23,7 @@ pub enum SocketEvent {
 #[derive(Clone, Debug)]
 pub(crate) enum Fact {
     Socket(SocketEvent),
+    Welcomed,
     /// A view or an event. `quotes` are the players whose secrets were anywhere in its text.
     Heard {
         message: Box<Message>,
@@ -70,6 +71,10 @@ impl History {
 
     /// A frame reached a client. Without a client, it is an event that was read from the store.
     pub fn heard(&mut self, client: Option<PlayerId>, at: Instant, message: &Message, text: &str) {
+        if let (Message::Welcome { .. }, Some(client)) = (message, client) {
+            let record = self.record(Some(client), at, Fact::Welcomed);
+            self.sockets.entry(client).or_default().push(record);
+        }
         let about = match (message, message.moment()) {
             (Message::Match { view }, _) => Some(view.id),
             (_, moment) => moment.map(|moment| moment.r#match),
@@ -128,7 +133,7 @@ impl History {
         self.matches.remove(&id);
         if self.matches.is_empty() {
             for records in self.sockets.values_mut() {
-                records.drain(..records.len().saturating_sub(2));
+                records.drain(..records.len().saturating_sub(3));
             }
         }
     }

@@ -89,6 +89,9 @@ pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
     };
     let known = world.faults.borrow();
     let mut faults = known.of_all.clone();
+    // A node that joins is no fault, but it may wait for a sick presence node as it takes the match over.
+    let slow = log.handovers.iter().filter(|span| span.end - span.start > SAMPLE_EVERY);
+    faults.extend(slow.map(|span| FaultWindow { fault: Fault::Delay, span: span.clone() }));
     for (process, harm, span) in &known.of_processes {
         let mut add = |fault, span| faults.push(FaultWindow { fault, span });
         match (process.role, harm) {

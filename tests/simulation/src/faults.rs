@@ -40,8 +40,8 @@ pub enum Fault {
     /// The rest touch every process, whichever is named.
     StoreOutage,
     LossyNetwork,
-    /// Each append is answered this late, as when a replica is slow.
-    SlowAppends(Duration),
+    /// Each append and check is answered this late.
+    SlowReplicas(Duration),
     /// Every process of the victim's role gets SIGKILL.
     KillRole,
     KillAll,
@@ -82,7 +82,7 @@ fn draw(world: &World) -> (Fault, Duration) {
         75..79 => Fault::Poison,
         79..85 => Fault::StoreOutage,
         85..91 => Fault::LossyNetwork,
-        91..93 => Fault::SlowAppends(world.millis(100..950)),
+        91..93 => Fault::SlowReplicas(world.millis(100..950)),
         93..96 => Fault::KillRole,
         96..98 => Fault::KillAll,
         98 => Fault::StopAll,
@@ -145,11 +145,11 @@ impl World {
                 self.faults.borrow_mut().note_lossy(lasting);
                 hold(&self.lossiness, lasting).await;
             }
-            Fault::SlowAppends(delay) => {
+            Fault::SlowReplicas(delay) => {
                 self.faults.borrow_mut().note_all(picas_history::Fault::Delay, lasting + delay);
-                self.append_delay.set(delay);
+                self.replica_delay.set(delay);
                 sleep(lasting).await;
-                self.append_delay.set(Duration::ZERO);
+                self.replica_delay.set(Duration::ZERO);
             }
             Fault::KillRole => self.restart_roles(&[victim.role], false, lasting).await,
             Fault::KillAll | Fault::StopAll => {

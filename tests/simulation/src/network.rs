@@ -102,6 +102,18 @@ impl Wire {
         });
     }
 
+    fn after_replicas<T: 'static>(&self, call: Call<T>) -> Call<T> {
+        let delay = self.world.replica_delay.get();
+        if delay.is_zero() {
+            return call;
+        }
+        Box::pin(async move {
+            let answer = call.await;
+            sleep(delay).await;
+            answer
+        })
+    }
+
     /// The call may be refused, or be carried out, even late, with its answer lost.
     fn call<T: 'static>(self: &Rc<Self>, run: impl FnOnce(&World) -> T + 'static) -> Call<T> {
         if !self.process.is_alive() {
@@ -137,7 +149,7 @@ impl Store for Connection {
         if self.0.world.options.defect == Some(Defect::EndlessOutage) {
             return Box::pin(async { Err(StoreError::Unavailable("broken on purpose".into())) });
         }
-        self.0.call(|_| ())
+        self.0.after_replicas(self.0.call(|_| ()))
     }
 
     fn get(&self, slot: Slot, cells: Vec<Cell>) -> Call<Vec<Option<String>>> {
@@ -160,7 +172,7 @@ impl Store for Connection {
             world.faults.borrow_mut().note_panic(process);
             std::panic::resume_unwind(Box::new("poisoned"));
         }
-        let (process, delay) = (process.clone(), world.append_delay.get());
+        let process = process.clone();
         let call = self.0.call(move |world| {
             if world.store.borrow().log(id).iter().any(|stored| stored.id == entry.id) {
                 return true;
@@ -174,13 +186,7 @@ impl Store for Connection {
             }
             is_stored
         });
-        Box::pin(async move {
-            let answer = call.await;
-            if !delay.is_zero() {
-                sleep(delay).await;
-            }
-            answer
-        })
+        self.0.after_replicas(call)
     }
 
     fn read(&self, _: Shard, id: MatchId) -> Call<Vec<Stored>> {

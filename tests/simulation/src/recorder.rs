@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -48,6 +49,9 @@ pub struct Log {
     pub shard: Shard,
     /// When each entry was stored, and by whom.
     pub appends: Vec<(Instant, Rc<Process>)>,
+    /// From each handover until the next owner's first entry.
+    pub handovers: Vec<Range<Instant>>,
+    was_handed_over: bool,
     seating: Seating,
     state: Match,
     at: Millis,
@@ -128,11 +132,23 @@ pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, s
         let state = Match::new(seating.setup);
         let view = Box::new(seating.show(id, &state.view(None, Millis::ZERO)));
         recorder.history.heard(None, now, &Message::Match { view }, "");
-        recorder
-            .logs
-            .insert(id, Log { shard, appends: Vec::new(), seating, state, at: Millis::ZERO });
+        recorder.logs.insert(
+            id,
+            Log {
+                shard,
+                appends: Vec::new(),
+                handovers: Vec::new(),
+                was_handed_over: false,
+                seating,
+                state,
+                at: Millis::ZERO,
+            },
+        );
     }
     let Some(mut log) = recorder.logs.remove(&id) else { return };
+    if std::mem::replace(&mut log.was_handed_over, entry.events.contains(&Event::HandedOver)) {
+        log.handovers.extend(log.appends.last().map(|(at, _)| *at..now));
+    }
     log.appends.push((now, process.clone()));
     log.at += entry.ms;
     for event in &entry.events {

@@ -60,8 +60,8 @@ pub struct World {
     pub(crate) work: Cell<u64>,
     /// Added to the way to the store and the bus.
     pub(crate) latency: Cell<Duration>,
-    /// Added to the answer to each append.
-    pub(crate) append_delay: Cell<Duration>,
+    /// Added to the answer to each append and check.
+    pub(crate) replica_delay: Cell<Duration>,
     pub began: Instant,
     rng: RefCell<StdRng>,
 }
@@ -82,7 +82,7 @@ impl World {
             capacity: Cell::new(None),
             work: Cell::new(0),
             latency: Cell::default(),
-            append_delay: Cell::default(),
+            replica_delay: Cell::default(),
             began: Instant::now(),
             rng: RefCell::new(StdRng::seed_from_u64(seed)),
         });

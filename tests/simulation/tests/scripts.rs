@@ -250,7 +250,7 @@ fn a_store_that_is_down_is_called_an_outage() {
 #[test]
 fn a_move_that_is_slow_to_be_stored_costs_the_rival_nothing() {
     check(ms(60_000), async |duel| {
-        duel.inject(Fault::SlowAppends(ms(670)), &duel.owner(), ms(5000));
+        duel.inject(Fault::SlowReplicas(ms(670)), &duel.owner(), ms(5000));
         duel.guess(&duel.mover, ms(100)).await;
         assert!(duel.guess(&duel.rival, ms(370)).await.abs_diff(ms(370)) < ms(20));
     });
@@ -260,7 +260,7 @@ fn a_move_that_is_slow_to_be_stored_costs_the_rival_nothing() {
 fn a_turn_that_came_late_is_not_charged_even_if_the_node_then_dies() {
     for died_after in [100, 2000] {
         check(ms(60_000), async |duel| {
-            duel.inject(Fault::SlowAppends(ms(900)), &duel.owner(), ms(500));
+            duel.inject(Fault::SlowReplicas(ms(900)), &duel.owner(), ms(500));
             duel.guess(&duel.mover, ms(100)).await;
             let death = async {
                 sleep(ms(died_after)).await;

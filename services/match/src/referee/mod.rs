@@ -282,6 +282,10 @@ impl Referee {
             probe.ask(node, since, env.now(), NEWCOMER_PATIENCE);
         }
         let probe = self.probe.as_mut()?;
+        // A report that was waiting for this actor may be older than the last owner's word.
+        for report in inbox.reports.iter().filter(|_| self.recovery.is_some()) {
+            probe.ask(report.from, None, env.now(), PATIENCE);
+        }
         let (id, token, players) = (self.id, probe.token, self.history.seating.player_ids());
         let send =
             |to| self.effects.push(Effect::Send(to, ToPresence::Probe { id, token, players }));

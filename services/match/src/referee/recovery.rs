@@ -72,6 +72,8 @@ impl Referee {
             } else {
                 // The log says that the player was here, and no node speaks for them, so we dropped them.
                 let since = answered.unwrap_or(self.ownerless.start);
+                // The last owner may have been down for part of the wait, so its part is not counted.
+                self.record.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
                 self.begin_absence(seat, since, Some(Cause::Reconnect));
             }
         }

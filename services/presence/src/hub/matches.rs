@@ -222,8 +222,7 @@ impl Hub {
         }
         let version = self.next_number();
         let Some(follow) = self.follows.get_mut(&id) else {
-            let mail = Mail::Report(Report { probe: Some(token), ..Report::default() });
-            return self.node.send(from, &ToMatch { id, mail });
+            return self.report_nobody(from, id, Some(token));
         };
         if !follow.is_waiting() {
             (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
@@ -231,6 +230,11 @@ impl Hub {
         follow.begin_report(version);
         follow.send(&self.node, from, Some(token), now);
         self.waiting_follows.insert(id);
+    }
+
+    pub(super) fn report_nobody(&self, to: NodeId, id: MatchId, probe: Option<u64>) {
+        self.node
+            .send(to, &ToMatch { id, mail: Mail::Report(Report { probe, ..Report::default() }) });
     }
 
     /// Sends again what is unanswered, and tells those who have waited too long.

@@ -57,7 +57,13 @@ impl Hub {
     pub(super) fn take_sync(&mut self, from: NodeId, age: Millis, synced: &Synced) {
         let Synced { id, version, head, timing, .. } = *synced;
         let (now, instant) = (self.fair_now(), Instant::now());
-        let Some(follow) = self.follows.get_mut(&id) else { return };
+        let Some(follow) = self.follows.get_mut(&id) else {
+            // The match has acted on a report that was overtaken.
+            if synced.admitted != BySeat::default() && timing.phase != Phase::Ended {
+                self.report_nobody(from, id, None);
+            }
+            return;
+        };
         let known = follow.told.map(|told| told.head);
         let is_behind = known != Some(head);
         let is_news =
@@ -102,6 +108,8 @@ impl Hub {
                 // They came by `watch`, before we knew that the match is theirs.
                 clock.connect(now);
                 has_more_to_say = true;
+            } else if !clock.is_connected() {
+                has_more_to_say |= synced.admitted[seat].is_some() && follow.unanswered.is_none();
             }
         }
         // A prompt answer sets the count afresh, so that two machines' clocks can't drift apart.

@@ -1,0 +1,135 @@
+//! Whose time it was, for one seat, whether or not their clock was running.
+//!
+//! The records don't tell that to the millisecond. So there are two sets of spans: the time that may
+//! be charged, and the time that must be.
+
+use crate::connection::{Absence, Connection};
+use crate::faults::{Faults, RECOVERY, is_of_match, is_of_node};
+use crate::spans::{ALWAYS, Ms, Spans};
+use crate::{Conditions, Fault};
+
+/// How long a seat is waited for in one match, and after one drain.
+const ALLOWANCE: Ms = 60_000;
+const DRAIN_ALLOWANCE: Ms = 2_000;
+
+pub struct SeatTime {
+    pub connection: Connection,
+    /// They were shown the match, on a node that ran.
+    pub may_charge_connected: Spans,
+    /// They were away, on their own time.
+    pub may_charge_away: Spans,
+    pub must_charge_connected: Spans,
+    pub must_charge_away: Spans,
+    /// The effects of the faults of the nodes that they used.
+    pub node_effects: Spans,
+}
+
+impl SeatTime {
+    pub fn new(connection: Connection, faults: &Faults, conditions: &Conditions) -> Self {
+        let (mut may_charge_connected, mut must_charge_connected, mut node_effects) =
+            Default::default();
+        for (node, span) in &connection.shown {
+            let shown = Spans::from(span.clone());
+            let stopped = faults.owed(|fault| fault == Fault::Stopped(*node));
+            may_charge_connected = &may_charge_connected | &(&shown - &stopped);
+            must_charge_connected = &must_charge_connected | &(&shown - &faults.sickness(*node));
+        }
+        for (node, span) in &connection.sockets {
+            let effects = faults.effects(|fault| is_of_node(fault, *node));
+            node_effects = &node_effects | &effects.within(span.start..span.end + RECOVERY);
+        }
+        let left_open = sickness_of_sockets_left_open(&connection, faults);
+        Self {
+            may_charge_connected,
+            may_charge_away: may_charge_away(&connection, faults),
+            must_charge_connected: &must_charge_connected - &left_open,
+            must_charge_away: &must_charge_away(&connection, faults, &left_open, conditions)
+                - &node_effects,
+            node_effects,
+            connection,
+        }
+    }
+}
+
+/// A socket that a player leaves open as they change nodes is theirs too, and so are its node's faults.
+fn sickness_of_sockets_left_open(connection: &Connection, faults: &Faults) -> Spans {
+    let overlaps = connection.absences.iter().filter(|absence| absence.is_overlap);
+    overlaps.fold(Spans::default(), |all, Absence { node, span, .. }| {
+        &all | &faults.sickness(*node).within(span.start..span.start + RECOVERY)
+    })
+}
+
+fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
+    let outages = faults.owed(|fault| fault == Fault::Outage);
+    let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
+    for absence in &connection.absences {
+        let Absence { span, node, returned, .. } = absence;
+        // Time spent on a node that is sick, or has yet to answer, is the player's own.
+        let answered = absence.welcomed.unwrap_or(*returned).max(*returned);
+        let tried = connection.sockets.iter().find(|(_, socket)| socket.start == *returned);
+        let sick = tried.map(|(node, _)| faults.sickness(*node)).unwrap_or_default();
+        let away = &Spans::from(span.start..answered) | &sick.within(*returned..span.end);
+        // A turn that is queued on a socket which they don't read is charged all the same.
+        let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
+        if is_surely_a_drop(absence, connection.began, faults) {
+            // The wait began when the node last answered, which may be well before the socket ended.
+            let silence = faults.effects(|fault| is_of_node(fault, *node) || is_of_match(fault));
+            let silence = silence.iter().find(|silence| silence.contains(&span.start));
+            let since = silence.map_or(span.start, |silence| silence.start);
+            allowance -= (&Spans::from(since..span.start) - &outages).total();
+
+            let draining = faults.spans(|fault| fault == Fault::Draining(*node));
+            let was_drained = draining.overlaps(ALWAYS.start..span.start + 1);
+            let wait = allowance.clamp(0, if was_drained { DRAIN_ALLOWANCE } else { ALLOWANCE });
+            allowance -= away.total().min(wait);
+            away = away.skip(wait);
+        }
+        charged = &charged | &away;
+    }
+    charged
+}
+
+/// A player who has no socket as the match begins is already away, unless their node is still gone.
+fn is_surely_a_drop(absence: &Absence, began: Ms, faults: &Faults) -> bool {
+    let (node, lost) = (absence.node, absence.span.start);
+    let lasts = |wanted: Fault| {
+        let spans = faults.spans(|fault| fault == wanted);
+        spans.iter().any(|span| span.start <= lost && span.end > began + RECOVERY)
+    };
+    let was_drained =
+        lasts(Fault::Draining(node)) && !faults.sickness(node).overlaps(lost..lost + 1);
+    !absence.is_by_choice && (lost >= began || lasts(Fault::Stopped(node)) || was_drained)
+}
+
+fn must_charge_away(
+    connection: &Connection,
+    faults: &Faults,
+    left_open: &Spans,
+    conditions: &Conditions,
+) -> Spans {
+    let excused = faults.effects(is_of_match);
+    let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
+    for absence in &connection.absences {
+        let Absence { span, node, is_by_choice, .. } = absence;
+        // Until the match has heard why a socket ended, a fault can make it look like ours.
+        let unheard = span.start..absence.announced.unwrap_or(span.end) + 1;
+        let is_in_doubt = |spans: &Spans| spans.overlaps(unheard.clone());
+        let is_troubled =
+            absence.has_failed_try || is_in_doubt(&(&faults.sickness(*node) | left_open));
+        let is_drained = is_in_doubt(&faults.effects(|fault| fault == Fault::Draining(*node)));
+        let longest = match () {
+            () if is_troubled => ALLOWANCE,
+            () if is_drained && conditions.lists_every_fault && !is_in_doubt(&excused) => {
+                DRAIN_ALLOWANCE
+            }
+            () if is_drained || !is_by_choice => ALLOWANCE,
+            () => 0,
+        };
+        let away = &Spans::from(span.start.max(connection.began)..span.end) - &excused;
+        let wait = longest.min(allowance);
+        // Only an absence that was certainly our doing is known to have drawn on the allowance.
+        allowance -= if *is_by_choice { 0 } else { away.total().min(wait) };
+        charged = &charged | &away.skip(wait);
+    }
+    charged
+}
