@@ -123,7 +123,9 @@ impl Deployment {
             proxies.insert(service, Proxy::start(&ports));
         }
         let probe = |(number, &port)| ("redis", number, Probe::of_redis(port));
-        let (nodes, probes) = (Vec::new(), ports.iter().enumerate().map(probe).collect());
+        // A probe speaks no TLS. There, only the nodes' probes show that the machine is busy.
+        let plain = ports.iter().filter(|_| servers.redis.ca_file().is_none());
+        let (nodes, probes) = (Vec::new(), plain.enumerate().map(probe).collect());
         let mut all = Self { nodes, probes, prefix, servers: servers.clone(), proxies, plan };
         for service in SERVICES {
             for number in 0..NODES_EACH {

@@ -37,7 +37,7 @@ impl Probe {
         Self::start(admin, "GET /livez HTTP/1.1\r\nhost: localhost\r\n\r\n")
     }
 
-    /// A Redis that wants TLS or a password refuses this, which shows as well that it runs.
+    /// A Redis that wants a password refuses this, which shows as well that it runs.
     pub fn of_redis(port: u16) -> Self {
         Self::start(([127, 0, 0, 1], port).into(), "PING\r\n")
     }

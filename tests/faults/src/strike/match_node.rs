@@ -34,10 +34,10 @@ impl Strike<'_> {
         let mut after = self.picas.metric("match", "picas_takeovers_total").await;
         let started =
             self.picas.metric("match", "picas_matches_started_total").await.pop().unwrap();
-        let fenced = self.picas.metric("match", "picas_fenced_appends_total").await.pop().unwrap();
         self.crowd.hall.is_holding.set(false);
-        // A match is loaded a second time if its old owner stores the clocks after the first.
-        let moved = after.pop().unwrap() - fenced;
+        // The new node counts loads, and may load a match again if its old owner was still writing.
+        let (moved, loads) = (live[before.len()], after.pop().unwrap());
+        assert!(loads >= moved, "{moved} matches moved, but only {loads} were loaded");
         assert_eq!(after, before, "matches moved between the old nodes");
         assert_eq!(started, 0.0, "a match started while all were held");
 
@@ -45,8 +45,9 @@ impl Strike<'_> {
         let (all, share) = (live.iter().sum::<f64>(), 1.0 / live.len() as f64);
         let sigma = (all * share * (1.0 - share) * (1.0 + all / f64::from(SHARDS))).sqrt();
         let is_even = |count: &f64| (count - all * share).abs() <= SPREAD_SIGMAS * sigma;
-        self.remark = format!("{moved} matches moved; the nodes then had {live:?}");
-        assert!(live.iter().chain([&moved]).all(is_even), "uneven: {}", self.remark);
+        self.remark =
+            format!("{moved} matches moved in {loads} loads; the nodes then had {live:?}");
+        assert!(live.iter().all(is_even), "uneven: {}", self.remark);
     }
 
     pub(super) async fn kill_match(&mut self, began: Instant) {
