@@ -72,15 +72,16 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
         // A turn that is queued on a socket which they don't read is charged all the same.
         let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
         if is_surely_a_drop(absence, connection.began, faults) {
-            // The wait began when the node last answered, which may be well before the socket ended.
-            let silence = faults.effects(|fault| is_of_node(fault, *node) || is_of_match(fault));
-            let silence = silence.iter().find(|silence| silence.contains(&span.start));
-            let since = silence.map_or(span.start, |silence| silence.start);
-            allowance -= (&Spans::from(since..span.start) - &outages).total();
-
+            // The match may also have waited for them while they had a socket to a silent node.
+            let silent = connection.shown.iter().map(|(node, shown)| {
+                let silences =
+                    faults.effects(|fault| is_of_node(fault, *node) || is_of_match(fault));
+                (&silences.within(shown.start..shown.end.min(span.start)) - &outages).total()
+            });
+            let left = allowance - silent.sum::<Ms>();
             let draining = faults.spans(|fault| fault == Fault::Draining(*node));
             let was_drained = draining.overlaps(ALWAYS.start..span.start + 1);
-            let wait = allowance.clamp(0, if was_drained { DRAIN_ALLOWANCE } else { ALLOWANCE });
+            let wait = left.clamp(0, if was_drained { DRAIN_ALLOWANCE } else { ALLOWANCE });
             allowance -= away.total().min(wait);
             away = away.skip(wait);
         }

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use actix::fut::wrap_future;
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, SpawnHandle};
+use futures_util::FutureExt;
 use picas_cluster::log::Seating;
-use picas_cluster::message::{Mail, ToLobby, ToPresence};
+use picas_cluster::message::{Mail, NOTICEABLE, ToLobby, ToPresence};
 use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, Write};
-use picas_cluster::{Node, NodeId, RETRY};
+use picas_cluster::{BEAT, Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::Millis;
 use tokio::time::{Instant, sleep};
@@ -195,7 +196,7 @@ impl MatchActor {
         ctx: &mut Context<Self>,
     ) {
         self.is_busy = true;
-        let (node, id, began) = (self.service.node.clone(), self.id, Instant::now());
+        let (node, id, began) = (self.service.node.clone(), self.id, self.service.appends.begin());
         let append = async move {
             let shard = node.shard_of(id.as_str());
             loop {
@@ -213,6 +214,10 @@ impl MatchActor {
             };
             metrics::COMMIT.observe(began.elapsed().as_secs_f64());
             let Service { node, .. } = &*actor.service;
+            if began.elapsed() > NOTICEABLE.duration() {
+                // The mark waits until the presence nodes have said that the turn came late.
+                node.spawn(sleep(3 * BEAT).map(move |()| drop(began)));
+            }
             observe::stored(node.id(), id, referee, &outcome);
             referee.publish(&actor.service.environment(), outcome);
             carry_out(node, referee);

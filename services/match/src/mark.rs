@@ -1,6 +1,8 @@
 //! Writes this node's [`ClockMark`], from which the next owner of its matches learns when it stopped.
 
-use std::rc::Rc;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use picas_cluster::record::encode;
@@ -18,17 +20,37 @@ const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// the mark would.
 const NEEDED_FOR: Duration = Duration::from_secs(10);
 
+/// The appends that are under way. A turn that one of them begins has not reached its player, so the
+/// mark must not pass the oldest.
+#[derive(Default)]
+pub struct Appends(RefCell<VecDeque<Weak<Instant>>>);
+
+impl Appends {
+    /// The append counts for as long as the returned value is held.
+    pub fn begin(&self) -> Rc<Instant> {
+        let began = Rc::new(Instant::now());
+        self.0.borrow_mut().push_back(Rc::downgrade(&began));
+        began
+    }
+
+    fn oldest(&self) -> Option<Instant> {
+        let mut appends = self.0.borrow_mut();
+        appends.retain(|began| began.strong_count() > 0);
+        appends.front()?.upgrade().map(|began| *began)
+    }
+}
+
 pub async fn keep_marking(service: Rc<Service>) {
-    let Service { node, clock, census, .. } = &*service;
+    let Service { node, clock, census, appends, .. } = &*service;
     let (slot, cell) = ClockMark::place(node, node.id());
     let mut had_matches = false;
     loop {
         sleep(BEAT).await;
         let has_matches = !census.borrow().is_empty();
+        let at = node.last_up().min(appends.oldest().unwrap_or_else(Instant::now));
         if node.is_down() || !(has_matches || had_matches) {
             continue;
         }
-        let at = node.last_up();
         let is_silent = |&(_, answered): &(_, Instant)| {
             let silence = at - answered;
             silence > 2 * BEAT && silence < NEEDED_FOR + node.downtime_since(answered)

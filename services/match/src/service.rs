@@ -23,7 +23,8 @@ use crate::actor::{MatchActor, Notice};
 use crate::bot::Bots;
 use crate::census::Census;
 use crate::environment::{NodeClock, NodeEnvironment};
-use crate::{mark, metrics};
+use crate::mark::{self, Appends};
+use crate::metrics;
 
 /// A sender may hear of a new placement a moment before we do, so its mail waits this long.
 const PARKED_FOR: Duration = Duration::from_millis(500);
@@ -59,6 +60,7 @@ pub(crate) struct Service {
     pub node: Node,
     pub clock: NodeClock,
     pub settings: Settings,
+    pub appends: Appends,
     pub bots: Bots,
     pub census: RefCell<Census>,
     pub loads: Semaphore,
@@ -91,6 +93,7 @@ impl Matches {
             node: node.clone(),
             clock: NodeClock::start(),
             settings,
+            appends: Appends::default(),
             bots: Bots::default(),
             census: RefCell::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),

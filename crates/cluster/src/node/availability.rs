@@ -11,8 +11,6 @@ use super::{BEAT, Node};
 /// A store that is slow but keeps answering is available, so each part is timed by its arrival.
 pub(super) struct Availability {
     pub outages: Outages,
-    /// When the latest check that the store has answered was made, and when the answer came.
-    store_asked: Instant,
     store_answered: Instant,
     bus_delivered: Instant,
     /// At the last read of the membership, the age of the newest heartbeat of a ready presence node.
@@ -25,7 +23,6 @@ impl Availability {
     pub fn new(now: Instant) -> Self {
         Self {
             outages: Outages::new(now),
-            store_asked: now,
             store_answered: now,
             bus_delivered: now,
             presence_age: None,
@@ -33,8 +30,8 @@ impl Availability {
         }
     }
 
-    pub fn note_store(&mut self, asked: Instant, now: Instant) {
-        (self.store_asked, self.store_answered) = (self.store_asked.max(asked), now);
+    pub fn note_store(&mut self, now: Instant) {
+        self.store_answered = now;
         self.update(now);
     }
 
@@ -62,11 +59,9 @@ impl Node {
         self.0.state.borrow().availability.outages.is_down(Instant::now())
     }
 
-    /// The last instant at which they are known to have been able to, and by which a write that had
-    /// begun has probably been acknowledged.
+    /// The last instant at which they are known to have been able to.
     pub fn last_up(&self) -> Instant {
-        let availability = &self.0.state.borrow().availability;
-        availability.outages.confirmed().min(availability.store_asked)
+        self.0.state.borrow().availability.outages.confirmed()
     }
 
     /// For how long they could not, in all of this node's life.
@@ -81,10 +76,10 @@ impl Node {
     /// One check starts at each beat, whether or not the last has been answered.
     pub(super) async fn keep_checking_store(self) {
         loop {
-            let (node, asked, check) = (self.clone(), Instant::now(), self.store().check());
+            let (node, check) = (self.clone(), self.store().check());
             self.spawn(async move {
                 if check.await.is_ok() {
-                    node.0.state.borrow_mut().availability.note_store(asked, Instant::now());
+                    node.0.state.borrow_mut().availability.note_store(Instant::now());
                 }
             });
             sleep(BEAT).await;

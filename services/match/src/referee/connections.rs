@@ -101,8 +101,7 @@ impl Referee {
     }
 
     pub(super) fn take_reports(&mut self, round: &mut Round, inbox: &mut Inbox) {
-        let mut reports = std::mem::take(&mut inbox.reports);
-        reports.retain(|report| round.env.is_alive(report.from));
+        let reports = std::mem::take(&mut inbox.reports);
         let is_live = !self.has_ended();
         for seat in Seat::BOTH.into_iter().filter(|_| is_live) {
             // Departures come first, so that what a newcomer is owed is known when they are taken in.

@@ -187,6 +187,7 @@ impl Referee {
             return Step::Wait(Some(until));
         }
         let probe = self.probe.take();
+        inbox.reports.retain(|report| env.is_alive(report.from));
         let mut round = match self.recovery.take() {
             Some(recovery) => self.recover(env, &recovery, inbox, probe.as_ref()),
             None => self.round(env),
