@@ -102,6 +102,11 @@ impl Client {
         let _ = self.orders.send(Order::ChangeNode);
     }
 
+    /// Their next socket goes to this node, if it is ready.
+    pub fn prefer(&self, node: &Process) {
+        self.habits.borrow_mut().node = Some(node.number);
+    }
+
     pub fn pause_after_loss(&self, pause: Duration) {
         self.habits.borrow_mut().pause_after_loss = Some(pause);
     }

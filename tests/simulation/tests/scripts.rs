@@ -288,6 +288,123 @@ fn a_presence_node_and_then_the_owner_die_before_either_is_noticed() {
 }
 
 #[test]
+fn an_owner_that_could_not_hear_a_move_hands_over_and_the_players_node_dies() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Deafen, &duel.owner(), ms(5000));
+        let stop = async {
+            sleep(ms(1900)).await;
+            duel.inject(Fault::StopAll, &duel.owner(), ms(1000));
+            duel.inject(Fault::Kill, &duel.mover_node, ms(1000));
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(300)), stop);
+        assert_near(cost, ms(300));
+    });
+}
+
+#[test]
+fn a_turn_whose_event_was_lost_starts_in_full_from_a_slow_view() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Lag(ms(800)), &duel.owner(), ms(5000));
+        sleep(ms(2500)).await;
+        duel.inject(Fault::Deafen, &duel.rival_node, ms(1700));
+        duel.guess(&duel.mover, Duration::ZERO).await;
+        duel.guess(&duel.rival, ms(400)).await;
+        let view = duel.rival.state().view.unwrap();
+        assert_near(ms(60_000 - view.clocks_ms[usize::from(view.you.unwrap())]), ms(400));
+    });
+}
+
+#[test]
+fn a_node_that_dies_just_after_a_takeover_gives_back_only_what_followed() {
+    check(ms(60_000), async |duel| {
+        let deaths = async {
+            sleep(ms(5000)).await;
+            let owner = duel.owner();
+            duel.inject(Fault::Kill, &owner, FOR_EVER);
+            while Rc::ptr_eq(&duel.owner(), &owner) {
+                sleep(ms(10)).await;
+            }
+            duel.inject(Fault::Kill, &duel.mover_node, FOR_EVER);
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(6800)), deaths);
+        assert_near(cost, ms(6600));
+    });
+}
+
+#[test]
+fn both_presence_nodes_die_while_entries_are_slow_to_be_stored() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::SlowReplicas(ms(700)), &duel.owner(), ms(6000));
+        duel.mover.pause_after_loss(ms(5000));
+        let deaths = async {
+            sleep(ms(1000)).await;
+            duel.inject(Fault::Kill, &duel.rival_node, FOR_EVER);
+            sleep(ms(250)).await;
+            duel.inject(Fault::Kill, &duel.mover_node, FOR_EVER);
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(1300)), deaths);
+        assert_near(cost, ms(1250));
+    });
+}
+
+#[test]
+fn everything_crashes_while_a_turn_is_on_its_way_to_its_player() {
+    for crash_after in [800, 1000] {
+        check(ms(60_000), async |duel| {
+            duel.inject(Fault::SlowReplicas(ms(900)), &duel.owner(), ms(500));
+            let crash = async {
+                sleep(ms(crash_after)).await;
+                duel.inject(Fault::KillAll, &duel.owner(), ms(2000));
+            };
+            tokio::join!(biased; duel.guess(&duel.mover, Duration::ZERO), crash);
+            duel.guess(&duel.rival, Duration::ZERO).await;
+            let view = duel.rival.state().view.unwrap();
+            assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 59_800, "{view:?}");
+        });
+    }
+}
+
+#[test]
+fn a_node_that_wakes_does_not_bring_back_a_player_who_has_since_left() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Pause, &duel.rival_node, ms(8000));
+        sleep(ms(5000)).await;
+        duel.rival.until(|state| state.is_shown.then_some(())).await;
+        duel.rival.leave(FOR_EVER);
+        duel.wins(&duel.mover, Reason::Forfeit, Instant::now(), GRACE, ms(100)).await;
+    });
+}
+
+#[test]
+fn an_owner_that_wakes_does_not_act_on_a_report_from_before_its_pause() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Pause, &duel.owner(), ms(4000));
+        duel.rival.prefer(&duel.spare_node);
+        duel.rival.leave(Duration::ZERO);
+        sleep(ms(3000)).await;
+        duel.rival.until(|state| state.is_shown.then_some(())).await;
+        duel.rival.leave(FOR_EVER);
+        duel.wins(&duel.mover, Reason::Forfeit, Instant::now(), GRACE, ms(500)).await;
+    });
+}
+
+#[test]
+fn coming_back_through_a_node_that_was_once_slow_earns_nothing() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Pause, &duel.spare_node, ms(1400));
+        duel.inject(Fault::Replace, &duel.owner(), Duration::ZERO);
+        sleep(ms(6000)).await;
+        duel.mover.prefer(&duel.spare_node);
+        duel.mover.leave(ms(2000));
+        sleep(ms(3000)).await;
+        assert_eq!(
+            duel.mover.state().view.unwrap().seats.map(|seat| seat.credited_ms.len()),
+            [0, 0]
+        );
+    });
+}
+
+#[test]
 fn changing_nodes_and_flapping_earn_nothing() {
     check(ms(8000), async |duel| {
         let cheat = async {

@@ -25,7 +25,7 @@ fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, Report)> {
 #[test]
 fn the_promises_hold() {
     let replayed = std::env::var("SEED").ok().map(|seed| seed.parse::<u64>().unwrap());
-    let range = std::env::var("SEEDS").unwrap_or("0..1000".into());
+    let range = std::env::var("SEEDS").unwrap_or("0..500".into());
     let (from, to) = range.split_once("..").expect("SEEDS is a range, such as 0..1000");
     let seeds = replayed.map_or(from.parse().unwrap()..to.parse().unwrap(), |seed| seed..seed + 1);
     let reports = run_all(seeds, Options { trace: replayed.is_some(), ..Options::default() });

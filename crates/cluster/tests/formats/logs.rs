@@ -1,5 +1,7 @@
 use picas_cluster::log::{Entry, History, Unreadable};
+use picas_cluster::record::encode;
 use picas_cluster::store::Stored;
+use picas_cluster::timekeeping::ClockMark;
 use picas_cluster::timeline;
 use picas_rules::{Millis, Outcome, Reason, Seat};
 use rand::RngExt;
@@ -8,11 +10,20 @@ use crate::mutation::{ROUNDS, mutate, seeded};
 
 /// A match with every kind of event, as Redis holds it.
 fn sample() -> Vec<Stored> {
+    parse(include_str!("log-1.txt"))
+}
+
+/// One that a node of the first release took over, at its last entry.
+fn sample_with_timekeeping() -> Vec<Stored> {
+    parse(include_str!("log-1-timekeeping.txt"))
+}
+
+fn parse(text: &str) -> Vec<Stored> {
     let entry = |line: &str| {
         let (id, body) = line.split_once(' ').unwrap();
         Stored { id: id.parse().unwrap(), body: body.into() }
     };
-    include_str!("log-1.txt").lines().map(entry).collect()
+    text.lines().map(entry).collect()
 }
 
 #[test]
@@ -25,8 +36,24 @@ fn a_log_of_format_1_replays() {
 }
 
 #[test]
+fn timekeeping_holds_until_it_changes_or_another_owner_takes_over() {
+    let log = sample_with_timekeeping();
+    let waited = [2, 3, 4].map(|entries| {
+        let history = History::replay(&log[..entries]).unwrap().unwrap();
+        history.timekeeping.map(|record| record.seats[Seat::Zero].waited)
+    });
+    assert_eq!(waited, [Some(Millis::ZERO), Some(Millis(400)), None]);
+}
+
+#[test]
+fn a_clock_mark_is_read_and_still_written_so() {
+    let text = r#"{"at":9000,"downtime":700,"silent":[["presence-000000000000000a",7500]]}"#;
+    assert_eq!(encode(&serde_json::from_str::<ClockMark>(text).unwrap()), text);
+}
+
+#[test]
 fn entries_are_still_written_as_they_were() {
-    for stored in sample() {
+    for stored in [sample(), sample_with_timekeeping()].concat() {
         assert_eq!(Entry::decode(&stored).unwrap().encode(stored.id).body, stored.body);
     }
 }

@@ -142,7 +142,12 @@ async fn a_crash_during_a_long_think_gives_back_little_more_than_it_took_and_say
     let of_both = in_timeline + credit_in(entries, duel.seat_b);
     assert_eq!((counted * 1000.0).round() as i64, of_both, "the metric, against {timeline}");
 
-    let told = [&duel.a, &duel.b].map(|peer| credit_in(peer.heard(), seat));
+    // What was given before a player had a socket is in their first view.
+    let told = [&duel.a, &duel.b].map(|peer| {
+        let first = peer.heard().iter().find(|message| message["type"] == "match").unwrap();
+        let missed = first["view"]["seats"][seat]["credited_ms"].as_object().unwrap();
+        missed.values().map(|ms| ms.as_i64().unwrap()).sum::<i64>() + credit_in(peer.heard(), seat)
+    });
     assert_eq!(told, [in_timeline; 2], "the mover and the rival, against {timeline}");
 }
 

@@ -103,6 +103,19 @@ fn rule_1_a_node_that_was_let_go_cannot_bring_back_its_old_count() {
 }
 
 #[test]
+fn rule_1_a_node_that_they_have_left_gives_nothing_back_if_they_had_another() {
+    check(&[
+        BothReady,
+        Connects(A, 3),
+        At(4_000),
+        HasStalled(1, 3_000),
+        Leaves(A, 1),
+        Shows(A, CLOCK - 4_000),
+        Credits(&[]),
+    ]);
+}
+
+#[test]
 fn rule_2_an_absent_players_time_stands_still_during_an_outage() {
     check(&[
         BothReady,
@@ -224,6 +237,53 @@ fn rule_3_not_if_they_then_close_that_one() {
         Leaves(B, 3),
         At(1_550 + GRACE),
         Loses(B, Forfeit),
+    ]);
+}
+
+#[test]
+fn rule_3_but_closing_the_socket_that_they_had_moved_from_is_no_choice_to_leave() {
+    check(&[
+        BothReady,
+        Connects(A, 3),
+        At(1_000),
+        Dies(3),
+        At(2_000),
+        Leaves(A, 1),
+        At(9_000),
+        Shows(A, CLOCK - 1_000),
+    ]);
+}
+
+#[test]
+fn rule_3_a_handover_stores_when_a_silent_node_last_answered() {
+    check(&[
+        BothReady,
+        At(1_000),
+        FallsSilent(1),
+        At(2_000),
+        OwnerHandsOver,
+        Dies(1),
+        At(4_000),
+        NewOwner(0),
+        Shows(A, CLOCK - 1_000),
+    ]);
+}
+
+#[test]
+fn rule_3_a_node_that_answers_a_new_owner_and_then_dies_has_dropped_its_player() {
+    // The new owner is still waiting for the rival's node when the player comes in elsewhere.
+    check(&[
+        BothReady,
+        At(1_000),
+        FallsSilent(2),
+        OwnerDies,
+        NewOwner(0),
+        At(1_100),
+        Dies(1),
+        At(1_400),
+        Connects(A, 3),
+        At(4_000),
+        Shows(A, CLOCK - 1_000),
     ]);
 }
 
@@ -406,6 +466,23 @@ fn what_happened_before_a_deadline_counts_however_late_it_is_heard() {
         Answers(3),
         At(2 * GRACE),
         Live,
+    ]);
+}
+
+#[test]
+fn a_player_who_waits_unheard_across_a_change_of_owner_is_not_charged_for_that() {
+    check(&[
+        BothReady,
+        Leaves(A, 1),
+        At(1_000),
+        FallsSilent(3),
+        Connects(A, 3),
+        At(3_000),
+        OwnerHandsOver,
+        NewOwner(0),
+        At(3_500),
+        Answers(3),
+        Shows(A, CLOCK - 1_000),
     ]);
 }
 

@@ -213,7 +213,8 @@ impl Table {
                 self.report(node, None);
             }
             Step::Dies(node) => {
-                (self.node(node).is_dead, self.node(node).silent_since) = (true, Some(now))
+                self.node(node).is_dead = true;
+                self.node(node).silent_since.get_or_insert(now);
             }
             Step::FallsSilent(node) => self.node(node).silent_since = Some(now),
             Step::Answers(node) => {
@@ -231,7 +232,7 @@ impl Table {
             Step::OwnerDies => self.stop_owner(),
             Step::OwnerHandsOver => {
                 self.log.push(self.referee.as_mut().unwrap().hand_over(&self.world).unwrap().entry);
-                self.stop_owner();
+                self.referee = None;
             }
             Step::NewOwner(date_error) => {
                 (self.world.date_error, self.world.outages) = (date_error, Vec::new());
