@@ -19,6 +19,8 @@ pub struct Connection {
     pub absences: Vec<Absence>,
     /// When anyone was first told of the latest absence that the match recorded, and that event's `seq`.
     pub last_away: Option<(u64, Ms)>,
+    /// The latest `seq` that anyone was told of, and whether the match then took them for away.
+    known: (u64, bool),
 }
 
 /// From the end of a socket until the player is shown the match on another.
@@ -44,6 +46,10 @@ impl Connection {
         let mut this = Self { began, ..Self::default() };
         for record in records {
             let at = record.at;
+            if let Some(moment) = record.message().and_then(Message::moment) {
+                this.known =
+                    this.known.max((moment.seq, moment.grace_left[usize::from(seat)].is_some()));
+            }
             match (&record.fact, record.message()) {
                 (_, Some(Message::Away { seat: away, at: moment, .. })) if *away == seat => {
                     if this.last_away.is_none_or(|(seq, _)| seq < moment.seq) {
@@ -111,7 +117,8 @@ impl Connection {
                 (absence.span.end, absence.returned) = (at, opened);
                 absence.has_failed_try || !absence.is_by_choice
             }
-            None => false,
+            // The match may have let them go while they still had a socket.
+            None => self.known.1,
         };
         let (span, returned, is_overlap, announced) = (at..ALWAYS.end, ALWAYS.end, false, None);
         self.absences.push(Absence {

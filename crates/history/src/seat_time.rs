@@ -71,7 +71,7 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
         let away = &Spans::from(span.start..answered) | &sick.within(*returned..span.end);
         // A turn that is queued on a socket which they don't read is charged all the same.
         let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
-        if is_surely_a_drop(absence, connection.began, faults) {
+        if is_surely_a_drop(absence, connection, faults) {
             // The match may also have waited for them while they had a socket to a silent node.
             let silent = connection.shown.iter().map(|(node, shown)| {
                 let silences =
@@ -91,15 +91,21 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
 }
 
 /// A player who has no socket as the match begins is already away, unless their node is still gone.
-fn is_surely_a_drop(absence: &Absence, began: Ms, faults: &Faults) -> bool {
-    let (node, lost) = (absence.node, absence.span.start);
+/// One who has just changed nodes may have had their old socket yet.
+fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults) -> bool {
+    let (node, lost, began) = (absence.node, absence.span.start, connection.began);
+    let is_recent =
+        |overlap: &Absence| (overlap.span.start..overlap.span.start + RECOVERY).contains(&lost);
+    let may_have_another = connection.absences.iter().any(|it| it.is_overlap && is_recent(it));
     let lasts = |wanted: Fault| {
         let spans = faults.spans(|fault| fault == wanted);
         spans.iter().any(|span| span.start <= lost && span.end > began + RECOVERY)
     };
     let was_drained =
         lasts(Fault::Draining(node)) && !faults.sickness(node).overlaps(lost..lost + 1);
-    !absence.is_by_choice && (lost >= began || lasts(Fault::Stopped(node)) || was_drained)
+    !absence.is_by_choice
+        && !may_have_another
+        && (lost >= began || lasts(Fault::Stopped(node)) || was_drained)
 }
 
 fn must_charge_away(

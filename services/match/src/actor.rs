@@ -28,7 +28,7 @@ const LINGER: Duration = Duration::from_secs(5);
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
 
 pub enum Notice {
-    /// `sent` is the earliest that it can have been sent, on the node's clock.
+    /// `sent` is about when it was sent, on the node's clock.
     Mail { from: NodeId, sent: Millis, mail: Mail },
     /// A node has died, or an outage has ended.
     Recheck,
@@ -70,7 +70,6 @@ pub struct MatchActor {
 #[derive(Default)]
 struct Memory {
     seating: Option<Seating>,
-    followers: Vec<NodeId>,
     witnessed: Vec<Head>,
 }
 
@@ -304,15 +303,14 @@ impl MatchActor {
         if let Some(lookup) = self.lookup.take() {
             ctx.cancel_future(lookup);
         }
+        for &follower in referee.followers() {
+            self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
+        }
         let stored = self.stored.take();
         let memory = Memory {
-            followers: referee.followers().to_vec(),
             witnessed: stored.into_iter().chain(witnessed).collect(),
             seating: stored.map(|_| referee.history.seating),
         };
-        for &follower in &memory.followers {
-            self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
-        }
         self.is_busy = true;
         let node = self.service.node.clone();
         ctx.spawn(wrap_future(async move { node.refresh().await }).map(
@@ -337,7 +335,7 @@ impl MatchActor {
                 }
             };
             actor.stored = history.head();
-            let recovery = Recovery { followers: memory.followers, witnessed: memory.witnessed, ..recovery };
+            let recovery = Recovery { witnessed: memory.witnessed, ..recovery };
             let (env, owner) = (actor.service.environment(), actor.service.node.id());
             let referee = Referee::new(&env, owner, actor.id, history, recovery);
             actor.count_live((!referee.has_ended()).then_some(&referee.history.seating));

@@ -55,12 +55,20 @@ impl Environment for NodeEnvironment<'_> {
         self.node.is_down()
     }
 
+    fn last_up(&self) -> Millis {
+        self.clock.read(self.node.last_up())
+    }
+
     fn downtime(&self) -> Millis {
         self.node.downtime().into()
     }
 
     fn downtime_since(&self, since: Millis) -> Millis {
         Millis::from(self.node.downtime_since(self.clock.instant(since))).min(self.now - since)
+    }
+
+    fn stalled_since(&self, since: Millis) -> Millis {
+        self.node.stalled_since(self.clock.instant(since)).into()
     }
 
     fn is_alive(&self, node: NodeId) -> bool {

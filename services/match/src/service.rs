@@ -74,7 +74,7 @@ pub(crate) struct Service {
 
 struct Delivery {
     from: NodeId,
-    /// The earliest that it can have been sent.
+    /// About when it was sent.
     sent: Millis,
     arrived: Instant,
     message: ToMatch,

@@ -106,6 +106,11 @@ impl Follow {
         self.told.is_some_and(|told| told.timing.phase == Phase::Ended)
     }
 
+    /// Whether this node has anything to say of a player, rather than of spectators alone.
+    pub fn has_players(&self) -> bool {
+        !self.pending.is_empty() || self.seats.0.iter().any(|seat| !seat.is_absent())
+    }
+
     pub fn is_waiting(&self) -> bool {
         self.unanswered.is_some() || !self.pending.is_empty() || self.is_ahead
     }

@@ -248,6 +248,33 @@ fn a_store_that_is_down_is_called_an_outage() {
 }
 
 #[test]
+fn an_owner_that_is_frozen_is_called_a_stall() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Pause, &duel.owner(), ms(1000));
+        duel.guess(&duel.mover, ms(100)).await;
+        let causes: Vec<_> =
+            duel.mover.state().credits.into_iter().map(|(.., cause)| cause).collect();
+        assert_eq!(causes, ["stall"]);
+    });
+}
+
+#[test]
+fn a_slow_node_that_holds_only_a_spectator_holds_up_no_handover() {
+    check(ms(60_000), async |duel| {
+        let spectator = Client::start(&duel.world, Some(&duel.spare_node));
+        spectator.call(Command::Watch { r#match: duel.id.to_string() }).await.unwrap();
+        duel.inject(Fault::Lag(ms(900)), &duel.spare_node, ms(4000));
+        sleep(ms(2000)).await;
+        duel.inject(Fault::Restart, &duel.owner(), FOR_EVER);
+        for player in [&duel.mover, &duel.rival].repeat(8) {
+            let began = Instant::now();
+            duel.guess(player, ms(100)).await;
+            assert!(began.elapsed() < ms(300), "{:?}", began.elapsed());
+        }
+    });
+}
+
+#[test]
 fn a_move_that_is_slow_to_be_stored_costs_the_rival_nothing() {
     check(ms(60_000), async |duel| {
         duel.inject(Fault::SlowReplicas(ms(670)), &duel.owner(), ms(5000));

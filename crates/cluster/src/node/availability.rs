@@ -11,10 +11,12 @@ use super::{BEAT, Node};
 /// A store that is slow but keeps answering is available, so each part is timed by its arrival.
 pub(super) struct Availability {
     pub outages: Outages,
+    /// The times in which the process did not run, which are outages too.
+    stalls: Outages,
     store_answered: Instant,
     bus_delivered: Instant,
-    /// At the last read of the membership, the age of the newest heartbeat of a ready presence node.
-    presence_age: Option<Duration>,
+    /// Until when some presence node is taken to have been ready.
+    presence_ready: Instant,
     /// An outage has ended, and the service has not been told.
     pub has_recovered: bool,
 }
@@ -23,9 +25,10 @@ impl Availability {
     pub fn new(now: Instant) -> Self {
         Self {
             outages: Outages::new(now),
+            stalls: Outages::new(now),
             store_answered: now,
             bus_delivered: now,
-            presence_age: None,
+            presence_ready: now,
             has_recovered: false,
         }
     }
@@ -40,16 +43,15 @@ impl Availability {
         self.update(now);
     }
 
-    pub fn note_presence(&mut self, newest_heartbeat: Option<Instant>, now: Instant) {
-        self.presence_age = newest_heartbeat.map(|at| now - at);
+    /// `beat_took` is how long this node's own beat took. With a slow store, the others' are as far apart.
+    pub fn note_presence(&mut self, newest_heartbeat: Instant, beat_took: Duration, now: Instant) {
+        self.presence_ready = newest_heartbeat + 2 * beat_took;
         self.update(now);
     }
 
     fn update(&mut self, now: Instant) {
-        if let Some(age) = self.presence_age {
-            let confirmed = self.store_answered.min(self.bus_delivered).min(now - age);
-            self.has_recovered |= self.outages.confirm(confirmed, now);
-        }
+        let confirmed = self.store_answered.min(self.bus_delivered).min(self.presence_ready);
+        self.has_recovered |= self.outages.confirm(confirmed, now);
     }
 }
 
@@ -73,9 +75,16 @@ impl Node {
         self.0.state.borrow().availability.outages.total_since(since, Instant::now())
     }
 
+    /// The part of that in which this process did not run.
+    pub fn stalled_since(&self, since: Instant) -> Duration {
+        self.0.state.borrow().availability.stalls.total_since(since, Instant::now())
+    }
+
     /// One check starts at each beat, whether or not the last has been answered.
     pub(super) async fn keep_checking_store(self) {
         loop {
+            let now = Instant::now();
+            self.0.state.borrow_mut().availability.stalls.confirm(now, now);
             let (node, check) = (self.clone(), self.store().check());
             self.spawn(async move {
                 if check.await.is_ok() {

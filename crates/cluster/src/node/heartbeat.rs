@@ -99,13 +99,15 @@ impl Node {
             self.write_heartbeat(own, status).await?;
         }
         let rows = self.store().scan(Slot::Members, NODES).await?;
+        let rows: Vec<(NodeId, String)> =
+            rows.into_iter().filter_map(|(name, row)| Some((name.parse().ok()?, row))).collect();
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
         state.last_read = read;
         let signals = self.take_stock(&mut state, own, &rows, began, now);
-        for (name, row) in rows {
-            if name.parse().is_ok_and(|id| id != self.id() && state.roster.is_buried(id, now)) {
-                let cell = Cell::row(NODES, name);
+        for (id, row) in rows {
+            if id != self.id() && state.roster.is_buried(id, now) {
+                let cell = Cell::row(NODES, id);
                 let write = Write {
                     guards: vec![(cell.clone(), Some(row))],
                     changes: vec![Change::Delete(cell)],
@@ -146,7 +148,7 @@ impl Node {
         &self,
         state: &mut State,
         own: &mut Own,
-        rows: &[(String, String)],
+        rows: &[(NodeId, String)],
         began: Instant,
         now: Instant,
     ) -> Vec<Signal<M>> {
@@ -157,9 +159,8 @@ impl Node {
         let is_well = !state.own_outages.is_down(now);
         let listening_since =
             is_well.then(|| state.own_outages.last_ended().unwrap_or(self.0.born));
-        let record = rows
-            .iter()
-            .filter_map(|(id, row)| Some((id.parse().ok()?, serde_json::from_str(row).ok()?)));
+        let record =
+            rows.iter().filter_map(|(id, row)| Some((*id, serde_json::from_str(row).ok()?)));
         let unbroken = own.reads.filter(|&(_, last)| now - last <= READS_WITHIN);
         let reading_since = unbroken.map_or(now, |(first, _)| first);
         own.reads = Some((reading_since, now));
@@ -169,7 +170,11 @@ impl Node {
                 || now - reading_since.max(changed) > DEAD_TO_THE_SLOW_AFTER
         };
         state.roster.observe(record, is_dead, now);
-        state.availability.note_presence(state.roster.newest_heartbeat(Role::Presence), now);
+        if let Some(newest) = state.roster.newest_heartbeat(Role::Presence) {
+            // One slow beat, as after an outage, says nothing of the next.
+            let usual = std::mem::replace(&mut own.beat_took, now - began).min(now - began);
+            state.availability.note_presence(newest, usual, now);
+        }
 
         let alive: Vec<NodeId> = state.roster.alive().collect();
         let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();
@@ -184,7 +189,7 @@ impl Node {
                 .filter_map(|(id, link)| Some((id, link.answered?))),
         );
         parted.retain(|&id, _| roster.knows(id));
-        for role in Role::ALL {
+        for role in Role::ALL.into_iter().filter(|_| own.alive != alive) {
             let count = alive.iter().filter(|node| node.role() == role).count();
             metrics::NODES.with_label_values(&[role.name()]).set(count as i64);
         }
@@ -215,6 +220,7 @@ struct Own {
     reads: Option<(Instant, Instant)>,
     row: Option<String>,
     beat: u64,
+    beat_took: Duration,
     announced: Option<Status>,
     alive: Vec<NodeId>,
     owners: Vec<NodeId>,

@@ -160,13 +160,14 @@ impl Referee {
         let Excuse { up_to, cause } = open
             .or(self.seats[seat].excuse)
             .unwrap_or(Excuse { up_to: Millis::ZERO, cause: Cause::Stall });
+        let frozen = self.frozen(round, since).min(outage);
         let waited = running.min(up_to).max(Millis::ZERO);
         Debt {
             parts: [
                 (waited, cause),
                 (takeover, Cause::Takeover),
-                (outage, Cause::Outage),
-                (stall + unheard.unwrap_or_default(), Cause::Stall),
+                (outage - frozen, Cause::Outage),
+                (stall + frozen + unheard.unwrap_or_default(), Cause::Stall),
             ],
             excuse: (waited < up_to).then_some(Excuse { up_to: up_to - waited, cause }),
         }
@@ -179,9 +180,16 @@ impl Referee {
         (takeover, round.env.downtime_since(self.record.zero + since.max(ownerless.end)))
     }
 
+    /// The part of this owner's downtime in which its own process stood still.
+    fn frozen(&self, round: &Round, since: Millis) -> Millis {
+        round.env.stalled_since(self.record.zero + since.max(self.ownerless.end))
+    }
+
     /// What held up a connected player for this long.
     pub(super) fn cause_of_delay(&self, round: &Round, delay: Millis) -> Cause {
-        let (takeover, outage) = self.downtime(round, round.now - delay - REPORTED_WITHIN);
+        let since = round.now - delay - REPORTED_WITHIN;
+        let (takeover, down) = self.downtime(round, since);
+        let outage = down - self.frozen(round, since).min(down);
         let stall = delay - takeover - outage;
         match takeover.max(outage) {
             longest if longest < stall => Cause::Stall,

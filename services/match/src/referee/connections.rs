@@ -72,14 +72,11 @@ impl Referee {
             let answered = gone.map(|holder| self.last_answered(round, holder, probe)).max();
             self.record.seats[seat].holders.retain(|holder| !is_gone(holder.node));
             if let Some(answered) = answered.filter(|_| !self.is_held(seat)) {
-                let state = &self.seats[seat];
                 // If they closed a newer socket after this node fell silent, that was their last.
-                let has_left = state.left.is_some_and(|left| left > answered + ANSWER_AGE);
-                self.begin_absence(
-                    seat,
-                    if has_left { round.now } else { answered },
-                    (!has_left).then_some(Cause::Reconnect),
-                );
+                match self.seats[seat].left.filter(|&left| left > answered + ANSWER_AGE) {
+                    Some(left) => self.begin_absence(seat, left, None),
+                    None => self.begin_absence(seat, answered, Some(Cause::Reconnect)),
+                }
             }
         }
     }
@@ -95,9 +92,8 @@ impl Referee {
         let answered = round.env.last_answered(holder.node).unwrap_or(self.record.zero);
         let answered = answered.min(unanswered.unwrap_or(answered)) - self.record.zero;
         // While an entry was being stored, the node could not know that it lacked anything.
-        let answered =
-            if self.slow_commit.contains(&answered) { self.slow_commit.start } else { answered };
-        answered.max(holder.synced)
+        let slow_commit = self.slow_commits.iter().find(|commit| commit.contains(&answered));
+        slow_commit.map_or(answered, |commit| commit.start).max(holder.synced)
     }
 
     pub(super) fn take_reports(&mut self, round: &mut Round, inbox: &mut Inbox) {

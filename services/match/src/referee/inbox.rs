@@ -13,7 +13,7 @@ const MAX_PEEKS: usize = 256;
 
 pub struct Received<T> {
     pub from: NodeId,
-    /// The earliest that it can have been sent, on this node's clock.
+    /// About when it was sent, on this node's clock.
     pub sent: Millis,
     pub arrived: Millis,
     pub body: T,

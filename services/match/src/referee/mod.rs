@@ -43,9 +43,13 @@ pub trait Environment {
     fn random(&self) -> u64;
     /// Whether matches can't run: the store is out of reach, or no presence node is ready.
     fn is_down(&self) -> bool;
-    /// For how long that has been so in the node's whole life.
+    /// The last instant at which they are known to have been able to.
+    fn last_up(&self) -> Millis;
+    /// For how long they could not in the node's whole life.
     fn downtime(&self) -> Millis;
     fn downtime_since(&self, since: Millis) -> Millis;
+    /// The part of that in which the node itself did not run.
+    fn stalled_since(&self, since: Millis) -> Millis;
     fn is_alive(&self, node: NodeId) -> bool;
     /// Whether it is alive and not draining.
     fn is_serving(&self, node: NodeId) -> bool;
@@ -67,8 +71,8 @@ pub struct Referee {
     seats: BySeat<SeatState>,
     /// The match time between the last owner and this one.
     ownerless: Range<Millis>,
-    /// The match time that the latest slow entry took to store.
-    slow_commit: Range<Millis>,
+    /// The match time that the latest slow entries took to store.
+    slow_commits: Vec<Range<Millis>>,
     /// The presence nodes that are told of each entry.
     followers: Vec<NodeId>,
     probe: Option<Probe>,
@@ -135,7 +139,7 @@ impl Referee {
         let mut probe = Probe::new(env.random());
         let seats = history.timekeeping.iter().flat_map(|record| &record.seats.0);
         let holders = seats.flat_map(|seat| &seat.holders).map(|holder| &holder.node);
-        for &node in holders.chain(recovery.listed.0.iter().flatten()).chain(&recovery.followers) {
+        for &node in holders.chain(recovery.listed.0.iter().flatten()) {
             probe.ask(node, None, env.now(), PATIENCE);
         }
         let (epoch, downtime, seats) = Default::default();
@@ -145,7 +149,7 @@ impl Referee {
             record: Timekeeping { owner, zero: env.now() - history.at, epoch, downtime, seats },
             seats: BySeat::default(),
             ownerless: Range::default(),
-            slow_commit: Range::default(),
+            slow_commits: Vec::new(),
             followers: Vec::new(),
             probe: is_live.then_some(probe),
             refused: VecDeque::new(),
@@ -239,7 +243,8 @@ impl Referee {
         let Some(head) = self.history.head() else { return };
         let delay = Some(env.now() - self.record.zero - now).filter(|&delay| delay > NOTICEABLE);
         if let Some(delay) = delay {
-            self.slow_commit = now..now + delay + NOTICEABLE;
+            self.slow_commits.retain(|commit| now - commit.end < PATIENCE);
+            self.slow_commits.push(now..now + delay + NOTICEABLE);
         }
         let delay = delay.unwrap_or_default();
         if began_at != Some(head) {
@@ -284,7 +289,9 @@ impl Referee {
         }
         let probe = self.probe.as_mut()?;
         // A report that was waiting for this actor may be older than the last owner's word.
-        for report in inbox.reports.iter().filter(|_| self.recovery.is_some()) {
+        let of_players =
+            inbox.reports.iter().filter(|report| report.body.seats != BySeat::default());
+        for report in of_players.filter(|_| self.recovery.is_some()) {
             probe.ask(report.from, None, env.now(), PATIENCE);
         }
         let (id, token, players) = (self.id, probe.token, self.history.seating.player_ids());
@@ -334,16 +341,27 @@ impl Referee {
         // A command is left in the inbox only if it seems to have come too late.
         if inbox.acts.is_empty() {
             // An absent player's time stands still during an outage. We are woken at its end.
-            if env.is_down() && !self.is_held(deadline.seat) {
+            let now = env.now() - zero;
+            let running =
+                Seat::BOTH.into_iter().filter(|&seat| self.is_held(seat) && state.awaits(seat));
+            let of_connected = running.map(|seat| now + state.clock_left(seat, now)).min();
+            let Some(at) = (if env.is_down() { of_connected } else { Some(deadline.at) }) else {
                 return Step::Wait(None);
-            }
-            let due = zero + deadline.at + DEADLINE_SLACK;
+            };
+            let due = zero + at + DEADLINE_SLACK;
             if due > env.now() {
                 let excuse_end = state.next_excuse_end().map(|end| zero + end);
                 return Step::Wait(Some(
                     excuse_end.filter(|&end| end > env.now()).unwrap_or(due).min(due),
                 ));
             }
+        }
+        // An outage is noticed late, and may have begun before an absent player's time ran out.
+        if !self.is_held(deadline.seat)
+            && !env.is_down()
+            && env.last_up() + NOTICEABLE + NOTICEABLE < zero + deadline.at
+        {
+            return Step::Wait(Some(env.now() + DEADLINE_SLACK));
         }
         let mut probe = Probe::new(env.random());
         probe.hears_until = Some(env.now());

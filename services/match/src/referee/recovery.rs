@@ -17,8 +17,6 @@ pub struct Recovery {
     pub listed: BySeat<Vec<NodeId>>,
     /// That of the last owner.
     pub mark: Option<ClockMark>,
-    /// The nodes that followed the match before its log was read again.
-    pub followers: Vec<NodeId>,
     /// Entries that were known to be stored before the log was read.
     pub witnessed: Vec<Head>,
 }
@@ -72,7 +70,8 @@ impl Referee {
             } else {
                 // The log says that the player was here, and no node speaks for them, so we dropped them.
                 let since = answered.unwrap_or(self.ownerless.start);
-                // The last owner may have been down for part of the wait, so its part is not counted.
+                // The last owner may have been down for part of the wait, so that part draws on no allowance.
+                // `settle` is about to add it to `waited`, which this offsets.
                 self.record.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
                 self.begin_absence(seat, since, Some(Cause::Reconnect));
             }

@@ -30,6 +30,10 @@ impl SeatClock {
         self.status == Status::Connected
     }
 
+    pub fn is_absent(&self) -> bool {
+        self.status == Status::Absent
+    }
+
     /// Their first socket here has been waiting for the match since `since`.
     pub fn connect(&mut self, since: Millis) {
         self.status = Status::Connected;

@@ -308,6 +308,12 @@ impl Hub {
             }
         } else if let Some(owner) = follow.owner {
             follow.send(&self.node, owner, None, now);
+            // The node that last spoke for the match may have heard of a death before we have.
+            let speaker = follow
+                .told
+                .map(|told| told.by)
+                .filter(|&by| by != owner && self.node.is_serving(by));
+            speaker.into_iter().for_each(|speaker| follow.send(&self.node, speaker, None, now));
         }
     }
 }

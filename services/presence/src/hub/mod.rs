@@ -54,8 +54,8 @@ pub struct Hub {
     /// Matches that are to be told how things stand, a few at each tick.
     to_report: VecDeque<MatchId>,
     reports_left: usize,
-    /// Probes that came just after a long stall, and are answered once the sockets have been read.
-    held_probes: Vec<(NodeId, ToPresence)>,
+    /// Each match's latest probe, if it came just after a long stall. It is answered once the sockets are read.
+    held_probes: FxHashMap<MatchId, (NodeId, ToPresence)>,
     /// Players whose directory entry and seat are to be checked again, a few at each tick.
     to_recheck: VecDeque<PlayerId>,
     /// Numbers sockets, requests and reports.
@@ -64,6 +64,8 @@ pub struct Hub {
     last_tick: Instant,
     /// How many players are sent elsewhere at each tick, once the node drains.
     drain_pace: Option<usize>,
+    /// The same while it is degraded.
+    shed_pace: usize,
 }
 
 impl Hub {
@@ -82,12 +84,13 @@ impl Hub {
                 waiting_visitors: FxHashSet::default(),
                 to_report: VecDeque::new(),
                 reports_left: 0,
-                held_probes: Vec::new(),
+                held_probes: FxHashMap::default(),
                 to_recheck: VecDeque::new(),
                 counter: 0,
                 ticks: 0,
                 last_tick: Instant::now(),
                 drain_pace: None,
+                shed_pace: 0,
             })
         })
     }
@@ -122,8 +125,8 @@ impl Hub {
 
     fn read(&mut self, from: NodeId, age: Millis, message: ToPresence) {
         match message {
-            ToPresence::Probe { .. } if self.has_just_woken() => {
-                self.held_probes.push((from, message))
+            ToPresence::Probe { id, .. } if self.has_just_woken() => {
+                _ = self.held_probes.insert(id, (from, message))
             }
             ToPresence::Probe { id, token, players } => self.answer_probe(from, id, token, players),
             ToPresence::Update { id, head, now, delay, news } => {

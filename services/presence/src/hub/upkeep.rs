@@ -1,5 +1,7 @@
 //! What the node does unprompted, at each tick.
 
+use std::time::Duration;
+
 use picas_cluster::NodeId;
 use picas_rules::Millis;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,6 +32,9 @@ const MAX_RESYNC_TICKS: usize = 30;
 const MIN_DRAINED_PER_TICK: usize = 50;
 const MAX_DRAIN_TICKS: usize = 200;
 
+/// One match that never answers must not hold back for ever what its owner believes of the others.
+const MOST_BEHIND: Duration = Duration::from_secs(10);
+
 impl Hub {
     /// Whether a new socket would be served. One that is refused can be taken to another node.
     pub fn is_open(&self) -> bool {
@@ -46,7 +51,7 @@ impl Hub {
             metrics::STALLED.inc_by(stalled.as_secs_f64());
             self.resync(last_tick, |follow, _| follow.lead(instant, now).is_some());
         }
-        for (from, probe) in std::mem::take(&mut self.held_probes) {
+        for (from, probe) in std::mem::take(&mut self.held_probes).into_values() {
             self.read(from, Millis::ZERO, probe);
         }
         self.resend_to_matches();
@@ -60,8 +65,10 @@ impl Hub {
             self.send_away(pace, Dismissal::Draining);
         } else if self.node.is_cut_off() {
             self.send_away(usize::MAX, Dismissal::CutOff);
-        } else if self.node.is_degraded() {
-            self.send_away(self.drain_pace(), Dismissal::Degraded);
+        } else {
+            self.shed_pace =
+                if self.node.is_degraded() { self.shed_pace.max(self.drain_pace()) } else { 0 };
+            self.send_away(self.shed_pace, Dismissal::Degraded);
         }
         self.ticks += 1;
         if self.ticks.is_multiple_of(TICKS_PER_SWEEP) {
@@ -87,19 +94,23 @@ impl Hub {
     /// Tells each owner up to when it has heard all that this node knows. If this node dies, its
     /// players are waited for from then.
     pub(super) fn confirm_to_owners(&self, now: Instant) {
-        let mut oldest: FxHashMap<NodeId, Instant> = FxHashMap::default();
+        let mut oldest: FxHashMap<Option<NodeId>, Instant> = FxHashMap::default();
         for follow in
             self.waiting_follows.iter().chain(&self.to_report).filter_map(|id| self.follows.get(id))
         {
-            let Some(since) = follow.unconfirmed_since else { continue };
-            // We may be wrong about who owns the match now.
-            for owner in
-                self.node.owner(follow.id).into_iter().chain(follow.told.map(|told| told.by))
-            {
-                oldest.entry(owner).and_modify(|known| *known = since.min(*known)).or_insert(since);
-            }
+            let Some(since) = follow.unconfirmed_since.filter(|_| follow.has_players()) else {
+                continue;
+            };
+            let since = now - (now - since).min(MOST_BEHIND);
+            // If the owner that we know has not spoken for the match, it may be any other node's.
+            let owner = self
+                .node
+                .owner(follow.id)
+                .filter(|&owner| follow.told.is_some_and(|told| told.by == owner));
+            oldest.entry(owner).and_modify(|known| *known = since.min(*known)).or_insert(since);
         }
-        self.node.confirm_until(|peer| oldest.get(&peer).copied().unwrap_or(now));
+        let oldest_for = |owner| oldest.get(&owner).copied().unwrap_or(now);
+        self.node.confirm_until(|peer| oldest_for(Some(peer)).min(oldest_for(None)));
     }
 
     pub fn has_sockets(&self) -> bool {

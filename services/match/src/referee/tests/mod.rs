@@ -134,6 +134,19 @@ fn rule_2_an_absent_players_time_stands_still_during_an_outage() {
 }
 
 #[test]
+fn rule_2_but_their_connected_rivals_does_not() {
+    check(&[
+        BothReady,
+        Leaves(B, 2),
+        PartialOutageBegins,
+        At(CLOCK),
+        Live,
+        At(CLOCK + 50),
+        Loses(A, Timeout),
+    ]);
+}
+
+#[test]
 fn rule_2_and_while_the_match_has_no_owner() {
     for stop in [OwnerDies, OwnerHandsOver] {
         check(&[
@@ -237,6 +250,21 @@ fn rule_3_not_if_they_then_close_that_one() {
         Leaves(B, 3),
         At(1_550 + GRACE),
         Loses(B, Forfeit),
+    ]);
+}
+
+#[test]
+fn rule_3_nor_is_their_wait_charged_if_they_then_come_back() {
+    check(&[
+        BothReady,
+        Connects(A, 3),
+        Dies(1),
+        At(700),
+        Leaves(A, 3),
+        At(800),
+        Connects(A, 3),
+        At(1_300),
+        Shows(A, CLOCK - 800),
     ]);
 }
 

@@ -49,6 +49,8 @@ pub enum Step {
     // What happens to the owner.
     OutageBegins,
     OutageEnds,
+    /// An outage of another Redis primary, in which this match can still be stored.
+    PartialOutageBegins,
     OwnerDies,
     OwnerHandsOver,
     /// The number is how far ahead the date is on the new owner's machine.
@@ -114,6 +116,10 @@ impl Environment for World {
         self.outages.iter().any(|outage| outage.contains(&self.now))
     }
 
+    fn last_up(&self) -> Millis {
+        self.now()
+    }
+
     fn downtime(&self) -> Millis {
         self.downtime_since(Millis::ZERO)
     }
@@ -125,6 +131,10 @@ impl Environment for World {
                 .map(|it| (it.end.min(self.now) - it.start.max(since.0)).max(0))
                 .sum(),
         )
+    }
+
+    fn stalled_since(&self, _: Millis) -> Millis {
+        Millis::ZERO
     }
 
     fn is_alive(&self, node: NodeId) -> bool {
@@ -154,6 +164,7 @@ struct Table {
     mark: Option<ClockMark>,
     credits: Vec<(Seat, i64, Cause)>,
     asked: Vec<u64>,
+    is_outage_partial: bool,
 }
 
 fn seating() -> Seating {
@@ -228,6 +239,10 @@ impl Table {
                 self.node(node).running.0.iter_mut().flatten().for_each(|(_, end)| *end += ms)
             }
             Step::OutageBegins => self.world.outages.push(now..i64::MAX),
+            Step::PartialOutageBegins => {
+                self.is_outage_partial = true;
+                self.take(Step::OutageBegins);
+            }
             Step::OutageEnds => self.world.outages.last_mut().unwrap().end = now,
             Step::OwnerDies => self.stop_owner(),
             Step::OwnerHandsOver => {
@@ -364,7 +379,7 @@ impl Table {
 
     /// Steps the referee until it only waits.
     fn run(&mut self) {
-        while self.referee.is_some() && !self.world.is_down() {
+        while self.referee.is_some() && (self.is_outage_partial || !self.world.is_down()) {
             for number in 0..4 {
                 if self.node(number).silent_since.is_none() {
                     self.deliver(number);
