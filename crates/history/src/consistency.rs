@@ -103,16 +103,16 @@ impl<'a> Checker<'a> {
             self.verdict.add(Violation::TwoHistories, "the players or the terms changed");
         }
         let is_aborted = view.result.is_some_and(|result| result.reason == Reason::Aborted);
-        for seat in 0..2 {
+        for (seat, made) in moves.into_iter().enumerate() {
             let known =
                 if is_final { self.stored[seat] } else { before.map_or(0, |it| it.1[seat]) };
             let rows = &view.seats[seat].rows;
             let lacks_rows =
                 rows.last().map_or(0, |row| row.index + 1) != view.seats[seat].row_count;
-            if (moves[seat] < known || lacks_rows) && !is_aborted {
+            if (made < known || lacks_rows) && !is_aborted {
                 self.verdict.add(Violation::LostGuess, format!("view {} of seat {seat}", view.seq));
             }
-            self.note_stored(seat, moves[seat]);
+            self.note_stored(seat, made);
             rows.iter().for_each(|row| self.note_row(seat, row));
         }
         match view.result {

@@ -27,6 +27,7 @@ const LINGER: Duration = Duration::from_secs(5);
 /// How long a log that can't be read is left before another try.
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
 
+#[expect(clippy::large_enum_variant, reason = "actix boxes each message, and most are mail")]
 pub enum Notice {
     /// `sent` is about when it was sent, on the node's clock.
     Mail { from: NodeId, sent: Millis, mail: Mail },

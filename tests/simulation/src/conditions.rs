@@ -68,15 +68,13 @@ pub async fn watch_roles(world: Rc<World>) {
     while !world.processes.borrow().is_empty() {
         let [owners, presence] = [Role::Match, Role::Presence].map(|role| world.alive(role));
         let is_out = presence.iter().all(|process| process.pauses.get() > 0 || !process.is_ready());
-        let mut faults = world.faults.borrow_mut();
         if std::mem::replace(&mut was_out, is_out) && is_out {
             let span = Instant::now() - SAMPLE_EVERY..Instant::now();
-            faults.of_all.push(FaultWindow { fault: Fault::Outage, span });
+            world.faults.borrow_mut().of_all.push(FaultWindow { fault: Fault::Outage, span });
         }
         if [owners, presence].iter().any(|role| !role.iter().any(|process| process.is_well())) {
-            faults.note_all(Fault::Delay, SAMPLE_EVERY);
+            world.faults.borrow_mut().note_all(Fault::Delay, SAMPLE_EVERY);
         }
-        drop(faults);
         sleep(SAMPLE_EVERY).await;
     }
 }
