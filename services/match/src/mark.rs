@@ -9,7 +9,7 @@ use picas_cluster::record::encode;
 use picas_cluster::store::{Change, Write};
 use picas_cluster::timekeeping::ClockMark;
 use picas_cluster::{BEAT, Role};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::service::Service;
 
@@ -45,7 +45,9 @@ pub async fn keep_marking(service: Rc<Service>) {
     let (slot, cell) = ClockMark::place(node, node.id());
     let mut had_matches = false;
     loop {
-        sleep(BEAT).await;
+        // What this node knows is freshest just after a beat, but a slow beat must not hold up the mark.
+        sleep(BEAT / 2).await;
+        let _ = timeout(BEAT * 3 / 4, node.next_beat()).await;
         let has_matches = !census.borrow().is_empty();
         let at = node.last_up().min(appends.oldest().unwrap_or_else(Instant::now));
         if node.is_down() || !(has_matches || had_matches) {

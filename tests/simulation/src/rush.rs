@@ -36,8 +36,9 @@ pub struct Rush {
 
 pub async fn rush(matches: usize, latency: Duration) -> Rush {
     let world = World::new(0, Options { nodes: Some(1), ..Options::default() });
-    Process::start(&world, Role::Match);
-    Process::start(&world, Role::Presence);
+    for role in [Role::Lobby, Role::Match, Role::Match] {
+        Process::start(&world, role);
+    }
     sleep(Duration::from_secs(2)).await;
     let tables =
         join_all((0..matches).map(|it| spawn_local(seat(world.clone(), (it as u32).into())))).await;

@@ -86,6 +86,7 @@ fn each_check_catches_a_product_that_is_broken_on_purpose() {
 #[test]
 fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
     let rush = rush(3000, Duration::ZERO);
+    println!("{rush:?}");
     assert_eq!(rush.unmoved, 0, "{rush:?}");
     assert!(rush.work < 50 * 3000, "{rush:?}");
 }

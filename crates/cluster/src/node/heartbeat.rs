@@ -76,6 +76,11 @@ impl Node {
         }
     }
 
+    /// Waits until the next heartbeat has been tried, and the other nodes' have been read.
+    pub async fn next_beat(&self) {
+        self.0.refreshed.notified().await;
+    }
+
     pub(super) async fn keep_beating<M>(self, handle: impl Fn(Signal<M>)) {
         let mut own = Own::default();
         loop {

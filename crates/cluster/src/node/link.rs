@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{BEAT, MISSED_BEATS, NodeId};
+use super::{BEAT, CUT_OFF_AFTER, NodeId};
 use crate::record::is_default;
 
 /// Raised only for a change that the release before can't read.
@@ -75,6 +75,8 @@ pub(super) struct Link {
     /// When we last had a message for the peer, and when it last asked for batches in return.
     last_message: Option<Instant>,
     last_asked: Option<Instant>,
+    /// Our last batch asked for batches in return.
+    is_asking: bool,
     /// The service depends on hearing from this peer.
     pub is_watched: bool,
     /// See [`super::Node::confirm_until`].
@@ -98,6 +100,7 @@ impl Link {
             last_sent: now,
             last_message: None,
             last_asked: None,
+            is_asking: false,
             is_watched: false,
             confirmed: None,
             acknowledged: now,
@@ -129,8 +132,9 @@ impl Link {
 
     /// Whether an empty batch is due. A link is silent while neither side depends on it.
     pub fn needs_beat(&self, now: Instant) -> bool {
-        let is_asked = self.last_asked.is_some_and(|at| now - at < MISSED_BEATS);
-        (is_asked || self.wants_answers()) && now - self.last_sent >= BEAT / 2
+        // A peer whose batches are held up still needs ours, or it would take itself for unsubscribed.
+        let is_asked = self.last_asked.is_some_and(|at| now - at < CUT_OFF_AFTER);
+        (is_asked || self.is_asking || self.wants_answers()) && now - self.last_sent >= BEAT / 2
     }
 
     /// After a message we go on until later batches are acknowledged, so that its loss is noticed.
@@ -140,6 +144,7 @@ impl Link {
 
     /// Makes the next batch of all that is pending.
     pub fn seal(&mut self, from: NodeId, moved: bool, now: Instant) -> Bytes {
+        self.is_asking = self.wants_answers();
         let header = Header {
             v: FORMAT,
             from,
@@ -148,7 +153,7 @@ impl Link {
             echo: self.received.map(|(sent, _)| sent),
             held: self.heard().map_or(0, |at| millis(now - at)),
             behind: self.confirmed.map_or(0, |at| millis(now - at)),
-            idle: !self.wants_answers(),
+            idle: !self.is_asking,
             moved,
         };
         let mut batch = Vec::with_capacity(160 + self.pending.len());
@@ -159,7 +164,7 @@ impl Link {
         batch.into()
     }
 
-    /// `own_lag` is how long this node's batches to itself now take.
+    /// `own_lag` is how long this node's batches to itself now take, which is all that can date a link's first.
     pub fn receive(&mut self, header: &Header, own_lag: Duration, now: Instant) -> Arrival {
         let arrival = match self.next_in {
             Some(next) if header.n < next => return Arrival::Stale,
@@ -168,15 +173,16 @@ impl Link {
             _ => Arrival::AfterGap,
         };
         self.next_in = Some((header.n.0, header.n.1.saturating_add(1)));
-        self.last_asked = if header.idle { self.last_asked } else { Some(now) };
+        self.last_asked = (!header.idle).then_some(now);
         let (uptime, ms) = (now - self.origin, Duration::from_millis);
         if let Some((sent, arrived)) = self.received.replace((header.sent, now)) {
             // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
             let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
             self.age =
                 (self.age + interval).saturating_sub(expected.saturating_add(interval / 2000));
+        } else {
+            self.age = own_lag;
         }
-        self.age = self.age.max(own_lag);
         if let Some(echo) = header.echo {
             // It can't have been sent before the batch that it echoes.
             self.acknowledged = self.origin + ms(echo).min(uptime);

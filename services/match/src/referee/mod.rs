@@ -28,7 +28,7 @@ use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
 use self::absence::SeatState;
 pub use self::inbox::Inbox;
 use self::inbox::Received;
-use self::probe::{NEWCOMER_PATIENCE, PATIENCE, Probe};
+use self::probe::{NEWCOMER_PATIENCE, PATIENCE, Probe, RECOVERY_PATIENCE};
 pub use self::recovery::Recovery;
 use crate::bot::Prompt;
 
@@ -140,7 +140,7 @@ impl Referee {
         let seats = history.timekeeping.iter().flat_map(|record| &record.seats.0);
         let holders = seats.flat_map(|seat| &seat.holders).map(|holder| &holder.node);
         for &node in holders.chain(recovery.listed.0.iter().flatten()) {
-            probe.ask(node, None, env.now(), PATIENCE);
+            probe.ask(node, None, env.now(), RECOVERY_PATIENCE);
         }
         let (epoch, downtime, seats) = Default::default();
         Self {
@@ -292,7 +292,7 @@ impl Referee {
         let of_players =
             inbox.reports.iter().filter(|report| report.body.seats != BySeat::default());
         for report in of_players.filter(|_| self.recovery.is_some()) {
-            probe.ask(report.from, None, env.now(), PATIENCE);
+            probe.ask(report.from, None, env.now(), RECOVERY_PATIENCE);
         }
         let (id, token, players) = (self.id, probe.token, self.history.seating.player_ids());
         let send =

@@ -9,6 +9,10 @@ use super::inbox::Inbox;
 /// How long a node has to answer. Time in which this node is down does not count.
 pub const PATIENCE: Millis = Millis(3_000);
 
+/// The same when the match is new to its actor. A takeover asks about thousands of matches at once,
+/// and dropping the players of a node that is merely behind would add to its work.
+pub const RECOVERY_PATIENCE: Millis = Millis(10_000);
+
 /// The same when a player has come in through another node, and is waiting to play.
 pub const NEWCOMER_PATIENCE: Millis = Millis(500);
 

@@ -257,9 +257,14 @@ impl Hub {
             if !is_stamped && follow.viewers.is_empty() {
                 follow.unanswered = None;
             }
-            let (sent, must_report) = (follow.sent, follow.is_ahead && follow.unanswered.is_none());
-            if self.is_overdue(self.node.owner(id), sent, now) {
-                if must_report { self.report(id) } else { self.send_to_owner(id) }
+            let (sent, owner) = (follow.sent, self.node.owner(id));
+            let is_only_ahead = follow.unanswered.is_none() && follow.pending.is_empty();
+            // A correction that nobody waits for would only add to an overload, so it waits for a quick link.
+            let is_quick = |owner| self.node.has_got_through(owner, now - RESEND_AFTER);
+            match is_only_ahead {
+                true if follow.is_ahead && owner.is_some_and(is_quick) => self.report(id),
+                false if self.is_overdue(owner, sent, now) => self.send_to_owner(id),
+                _ => {}
             }
             self.tidy(id);
         }

@@ -111,10 +111,9 @@ impl Hub {
             Signal::Placed => {
                 self.resync(now, |follow, node| follow.owner != node.owner(follow.id))
             }
-            Signal::Recovered { was_ours: true } => {
-                self.resync(now, |follow, _| follow.is_waiting())
-            }
-            Signal::Recovered { was_ours: false } => {}
+            // What was lost is sent again once a later batch is acknowledged. To send it now
+            // would repeat what is merely queued, on a node that was slow because of its queue.
+            Signal::Recovered { .. } => {}
             Signal::StoreInDoubt => {
                 self.resync(now, |_, _| true);
                 self.resend_errands(true);

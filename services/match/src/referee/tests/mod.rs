@@ -310,7 +310,7 @@ fn rule_3_a_node_that_answers_a_new_owner_and_then_dies_has_dropped_its_player()
         Dies(1),
         At(1_400),
         Connects(A, 3),
-        At(4_000),
+        At(11_000),
         Shows(A, CLOCK - 1_000),
     ]);
 }
