@@ -26,4 +26,6 @@ pub mod timekeeping;
 pub mod timeline;
 
 pub use host::Host;
-pub use node::{BEAT, Condition, DEAD_AFTER, Member, Node, NodeId, Onlooker, RETRY, Role, Signal};
+pub use node::{
+    BEAT, Condition, DEAD_AFTER, Member, Node, NodeId, Onlooker, Progress, RETRY, Role, Signal,
+};

@@ -46,11 +46,19 @@ pub struct Holder {
     /// When it last answered. Only a handover stores this, since the owner's mark says it until then.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answered: Option<Millis>,
+    /// When the player last opened a socket there. A new owner goes by `admitted` instead.
+    #[serde(skip)]
+    pub opened: Option<Millis>,
 }
 
 impl Holder {
     pub fn new(node: NodeId, admitted: Millis) -> Self {
-        Self { node, admitted, synced: admitted, answered: None }
+        Self { node, admitted, synced: admitted, answered: None, opened: None }
+    }
+
+    /// Orders a player's nodes by when they came to each.
+    pub fn recency(&self) -> Millis {
+        self.opened.unwrap_or(self.admitted)
     }
 }
 

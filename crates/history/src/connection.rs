@@ -21,6 +21,8 @@ pub struct Connection {
     pub last_away: Option<(u64, Ms)>,
     /// The latest `seq` that anyone was told of, and whether the match then took them for away.
     known: (u64, bool),
+    /// When they were last welcomed.
+    welcomed: Option<Ms>,
 }
 
 /// From the end of a socket until the player is shown the match on another.
@@ -35,6 +37,9 @@ pub struct Absence {
     pub welcomed: Option<Ms>,
     /// Whether a socket that they opened meanwhile was lost too.
     pub has_failed_try: bool,
+    /// Whether they were never shown the match on the socket that ended. The match may then not
+    /// have heard of their return, and take this for the same absence as the last.
+    pub may_continue_last: bool,
     /// Whether they kept the old socket open, unread, while they opened the next.
     pub is_overlap: bool,
     /// When anyone was first told that they were away.
@@ -71,6 +76,7 @@ impl Connection {
                     this.sockets.push((*node, at..ALWAYS.end));
                 }
                 (Fact::Welcomed, _) => {
+                    this.welcomed = Some(at);
                     this.open_absence().into_iter().for_each(|it| it.welcomed = Some(at))
                 }
                 (Fact::Socket(event), _) => this.close(at, *event == SocketEvent::Left),
@@ -106,13 +112,13 @@ impl Connection {
         if let Some((_, shown)) = self.shown.last_mut() {
             shown.end = shown.end.min(at);
         }
-        // A socket that was opened before the match began may have worked well, for earlier matches.
-        let is_in_match = opened >= self.began;
+        // A socket that was welcomed before the match began may have worked well, for earlier matches.
+        let is_in_match = opened >= self.began || self.welcomed < Some(opened);
+        let may_continue_last = self.open_absence().is_some();
         let has_failed_try = match self.open_absence() {
             Some(absence) if !is_by_choice && (is_in_match || absence.is_by_choice) => {
                 return absence.has_failed_try = true;
             }
-            // They were never shown the match on this socket, so it may not have heard of their return.
             Some(absence) => {
                 (absence.span.end, absence.returned) = (at, opened);
                 absence.has_failed_try || !absence.is_by_choice
@@ -128,6 +134,7 @@ impl Connection {
             returned,
             welcomed: None,
             has_failed_try,
+            may_continue_last,
             is_overlap,
             announced,
         });

@@ -252,7 +252,7 @@ impl Checker<'_> {
     /// `live_until` is the last instant at which the match is known to have gone on.
     fn check_deadline(&self, due: Option<Ms>, live_until: Ms, what: String, verdict: &mut Verdict) {
         let Some(due) = due else { return };
-        let effects = &(&self.seats[0].node_effects | &self.seats[1].node_effects)
+        let effects = &(&self.seats[0].listed_node_effects | &self.seats[1].listed_node_effects)
             | &self.faults.effects(is_of_match);
         let is_healthy = self.conditions.lists_every_fault && !effects.overlaps(due..live_until);
         let stopped = &self.faults.spans(is_of_match) | &self.recorder_stalls();

@@ -22,6 +22,8 @@ pub struct SeatTime {
     pub must_charge_away: Spans,
     /// The effects of the faults of the nodes that they used.
     pub node_effects: Spans,
+    /// The same, for as long as such a node may be too slow to take them out of the directory.
+    pub listed_node_effects: Spans,
 }
 
 impl SeatTime {
@@ -34,9 +36,13 @@ impl SeatTime {
             may_charge_connected = &may_charge_connected | &(&shown - &stopped);
             must_charge_connected = &must_charge_connected | &(&shown - &faults.sickness(*node));
         }
+        let mut listed_node_effects = Spans::default();
         for (node, span) in &connection.sockets {
             let effects = faults.effects(|fault| is_of_node(fault, *node));
             node_effects = &node_effects | &effects.within(span.start..span.end + RECOVERY);
+            let slow = faults.effects(|fault| fault == Fault::Impaired(*node));
+            let lasting: Spans = slow.iter().filter(|effect| effect.contains(&span.end)).collect();
+            listed_node_effects = &listed_node_effects | &lasting.within(span.end..ALWAYS.end);
         }
         let left_open = sickness_of_sockets_left_open(&connection, faults);
         Self {
@@ -45,6 +51,7 @@ impl SeatTime {
             must_charge_connected: &must_charge_connected - &left_open,
             must_charge_away: &must_charge_away(&connection, faults, &left_open, conditions)
                 - &node_effects,
+            listed_node_effects: &listed_node_effects | &node_effects,
             node_effects,
             connection,
         }
@@ -115,7 +122,7 @@ fn must_charge_away(
     conditions: &Conditions,
 ) -> Spans {
     let excused = faults.effects(is_of_match);
-    let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
+    let (mut charged, mut allowance, mut wait_left) = (Spans::default(), ALLOWANCE, 0);
     for absence in &connection.absences {
         let Absence { span, node, is_by_choice, .. } = absence;
         // Until the match has heard why a socket ended, a fault can make it look like ours.
@@ -133,7 +140,9 @@ fn must_charge_away(
             () => 0,
         };
         let away = &Spans::from(span.start.max(connection.began)..span.end) - &excused;
-        let wait = longest.min(allowance);
+        let wait =
+            longest.max(if absence.may_continue_last { wait_left } else { 0 }).min(allowance);
+        wait_left = wait - away.total();
         // Only an absence that was certainly our doing is known to have drawn on the allowance.
         allowance -= if *is_by_choice { 0 } else { away.total().min(wait) };
         charged = &charged | &away.skip(wait);

@@ -5,11 +5,10 @@ use std::time::Duration;
 
 use actix::fut::wrap_future;
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, SpawnHandle};
-use futures_util::FutureExt;
 use picas_cluster::log::Seating;
-use picas_cluster::message::{Mail, NOTICEABLE, ToLobby, ToPresence};
+use picas_cluster::message::{Mail, ToLobby, ToPresence};
 use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, Write};
-use picas_cluster::{BEAT, Node, NodeId, RETRY};
+use picas_cluster::{Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::Millis;
 use tokio::time::{Instant, sleep};
@@ -213,11 +212,8 @@ impl MatchActor {
                 return actor.reload(None, ctx);
             };
             metrics::COMMIT.observe(began.elapsed().as_secs_f64());
-            let Service { node, .. } = &*actor.service;
-            if began.elapsed() > NOTICEABLE.duration() {
-                // The mark waits until the presence nodes have said that the turn came late.
-                node.spawn(sleep(3 * BEAT).map(move |()| drop(began)));
-            }
+            let Service { node, appends, .. } = &*actor.service;
+            appends.finish(began);
             observe::stored(node.id(), id, referee, &outcome);
             referee.publish(&actor.service.environment(), outcome);
             carry_out(node, referee);

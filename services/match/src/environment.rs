@@ -1,6 +1,7 @@
 //! The node as its referees see it.
 
 use picas_cluster::{Node, NodeId};
+use picas_protocol::MatchId;
 use picas_rules::Millis;
 use rand::RngExt;
 use tokio::time::Instant;
@@ -79,8 +80,8 @@ impl Environment for NodeEnvironment<'_> {
         self.node.is_serving(node)
     }
 
-    fn last_answered(&self, node: NodeId) -> Option<Millis> {
-        self.node.last_answered(node).map(|instant| self.clock.read(instant))
+    fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis> {
+        self.node.last_answered(node, id).map(|instant| self.clock.read(instant))
     }
 
     fn has_received(&self, node: NodeId, instant: Millis) -> bool {

@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
+use picas_cluster::message::NOTICEABLE;
 use picas_cluster::record::encode;
 use picas_cluster::store::{Change, Write};
 use picas_cluster::timekeeping::ClockMark;
@@ -20,23 +22,46 @@ const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 /// the mark would.
 const NEEDED_FOR: Duration = Duration::from_secs(10);
 
-/// The appends that are under way. A turn that one of them begins has not reached its player, so the
-/// mark must not pass the oldest.
+/// While an append is under way, a turn that it begins has not reached its player, and their presence
+/// node does not know that it lacks anything. So the mark vouches for no instant within one.
 #[derive(Default)]
-pub struct Appends(RefCell<VecDeque<Weak<Instant>>>);
+pub struct Appends {
+    open: RefCell<VecDeque<Weak<Instant>>>,
+    /// The latest that were slow. Those that began at about the same time share one span.
+    slow: RefCell<VecDeque<Range<Instant>>>,
+}
 
 impl Appends {
     /// The append counts for as long as the returned value is held.
     pub fn begin(&self) -> Rc<Instant> {
         let began = Rc::new(Instant::now());
-        self.0.borrow_mut().push_back(Rc::downgrade(&began));
+        self.open.borrow_mut().push_back(Rc::downgrade(&began));
         began
     }
 
-    fn oldest(&self) -> Option<Instant> {
-        let mut appends = self.0.borrow_mut();
-        appends.retain(|began| began.strong_count() > 0);
-        appends.front()?.upgrade().map(|began| *began)
+    pub fn finish(&self, began: Rc<Instant>) {
+        let (now, latency) = (Instant::now(), NOTICEABLE.duration());
+        if now - *began <= latency {
+            return;
+        }
+        let mut slow = self.slow.borrow_mut();
+        match slow.back_mut().filter(|last| *began - last.start < latency) {
+            Some(last) => *last = last.start.min(*began)..now + latency,
+            None => slow.push_back(*began..now + latency),
+        }
+    }
+
+    fn forget_old(&self) {
+        self.open.borrow_mut().retain(|began| began.strong_count() > 0);
+        self.slow.borrow_mut().retain(|span| span.end.elapsed() < NEEDED_FOR);
+    }
+
+    /// The start of the oldest append that was under way at `instant`, or else `instant`.
+    fn before(&self, instant: Instant) -> Instant {
+        let open = self.open.borrow().iter().find_map(Weak::upgrade).map(|began| *began);
+        let slow = self.slow.borrow();
+        let slow = slow.iter().filter(|span| span.contains(&instant)).map(|span| span.start);
+        slow.chain(open).fold(instant, Instant::min)
     }
 }
 
@@ -49,7 +74,8 @@ pub async fn keep_marking(service: Rc<Service>) {
         sleep(BEAT / 2).await;
         let _ = timeout(BEAT * 3 / 4, node.next_beat()).await;
         let has_matches = !census.borrow().is_empty();
-        let at = node.last_up().min(appends.oldest().unwrap_or_else(Instant::now));
+        appends.forget_old();
+        let at = appends.before(node.last_up());
         if node.is_down() || !(has_matches || had_matches) {
             continue;
         }
@@ -57,7 +83,11 @@ pub async fn keep_marking(service: Rc<Service>) {
             let silence = at - answered;
             silence > 2 * BEAT && silence < NEEDED_FOR + node.downtime_since(answered)
         };
-        let silent = node.last_answers(Role::Presence).into_iter().filter(is_silent);
+        let silent = node
+            .last_answers(Role::Presence)
+            .into_iter()
+            .map(|(peer, answered)| (peer, appends.before(answered)))
+            .filter(is_silent);
         let mark = ClockMark {
             at: clock.read(at),
             downtime: (node.downtime() - node.downtime_since(at)).into(),

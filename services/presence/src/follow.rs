@@ -34,6 +34,8 @@ pub struct Follow {
     /// The owner that we last wrote to, and when.
     pub owner: Option<NodeId>,
     pub sent: Instant,
+    /// The node that last asked about the match, which may have taken it over before we know.
+    pub asked_by: Option<NodeId>,
 }
 
 pub struct Viewer {
@@ -95,6 +97,7 @@ impl Follow {
             unconfirmed_since: None,
             owner: None,
             sent: Instant::now(),
+            asked_by: None,
         }
     }
 

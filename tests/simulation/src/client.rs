@@ -45,6 +45,8 @@ pub struct State {
     pub view: Option<View>,
     /// The view came on the present socket, so it is current.
     pub is_shown: bool,
+    /// How many views they have been sent.
+    pub views: usize,
     /// Each credit that they were told of: the seat, the milliseconds and the cause.
     pub credits: Vec<(u8, u64, String)>,
 }
@@ -236,6 +238,7 @@ impl Task {
                 }
             }
             Message::Match { view } => self.state.send_modify(|state| {
+                state.views += 1;
                 let is_newest =
                     view.result.is_none() || state.live().is_none_or(|live| live.id == view.id);
                 if view.you.is_some() && is_newest {

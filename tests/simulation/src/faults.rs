@@ -35,6 +35,8 @@ pub enum Fault {
     CutOff,
     /// Its subscription is silent.
     Deafen,
+    /// Each of its store calls fails, and is carried out this much later.
+    LateCalls(Duration),
     /// Its next append panics.
     Poison,
     /// The rest touch every process, whichever is named.
@@ -135,6 +137,12 @@ impl World {
             Fault::Deafen => {
                 note(Harm::Slow);
                 hold(&victim.deafness, lasting).await;
+            }
+            Fault::LateCalls(delay) => {
+                self.faults.borrow_mut().note(victim, Harm::Slow, lasting + delay);
+                victim.call_delay.set(Some(delay));
+                sleep(lasting).await;
+                victim.call_delay.set(None);
             }
             Fault::Poison => victim.is_poisoned.set(true),
             Fault::StoreOutage => {

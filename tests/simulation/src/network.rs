@@ -95,7 +95,7 @@ impl Wire {
     }
 
     fn later(&self, job: impl FnOnce() + 'static) {
-        let delay = self.world.millis(5..1500);
+        let delay = self.process.call_delay.get().unwrap_or_else(|| self.world.millis(5..1500));
         spawn_local(async move {
             sleep(delay).await;
             job();
@@ -126,7 +126,9 @@ impl Wire {
         self.send(1, move || match () {
             () if wire.is_cut() => {}
             () if is_timed_out || wire.garbles(40) => drop(run(&wire.world)),
-            () if wire.garbles(80) => wire.clone().later(move || drop(run(&wire.world))),
+            () if wire.process.call_delay.get().is_some() || wire.garbles(80) => {
+                wire.clone().later(move || drop(run(&wire.world)))
+            }
             () => {
                 let result = run(&wire.world);
                 wire.deliver(move || drop(answer.send(result)));
@@ -244,6 +246,15 @@ fn publish(world: &World, inbox: &str, batch: Bytes) {
         && !wire.is_cut()
         && wire.process.deafness.get() == 0
     {
+        if world.options.trace {
+            let text = String::from_utf8_lossy(&batch);
+            if let Some((header, messages)) = text.split_once('\n') {
+                let name = &wire.process.name;
+                messages
+                    .lines()
+                    .for_each(|line| world.trace(format_args!("{name} is sent {line} {header}")));
+            }
+        }
         let batches = batches.clone();
         wire.deliver(move || drop(batches.send(batch)));
     }

@@ -7,6 +7,7 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
+use picas_cluster::message::ToPresence;
 use picas_cluster::{Host, Node, NodeId, Role};
 use picas_lobby::Lobby;
 use picas_match::Matches;
@@ -33,6 +34,8 @@ pub struct Process {
     pub(crate) deafness: Cell<u32>,
     /// How late all that the store sends it arrives.
     pub(crate) lag: Cell<Duration>,
+    /// If this is set, its store calls fail and are carried out that much later.
+    pub(crate) call_delay: Cell<Option<Duration>>,
     /// Its next append panics, inside the actor that makes it.
     pub(crate) is_poisoned: Cell<bool>,
     node: RefCell<Option<Node>>,
@@ -58,6 +61,7 @@ impl Process {
             id: Cell::default(),
             node: RefCell::default(),
             lag: Cell::default(),
+            call_delay: Cell::default(),
             service: RefCell::default(),
             pauses: Cell::new(0),
             cuts: Cell::new(0),
@@ -80,8 +84,10 @@ impl Process {
             shards: SHARDS,
         };
         let (this, tokens, grace) = (process.clone(), world.tokens.clone(), world.options.grace);
+        let tracer = world.clone();
         process.spawn(Box::pin(async move {
             let node = Node::connect(host, role).await.expect("the settings are right");
+            tracer.trace(format_args!("{} is {}", this.name, node.id()));
             this.id.set(Some(node.id()));
             this.node.replace(Some(node.clone()));
             this.service.replace(Some(match role {
@@ -129,6 +135,14 @@ impl Process {
             tasks.retain(|task| !task.is_finished());
         }
         tasks.push(spawn_local(gated).abort_handle());
+    }
+
+    /// Puts a message on the bus in this process's name.
+    pub fn send(&self, to: &Process, message: &ToPresence) {
+        let node = self.node.borrow();
+        node.as_ref()
+            .expect("a started sender")
+            .send(to.id.get().expect("a started peer"), message);
     }
 
     pub fn is_alive(&self) -> bool {

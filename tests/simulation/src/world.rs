@@ -24,7 +24,7 @@ pub const SHARDS: u16 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    /// Prints every fault, frame and entry.
+    /// Prints every fault, frame, entry and bus message.
     pub trace: bool,
     pub defect: Option<Defect>,
     /// How many nodes each role has. Without it, each draws three to eight.

@@ -5,7 +5,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::Role;
-use picas_protocol::{Command, Digits, Format, MatchId, Reason, Terms, View};
+use picas_cluster::message::ToPresence;
+use picas_protocol::{Command, Digits, Format, Level, MatchId, Reason, Terms, View};
+use picas_rules::BySeat;
 use picas_simulation::{Client, Fault, Options, Process, World, script};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, timeout};
@@ -112,6 +114,18 @@ impl Duel {
         ms(view.clocks_ms[seat].saturating_sub(after.clocks_ms[seat]))
     }
 
+    async fn resign(&self) {
+        self.mover.call(Command::Resign { r#match: self.id.to_string() }).await.unwrap();
+    }
+
+    /// The mover starts a match against a bot, and must be shown it within this time.
+    async fn practise(&self, within: Duration) {
+        let terms = self.mover.state().view.unwrap().terms;
+        self.mover.call(Command::Practice { terms, level: Level::Easy }).await.unwrap();
+        let shown = self.mover.until(|state| state.live().map(drop));
+        timeout(within, shown).await.expect("a view of the new match");
+    }
+
     /// Waits until the player is told of their win, which must come `due` after `since`.
     async fn wins(
         &self,
@@ -161,7 +175,7 @@ fn a_sick_node_that_holds_neither_player_holds_up_no_forfeit_time_out_or_resigna
             duel.rival.leave(FOR_EVER);
             sleep(ms(8000)).await;
             let sent = Instant::now();
-            duel.mover.call(Command::Resign { r#match: duel.id.to_string() }).await.unwrap();
+            duel.resign().await;
             assert!(sent.elapsed() < ms(20));
         });
     }
@@ -459,5 +473,127 @@ fn in_a_cluster_that_is_well_an_absent_player_is_given_nothing() {
         duel.mover.leave(FOR_EVER);
         duel.wins(&duel.rival, Reason::Forfeit, Instant::now(), GRACE, ms(100)).await;
         assert_eq!(duel.rival.state().credits, []);
+    });
+}
+
+#[test]
+fn a_node_that_dies_just_after_it_wakes_has_not_vouched_for_a_turn_that_came_meanwhile() {
+    for died_after in [10, 60, 110] {
+        check(ms(60_000), async |duel| {
+            duel.inject(Fault::Pause, &duel.rival_node, ms(950));
+            duel.guess(&duel.mover, Duration::ZERO).await;
+            let death = async {
+                sleep(ms(950 + died_after)).await;
+                duel.inject(Fault::Kill, &duel.rival_node, FOR_EVER);
+            };
+            let (cost, ()) = tokio::join!(biased; duel.guess(&duel.rival, ms(200)), death);
+            assert!(cost < ms(200), "{cost:?}");
+        });
+    }
+}
+
+#[test]
+fn an_owner_that_lags_does_not_forfeit_a_player_who_has_no_node_to_come_back_to() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Lag(ms(600)), &duel.owner(), ms(6000));
+        duel.rival.leave(ms(9000));
+        sleep(ms(3000)).await;
+        duel.inject(Fault::Lag(ms(600)), &duel.owner(), ms(8000));
+        sleep(ms(5000)).await;
+        duel.world.inject(Fault::KillRole, &duel.spare_node, ms(6000)).await;
+        sleep(ms(1000)).await;
+        duel.guess(&duel.mover, Duration::ZERO).await;
+    });
+}
+
+#[test]
+fn everything_crashes_as_a_turn_that_was_slow_to_store_reaches_a_node_that_lags() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Lag(ms(950)), &duel.rival_node, ms(4000));
+        sleep(ms(2000)).await;
+        duel.inject(Fault::SlowReplicas(ms(900)), &duel.owner(), ms(100));
+        duel.guess(&duel.mover, Duration::ZERO).await;
+        sleep(ms(940)).await;
+        duel.inject(Fault::KillAll, &duel.owner(), ms(2000));
+        duel.guess(&duel.rival, Duration::ZERO).await;
+        let view = duel.rival.state().view.unwrap();
+        assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 59_800, "{view:?}");
+    });
+}
+
+#[test]
+fn a_move_from_a_node_that_is_let_go_costs_what_that_node_counted() {
+    check(ms(60_000), async |duel| {
+        duel.rival.prefer(&duel.mover_node);
+        duel.rival.leave(Duration::ZERO);
+        let faults = async {
+            sleep(ms(1000)).await;
+            duel.inject(Fault::Deafen, &duel.mover_node, ms(1000));
+            sleep(ms(450)).await;
+            duel.rival.prefer(&duel.spare_node);
+            duel.rival.change_node();
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(1750)), faults);
+        assert!(cost.abs_diff(ms(1750)) < ms(50), "{cost:?}");
+    });
+}
+
+#[test]
+fn a_match_that_waits_for_a_sick_owner_earns_the_players_of_other_matches_nothing() {
+    check(ms(60_000), async |duel| {
+        let nodes = duel.world.alive(Role::Match);
+        let others = nodes.iter().filter(|node| !Rc::ptr_eq(node, &duel.owner()));
+        others.for_each(|node| duel.inject(Fault::Lag(ms(950)), node, ms(3000)));
+        let faults = async {
+            sleep(ms(1500)).await;
+            let terms = duel.mover.state().view.unwrap().terms;
+            let players = [(); 6].map(|()| Client::start(&duel.world, Some(&duel.mover_node)));
+            for player in players.clone() {
+                let practice = Command::Practice { terms, level: Level::Easy };
+                spawn_local(async move { player.call(practice).await });
+            }
+            sleep(ms(1400)).await;
+            duel.inject(Fault::Kill, &duel.mover_node, FOR_EVER);
+            sleep(ms(5000)).await;
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(3000)), faults);
+        assert_near(cost, ms(2900));
+    });
+}
+
+#[test]
+fn a_match_that_begins_while_a_node_is_wrongly_taken_for_dead_is_shown_to_its_player() {
+    for after in (0..1500).step_by(100) {
+        check(ms(60_000), async |duel| {
+            duel.resign().await;
+            duel.world.inject(Fault::CutOff, &duel.mover_node, ms(1900)).await;
+            sleep(ms(after)).await;
+            duel.practise(ms(1000)).await;
+        });
+    }
+}
+
+#[test]
+fn a_removal_from_the_directory_that_arrives_late_does_not_hide_a_player_who_came_back() {
+    check(ms(60_000), async |duel| {
+        duel.resign().await;
+        sleep(ms(110)).await;
+        duel.inject(Fault::LateCalls(ms(1500)), &duel.mover_node, ms(5));
+        duel.mover.leave(Duration::ZERO);
+        sleep(ms(4000)).await;
+        duel.practise(ms(100)).await;
+    });
+}
+
+#[test]
+fn a_late_question_from_an_old_owner_does_not_show_a_match_again_after_its_end() {
+    check(ms(60_000), async |duel| {
+        duel.resign().await;
+        sleep(ms(100)).await;
+        let before = duel.mover.state();
+        let players = BySeat(before.view.unwrap().seats.map(|seat| seat.player.id));
+        duel.owner().send(&duel.mover_node, &ToPresence::Probe { id: duel.id, token: 1, players });
+        sleep(ms(1000)).await;
+        assert_eq!(duel.mover.state().views, before.views);
     });
 }

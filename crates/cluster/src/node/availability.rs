@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::outages::Outages;
+use super::outages::{Confirmation, Outages};
 use super::{BEAT, Node};
 
-/// A store that is slow but keeps answering is available, so each part is timed by its arrival.
+/// A store that is slow but keeps answering is available.
 pub(super) struct Availability {
     pub outages: Outages,
     /// The times in which the process did not run, which are outages too.
     stalls: Outages,
-    store_answered: Instant,
-    bus_delivered: Instant,
-    /// Until when some presence node is taken to have been ready.
-    presence_ready: Instant,
+    store: Confirmation,
+    bus: Confirmation,
+    /// That some presence node is ready.
+    presence: Confirmation,
     /// An outage has ended, and the service has not been told.
     pub has_recovered: bool,
 }
@@ -26,31 +26,34 @@ impl Availability {
         Self {
             outages: Outages::new(now),
             stalls: Outages::new(now),
-            store_answered: now,
-            bus_delivered: now,
-            presence_ready: now,
+            store: Confirmation::at(now),
+            bus: Confirmation::at(now),
+            presence: Confirmation::at(now),
             has_recovered: false,
         }
     }
 
-    pub fn note_store(&mut self, now: Instant) {
-        self.store_answered = now;
+    pub fn note_store(&mut self, asked: Instant, now: Instant) {
+        self.store = Confirmation { as_of: asked, arrived: now };
         self.update(now);
     }
 
-    pub fn note_bus(&mut self, now: Instant) {
-        self.bus_delivered = now;
+    pub fn note_bus(&mut self, sent: Instant, now: Instant) {
+        self.bus = Confirmation { as_of: sent, arrived: now };
         self.update(now);
     }
 
     /// `beat_took` is how long this node's own beat took. With a slow store, the others' are as far apart.
     pub fn note_presence(&mut self, newest_heartbeat: Instant, beat_took: Duration, now: Instant) {
-        self.presence_ready = newest_heartbeat + 2 * beat_took;
+        self.presence = Confirmation {
+            as_of: newest_heartbeat - beat_took,
+            arrived: newest_heartbeat + 2 * beat_took,
+        };
         self.update(now);
     }
 
     fn update(&mut self, now: Instant) {
-        let confirmed = self.store_answered.min(self.bus_delivered).min(self.presence_ready);
+        let confirmed = self.store.and(self.bus).and(self.presence);
         self.has_recovered |= self.outages.confirm(confirmed, now);
     }
 }
@@ -84,11 +87,11 @@ impl Node {
     pub(super) async fn keep_checking_store(self) {
         loop {
             let now = Instant::now();
-            self.0.state.borrow_mut().availability.stalls.confirm(now, now);
+            self.0.state.borrow_mut().availability.stalls.confirm(Confirmation::at(now), now);
             let (node, check) = (self.clone(), self.store().check());
             self.spawn(async move {
                 if check.await.is_ok() {
-                    node.0.state.borrow_mut().availability.note_store(Instant::now());
+                    node.0.state.borrow_mut().availability.note_store(now, Instant::now());
                 }
             });
             sleep(BEAT).await;

@@ -5,12 +5,13 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
+use picas_protocol::MatchId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::link::{Arrival, Header, Link};
-use super::{Node, NodeId, RETRY, Signal, State};
+use super::{Node, NodeId, Progress, RETRY, Signal, State};
 use crate::{Role, metrics};
 
 /// A node sends itself a batch at every beat, so this much silence means a dead subscription.
@@ -28,7 +29,7 @@ const BUSY_MESSAGES: u32 = 100;
 const BUSY_WINDOW: Duration = Duration::from_millis(100);
 
 impl State {
-    fn link(&mut self, to: NodeId, origin: Instant, now: Instant) -> &mut Link {
+    pub(super) fn link(&mut self, to: NodeId, origin: Instant, now: Instant) -> &mut Link {
         self.links.entry(to).or_insert_with(|| {
             self.links_made += 1;
             Link::new(self.links_made, origin, now)
@@ -74,31 +75,39 @@ impl Node {
         }
     }
 
-    /// Sets what each peer's [`Self::last_answered`] will say of this node: that the peer has been
-    /// told all that this node knew of its players at the given instant.
-    pub fn confirm_until(&self, instant_for: impl Fn(NodeId) -> Instant) {
+    /// Sets what each peer's [`Self::last_answered`] will say of this node.
+    pub fn confirm_until(&self, progress_for: impl Fn(NodeId) -> Progress) {
         for (&peer, link) in &mut self.0.state.borrow_mut().links {
-            link.confirmed = Some(instant_for(peer));
+            link.confirmed = Some(progress_for(peer));
         }
     }
 
     /// The last instant at which this peer is known to have had all that we sent, with nothing left
-    /// to tell us. It is kept for a while after the peer's death.
-    pub fn last_answered(&self, peer: NodeId) -> Option<Instant> {
+    /// to tell this match. It is kept for a while after the peer's death.
+    pub fn last_answered(&self, peer: NodeId, id: MatchId) -> Option<Instant> {
         let state = self.0.state.borrow();
         state
             .links
             .get(&peer)
             .and_then(|link| link.answered)
             .or_else(|| state.parted.get(&peer).copied())
+            .map(|progress| progress.of_match(id))
     }
 
-    /// The same for every peer of a role.
+    /// The same for every peer of a role, and all of its matches.
     pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Instant)> {
         let state = self.0.state.borrow();
         let mut answers = state.parted.clone();
-        answers.extend(state.links.iter().filter_map(|(peer, link)| Some((*peer, link.answered?))));
-        answers.into_iter().filter(|(peer, _)| peer.role() == role).collect()
+        for (&peer, link) in &state.links {
+            // One that has never answered has been silent since the link began.
+            let known = answers.entry(peer).or_insert(Progress::until(link.acknowledged));
+            *known = link.answered.unwrap_or(*known);
+        }
+        answers
+            .into_iter()
+            .filter(|(peer, _)| peer.role() == role)
+            .map(|(peer, progress)| (peer, progress.of_all()))
+            .collect()
     }
 
     /// When a batch last came from this peer.
@@ -201,9 +210,9 @@ impl Node {
             if !lag.is_zero() {
                 metrics::LAGGING.with_label_values(&[from.to_string()]).inc_by(lag.as_secs_f64());
             }
-            return state.availability.note_bus(now);
+            return state.availability.note_bus(sent, now);
         }
-        let own_lag = state.health.arrived - state.health.sent;
+        let own_lag = state.health.delay(now);
         let link = state.link(from, self.0.born, now);
         let last_heard = link.heard().unwrap_or(self.0.born);
         let (arrival, age) = (link.receive(&header, own_lag, now), link.age);

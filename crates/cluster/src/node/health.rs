@@ -43,6 +43,11 @@ impl Health {
         if is_late { interval } else { Duration::ZERO }
     }
 
+    /// How long the latest batch took, or how overdue the next is, whichever is more.
+    pub fn delay(&self, now: Instant) -> Duration {
+        (self.arrived - self.sent).max(now - (self.sent + BEAT))
+    }
+
     /// Whether it has lagged too much to take over another node's work.
     pub fn is_lagging(&self) -> bool {
         self.is_sick || self.lag > DEGRADED_AT / 3

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
+use super::outages::Confirmation;
 use super::roster::{Heartbeat, Status};
 use super::{BEAT, DEAD_AFTER, Node, NodeId, Signal, State, agree_on_shards};
 use crate::store::{Cell, Change, Slot, StoreError, Write};
@@ -160,7 +161,7 @@ impl Node {
         let mut signals = Vec::new();
         // The loopback runs beside the heartbeat, and so may trail it by a beat.
         state.last_beat = began.min(state.health.sent + BEAT);
-        let recovered = state.own_outages.confirm(state.last_beat, now);
+        let recovered = state.own_outages.confirm(Confirmation::at(state.last_beat), now);
         let is_well = !state.own_outages.is_down(now);
         let listening_since =
             is_well.then(|| state.own_outages.last_ended().unwrap_or(self.0.born));
@@ -186,7 +187,13 @@ impl Node {
         for &node in own.alive.iter().filter(|&&node| node != self.id() && !alive.contains(&node)) {
             tracing::info!(node = %self.id(), peer = %node, "a node is gone");
             signals.push(Signal::Lost(node));
+            own.lost.push(node);
         }
+        // Nothing is sent to a node that is taken for dead, so one that is back must resync.
+        for node in own.lost.extract_if(.., |node| alive.contains(node)) {
+            state.link(node, self.0.born, now).skip(now);
+        }
+        own.lost.retain(|&node| state.roster.knows(node));
         let State { links, parted, roster, .. } = state;
         parted.extend(
             links
@@ -228,5 +235,6 @@ struct Own {
     beat_took: Duration,
     announced: Option<Status>,
     alive: Vec<NodeId>,
+    lost: Vec<NodeId>,
     owners: Vec<NodeId>,
 }

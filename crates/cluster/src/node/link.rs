@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{BEAT, CUT_OFF_AFTER, NodeId};
+use super::{BEAT, CUT_OFF_AFTER, NodeId, Progress};
 use crate::record::is_default;
 
 /// Raised only for a change that the release before can't read.
@@ -30,6 +30,9 @@ pub(super) struct Header {
     /// For how long the sender may have known something of a player that it has yet to get across.
     #[serde(default, skip_serializing_if = "is_default")]
     behind: u64,
+    /// The bits of the matches that are further behind, and by how much.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    delayed: Option<(u64, u64)>,
     /// The sender needs no batches in return.
     #[serde(default, skip_serializing_if = "is_default")]
     idle: bool,
@@ -80,11 +83,11 @@ pub(super) struct Link {
     /// The service depends on hearing from this peer.
     pub is_watched: bool,
     /// See [`super::Node::confirm_until`].
-    pub confirmed: Option<Instant>,
+    pub confirmed: Option<Progress>,
     /// When we sent the latest batch that the peer is known to have had.
     pub acknowledged: Instant,
     /// See [`super::Node::last_answered`].
-    pub answered: Option<Instant>,
+    pub answered: Option<Progress>,
     /// How much longer the peer's latest batch was on its way than its fastest.
     pub age: Duration,
 }
@@ -152,7 +155,11 @@ impl Link {
             sent: millis(now - self.origin),
             echo: self.received.map(|(sent, _)| sent),
             held: self.heard().map_or(0, |at| millis(now - at)),
-            behind: self.confirmed.map_or(0, |at| millis(now - at)),
+            behind: self.confirmed.map_or(0, |progress| millis(now - progress.until)),
+            delayed: self
+                .confirmed
+                .and_then(|progress| progress.delayed)
+                .map(|(bits, since)| (bits, millis(now - since))),
             idle: !self.is_asking,
             moved,
         };
@@ -164,7 +171,8 @@ impl Link {
         batch.into()
     }
 
-    /// `own_lag` is how long this node's batches to itself now take, which is all that can date a link's first.
+    /// `own_lag` is how long this node's batches to itself may now take, which is all that can date a
+    /// batch until the peer echoes ours. Echoes correct an estimate that is too high, but not one that is too low.
     pub fn receive(&mut self, header: &Header, own_lag: Duration, now: Instant) -> Arrival {
         let arrival = match self.next_in {
             Some(next) if header.n < next => return Arrival::Stale,
@@ -175,7 +183,8 @@ impl Link {
         self.next_in = Some((header.n.0, header.n.1.saturating_add(1)));
         self.last_asked = (!header.idle).then_some(now);
         let (uptime, ms) = (now - self.origin, Duration::from_millis);
-        if let Some((sent, arrived)) = self.received.replace((header.sent, now)) {
+        let last = self.received.replace((header.sent, now));
+        if let Some((sent, arrived)) = last.filter(|_| header.echo.is_some()) {
             // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
             let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
             self.age =
@@ -187,8 +196,15 @@ impl Link {
             // It can't have been sent before the batch that it echoes.
             self.acknowledged = self.origin + ms(echo).min(uptime);
             self.age = self.age.min((now - self.acknowledged).saturating_sub(ms(header.held)));
-            let confirmed = now - self.age.saturating_add(ms(header.behind)).min(uptime);
-            self.answered = Some(self.acknowledged.min(confirmed));
+            let ago = |behind| now - self.age.saturating_add(ms(behind)).min(uptime);
+            self.answered = Some(Progress {
+                until: self.acknowledged.min(ago(header.behind)),
+                delayed: header.delayed.map(|(bits, behind)| (bits, ago(behind))),
+            });
+        }
+        // The service confirmed before it read this batch, which may bring old news.
+        if let Some(progress) = &mut self.confirmed {
+            progress.until = progress.until.min(now - self.age.min(uptime));
         }
         arrival
     }

@@ -8,6 +8,7 @@ mod id;
 mod link;
 mod onlooker;
 mod outages;
+mod progress;
 mod roster;
 
 use std::cell::{RefCell, RefMut};
@@ -30,6 +31,7 @@ pub use self::id::{NodeId, Role};
 use self::link::Link;
 pub use self::onlooker::{Condition, Member, Onlooker};
 use self::outages::Outages;
+pub use self::progress::Progress;
 use self::roster::{Roster, Status};
 use crate::store::{Cell, Change, Shard, Slot, Store, StoreError, Write};
 use crate::{Host, placement};
@@ -91,7 +93,7 @@ struct State {
     links: BTreeMap<NodeId, Link>,
     links_made: u64,
     /// When each dead peer last answered.
-    parted: BTreeMap<NodeId, Instant>,
+    parted: BTreeMap<NodeId, Progress>,
     unsent: Vec<NodeId>,
     /// Sent in the present window of the sender's count.
     messages_lately: u32,

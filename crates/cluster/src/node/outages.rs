@@ -8,9 +8,29 @@ use super::{BEAT, MISSED_BEATS};
 /// Users of the list act on each outage as it ends, so only the latest matter.
 const REMEMBERED: usize = 64;
 
+/// Word that something works.
+#[derive(Clone, Copy)]
+pub(super) struct Confirmation {
+    /// When it is known to have worked. If an outage follows, it is counted from then.
+    pub as_of: Instant,
+    /// From when the next word is awaited. This is later if word is slow in coming.
+    pub arrived: Instant,
+}
+
+impl Confirmation {
+    pub fn at(instant: Instant) -> Self {
+        Self { as_of: instant, arrived: instant }
+    }
+
+    /// Word that both things work.
+    pub fn and(self, other: Self) -> Self {
+        Self { as_of: self.as_of.min(other.as_of), arrived: self.arrived.min(other.arrived) }
+    }
+}
+
 /// The spans in which something that should be confirmed at every beat was not.
 pub(super) struct Outages {
-    confirmed: Instant,
+    confirmed: Confirmation,
     past: VecDeque<(Instant, Instant)>,
     /// The length of all that have ended, forgotten ones included.
     total: Duration,
@@ -18,12 +38,12 @@ pub(super) struct Outages {
 
 impl Outages {
     pub fn new(now: Instant) -> Self {
-        Self { confirmed: now, past: VecDeque::new(), total: Duration::ZERO }
+        Self { confirmed: Confirmation::at(now), past: VecDeque::new(), total: Duration::ZERO }
     }
 
-    /// Notes that all was well at `at`. Returns whether that ends an outage.
-    pub fn confirm(&mut self, at: Instant, now: Instant) -> bool {
-        if at <= self.confirmed || now - at > MISSED_BEATS {
+    /// Returns whether that ends an outage.
+    pub fn confirm(&mut self, word: Confirmation, now: Instant) -> bool {
+        if word.arrived < self.confirmed.arrived || now - word.arrived > MISSED_BEATS {
             return false;
         }
         let ended = self.present(now);
@@ -32,16 +52,16 @@ impl Outages {
             self.past.push_back((start, end));
             self.past.drain(..self.past.len().saturating_sub(REMEMBERED));
         }
-        self.confirmed = at;
+        self.confirmed = Confirmation { as_of: word.as_of.max(self.confirmed.as_of), ..word };
         ended.is_some()
     }
 
     pub fn confirmed(&self) -> Instant {
-        self.confirmed
+        self.confirmed.as_of
     }
 
     pub fn is_down(&self, now: Instant) -> bool {
-        now - self.confirmed > MISSED_BEATS
+        now - self.confirmed.arrived > MISSED_BEATS
     }
 
     pub fn last_ended(&self) -> Option<Instant> {
@@ -61,7 +81,8 @@ impl Outages {
 
     /// An outage began within a beat of the last confirmation, so it is counted from halfway.
     fn present(&self, now: Instant) -> Option<(Instant, Instant)> {
-        let start = self.last_ended().unwrap_or(self.confirmed).max(self.confirmed + BEAT / 2);
+        let start = self.confirmed() + BEAT / 2;
+        let start = self.last_ended().unwrap_or(start).max(start);
         self.is_down(now).then_some((start, now))
     }
 }

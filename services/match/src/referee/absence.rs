@@ -3,9 +3,11 @@
 //! It stands still while the match can't run (rule 2 of fair time), and for as long as we wait for a
 //! player whom we dropped (rule 3). The rest is the player's own (rule 4).
 
+use picas_cluster::NodeId;
 use picas_cluster::message::NOTICEABLE;
 use picas_rules::{Cause, Event, Excuse, Millis, Seat};
 
+use super::departure::Departure;
 use super::{Referee, Round};
 
 /// How long we wait for a dropped player, over a whole match.
@@ -24,8 +26,8 @@ pub struct SeatState {
     pub settled: Millis,
     /// How long we will wait for a player whom we have dropped, until they are recorded as away.
     pub excuse: Option<Excuse>,
-    /// When they last closed their newest socket by choice.
-    pub left: Option<Millis>,
+    /// The last of the nodes that they have lost.
+    pub departure: Option<Departure>,
 }
 
 /// What an absent player is owed.
@@ -96,11 +98,21 @@ impl Referee {
             return false;
         }
         self.settle(round, seat, returned, true);
+        self.seats[seat].departure = None;
         if self.history.state.is_away(seat) {
             self.apply(round, Event::Back { seat });
         }
-        self.seats[seat].left = None;
         true
+    }
+
+    /// A node that was let go says that its player had left by choice, so we wait for them no longer.
+    pub(super) fn stop_waiting(&mut self, round: &mut Round, seat: Seat, node: NodeId) {
+        let was_their_last =
+            self.seats[seat].departure.as_ref().is_some_and(|last| last.holder.node == node);
+        if was_their_last && let Some((excuse, _)) = self.history.state.excuse(seat, round.now) {
+            self.settle(round, seat, round.now, false);
+            self.credit(round, seat, Millis::ZERO, excuse.cause, None);
+        }
     }
 
     /// Gives back all that an absent player is owed. They have been waiting for us since `returned`.

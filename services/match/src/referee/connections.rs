@@ -1,19 +1,16 @@
 //! Which presence nodes hold each player, and their readings of the clocks.
 //!
-//! Rule 1 of fair time is here: while a player is connected, their node's reading is believed. So is
-//! the decision whether a player who has no node was dropped by us (rule 3) or left (rule 4).
+//! Rule 1 of fair time is here: while a player is connected, their node's reading is believed.
 
 use picas_cluster::NodeId;
 use picas_cluster::message::{Attendance, NOTICEABLE, Report, ToPresence};
 use picas_cluster::timekeeping::Holder;
-use picas_rules::{Cause, Millis, Seat};
+use picas_rules::{Millis, Seat};
 
+use super::departure::Departure;
 use super::inbox::{Inbox, Received};
 use super::probe::Probe;
 use super::{Effect, Referee, Round};
-
-/// A healthy node's last answer may be this old.
-const ANSWER_AGE: Millis = Millis(500);
 
 impl Referee {
     pub(super) fn holders(&self, seat: Seat) -> impl Iterator<Item = NodeId> {
@@ -31,36 +28,36 @@ impl Referee {
     /// The nodes that must be asked before a player is taken in at a node that is new to them, each
     /// with how recent its word must be. The old one may have died unnoticed, and time can't be given
     /// back once the player has moved.
-    pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<(NodeId, Option<Millis>)> {
+    pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<(NodeId, Millis)> {
         let mut doubts = Vec::new();
         for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
             let is_new = |node| self.holder(seat, node).is_none();
-            let claims =
-                || inbox.reports.iter().filter(|report| is_connected(report.body.seats[seat]));
-            for newcomer in claims().filter(|report| is_new(report.from)) {
-                let since = match newcomer.body.seats[seat] {
-                    Attendance::Waiting(waited) => Some(newcomer.sent - waited),
-                    _ => None,
-                };
-                doubts.extend(
-                    self.holders(seat).chain(claims().map(|it| it.from)).map(|node| (node, since)),
-                );
-            }
+            let claims = inbox.reports.iter().filter_map(|report| {
+                Some((report.from, report.sent - waited(report.body.seats[seat])?))
+            });
             // A command that is sent again comes before the report that says how long it has waited.
             let player = self.history.seating.players[seat].id;
-            let acts =
-                inbox.acts.iter().filter(|act| act.body.player == player && is_new(act.from));
-            doubts.extend(acts.map(|act| (act.from, None)));
+            let acts = inbox.acts.iter().filter(|act| act.body.player == player);
+            let acts = acts.map(|act| (act.from, act.sent - act.body.held));
+            for (newcomer, since) in claims.clone().chain(acts).filter(|&(node, _)| is_new(node)) {
+                let others = self.holders(seat).chain(claims.clone().map(|(node, _)| node));
+                doubts.extend(others.chain([newcomer]).map(|node| (node, since)));
+            }
         }
         let has_spoken = |node, since| {
-            inbox.reports.iter().any(|it| it.from == node && Some(it.arrived) >= since)
+            inbox.reports.iter().any(|report| report.from == node && report.sent >= since)
         };
         doubts.retain(|&(node, since)| !has_spoken(node, since));
         doubts
     }
 
     /// Lets go of the nodes that have died, or have not answered the probe.
-    pub(super) fn drop_silent_nodes(&mut self, round: &Round, probe: Option<&Probe>) {
+    pub(super) fn drop_silent_nodes(
+        &mut self,
+        round: &Round,
+        inbox: &Inbox,
+        probe: Option<&Probe>,
+    ) {
         let is_silent = |node| probe.is_some_and(|probe| probe.silent_since(node).is_some());
         let is_gone = |node| is_silent(node) || !round.env.is_alive(node);
         for node in self.followers.extract_if(.., |node| is_gone(*node)) {
@@ -68,17 +65,32 @@ impl Referee {
             self.effects.extend(round.env.is_alive(node).then_some(dismissed));
         }
         for seat in Seat::BOTH {
-            let gone = self.record.seats[seat].holders.iter().filter(|holder| is_gone(holder.node));
-            let answered = gone.map(|holder| self.last_answered(round, holder, probe)).max();
-            self.record.seats[seat].holders.retain(|holder| !is_gone(holder.node));
-            if let Some(answered) = answered.filter(|_| !self.is_held(seat)) {
-                // If they closed a newer socket after this node fell silent, that was their last.
-                match self.seats[seat].left.filter(|&left| left > answered + ANSWER_AGE) {
-                    Some(left) => self.begin_absence(seat, left, None),
-                    None => self.begin_absence(seat, answered, Some(Cause::Reconnect)),
-                }
+            let holders = self.record.seats[seat].holders.clone();
+            for holder in holders.into_iter().filter(|holder| is_gone(holder.node)) {
+                let answered = self.last_answered(round, &holder, probe);
+                self.drop_holder(round, inbox, seat, holder, answered);
             }
         }
+    }
+
+    /// Lets go of a node that has said nothing of this player since `answered`.
+    pub(super) fn drop_holder(
+        &mut self,
+        round: &Round,
+        inbox: &Inbox,
+        seat: Seat,
+        holder: Holder,
+        answered: Millis,
+    ) {
+        // A move that got through is an answer too, with a reading that is believed.
+        let spell = self.history.state.spell(seat);
+        let player = self.history.seating.players[seat].id;
+        let moves = inbox.acts.iter().filter(|act| {
+            (act.from, act.body.player) == (holder.node, player)
+                && act.body.reading.is_some_and(|reading| reading.spell == spell)
+        });
+        let answered = moves.map(|act| self.happened(act)).fold(answered, Millis::max);
+        self.depart(seat, Departure::silent(holder, answered, round.now));
     }
 
     /// The last instant at which the match's clock is known to have agreed with the holder's.
@@ -89,7 +101,7 @@ impl Referee {
         probe: Option<&Probe>,
     ) -> Millis {
         let unanswered = probe.and_then(|probe| probe.silent_since(holder.node));
-        let answered = round.env.last_answered(holder.node).unwrap_or(self.record.zero);
+        let answered = round.env.last_answered(holder.node, self.id).unwrap_or(self.record.zero);
         let answered = answered.min(unanswered.unwrap_or(answered)) - self.record.zero;
         // While an entry was being stored, the node could not know that it lacked anything.
         let slow_commit = self.slow_commits.iter().find(|commit| commit.contains(&answered));
@@ -115,65 +127,92 @@ impl Referee {
 
     /// Brings the match's clock up to the holder's reading, and notes if the player has gone.
     fn hear_holder(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
-        let Some(holder) = self.holder(seat, report.from) else { return };
+        let Some(holder) = self.holder(seat, report.from) else {
+            if let Attendance::Left { cause: None, .. } = report.body.seats[seat] {
+                self.stop_waiting(round, seat, report.from);
+            }
+            return;
+        };
         let sent = report.sent - self.record.zero;
-        let (reading, read_at, dropped) = match report.body.seats[seat] {
-            Attendance::Here { reading, .. } => (reading, sent, None),
-            // A node stops a player's clock when they leave, until the match has heard of that.
-            Attendance::Left { reading, cause, .. } => (reading, round.now, cause),
-            Attendance::Waiting(_) | Attendance::Absent => (None, sent, None),
+        let (reading, blind, dropped) = match report.body.seats[seat] {
+            Attendance::Here { reading, blind } => (reading, blind, None),
+            Attendance::Left { reading, blind, cause } => (reading, blind, cause),
+            Attendance::Waiting(_) | Attendance::Absent => (None, Millis::ZERO, None),
         };
         let state = &self.history.state;
         let is_current =
             report.body.admitted[seat].is_none_or(|admitted| admitted == holder.admitted);
-        let counted = state.clock_left(seat, read_at);
         let reading = reading.filter(|it| is_current && it.spell == state.spell(seat));
-        let owed = match reading {
-            Some(reading) => reading.left - counted,
-            // The node had not yet sent the player this turn, so none of the time was theirs.
-            None => read_at - holder.synced,
+        let closed = sent - blind;
+        // A clock that has time left stops when its player leaves, until the match has heard of that.
+        let (read_at, blind) = match report.body.seats[seat] {
+            Attendance::Left { .. } if reading.is_some_and(|it| it.left <= Millis::ZERO) => {
+                (closed, Millis::ZERO)
+            }
+            Attendance::Left { .. } => (round.now, blind),
+            _ => (sent, blind),
         };
+        let counted = state.clock_left(seat, read_at);
+        // Time in which the node had not yet sent the player this turn was not theirs.
+        let unsynced = read_at - holder.synced;
+        let owed = reading.map_or(unsynced, |it| (it.left - counted).max(blind.min(unsynced)));
         let owed = state.clock_gain(seat, owed, read_at);
         let averts_timeout = counted <= Millis::ZERO && counted + owed > Millis::ZERO;
+
+        // Time that a player lost at one node was not lost if they had moved on to another.
         let has_gone = !is_connected(report.body.seats[seat]);
-        // Time that they lost at a node which they have left was not lost if they had another.
-        let had_another = has_gone && self.holders(seat).count() > 1;
-        let is_credited = (owed > NOTICEABLE || averts_timeout) && !had_another;
+        let is_deciding = match has_gone {
+            true => {
+                self.depart(seat, Departure::reported(holder, closed, owed, dropped, round.now))
+            }
+            false => {
+                averts_timeout
+                    || self.record.seats[seat]
+                        .holders
+                        .iter()
+                        .all(|other| other.recency() <= holder.recency())
+            }
+        };
+        if !is_deciding {
+            return;
+        }
+        let is_credited = owed > NOTICEABLE || averts_timeout;
         if is_credited {
             let cause = dropped.unwrap_or_else(|| self.cause_of_delay(round, owed));
             self.credit(round, seat, owed, cause, None);
         }
-
-        let holders = &mut self.record.seats[seat].holders;
         if has_gone {
-            let was_newest = holders.last() == Some(&holder);
-            holders.retain(|holder| holder.node != report.from);
-            self.seats[seat].left = (was_newest && dropped.is_none()).then_some(round.now);
-            if !self.is_held(seat) {
-                self.begin_absence(seat, round.now, dropped);
-            }
+            self.seats[seat].settled = round.now;
         } else if is_credited || reading.is_some() {
-            let theirs = holders.iter_mut().filter(|holder| holder.node == report.from);
-            theirs.for_each(|holder| holder.synced = holder.synced.max(read_at));
+            let holders = self.record.seats[seat].holders.iter_mut().map(|it| &mut it.synced);
+            let departed = self.seats[seat].departure.iter_mut().map(|it| &mut it.since);
+            holders.chain(departed).for_each(|synced| *synced = read_at.max(*synced));
         }
     }
 
     fn admit(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
-        let (Attendance::Waiting(waited) | Attendance::Here { blind: waited, .. }) =
-            report.body.seats[seat]
-        else {
-            return;
-        };
+        let Some(waited) = waited(report.body.seats[seat]) else { return };
         let returned = report.sent - self.record.zero - waited;
-        if self.holder(seat, report.from).is_some()
-            || !self.is_held(seat) && !self.end_absence(round, seat, returned)
-        {
-            return;
+        let opened = Some(returned);
+        let mut holders = self.record.seats[seat].holders.iter_mut();
+        if let Some(holder) = holders.find(|holder| holder.node == report.from) {
+            holder.opened = holder.opened.max(opened.filter(|_| waited > Millis::ZERO));
+        } else if self.is_held(seat) || self.end_absence(round, seat, returned) {
+            self.record.seats[seat]
+                .holders
+                .push(Holder { opened, ..Holder::new(report.from, round.now) });
         }
-        self.record.seats[seat].holders.push(Holder::new(report.from, round.now));
     }
 }
 
 fn is_connected(attendance: Attendance) -> bool {
-    matches!(attendance, Attendance::Here { .. } | Attendance::Waiting(_))
+    waited(attendance).is_some()
+}
+
+/// For how long a connected player has had nothing to see.
+fn waited(attendance: Attendance) -> Option<Millis> {
+    match attendance {
+        Attendance::Waiting(waited) | Attendance::Here { blind: waited, .. } => Some(waited),
+        Attendance::Left { .. } | Attendance::Absent => None,
+    }
 }

@@ -5,6 +5,7 @@
 
 mod absence;
 mod connections;
+mod departure;
 mod inbox;
 mod moves;
 mod probe;
@@ -53,8 +54,8 @@ pub trait Environment {
     fn is_alive(&self, node: NodeId) -> bool;
     /// Whether it is alive and not draining.
     fn is_serving(&self, node: NodeId) -> bool;
-    /// The last instant at which a presence node had nothing left to tell us.
-    fn last_answered(&self, node: NodeId) -> Option<Millis>;
+    /// The last instant at which a presence node had nothing left to tell this match.
+    fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis>;
     /// Whether it has read, or lost, all that was sent to it before `instant`.
     fn has_received(&self, node: NodeId, instant: Millis) -> bool;
 }
@@ -202,7 +203,7 @@ impl Referee {
         let heard_until =
             probe.as_ref().and_then(|probe| Some(probe.hears_until? - self.record.zero));
 
-        self.drop_silent_nodes(&round, probe.as_ref());
+        self.drop_silent_nodes(&round, inbox, probe.as_ref());
         self.take_reports(&mut round, inbox);
         let is_busy = probe.is_some() || !inbox.acts.is_empty() || self.must_store(&round);
         self.settle_absences(&mut round, is_busy);
@@ -222,7 +223,7 @@ impl Referee {
             return None;
         }
         let mut round = self.round(env);
-        self.drop_silent_nodes(&round, None);
+        self.drop_silent_nodes(&round, &Inbox::default(), None);
         self.settle_absences(&mut round, true);
         self.record_departures(&mut round);
         for seat in Seat::BOTH {
@@ -285,7 +286,7 @@ impl Referee {
         let in_doubt = if self.has_ended() { Vec::new() } else { self.nodes_in_doubt(inbox) };
         for (node, since) in in_doubt {
             let probe = self.probe.get_or_insert_with(|| Probe::new(env.random()));
-            probe.ask(node, since, env.now(), NEWCOMER_PATIENCE);
+            probe.ask(node, Some(since), env.now(), NEWCOMER_PATIENCE);
         }
         let probe = self.probe.as_mut()?;
         // A report that was waiting for this actor may be older than the last owner's word.

@@ -113,7 +113,7 @@ impl Referee {
         Some(state.clock_left(seat, round.now) + (round.now - since))
     }
 
-    fn happened(&self, act: &Received<Act>) -> Millis {
+    pub(super) fn happened(&self, act: &Received<Act>) -> Millis {
         act.sent - self.record.zero - act.body.held
     }
 }

@@ -56,22 +56,30 @@ impl Referee {
                     mark.map(|(before, mark)| mark.last_answered(holder.node) - before.zero);
                 holder.answered.or(marked).unwrap_or_default().clamp(holder.synced.min(now), now)
             };
-            let answered = record.holders.iter().map(last_answered).max();
-            record.holders.retain_mut(|holder| {
-                holder.answered = None;
+            let is_spoken_for = |holder: &&Holder| {
                 let report = inbox.report_from(holder.node);
                 report.is_some_and(|report| report.seats[seat] != Attendance::Absent)
-            });
+            };
+            let silent = record.holders.iter().filter(|holder| !is_spoken_for(holder));
+            let silent: Vec<_> = silent.map(|holder| (*holder, last_answered(holder))).collect();
+            record.holders.iter_mut().for_each(|holder| holder.answered = None);
             self.record.seats[seat] = record;
 
             let state = &self.history.state;
             if self.is_held(seat) || state.is_away(seat) || self.is_bot(seat) {
                 self.seats[seat].settled = state.excused_since(seat).unwrap_or(self.history.at);
             } else {
-                // The log says that the player was here, and no node speaks for them, so we dropped them.
-                let since = answered.unwrap_or(self.ownerless.start);
+                // The first release's log says that the player was here, and no node speaks for them.
+                self.begin_absence(seat, self.ownerless.start, Some(Cause::Reconnect));
+            }
+            let was_held = self.is_held(seat);
+            for (holder, answered) in silent {
+                self.drop_holder(&round, inbox, seat, holder, answered);
+            }
+            if was_held && !self.is_held(seat) {
                 // The last owner may have been down for part of the wait, so that part draws on no allowance.
                 // `settle` is about to add it to `waited`, which this offsets.
+                let since = self.seats[seat].settled;
                 self.record.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
                 self.begin_absence(seat, since, Some(Cause::Reconnect));
             }

@@ -10,8 +10,12 @@ pub struct SeatClock {
     running: Option<(u64, Millis)>,
     /// Since when they have been waiting for the match to answer. Their clock stands still meanwhile.
     waiting_since: Option<Millis>,
+    /// When they last opened a first socket here.
+    connected: Millis,
     /// Whether the match has answered since they came. Until then there is no reading.
     is_answered: bool,
+    /// Whether its last answer shows that it knows of their return.
+    is_known: bool,
     /// When the match took them in here, as it last said.
     pub admitted: Option<Millis>,
 }
@@ -36,7 +40,7 @@ impl SeatClock {
 
     /// Their first socket here has been waiting for the match since `since`.
     pub fn connect(&mut self, since: Millis) {
-        self.status = Status::Connected;
+        (self.status, self.connected) = (Status::Connected, since);
         self.waiting_since.get_or_insert(since);
     }
 
@@ -49,7 +53,13 @@ impl SeatClock {
 
     /// A view has been queued for them. Returns whether they waited longer than ordinary latency,
     /// in which case the wait is not charged.
-    pub fn show(&mut self, now: Millis) -> bool {
+    ///
+    /// While the match takes them for away, their turn may begin unseen. So a view in which their
+    /// clock is stopped does not end the wait.
+    pub fn show(&mut self, is_running: bool, now: Millis) -> bool {
+        if !is_running && !self.is_known {
+            return false;
+        }
         let waited = self.waiting_since.take().map_or(Millis::ZERO, |since| now - since);
         if let Some((_, runs_out)) = self.running.as_mut().filter(|_| waited > NOTICEABLE) {
             *runs_out += waited;
@@ -68,6 +78,7 @@ impl SeatClock {
                     self.running = None;
                 }
                 (self.is_answered, self.admitted) = (true, admitted);
+                self.is_known = is_latest || admitted.is_some();
             }
         }
     }
@@ -92,7 +103,9 @@ impl SeatClock {
     }
 
     pub fn attendance(&self, now: Millis) -> Attendance {
-        let (reading, blind) = (self.reading(now), now - self.waiting_since.unwrap_or(now));
+        // Between an earlier socket and this one they may have played through another node.
+        let waiting_since = self.waiting_since.map_or(now, |since| since.max(self.connected));
+        let (reading, blind) = (self.reading(now), now - waiting_since);
         match self.status {
             Status::Absent => Attendance::Absent,
             Status::Connected if self.is_answered => Attendance::Here { reading, blind },

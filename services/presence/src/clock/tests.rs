@@ -20,6 +20,8 @@ enum Step {
     /// The match answers the latest report with a view. It took the player in at the first number,
     /// and their clock in turn 1 is the second.
     View(i64, i64),
+    /// The match answers an older report with a view, in which they are away and it is not their turn.
+    StaleView,
     /// An event, after which this turn is running with this clock.
     Event(u64, i64),
     /// An event, after which the player's clock is stopped.
@@ -49,9 +51,14 @@ fn check(steps: &[Step]) {
             View(admitted, left) => {
                 seat.acknowledge(true, Some(Millis(admitted)));
                 if seat.is_connected() {
-                    seat.show(now);
+                    seat.show(true, now);
                 }
                 seat.relay(Some(Reading { spell: 1, left: Millis(left) }), now);
+            }
+            StaleView => {
+                seat.acknowledge(false, None);
+                seat.show(false, now);
+                seat.relay(None, now);
             }
             Event(spell, left) => seat.relay(Some(Reading { spell, left: Millis(left) }), now),
             Stopped => seat.relay(None, now),
@@ -154,6 +161,17 @@ fn the_wait_for_a_slow_view_is_not_charged() {
         RunsUntil(3_000),
         View(0, CLOCK - 3_000),
         Reads(Some(CLOCK - 1_000)),
+    ]);
+}
+
+#[test]
+fn a_view_from_before_the_match_knew_of_their_return_does_not_end_that_wait() {
+    check(&[
+        Connects,
+        RunsUntil(200),
+        StaleView,
+        RunsUntil(1_500),
+        Reports(Attendance::Here { reading: None, blind: Millis(1_500) }),
     ]);
 }
 

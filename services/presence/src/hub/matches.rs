@@ -204,8 +204,10 @@ impl Hub {
     ) {
         let now = self.fair_now();
         for player in players.0 {
+            // An owner that has been replaced may ask about a match that has since ended.
+            let sockets = self.sockets_of(player).filter(|(_, socket)| socket.finished != Some(id));
             let sockets: Vec<_> =
-                self.sockets_of(player).map(|(id, it)| (id, it.is_welcomed(), it.since)).collect();
+                sockets.map(|(id, it)| (id, it.is_welcomed(), it.since)).collect();
             for &(socket, ..) in sockets.iter().filter(|(_, is_welcomed, _)| *is_welcomed) {
                 self.attach(socket, player, id, Some(players), now);
             }
@@ -227,6 +229,7 @@ impl Hub {
         if !follow.is_waiting() {
             (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
         }
+        follow.asked_by = Some(from);
         follow.begin_report(version);
         follow.send(&self.node, from, Some(token), now);
         self.waiting_follows.insert(id);
@@ -290,6 +293,9 @@ impl Hub {
             for viewer in follow.viewers.extract_if(.., |viewer| viewer.has_view) {
                 if let Some(socket) = self.sockets.0.get_mut(&viewer.socket) {
                     socket.follows.retain(|&followed| followed != id);
+                    if follow.players.is_some_and(|players| players.0.contains(&viewer.player)) {
+                        socket.finished = Some(id);
+                    }
                 }
             }
             follow.unanswered = follow.unanswered.filter(|_| !follow.viewers.is_empty());

@@ -103,7 +103,7 @@ impl Hub {
             clock.acknowledge(is_latest, synced.admitted[seat]);
             if theirs().any(|viewer| viewer.has_view) {
                 // A slow answer is stale, so the match must hear from when the player's clock has run.
-                has_more_to_say |= clock.show(now) && timing.running[seat];
+                has_more_to_say |= clock.show(timing.running[seat], now) && timing.running[seat];
             } else if theirs().next().is_some() && !clock.is_connected() {
                 // They came by `watch`, before we knew that the match is theirs.
                 clock.connect(now);

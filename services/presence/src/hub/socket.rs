@@ -46,6 +46,8 @@ pub struct Socket {
     pub heard: Millis,
     pub pinged: Millis,
     pub follows: Vec<MatchId>,
+    /// The last match of its player's whose end it was sent.
+    pub finished: Option<MatchId>,
     pub rematch_told: Option<MatchId>,
 }
 
@@ -155,6 +157,7 @@ impl Hub {
             heard: now,
             pinged: now,
             follows: Vec::new(),
+            finished: None,
             rematch_told: None,
         };
         self.limits.count_in(client);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use picas_cluster::NodeId;
+use picas_cluster::{NodeId, Progress};
 use picas_rules::Millis;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
@@ -32,8 +32,9 @@ const MAX_RESYNC_TICKS: usize = 30;
 const MIN_DRAINED_PER_TICK: usize = 50;
 const MAX_DRAIN_TICKS: usize = 200;
 
-/// One match that never answers must not hold back for ever what its owner believes of the others.
-const MOST_BEHIND: Duration = Duration::from_secs(10);
+/// One match that never answers must not hold back for ever what its owner believes of other
+/// delayed matches. No player is waited for any longer than this.
+const MOST_BEHIND: Duration = Duration::from_secs(60);
 
 impl Hub {
     /// Whether a new socket would be served. One that is refused can be taken to another node.
@@ -94,7 +95,7 @@ impl Hub {
     /// Tells each owner up to when it has heard all that this node knows. If this node dies, its
     /// players are waited for from then.
     pub(super) fn confirm_to_owners(&self, now: Instant) {
-        let mut oldest: FxHashMap<Option<NodeId>, Instant> = FxHashMap::default();
+        let mut progress: FxHashMap<NodeId, Progress> = FxHashMap::default();
         for follow in
             self.waiting_follows.iter().chain(&self.to_report).filter_map(|id| self.follows.get(id))
         {
@@ -102,15 +103,17 @@ impl Hub {
                 continue;
             };
             let since = now - (now - since).min(MOST_BEHIND);
-            // If the owner that we know has not spoken for the match, it may be any other node's.
-            let owner = self
-                .node
-                .owner(follow.id)
-                .filter(|&owner| follow.told.is_some_and(|told| told.by == owner));
-            oldest.entry(owner).and_modify(|known| *known = since.min(*known)).or_insert(since);
+            let owners =
+                [self.node.owner(follow.id), follow.told.map(|told| told.by), follow.asked_by];
+            for owner in owners.into_iter().flatten() {
+                progress
+                    .entry(owner)
+                    .or_insert(Progress::until(now))
+                    .hold_back(follow.id, since, now);
+            }
         }
-        let oldest_for = |owner| oldest.get(&owner).copied().unwrap_or(now);
-        self.node.confirm_until(|peer| oldest_for(Some(peer)).min(oldest_for(None)));
+        self.node
+            .confirm_until(|peer| progress.get(&peer).copied().unwrap_or(Progress::until(now)));
     }
 
     pub fn has_sockets(&self) -> bool {

@@ -8,7 +8,7 @@ use picas_cluster::message::Errand;
 use picas_cluster::revision::{self, Revision};
 use picas_cluster::standing::Standing;
 use picas_cluster::store::StoreError;
-use picas_cluster::{Node, RETRY, directory};
+use picas_cluster::{BEAT, Node, RETRY, directory};
 use picas_protocol::{Done, Failure, MatchId, Message, Offer, PlayerId, Request};
 use picas_runtime::limit;
 use picas_runtime::token::Holder;
@@ -16,6 +16,9 @@ use picas_runtime::token::Holder;
 use super::Hub;
 use super::errand::Waiting;
 use super::socket::{Caller, Dismissal, SocketId, Stage};
+
+/// For how many beats a write that failed may still reach the store.
+const LATE_WRITE_BEATS: u32 = 10;
 
 #[derive(Default)]
 pub struct Visitor {
@@ -80,6 +83,13 @@ impl Hub {
         if let Some(visitor) = self.visitors.get_mut(&player) {
             visitor.is_stale = true;
             self.attend(player);
+        }
+    }
+
+    fn list_again(&mut self, player: PlayerId) {
+        if let Some(visitor) = self.visitors.get_mut(&player).filter(|it| !it.sockets.is_empty()) {
+            visitor.is_listed = None;
+            self.recheck(player);
         }
     }
 
@@ -218,8 +228,9 @@ impl Hub {
 /// The entry is written before the seat is read, and a new match reads the directory after its
 /// seats are written. So one of the two always finds the other.
 async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
+    let mut may_be_unlisted_late = false;
     loop {
-        let Some(chore) = hub.borrow_mut().next_chore(player) else { return };
+        let Some(chore) = hub.borrow_mut().next_chore(player) else { break };
         let outcome = match chore {
             Chore::List(is_here) => directory::set(&node, player, is_here).await,
             Chore::ReadStanding => {
@@ -234,6 +245,7 @@ async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
             }
         };
         if outcome.is_err() {
+            may_be_unlisted_late |= matches!(chore, Chore::List(false));
             if let Some(visitor) = hub.borrow_mut().visitors.get_mut(&player) {
                 match chore {
                     Chore::List(_) => visitor.is_listed = None,
@@ -242,6 +254,11 @@ async fn do_chores(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
             }
             tokio::time::sleep(RETRY).await;
         }
+    }
+    // If the player comes back, a removal that arrives late would hide them from a new match.
+    for _ in (0..LATE_WRITE_BEATS).filter(|_| may_be_unlisted_late) {
+        tokio::time::sleep(BEAT).await;
+        hub.borrow_mut().list_again(player);
     }
 }
 

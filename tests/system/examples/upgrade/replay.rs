@@ -104,6 +104,14 @@ struct Reading {
     timeline: Value,
 }
 
+/// A view without `credited_ms`, which the last release lacks. The timelines hold the same credits.
+fn without_new_fields(mut view: Value) -> Value {
+    for seat in view["seats"].as_array_mut().expect("two seats") {
+        seat.as_object_mut().expect("a seat").remove("credited_ms");
+    }
+    view
+}
+
 /// Has each release read the matches whose `ended` events are given. Every node is started again
 /// before each reading, so that it comes from the log and not from memory.
 pub async fn check(picas: &mut Deployment, writer: Release, endings: &[Value], pairing: &str) {
@@ -141,8 +149,8 @@ async fn read_as(picas: &mut Deployment, reader: Release, endings: &[Value]) -> 
     for ended in endings {
         let id = ended["match"].as_str().unwrap();
         readings.push(Reading {
-            view: picas.get(&format!("matches/{id}")).await.json(200),
-            socket_view: spectator.watch(id).await,
+            view: without_new_fields(picas.get(&format!("matches/{id}")).await.json(200)),
+            socket_view: without_new_fields(spectator.watch(id).await),
             timeline: picas.get(&format!("matches/{id}/timeline")).await.json(200),
         });
     }
@@ -153,11 +161,11 @@ async fn read_as(picas: &mut Deployment, reader: Release, endings: &[Value]) -> 
 async fn hand_over_a_live_match(picas: &mut Deployment, reader: Release) {
     let mut duel = Duel::playing(picas, terms()).await;
     play_round(&mut duel, 0).await;
-    let before = duel.b.watch(&duel.id).await;
+    let before = without_new_fields(duel.b.watch(&duel.id).await);
     for number in 0..NODES {
         release::replace(picas.node_mut("match", number), reader).await;
     }
-    let after = duel.b.watch(&duel.id).await;
+    let after = without_new_fields(duel.b.watch(&duel.id).await);
     assert_eq!(after["seats"], before["seats"], "after a handover to {reader} nodes");
     assert_eq!(after["clocks_ms"][duel.seat_b], before["clocks_ms"][duel.seat_b]);
     play_round(&mut duel, 1).await;

@@ -116,6 +116,21 @@ fn rule_1_a_node_that_they_have_left_gives_nothing_back_if_they_had_another() {
 }
 
 #[test]
+fn rule_1_nor_does_an_older_node_that_was_late_with_their_turn() {
+    check(&[
+        BothReady,
+        At(100),
+        Connects(B, 3),
+        FallsSilent(2),
+        Guesses(A),
+        At(1_100),
+        Answers(2),
+        Shows(B, CLOCK - 1_000),
+        Credits(&[]),
+    ]);
+}
+
+#[test]
 fn rule_2_an_absent_players_time_stands_still_during_an_outage() {
     check(&[
         BothReady,
@@ -174,6 +189,25 @@ fn rule_2_an_outage_that_the_last_owner_never_gave_back_is_not_forgotten() {
         At(7_000),
         NewOwner(0),
         Shows(A, CLOCK - 1_000),
+    ]);
+}
+
+#[test]
+fn rule_2_holds_from_when_they_left_though_an_older_node_has_yet_to_say_so() {
+    check(&[
+        BothReady,
+        At(100),
+        Connects(A, 3),
+        FallsSilent(1),
+        At(1_000),
+        OutageBegins,
+        At(2_000),
+        Leaves(A, 3),
+        At(6_000),
+        OutageEnds,
+        Connects(A, 2),
+        At(6_500),
+        Shows(A, CLOCK - 2_000),
     ]);
 }
 
@@ -279,6 +313,41 @@ fn rule_3_but_closing_the_socket_that_they_had_moved_from_is_no_choice_to_leave(
         Leaves(A, 1),
         At(9_000),
         Shows(A, CLOCK - 1_000),
+    ]);
+}
+
+#[test]
+fn rule_3_however_late_the_match_hears_of_that_older_socket() {
+    check(&[
+        BothReady,
+        At(100),
+        Connects(A, 3),
+        FallsSilent(1),
+        Leaves(A, 1),
+        At(1_000),
+        Drains(3),
+        At(1_200),
+        Answers(1),
+        At(3_000),
+        Shows(A, CLOCK - 1_000),
+    ]);
+}
+
+#[test]
+fn rule_3_the_wait_ends_if_the_silent_node_turns_out_to_have_been_left() {
+    check(&[
+        BothReady,
+        Connects(B, 1),
+        Leaves(B, 2),
+        FallsSilent(1),
+        Leaves(A, 1),
+        Connects(B, 3),
+        At(1_000),
+        Answers(1),
+        At(1_000 + GRACE),
+        Live,
+        At(1_050 + GRACE),
+        Loses(A, Forfeit),
     ]);
 }
 
@@ -464,6 +533,21 @@ fn a_deadline_waits_three_seconds_at_most() {
         At(GRACE + 3_050),
         Loses(B, Forfeit),
         Asked(&[1, 3]),
+    ]);
+}
+
+#[test]
+fn leaving_after_the_clock_has_run_out_does_not_start_those_seconds_again() {
+    check(&[
+        BothReady,
+        At(CLOCK - 5_000),
+        Leaves(B, 2),
+        FallsSilent(3),
+        Connects(B, 3),
+        At(CLOCK + 2_000),
+        Leaves(A, 1),
+        At(CLOCK + 3_050),
+        Loses(A, Timeout),
     ]);
 }
 

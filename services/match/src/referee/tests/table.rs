@@ -10,7 +10,7 @@ use picas_cluster::message::{Act, Attendance, Mail, Reading, Report, Seen, ToPre
 use picas_cluster::store::Stored;
 use picas_cluster::timekeeping::ClockMark;
 use picas_cluster::{NodeId, Role};
-use picas_protocol::{Name, Player};
+use picas_protocol::{MatchId, Name, Player};
 use picas_rules::{
     Action, BySeat, Cause, Format, Millis, News, Outcome, Reason, Seat, Setup, Terms, Timing, Typed,
 };
@@ -69,8 +69,8 @@ pub enum Step {
 #[derive(Default)]
 struct Presence {
     has: BySeat<bool>,
-    /// A departure that the match has not heard of: its cause, and the reading then.
-    left: BySeat<Option<(Option<Cause>, Option<Reading>)>>,
+    /// A departure that the match has not heard of: its cause, the reading then, and when it was.
+    left: BySeat<Option<(Option<Cause>, Option<Reading>, i64)>>,
     /// The turn and its end, on the table's clock.
     running: BySeat<Option<(u64, i64)>>,
     admitted: BySeat<Option<Millis>>,
@@ -146,7 +146,7 @@ impl Environment for World {
         self.is_alive(node)
     }
 
-    fn last_answered(&self, node: NodeId) -> Option<Millis> {
+    fn last_answered(&self, node: NodeId, _: MatchId) -> Option<Millis> {
         Some(Millis(self.nodes[number_of(node) as usize].silent_since.unwrap_or(self.now)))
     }
 
@@ -314,7 +314,7 @@ impl Table {
 
     fn close(&mut self, seat: Seat, node: u64, cause: Option<Cause>) {
         if std::mem::take(&mut self.node(node).has[seat]) {
-            self.node(node).left[seat] = Some((cause, self.reading(seat, node)));
+            self.node(node).left[seat] = Some((cause, self.reading(seat, node), self.world.now));
             self.report(node, None);
         }
     }
@@ -365,8 +365,8 @@ impl Table {
                             _ if node.has[seat] => {
                                 Attendance::Here { reading: readings[seat], blind }
                             }
-                            (_, Some((cause, reading))) => {
-                                Attendance::Left { reading, blind, cause }
+                            (_, Some((cause, reading, at))) => {
+                                Attendance::Left { reading, blind: Millis(now - at), cause }
                             }
                             _ => Attendance::Absent,
                         });
