@@ -92,6 +92,7 @@ pub enum Attendance {
     /// `blind` is how long a socket that they opened since has had nothing to see.
     Here { reading: Option<Reading>, blind: Millis },
     /// Their last socket here has closed, at this reading. There is a `cause` if we closed it.
+    /// `blind` is how long they have had no socket here that showed the match.
     Left { reading: Option<Reading>, blind: Millis, cause: Option<Cause> },
 }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use picas_protocol::MatchId;
 use picas_rules::{BySeat, Millis};
 use serde::{Deserialize, Serialize};
 
 use crate::record::{Record, is_default};
 use crate::store::{Cell, Slot, StoreError};
-use crate::{Node, NodeId};
+use crate::{Node, NodeId, Progress};
 
 /// Kept in a match's log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,14 +98,15 @@ pub struct ClockMark {
     pub at: Millis,
     /// How much of the node's life until then was an outage.
     pub downtime: Millis,
-    /// The presence nodes that had fallen silent, and when each last answered.
+    /// The presence nodes that had fallen silent for some match or for all, and when each last answered.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub silent: Vec<(NodeId, Millis)>,
+    pub silent: Vec<(NodeId, Progress<Millis>)>,
 }
 
 impl ClockMark {
-    pub fn last_answered(&self, node: NodeId) -> Millis {
-        self.silent.iter().find(|(silent, _)| *silent == node).map_or(self.at, |(_, at)| *at)
+    pub fn last_answered(&self, node: NodeId, id: MatchId) -> Millis {
+        let silent = self.silent.iter().find(|(silent, _)| *silent == node);
+        silent.map_or(self.at, |(_, progress)| progress.of_match(id).min(self.at))
     }
 
     /// It must outlive a restart of the store, which a heartbeat need not.

@@ -22,7 +22,8 @@ pub struct SeatTime {
     pub must_charge_away: Spans,
     /// The effects of the faults of the nodes that they used.
     pub node_effects: Spans,
-    /// The same, for as long as such a node may be too slow to take them out of the directory.
+    /// The same, and while they are away, those of a node that may be too slow to have taken them out
+    /// of the directory.
     pub listed_node_effects: Spans,
 }
 
@@ -44,6 +45,8 @@ impl SeatTime {
             let lasting: Spans = slow.iter().filter(|effect| effect.contains(&span.end)).collect();
             listed_node_effects = &listed_node_effects | &lasting.within(span.end..ALWAYS.end);
         }
+        let away: Spans = connection.absences.iter().map(|absence| absence.span.clone()).collect();
+        let listed_node_effects = &listed_node_effects & &away.widened(0, RECOVERY);
         let left_open = sickness_of_sockets_left_open(&connection, faults);
         Self {
             may_charge_connected,

@@ -10,7 +10,7 @@ use picas_cluster::message::NOTICEABLE;
 use picas_cluster::record::encode;
 use picas_cluster::store::{Change, Write};
 use picas_cluster::timekeeping::ClockMark;
-use picas_cluster::{BEAT, Role};
+use picas_cluster::{BEAT, Progress, Role};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::service::Service;
@@ -79,19 +79,21 @@ pub async fn keep_marking(service: Rc<Service>) {
         if node.is_down() || !(has_matches || had_matches) {
             continue;
         }
-        let is_silent = |&(_, answered): &(_, Instant)| {
-            let silence = at - answered;
-            silence > 2 * BEAT && silence < NEEDED_FOR + node.downtime_since(answered)
+        let is_silent = |&(_, answered): &(_, Progress)| {
+            at - answered.of_all() > 2 * BEAT
+                && at - answered.until < NEEDED_FOR + node.downtime_since(answered.until)
         };
         let silent = node
             .last_answers(Role::Presence)
             .into_iter()
-            .map(|(peer, answered)| (peer, appends.before(answered)))
+            .map(|(peer, answered)| (peer, answered.map(|instant| appends.before(instant))))
             .filter(is_silent);
         let mark = ClockMark {
             at: clock.read(at),
             downtime: (node.downtime() - node.downtime_since(at)).into(),
-            silent: silent.map(|(peer, answered)| (peer, clock.read(answered))).collect(),
+            silent: silent
+                .map(|(peer, answered)| (peer, answered.map(|instant| clock.read(instant))))
+                .collect(),
         };
         let life = if has_matches { KEPT_FOR } else { NEEDED_FOR };
         let changes = vec![Change::PutFor(cell.clone(), encode(&mark), life)];

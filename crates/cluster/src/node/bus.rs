@@ -95,7 +95,7 @@ impl Node {
     }
 
     /// The same for every peer of a role, and all of its matches.
-    pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Instant)> {
+    pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Progress)> {
         let state = self.0.state.borrow();
         let mut answers = state.parted.clone();
         for (&peer, link) in &state.links {
@@ -103,11 +103,7 @@ impl Node {
             let known = answers.entry(peer).or_insert(Progress::until(link.acknowledged));
             *known = link.answered.unwrap_or(*known);
         }
-        answers
-            .into_iter()
-            .filter(|(peer, _)| peer.role() == role)
-            .map(|(peer, progress)| (peer, progress.of_all()))
-            .collect()
+        answers.into_iter().filter(|(peer, _)| peer.role() == role).collect()
     }
 
     /// When a batch last came from this peer.

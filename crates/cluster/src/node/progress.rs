@@ -1,26 +1,43 @@
 //! Up to when a presence node has told a match's owner all that it knows of the players.
 //!
 //! One value would do for a link, but a match that waits for some other node would then hold it back
-//! for all. So the matches that are far behind are named apart, by one bit of a hash each.
+//! for all. So each match that is far behind sets one of 64 bits, chosen by a hash of its id. Another
+//! match with the same bit counts as behind too, which can only favour its players.
 
 use picas_protocol::MatchId;
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use crate::message::NOTICEABLE;
 use crate::placement;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Progress {
-    pub(super) until: Instant,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress<T = Instant> {
+    pub until: T,
     /// The bits of the matches that are further behind, and the earliest instant among them.
-    pub(super) delayed: Option<(u64, Instant)>,
+    pub(super) delayed: Option<(u64, T)>,
 }
 
-impl Progress {
-    pub fn until(until: Instant) -> Self {
+impl<T: Copy + Ord> Progress<T> {
+    pub fn until(until: T) -> Self {
         Self { until, delayed: None }
     }
 
+    pub fn map<U>(self, convert: impl Fn(T) -> U) -> Progress<U> {
+        let delayed = self.delayed.map(|(bits, earliest)| (bits, convert(earliest)));
+        Progress { until: convert(self.until), delayed }
+    }
+
+    pub fn of_match(self, id: MatchId) -> T {
+        Self { delayed: self.delayed.filter(|(bits, _)| bits & bit(id) != 0), ..self }.of_all()
+    }
+
+    pub fn of_all(self) -> T {
+        self.delayed.map_or(self.until, |(_, earliest)| earliest.min(self.until))
+    }
+}
+
+impl Progress {
     /// Notes that this match may lack something from after `since`.
     pub fn hold_back(&mut self, id: MatchId, since: Instant, now: Instant) {
         if now - since <= NOTICEABLE.duration() {
@@ -29,14 +46,6 @@ impl Progress {
             let (bits, earliest) = self.delayed.unwrap_or((0, since));
             self.delayed = Some((bits | bit(id), earliest.min(since)));
         }
-    }
-
-    pub fn of_match(self, id: MatchId) -> Instant {
-        Self { delayed: self.delayed.filter(|(bits, _)| bits & bit(id) != 0), ..self }.of_all()
-    }
-
-    pub fn of_all(self) -> Instant {
-        self.delayed.map_or(self.until, |(_, earliest)| earliest.min(self.until))
     }
 }
 

@@ -105,11 +105,19 @@ impl Referee {
         true
     }
 
-    /// A node that was let go says that its player had left by choice, so we wait for them no longer.
-    pub(super) fn stop_waiting(&mut self, round: &mut Round, seat: Seat, node: NodeId) {
-        let was_their_last =
-            self.seats[seat].departure.as_ref().is_some_and(|last| last.holder.node == node);
-        if was_their_last && let Some((excuse, _)) = self.history.state.excuse(seat, round.now) {
+    /// A node that was let go says that its player left by choice at `closed`. If that was before we
+    /// dropped them, we wait for them no longer.
+    pub(super) fn stop_waiting(
+        &mut self,
+        round: &mut Round,
+        seat: Seat,
+        node: NodeId,
+        closed: Millis,
+    ) {
+        let last = self.seats[seat].departure.as_ref();
+        let had_left =
+            last.is_some_and(|last| last.holder.node == node && closed <= last.ended.end);
+        if had_left && let Some((excuse, _)) = self.history.state.excuse(seat, round.now) {
             self.settle(round, seat, round.now, false);
             self.credit(round, seat, Millis::ZERO, excuse.cause, None);
         }

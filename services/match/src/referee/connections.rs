@@ -127,13 +127,13 @@ impl Referee {
 
     /// Brings the match's clock up to the holder's reading, and notes if the player has gone.
     fn hear_holder(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
+        let sent = report.sent - self.record.zero;
         let Some(holder) = self.holder(seat, report.from) else {
-            if let Attendance::Left { cause: None, .. } = report.body.seats[seat] {
-                self.stop_waiting(round, seat, report.from);
+            if let Attendance::Left { cause: None, blind, .. } = report.body.seats[seat] {
+                self.stop_waiting(round, seat, report.from, sent - blind);
             }
             return;
         };
-        let sent = report.sent - self.record.zero;
         let (reading, blind, dropped) = match report.body.seats[seat] {
             Attendance::Here { reading, blind } => (reading, blind, None),
             Attendance::Left { reading, blind, cause } => (reading, blind, cause),
@@ -145,6 +145,7 @@ impl Referee {
         let reading = reading.filter(|it| is_current && it.spell == state.spell(seat));
         let closed = sent - blind;
         // A clock that has time left stops when its player leaves, until the match has heard of that.
+        // One that had run out is read as of their leaving, so that leaving puts off no time-out.
         let (read_at, blind) = match report.body.seats[seat] {
             Attendance::Left { .. } if reading.is_some_and(|it| it.left <= Millis::ZERO) => {
                 (closed, Millis::ZERO)

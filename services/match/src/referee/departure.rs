@@ -19,7 +19,7 @@ const ANSWER_AGE: Millis = Millis(500);
 pub struct Departure {
     pub holder: Holder,
     /// The earliest and the latest that the player can have lost this node.
-    ended: Range<Millis>,
+    pub ended: Range<Millis>,
     /// The match's clock agreed with this node's until then.
     pub since: Millis,
     /// There is one if it was our doing.

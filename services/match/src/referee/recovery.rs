@@ -52,8 +52,8 @@ impl Referee {
                 None => self.record_of_first_release(inbox, seat),
             };
             let last_answered = |holder: &Holder| {
-                let marked =
-                    mark.map(|(before, mark)| mark.last_answered(holder.node) - before.zero);
+                let marked = mark
+                    .map(|(before, mark)| mark.last_answered(holder.node, self.id) - before.zero);
                 holder.answered.or(marked).unwrap_or_default().clamp(holder.synced.min(now), now)
             };
             let is_spoken_for = |holder: &&Holder| {

@@ -6,8 +6,8 @@ use picas_rules::{Cause, Millis};
 #[derive(Default)]
 pub struct SeatClock {
     status: Status,
-    /// The turn that the player was last sent, and when their clock runs out in it.
-    running: Option<(u64, Millis)>,
+    /// The turn that the player was last sent.
+    running: Option<Turn>,
     /// Since when they have been waiting for the match to answer. Their clock stands still meanwhile.
     waiting_since: Option<Millis>,
     /// When they last opened a first socket here.
@@ -18,6 +18,13 @@ pub struct SeatClock {
     is_known: bool,
     /// When the match took them in here, as it last said.
     pub admitted: Option<Millis>,
+}
+
+#[derive(Clone, Copy)]
+struct Turn {
+    spell: u64,
+    queued: Millis,
+    runs_out: Millis,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -60,9 +67,10 @@ impl SeatClock {
         if !is_running && !self.is_known {
             return false;
         }
-        let waited = self.waiting_since.take().map_or(Millis::ZERO, |since| now - since);
-        if let Some((_, runs_out)) = self.running.as_mut().filter(|_| waited > NOTICEABLE) {
-            *runs_out += waited;
+        let waited = self.stopped_at().map_or(Millis::ZERO, |since| now - since);
+        self.waiting_since = None;
+        if let Some(turn) = self.running.as_mut().filter(|_| waited > NOTICEABLE) {
+            turn.runs_out += waited;
         }
         waited > NOTICEABLE
     }
@@ -88,18 +96,23 @@ impl SeatClock {
     pub fn relay(&mut self, relayed: Option<Reading>, now: Millis) {
         match relayed.filter(|_| self.status != Status::Absent) {
             None => self.running = None,
-            Some(Reading { spell, .. })
-                if self.running.is_some_and(|(known, _)| known == spell) => {}
+            Some(Reading { spell, .. }) if self.running.is_some_and(|turn| turn.spell == spell) => {
+            }
             Some(Reading { spell, left }) => {
-                self.running = Some((spell, now + left));
-                self.waiting_since = self.waiting_since.map(|_| now);
+                self.running = Some(Turn { spell, queued: now, runs_out: now + left });
             }
         }
     }
 
+    /// Since when their clock has stood still, if they are waiting for the match.
+    fn stopped_at(&self) -> Option<Millis> {
+        let since = self.waiting_since?;
+        Some(self.running.map_or(since, |turn| since.max(turn.queued)))
+    }
+
     pub fn reading(&self, now: Millis) -> Option<Reading> {
-        let now = self.waiting_since.unwrap_or(now);
-        self.running.map(|(spell, runs_out)| Reading { spell, left: runs_out - now })
+        let now = self.stopped_at().unwrap_or(now);
+        self.running.map(|turn| Reading { spell: turn.spell, left: turn.runs_out - now })
     }
 
     pub fn attendance(&self, now: Millis) -> Attendance {

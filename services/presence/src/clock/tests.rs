@@ -176,6 +176,17 @@ fn a_view_from_before_the_match_knew_of_their_return_does_not_end_that_wait() {
 }
 
 #[test]
+fn nor_does_an_event_that_came_for_another_viewer() {
+    check(&[
+        Connects,
+        RunsUntil(800),
+        Event(1, CLOCK),
+        RunsUntil(900),
+        Reports(Attendance::Waiting(Millis(900))),
+    ]);
+}
+
+#[test]
 fn a_departure_is_reported_with_its_cause_until_the_match_has_heard() {
     let (reading, cause) =
         (Some(Reading { spell: 1, left: Millis(CLOCK - 1_000) }), Some(Cause::Drain));

@@ -121,6 +121,11 @@ impl Hub {
             .map(|told| told.next_anchor(from, time_now, instant));
         let anchor = anchor.unwrap_or((instant, time_now));
         follow.relay(Told { head, by: from, timing, time: synced.now, anchor }, synced.unseen, now);
+        // A lead that is left after a prompt answer was declined, as the player has a newer node.
+        if is_prompt && !has_more_to_say {
+            follow.is_ahead = false;
+            return self.tidy(id);
+        }
         if has_more_to_say {
             self.report(id);
         }

@@ -32,8 +32,8 @@ const MAX_RESYNC_TICKS: usize = 30;
 const MIN_DRAINED_PER_TICK: usize = 50;
 const MAX_DRAIN_TICKS: usize = 200;
 
-/// One match that never answers must not hold back for ever what its owner believes of other
-/// delayed matches. No player is waited for any longer than this.
+/// Delayed matches share one instant in a [`Progress`], so one that never answers would push it back
+/// for ever. This is as long as the match service waits for a dropped player.
 const MOST_BEHIND: Duration = Duration::from_secs(60);
 
 impl Hub {

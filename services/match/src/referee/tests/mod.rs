@@ -352,6 +352,23 @@ fn rule_3_the_wait_ends_if_the_silent_node_turns_out_to_have_been_left() {
 }
 
 #[test]
+fn rule_3_but_it_goes_on_if_they_gave_that_node_up_after_we_had() {
+    check(&[
+        BothReady,
+        Connects(B, 1),
+        Leaves(B, 2),
+        FallsSilent(1),
+        Connects(B, 3),
+        At(900),
+        Leaves(A, 1),
+        At(1_000),
+        Answers(1),
+        At(2_000 + GRACE),
+        Live,
+    ]);
+}
+
+#[test]
 fn rule_3_a_handover_stores_when_a_silent_node_last_answered() {
     check(&[
         BothReady,

@@ -9,7 +9,7 @@ use picas_cluster::log::{History, Seating};
 use picas_cluster::message::{Act, Attendance, Mail, Reading, Report, Seen, ToPresence};
 use picas_cluster::store::Stored;
 use picas_cluster::timekeeping::ClockMark;
-use picas_cluster::{NodeId, Role};
+use picas_cluster::{NodeId, Progress, Role};
 use picas_protocol::{MatchId, Name, Player};
 use picas_rules::{
     Action, BySeat, Cause, Format, Millis, News, Outcome, Reason, Seat, Setup, Terms, Timing, Typed,
@@ -302,7 +302,7 @@ impl Table {
         self.mark = Some(ClockMark {
             at: world.now(),
             downtime: world.downtime(),
-            silent: silent.collect(),
+            silent: silent.map(|(node, since)| (node, Progress::until(since))).collect(),
         });
         self.referee = None;
     }
