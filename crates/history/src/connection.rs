@@ -87,6 +87,16 @@ impl Connection {
         this
     }
 
+    /// The spans in which they were shown the match, or waited to be on the socket that they had as it
+    /// began, each with its node.
+    pub fn times_connected(&self) -> impl Iterator<Item = (usize, Range<Ms>)> {
+        let first_shown = self.shown.first().map_or(ALWAYS.end, |(_, span)| span.start);
+        let at_start = self.sockets.iter().filter(|(_, socket)| socket.contains(&self.began));
+        let waited =
+            at_start.map(move |(node, socket)| (*node, self.began..socket.end.min(first_shown)));
+        waited.chain(self.shown.iter().cloned())
+    }
+
     fn open_absence(&mut self) -> Option<&mut Absence> {
         self.absences.last_mut().filter(|absence| absence.span.end == ALWAYS.end)
     }
@@ -114,6 +124,7 @@ impl Connection {
         }
         // A socket that was welcomed before the match began may have worked well, for earlier matches.
         let is_in_match = opened >= self.began || self.welcomed < Some(opened);
+        let was_away = self.known.1;
         let may_continue_last = self.open_absence().is_some();
         let has_failed_try = match self.open_absence() {
             Some(absence) if !is_by_choice && (is_in_match || absence.is_by_choice) => {
@@ -121,10 +132,11 @@ impl Connection {
             }
             Some(absence) => {
                 (absence.span.end, absence.returned) = (at, opened);
-                absence.has_failed_try || !absence.is_by_choice
+                // If they had this socket as the match began, it may have found their node silent.
+                absence.has_failed_try || !absence.is_by_choice || !is_in_match && was_away
             }
             // The match may have let them go while they still had a socket.
-            None => self.known.1,
+            None => was_away,
         };
         let (span, returned, is_overlap, announced) = (at..ALWAYS.end, ALWAYS.end, false, None);
         self.absences.push(Absence {

@@ -73,7 +73,7 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
     let outages = faults.owed(|fault| fault == Fault::Outage);
     let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
     for absence in &connection.absences {
-        let Absence { span, node, returned, .. } = absence;
+        let Absence { span, returned, .. } = absence;
         // Time spent on a node that is sick, or has yet to answer, is the player's own.
         let answered = absence.welcomed.unwrap_or(*returned).max(*returned);
         let tried = connection.sockets.iter().find(|(_, socket)| socket.start == *returned);
@@ -81,17 +81,28 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
         let away = &Spans::from(span.start..answered) | &sick.within(*returned..span.end);
         // A turn that is queued on a socket which they don't read is charged all the same.
         let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
+        // If the new socket's node fails, the one that they left open goes on counting.
+        let left_open = span.start..span.start + RECOVERY;
+        if absence.is_overlap && sick.overlaps(left_open.clone()) {
+            away = &away | &left_open.into();
+        }
         if is_surely_a_drop(absence, connection, faults) {
             // The match may also have waited for them while they had a socket to a silent node.
-            let silent = connection.shown.iter().map(|(node, shown)| {
+            let silent = connection.times_connected().map(|(node, time)| {
                 let silences =
-                    faults.effects(|fault| is_of_node(fault, *node) || is_of_match(fault));
-                (&silences.within(shown.start..shown.end.min(span.start)) - &outages).total()
+                    faults.effects(|fault| is_of_node(fault, node) || is_of_match(fault));
+                (&silences.within(time.start..time.end.min(span.start)) - &outages).total()
             });
             let left = allowance - silent.sum::<Ms>();
-            let draining = faults.spans(|fault| fault == Fault::Draining(*node));
-            let was_drained = draining.overlaps(ALWAYS.start..span.start + 1);
-            let wait = left.clamp(0, if was_drained { DRAIN_ALLOWANCE } else { ALLOWANCE });
+            // A drain shortens the wait, also if it closes a socket that was about to show the match.
+            let drained = connection.sockets.iter().find(|(node, socket)| {
+                let draining = faults.spans(|fault| fault == Fault::Draining(*node));
+                span.contains(&socket.end) && draining.overlaps(ALWAYS.start..socket.end + 1)
+            });
+            let longest = drained.map_or(ALLOWANCE, |(_, socket)| {
+                away.within(span.start..socket.end).total() + DRAIN_ALLOWANCE
+            });
+            let wait = left.clamp(0, longest);
             allowance -= away.total().min(wait);
             away = away.skip(wait);
         }
@@ -100,8 +111,8 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
     charged
 }
 
-/// A player who has no socket as the match begins is already away, unless their node is still gone.
-/// One who has just changed nodes may have had their old socket yet.
+/// A player who has no socket as the match begins is already away, unless their last node is still
+/// gone. One who has just changed nodes may have had their old socket yet.
 fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults) -> bool {
     let (node, lost, began) = (absence.node, absence.span.start, connection.began);
     let is_recent =
@@ -113,9 +124,11 @@ fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults)
     };
     let was_drained =
         lasts(Fault::Draining(node)) && !faults.sickness(node).overlaps(lost..lost + 1);
+    let has_moved_on =
+        connection.sockets.iter().any(|(_, next)| (lost..began).contains(&next.start));
     !absence.is_by_choice
         && !may_have_another
-        && (lost >= began || lasts(Fault::Stopped(node)) || was_drained)
+        && (lost >= began || !has_moved_on && (lasts(Fault::Stopped(node)) || was_drained))
 }
 
 fn must_charge_away(
