@@ -66,11 +66,29 @@ pub struct Report {
     pub probe: Option<u64>,
     pub seen: Option<Seen>,
     pub seats: BySeat<Attendance>,
-    /// The [`Synced::admitted`] from which each seat's reading counts.
+    /// The [`Synced::admitted`] from which each seat's reading counts. The first release does not say.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub admitted: BySeat<Option<Millis>>,
+    pub admitted: Option<BySeat<Option<Millis>>>,
     pub spectators: bool,
     pub wants_views: bool,
+    /// The node is sending its players elsewhere. After an outage its heartbeat may not say so yet.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_draining: bool,
+}
+
+impl Report {
+    /// The seat's reading, if it is of this turn and has counted since the match took the player in
+    /// at `admitted`.
+    pub fn reading(&self, seat: Seat, spell: u64, admitted: Millis) -> Option<Reading> {
+        let (Attendance::Here { reading, .. } | Attendance::Left { reading, .. }) =
+            self.seats[seat]
+        else {
+            return None;
+        };
+        // An owner of the first release names no admission, which then counts as the match's start.
+        let is_current = self.admitted.is_none_or(|all| all[seat].unwrap_or_default() == admitted);
+        reading.filter(|reading| is_current && reading.spell == spell)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

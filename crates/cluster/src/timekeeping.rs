@@ -32,6 +32,9 @@ pub struct SeatRecord {
     /// How much of the seat's allowance has been used, but for an excuse that is still open.
     #[serde(skip_serializing_if = "is_default")]
     pub waited: Millis,
+    /// The node whose loss began the present absence, and the latest that the player can have lost it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost: Option<(NodeId, Millis)>,
 }
 
 /// A presence node that has a socket of the player. Instants are match time.

@@ -76,10 +76,6 @@ impl Environment for NodeEnvironment<'_> {
         self.node.is_alive(node)
     }
 
-    fn is_serving(&self, node: NodeId) -> bool {
-        self.node.is_serving(node)
-    }
-
     fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis> {
         self.node.last_answered(node, id).map(|instant| self.clock.read(instant))
     }

@@ -80,7 +80,7 @@ pub async fn keep_marking(service: Rc<Service>) {
             continue;
         }
         let is_silent = |&(_, answered): &(_, Progress)| {
-            at - answered.of_all() > 2 * BEAT
+            (at - answered.until > 2 * BEAT || answered.of_all() < answered.until)
                 && at - answered.until < NEEDED_FOR + node.downtime_since(answered.until)
         };
         let silent = node

@@ -149,6 +149,11 @@ impl Follow {
                 .then_some(Reading { spell: spells[seat], left: clocks[seat] + unseen[seat] });
             self.seats[seat].relay(reading, now);
         }
+        // A move that came before its turn was sent took no time, however long it is on its way.
+        for pending in self.pending.iter_mut().filter(|pending| pending.reading.is_none()) {
+            let seat = self.players.and_then(|players| players.find(|&id| id == pending.player));
+            pending.reading = seat.and_then(|seat| self.seats[seat].reading(now));
+        }
         self.told = Some(told);
     }
 
@@ -165,9 +170,10 @@ impl Follow {
                     Seen { head: told.head, now, orphaned }
                 }),
                 seats: BySeat::from_fn(|seat| self.seats[seat].attendance(now)),
-                admitted: BySeat::from_fn(|seat| self.seats[seat].admitted),
+                admitted: Some(BySeat::from_fn(|seat| self.seats[seat].admitted)),
                 spectators: self.viewers.iter().any(|viewer| self.seat_of(viewer.player).is_none()),
                 wants_views: self.viewers.iter().any(|viewer| !viewer.has_view),
+                is_draining: node.is_draining(),
             };
             node.send(to, &ToMatch { id: self.id, mail: Mail::Report(report) });
         }

@@ -100,7 +100,7 @@ pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
                 add(Fault::Impaired(process.number), span.clone())
             }
             (Role::Presence, Harm::Draining) => add(Fault::Draining(process.number), span.clone()),
-            (Role::Match, _) if could_own(process, log) => {
+            (Role::Match, _) if could_own(process, log) || was_next(world, process, span, log) => {
                 // Another node takes over from one that is gone, unless that has a fault of its own.
                 let is_final = matches!(harm, Harm::Dead | Harm::Draining);
                 add(Fault::Delay, span.start..if is_final { span.start } else { span.end });
@@ -131,6 +131,22 @@ fn could_own(process: &Process, log: &Log) -> bool {
     let Some(id) = process.id.get() else { return false };
     let mut owners = log.appends.iter().filter_map(|(_, owner)| owner.id.get());
     owners.any(|owner| placement::choose(log.shard.0.into(), [id, owner]) == Some(id))
+}
+
+/// Whether the match changed owners during this fault, and may have been given to this process first.
+fn was_next(world: &World, process: &Process, fault: &Range<Instant>, log: &Log) -> bool {
+    let is_during_change = log.appends.windows(2).any(|pair| {
+        let [(last, old), (first, new)] = pair else { return false };
+        !Rc::ptr_eq(old, new) && fault.start < *first && *last < fault.end
+    });
+    let known = world.faults.borrow();
+    let was_always_there = |other: &Rc<Process>| {
+        other.number < process.number
+            && known.of_processes.iter().all(|(harmed, ..)| !Rc::ptr_eq(harmed, other))
+    };
+    let others = world.alive(Role::Match).into_iter().filter(was_always_there);
+    let candidates = others.filter_map(|other| other.id.get()).chain(process.id.get());
+    is_during_change && placement::choose(log.shard.0.into(), candidates) == process.id.get()
 }
 
 pub fn describe(world: &World, conditions: &Conditions) -> String {

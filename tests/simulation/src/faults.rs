@@ -56,7 +56,7 @@ pub async fn storm(world: Rc<World>) {
     let mut faults = Vec::new();
     let began = Instant::now();
     loop {
-        sleep(world.millis(50..2500)).await;
+        sleep(world.millis(50..if world.options.is_dense { 1250 } else { 2500 })).await;
         if began.elapsed() > STORM || world.options.is_faultless {
             break;
         }

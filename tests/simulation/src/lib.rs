@@ -44,6 +44,7 @@ const STORM: Duration = Duration::from_secs(12);
 const CALM: Duration = Duration::from_secs(150);
 
 const PAIRS: usize = 3;
+const DENSE_PAIRS: usize = 8;
 
 thread_local! {
     static PANICS: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
@@ -63,7 +64,7 @@ pub fn run(seed: u64, options: Options) -> Report {
         }));
     });
     PANICS.set(Some(Vec::new()));
-    let options = Options { is_faultless: seed.is_multiple_of(8), ..options };
+    let options = Options { is_faultless: seed.is_multiple_of(8) && !options.is_dense, ..options };
     let mut report = script(seed, options, play_at_random);
     report.violations.extend(PANICS.take().unwrap_or_default());
     report
@@ -92,7 +93,8 @@ fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {
 }
 
 async fn play_at_random(world: Rc<World>) {
-    let players: Vec<_> = (0..PAIRS).flat_map(|_| player::pair(&world)).collect();
+    let pairs = if world.options.is_dense { DENSE_PAIRS } else { PAIRS };
+    let players: Vec<_> = (0..pairs).flat_map(|_| player::pair(&world)).collect();
     let spectator = spawn_local(player::spectate(world.clone()));
     let storm = spawn_local(faults::storm(world.clone()));
     sleep(STORM).await;

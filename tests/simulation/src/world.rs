@@ -29,6 +29,8 @@ pub struct Options {
     pub defect: Option<Defect>,
     /// How many nodes each role has. Without it, each draws three to eight.
     pub nodes: Option<u64>,
+    /// A random run has more players and twice the faults, so that faults meet in a match more often.
+    pub is_dense: bool,
     pub grace: Duration,
     pub is_faultless: bool,
 }
@@ -37,7 +39,14 @@ impl Default for Options {
     fn default() -> Self {
         // The grace is shorter than most faults, so that one which isn't given back is fatal.
         let grace = Duration::from_millis(2500);
-        Self { trace: false, defect: None, nodes: None, grace, is_faultless: false }
+        Self {
+            trace: false,
+            defect: None,
+            nodes: None,
+            is_dense: false,
+            grace,
+            is_faultless: false,
+        }
     }
 }
 

@@ -597,3 +597,172 @@ fn a_late_question_from_an_old_owner_does_not_show_a_match_again_after_its_end()
         assert_eq!(duel.mover.state().views, before.views);
     });
 }
+
+#[test]
+fn a_drain_that_is_not_yet_in_the_store_is_waited_for_as_a_match_begins() {
+    check(ms(60_000), async |duel| {
+        duel.resign().await;
+        let terms = duel.mover.state().view.unwrap().terms;
+        let offered = duel.mover.call(Command::Offer { terms, private: true }).await.unwrap();
+        duel.mover.pause_after_loss(ms(1200));
+        duel.inject(Fault::LateCalls(ms(3000)), &duel.mover_node, ms(1400));
+        duel.inject(Fault::Restart, &duel.mover_node, FOR_EVER);
+        sleep(ms(1100)).await;
+        let accept = Command::Accept { offer: offered.offer.unwrap().to_string() };
+        duel.rival.call(accept).await.unwrap();
+        let view = duel.mover.until(|state| state.live().cloned()).await;
+        assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 59_800, "{view:?}");
+    });
+}
+
+#[test]
+fn the_wait_for_a_player_who_gave_up_a_stalled_node_includes_the_stall() {
+    check(ms(120_000), async |duel| {
+        sleep(ms(1000)).await;
+        let began = Instant::now();
+        duel.inject(Fault::Pause, &duel.mover_node, ms(1150));
+        sleep(ms(100)).await;
+        duel.mover.leave(FOR_EVER);
+        duel.wins(&duel.rival, Reason::Forfeit, began, ms(60_000) + GRACE, ms(300)).await;
+    });
+}
+
+#[test]
+fn a_player_who_waits_for_a_next_owner_that_never_takes_the_match_pays_nothing() {
+    check(ms(60_000), async |duel| {
+        duel.mover.leave(ms(500));
+        sleep(ms(100)).await;
+        let nodes = duel.world.alive(Role::Match);
+        duel.inject(Fault::Kill, &duel.owner(), ms(6000));
+        let others = nodes.iter().filter(|node| node.is_alive());
+        others.for_each(|node| duel.inject(Fault::CutOff, node, ms(9000)));
+        sleep(ms(200)).await;
+        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        assert!(duel.guess(&duel.mover, Duration::ZERO).await < ms(20));
+        let view = duel.mover.state().view.unwrap();
+        assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 59_500, "{view:?}");
+    });
+}
+
+#[test]
+fn an_owner_that_lags_notices_a_short_time_without_presence_nodes() {
+    for (lag, is_replaced) in [(300, false), (430, false), (900, true)] {
+        check(ms(60_000), async |duel| {
+            let owner = duel.owner();
+            duel.inject(Fault::Lag(ms(lag)), &owner, ms(8000));
+            sleep(ms(3000)).await;
+            duel.mover.leave(ms(5000));
+            sleep(ms(1500)).await;
+            duel.inject(Fault::KillRole, &duel.spare_node, ms(2800));
+            sleep(ms(1700)).await;
+            if is_replaced {
+                duel.inject(Fault::Replace, &owner, Duration::ZERO);
+            }
+            duel.mover.until(|state| state.is_shown.then_some(())).await;
+            duel.guess(&duel.mover, Duration::ZERO).await;
+        });
+    }
+}
+
+#[test]
+fn a_move_that_is_sent_again_through_the_players_other_node_costs_what_the_first_counted() {
+    check(ms(60_000), async |duel| {
+        duel.mover.prefer(&duel.spare_node);
+        duel.mover.change_node();
+        sleep(ms(30)).await;
+        let faults = async {
+            duel.inject(Fault::Deafen, &duel.spare_node, ms(1300));
+            duel.inject(Fault::StoreOutage, &duel.spare_node, ms(1100));
+            sleep(ms(1100)).await;
+            duel.mover.prefer(&duel.mover_node);
+            duel.mover.change_node();
+        };
+        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(10)), faults);
+        assert!(cost < ms(300), "{cost:?}");
+    });
+}
+
+#[test]
+fn a_node_that_wakes_to_its_first_word_of_a_match_does_not_inflate_the_credit_of_a_takeover() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Pause, &duel.rival_node, ms(1300));
+        duel.world.inject(Fault::Replace, &duel.owner(), Duration::ZERO).await;
+        duel.inject(Fault::Restart, &duel.owner(), FOR_EVER);
+        sleep(ms(1500)).await;
+        duel.inject(Fault::Kill, &duel.owner(), FOR_EVER);
+        duel.mover.leave(ms(500));
+        sleep(ms(100)).await;
+        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.guess(&duel.mover, Duration::ZERO).await;
+    });
+}
+
+#[test]
+fn a_player_who_left_two_nodes_during_an_outage_is_given_it_back_by_the_next_owner() {
+    check(ms(60_000), async |duel| {
+        duel.mover.prefer(&duel.spare_node);
+        duel.mover.change_node();
+        sleep(ms(30)).await;
+        duel.inject(Fault::StoreOutage, &duel.spare_node, ms(4000));
+        sleep(ms(1100)).await;
+        duel.mover.prefer(&duel.rival_node);
+        duel.mover.leave(ms(2900));
+        duel.inject(Fault::Kill, &duel.owner(), FOR_EVER);
+        sleep(ms(100)).await;
+        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.guess(&duel.mover, Duration::ZERO).await;
+        let view = duel.mover.state().view.unwrap();
+        assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 58_500, "{view:?}");
+    });
+}
+
+#[test]
+fn a_node_that_died_while_its_word_waited_out_an_outage_earns_its_player_no_wait() {
+    check(ms(60_000), async |duel| {
+        duel.inject(Fault::Deafen, &duel.mover_node, ms(900));
+        duel.mover.prefer(&duel.spare_node);
+        duel.mover.leave(Duration::ZERO);
+        sleep(ms(20)).await;
+        duel.mover.until(|state| state.is_welcomed.then_some(())).await;
+        sleep(ms(10)).await;
+        duel.inject(Fault::StoreOutage, &duel.spare_node, ms(3000));
+        duel.mover.prefer(&duel.mover_node);
+        duel.inject(Fault::Kill, &duel.spare_node, FOR_EVER);
+        sleep(ms(100)).await;
+        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.mover.leave(FOR_EVER);
+        duel.wins(&duel.rival, Reason::Forfeit, Instant::now(), GRACE, ms(2000)).await;
+    });
+}
+
+#[test]
+fn the_wait_for_a_player_whose_node_is_silent_as_the_match_begins_runs_from_then() {
+    check(ms(60_000), async |duel| {
+        duel.resign().await;
+        let terms = duel.mover.state().view.unwrap().terms;
+        let offered = duel.mover.call(Command::Offer { terms, private: true }).await.unwrap();
+        duel.mover.pause_after_loss(FOR_EVER);
+        duel.inject(Fault::CutOff, &duel.mover_node, ms(12_000));
+        let accept = Command::Accept { offer: offered.offer.unwrap().to_string() };
+        duel.rival.call(accept).await.unwrap();
+        let id = duel.rival.until(|state| state.live().map(|view| view.id)).await;
+        let began = Instant::now();
+        let ready = Command::Ready { r#match: id.to_string(), secret: Digits("0042".into()) };
+        duel.rival.call(ready).await.unwrap();
+        duel.wins(&duel.rival, Reason::Forfeit, began, ms(60_000) + GRACE, ms(100)).await;
+    });
+}
+
+#[test]
+fn a_node_that_lost_a_question_but_has_spoken_since_keeps_its_players() {
+    for deaf_for in (300..900).step_by(50) {
+        check(ms(60_000), async |duel| {
+            duel.inject(Fault::Deafen, &duel.mover_node, ms(deaf_for));
+            duel.mover.prefer(&duel.spare_node);
+            duel.mover.leave(Duration::ZERO);
+            sleep(ms(2000)).await;
+            let credits = duel.rival.state().credits;
+            assert!(credits.iter().all(|(_, credit_ms, _)| *credit_ms < 150), "{credits:?}");
+        });
+    }
+}

@@ -1,4 +1,5 @@
 //! `SEED=n` replays one seed and prints all that happens. `SEEDS=a..b` runs another range.
+//! `DENSE=1` finds rare bugs sooner, with more players and faults on three nodes of each role.
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -28,13 +29,16 @@ fn the_promises_hold() {
     let range = std::env::var("SEEDS").unwrap_or("0..500".into());
     let (from, to) = range.split_once("..").expect("SEEDS is a range, such as 0..1000");
     let seeds = replayed.map_or(from.parse().unwrap()..to.parse().unwrap(), |seed| seed..seed + 1);
-    let reports = run_all(seeds, Options { trace: replayed.is_some(), ..Options::default() });
+    let (trace, is_dense) = (replayed.is_some(), std::env::var("DENSE").is_ok());
+    let nodes = is_dense.then_some(3);
+    let reports = run_all(seeds, Options { trace, nodes, is_dense, ..Options::default() });
 
     let failed: Vec<_> =
         reports.iter().filter(|(_, report)| !report.violations.is_empty()).collect();
     for (seed, report) in &failed {
         println!(
-            "SEED={seed} cargo test --workspace --test seeds promises -- --nocapture\n    {}",
+            "{}SEED={seed} cargo test --workspace --test seeds promises -- --nocapture\n    {}",
+            if is_dense { "DENSE=1 " } else { "" },
             report.violations[0]
         );
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::outages::{Confirmation, Outages};
-use super::{BEAT, Node};
+use super::{BEAT, MISSED_BEATS, Node};
 
 /// A store that is slow but keeps answering is available.
 pub(super) struct Availability {
@@ -17,18 +17,22 @@ pub(super) struct Availability {
     bus: Confirmation,
     /// That some presence node is ready.
     presence: Confirmation,
+    /// When a read last showed that a presence node's heartbeat had moved.
+    presence_seen: Instant,
     /// An outage has ended, and the service has not been told.
     pub has_recovered: bool,
 }
 
 impl Availability {
+    /// A node is down until it has seen a presence node that is ready.
     pub fn new(now: Instant) -> Self {
         Self {
-            outages: Outages::new(now),
+            outages: Outages::after(Confirmation::missing(now)),
             stalls: Outages::new(now),
             store: Confirmation::at(now),
             bus: Confirmation::at(now),
-            presence: Confirmation::at(now),
+            presence: Confirmation::missing(now),
+            presence_seen: now,
             has_recovered: false,
         }
     }
@@ -43,12 +47,18 @@ impl Availability {
         self.update(now);
     }
 
-    /// `beat_took` is how long this node's own beat took. With a slow store, the others' are as far apart.
-    pub fn note_presence(&mut self, newest_heartbeat: Instant, beat_took: Duration, now: Instant) {
-        self.presence = Confirmation {
-            as_of: newest_heartbeat - beat_took,
-            arrived: newest_heartbeat + 2 * beat_took,
-        };
+    /// Takes in a read of the heartbeats. `streak` is in how many reads in a row one presence node's
+    /// had moved. `beat_took` is how long this node's own beat took, and so how late the next read may be.
+    pub fn note_presence(&mut self, streak: u8, beat_took: Duration, now: Instant) {
+        // When reads are slow, an outage can begin and end between two of them.
+        if streak < 2 && now - self.presence_seen > MISSED_BEATS {
+            self.presence.arrived = self.presence.arrived.min(self.presence_seen);
+            self.outages.retract(self.presence_seen);
+        }
+        if streak > 0 {
+            self.presence_seen = now;
+            self.presence = Confirmation { as_of: now - beat_took, arrived: now + 2 * beat_took };
+        }
         self.update(now);
     }
 

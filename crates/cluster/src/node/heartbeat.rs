@@ -176,11 +176,9 @@ impl Node {
                 || now - reading_since.max(changed) > DEAD_TO_THE_SLOW_AFTER
         };
         state.roster.observe(record, is_dead, now);
-        if let Some(newest) = state.roster.newest_heartbeat(Role::Presence) {
-            // One slow beat, as after an outage, says nothing of the next.
-            let usual = std::mem::replace(&mut own.beat_took, now - began).min(now - began);
-            state.availability.note_presence(newest, usual, now);
-        }
+        // One slow beat, as after an outage, says nothing of the next.
+        let usual = std::mem::replace(&mut own.beat_took, now - began).min(now - began);
+        state.availability.note_presence(state.roster.longest_streak(Role::Presence), usual, now);
 
         let alive: Vec<NodeId> = state.roster.alive().collect();
         let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();

@@ -210,8 +210,12 @@ impl Node {
 
     /// Whether this node should be given work: it has joined, and isn't draining, degraded or cut off.
     pub fn is_ready(&self) -> bool {
-        let state = self.0.state.borrow();
-        state.has_joined && state.announced_status() == Status::Serving && !self.is_cut_off()
+        self.0.state.borrow().has_joined && !self.is_draining() && !self.is_cut_off()
+    }
+
+    /// Whether it has asked for no more work, because it is shutting down or degraded.
+    pub fn is_draining(&self) -> bool {
+        self.0.state.borrow().announced_status() != Status::Serving
     }
 
     /// Whether it has lagged for so long that it should hand its work to nodes that don't.

@@ -22,6 +22,11 @@ impl Confirmation {
         Self { as_of: instant, arrived: instant }
     }
 
+    /// No word yet, so that an outage begins at `instant`.
+    pub fn missing(instant: Instant) -> Self {
+        Self { as_of: instant - BEAT / 2, arrived: instant - MISSED_BEATS - BEAT }
+    }
+
     /// Word that both things work.
     pub fn and(self, other: Self) -> Self {
         Self { as_of: self.as_of.min(other.as_of), arrived: self.arrived.min(other.arrived) }
@@ -38,7 +43,11 @@ pub(super) struct Outages {
 
 impl Outages {
     pub fn new(now: Instant) -> Self {
-        Self { confirmed: Confirmation::at(now), past: VecDeque::new(), total: Duration::ZERO }
+        Self::after(Confirmation::at(now))
+    }
+
+    pub fn after(confirmed: Confirmation) -> Self {
+        Self { confirmed, past: VecDeque::new(), total: Duration::ZERO }
     }
 
     /// Returns whether that ends an outage.
@@ -54,6 +63,11 @@ impl Outages {
         }
         self.confirmed = Confirmation { as_of: word.as_of.max(self.confirmed.as_of), ..word };
         ended.is_some()
+    }
+
+    /// It turns out that no word has come since `arrived`.
+    pub fn retract(&mut self, arrived: Instant) {
+        self.confirmed.arrived = self.confirmed.arrived.min(arrived);
     }
 
     pub fn confirmed(&self) -> Instant {

@@ -1,8 +1,8 @@
 //! Up to when a presence node has told a match's owner all that it knows of the players.
 //!
 //! One value would do for a link, but a match that waits for some other node would then hold it back
-//! for all. So each match that is far behind sets one of 64 bits, chosen by a hash of its id. Another
-//! match with the same bit counts as behind too, which can only favour its players.
+//! for all. So each match that is far behind is put in a Bloom filter of 64 bits. Another
+//! match that the filter seems to hold counts as behind too, which can only favour its players.
 
 use picas_protocol::MatchId;
 use serde::{Deserialize, Serialize};
@@ -29,7 +29,8 @@ impl<T: Copy + Ord> Progress<T> {
     }
 
     pub fn of_match(self, id: MatchId) -> T {
-        Self { delayed: self.delayed.filter(|(bits, _)| bits & bit(id) != 0), ..self }.of_all()
+        Self { delayed: self.delayed.filter(|(bits, _)| bits & bits_of(id) == bits_of(id)), ..self }
+            .of_all()
     }
 
     pub fn of_all(self) -> T {
@@ -44,13 +45,15 @@ impl Progress {
             self.until = self.until.min(since);
         } else {
             let (bits, earliest) = self.delayed.unwrap_or((0, since));
-            self.delayed = Some((bits | bit(id), earliest.min(since)));
+            self.delayed = Some((bits | bits_of(id), earliest.min(since)));
         }
     }
 }
 
-fn bit(id: MatchId) -> u64 {
-    1 << (placement::hash(id.as_str()) % 64)
+fn bits_of(id: MatchId) -> u64 {
+    // The low bits choose the shard, and so are alike among the matches of one owner.
+    let hash = placement::hash(id.as_str());
+    [40, 46, 52].into_iter().fold(0, |bits, shift| bits | 1 << ((hash >> shift) % 64))
 }
 
 #[cfg(test)]

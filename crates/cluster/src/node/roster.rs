@@ -42,6 +42,8 @@ struct Member {
     lagging: bool,
     /// When its counter last moved.
     changed: Instant,
+    /// In how many of the latest reads in a row it had moved.
+    streak: u8,
     /// When a batch last came from it.
     heard: Option<Instant>,
 }
@@ -67,6 +69,7 @@ impl Roster {
             }
         }
         for member in self.members.values_mut() {
+            member.streak = if member.changed == now { member.streak.saturating_add(1) } else { 0 };
             if is_dead(member.changed) {
                 member.alive = false;
             }
@@ -110,9 +113,9 @@ impl Roster {
         self.serving_members(role).map(|(id, _)| *id)
     }
 
-    /// When the counter of any node that serves in this role last moved.
-    pub fn newest_heartbeat(&self, role: Role) -> Option<Instant> {
-        self.serving_members(role).map(|(_, member)| member.changed).max()
+    /// In how many of the latest reads in a row the counter of one node that serves in this role had moved.
+    pub fn longest_streak(&self, role: Role) -> u8 {
+        self.serving_members(role).map(|(_, member)| member.streak).max().unwrap_or(0)
     }
 
     /// How many other nodes of this one's role serve without lagging, and how many serve or lag.
@@ -139,6 +142,7 @@ impl Roster {
             alive: false,
             lagging: false,
             changed: now,
+            streak: 0,
             heard: None,
         };
         self.members.entry(id).or_insert(unknown)

@@ -47,7 +47,7 @@ fn timekeeping_holds_until_it_changes_or_another_owner_takes_over() {
 
 #[test]
 fn a_clock_mark_is_read_and_still_written_so() {
-    let text = r#"{"at":9000,"downtime":700,"silent":[["presence-000000000000000a",7500]]}"#;
+    let text = r#"{"at":9000,"downtime":700,"silent":[["presence-000000000000000a",{"until":8800,"delayed":[1441,7500]}]]}"#;
     assert_eq!(encode(&serde_json::from_str::<ClockMark>(text).unwrap()), text);
 }
 

@@ -47,6 +47,11 @@ impl Debt {
 impl Referee {
     /// The player has lost their last node, at `since`. There is a `cause` if that was our doing.
     pub(super) fn begin_absence(&mut self, seat: Seat, since: Millis, cause: Option<Cause>) {
+        if cause == Some(Cause::Reconnect) {
+            // The last owner may have been down for its part of the wait, so that part draws on no
+            // allowance. `settle` is about to add it to `waited`, which this offsets.
+            self.record.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
+        }
         let allowance = ALLOWANCE - self.record.seats[seat].waited;
         let up_to =
             if cause == Some(Cause::Drain) { allowance.min(DRAIN_ALLOWANCE) } else { allowance };
@@ -98,7 +103,7 @@ impl Referee {
             return false;
         }
         self.settle(round, seat, returned, true);
-        self.seats[seat].departure = None;
+        (self.seats[seat].departure, self.record.seats[seat].lost) = (None, None);
         if self.history.state.is_away(seat) {
             self.apply(round, Event::Back { seat });
         }
@@ -114,9 +119,8 @@ impl Referee {
         node: NodeId,
         closed: Millis,
     ) {
-        let last = self.seats[seat].departure.as_ref();
         let had_left =
-            last.is_some_and(|last| last.holder.node == node && closed <= last.ended.end);
+            self.record.seats[seat].lost.is_some_and(|(lost, at)| lost == node && closed <= at);
         if had_left && let Some((excuse, _)) = self.history.state.excuse(seat, round.now) {
             self.settle(round, seat, round.now, false);
             self.credit(round, seat, Millis::ZERO, excuse.cause, None);
@@ -197,7 +201,9 @@ impl Referee {
     fn downtime(&self, round: &Round, since: Millis) -> (Millis, Millis) {
         let ownerless = &self.ownerless;
         let takeover = (ownerless.end - ownerless.start.max(since)).max(Millis::ZERO);
-        (takeover, round.env.downtime_since(self.record.zero + since.max(ownerless.end)))
+        let owned = since.max(ownerless.end);
+        let outage = round.env.downtime_since(self.record.zero + owned);
+        (takeover, outage.max(round.unconfirmed.min(round.now - owned)))
     }
 
     /// The part of this owner's downtime in which its own process stood still.

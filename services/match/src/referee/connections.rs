@@ -5,7 +5,7 @@
 use picas_cluster::NodeId;
 use picas_cluster::message::{Attendance, NOTICEABLE, Report, ToPresence};
 use picas_cluster::timekeeping::Holder;
-use picas_rules::{Millis, Seat};
+use picas_rules::{Cause, Millis, Seat};
 
 use super::departure::Departure;
 use super::inbox::{Inbox, Received};
@@ -25,23 +25,33 @@ impl Referee {
         self.holders(seat).next().is_some()
     }
 
-    /// The nodes that must be asked before a player is taken in at a node that is new to them, each
-    /// with how recent its word must be. The old one may have died unnoticed, and time can't be given
-    /// back once the player has moved.
+    /// The nodes that must be asked before a player is taken in at a new node, or moves, each with how
+    /// recent its word must be. Another node of theirs may have died unnoticed, or have an earlier copy
+    /// of the move, and time can't be given back once they have moved.
     pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<(NodeId, Millis)> {
         let mut doubts = Vec::new();
         for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
             let is_new = |node| self.holder(seat, node).is_none();
             let claims = inbox.reports.iter().filter_map(|report| {
-                Some((report.from, report.sent - waited(report.body.seats[seat])?))
+                Some((report.from, report.span_before(waited(report.body.seats[seat])?)))
             });
             // A command that is sent again comes before the report that says how long it has waited.
             let player = self.history.seating.players[seat].id;
             let acts = inbox.acts.iter().filter(|act| act.body.player == player);
-            let acts = acts.map(|act| (act.from, act.sent - act.body.held));
-            for (newcomer, since) in claims.clone().chain(acts).filter(|&(node, _)| is_new(node)) {
-                let others = self.holders(seat).chain(claims.clone().map(|(node, _)| node));
-                doubts.extend(others.chain([newcomer]).map(|node| (node, since)));
+            let acts = acts.map(|act| (act.from, act.span_before(act.body.held)));
+            // A node that has died since may have sent its claim before the player's last known step.
+            let arrivals = inbox.reports.iter().filter_map(|report| {
+                let waited = waited(report.body.seats[seat]).filter(|&ms| ms > Millis::ZERO)?;
+                Some(report.sent - waited)
+            });
+            let departure = self.seats[seat].departure.iter();
+            let departures = departure.map(|last| self.record.zero + last.ended.end);
+            let last_step = arrivals.chain(departures).max();
+            for (from, came) in claims.clone().filter(|(node, _)| is_new(*node)).chain(acts) {
+                let theirs = self.holders(seat).chain(claims.clone().map(|(node, _)| node));
+                doubts.extend(theirs.filter(|&node| node != from).map(|node| (node, came.end)));
+                let since = last_step.map_or(came.start, |step| step.max(came.start));
+                doubts.extend(is_new(from).then_some((from, since)));
             }
         }
         let has_spoken = |node, since| {
@@ -134,15 +144,13 @@ impl Referee {
             }
             return;
         };
-        let (reading, blind, dropped) = match report.body.seats[seat] {
-            Attendance::Here { reading, blind } => (reading, blind, None),
-            Attendance::Left { reading, blind, cause } => (reading, blind, cause),
-            Attendance::Waiting(_) | Attendance::Absent => (None, Millis::ZERO, None),
+        let (blind, dropped) = match report.body.seats[seat] {
+            Attendance::Here { blind, .. } => (blind, None),
+            Attendance::Left { blind, cause, .. } => (blind, cause),
+            Attendance::Waiting(_) | Attendance::Absent => (Millis::ZERO, None),
         };
         let state = &self.history.state;
-        let is_current =
-            report.body.admitted[seat].is_none_or(|admitted| admitted == holder.admitted);
-        let reading = reading.filter(|it| is_current && it.spell == state.spell(seat));
+        let reading = report.body.reading(seat, state.spell(seat), holder.admitted);
         let closed = sent - blind;
         // A clock that has time left stops when its player leaves, until the match has heard of that.
         // One that had run out is read as of their leaving, so that leaving puts off no time-out.
@@ -162,19 +170,17 @@ impl Referee {
 
         // Time that a player lost at one node was not lost if they had moved on to another.
         let has_gone = !is_connected(report.body.seats[seat]);
-        let is_deciding = match has_gone {
-            true => {
-                self.depart(seat, Departure::reported(holder, closed, owed, dropped, round.now))
-            }
-            false => {
-                averts_timeout
-                    || self.record.seats[seat]
-                        .holders
-                        .iter()
-                        .all(|other| other.recency() <= holder.recency())
-            }
+        let others =
+            self.record.seats[seat].holders.iter().filter(|other| other.node != holder.node);
+        let newest_other = others.map(Holder::recency).max();
+        let is_deciding = if has_gone {
+            let departure = Departure::reported(holder, closed, owed, dropped, round.now);
+            self.depart(seat, departure) || newest_other.is_some_and(|at| at < holder.recency())
+        } else {
+            newest_other.is_none_or(|at| at <= holder.recency()) || averts_timeout
         };
-        if !is_deciding {
+        // If their node failed them, what they are owed is the start of our wait for them.
+        if !is_deciding || dropped == Some(Cause::Reconnect) {
             return;
         }
         let is_credited = owed > NOTICEABLE || averts_timeout;
@@ -182,10 +188,12 @@ impl Referee {
             let cause = dropped.unwrap_or_else(|| self.cause_of_delay(round, owed));
             self.credit(round, seat, owed, cause, None);
         }
-        if has_gone {
+        if !self.is_held(seat) {
             self.seats[seat].settled = round.now;
         } else if is_credited || reading.is_some() {
-            let holders = self.record.seats[seat].holders.iter_mut().map(|it| &mut it.synced);
+            // A node that has lost the player can't vouch for the others, which may be dead.
+            let holders = self.record.seats[seat].holders.iter_mut().filter(|_| !has_gone);
+            let holders = holders.map(|holder| &mut holder.synced);
             let departed = self.seats[seat].departure.iter_mut().map(|it| &mut it.since);
             holders.chain(departed).for_each(|synced| *synced = read_at.max(*synced));
         }
@@ -194,14 +202,17 @@ impl Referee {
     fn admit(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
         let Some(waited) = waited(report.body.seats[seat]) else { return };
         let returned = report.sent - self.record.zero - waited;
-        let opened = Some(returned);
+        // A socket that has been showing the match all along is older than any that is new.
+        let is_old =
+            matches!(report.body.seats[seat], Attendance::Here { blind: Millis::ZERO, .. });
+        let opened = if is_old { Millis::ZERO } else { returned };
         let mut holders = self.record.seats[seat].holders.iter_mut();
         if let Some(holder) = holders.find(|holder| holder.node == report.from) {
-            holder.opened = holder.opened.max(opened.filter(|_| waited > Millis::ZERO));
+            holder.opened = Some(holder.recency().max(opened));
         } else if self.is_held(seat) || self.end_absence(round, seat, returned) {
             self.record.seats[seat]
                 .holders
-                .push(Holder { opened, ..Holder::new(report.from, round.now) });
+                .push(Holder { opened: Some(opened), ..Holder::new(report.from, round.now) });
         }
     }
 }

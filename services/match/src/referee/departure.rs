@@ -17,7 +17,7 @@ const ANSWER_AGE: Millis = Millis(500);
 /// The end of one node's hold on a player. Instants are match time.
 #[derive(Clone)]
 pub struct Departure {
-    pub holder: Holder,
+    holder: Holder,
     /// The earliest and the latest that the player can have lost this node.
     pub ended: Range<Millis>,
     /// The match's clock agreed with this node's until then.
@@ -63,6 +63,7 @@ impl Referee {
         self.seats[seat].departure = Some(last.clone());
         if !self.is_held(seat) {
             self.begin_absence(seat, last.since, last.cause);
+            self.record.seats[seat].lost = last.cause.map(|_| (last.holder.node, last.ended.end));
         }
         !self.is_held(seat) && last.holder.node == node
     }

@@ -1,4 +1,5 @@
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use picas_cluster::NodeId;
 use picas_cluster::message::{Act, Mail, Query, Report, RequestId};
@@ -17,6 +18,13 @@ pub struct Received<T> {
     pub sent: Millis,
     pub arrived: Millis,
     pub body: T,
+}
+
+impl<T> Received<T> {
+    /// When something happened that its sender says was `ago`: from our estimate to the latest possible.
+    pub fn span_before(&self, ago: Millis) -> Range<Millis> {
+        self.sent - ago..self.arrived - ago
+    }
 }
 
 /// What has come for a match and is not yet dealt with.

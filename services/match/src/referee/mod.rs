@@ -37,6 +37,9 @@ use crate::bot::Prompt;
 /// little after ours, has run out too.
 const DEADLINE_SLACK: Millis = Millis(50);
 
+/// A node that is well has had word within this time that matches can run.
+const UNCONFIRMED_AFTER: Millis = Millis(600);
+
 /// What the referee may ask of its node, as of one instant. Instants are on the node's clock.
 pub trait Environment {
     fn now(&self) -> Millis;
@@ -52,8 +55,6 @@ pub trait Environment {
     /// The part of that in which the node itself did not run.
     fn stalled_since(&self, since: Millis) -> Millis;
     fn is_alive(&self, node: NodeId) -> bool;
-    /// Whether it is alive and not draining.
-    fn is_serving(&self, node: NodeId) -> bool;
     /// The last instant at which a presence node had nothing left to tell this match.
     fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis>;
     /// Whether it has read, or lost, all that was sent to it before `instant`.
@@ -112,6 +113,8 @@ pub struct Commit {
 struct Round<'a> {
     env: &'a dyn Environment,
     now: Millis,
+    /// How much of the time just before `now` counts as an outage, though none has been noticed.
+    unconfirmed: Millis,
     events: Vec<Event>,
     outcome: RoundOutcome,
 }
@@ -194,7 +197,7 @@ impl Referee {
         let probe = self.probe.take();
         inbox.reports.retain(|report| env.is_alive(report.from));
         let mut round = match self.recovery.take() {
-            Some(recovery) => self.recover(env, &recovery, inbox, probe.as_ref()),
+            Some(recovery) => self.recover(env, &recovery, inbox),
             None => self.round(env),
         };
         if self.is_lost && !self.has_ended() {
@@ -223,6 +226,11 @@ impl Referee {
             return None;
         }
         let mut round = self.round(env);
+        // A node that lags notices an outage late, and the next owner can't know of one that it missed.
+        let unconfirmed = env.now() - env.last_up();
+        if unconfirmed > UNCONFIRMED_AFTER {
+            round.unconfirmed = unconfirmed;
+        }
         self.drop_silent_nodes(&round, &Inbox::default(), None);
         self.settle_absences(&mut round, true);
         self.record_departures(&mut round);
@@ -295,9 +303,10 @@ impl Referee {
         for report in of_players.filter(|_| self.recovery.is_some()) {
             probe.ask(report.from, None, env.now(), RECOVERY_PATIENCE);
         }
-        let (id, token, players) = (self.id, probe.token, self.history.seating.player_ids());
-        let send =
-            |to| self.effects.push(Effect::Send(to, ToPresence::Probe { id, token, players }));
+        let (id, players) = (self.id, self.history.seating.player_ids());
+        let send = |to, token| {
+            self.effects.push(Effect::Send(to, ToPresence::Probe { id, token, players }))
+        };
         probe.poll(env, inbox, send)
     }
 
@@ -305,7 +314,7 @@ impl Referee {
         let now = env.now() - self.record.zero;
         let outcome =
             RoundOutcome { now, began_at: self.history.head(), ..RoundOutcome::default() };
-        Round { env, now, events: Vec::new(), outcome }
+        Round { env, now, unconfirmed: Millis::ZERO, events: Vec::new(), outcome }
     }
 
     fn apply(&mut self, round: &mut Round, event: Event) {
@@ -329,7 +338,7 @@ impl Referee {
     }
 
     fn commit(&mut self, round: Round) -> Box<Commit> {
-        let Round { env, now, events, outcome } = round;
+        let Round { env, now, events, outcome, .. } = round;
         self.record.downtime = env.downtime();
         let entry = self.history.extend(EntryId(env.random()), now, events, &self.record);
         Box::new(Commit { after: outcome.began_at, entry, outcome })

@@ -19,7 +19,8 @@ impl Referee {
         inbox: &mut Inbox,
         heard_until: Option<Millis>,
     ) {
-        if heard_until.is_some() {
+        // A command that came in time must not wait behind one that seems to be too late.
+        if self.history.state.next_deadline().is_some_and(|deadline| deadline.at <= round.now) {
             inbox.acts.make_contiguous().sort_by_key(|act| self.happened(act));
         }
         let passed = |referee: &Self| {

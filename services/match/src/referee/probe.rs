@@ -21,7 +21,8 @@ const REPEAT_AFTER: Millis = Millis(250);
 
 /// Instants are on the node's clock.
 pub struct Probe {
-    pub token: u64,
+    /// Each question has a token of its own, so that a late answer to an earlier one is not taken for it.
+    last_token: u64,
     /// If the probe is about a deadline: the instant before which everything must have been heard.
     pub hears_until: Option<Millis>,
     /// The directory has been asked for more nodes, and has not answered.
@@ -31,24 +32,35 @@ pub struct Probe {
 
 struct Question {
     node: NodeId,
+    token: u64,
     asked: Millis,
+    /// If there is one, any report that was sent at or after it will do for an answer.
+    since: Option<Millis>,
     patience: Millis,
     last_sent: Option<Millis>,
     is_answered: bool,
 }
 
 impl Probe {
-    pub fn new(token: u64) -> Self {
-        Self { token, hears_until: None, awaits_directory: false, questions: Vec::new() }
+    pub fn new(random: u64) -> Self {
+        Self {
+            last_token: random,
+            hears_until: None,
+            awaits_directory: false,
+            questions: Vec::new(),
+        }
     }
 
     /// Asks a node, unless it has been asked at or after `since`.
     pub fn ask(&mut self, node: NodeId, since: Option<Millis>, now: Millis, patience: Millis) {
         self.questions.retain(|question| question.node != node || Some(question.asked) >= since);
         if self.questions.iter().all(|question| question.node != node) {
+            self.last_token = self.last_token.wrapping_add(1);
             self.questions.push(Question {
                 node,
+                token: self.last_token,
                 asked: now,
+                since,
                 patience,
                 last_sent: None,
                 is_answered: false,
@@ -70,7 +82,7 @@ impl Probe {
         &mut self,
         env: &dyn Environment,
         inbox: &mut Inbox,
-        mut send: impl FnMut(NodeId),
+        mut send: impl FnMut(NodeId, u64),
     ) -> Option<Millis> {
         let now = env.now();
         if let Some(listed) = inbox.listed.take() {
@@ -79,11 +91,10 @@ impl Probe {
         }
         let mut wait = self.awaits_directory.then_some(REPEAT_AFTER);
         for question in &mut self.questions {
-            let Question { node, asked, patience, last_sent, .. } = *question;
-            question.is_answered = inbox.reports.iter().any(|report| {
-                report.from == node
-                    && report.body.probe == Some(self.token)
-                    && report.arrived >= asked
+            let Question { node, token, asked, since, patience, last_sent, .. } = *question;
+            question.is_answered |= inbox.reports.iter().any(|report| {
+                let is_recent = since.is_some_and(|since| report.sent >= since);
+                report.from == node && (report.body.probe == Some(token) || is_recent)
             });
             let left = patience - (now - asked - env.downtime_since(asked));
             if question.is_answered || left <= Millis::ZERO || !env.is_alive(node) {
@@ -93,7 +104,7 @@ impl Probe {
             if last_sent
                 .is_none_or(|sent| now - sent >= REPEAT_AFTER && env.has_received(node, sent))
             {
-                send(node);
+                send(node, token);
                 question.last_sent = Some(now);
             }
             wait = Some(wait.unwrap_or(REPEAT_AFTER).min(left));
@@ -102,7 +113,8 @@ impl Probe {
             // What a silent node said earlier may no longer be true.
             inbox.reports.retain(|report| self.silent_since(report.from).is_none());
             // An answer was sent after its question, however slow the link seems to be.
-            let answers = inbox.reports.iter_mut().filter(|it| it.body.probe == Some(self.token));
+            let was_asked = |node| self.questions.iter().any(|question| question.node == node);
+            let answers = inbox.reports.iter_mut().filter(|report| was_asked(report.from));
             answers.for_each(|answer| {
                 answer.sent = answer.sent.max(self.hears_until.unwrap_or(answer.sent))
             });

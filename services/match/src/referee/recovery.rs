@@ -1,14 +1,18 @@
 //! An actor's first round. It creates the match, or works out where the last owner left it.
 
 use picas_cluster::NodeId;
-use picas_cluster::message::Attendance;
+use picas_cluster::log::History;
+use picas_cluster::message::{Attendance, Seen};
 use picas_cluster::store::Head;
 use picas_cluster::timekeeping::{ClockMark, Holder, SeatRecord, Timekeeping};
 use picas_rules::{BySeat, Cause, Event, Millis, Seat};
 
 use super::inbox::Inbox;
-use super::probe::Probe;
 use super::{Environment, Referee, Round};
+
+/// The presence nodes' estimates of a match's time can be seconds out after a stall, so the date is
+/// believed unless it is further than this from them.
+const DATE_ERROR: Millis = Millis(10_000);
 
 /// What was read from the store with a live match's log, or remembered from before.
 #[derive(Default)]
@@ -27,7 +31,6 @@ impl Referee {
         env: &'a dyn Environment,
         recovery: &Recovery,
         inbox: &Inbox,
-        probe: Option<&Probe>,
     ) -> Round<'a> {
         let is_new = self.history.head().is_none();
         let before = self.history.timekeeping.clone();
@@ -40,7 +43,7 @@ impl Referee {
         let mut round = self.round(env);
         if is_new {
             for seat in Seat::BOTH {
-                self.begin_absence(seat, now, cause_of_drop(env, &recovery.listed[seat], probe));
+                self.begin_absence(seat, now, cause_of_drop(inbox, &recovery.listed[seat]));
             }
             return round;
         }
@@ -72,16 +75,8 @@ impl Referee {
                 // The first release's log says that the player was here, and no node speaks for them.
                 self.begin_absence(seat, self.ownerless.start, Some(Cause::Reconnect));
             }
-            let was_held = self.is_held(seat);
             for (holder, answered) in silent {
                 self.drop_holder(&round, inbox, seat, holder, answered);
-            }
-            if was_held && !self.is_held(seat) {
-                // The last owner may have been down for part of the wait, so that part draws on no allowance.
-                // `settle` is about to add it to `waited`, which this offsets.
-                let since = self.seats[seat].settled;
-                self.record.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
-                self.begin_absence(seat, since, Some(Cause::Reconnect));
             }
         }
         round
@@ -98,7 +93,11 @@ impl Referee {
             has_seen_them && !state.is_away(seat)
         });
         let holders = holders.map(|report| Holder::new(report.from, Millis::ZERO));
-        SeatRecord { holders: holders.collect(), waited: state.credited_to_reconnect(seat) }
+        SeatRecord {
+            holders: holders.collect(),
+            waited: state.credited_to_reconnect(seat),
+            lost: None,
+        }
     }
 
     /// From when the last owner last ran the match until now, in match time.
@@ -112,11 +111,10 @@ impl Referee {
         mark: Option<(&Timekeeping, &ClockMark)>,
     ) -> std::ops::Range<Millis> {
         let history = &self.history;
+        let is_known = |seen: &Seen| history.contains(seen.head);
         let witnesses = || {
             let reports = inbox.reports.iter();
-            reports.filter_map(|it| {
-                Some((it, it.body.seen.filter(|seen| history.contains(seen.head))?))
-            })
+            reports.filter_map(|report| Some((report, report.body.seen.filter(is_known)?)))
         };
         let start = match (mark, &history.timekeeping) {
             _ if history.was_handed_over => None,
@@ -128,21 +126,35 @@ impl Referee {
         };
         let start = start.unwrap_or(history.at).max(history.at);
 
-        // Presence nodes have counted on. The date only says how long their word was on its way.
-        let least = witnesses().map(|(report, seen)| seen.now + (env.now() - report.arrived)).max();
-        let most = witnesses().map(|(report, seen)| seen.now + (env.now() - report.sent)).max();
+        let estimate = witnesses().map(|(report, seen)| seen.now + (env.now() - report.sent)).max();
+        let is_plausible =
+            |date: &Millis| estimate.is_none_or(|near| (*date - near).0.abs() <= DATE_ERROR.0);
         let by_date = history.timekeeping.as_ref().map(|before| env.time_of_day() - before.epoch);
-        let end = [by_date, most].into_iter().flatten().min().max(least);
-        start..end.unwrap_or(start).max(start)
+        let by_clocks = Seat::BOTH.map(|seat| self.time_by_clock(env, inbox, seat));
+        let ends = by_clocks.into_iter().chain([by_date.filter(is_plausible).or(estimate)]);
+        start..ends.flatten().fold(start, Millis::max)
+    }
+
+    /// The least that the match's time can be, by the clock of a connected player. With an earlier
+    /// time, they would gain the difference.
+    fn time_by_clock(&self, env: &dyn Environment, inbox: &Inbox, seat: Seat) -> Option<Millis> {
+        let History { state, at, timekeeping, .. } = &self.history;
+        let runs_out = *at + state.clock_left(seat, *at);
+        let times = timekeeping.as_ref()?.seats[seat].holders.iter().map(|holder| {
+            let report = inbox.reports.iter().find(|report| report.from == holder.node)?;
+            let reading = report.body.reading(seat, state.spell(seat), holder.admitted)?;
+            Some(runs_out - reading.left + (env.now() - report.arrived))
+        });
+        times.flatten().min().filter(|_| state.awaits(seat))
     }
 }
 
 /// Why a player has no socket as their match begins. It is our doing if all the nodes that the
 /// directory lists for them are gone, or are going.
-fn cause_of_drop(env: &dyn Environment, listed: &[NodeId], probe: Option<&Probe>) -> Option<Cause> {
-    let cause_at = |node: &NodeId| match probe.and_then(|probe| probe.silent_since(*node)) {
-        Some(_) => Some(Cause::Reconnect),
-        None => (!env.is_serving(*node)).then_some(Cause::Drain),
+fn cause_of_drop(inbox: &Inbox, listed: &[NodeId]) -> Option<Cause> {
+    let cause_at = |node: &NodeId| match inbox.report_from(*node) {
+        Some(report) => report.is_draining.then_some(Cause::Drain),
+        None => Some(Cause::Reconnect),
     };
     listed.iter().map(cause_at).collect::<Option<Vec<_>>>()?.pop()
 }

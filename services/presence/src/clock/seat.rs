@@ -76,7 +76,7 @@ impl SeatClock {
     }
 
     /// The match has answered a report. If that was the latest, it knows of any departure.
-    pub fn acknowledge(&mut self, is_latest: bool, admitted: Option<Millis>) {
+    pub fn acknowledge(&mut self, is_latest: bool, admitted: Option<Millis>, now: Millis) {
         match self.status {
             Status::Left(_) if is_latest => *self = Self::default(),
             Status::Absent => {}
@@ -84,6 +84,10 @@ impl SeatClock {
                 // The match had let them go, so their time goes on from its clock, not from ours.
                 if admitted.is_some() && admitted != self.admitted {
                     self.running = None;
+                }
+                // It has acted on a departure after they came back, so they are waiting for it again.
+                if admitted.is_none() && self.admitted.is_some() {
+                    self.waiting_since.get_or_insert(now);
                 }
                 (self.is_answered, self.admitted) = (true, admitted);
                 self.is_known = is_latest || admitted.is_some();

@@ -49,14 +49,14 @@ fn check(steps: &[Step]) {
             Connects => seat.connect(now),
             Leaves(cause) => seat.leave(cause, now),
             View(admitted, left) => {
-                seat.acknowledge(true, Some(Millis(admitted)));
+                seat.acknowledge(true, Some(Millis(admitted)), now);
                 if seat.is_connected() {
                     seat.show(true, now);
                 }
                 seat.relay(Some(Reading { spell: 1, left: Millis(left) }), now);
             }
             StaleView => {
-                seat.acknowledge(false, None);
+                seat.acknowledge(false, None, now);
                 seat.show(false, now);
                 seat.relay(None, now);
             }
@@ -183,6 +183,18 @@ fn nor_does_an_event_that_came_for_another_viewer() {
         Event(1, CLOCK),
         RunsUntil(900),
         Reports(Attendance::Waiting(Millis(900))),
+    ]);
+}
+
+#[test]
+fn the_wait_begins_again_if_the_match_then_acts_on_their_earlier_departure() {
+    check(&[
+        Connects,
+        View(0, CLOCK),
+        RunsUntil(200),
+        StaleView,
+        RunsUntil(1_500),
+        Reports(Attendance::Here { reading: None, blind: Millis(1_300) }),
     ]);
 }
 

@@ -236,8 +236,8 @@ impl Hub {
     }
 
     pub(super) fn report_nobody(&self, to: NodeId, id: MatchId, probe: Option<u64>) {
-        self.node
-            .send(to, &ToMatch { id, mail: Mail::Report(Report { probe, ..Report::default() }) });
+        let report = Report { probe, is_draining: self.node.is_draining(), ..Report::default() };
+        self.node.send(to, &ToMatch { id, mail: Mail::Report(report) });
     }
 
     /// Sends again what is unanswered, and tells those who have waited too long.

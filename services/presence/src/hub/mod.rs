@@ -100,7 +100,10 @@ impl Hub {
         match signal {
             Signal::Message { from, age, message } => self.read(from, age.into(), message),
             Signal::Gap { peer, since } => {
-                self.resync(since.unwrap_or(now), |follow, _| follow.owner == Some(peer));
+                // The node that last spoke for a match may know better than we do who owns it.
+                self.resync(since.unwrap_or(now), |follow, _| {
+                    follow.owner == Some(peer) || follow.told.is_some_and(|told| told.by == peer)
+                });
                 if since.is_some() {
                     self.confirm_to_owners(now);
                     self.recheck_visitors(false);

@@ -100,7 +100,7 @@ impl Hub {
         for seat in Seat::BOTH {
             let theirs = || follow.viewers.iter().filter(|viewer| viewer.player == players[seat]);
             let clock = &mut follow.seats[seat];
-            clock.acknowledge(is_latest, synced.admitted[seat]);
+            clock.acknowledge(is_latest, synced.admitted[seat], now);
             if theirs().any(|viewer| viewer.has_view) {
                 // A slow answer is stale, so the match must hear from when the player's clock has run.
                 has_more_to_say |= clock.show(timing.running[seat], now) && timing.running[seat];

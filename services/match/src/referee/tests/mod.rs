@@ -278,11 +278,12 @@ fn rule_3_not_if_they_have_another_socket() {
 fn rule_3_not_if_they_then_close_that_one() {
     check(&[
         BothReady,
+        At(100),
         Connects(B, 3),
         Dies(2),
         At(1_000),
         Leaves(B, 3),
-        At(1_550 + GRACE),
+        At(1_650 + GRACE),
         Loses(B, Forfeit),
     ]);
 }
@@ -291,6 +292,7 @@ fn rule_3_not_if_they_then_close_that_one() {
 fn rule_3_nor_is_their_wait_charged_if_they_then_come_back() {
     check(&[
         BothReady,
+        At(100),
         Connects(A, 3),
         Dies(1),
         At(700),
@@ -347,6 +349,24 @@ fn rule_3_the_wait_ends_if_the_silent_node_turns_out_to_have_been_left() {
         At(1_000 + GRACE),
         Live,
         At(1_050 + GRACE),
+        Loses(A, Forfeit),
+    ]);
+}
+
+#[test]
+fn rule_3_also_if_the_match_has_changed_owners_by_then() {
+    check(&[
+        BothReady,
+        Connects(B, 1),
+        Leaves(B, 2),
+        FallsSilent(1),
+        Leaves(A, 1),
+        Connects(B, 3),
+        At(1_000),
+        OwnerDies,
+        NewOwner(0),
+        Answers(1),
+        At(1_300 + GRACE),
         Loses(A, Forfeit),
     ]);
 }

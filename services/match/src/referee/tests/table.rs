@@ -25,6 +25,9 @@ pub const GRACE: i64 = 30_000;
 /// How long after a node's death its peers know of it.
 const NOTICED_AFTER: i64 = 1_500;
 
+/// Why we closed it, if we did; the reading then; and when.
+type ClosedSocket = (Option<Cause>, Option<Reading>, i64);
+
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     /// Time passes until this instant.
@@ -70,7 +73,7 @@ pub enum Step {
 struct Presence {
     has: BySeat<bool>,
     /// A departure that the match has not heard of: its cause, the reading then, and when it was.
-    left: BySeat<Option<(Option<Cause>, Option<Reading>, i64)>>,
+    left: BySeat<Option<ClosedSocket>>,
     /// The turn and its end, on the table's clock.
     running: BySeat<Option<(u64, i64)>>,
     admitted: BySeat<Option<Millis>>,
@@ -140,10 +143,6 @@ impl Environment for World {
     fn is_alive(&self, node: NodeId) -> bool {
         let node = &self.nodes[number_of(node) as usize];
         !node.is_dead || node.silent_since.is_some_and(|since| self.now < since + NOTICED_AFTER)
-    }
-
-    fn is_serving(&self, node: NodeId) -> bool {
-        self.is_alive(node)
     }
 
     fn last_answered(&self, node: NodeId, _: MatchId) -> Option<Millis> {
@@ -353,7 +352,7 @@ impl Table {
                 Mail::Act(act) => act.held = Millis(now) - act.held,
                 Mail::Report(report) => {
                     let blind = Millis::ZERO;
-                    report.admitted = node.admitted;
+                    report.admitted = Some(node.admitted);
                     report.seen = node.seen.map(|(head, zero)| Seen {
                         head,
                         now: Millis(now - zero),
