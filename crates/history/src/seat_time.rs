@@ -50,7 +50,7 @@ impl SeatTime {
         let left_open = sickness_of_sockets_left_open(&connection, faults);
         Self {
             may_charge_connected,
-            may_charge_away: may_charge_away(&connection, faults),
+            may_charge_away: may_charge_away(&connection, faults, &left_open, conditions),
             must_charge_connected: &must_charge_connected - &left_open,
             must_charge_away: &must_charge_away(&connection, faults, &left_open, conditions)
                 - &node_effects,
@@ -69,7 +69,12 @@ fn sickness_of_sockets_left_open(connection: &Connection, faults: &Faults) -> Sp
     })
 }
 
-fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
+fn may_charge_away(
+    connection: &Connection,
+    faults: &Faults,
+    left_open: &Spans,
+    conditions: &Conditions,
+) -> Spans {
     let outages = faults.owed(|fault| fault == Fault::Outage);
     let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
     for absence in &connection.absences {
@@ -82,9 +87,9 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
         // A turn that is queued on a socket which they don't read is charged all the same.
         let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
         // If the new socket's node fails, the one that they left open goes on counting.
-        let left_open = span.start..span.start + RECOVERY;
-        if absence.is_overlap && sick.overlaps(left_open.clone()) {
-            away = &away | &left_open.into();
+        let overlap = span.start..span.start + RECOVERY;
+        if absence.is_overlap && sick.overlaps(overlap.clone()) {
+            away = &away | &overlap.into();
         }
         if is_surely_a_drop(absence, connection, faults) {
             // The match may also have waited for them while they had a socket to a silent node.
@@ -105,6 +110,10 @@ fn may_charge_away(connection: &Connection, faults: &Faults) -> Spans {
             let wait = left.clamp(0, longest);
             allowance -= away.total().min(wait);
             away = away.skip(wait);
+        } else {
+            // The match need not have waited for them, but if it did, that drew on the allowance.
+            let during_match = away.within(connection.began..ALWAYS.end).total();
+            allowance -= during_match.min(longest_wait(absence, faults, left_open, conditions));
         }
         charged = &charged | &away;
     }
@@ -131,6 +140,28 @@ fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults)
         && (lost >= began || !has_moved_on && (lasts(Fault::Stopped(node)) || was_drained))
 }
 
+/// The longest that the match may rightly wait for the player in this absence.
+fn longest_wait(
+    absence: &Absence,
+    faults: &Faults,
+    left_open: &Spans,
+    conditions: &Conditions,
+) -> Ms {
+    let Absence { span, node, is_by_choice, .. } = absence;
+    // Until the match has heard why a socket ended, a fault can make it look like ours.
+    let unheard = span.start..absence.announced.unwrap_or(span.end) + 1;
+    let is_in_doubt = |spans: &Spans| spans.overlaps(unheard.clone());
+    let is_troubled = absence.has_failed_try || is_in_doubt(&(&faults.sickness(*node) | left_open));
+    let is_drained = is_in_doubt(&faults.effects(|fault| fault == Fault::Draining(*node)));
+    let is_clear = conditions.lists_every_fault && !is_in_doubt(&faults.effects(is_of_match));
+    match () {
+        () if is_troubled => ALLOWANCE,
+        () if is_drained && is_clear => DRAIN_ALLOWANCE,
+        () if is_drained || !is_by_choice => ALLOWANCE,
+        () => 0,
+    }
+}
+
 fn must_charge_away(
     connection: &Connection,
     faults: &Faults,
@@ -140,21 +171,8 @@ fn must_charge_away(
     let excused = faults.effects(is_of_match);
     let (mut charged, mut allowance, mut wait_left) = (Spans::default(), ALLOWANCE, 0);
     for absence in &connection.absences {
-        let Absence { span, node, is_by_choice, .. } = absence;
-        // Until the match has heard why a socket ended, a fault can make it look like ours.
-        let unheard = span.start..absence.announced.unwrap_or(span.end) + 1;
-        let is_in_doubt = |spans: &Spans| spans.overlaps(unheard.clone());
-        let is_troubled =
-            absence.has_failed_try || is_in_doubt(&(&faults.sickness(*node) | left_open));
-        let is_drained = is_in_doubt(&faults.effects(|fault| fault == Fault::Draining(*node)));
-        let longest = match () {
-            () if is_troubled => ALLOWANCE,
-            () if is_drained && conditions.lists_every_fault && !is_in_doubt(&excused) => {
-                DRAIN_ALLOWANCE
-            }
-            () if is_drained || !is_by_choice => ALLOWANCE,
-            () => 0,
-        };
+        let Absence { span, is_by_choice, .. } = absence;
+        let longest = longest_wait(absence, faults, left_open, conditions);
         let away = &Spans::from(span.start.max(connection.began)..span.end) - &excused;
         let wait =
             longest.max(if absence.may_continue_last { wait_left } else { 0 }).min(allowance);

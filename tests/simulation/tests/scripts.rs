@@ -766,3 +766,21 @@ fn a_node_that_lost_a_question_but_has_spoken_since_keeps_its_players() {
         });
     }
 }
+
+#[test]
+fn an_owner_that_wakes_from_a_short_stall_does_not_take_old_heartbeats_for_new() {
+    for phase in (0..200).step_by(25) {
+        check(ms(60_000), async |duel| {
+            sleep(ms(phase)).await;
+            duel.mover.leave(FOR_EVER);
+            sleep(GRACE - ms(750)).await;
+            duel.inject(Fault::Pause, &duel.owner(), ms(500));
+            sleep(ms(200)).await;
+            duel.world.inject(Fault::KillRole, &duel.spare_node, ms(3000)).await;
+            let ended = |view: &View| view.result.is_some();
+            let view = duel.rival.until(|state| state.view.clone().filter(ended)).await;
+            let mover = &view.seats[usize::from(1 - view.you.unwrap())];
+            assert!(mover.credited_ms.values().sum::<u64>() > 2500, "{view:?}");
+        });
+    }
+}

@@ -19,6 +19,7 @@ pub(super) struct Availability {
     presence: Confirmation,
     /// When a read last showed that a presence node's heartbeat had moved.
     presence_seen: Instant,
+    last_read: Instant,
     /// An outage has ended, and the service has not been told.
     pub has_recovered: bool,
 }
@@ -33,6 +34,7 @@ impl Availability {
             bus: Confirmation::at(now),
             presence: Confirmation::missing(now),
             presence_seen: now,
+            last_read: now,
             has_recovered: false,
         }
     }
@@ -55,9 +57,12 @@ impl Availability {
             self.presence.arrived = self.presence.arrived.min(self.presence_seen);
             self.outages.retract(self.presence_seen);
         }
+        let previous_read = std::mem::replace(&mut self.last_read, now);
         if streak > 0 {
+            // A heartbeat may have moved just after the previous read, however long ago that was.
+            let as_of = (now - beat_took).min(previous_read + BEAT);
             self.presence_seen = now;
-            self.presence = Confirmation { as_of: now - beat_took, arrived: now + 2 * beat_took };
+            self.presence = Confirmation { as_of, arrived: now + 2 * beat_took };
         }
         self.update(now);
     }

@@ -104,6 +104,17 @@ fn a_dropped_player_is_waited_for_for_one_minute() {
 }
 
 #[test]
+fn leaving_a_silent_node_may_draw_on_the_allowance_and_leaving_a_healthy_one_may_not() {
+    for (silent_node, expected) in [(0, &[][..]), (3, &[UnearnedTimeout])] {
+        let mut duel = Duel::playing();
+        duel.fault(Stopped(silent_node), 900, 10_000).at(1_000).disconnect(0, Left);
+        duel.at(4_000).connect(0, 2);
+        duel.fault(Stopped(2), 5_000, 100_000).at(5_000).disconnect(0, Lost);
+        duel.at(5_000 + 57_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
+    }
+}
+
+#[test]
 fn a_drained_player_is_waited_for_for_two_seconds() {
     for (waited, expected) in
         [(0, &[UnearnedTimeout][..]), (2_000, &[]), (10_000, &[MissedDeadline])]
