@@ -71,9 +71,10 @@ pub struct Report {
     pub admitted: Option<BySeat<Option<Millis>>>,
     pub spectators: bool,
     pub wants_views: bool,
-    /// The node is sending its players elsewhere. After an outage its heartbeat may not say so yet.
+    /// Why the node is sending its players elsewhere, if it is. After an outage its heartbeat may not
+    /// say so yet.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub is_draining: bool,
+    pub closing: Option<Cause>,
 }
 
 impl Report {

@@ -76,6 +76,10 @@ impl Environment for NodeEnvironment<'_> {
         self.node.is_alive(node)
     }
 
+    fn has_left(&self, node: NodeId) -> bool {
+        self.node.has_left(node)
+    }
+
     fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis> {
         self.node.last_answered(node, id).map(|instant| self.clock.read(instant))
     }

@@ -4,7 +4,7 @@ use picas_cluster::message::{Act, Mail, NOTICEABLE, Reading, Report, RequestId, 
 use picas_cluster::store::Head;
 use picas_cluster::{Node, NodeId};
 use picas_protocol::{MatchId, PlayerId};
-use picas_rules::{Action, BySeat, Millis, Phase, Seat, Timing};
+use picas_rules::{Action, BySeat, Cause, Millis, Phase, Seat, Timing};
 use tokio::time::Instant;
 
 use crate::clock::SeatClock;
@@ -173,7 +173,7 @@ impl Follow {
                 admitted: Some(BySeat::from_fn(|seat| self.seats[seat].admitted)),
                 spectators: self.viewers.iter().any(|viewer| self.seat_of(viewer.player).is_none()),
                 wants_views: self.viewers.iter().any(|viewer| !viewer.has_view),
-                is_draining: node.is_draining(),
+                closing: closing_cause(node),
             };
             node.send(to, &ToMatch { id: self.id, mail: Mail::Report(report) });
         }
@@ -190,4 +190,9 @@ impl Follow {
         };
         node.send(to, &ToMatch { id: self.id, mail: Mail::Act(act) });
     }
+}
+
+/// Why this node is sending its players elsewhere, if it is.
+pub fn closing_cause(node: &Node) -> Option<Cause> {
+    node.is_draining().then(|| if node.is_degraded() { Cause::Reconnect } else { Cause::Drain })
 }

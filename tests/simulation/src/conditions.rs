@@ -17,6 +17,9 @@ const EXACT_TO_WITHIN: Duration = Duration::from_millis(25);
 
 const SAMPLE_EVERY: Duration = Duration::from_millis(100);
 
+/// For how long a node may still be slow to answer after its fault has ended.
+const RECOVERY: Duration = Duration::from_secs(3);
+
 /// Later than any run ends.
 pub const FOR_EVER: Duration = Duration::from_secs(3600);
 
@@ -88,7 +91,12 @@ pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
     let known = world.faults.borrow();
     let mut faults = known.of_all.clone();
     // A node that joins is no fault, but it may wait for a sick presence node as it takes the match over.
-    let slow = log.handovers.iter().filter(|span| span.end - span.start > SAMPLE_EVERY);
+    let slow = log.handovers.iter().filter(|span| {
+        let mut sicknesses = known.of_processes.iter().filter(|it| it.0.role == Role::Presence);
+        span.end - span.start > SAMPLE_EVERY
+            && sicknesses
+                .any(|(.., fault)| fault.start < span.end && span.start < fault.end + RECOVERY)
+    });
     faults.extend(slow.map(|span| FaultWindow { fault: Fault::Delay, span: span.clone() }));
     for (process, harm, span) in &known.of_processes {
         let mut add = |fault, span| faults.push(FaultWindow { fault, span });

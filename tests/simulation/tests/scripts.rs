@@ -784,3 +784,21 @@ fn an_owner_that_wakes_from_a_short_stall_does_not_take_old_heartbeats_for_new()
         });
     }
 }
+
+#[test]
+fn a_match_that_begins_after_its_players_node_has_shut_down_waits_two_seconds() {
+    check(ms(60_000), async |duel| {
+        duel.resign().await;
+        let terms = duel.mover.state().view.unwrap().terms;
+        for lobby in duel.world.alive(Role::Lobby) {
+            duel.inject(Fault::Pause, &lobby, ms(500));
+        }
+        let practice = duel.mover.call(Command::Practice { terms, level: Level::Easy });
+        timeout(ms(50), practice).await.unwrap_err();
+        duel.mover.pause_after_loss(ms(5000));
+        duel.inject(Fault::Restart, &duel.mover_node, FOR_EVER);
+        let view = duel.mover.until(|state| state.live().cloned()).await;
+        let credits = &view.seats[usize::from(view.you.unwrap())].credited_ms;
+        assert_eq!(credits.iter().collect::<Vec<_>>(), [(&"drain".to_owned(), &2000)]);
+    });
+}

@@ -237,6 +237,11 @@ impl Node {
         self.0.state.borrow().roster.is_alive(node)
     }
 
+    /// Whether it has shut down in good order. A node that went before this one joined is unknown.
+    pub fn has_left(&self, node: NodeId) -> bool {
+        self.0.state.borrow().roster.has_left(node)
+    }
+
     /// Whether it is alive and takes work.
     pub fn is_serving(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.serving(node.role()).any(|serving| serving == node)

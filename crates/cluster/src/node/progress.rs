@@ -2,7 +2,8 @@
 //!
 //! One value would do for a link, but a match that waits for some other node would then hold it back
 //! for all. So each match that is far behind is put in a Bloom filter of 64 bits. Another
-//! match that the filter seems to hold counts as behind too, which can only favour its players.
+//! match that the filter seems to hold counts as behind too. If the node then dies, that match waits
+//! for its players from too early, which adds to their clocks and draws on their allowance.
 
 use picas_protocol::MatchId;
 use serde::{Deserialize, Serialize};

@@ -96,6 +96,10 @@ impl Roster {
         self.members.get(&id).is_some_and(|member| member.alive)
     }
 
+    pub fn has_left(&self, id: NodeId) -> bool {
+        self.members.get(&id).is_some_and(|member| member.status == Status::Left)
+    }
+
     /// Whether its row can go from the record: everyone has had the time to see it dead.
     pub fn is_buried(&self, id: NodeId, now: Instant) -> bool {
         self.members.get(&id).is_some_and(|it| !it.alive && now - it.changed > DEAD_AFTER)

@@ -33,12 +33,13 @@ impl Referee {
         for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
             let is_new = |node| self.holder(seat, node).is_none();
             let claims = inbox.reports.iter().filter_map(|report| {
-                Some((report.from, report.span_before(waited(report.body.seats[seat])?)))
+                let attendance = report.body.seats[seat];
+                Some((report.from, report.span_before(waited(attendance)?), is_old(attendance)))
             });
             // A command that is sent again comes before the report that says how long it has waited.
             let player = self.history.seating.players[seat].id;
             let acts = inbox.acts.iter().filter(|act| act.body.player == player);
-            let acts = acts.map(|act| (act.from, act.span_before(act.body.held)));
+            let acts = acts.map(|act| (act.from, act.span_before(act.body.held), false));
             // A node that has died since may have sent its claim before the player's last known step.
             let arrivals = inbox.reports.iter().filter_map(|report| {
                 let waited = waited(report.body.seats[seat]).filter(|&ms| ms > Millis::ZERO)?;
@@ -47,8 +48,11 @@ impl Referee {
             let departure = self.seats[seat].departure.iter();
             let departures = departure.map(|last| self.record.zero + last.ended.end);
             let last_step = arrivals.chain(departures).max();
-            for (from, came) in claims.clone().filter(|(node, _)| is_new(*node)).chain(acts) {
-                let theirs = self.holders(seat).chain(claims.clone().map(|(node, _)| node));
+            for (from, came, is_old) in claims.clone().filter(|claim| is_new(claim.0)).chain(acts) {
+                // An old socket is dated by its latest report. If that put other claims in doubt, two
+                // such nodes would each make the other's answer too old, without end.
+                let claimants = claims.clone().map(|(node, ..)| node).filter(|_| !is_old);
+                let theirs = self.holders(seat).chain(claimants);
                 doubts.extend(theirs.filter(|&node| node != from).map(|node| (node, came.end)));
                 let since = last_step.map_or(came.start, |step| step.max(came.start));
                 doubts.extend(is_new(from).then_some((from, since)));
@@ -202,10 +206,7 @@ impl Referee {
     fn admit(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
         let Some(waited) = waited(report.body.seats[seat]) else { return };
         let returned = report.sent - self.record.zero - waited;
-        // A socket that has been showing the match all along is older than any that is new.
-        let is_old =
-            matches!(report.body.seats[seat], Attendance::Here { blind: Millis::ZERO, .. });
-        let opened = if is_old { Millis::ZERO } else { returned };
+        let opened = if is_old(report.body.seats[seat]) { Millis::ZERO } else { returned };
         let mut holders = self.record.seats[seat].holders.iter_mut();
         if let Some(holder) = holders.find(|holder| holder.node == report.from) {
             holder.opened = Some(holder.recency().max(opened));
@@ -219,6 +220,11 @@ impl Referee {
 
 fn is_connected(attendance: Attendance) -> bool {
     waited(attendance).is_some()
+}
+
+/// Whether their socket has been showing the match all along, and so is older than any that is new.
+fn is_old(attendance: Attendance) -> bool {
+    matches!(attendance, Attendance::Here { blind: Millis::ZERO, .. })
 }
 
 /// For how long a connected player has had nothing to see.

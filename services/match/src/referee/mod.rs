@@ -55,6 +55,8 @@ pub trait Environment {
     /// The part of that in which the node itself did not run.
     fn stalled_since(&self, since: Millis) -> Millis;
     fn is_alive(&self, node: NodeId) -> bool;
+    /// Whether it has shut down in good order.
+    fn has_left(&self, node: NodeId) -> bool;
     /// The last instant at which a presence node had nothing left to tell this match.
     fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis>;
     /// Whether it has read, or lost, all that was sent to it before `instant`.

@@ -43,7 +43,7 @@ impl Referee {
         let mut round = self.round(env);
         if is_new {
             for seat in Seat::BOTH {
-                self.begin_absence(seat, now, cause_of_drop(inbox, &recovery.listed[seat]));
+                self.begin_absence(seat, now, cause_of_drop(env, inbox, &recovery.listed[seat]));
             }
             return round;
         }
@@ -151,9 +151,10 @@ impl Referee {
 
 /// Why a player has no socket as their match begins. It is our doing if all the nodes that the
 /// directory lists for them are gone, or are going.
-fn cause_of_drop(inbox: &Inbox, listed: &[NodeId]) -> Option<Cause> {
+fn cause_of_drop(env: &dyn Environment, inbox: &Inbox, listed: &[NodeId]) -> Option<Cause> {
     let cause_at = |node: &NodeId| match inbox.report_from(*node) {
-        Some(report) => report.is_draining.then_some(Cause::Drain),
+        Some(report) => report.closing,
+        None if env.has_left(*node) => Some(Cause::Drain),
         None => Some(Cause::Reconnect),
     };
     listed.iter().map(cause_at).collect::<Option<Vec<_>>>()?.pop()

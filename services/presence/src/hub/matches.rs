@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::limits::too_many_waiting;
 use super::socket::{Caller, Socket, SocketId};
 use super::{GIVE_UP_AFTER, Hub, RESEND_AFTER};
-use crate::follow::{Follow, Pending, Viewer};
+use crate::follow::{Follow, Pending, Viewer, closing_cause};
 
 impl Hub {
     /// Whether the socket follows a live match in which its player has a seat.
@@ -236,7 +236,7 @@ impl Hub {
     }
 
     pub(super) fn report_nobody(&self, to: NodeId, id: MatchId, probe: Option<u64>) {
-        let report = Report { probe, is_draining: self.node.is_draining(), ..Report::default() };
+        let report = Report { probe, closing: closing_cause(&self.node), ..Report::default() };
         self.node.send(to, &ToMatch { id, mail: Mail::Report(report) });
     }
 

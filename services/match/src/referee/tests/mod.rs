@@ -589,6 +589,21 @@ fn leaving_after_the_clock_has_run_out_does_not_start_those_seconds_again() {
 }
 
 #[test]
+fn a_takeover_asks_each_node_of_a_player_with_two_sockets_once() {
+    check(&[
+        BothReady,
+        Connects(A, 3),
+        AnswersAfter(1, 100),
+        AnswersAfter(3, 50),
+        OwnerDies,
+        NewOwner(0),
+        Resigns(B),
+        At(100),
+        Loses(B, Resigned),
+    ]);
+}
+
+#[test]
 fn a_resignation_asks_nobody() {
     check(&[BothReady, FallsSilent(2), FallsSilent(3), Resigns(A), Loses(A, Resigned), Asked(&[])]);
 }

@@ -1,6 +1,7 @@
 //! A match written as a list of steps, played against a referee with imitated presence nodes.
 //!
-//! `A` sits in seat 0 at node 1, and `B` in seat 1 at node 2. Node 3 has no socket. Messages take no time.
+//! `A` sits in seat 0 at node 1, and `B` in seat 1 at node 2. Node 3 has no socket. Messages take no time,
+//! unless a step says otherwise.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -46,6 +47,8 @@ pub enum Step {
     FallsSilent(u64),
     Answers(u64),
     Drains(u64),
+    /// From now on its messages leave this long after their cause.
+    AnswersAfter(u64, i64),
     /// It has not run for this long, and so has not counted that time.
     HasStalled(u64, i64),
 
@@ -83,6 +86,9 @@ struct Presence {
     /// The last entry that it was told of, and the table's clock at match time zero.
     seen: Option<(picas_cluster::store::Head, i64)>,
     unsent: Vec<Mail>,
+    delay: i64,
+    /// When the unsent messages leave.
+    sends_at: Option<i64>,
 }
 
 #[derive(Default)]
@@ -143,6 +149,10 @@ impl Environment for World {
     fn is_alive(&self, node: NodeId) -> bool {
         let node = &self.nodes[number_of(node) as usize];
         !node.is_dead || node.silent_since.is_some_and(|since| self.now < since + NOTICED_AFTER)
+    }
+
+    fn has_left(&self, _: NodeId) -> bool {
+        false
     }
 
     fn last_answered(&self, node: NodeId, _: MatchId) -> Option<Millis> {
@@ -234,6 +244,7 @@ impl Table {
             Step::Drains(node) => {
                 Seat::BOTH.into_iter().for_each(|seat| self.close(seat, node, Some(Cause::Drain)))
             }
+            Step::AnswersAfter(node, ms) => self.node(node).delay = ms,
             Step::HasStalled(node, ms) => {
                 self.node(node).running.0.iter_mut().flatten().for_each(|(_, end)| *end += ms)
             }
@@ -345,6 +356,11 @@ impl Table {
 
     fn deliver(&mut self, number: u64) {
         let now = self.world.now;
+        let node = self.node(number);
+        if node.unsent.is_empty() || now < *node.sends_at.get_or_insert(now + node.delay) {
+            return;
+        }
+        node.sends_at = None;
         for mut mail in std::mem::take(&mut self.node(number).unsent) {
             let readings = BySeat::from_fn(|seat| self.reading(seat, number));
             let node = self.node(number);
