@@ -46,10 +46,13 @@ pub fn check(
             Connection::new(records, view.seats[usize::from(seat)].player.id, seat, turns.began);
         SeatTime::new(connection, &faults, conditions)
     });
-    // A player who comes back may have to wait while the match asks the rival's sick node.
+    // While the match asks the rival's sick node, it records neither a departure nor a return.
     for seat in 0..2 {
-        let waits: Spans =
-            seats[seat].connection.absences.iter().map(|it| it.returned..it.span.end).collect();
+        let waits = seats[seat].connection.absences.iter().flat_map(|absence| {
+            let Range { start, end } = absence.span;
+            [start..absence.announced.unwrap_or(start), absence.returned..end]
+        });
+        let waits: Spans = waits.collect();
         let held_up = &waits & &seats[1 - seat].node_effects;
         seats[seat].must_charge_away = &seats[seat].must_charge_away - &held_up;
     }

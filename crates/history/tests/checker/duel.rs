@@ -105,8 +105,16 @@ impl Duel {
 
     /// The player's socket ends, and the rival is told at once.
     pub fn disconnect(&mut self, seat: usize, how: SocketEvent) -> &mut Self {
+        self.close(seat, how).announce_away(seat)
+    }
+
+    pub fn close(&mut self, seat: usize, how: SocketEvent) -> &mut Self {
         self.history.socket(player(seat), self.instant(self.now), how);
         self.is_connected[seat] = false;
+        self
+    }
+
+    pub fn announce_away(&mut self, seat: usize) -> &mut Self {
         self.view["seats"][seat]["grace_left_ms"] = GRACE.into();
         self.announce(json!({"type": "away", "seat": seat, "grace_left_ms": GRACE}))
     }

@@ -179,7 +179,9 @@ impl Referee {
         let newest_other = others.map(Holder::recency).max();
         let is_deciding = if has_gone {
             let departure = Departure::reported(holder, closed, owed, dropped, round.now);
-            self.depart(seat, departure) || newest_other.is_some_and(|at| at < holder.recency())
+            // Sockets that a new match takes in together have no known order.
+            let was_newest = newest_other.is_some_and(|at| at + NOTICEABLE < holder.recency());
+            self.depart(seat, departure) || was_newest
         } else {
             newest_other.is_none_or(|at| at <= holder.recency()) || averts_timeout
         };
@@ -195,11 +197,15 @@ impl Referee {
         if !self.is_held(seat) {
             self.seats[seat].settled = round.now;
         } else if is_credited || reading.is_some() {
-            // A node that has lost the player can't vouch for the others, which may be dead.
-            let holders = self.record.seats[seat].holders.iter_mut().filter(|_| !has_gone);
-            let holders = holders.map(|holder| &mut holder.synced);
-            let departed = self.seats[seat].departure.iter_mut().map(|it| &mut it.since);
-            holders.chain(departed).for_each(|synced| *synced = read_at.max(*synced));
+            for Holder { synced, .. } in &mut self.record.seats[seat].holders {
+                // A node that has lost the player can't vouch for the others, which may be dead. But
+                // what it gave back must not be given again on their word.
+                let until = if has_gone { read_at.min(*synced + owed) } else { read_at };
+                *synced = until.max(*synced);
+            }
+            if let Some(Departure { since, .. }) = &mut self.seats[seat].departure {
+                *since = read_at.max(*since);
+            }
         }
     }
 

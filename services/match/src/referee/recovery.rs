@@ -126,9 +126,13 @@ impl Referee {
         };
         let start = start.unwrap_or(history.at).max(history.at);
 
+        // After a silence a link can seem far slower than it is, so the estimate may be too high.
+        let least = witnesses().map(|(report, seen)| seen.now + (env.now() - report.arrived)).max();
         let estimate = witnesses().map(|(report, seen)| seen.now + (env.now() - report.sent)).max();
-        let is_plausible =
-            |date: &Millis| estimate.is_none_or(|near| (*date - near).0.abs() <= DATE_ERROR.0);
+        let is_plausible = |date: &Millis| {
+            let bounds = least.zip(estimate);
+            bounds.is_none_or(|(low, high)| (low - DATE_ERROR..=high + DATE_ERROR).contains(date))
+        };
         let by_date = history.timekeeping.as_ref().map(|before| env.time_of_day() - before.epoch);
         let by_clocks = Seat::BOTH.map(|seat| self.time_by_clock(env, inbox, seat));
         let ends = by_clocks.into_iter().chain([by_date.filter(is_plausible).or(estimate)]);

@@ -116,6 +116,37 @@ fn rule_1_a_node_that_they_have_left_gives_nothing_back_if_they_had_another() {
 }
 
 #[test]
+fn rule_1_nor_if_the_two_were_taken_in_at_about_the_same_time() {
+    check(&[
+        At(50),
+        Connects(A, 3),
+        At(300),
+        OutageBegins,
+        Leaves(A, 3),
+        At(1_300),
+        OutageEnds,
+        Shows(A, CLOCK - 1_300),
+    ]);
+}
+
+#[test]
+fn rule_1_time_that_one_of_their_nodes_gave_back_is_not_given_again_by_another() {
+    check(&[
+        BothReady,
+        At(5_000),
+        Connects(A, 0),
+        OutageBegins,
+        Leaves(A, 1),
+        Leaves(A, 0),
+        At(6_000),
+        Connects(A, 1),
+        At(9_000),
+        OutageEnds,
+        Shows(A, CLOCK - 5_000),
+    ]);
+}
+
+#[test]
 fn rule_1_nor_does_an_older_node_that_was_late_with_their_turn() {
     check(&[
         BothReady,
@@ -175,6 +206,20 @@ fn rule_2_and_while_the_match_has_no_owner() {
             Credits(&[(A, 2_000, Takeover)]),
         ]);
     }
+}
+
+#[test]
+fn rule_2_a_link_that_only_seems_slow_does_not_make_a_takeover_seem_long() {
+    check(&[
+        BothReady,
+        Leaves(A, 1),
+        At(20_000),
+        OwnerHandsOver,
+        SeemsSlow(2, 15_000),
+        At(21_000),
+        NewOwner(0),
+        Credits(&[(A, 1_000, Takeover)]),
+    ]);
 }
 
 #[test]

@@ -49,6 +49,8 @@ pub enum Step {
     Drains(u64),
     /// From now on its messages leave this long after their cause.
     AnswersAfter(u64, i64),
+    /// From now on the owner takes its messages for this much older than they are.
+    SeemsSlow(u64, i64),
     /// It has not run for this long, and so has not counted that time.
     HasStalled(u64, i64),
 
@@ -87,6 +89,7 @@ struct Presence {
     seen: Option<(picas_cluster::store::Head, i64)>,
     unsent: Vec<Mail>,
     delay: i64,
+    seeming_delay: i64,
     /// When the unsent messages leave.
     sends_at: Option<i64>,
 }
@@ -245,6 +248,7 @@ impl Table {
                 Seat::BOTH.into_iter().for_each(|seat| self.close(seat, node, Some(Cause::Drain)))
             }
             Step::AnswersAfter(node, ms) => self.node(node).delay = ms,
+            Step::SeemsSlow(node, ms) => self.node(node).seeming_delay = ms,
             Step::HasStalled(node, ms) => {
                 self.node(node).running.0.iter_mut().flatten().for_each(|(_, end)| *end += ms)
             }
@@ -388,7 +392,8 @@ impl Table {
                 }
                 _ => unreachable!("presence nodes send nothing else"),
             }
-            self.inbox.put(node_id(number), Millis(now), Millis(now), mail).unwrap();
+            let sent = Millis(now - self.node(number).seeming_delay);
+            self.inbox.put(node_id(number), sent, Millis(now), mail).unwrap();
         }
     }
 
