@@ -11,10 +11,12 @@ function isProgram(path) {
   }
 }
 
+/** The headless shell comes first: it has the same engine, and the tests take half as long in it. */
+const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"];
+
 function findChromium() {
-  const onPath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)));
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const onPath = BROWSERS.flatMap((name) => folders.map((folder) => join(folder, name)));
   const found = (process.env.CHROMIUM ? [process.env.CHROMIUM] : onPath).find(isProgram);
   if (found) return found;
   throw new Error("No browser: put `chromium` on PATH, or set CHROMIUM to its full path.");
