@@ -21,6 +21,8 @@ pub struct Connection {
     pub last_away: Option<(u64, Ms)>,
     /// The latest `seq` that anyone was told of, and whether the match then took them for away.
     known: (u64, bool),
+    /// Whether they left by choice, and nobody has since been told that they are back.
+    is_away_by_choice: bool,
     /// When they were last welcomed.
     welcomed: Option<Ms>,
 }
@@ -40,6 +42,9 @@ pub struct Absence {
     /// Whether they were never shown the match on the socket that ended. The match may then not
     /// have heard of their return, and take this for the same absence as the last.
     pub may_continue_last: bool,
+    /// Whether the match, as far as anyone was told, had yet to hear that they were back from an
+    /// absence by choice. If their node dies with that news, they are still away by choice.
+    pub is_return_unheard: bool,
     /// Whether they kept the old socket open, unread, while they opened the next.
     pub is_overlap: bool,
     /// When anyone was first told that they were away.
@@ -83,6 +88,7 @@ impl Connection {
                 (_, Some(Message::Match { .. })) => this.show(at),
                 _ => {}
             }
+            this.is_away_by_choice &= this.known.1 || this.open_absence().is_some();
         }
         this
     }
@@ -126,6 +132,8 @@ impl Connection {
         let is_in_match = opened >= self.began || self.welcomed < Some(opened);
         let was_away = self.known.1;
         let may_continue_last = self.open_absence().is_some();
+        let is_return_unheard = was_away && self.is_away_by_choice;
+        self.is_away_by_choice |= is_by_choice;
         let has_failed_try = match self.open_absence() {
             Some(absence) if !is_by_choice && (is_in_match || absence.is_by_choice) => {
                 return absence.has_failed_try = true;
@@ -147,6 +155,7 @@ impl Connection {
             welcomed: None,
             has_failed_try,
             may_continue_last,
+            is_return_unheard,
             is_overlap,
             announced,
         });

@@ -136,6 +136,7 @@ fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults)
     let has_moved_on =
         connection.sockets.iter().any(|(_, next)| (lost..began).contains(&next.start));
     !absence.is_by_choice
+        && !absence.is_return_unheard
         && !may_have_another
         && (lost >= began || !has_moved_on && (lasts(Fault::Stopped(node)) || was_drained))
 }

@@ -184,14 +184,20 @@ impl Link {
         self.last_asked = (!header.idle).then_some(now);
         let (uptime, ms) = (now - self.origin, Duration::from_millis);
         let last = self.received.replace((header.sent, now));
-        if let Some((sent, arrived)) = last.filter(|_| header.echo.is_some()) {
-            // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
-            let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
-            self.age =
-                (self.age + interval).saturating_sub(expected.saturating_add(interval / 2000));
-        } else {
-            self.age = own_lag;
-        }
+        // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
+        let drift = |interval: Duration| interval / 2000;
+        self.age = match (last, header.echo) {
+            (_, None) => own_lag,
+            (Some((sent, arrived)), Some(_)) => {
+                let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
+                (self.age + interval).saturating_sub(expected.saturating_add(drift(interval)))
+            }
+            // With no earlier batch to compare it with, the whole round trip counts as its delay.
+            (None, Some(echo)) => {
+                let held = ms(header.held).saturating_add(drift(ms(header.held)));
+                uptime.saturating_sub(ms(echo)).saturating_sub(held).max(own_lag)
+            }
+        };
         if let Some(echo) = header.echo {
             // It can't have been sent before the batch that it echoes.
             self.acknowledged = self.origin + ms(echo).min(uptime);
@@ -207,5 +213,42 @@ impl Link {
             progress.until = progress.until.min(now - self.age.min(uptime));
         }
         arrival
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Role;
+
+    /// Sends an empty batch at `sent` that arrives at `arrived`, and returns its age in milliseconds.
+    fn pass(from: &mut Link, to: &mut Link, sent: u64, arrived: u64) -> u64 {
+        let at = |ms| to.origin + Duration::from_millis(ms);
+        let (sent, arrived) = (at(sent), at(arrived));
+        let batch = from.seal(NodeId::new(Role::Match, 1), false, sent);
+        to.receive(&Header::parse(&batch).unwrap(), Duration::ZERO, arrived);
+        millis(to.age)
+    }
+
+    fn links() -> [Link; 2] {
+        let now = Instant::now();
+        [Link::new(1, now, now), Link::new(1, now, now)]
+    }
+
+    #[test]
+    fn a_peers_first_batch_is_dated_by_its_echo() {
+        let [mut ours, mut theirs] = links();
+        pass(&mut ours, &mut theirs, 0, 0);
+        assert_eq!(pass(&mut theirs, &mut ours, 10_000, 10_700), 695);
+        assert_eq!(pass(&mut theirs, &mut ours, 10_800, 10_800), 0);
+    }
+
+    #[test]
+    fn a_first_estimate_that_is_too_high_is_corrected_by_the_next_echo() {
+        let [mut ours, mut theirs] = links();
+        pass(&mut ours, &mut theirs, 0, 900);
+        assert_eq!(pass(&mut theirs, &mut ours, 900, 900), 900);
+        pass(&mut ours, &mut theirs, 1000, 1000);
+        assert_eq!(pass(&mut theirs, &mut ours, 1100, 1100), 0);
     }
 }

@@ -124,6 +124,20 @@ fn leaving_a_silent_node_may_draw_on_the_allowance_and_leaving_a_healthy_one_may
 }
 
 #[test]
+fn a_return_earns_a_wait_only_once_the_match_has_heard_of_it() {
+    for (is_heard, expected) in [(false, &[][..]), (true, &[UnearnedTimeout])] {
+        let mut duel = Duel::playing();
+        duel.at(1_000).disconnect(0, Left).at(2_000).connect(0, 2);
+        if is_heard {
+            duel.view["seats"][0]["grace_left_ms"] = serde_json::Value::Null;
+            duel.announce(serde_json::json!({"type": "back", "seat": 0}));
+        }
+        duel.fault(Stopped(2), 2_000, 100_000).disconnect(0, Lost);
+        duel.at(2_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
+    }
+}
+
+#[test]
 fn a_drained_player_is_waited_for_for_two_seconds() {
     for (waited, expected) in
         [(0, &[UnearnedTimeout][..]), (2_000, &[]), (10_000, &[MissedDeadline])]
