@@ -42,9 +42,9 @@ pub struct Absence {
     /// Whether they were never shown the match on the socket that ended. The match may then not
     /// have heard of their return, and take this for the same absence as the last.
     pub may_continue_last: bool,
-    /// Whether the match, as far as anyone was told, had yet to hear that they were back from an
-    /// absence by choice. If their node dies with that news, they are still away by choice.
-    pub is_return_unheard: bool,
+    /// When they came back from an absence by choice, if nobody had been told of that return. If their
+    /// node dies with the news, they have been away by choice all along.
+    pub unheard_return: Option<Ms>,
     /// Whether they kept the old socket open, unread, while they opened the next.
     pub is_overlap: bool,
     /// When anyone was first told that they were away.
@@ -132,7 +132,7 @@ impl Connection {
         let is_in_match = opened >= self.began || self.welcomed < Some(opened);
         let was_away = self.known.1;
         let may_continue_last = self.open_absence().is_some();
-        let is_return_unheard = was_away && self.is_away_by_choice;
+        let unheard_return = (was_away && self.is_away_by_choice).then_some(opened);
         self.is_away_by_choice |= is_by_choice;
         let has_failed_try = match self.open_absence() {
             Some(absence) if !is_by_choice && (is_in_match || absence.is_by_choice) => {
@@ -155,7 +155,7 @@ impl Connection {
             welcomed: None,
             has_failed_try,
             may_continue_last,
-            is_return_unheard,
+            unheard_return,
             is_overlap,
             announced,
         });

@@ -115,7 +115,9 @@ fn may_charge_away(
             let during_match = away.within(connection.began..ALWAYS.end).total();
             allowance -= during_match.min(longest_wait(absence, faults, left_open, conditions));
         }
-        charged = &charged | &away;
+        let unheard = absence.unheard_return.filter(|_| !absence.is_by_choice);
+        let unheard = Spans::from(unheard.unwrap_or(span.start)..span.start);
+        charged = &(&charged | &away) | &(&unheard - &outages);
     }
     charged
 }
@@ -136,7 +138,7 @@ fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults)
     let has_moved_on =
         connection.sockets.iter().any(|(_, next)| (lost..began).contains(&next.start));
     !absence.is_by_choice
-        && !absence.is_return_unheard
+        && absence.unheard_return.is_none()
         && !may_have_another
         && (lost >= began || !has_moved_on && (lasts(Fault::Stopped(node)) || was_drained))
 }

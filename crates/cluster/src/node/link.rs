@@ -137,7 +137,10 @@ impl Link {
     pub fn needs_beat(&self, now: Instant) -> bool {
         // A peer whose batches are held up still needs ours, or it would take itself for unsubscribed.
         let is_asked = self.last_asked.is_some_and(|at| now - at < CUT_OFF_AFTER);
-        (is_asked || self.is_asking || self.wants_answers()) && now - self.last_sent >= BEAT / 2
+        // A peer can date our batches only against an earlier one, so its first gets one in return.
+        let is_unanswered = self.received.is_some() && self.next_out.1 == 0;
+        (is_asked || is_unanswered || self.is_asking || self.wants_answers())
+            && now - self.last_sent >= BEAT / 2
     }
 
     /// After a message we go on until later batches are acknowledged, so that its loss is noticed.
@@ -184,20 +187,14 @@ impl Link {
         self.last_asked = (!header.idle).then_some(now);
         let (uptime, ms) = (now - self.origin, Duration::from_millis);
         let last = self.received.replace((header.sent, now));
-        // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
-        let drift = |interval: Duration| interval / 2000;
-        self.age = match (last, header.echo) {
-            (_, None) => own_lag,
-            (Some((sent, arrived)), Some(_)) => {
-                let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
-                (self.age + interval).saturating_sub(expected.saturating_add(drift(interval)))
-            }
-            // With no earlier batch to compare it with, the whole round trip counts as its delay.
-            (None, Some(echo)) => {
-                let held = ms(header.held).saturating_add(drift(ms(header.held)));
-                uptime.saturating_sub(ms(echo)).saturating_sub(held).max(own_lag)
-            }
-        };
+        if let Some((sent, arrived)) = last.filter(|_| header.echo.is_some()) {
+            // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
+            let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
+            self.age =
+                (self.age + interval).saturating_sub(expected.saturating_add(interval / 2000));
+        } else {
+            self.age = own_lag;
+        }
         if let Some(echo) = header.echo {
             // It can't have been sent before the batch that it echoes.
             self.acknowledged = self.origin + ms(echo).min(uptime);
@@ -221,34 +218,25 @@ mod tests {
     use super::*;
     use crate::Role;
 
-    /// Sends an empty batch at `sent` that arrives at `arrived`, and returns its age in milliseconds.
+    fn at(link: &Link, ms: u64) -> Instant {
+        link.origin + Duration::from_millis(ms)
+    }
+
+    /// Sends an empty batch, and returns the age in milliseconds that the receiver gives it.
     fn pass(from: &mut Link, to: &mut Link, sent: u64, arrived: u64) -> u64 {
-        let at = |ms| to.origin + Duration::from_millis(ms);
-        let (sent, arrived) = (at(sent), at(arrived));
-        let batch = from.seal(NodeId::new(Role::Match, 1), false, sent);
-        to.receive(&Header::parse(&batch).unwrap(), Duration::ZERO, arrived);
+        let batch = from.seal(NodeId::new(Role::Match, 1), false, at(to, sent));
+        to.receive(&Header::parse(&batch).unwrap(), Duration::ZERO, at(to, arrived));
         millis(to.age)
     }
 
-    fn links() -> [Link; 2] {
+    #[test]
+    fn a_first_batch_is_answered_once_so_that_the_delay_of_a_later_one_is_known() {
         let now = Instant::now();
-        [Link::new(1, now, now), Link::new(1, now, now)]
-    }
-
-    #[test]
-    fn a_peers_first_batch_is_dated_by_its_echo() {
-        let [mut ours, mut theirs] = links();
+        let (mut ours, mut theirs) = (Link::new(1, now, now), Link::new(1, now, now));
         pass(&mut ours, &mut theirs, 0, 0);
-        assert_eq!(pass(&mut theirs, &mut ours, 10_000, 10_700), 695);
-        assert_eq!(pass(&mut theirs, &mut ours, 10_800, 10_800), 0);
-    }
-
-    #[test]
-    fn a_first_estimate_that_is_too_high_is_corrected_by_the_next_echo() {
-        let [mut ours, mut theirs] = links();
-        pass(&mut ours, &mut theirs, 0, 900);
-        assert_eq!(pass(&mut theirs, &mut ours, 900, 900), 900);
-        pass(&mut ours, &mut theirs, 1000, 1000);
-        assert_eq!(pass(&mut theirs, &mut ours, 1100, 1100), 0);
+        assert!(theirs.needs_beat(at(&theirs, 200)));
+        pass(&mut theirs, &mut ours, 200, 200);
+        assert!(!theirs.needs_beat(at(&theirs, 1000)) && !ours.needs_beat(at(&ours, 1000)));
+        assert_eq!(pass(&mut theirs, &mut ours, 10_000, 10_700), 694);
     }
 }

@@ -132,8 +132,8 @@ fn a_return_earns_a_wait_only_once_the_match_has_heard_of_it() {
             duel.view["seats"][0]["grace_left_ms"] = serde_json::Value::Null;
             duel.announce(serde_json::json!({"type": "back", "seat": 0}));
         }
-        duel.fault(Stopped(2), 2_000, 100_000).disconnect(0, Lost);
-        duel.at(2_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
+        duel.fault(Stopped(2), 3_000, 100_000).at(3_000).close(0, Lost);
+        duel.at(1_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
     }
 }
 
