@@ -119,6 +119,11 @@ impl Duel {
         self.announce(json!({"type": "away", "seat": seat, "grace_left_ms": GRACE}))
     }
 
+    pub fn announce_back(&mut self, seat: usize) -> &mut Self {
+        self.view["seats"][seat]["grace_left_ms"] = Value::Null;
+        self.announce(json!({"type": "back", "seat": seat}))
+    }
+
     pub fn connect(&mut self, seat: usize, node: usize) -> &mut Self {
         self.history.socket(player(seat), self.instant(self.now), SocketEvent::Opened(node));
         self.is_connected[seat] = true;

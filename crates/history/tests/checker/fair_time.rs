@@ -117,7 +117,7 @@ fn leaving_a_silent_node_may_draw_on_the_allowance_and_leaving_a_healthy_one_may
     for (silent_node, expected) in [(0, &[][..]), (3, &[UnearnedTimeout])] {
         let mut duel = Duel::playing();
         duel.fault(Stopped(silent_node), 900, 10_000).at(1_000).disconnect(0, Left);
-        duel.at(4_000).connect(0, 2);
+        duel.at(4_000).connect(0, 2).announce_back(0);
         duel.fault(Stopped(2), 5_000, 100_000).at(5_000).disconnect(0, Lost);
         duel.at(5_000 + 57_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
     }
@@ -129,8 +129,7 @@ fn a_return_earns_a_wait_only_once_the_match_has_heard_of_it() {
         let mut duel = Duel::playing();
         duel.at(1_000).disconnect(0, Left).at(2_000).connect(0, 2);
         if is_heard {
-            duel.view["seats"][0]["grace_left_ms"] = serde_json::Value::Null;
-            duel.announce(serde_json::json!({"type": "back", "seat": 0}));
+            duel.announce_back(0);
         }
         duel.fault(Stopped(2), 3_000, 100_000).at(3_000).close(0, Lost);
         duel.at(1_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
