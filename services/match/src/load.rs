@@ -28,6 +28,11 @@ pub async fn load(service: Rc<Service>, id: MatchId, remembered: Option<Seating>
         // A turn is for one attempt, so that a Redis primary that is down holds up no other's matches.
         let turn = service.loads.acquire().await;
         let outcome = attempt(&service.node, id, &remembered).await;
+        let is_taken_over =
+            matches!(&outcome, Ok(Some(Loaded::Live { history, .. })) if history.head().is_some());
+        if is_taken_over && service.loads.available_permits() == 0 {
+            service.node.excuse_lag();
+        }
         drop(turn);
         match outcome {
             Ok(Some(loaded)) => return loaded,

@@ -92,7 +92,7 @@ fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
     let rush = rush(3000, Duration::ZERO);
     println!("{rush:?}");
     assert_eq!(rush.unmoved, 0, "{rush:?}");
-    assert!(rush.work < 50 * 3000, "{rush:?}");
+    assert!(rush.work < 25 * 3000, "{rush:?}");
 }
 
 #[test]

@@ -16,6 +16,9 @@ const MOST_PER_BATCH: Duration = Duration::from_secs(1);
 /// The lag at which a node gives up its work. It then takes twice as long to work that off.
 const DEGRADED_AT: Duration = Duration::from_secs(6);
 
+/// How long a node has to work off a backlog that it was given.
+const EXCUSED_FOR: Duration = Duration::from_secs(30);
+
 pub(super) struct Health {
     /// When the latest batch that has come back was sent, and when it came.
     pub sent: Instant,
@@ -23,11 +26,12 @@ pub(super) struct Health {
     /// Grows while batches are late, and shrinks while they are not.
     lag: Duration,
     is_sick: bool,
+    excused_until: Instant,
 }
 
 impl Health {
     pub fn new(now: Instant) -> Self {
-        Self { sent: now, arrived: now, lag: Duration::ZERO, is_sick: false }
+        Self { sent: now, arrived: now, lag: Duration::ZERO, is_sick: false, excused_until: now }
     }
 
     /// Takes in a batch that has come back. Returns for how long it shows the node to have lagged.
@@ -39,8 +43,14 @@ impl Health {
             true => (self.lag + interval).min(DEGRADED_AT),
             false => self.lag.saturating_sub(interval / 2),
         };
-        self.is_sick = self.lag == DEGRADED_AT || self.is_sick && !self.lag.is_zero();
+        let is_proven = self.lag == DEGRADED_AT && now >= self.excused_until;
+        self.is_sick = is_proven || self.is_sick && !self.lag.is_zero();
         if is_late { interval } else { Duration::ZERO }
+    }
+
+    /// Keeps lag from making it sick for a while. It still counts as lagging, and so is given no more.
+    pub fn excuse(&mut self, now: Instant) {
+        self.excused_until = now + EXCUSED_FOR;
     }
 
     /// How long the latest batch took, or how overdue the next is, whichever is more.
@@ -90,6 +100,19 @@ mod tests {
         ];
         for (name, stretches, is_degraded) in cases {
             assert_eq!(after(stretches).is_degraded(1, 2), is_degraded, "{name}");
+        }
+    }
+
+    #[test]
+    fn lag_after_a_large_takeover_is_excused_for_half_a_minute() {
+        let began = Instant::now();
+        let mut health = Health::new(began);
+        health.excuse(began);
+        for second in 1..=35 {
+            let now = began + Duration::from_secs(second);
+            health.note(now - Duration::from_millis(800), now);
+            assert_eq!(health.is_degraded(1, 2), second >= 30, "after {second} s");
+            assert_eq!(health.is_lagging(), second > 2, "after {second} s");
         }
     }
 

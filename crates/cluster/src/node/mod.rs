@@ -223,6 +223,12 @@ impl Node {
         self.0.state.borrow().is_degraded
     }
 
+    /// Tells the node that it is working off a backlog of other nodes' work. Such lag must not make it
+    /// degraded, since handing everything on would overload the next node twice as much.
+    pub fn excuse_lag(&self) {
+        self.0.state.borrow_mut().health.excuse(Instant::now());
+    }
+
     /// Whether Redis has long given no answer at all. One that is merely slow does not count.
     pub fn is_cut_off(&self) -> bool {
         self.0.state.borrow().last_beat.elapsed() > CUT_OFF_AFTER
