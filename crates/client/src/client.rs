@@ -5,7 +5,7 @@ use picas_protocol::{Command, Done, Message};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 
-use crate::link::{Link, Order};
+use crate::link::{Instruction, Link};
 use crate::{Error, State};
 
 /// Callers beyond this many wait their turn.
@@ -58,7 +58,7 @@ pub enum Update {
 /// that for the next, up to 12 s, until one is welcomed.
 #[derive(Clone, Debug)]
 pub struct Client {
-    orders: mpsc::Sender<Order>,
+    orders: mpsc::Sender<Instruction>,
     state: watch::Receiver<State>,
 }
 
@@ -75,14 +75,14 @@ impl Client {
     /// `rate_limited`. It has no time-out: drop the future to stop the resending.
     pub async fn call(&self, command: Command) -> Result<Done, Error> {
         let (reply, answer) = oneshot::channel();
-        let order = Order::Call(Box::new(command), reply);
+        let order = Instruction::Call(Box::new(command), reply);
         self.orders.send(order).await.map_err(|_| self.stopped())?;
         Ok(answer.await.map_err(|_| self.stopped())??)
     }
 
     /// Drops the socket with no close frame, as a bad network would, and reconnects after `pause`.
     pub async fn drop_socket(&self, pause: Duration) -> Result<(), Error> {
-        self.orders.send(Order::DropSocket(pause)).await.map_err(|_| self.stopped())
+        self.orders.send(Instruction::DropSocket(pause)).await.map_err(|_| self.stopped())
     }
 
     /// Looks at the state as it is now.

@@ -13,20 +13,20 @@ use crate::{Error, Settings, Socket, State, Update, backoff};
 /// Commands are numbered from 1, so the answer to this settles none.
 const PING: Request = Request { id: Some(0), command: Command::Ping };
 
-pub(crate) enum Order {
+pub(crate) enum Instruction {
     Call(Box<Command>, Reply),
     DropSocket(Duration),
 }
 
 /// Why a socket is left.
-enum Parting {
+enum Disconnect {
     Lost(Error),
     Dropped(Duration),
     /// Every handle is gone.
     Abandoned,
 }
 
-impl From<Error> for Parting {
+impl From<Error> for Disconnect {
     fn from(error: Error) -> Self {
         Self::Lost(error)
     }
@@ -35,7 +35,7 @@ impl From<Error> for Parting {
 pub(crate) struct Link {
     settings: Settings,
     state: watch::Sender<State>,
-    orders: mpsc::Receiver<Order>,
+    orders: mpsc::Receiver<Instruction>,
     outbox: Outbox,
     /// What callers watch, to be watched again on each new socket.
     watched: Vec<String>,
@@ -44,7 +44,7 @@ pub(crate) struct Link {
 impl Link {
     pub fn new(
         settings: Settings,
-        orders: mpsc::Receiver<Order>,
+        orders: mpsc::Receiver<Instruction>,
         state: watch::Sender<State>,
     ) -> Self {
         Self { settings, state, orders, outbox: Outbox::default(), watched: Vec::new() }
@@ -63,18 +63,18 @@ impl Link {
                 }
                 Err(Error::Silent) => {
                     timeouts += 1;
-                    Parting::Lost(Error::Silent)
+                    Disconnect::Lost(Error::Silent)
                 }
-                Err(error) => Parting::Lost(error),
+                Err(error) => Disconnect::Lost(error),
             };
             self.state.send_if_modified(|state| std::mem::take(&mut state.connected));
             let pause = match parting {
-                Parting::Abandoned | Parting::Lost(Error::Url) => return,
-                Parting::Dropped(pause) => pause,
-                Parting::Lost(Error::Refused(why)) if why.code == ErrorCode::Unauthorized => {
+                Disconnect::Abandoned | Disconnect::Lost(Error::Url) => return,
+                Disconnect::Dropped(pause) => pause,
+                Disconnect::Lost(Error::Refused(why)) if why.code == ErrorCode::Unauthorized => {
                     return self.state.send_modify(|state| state.refusal = Some(why));
                 }
-                Parting::Lost(error) => {
+                Disconnect::Lost(error) => {
                     let pause = match error {
                         // Only a first 1012 skips the pause, or a draining node would be hammered.
                         Error::Closed(Some(close::RECONNECT)) if failures == 0 => Duration::ZERO,
@@ -87,7 +87,7 @@ impl Link {
                 }
             };
             failures += 1;
-            if !self.rest(pause).await {
+            if !self.back_off(pause).await {
                 return;
             }
         }
@@ -113,14 +113,14 @@ impl Link {
     }
 
     /// Waits, and takes orders meanwhile. False if every handle is gone.
-    async fn rest(&mut self, pause: Duration) -> bool {
+    async fn back_off(&mut self, pause: Duration) -> bool {
         let mut rested = pin!(sleep(pause));
         loop {
             tokio::select! {
                 biased;
                 order = self.orders.recv() => match order {
-                    Some(Order::Call(command, reply)) => self.outbox.push(*command, Some(reply)),
-                    Some(Order::DropSocket(_)) => {}
+                    Some(Instruction::Call(command, reply)) => self.outbox.push(*command, Some(reply)),
+                    Some(Instruction::DropSocket(_)) => {}
                     None => return false,
                 },
                 () = &mut rested => return true,
@@ -128,15 +128,18 @@ impl Link {
         }
     }
 
-    async fn hold(&mut self, mut socket: Socket) -> Parting {
-        let Err(parting) = self.converse(&mut socket).await;
-        if matches!(parting, Parting::Abandoned | Parting::Lost(Error::Closed(Some(_)))) {
+    async fn hold(&mut self, mut socket: Socket) -> Disconnect {
+        let Err(parting) = self.run_socket(&mut socket).await;
+        if matches!(parting, Disconnect::Abandoned | Disconnect::Lost(Error::Closed(Some(_)))) {
             let _ = Box::pin(timeout(self.settings.patience, socket.close())).await;
         }
         parting
     }
 
-    async fn converse(&mut self, socket: &mut Socket) -> Result<std::convert::Infallible, Parting> {
+    async fn run_socket(
+        &mut self,
+        socket: &mut Socket,
+    ) -> Result<std::convert::Infallible, Disconnect> {
         let Settings { ping_after, patience, .. } = self.settings;
         let mut pinged: Option<Instant> = None;
         // Moved only when it fires or must fire sooner, so a busy socket costs no timer work.
@@ -152,9 +155,9 @@ impl Link {
                 // What has arrived is read before the socket is judged, in case we were the slow one.
                 biased;
                 message = socket.receive() => self.hear(message?, socket),
-                order = self.orders.recv() => match order.ok_or(Parting::Abandoned)? {
-                    Order::Call(command, reply) => self.outbox.push(*command, Some(reply)),
-                    Order::DropSocket(pause) => return Err(Parting::Dropped(pause)),
+                order = self.orders.recv() => match order.ok_or(Disconnect::Abandoned)? {
+                    Instruction::Call(command, reply) => self.outbox.push(*command, Some(reply)),
+                    Instruction::DropSocket(pause) => return Err(Disconnect::Dropped(pause)),
                 },
                 () = &mut alarm => {
                     let (now, heard) = (Instant::now(), socket.last_heard());

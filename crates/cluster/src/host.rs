@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use rand::rngs::StdRng;
 
-use crate::store::Backend;
+use picas_store::Backend;
 
 /// All that a node takes from its process: a backend, a way to run tasks, randomness and the date.
 ///

@@ -47,3 +47,8 @@ metrics! {
         "picas_unreadable_total", "Batches, messages, records and logs that could not be read.", &["what"]
     ) => ["batch", "message", "record", "log"];
 }
+
+/// `what` is a label of `picas_unreadable_total`.
+pub fn count_unreadable(what: &'static str) {
+    UNREADABLE.with_label_values(&[what]).inc();
+}

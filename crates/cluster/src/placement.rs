@@ -3,7 +3,7 @@
 //! Stored keys and mixed releases depend on these functions, so they can never change.
 
 use crate::NodeId;
-use crate::store::Shard;
+use picas_store::Shard;
 
 pub fn shard_of(id: &str, shards: u16) -> Shard {
     Shard((hash(id) % u64::from(shards.max(1))) as u16)

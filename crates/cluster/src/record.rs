@@ -1,16 +1,16 @@
-//! JSON values in cells, read so that they can be compared and written.
+//! JSON values in keys, read so that they can be compared and written.
 
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::store::{Cell, Slot, StoreError, Write};
 use crate::{Node, metrics};
+use picas_store::{Key, Slot, StoreError, Write};
 
-/// A cell as it was read.
+/// A key as it was read.
 pub struct Record {
-    pub cell: Cell,
+    pub key: Key,
     raw: Option<String>,
 }
 
@@ -18,14 +18,14 @@ impl Record {
     pub async fn read<const N: usize>(
         node: &Node,
         slot: Slot,
-        cells: [Cell; N],
+        keys: [Key; N],
     ) -> Result<[Self; N], StoreError> {
-        let mut values = node.store().get(slot, cells.to_vec()).await?.into_iter();
-        Ok(cells.map(|cell| Self { cell, raw: values.next().flatten() }))
+        let mut values = node.store().get(slot, keys.to_vec()).await?.into_iter();
+        Ok(keys.map(|key| Self { key, raw: values.next().flatten() }))
     }
 
-    pub fn new(cell: Cell, raw: Option<String>) -> Self {
-        Self { cell, raw }
+    pub fn new(key: Key, raw: Option<String>) -> Self {
+        Self { key, raw }
     }
 
     pub fn exists(&self) -> bool {
@@ -35,14 +35,14 @@ impl Record {
     /// A value that can't be read is an error, so that it is never overwritten.
     pub fn value<T: DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
         self.raw.as_deref().map(serde_json::from_str).transpose().map_err(|_| {
-            metrics::UNREADABLE.with_label_values(&["record"]).inc();
-            StoreError::Unavailable(format!("the record {:?} can't be read", self.cell))
+            metrics::count_unreadable("record");
+            StoreError::Unavailable(format!("the record {:?} can't be read", self.key))
         })
     }
 
-    /// Makes the write fail if the cell has changed since it was read.
+    /// Makes the write fail if the key has changed since it was read.
     pub fn guard(&self, write: &mut Write) {
-        write.guards.push((self.cell.clone(), self.raw.clone()));
+        write.guards.push((self.key.clone(), self.raw.clone()));
     }
 }
 
@@ -56,6 +56,6 @@ pub fn encode(value: &impl Serialize) -> String {
 }
 
 /// For the fields that are left out of JSON when they have nothing to say.
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

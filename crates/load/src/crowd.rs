@@ -22,7 +22,7 @@ pub async fn play(run: &Rc<Run>) {
         |number, of| run.began + scenario.ramp().mul_f64(f64::from(number) / f64::from(of));
     for (count, polls) in [(scenario.idle, false), (scenario.viewers, true)] {
         for number in 0..count {
-            tasks.spawn_local(loiter(run.clone(), number, arrival(number, count), polls));
+            tasks.spawn_local(stay_idle(run.clone(), number, arrival(number, count), polls));
         }
     }
     match scenario.rate {
@@ -81,7 +81,7 @@ async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
     }
 }
 
-async fn loiter(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
+async fn stay_idle(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
     sleep_until(due).await;
     let Some(player) = Player::arrive(&run, number, due, None).await else { return };
     let weather = async {

@@ -26,12 +26,12 @@ use self::scenario::Scenario;
 
 /// Why there is no report. Each is one line for a person.
 #[derive(Debug)]
-pub enum Stop {
+pub enum LoadError {
     Usage(String),
     Unreachable(String),
 }
 
-impl Stop {
+impl LoadError {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Usage(_) => 2,
@@ -40,7 +40,7 @@ impl Stop {
     }
 }
 
-impl std::fmt::Display for Stop {
+impl std::fmt::Display for LoadError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (Self::Usage(cause) | Self::Unreachable(cause)) = self;
         out.write_str(cause)
@@ -48,15 +48,15 @@ impl std::fmt::Display for Stop {
 }
 
 /// Does what the flags ask, and returns the exit code. Must be called inside a `LocalSet`.
-pub async fn run(flags: Flags) -> Result<u8, Stop> {
+pub async fn run(flags: Flags) -> Result<u8, LoadError> {
     let outputs = [&flags.json, &flags.html];
     // Now, and not after an hour's run.
     outputs.into_iter().flatten().try_for_each(|path| check_writable(path))?;
-    let scenario = flags.scenario().map_err(Stop::Usage)?;
+    let scenario = flags.scenario().map_err(LoadError::Usage)?;
     let report = if !flags.merge.is_empty() {
-        Report::merge(&flags.merge, &scenario.thresholds).map_err(Stop::Usage)?
+        Report::merge(&flags.merge, &scenario.thresholds).map_err(LoadError::Usage)?
     } else if let Some(most) = flags.search {
-        search::climb(scenario, most).await?
+        search::find_capacity(scenario, most).await?
     } else {
         run::run(&scenario).await?
     };
@@ -68,18 +68,18 @@ pub async fn run(flags: Flags) -> Result<u8, Stop> {
     Ok(report.verdict.exit_code())
 }
 
-fn check_writable(path: &Path) -> Result<(), Stop> {
+fn check_writable(path: &Path) -> Result<(), LoadError> {
     let was_there = path.exists();
     std::fs::File::options().append(true).create(true).open(path).map_err(unwritable(path))?;
     if was_there { Ok(()) } else { std::fs::remove_file(path).map_err(unwritable(path)) }
 }
 
-fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> Stop {
-    move |cause| Stop::Usage(format!("can't write {}: {cause}", path.display()))
+fn unwritable(path: &Path) -> impl Fn(std::io::Error) -> LoadError {
+    move |cause| LoadError::Usage(format!("can't write {}: {cause}", path.display()))
 }
 
 impl Scenario {
-    fn require_url(&self) -> Result<&str, Stop> {
-        self.url.as_deref().ok_or_else(|| Stop::Usage("name the target with --url URL".into()))
+    fn require_url(&self) -> Result<&str, LoadError> {
+        self.url.as_deref().ok_or_else(|| LoadError::Usage("name the target with --url URL".into()))
     }
 }

@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use crate::report::Report;
 use crate::scenario::Scenario;
 use crate::tally::{Second, Step, Tally, grow, total};
-use crate::{Stop, crowd};
+use crate::{LoadError, crowd};
 
 const LAG_SAMPLED_EVERY: Duration = Duration::from_millis(10);
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
@@ -54,7 +54,7 @@ pub struct Run {
     tally: RefCell<Tally>,
 }
 
-pub async fn run(scenario: &Scenario) -> Result<Report, Stop> {
+pub async fn run(scenario: &Scenario) -> Result<Report, LoadError> {
     let report =
         |tally| Report::new(tally, vec![serde_json::json!(scenario)], &scenario.thresholds);
     let invalid = |why: String| Ok(report(Tally { invalid: [why].into(), ..Tally::default() }));
@@ -69,7 +69,7 @@ pub async fn run(scenario: &Scenario) -> Result<Report, Stop> {
         Err(error) => match our_fault(&error) {
             Some(why) => return invalid(why.into()),
             None => {
-                return Err(Stop::Unreachable(format!(
+                return Err(LoadError::Unreachable(format!(
                     "can't play at the target: {}",
                     causes(&error)
                 )));
@@ -78,7 +78,7 @@ pub async fn run(scenario: &Scenario) -> Result<Report, Stop> {
     };
     if let Some(start) = scenario.start_at {
         let wait = start.duration_since(SystemTime::now());
-        sleep(wait.map_err(|_| Stop::Usage("--start-at has passed".into()))?).await;
+        sleep(wait.map_err(|_| LoadError::Usage("--start-at has passed".into()))?).await;
     }
 
     let began = Instant::now();
@@ -159,7 +159,7 @@ impl Run {
         due: Instant,
         work: impl Future<Output = T>,
     ) -> Option<T> {
-        let done = self.patiently(work).await;
+        let done = self.within_time_out(work).await;
         self.record(step, due);
         done
     }
@@ -174,7 +174,7 @@ impl Run {
         }
     }
 
-    pub async fn patiently<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    pub async fn within_time_out<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let began = Instant::now();
         let done = timeout(self.scenario.patience, work).await.ok();
         if began.elapsed() > SLOW_ANSWER {

@@ -3,15 +3,15 @@
 use crate::report::{Report, Search, Trial, Verdict};
 use crate::scenario::Scenario;
 use crate::tally::Step;
-use crate::{Stop, run};
+use crate::{LoadError, run};
 
 /// Without a bound, a server that is merely slow would pass every step.
 const DEFAULT_THRESHOLD: &str = "move.p99=100ms";
 
 /// The report is that of the highest run that passed, unless a later one broke a promise or was invalid.
-pub async fn climb(mut scenario: Scenario, most: u32) -> Result<Report, Stop> {
+pub async fn find_capacity(mut scenario: Scenario, most: u32) -> Result<Report, LoadError> {
     if scenario.thresholds.is_empty() {
-        scenario.thresholds.push(DEFAULT_THRESHOLD.parse().map_err(Stop::Usage)?);
+        scenario.thresholds.push(DEFAULT_THRESHOLD.parse().map_err(LoadError::Usage)?);
     }
     let step = scenario.matches;
     let mut search = Search { capacity: None, broke: Vec::new(), steps: Vec::new() };

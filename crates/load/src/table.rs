@@ -33,7 +33,7 @@ pub struct Table {
 }
 
 /// Why a match is not played to its last guess.
-enum Upset {
+enum Interruption {
     /// The server has ended it.
     Over,
     /// A step got no answer, or a wrong one.
@@ -62,7 +62,7 @@ impl Table {
         let run = self.run.clone();
         self.due = due;
         let asked = Instant::now();
-        let paired = run.patiently(Box::pin(self.pair())).await;
+        let paired = run.within_time_out(Box::pin(self.pair())).await;
         self.recorder().note_wait(asked);
         let view = match paired {
             // A quick refusal is not a quick pairing.
@@ -87,8 +87,8 @@ impl Table {
         run.tally().matches_started += 1;
         run.live_matches.update(|count| count + 1);
         let checked = match self.duel(id, first, secrets).await {
-            Ok(()) | Err(Upset::Over) => Box::pin(self.fetch_final_view(id)).await,
-            Err(Upset::Stuck) => None,
+            Ok(()) | Err(Interruption::Over) => Box::pin(self.fetch_final_view(id)).await,
+            Err(Interruption::Stuck) => None,
         };
         run.live_matches.update(|count| count - 1);
 
@@ -134,7 +134,12 @@ impl Table {
         guest.until(|state| state.view(view.id).map(drop)).await.map(|()| view)
     }
 
-    async fn duel(&mut self, id: MatchId, first: usize, secrets: [Code; 2]) -> Result<(), Upset> {
+    async fn duel(
+        &mut self,
+        id: MatchId,
+        first: usize,
+        secrets: [Code; 2],
+    ) -> Result<(), Interruption> {
         let run = self.run.clone();
         Box::pin(self.get_ready(id, secrets)).await?;
         let (mut due, mut spent) = (self.due, [Duration::ZERO; 2]);
@@ -161,7 +166,7 @@ impl Table {
             sleep_until(due).await;
             if Instant::now() > run.ends + run.scenario.patience {
                 run.tally().unanswered += 1;
-                return Err(Upset::Stuck);
+                return Err(Interruption::Stuck);
             }
             spent[seat] += began.elapsed();
             let wins = number + 1 == run.scenario.guesses;
@@ -171,7 +176,7 @@ impl Table {
         Ok(())
     }
 
-    async fn get_ready(&self, id: MatchId, secrets: [Code; 2]) -> Result<(), Upset> {
+    async fn get_ready(&self, id: MatchId, secrets: [Code; 2]) -> Result<(), Interruption> {
         let commands = (0..self.people.len()).map(|place| {
             let command = match secrets.get(place) {
                 Some(secret) => {
@@ -182,7 +187,7 @@ impl Table {
             self.call(place, command)
         });
         let sent = Instant::now();
-        let answers = self.run.patiently(try_join_all(commands)).await;
+        let answers = self.run.within_time_out(try_join_all(commands)).await;
         self.recorder().note_wait(sent);
         self.judge(answers)
     }
@@ -194,7 +199,7 @@ impl Table {
         index: u64,
         code: Code,
         due: Instant,
-    ) -> Result<(), Upset> {
+    ) -> Result<(), Interruption> {
         let command =
             Command::Guess { r#match: id.to_string(), index, digits: Digits(code.to_string()) };
         let (sent, mut is_acknowledged) = (Instant::now(), false);
@@ -208,20 +213,20 @@ impl Table {
             let told = self
                 .client(1 - seat)
                 .until(|state| state.view(id).is_none_or(has_come).then_some(()));
-            self.run.time(Step::Move, due, told).await.map(drop).ok_or(Upset::Stuck)
+            self.run.time(Step::Move, due, told).await.map(drop).ok_or(Interruption::Stuck)
         };
         let both = tokio::try_join!(biased; acknowledged, told).map(drop);
         self.recorder().note_wait(sent);
         // The rival never heard of it. The match's last view will say whether it is lost.
         if both.is_err() && is_acknowledged {
-            return Box::pin(self.resign(id, seat)).await.and(Err(Upset::Over));
+            return Box::pin(self.resign(id, seat)).await.and(Err(Interruption::Over));
         }
         both
     }
 
-    async fn resign(&self, id: MatchId, seat: usize) -> Result<(), Upset> {
+    async fn resign(&self, id: MatchId, seat: usize) -> Result<(), Interruption> {
         let resign = self.call(seat, Command::Resign { r#match: id.to_string() });
-        self.judge(self.run.patiently(resign).await)
+        self.judge(self.run.within_time_out(resign).await)
     }
 
     /// Sends a command, and records it and its answer.
@@ -243,7 +248,7 @@ impl Table {
         &self,
         whose: impl std::slice::SliceIndex<[Player], Output = [Player]>,
         at: Instant,
-    ) -> Result<Instant, Upset> {
+    ) -> Result<Instant, Interruption> {
         sleep_until(at).await;
         let drop_connection = async |player: &Player| {
             self.recorder().history.socket(player.id, Instant::now(), SocketEvent::Left);
@@ -251,7 +256,7 @@ impl Table {
         };
         let backs = join_all(self.people[whose].iter().map(drop_connection)).await;
         self.recorder().note_wait(at + self.run.scenario.down_for);
-        backs.into_iter().min().flatten().ok_or(Upset::Stuck)
+        backs.into_iter().min().flatten().ok_or(Interruption::Stuck)
     }
 
     /// Waits until all have seen the end, and then asks the server for the whole match again.
@@ -274,7 +279,7 @@ impl Table {
             }
             Ok::<_, Error>(view)
         };
-        match self.run.patiently(last_word).await? {
+        match self.run.within_time_out(last_word).await? {
             Ok(Some(view)) => self.recorder().history.final_view(Instant::now(), &view),
             _ => self.recorder().flag(Violation::LostMatch),
         }
@@ -282,13 +287,13 @@ impl Table {
     }
 
     /// No command of ours is wrong, so only the match's end may refuse one.
-    fn judge<T>(&self, answer: Option<Result<T, Error>>) -> Result<(), Upset> {
-        match answer.ok_or(Upset::Stuck)?.map_err(|error| error.code()) {
+    fn judge<T>(&self, answer: Option<Result<T, Error>>) -> Result<(), Interruption> {
+        match answer.ok_or(Interruption::Stuck)?.map_err(|error| error.code()) {
             Ok(_) => Ok(()),
-            Err(Some(ErrorCode::MatchOver | ErrorCode::NoSuchMatch)) => Err(Upset::Over),
+            Err(Some(ErrorCode::MatchOver | ErrorCode::NoSuchMatch)) => Err(Interruption::Over),
             Err(_) => {
                 self.recorder().flag(Violation::WrongRefusal);
-                Err(Upset::Stuck)
+                Err(Interruption::Stuck)
             }
         }
     }

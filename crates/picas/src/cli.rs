@@ -8,12 +8,12 @@ use std::time::Duration;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use ipnet::IpNet;
-use picas_cluster::redis;
 use picas_lobby::Access;
 use picas_records::Address;
 use picas_runtime::limit::Networks;
 use picas_runtime::logs;
 use picas_runtime::token::Tokens;
+use picas_store::redis;
 
 use crate::record_flags::{AccessFlags, DatabaseFlag};
 use crate::store_flags::RedisFlags;

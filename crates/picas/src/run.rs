@@ -9,14 +9,15 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_cluster::store::Backend;
-use picas_cluster::{Host, Node, Role, embedded, redis};
+use picas_cluster::{Host, Node, Role};
 use picas_lobby::Lobby;
 use picas_match::Matches;
 use picas_presence::Presence;
 use picas_records::{Address, Records};
 use picas_runtime::token::Tokens;
 use picas_runtime::{admin, http, logs, process};
+use picas_store::Backend;
+use picas_store::{embedded, redis};
 use tokio::net::TcpListener;
 use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
@@ -199,7 +200,7 @@ fn own_tokens(folder: &Path) -> Result<Tokens, String> {
         .recursive(true)
         .mode(0o700)
         .create(folder)
-        .and_then(|()| Tokens::kept_in(&path));
+        .and_then(|()| Tokens::load_or_create(&path));
     tokens.map_err(|cause| format!("can't keep the token key in {}: {cause}", path.display()))
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use picas_cluster::redis;
+use picas_store::redis;
 
 #[derive(Args)]
 pub struct RedisFlags {

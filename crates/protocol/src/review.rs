@@ -55,7 +55,7 @@ pub struct Entry {
     pub fact: Fact,
 }
 
-/// `charged_ms` is what a whole spell of thinking cost, after any time given back.
+/// `charged_ms` is what a whole move cost, after any time given back.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Fact {
@@ -81,7 +81,7 @@ pub enum Fact {
     },
     /// Another server took the match on.
     Takeover,
-    /// After a timeout, `seat` and `charged_ms` tell of the spell that was never finished.
+    /// After a timeout, `seat` and `charged_ms` describe the move that was never made.
     Ended {
         result: MatchResult,
         #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -25,7 +25,7 @@ impl Records {
     ) -> Result<Member, Error> {
         let id = guest.unwrap_or_else(|| PlayerId::random(&mut rand::rng()));
         let hash = self.0.hasher.hash(password).await?;
-        let member = self.write(async |db, ledger| {
+        let member = self.write(async |db, counters| {
             self.add_guests(db, &[Player::guest(id, name.clone())]).await?;
             let member = Member::require(db, id).await?;
             if member.player.account {
@@ -43,7 +43,7 @@ impl Records {
                 .execute(&mut *db)
                 .await?;
             match guest {
-                Some(_) => revise(db, ledger, id, OldTokens::Stay).await,
+                Some(_) => revise(db, counters, id, OldTokens::Stay).await,
                 None => Member::require(db, id).await,
             }
         });
@@ -77,14 +77,14 @@ impl Records {
     ) -> Result<Member, Error> {
         self.require_password(member, password).await?;
         let (id, hash) = (member.player.id, self.0.hasher.hash(new_password).await?);
-        self.write(async |db, ledger| {
+        self.write(async |db, counters| {
             // Of two changes at once, the second has shown a password that no longer holds.
             let change =
                 sqlx::query("UPDATE players SET password = $1 WHERE id = $2 AND password = $3");
             let change = change.bind(hash).bind(id.as_str()).bind(member.password.clone());
             match change.execute(&mut *db).await?.rows_affected() {
                 0 => Err(wrong_password()),
-                _ => revise(db, ledger, id, OldTokens::AreRevoked).await,
+                _ => revise(db, counters, id, OldTokens::AreRevoked).await,
             }
         })
         .await
@@ -133,13 +133,13 @@ async fn by_subject(db: &mut AnyConnection, identity: &Identity) -> Result<Optio
 async fn claim_like(
     db: &mut AnyConnection,
     id: PlayerId,
-    wish: Option<&Name>,
+    candidate: Option<&Name>,
 ) -> Result<Name, Error> {
-    let stem: String = wish.map_or("Player", Name::as_str).chars().take(STEM_CHARS).collect();
+    let stem: String = candidate.map_or("Player", Name::as_str).chars().take(STEM_CHARS).collect();
     let numbered = NUMBERS_BELOW.into_iter().filter_map(|below| {
         Name::parse(&format!("{} {}", stem.trim_end(), rand::rng().random_range(2..below))).ok()
     });
-    for name in wish.cloned().into_iter().chain(numbered) {
+    for name in candidate.cloned().into_iter().chain(numbered) {
         match name::claim(db, id, &name).await {
             Err(Error::Refused(_)) => {}
             claimed => return claimed.map(|()| name),

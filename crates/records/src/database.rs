@@ -1,4 +1,4 @@
-//! The pool, and the two ways to use it: a read, and a write under the ledger's lock.
+//! The pool, and the two ways to use it: a read, and a write that locks the counters in the `ledger` table.
 
 use std::fmt;
 use std::sync::Arc;
@@ -24,7 +24,7 @@ const CONNECTION_WITHIN: Duration = Duration::from_secs(3);
 /// A server that has hung, or a lock that isn't coming, costs a caller no more than this.
 const CALL_WITHIN: Duration = Duration::from_secs(8);
 
-/// The time-outs free the ledger from a lobby that froze with it, and end the wait of one that gave up.
+/// The time-outs release the lock of a lobby that froze while holding it, and end the wait of one that gave up.
 const BEGIN_ON_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '8s'";
 
@@ -48,7 +48,7 @@ pub(crate) struct Inner {
 
 /// The counters, as they stood when a write took their lock.
 #[derive(Clone, Copy)]
-pub(crate) struct Ledger {
+pub(crate) struct Counters {
     pub last_seq: i64,
     pub last_revision: i64,
 }
@@ -106,7 +106,7 @@ impl Records {
     /// One transaction. All take the same lock first, so none deadlocks and none sees another's half.
     pub(crate) async fn write<T>(
         &self,
-        work: impl AsyncFnOnce(&mut AnyConnection, Ledger) -> Result<T, Error>,
+        work: impl AsyncFnOnce(&mut AnyConnection, Counters) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (begin, lock) = match self.0.address.is_sqlite() {
             true => (
@@ -126,7 +126,7 @@ impl Records {
             let (last_seq, last_revision, needs) = sqlx::query_as(lock).fetch_one(&mut *db).await?;
             // A later release may have migrated since this process started.
             schema::require_known(needs)?;
-            let outcome = work(db, Ledger { last_seq, last_revision }).await;
+            let outcome = work(db, Counters { last_seq, last_revision }).await;
             sqlx::raw_sql(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).execute(db).await?;
             lease.give_back();
             outcome

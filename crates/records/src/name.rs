@@ -10,13 +10,13 @@ use crate::Error;
 /// The same for every way of typing a name at the login.
 pub fn login_form(name: &Name) -> String {
     let folded = name.as_str().nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
-    look(&folded.collect::<String>())
+    appearance(&folded.collect::<String>())
 }
 
 /// Two names are the same if they share a form. One form would not do: `Ian` is both `ian` and
 /// `lan`, which differ. The name itself is among them, so that new Unicode tables lock nobody out.
 fn forms(name: &Name) -> Vec<String> {
-    let as_shown = look(&name.as_str().nfkc().collect::<String>());
+    let as_shown = appearance(&name.as_str().nfkc().collect::<String>());
     let mut forms = vec![name.as_str().to_owned(), login_form(name), as_shown];
     forms.sort_unstable();
     forms.dedup();
@@ -24,7 +24,7 @@ fn forms(name: &Name) -> Vec<String> {
 }
 
 /// What text looks like, by Unicode's table of confusable letters, and with spaces as a page shows them.
-fn look(text: &str) -> String {
+fn appearance(text: &str) -> String {
     let lowered: String = skeleton(text).flat_map(char::to_lowercase).collect();
     skeleton(&lowered).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -19,7 +19,7 @@ const MAX_IDLE_PERIODS: i64 = 1200;
 
 /// One player's rating in one format.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Strength {
+pub struct PlayerRating {
     pub glicko: Glicko2Rating,
     pub games: i64,
     /// When their last rated match ended, in milliseconds since 1970.
@@ -48,13 +48,18 @@ pub fn head_start(terms: &Terms) -> f64 {
 }
 
 /// Both ratings after a decided match that ended `at`.
-pub fn rate(before: BySeat<Strength>, setup: &Setup, winner: Seat, at: i64) -> BySeat<Strength> {
+pub fn rate(
+    before: BySeat<PlayerRating>,
+    setup: &Setup,
+    winner: Seat,
+    at: i64,
+) -> BySeat<PlayerRating> {
     let rested = BySeat::from_fn(|seat| before[seat].as_of(at));
     BySeat::from_fn(|seat| {
         let mut rival = rested[seat.rival()];
         rival.rating += head_start(&setup.terms) * if seat == setup.first { -1.0 } else { 1.0 };
         let outcome = if seat == winner { Outcomes::WIN } else { Outcomes::LOSS };
-        Strength {
+        PlayerRating {
             glicko: after_period(rested[seat], &[(rival, outcome)]),
             games: before[seat].games + 1,
             rated_at: at.max(before[seat].rated_at),
@@ -71,7 +76,7 @@ fn after_period(own: Glicko2Rating, results: &[(Glicko2Rating, Outcomes)]) -> Gl
     }
 }
 
-impl Strength {
+impl PlayerRating {
     fn as_of(&self, at: i64) -> Glicko2Rating {
         let idle =
             if self.games == 0 { 0 } else { at.saturating_sub(self.rated_at) / IDLE_PERIOD_MS };
@@ -92,8 +97,8 @@ mod tests {
         Setup { terms, grace: Millis(1), first: Seat::Zero }
     }
 
-    fn settled() -> Strength {
-        Strength { glicko: (1500.0, 60.0, 0.06).into(), games: 50, rated_at: 0 }
+    fn settled() -> PlayerRating {
+        PlayerRating { glicko: (1500.0, 60.0, 0.06).into(), games: 50, rated_at: 0 }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use picas_rules::{BySeat, Format, Outcome, Seat, Setup};
 use sqlx::{AnyConnection, Row};
 
 use crate::database::Statement;
-use crate::rating::{Strength, rate};
+use crate::rating::{PlayerRating, rate};
 use crate::{Error, Records};
 
 /// An ended match.
@@ -29,7 +29,7 @@ pub struct Finished {
 struct Line<'a> {
     seq: i64,
     result: &'a Finished,
-    ratings: Option<[BySeat<Strength>; 2]>,
+    ratings: Option<[BySeat<PlayerRating>; 2]>,
 }
 
 /// What a batch adds to one player's row.
@@ -41,7 +41,7 @@ struct Tally<'a> {
     losses: i64,
 }
 
-type Strengths = HashMap<(PlayerId, Format), Strength>;
+type PlayerRatings = HashMap<(PlayerId, Format), PlayerRating>;
 
 impl Finished {
     /// The winner, if the match counts in wins and losses.
@@ -64,14 +64,14 @@ impl Records {
         if results.is_empty() {
             return Ok(0);
         }
-        self.write(async |db, ledger| {
+        self.write(async |db, counters| {
             let known = self.listing("SELECT id FROM matches WHERE id IN {rows}", 1, results.len());
             let mut known =
                 ids(db, results.iter().fold(known, |it, result| it.bind(result.id.as_str())))
                     .await?;
             let new = results.iter().filter(|result| known.insert(result.id.to_string()));
             let line = |(seq, result)| Line { seq, result, ratings: None };
-            let mut lines: Vec<_> = (ledger.last_seq + 1..).zip(new).map(line).collect();
+            let mut lines: Vec<_> = (counters.last_seq + 1..).zip(new).map(line).collect();
             let Some(last_seq) = lines.last().map(|line| line.seq) else { return Ok(0) };
 
             let people = self.tally(db, &lines).await?;
@@ -137,7 +137,7 @@ impl Records {
         }
         let players = rated.iter().flat_map(|(_, line)| &line.result.players.0).map(|it| it.id);
         let stored = self.strengths(db, players.collect()).await?;
-        let (mut changed, mut points) = (Strengths::new(), Vec::new());
+        let (mut changed, mut points) = (PlayerRatings::new(), Vec::new());
         for (winner, line) in &mut rated {
             let result = line.result;
             let before = BySeat::from_fn(|seat| {
@@ -159,7 +159,7 @@ impl Records {
             db,
             (sql, 7),
             changed,
-            |row, ((player, format), Strength { glicko, games, rated_at })| {
+            |row, ((player, format), PlayerRating { glicko, games, rated_at })| {
                 let row = row.bind(player.as_str()).bind(format.name()).bind(glicko.rating);
                 row.bind(glicko.deviation).bind(glicko.volatility).bind(games).bind(rated_at)
             },
@@ -178,17 +178,18 @@ impl Records {
         &self,
         db: &mut AnyConnection,
         players: HashSet<PlayerId>,
-    ) -> Result<Strengths, Error> {
+    ) -> Result<PlayerRatings, Error> {
         let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at \
             FROM ratings WHERE player IN {rows}";
         let query =
             players.iter().fold(self.listing(sql, 1, players.len()), |it, id| it.bind(id.as_str()));
-        let mut found = Strengths::new();
+        let mut found = PlayerRatings::new();
         for row in query.fetch_all(db).await? {
             let glicko =
                 (row.try_get::<f64, _>(2)?, row.try_get::<f64, _>(3)?, row.try_get::<f64, _>(4)?)
                     .into();
-            let strength = Strength { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
+            let strength =
+                PlayerRating { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
             let key = row.try_get::<&str, _>(0)?.parse().ok().zip(Format::named(row.try_get(1)?));
             found.extend(key.map(|key| (key, strength)));
         }

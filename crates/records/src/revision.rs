@@ -3,7 +3,7 @@
 use picas_protocol::{Name, PlayerId};
 use sqlx::AnyConnection;
 
-use crate::database::{Ledger, now};
+use crate::database::{Counters, now};
 use crate::member::select_members;
 use crate::{Error, Member, Records, name};
 
@@ -17,12 +17,12 @@ pub(crate) enum OldTokens {
 /// Marks the player as changed, and returns them as they now are.
 pub(crate) async fn revise(
     db: &mut AnyConnection,
-    ledger: Ledger,
+    counters: Counters,
     id: PlayerId,
     tokens: OldTokens,
 ) -> Result<Member, Error> {
     // No less than the time, so that a database restored from a backup gives no number twice.
-    let revision = ledger.last_revision.saturating_add(1).max(now());
+    let revision = counters.last_revision.saturating_add(1).max(now());
     sqlx::query("UPDATE ledger SET last_revision = $1").bind(revision).execute(&mut *db).await?;
     let sql = match tokens {
         OldTokens::Stay => "UPDATE players SET revision = $1 WHERE id = $2",
@@ -49,7 +49,7 @@ impl Records {
         new_name: Option<&Name>,
         banned: Option<bool>,
     ) -> Result<Member, Error> {
-        self.write(async |db, ledger| {
+        self.write(async |db, counters| {
             let member = Member::require(db, id).await?;
             if let Some(name) = new_name {
                 if member.player.account {
@@ -63,14 +63,14 @@ impl Records {
                 let ban = sqlx::query("UPDATE players SET banned = $1 WHERE id = $2");
                 ban.bind(i64::from(banned)).bind(id.as_str()).execute(&mut *db).await?;
             }
-            revise(db, ledger, id, OldTokens::Stay).await
+            revise(db, counters, id, OldTokens::Stay).await
         })
         .await
     }
 
     /// Leaves only the id, which rivals' matches name, and a revocation. A repeat does nothing.
     pub async fn delete(&self, id: PlayerId) -> Result<Member, Error> {
-        self.write(async |db, ledger| {
+        self.write(async |db, counters| {
             // A guest may have no row yet, and their tokens must be revoked all the same.
             self.add_guests(db, &[picas_protocol::Player::deleted(id)]).await?;
             for sql in [
@@ -83,7 +83,7 @@ impl Records {
             ] {
                 sqlx::query(sql).bind(id.as_str()).execute(&mut *db).await?;
             }
-            revise(db, ledger, id, OldTokens::AreRevoked).await
+            revise(db, counters, id, OldTokens::AreRevoked).await
         })
         .await
     }

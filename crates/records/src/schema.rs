@@ -41,7 +41,7 @@ pub struct Health {
     /// What a lobby of this release migrates it to, if that is more.
     pub latest_schema: i64,
     /// Why a lobby could not write here, and what to change.
-    pub hindrance: Option<&'static str>,
+    pub migration_blocker: Option<&'static str>,
 }
 
 /// Looks at a database, and changes nothing in it.
@@ -55,14 +55,15 @@ pub async fn check(address: &Address) -> Result<Health, Error> {
         };
         let version = sqlx::query_scalar(version).fetch_one(&mut db).await?;
         let schema = stored_version(&mut db, address).await?;
-        let hindrance = if address.is_sqlite() { None } else { hindrance(&mut db).await? };
+        let migration_blocker =
+            if address.is_sqlite() { None } else { migration_blocker(&mut db).await? };
         let _ = db.close().await;
-        Ok(Health { version, schema, latest_schema: VERSION, hindrance })
+        Ok(Health { version, schema, latest_schema: VERSION, migration_blocker })
     })
     .await
 }
 
-async fn hindrance(db: &mut AnyConnection) -> Result<Option<&'static str>, Error> {
+async fn migration_blocker(db: &mut AnyConnection) -> Result<Option<&'static str>, Error> {
     let sql = "SELECT current_setting('transaction_read_only') = 'on', \
         coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
     Ok(match sqlx::query_as(sql).fetch_one(db).await? {

@@ -43,7 +43,7 @@ impl Code {
     pub fn all(terms: &Terms) -> impl Iterator<Item = Self> + use<> {
         let terms = *terms;
         let length = terms.length();
-        let spell = move |mut number: u32| {
+        let move_number = move |mut number: u32| {
             let mut digits = [0; MAX_LENGTH];
             for digit in digits[..usize::from(length)].iter_mut().rev() {
                 *digit = (number % 10) as u8;
@@ -51,7 +51,9 @@ impl Code {
             }
             Self { digits, length }
         };
-        (0..10u32.pow(length.into())).map(spell).filter(move |code| code.check(&terms).is_ok())
+        (0..10u32.pow(length.into()))
+            .map(move_number)
+            .filter(move |code| code.check(&terms).is_ok())
     }
 
     /// The digits' values, each from 0 to 9.

@@ -21,10 +21,10 @@ impl Match {
         self.deadlines().find(|it| it.is_grace && it.seat == seat).map(|deadline| deadline.at)
     }
 
-    /// When the first open excuse has been used up.
-    pub fn next_excuse_end(&self) -> Option<Millis> {
-        let ends = self.sides.0.iter().filter_map(|side| side.excuse);
-        ends.map(|(excuse, since)| since + excuse.up_to).min()
+    /// When the first open clock pause has been used up.
+    pub fn next_pause_end(&self) -> Option<Millis> {
+        let ends = self.sides.0.iter().filter_map(|side| side.pause);
+        ends.map(|(pause, since)| since + pause.up_to).min()
     }
 
     pub(crate) fn deadlines(&self) -> impl Iterator<Item = Deadline> {

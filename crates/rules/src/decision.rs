@@ -59,10 +59,10 @@ impl Match {
         if self.outcome.is_some() {
             return Decision::Refused(Refusal::MatchOver);
         }
-        // In doubt the time goes to the player, but never more than they began the spell with.
+        // In doubt the time goes to the player, but never more than they had as this move began.
         let counted = self.clock_left(seat, stamp.now);
         let left = stamp.clock.map_or(counted, |shown| shown.max(counted));
-        let left = left.min(self.spell_began_with(seat));
+        let left = left.min(self.move_began_with(seat));
         let passed = self.deadlines().filter(|deadline| match deadline.is_grace {
             false if deadline.seat == seat => left <= Millis::ZERO,
             _ => deadline.at <= stamp.happened,

@@ -19,19 +19,19 @@ pub enum Event {
     },
     Away {
         seat: Seat,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        excuse: Option<Excuse>,
+        #[serde(rename = "excuse", default, skip_serializing_if = "Option::is_none")]
+        pause: Option<ClockPause>,
     },
     Back {
         seat: Seat,
     },
-    /// Time is given back to the seat's clock and grace. It settles any open excuse, and may open another.
+    /// Time is given back to the seat's clock and grace. It settles any open clock pause, and may open another.
     Credit {
         seat: Seat,
         ms: Millis,
         cause: Cause,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        excuse: Option<Excuse>,
+        #[serde(rename = "excuse", default, skip_serializing_if = "Option::is_none")]
+        pause: Option<ClockPause>,
     },
     Ended(Outcome),
     /// The owner stored the clocks and let go of the match.
@@ -42,7 +42,7 @@ pub enum Event {
 
 /// An absence that is our doing. For up to this long, the seat's clock and grace stand still.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Excuse {
+pub struct ClockPause {
     pub up_to: Millis,
     pub cause: Cause,
 }

@@ -41,7 +41,7 @@ mod view;
 pub use code::{Code, InvalidCode, Secret, Typed};
 pub use deadline::Deadline;
 pub use decision::{Action, Decision, Refusal, Stamp};
-pub use event::{Cause, Event, Excuse, Outcome, Reason};
+pub use event::{Cause, ClockPause, Event, Outcome, Reason};
 pub use mark::{Answer, Mark, marks, totals};
 pub use millis::Millis;
 pub use seat::{BySeat, Seat};

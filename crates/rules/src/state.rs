@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Clock;
-use crate::{BySeat, Cause, Code, Event, Excuse, Millis, Outcome, Reason, Seat, Secret, Terms};
+use crate::{BySeat, Cause, ClockPause, Code, Event, Millis, Outcome, Reason, Seat, Secret, Terms};
 
 /// An abort must be numbered above every event of the history that was lost, however long it was.
 pub(crate) const ABORT_SEQ_STEP: u64 = 1 << 24;
@@ -46,27 +46,27 @@ pub(crate) struct Side {
     pub clock: Clock,
     /// Runs while the player is away.
     pub grace: Option<Clock>,
-    /// An open excuse, and when it opened.
-    pub excuse: Option<(Excuse, Millis)>,
+    /// An open clock pause, and when it opened.
+    pub pause: Option<(ClockPause, Millis)>,
     pub credited: BTreeMap<Cause, Millis>,
 }
 
 impl Side {
-    /// The time that an open excuse has earned so far.
+    /// The time that an open clock pause has earned so far.
     pub fn owed(&self, now: Millis) -> Millis {
-        self.excuse.map_or(Millis::ZERO, |(excuse, since)| (now - since).min(excuse.up_to))
+        self.pause.map_or(Millis::ZERO, |(pause, since)| (now - since).min(pause.up_to))
     }
 
     /// When the clock reaches zero, if nothing happens first.
     pub fn end_of(&self, clock: Clock) -> Option<Millis> {
-        let in_time = self.excuse.filter(|&(_, since)| clock.left(since) > Millis::ZERO);
+        let in_time = self.pause.filter(|&(_, since)| clock.left(since) > Millis::ZERO);
         in_time.map_or(clock, |(it, since)| clock.credited(it.up_to, since + it.up_to)).runs_out
     }
 
     pub fn left_on(&self, clock: Clock, now: Millis) -> Millis {
-        // Credited as of the excuse's end, so that time lost after it stays lost.
+        // Credited as of the clock pause's end, so that time lost after it stays lost.
         let owed = self.owed(now);
-        self.excuse.map_or(clock, |(_, since)| clock.credited(owed, since + owed)).left(now)
+        self.pause.map_or(clock, |(_, since)| clock.credited(owed, since + owed)).left(now)
     }
 }
 
@@ -77,7 +77,7 @@ impl Match {
             guesses: Vec::new(),
             clock: Clock::started(setup.terms.clock(), Millis::ZERO),
             grace: None,
-            excuse: None,
+            pause: None,
             credited: BTreeMap::new(),
         });
         Self { setup, sides, outcome: None, seq: 0 }
@@ -118,13 +118,13 @@ impl Match {
         self.sides[seat].clock.runs_out.is_some()
     }
 
-    /// Numbers the seat's spells of thinking: 0 for the secret, then one for each guess.
-    pub fn spell(&self, seat: Seat) -> u64 {
+    /// The number of the move that the seat makes next: 0 for the secret, then 1 for the first guess.
+    pub fn move_number(&self, seat: Seat) -> u64 {
         u64::from(self.is_ready(seat)) + self.sides[seat].guesses.len() as u64
     }
 
-    /// What the seat's clock showed when its present spell began.
-    pub fn spell_began_with(&self, seat: Seat) -> Millis {
+    /// What the seat's clock showed when its current move began.
+    pub fn move_began_with(&self, seat: Seat) -> Millis {
         self.sides[seat].clock.ceiling
     }
 
@@ -139,15 +139,15 @@ impl Match {
         side.end_of(side.grace?).map(|end| end - now)
     }
 
-    /// The seat's open excuse, and the time that it has earned by `now`.
-    pub fn excuse(&self, seat: Seat, now: Millis) -> Option<(Excuse, Millis)> {
+    /// The seat's open clock pause, and the time that it has earned by `now`.
+    pub fn pause(&self, seat: Seat, now: Millis) -> Option<(ClockPause, Millis)> {
         let side = &self.sides[seat];
-        side.excuse.map(|(excuse, _)| (excuse, side.owed(now)))
+        side.pause.map(|(pause, _)| (pause, side.owed(now)))
     }
 
-    /// When the seat's open excuse began.
-    pub fn excused_since(&self, seat: Seat) -> Option<Millis> {
-        self.sides[seat].excuse.map(|(_, since)| since)
+    /// When the seat's open clock pause began.
+    pub fn paused_since(&self, seat: Seat) -> Option<Millis> {
+        self.sides[seat].pause.map(|(_, since)| since)
     }
 
     /// All the time given back to this seat for [`Cause::Reconnect`].
@@ -184,22 +184,22 @@ impl Match {
                     self.end(Outcome::win(seat, Reason::Cracked), now);
                 }
             }
-            Event::Away { seat, excuse } => {
+            Event::Away { seat, pause } => {
                 self.sides[seat].grace = Some(Clock::started(self.setup.grace, now));
-                self.sides[seat].excuse = excuse.map(|excuse| (excuse, now));
+                self.sides[seat].pause = pause.map(|pause| (pause, now));
             }
             Event::Back { seat } => {
                 self.sides[seat].grace = None;
-                self.sides[seat].excuse = None;
+                self.sides[seat].pause = None;
                 if self.nobody_is_ready() && self.is_away(seat.rival()) {
                     self.sides[seat.rival()].grace = Some(Clock::started(self.setup.grace, now));
                 }
             }
-            Event::Credit { seat, ms, cause, excuse } => {
+            Event::Credit { seat, ms, cause, pause } => {
                 let side = &mut self.sides[seat];
                 side.clock = side.clock.credited(ms, now);
                 side.grace = side.grace.map(|grace| grace.credited(ms, now));
-                side.excuse = excuse.map(|excuse| (excuse, now));
+                side.pause = pause.map(|pause| (pause, now));
                 if ms > Millis::ZERO {
                     *side.credited.entry(cause).or_default() += ms;
                 }
@@ -244,7 +244,7 @@ impl Match {
         for seat in Seat::BOTH {
             let clock = Clock::stopped(self.clock_left(seat, now));
             let side = &mut self.sides[seat];
-            (side.clock, side.grace, side.excuse) = (clock, None, None);
+            (side.clock, side.grace, side.pause) = (clock, None, None);
         }
         self.outcome = Some(outcome);
     }

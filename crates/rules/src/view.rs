@@ -48,9 +48,10 @@ pub struct Timing {
     pub turn: Option<Seat>,
     pub clocks: BySeat<Millis>,
     pub running: BySeat<bool>,
-    /// See [`Match::spell`].
-    pub spells: BySeat<u64>,
-    /// Time until each absent player forfeits, any excuse included.
+    /// See [`Match::move_number`].
+    #[serde(rename = "spells")]
+    pub move_numbers: BySeat<u64>,
+    /// Time until each absent player forfeits, any clock pause included.
     pub graces: BySeat<Option<Millis>>,
 }
 
@@ -81,7 +82,7 @@ impl Announcement {
             turn: None,
             clocks: last.map(|it| it.clocks).unwrap_or_default(),
             running: BySeat::default(),
-            spells: last.map(|it| it.spells).unwrap_or_default(),
+            move_numbers: last.map(|it| it.move_numbers).unwrap_or_default(),
             graces: BySeat::default(),
         };
         Self { timing, news: News::Ended { outcome: Outcome::ABORTED, secrets: BySeat::default() } }
@@ -140,14 +141,14 @@ impl Match {
     }
 
     pub fn timing(&self, now: Millis) -> Timing {
-        let excused = |seat| self.excuse(seat, now).is_some_and(|(it, owed)| owed < it.up_to);
+        let paused = |seat| self.pause(seat, now).is_some_and(|(it, owed)| owed < it.up_to);
         Timing {
             seq: self.seq,
             phase: self.phase(),
             turn: self.turn(),
             clocks: BySeat::from_fn(|seat| self.clock_left(seat, now)),
-            running: BySeat::from_fn(|seat| self.awaits(seat) && !excused(seat)),
-            spells: BySeat::from_fn(|seat| self.spell(seat)),
+            running: BySeat::from_fn(|seat| self.awaits(seat) && !paused(seat)),
+            move_numbers: BySeat::from_fn(|seat| self.move_number(seat)),
             graces: BySeat::from_fn(|seat| self.grace_left(seat, now)),
         }
     }

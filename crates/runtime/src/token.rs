@@ -49,7 +49,7 @@ struct Claims {
 
 impl Tokens {
     /// Reads the key in this file, which is made if it isn't there.
-    pub fn kept_in(path: &Path) -> io::Result<Self> {
+    pub fn load_or_create(path: &Path) -> io::Result<Self> {
         if !path.try_exists()? {
             // Written whole and then renamed, so that a crash leaves no half key.
             let draft = path.with_extension("new");

@@ -9,7 +9,7 @@ use rand::{Rng, RngExt};
 use crate::clue::Clue;
 use crate::labels::{Labels, Untried};
 use crate::packed::Packed;
-use crate::search::{Aim, Search};
+use crate::search::{Objective, Search};
 
 /// What the hard bot may spend on choosing a guess. It covers every guess at every turn of four
 /// distinct digits with totals, which the promise of eight guesses at most depends on.
@@ -71,7 +71,7 @@ fn calculated(terms: &Terms, mut clues: Vec<Clue>, rng: &mut impl Rng) -> Option
         terms,
         possible: &possible(terms, clues.iter()),
         untried: clues.iter().fold(Untried::ALL, |untried, clue| untried.after(clue.guess)),
-        aim: Aim::Information,
+        objective: Objective::Information,
     };
     let mut budget = GUESS_MARKINGS;
     search.run(&mut budget, rng).map(|best| labels.undo(best))
@@ -82,7 +82,7 @@ fn possible<'a>(terms: &Terms, clues: impl Iterator<Item = &'a Clue>) -> Vec<Pac
     let mut codes = Packed::all(terms).to_vec();
     let mut seen = HashSet::new();
     for clue in clues.filter(|clue| clue.answer.is_some() && seen.insert(*clue)) {
-        match clue.sift(&mut codes) {
+        match clue.partition_allowed(&mut codes) {
             0 => {}
             kept => codes.truncate(kept),
         }

@@ -24,7 +24,7 @@ impl Clue {
     }
 
     /// Moves the codes that this clue allows to the front, and counts them.
-    pub fn sift(&self, codes: &mut [Packed]) -> usize {
+    pub fn partition_allowed(&self, codes: &mut [Packed]) -> usize {
         let mut kept = 0;
         for at in 0..codes.len() {
             if self.allows(&codes[at]) {

@@ -10,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use crate::clue::Clue;
 use crate::labels::Untried;
 use crate::packed::{KEYS, Packed, cracked};
-use crate::search::{Aim, Search};
+use crate::search::{Objective, Search};
 
 /// What one board may spend on looking for better guesses, however many rows it has.
 ///
@@ -68,7 +68,8 @@ pub fn review(terms: &Terms, rows: &[Row]) -> Vec<Verdict> {
     // Late stages are cheap. They go first, and leave the rest of their share to the early ones.
     for (earlier, stage) in stages.into_iter().enumerate().rev() {
         let possible = &codes[..stage.possible];
-        let search = Search { terms, possible, untried: stage.untried, aim: Aim::FewestLeft };
+        let search =
+            Search { terms, possible, untried: stage.untried, objective: Objective::FewestLeft };
         let mut share = budget / (earlier + 1);
         budget -= share;
         let best = search.run(&mut share, &mut rng);
@@ -111,7 +112,7 @@ fn count(
             ),
             None => {
                 let possible = &mut codes[..before];
-                (expected_left(clue.guess, possible, format), clue.sift(possible))
+                (expected_left(clue.guess, possible, format), clue.partition_allowed(possible))
             }
         };
         let contradicted = telling.iter().find(|(_, earlier)| !earlier.allows(&clue.guess));

@@ -25,7 +25,7 @@ const INFORMATION_UNIT: f64 = 1e6;
 
 /// What makes one split better than another.
 #[derive(Clone, Copy)]
-pub(crate) enum Aim {
+pub(crate) enum Objective {
     /// The most information, which wins in fewer guesses.
     Information,
     /// The fewest codes left on average, which is easier to explain.
@@ -36,7 +36,7 @@ pub(crate) struct Search<'a> {
     pub terms: &'a Terms,
     pub possible: &'a [Packed],
     pub untried: Untried,
-    pub aim: Aim,
+    pub objective: Objective,
 }
 
 impl Search<'_> {
@@ -48,7 +48,7 @@ impl Search<'_> {
             ..=SAMPLE_CODES => Cow::Borrowed(self.possible),
             _ => self.possible.sample(rng, SAMPLE_CODES).copied().collect(),
         };
-        let judge = Judge::new(&sample, self.aim, self.terms.format());
+        let scorer = Scorer::new(&sample, self.objective, self.terms.format());
         let mut best = (i64::MAX, first);
         // Codes that could win come first, but leave most of the budget to those that only ask.
         for (guesses, reserve) in [(self.possible, *budget / 3 * 2), (Packed::all(self.terms), 0)] {
@@ -60,10 +60,10 @@ impl Search<'_> {
                 }
                 *budget -= price;
                 if worth_judging {
-                    best = best.min((judge.cost(guess), guess));
+                    best = best.min((scorer.cost(guess), guess));
                 }
             }
-            if best.0 == judge.least_cost() {
+            if best.0 == scorer.least_cost() {
                 break;
             }
         }
@@ -72,7 +72,7 @@ impl Search<'_> {
 }
 
 /// Prices a guess by the groups of codes that would answer it alike.
-struct Judge<'a> {
+struct Scorer<'a> {
     codes: &'a [Packed],
     format: Format,
     /// What one more code adds to the cost of a group, by the group's size.
@@ -81,16 +81,18 @@ struct Judge<'a> {
     reward: i64,
 }
 
-impl<'a> Judge<'a> {
-    fn new(codes: &'a [Packed], aim: Aim, format: Format) -> Self {
-        let group = |size: usize| match aim {
-            Aim::Information => (size as f64 * (size.max(1) as f64).ln() * INFORMATION_UNIT) as i64,
-            Aim::FewestLeft => (size * size) as i64,
+impl<'a> Scorer<'a> {
+    fn new(codes: &'a [Packed], objective: Objective, format: Format) -> Self {
+        let group = |size: usize| match objective {
+            Objective::Information => {
+                (size as f64 * (size.max(1) as f64).ln() * INFORMATION_UNIT) as i64
+            }
+            Objective::FewestLeft => (size * size) as i64,
         };
-        let reward = match aim {
+        let reward = match objective {
             // Winning now saves one guess, which is what leaving two codes together loses.
-            Aim::Information => group(2),
-            Aim::FewestLeft => group(1),
+            Objective::Information => group(2),
+            Objective::FewestLeft => group(1),
         };
         let growth = (0..codes.len()).map(|size| group(size + 1) - group(size)).collect();
         Self { codes, format, growth, reward }

@@ -1,18 +1,19 @@
-//! Who is online, waiting and playing, summed from every node's bulletin, and whether there is room for more.
+//! Who is online, waiting and playing, summed from every node's statistics, and whether there is room for more.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use picas_cluster::bulletin::{self, MOST_LISTED};
-use picas_cluster::store::StoreError;
-use picas_cluster::{NodeId, maintenance};
+use picas_cluster::NodeId;
 use picas_protocol::http::{Activity, LiveMatches};
 use picas_protocol::{ErrorCode, Failure, MatchId};
 use picas_runtime::limit;
+use picas_schema::maintenance;
+use picas_schema::stats::{self, MOST_LISTED};
+use picas_store::StoreError;
 
 use crate::Lobby;
 use crate::seek::keep_longest;
-use crate::service::Setback;
+use crate::service::LobbyError;
 
 /// Enough to find the one node in ten that has room, all but once in a thousand times.
 const MAX_DRAWS: usize = 64;
@@ -29,7 +30,7 @@ impl Lobby {
         self.0.overview.get(self.read_overview()).await
     }
 
-    pub(crate) async fn require_open(&self) -> Result<(), Setback> {
+    pub(crate) async fn require_open(&self) -> Result<(), LobbyError> {
         let message = "the server is under maintenance, and starts no new matches";
         match self.overview().await?.activity.maintenance {
             Some(_) => Err(Failure::new(ErrorCode::Maintenance, message).into()),
@@ -38,9 +39,9 @@ impl Lobby {
     }
 
     /// An id for a new match, in a shard whose owner has room.
-    pub(crate) async fn draw_match_id(&self) -> Result<MatchId, Setback> {
+    pub(crate) async fn draw_match_id(&self) -> Result<MatchId, LobbyError> {
         self.require_open().await?;
-        if self.0.recorder.is_swamped() {
+        if self.0.recorder.is_overloaded() {
             limit::count_hit("results_waiting");
             return Err(Failure::server_full().into());
         }
@@ -56,17 +57,17 @@ impl Lobby {
 
     async fn read_overview(&self) -> Result<Overview, StoreError> {
         let node = &self.0.node;
-        let (bulletins, maintenance) =
-            tokio::try_join!(biased; bulletin::gather(node), maintenance::read(node.store()))?;
+        let (all_stats, maintenance) =
+            tokio::try_join!(biased; stats::gather(node), maintenance::read(node.store()))?;
         let mut activity = Activity { online: 0, playing: 0, seeks: Vec::new(), maintenance };
         let (mut public, mut total, mut full) = (Vec::new(), 0, Vec::new());
-        for (id, bulletin) in bulletins {
-            full.extend(bulletin.is_full.then_some(id));
-            activity.online += bulletin.online;
-            activity.playing += bulletin.playing;
-            activity.seeks.extend(bulletin.queues);
-            total += bulletin.public_count;
-            public.extend(bulletin.public);
+        for (id, stats) in all_stats {
+            full.extend(stats.is_full.then_some(id));
+            activity.online += stats.online;
+            activity.playing += stats.playing;
+            activity.seeks.extend(stats.queues);
+            total += stats.public_count;
+            public.extend(stats.public);
         }
         keep_longest(&mut activity.seeks);
         public.sort_by_key(|(at, listed)| (Reverse(*at), listed.id));

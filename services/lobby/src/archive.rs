@@ -1,10 +1,10 @@
 //! A match's log as SQL keeps it: the stored entries, one to a line, with the players' names taken out.
 
-use picas_cluster::log::{Entry, History, Unreadable};
-use picas_cluster::store::{EntryId, Stored};
 use picas_protocol::{MatchId, Player};
 use picas_records::{Error, Finished, Records};
 use picas_rules::BySeat;
+use picas_schema::log::{Entry, History, Unreadable};
+use picas_store::{EntryId, Stored};
 
 /// `None` if the store has no such ended match: it was recorded and has expired, or it is lost.
 pub fn pack(id: MatchId, ended_at: u64, log: &[Stored]) -> Result<Option<Finished>, Unreadable> {
@@ -17,7 +17,7 @@ pub fn pack(id: MatchId, ended_at: u64, log: &[Stored]) -> Result<Option<Finishe
         players: seating.players,
         setup: seating.setup,
         outcome,
-        guesses: BySeat::from_fn(|seat| state.spell(seat).saturating_sub(1)),
+        guesses: BySeat::from_fn(|seat| state.move_number(seat).saturating_sub(1)),
         started_at: seating.at,
         ended_at,
         log: lines.join("\n"),

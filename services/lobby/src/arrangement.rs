@@ -5,17 +5,17 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use picas_cluster::record::{Record, encode};
-use picas_cluster::standing::Standing;
-use picas_cluster::store::{Cell, Change, Slot, Write};
 use picas_protocol::operator::{CreatedMatch, Entrant, NewMatch};
 use picas_protocol::{ErrorCode, Failure, MatchId, Name, Player};
 use picas_rules::{BySeat, Terms};
+use picas_schema::player_state::PlayerState;
+use picas_store::{Change, Key, Slot, Write};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Lobby;
-use crate::seating::Meeting;
-use crate::service::{Setback, despite_races};
+use crate::seating::MatchSource;
+use crate::service::{LobbyError, retry_on_conflict};
 
 const KEY_KEPT_FOR: Duration = Duration::from_secs(24 * 3600);
 
@@ -41,30 +41,30 @@ impl Claim {
 
     fn keep(&self, write: &mut Write, claimed: &Claimed) {
         self.record.guard(write);
-        write.changes.push(Change::PutFor(self.record.cell.clone(), encode(claimed), KEY_KEPT_FOR));
+        write.changes.push(Change::PutFor(self.record.key.clone(), encode(claimed), KEY_KEPT_FOR));
     }
 }
 
 impl Lobby {
     pub(crate) async fn arrange(
         &self,
-        key: &[u8],
+        idempotency_key: &[u8],
         order: &NewMatch,
-    ) -> Result<CreatedMatch, Setback> {
+    ) -> Result<CreatedMatch, LobbyError> {
         let terms = Terms::try_from(order.terms)
             .map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
-        let cell = Cell::key("arranged", hash(key));
-        despite_races(async || self.try_to_arrange(cell.clone(), order, terms).await).await
+        let key = Key::plain("arranged", hash(idempotency_key));
+        retry_on_conflict(async || self.try_to_arrange(key.clone(), order, terms).await).await
     }
 
     async fn try_to_arrange(
         &self,
-        cell: Cell,
+        key: Key,
         order: &NewMatch,
         terms: Terms,
-    ) -> Result<CreatedMatch, Setback> {
+    ) -> Result<CreatedMatch, LobbyError> {
         let node = &self.0.node;
-        let [record] = Record::read(node, Slot::Lobby, [cell.clone()]).await?;
+        let [record] = Record::read(node, Slot::Lobby, [key.clone()]).await?;
         let claim = Claim { record, request: hash(encode(order).as_bytes()) };
         if let Some(claimed) = claim.record.value::<Claimed>()? {
             if claimed.request != claim.request {
@@ -85,22 +85,25 @@ impl Lobby {
                 Failure::new(ErrorCode::BadRequest, "a match needs two different players").into()
             );
         }
-        let [zero, one] = players.each_ref().map(|player| Standing::current(node, player.id));
-        let standings: [Standing; 2] = tokio::try_join!(biased; zero, one)?.into();
-        if let Some(seated) = standings.iter().find(|standing| standing.holdings.seat.is_some()) {
+        let [zero, one] = players.each_ref().map(|player| PlayerState::current(node, player.id));
+        let player_states: [PlayerState; 2] = tokio::try_join!(biased; zero, one)?.into();
+        if let Some(seated) =
+            player_states.iter().find(|player_state| player_state.commitments.seat.is_some())
+        {
             // It may be a copy of this request that has seated them.
-            if Record::read(node, Slot::Lobby, [cell]).await?[0].exists() {
-                return Err(Setback::Raced);
+            if Record::read(node, Slot::Lobby, [key]).await?[0].exists() {
+                return Err(LobbyError::Raced);
             }
             let message = format!("player {} is in a live match", seated.player);
             return Err(Failure::new(ErrorCode::AlreadyPlaying, message).into());
         }
-        let id =
-            self.seat(BySeat(players.clone()), standings, terms, Meeting::Arranged(&claim)).await?;
+        let id = self
+            .seat(BySeat(players.clone()), player_states, terms, MatchSource::Arranged(&claim))
+            .await?;
         Ok(CreatedMatch { id, players })
     }
 
-    async fn identify(&self, entrant: &Entrant, terms: Terms) -> Result<Player, Setback> {
+    async fn identify(&self, entrant: &Entrant, terms: Terms) -> Result<Player, LobbyError> {
         let (records, platform) = (self.records()?, &self.0.settings.access.platform);
         let bad = |cause| Failure::new(ErrorCode::BadRequest, cause);
         let member = match (&entrant.id, &entrant.subject, platform) {

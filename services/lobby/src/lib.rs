@@ -3,20 +3,19 @@
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
 mod activity;
-mod aftermath;
 mod api;
 mod archive;
 mod arrangement;
-mod board;
-mod fresh;
-mod guestbook;
+mod guest_writer;
 mod limits;
 mod metrics;
 mod mirror;
 mod offer;
+mod offer_list;
 mod pairing;
-mod peek;
+mod post_game;
 mod practice;
+mod query;
 mod recorder;
 mod rematch;
 mod seating;
@@ -24,6 +23,7 @@ mod seek;
 mod service;
 mod settings;
 mod site;
+mod ttl_cache;
 
 pub use service::Lobby;
 pub use settings::{Access, Settings};

@@ -38,7 +38,7 @@ const EXCHANGES: Rate = Rate {
 
 /// Where a password is tried. Strangers at the login must not keep its owner from changing it.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Door {
+pub enum PasswordCheck {
     /// The account's name, in its form for logging in.
     Login(String),
     Token(PlayerId),
@@ -48,7 +48,7 @@ pub struct Limits {
     pub guests: Limiter<IpAddr>,
     pub reviews: Limiter<IpAddr>,
     pub logins: Limiter<IpAddr>,
-    pub attempts: Limiter<Door>,
+    pub attempts: Limiter<PasswordCheck>,
     pub exchanges: Limiter<IpAddr>,
 }
 

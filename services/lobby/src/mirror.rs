@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use picas_cluster::record::{Record, encode};
-use picas_cluster::revision::{self, Revision};
-use picas_cluster::standing::Standing;
-use picas_cluster::store::{Cell, Change, Slot, StoreError, Write};
 use picas_records::{Error, Member, Records};
 use picas_runtime::token;
+use picas_schema::player_state::PlayerState;
+use picas_schema::revision::{self, Revision};
+use picas_store::{Change, Key, Slot, StoreError, Write};
 use tokio::time::sleep;
 
 use crate::seating::withdraw;
-use crate::service::despite_races;
+use crate::service::retry_on_conflict;
 use crate::{Lobby, metrics};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -41,10 +41,10 @@ impl Lobby {
     /// The same, and takes down the offers and the seek that show the player's old name.
     pub(crate) async fn enforce(&self, member: &Member) {
         self.mirror_soon(member).await;
-        let _ = despite_races(async || {
-            let mut standing = Standing::read(&self.0.node, member.player.id).await?;
-            let changes = withdraw(&mut standing);
-            self.save(&standing, changes).await
+        let _ = retry_on_conflict(async || {
+            let mut player_state = PlayerState::read(&self.0.node, member.player.id).await?;
+            let changes = withdraw(&mut player_state);
+            self.save(&player_state, changes).await
         })
         .await;
     }
@@ -77,7 +77,7 @@ impl Lobby {
         records.prepare().await?;
         let node = &self.0.node;
         let Ok([cursor]) =
-            Record::read(node, Slot::Lobby, [Cell::key("cluster", "mirrored")]).await
+            Record::read(node, Slot::Lobby, [Key::plain("cluster", "mirrored")]).await
         else {
             return Ok(true);
         };
@@ -88,7 +88,7 @@ impl Lobby {
             try_join_all(members.iter().map(|member| self.mirror(member))).await?;
             let mut write = Write::default();
             cursor.guard(&mut write);
-            write.changes.push(Change::Put(cursor.cell, encode(&last.revision)));
+            write.changes.push(Change::Put(cursor.key, encode(&last.revision)));
             node.store().write(Slot::Lobby, write).await
         };
         Ok(copy.await.is_err() || members.len() < usize::from(REVISIONS_AT_ONCE))

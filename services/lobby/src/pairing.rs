@@ -8,7 +8,7 @@ const FIRST_WINDOW: f64 = 100.0;
 /// After half a minute, almost anyone will do.
 const WIDENING_PER_SECOND: f64 = 25.0;
 
-pub struct Wish {
+pub struct Candidate {
     /// Without one, anyone will do.
     pub rating: Option<f64>,
     pub waited: Duration,
@@ -16,15 +16,17 @@ pub struct Wish {
 
 /// Takes a queue, longest wait first, and gives pairs of places in it. Each player in turn gets the
 /// nearest rating within their window, and of equals the one who came first.
-pub fn pairs(queue: impl Iterator<Item = Wish>) -> Vec<[usize; 2]> {
+pub fn pairs(queue: impl Iterator<Item = Candidate>) -> Vec<[usize; 2]> {
     let mut free: std::collections::VecDeque<_> = queue.enumerate().collect();
     let mut pairs = Vec::new();
-    while let Some((place, wish)) = free.pop_front() {
+    while let Some((place, candidate)) = free.pop_front() {
         let mut best = None;
-        let mut window = FIRST_WINDOW + WIDENING_PER_SECOND * wish.waited.as_secs_f64();
+        let mut window = FIRST_WINDOW + WIDENING_PER_SECOND * candidate.waited.as_secs_f64();
         for (index, (_, other)) in free.iter().enumerate() {
-            let gap =
-                wish.rating.zip(other.rating).map_or(0.0, |(ours, theirs)| (ours - theirs).abs());
+            let gap = candidate
+                .rating
+                .zip(other.rating)
+                .map_or(0.0, |(ours, theirs)| (ours - theirs).abs());
             if gap < window {
                 (best, window) = (Some(index), gap);
             }
@@ -43,11 +45,11 @@ mod tests {
 
     /// Each seeker is a rating, or 0 for none, and the seconds waited.
     fn check(queue: &[(u32, u64)], expected: &[[usize; 2]]) {
-        let wish = |&(rating, seconds): &(u32, u64)| Wish {
+        let candidate = |&(rating, seconds): &(u32, u64)| Candidate {
             rating: (rating > 0).then_some(rating.into()),
             waited: Duration::from_secs(seconds),
         };
-        assert_eq!(pairs(queue.iter().map(wish)), expected, "{queue:?}");
+        assert_eq!(pairs(queue.iter().map(candidate)), expected, "{queue:?}");
     }
 
     #[test]

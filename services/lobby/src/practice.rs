@@ -1,10 +1,10 @@
-use picas_cluster::standing::{Standing, Ticket};
 use picas_protocol::{Done, Level, Player};
 use picas_rules::{BySeat, Terms};
+use picas_schema::player_state::{PlayerState, SeatAssignment};
 
 use crate::Lobby;
-use crate::seating::{Meeting, require_unseated};
-use crate::service::Setback;
+use crate::seating::{MatchSource, require_unseated};
+use crate::service::LobbyError;
 
 impl Lobby {
     pub(crate) async fn practice(
@@ -12,17 +12,18 @@ impl Lobby {
         player: &Player,
         terms: Terms,
         level: Level,
-    ) -> Result<Done, Setback> {
-        let (standing, bot) =
-            (Standing::current(&self.0.node, player.id).await?, Player::bot(level));
+    ) -> Result<Done, LobbyError> {
+        let (player_state, bot) =
+            (PlayerState::current(&self.0.node, player.id).await?, Player::bot(level));
         let is_repeat =
-            |it: &Ticket| it.practice == Some(terms) && it.rival_of(player.id) == bot.id;
-        let id = if let Some(ticket) = standing.holdings.seat.filter(is_repeat) {
-            self.save(&standing, Vec::new()).await?;
-            ticket.id
+            |it: &SeatAssignment| it.practice == Some(terms) && it.rival_of(player.id) == bot.id;
+        let id = if let Some(assignment) = player_state.commitments.seat.filter(is_repeat) {
+            self.save(&player_state, Vec::new()).await?;
+            assignment.id
         } else {
-            require_unseated(&standing)?;
-            self.seat(BySeat([player.clone(), bot]), [standing], terms, Meeting::Practice).await?
+            require_unseated(&player_state)?;
+            self.seat(BySeat([player.clone(), bot]), [player_state], terms, MatchSource::Practice)
+                .await?
         };
         Ok(Done { r#match: Some(id), ..Done::default() })
     }

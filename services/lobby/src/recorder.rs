@@ -5,14 +5,14 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use picas_cluster::backlog::{self, Due};
 use picas_cluster::record::time_of_day;
 use picas_protocol::MatchId;
 use picas_records::Records;
+use picas_schema::backlog::{self, Due};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use crate::service::Setback;
+use crate::service::LobbyError;
 use crate::{Lobby, archive, metrics};
 
 /// How soon a result is found if the word of it was lost.
@@ -40,7 +40,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn is_swamped(&self) -> bool {
+    pub fn is_overloaded(&self) -> bool {
         self.backlog.get() >= MAX_BACKLOG
     }
 
@@ -63,14 +63,14 @@ impl Lobby {
         }
     }
 
-    async fn record_backlog(&self, records: &Records) -> Result<(), Setback> {
+    async fn record_backlog(&self, records: &Records) -> Result<(), LobbyError> {
         let (node, recorder) = (&self.0.node, &self.0.recorder);
         let mut results = backlog::list(node).await?;
         let waited = |due: &Due| time_of_day().saturating_sub(Duration::from_millis(due.ended_at));
         recorder.count(results.len());
         metrics::BACKLOG_AGE.set(results.first().map_or(0.0, |(_, due)| waited(due).as_secs_f64()));
         if !self.0.database_is_up.get() {
-            return Err(Setback::Store);
+            return Err(LobbyError::Store);
         }
         results.retain(|(id, due)| {
             waited(due) > LEFT_FOR || node.lobby_for(id.as_str()) == Some(node.id())
@@ -88,7 +88,7 @@ impl Lobby {
         &self,
         records: &Records,
         batch: &[(MatchId, Due)],
-    ) -> Result<Vec<(MatchId, Due)>, Setback> {
+    ) -> Result<Vec<(MatchId, Due)>, LobbyError> {
         let (node, batch) = (&self.0.node, batch.to_vec());
         let reads = batch.iter().map(|&(id, _)| node.store().read(node.shard_of(id.as_str()), id));
         let logs = try_join_all(reads).await?;
@@ -98,7 +98,7 @@ impl Lobby {
             };
             batch.into_iter().zip(logs).filter_map(pack).unzip()
         });
-        let (done, finished): (Vec<_>, Vec<_>) = packing.await.map_err(|_| Setback::Store)?;
+        let (done, finished): (Vec<_>, Vec<_>) = packing.await.map_err(|_| LobbyError::Store)?;
         let finished: Vec<_> = finished.into_iter().flatten().collect();
         let new = records.record(&finished).await?;
         metrics::RECORDED.with_label_values(&["new"]).inc_by(new as u64);

@@ -1,6 +1,6 @@
 //! Quick play. A seek is a row, and the lobby that has its terms pairs the rows in the order they came.
 //!
-//! Seeks never wait on each other, and any two lobbies may pair at once: both players' standings
+//! Seeks never wait on each other, and any two lobbies may pair at once: both players' states
 //! guard the write that seats them.
 
 use std::cell::RefCell;
@@ -9,24 +9,24 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use picas_cluster::bulletin::{Bulletin, MOST_LISTED};
-use picas_cluster::directory;
-use picas_cluster::message::queue_name;
 use picas_cluster::record::encode;
-use picas_cluster::standing::Standing;
-use picas_cluster::store::{Cell, Change, Slot, StoreError};
 use picas_protocol::http::Queue;
 use picas_protocol::{Done, Failure, Player, PlayerId};
 use picas_rules::{BySeat, Terms};
+use picas_schema::directory;
+use picas_schema::message::queue_name;
+use picas_schema::player_state::PlayerState;
+use picas_schema::stats::{MOST_LISTED, NodeStats};
+use picas_store::{Change, Key, Slot, StoreError};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use crate::board::PUBLIC_KEPT_FOR;
-use crate::pairing::{self, Wish};
-use crate::seating::{Meeting, require_unseated};
-use crate::service::Setback;
+use crate::offer_list::PUBLIC_KEPT_FOR;
+use crate::pairing::{self, Candidate};
+use crate::seating::{MatchSource, require_unseated};
+use crate::service::LobbyError;
 use crate::{Lobby, metrics};
 
 const SEEKS: &str = "seeks";
@@ -67,13 +67,13 @@ pub struct Seeks {
 }
 
 impl Seeks {
-    pub fn bulletin(&self) -> Bulletin {
-        Bulletin { queues: self.queues.borrow().clone(), ..Bulletin::default() }
+    pub fn stats(&self) -> NodeStats {
+        NodeStats { queues: self.queues.borrow().clone(), ..NodeStats::default() }
     }
 }
 
-pub fn seek_cell(player: PlayerId) -> Cell {
-    Cell::row(SEEKS, player)
+pub fn seek_key(player: PlayerId) -> Key {
+    Key::row(SEEKS, player)
 }
 
 /// Puts the longest queues first, and drops those past the limit.
@@ -83,13 +83,13 @@ pub fn keep_longest(queues: &mut Vec<Queue>) {
 }
 
 impl Lobby {
-    pub(crate) async fn seek(&self, player: &Player, terms: Terms) -> Result<Done, Setback> {
-        let mut standing = Standing::current(&self.0.node, player.id).await?;
-        require_unseated(&standing)?;
+    pub(crate) async fn seek(&self, player: &Player, terms: Terms) -> Result<Done, LobbyError> {
+        let mut player_state = PlayerState::current(&self.0.node, player.id).await?;
+        require_unseated(&player_state)?;
         self.require_open().await?;
         self.require_eligible(player, terms, true).await?;
         let mut changes = Vec::new();
-        if standing.holdings.seek.replace(terms) != Some(terms) {
+        if player_state.commitments.seek.replace(terms) != Some(terms) {
             if self.0.seeks.count.get() >= MAX_SEEKS {
                 metrics::SHED.with_label_values(&["seeks"]).inc();
                 return Err(Failure::server_full().into());
@@ -99,9 +99,9 @@ impl Lobby {
                 self.rating_for(player.id, terms).await,
             );
             let seeker = Seeker { player: player.clone(), terms, at, rating };
-            changes.push(Change::Put(seek_cell(player.id), encode(&seeker)));
+            changes.push(Change::Put(seek_key(player.id), encode(&seeker)));
         }
-        self.save(&standing, changes).await?;
+        self.save(&player_state, changes).await?;
         self.0.seeks.has_news.notify_one();
         Ok(Done::default())
     }
@@ -114,10 +114,10 @@ impl Lobby {
         )
     }
 
-    pub(crate) async fn unseek(&self, player: PlayerId) -> Result<Done, Setback> {
-        let mut standing = Standing::read(&self.0.node, player).await?;
-        standing.holdings.seek = None;
-        self.save(&standing, vec![Change::Delete(seek_cell(player))]).await?;
+    pub(crate) async fn unseek(&self, player: PlayerId) -> Result<Done, LobbyError> {
+        let mut player_state = PlayerState::read(&self.0.node, player).await?;
+        player_state.commitments.seek = None;
+        self.save(&player_state, vec![Change::Delete(seek_key(player))]).await?;
         self.0.seeks.has_news.notify_one();
         Ok(Done::default())
     }
@@ -169,7 +169,7 @@ impl Lobby {
 
         let (mut pairs, mut waiting) = (Vec::new(), Vec::new());
         for queue in queues.values() {
-            let found = pairing::pairs(queue.iter().map(|it| Wish {
+            let found = pairing::pairs(queue.iter().map(|it| Candidate {
                 rating: it.rating,
                 waited: it.waited(self.0.node.time_of_day()),
             }));
@@ -177,7 +177,7 @@ impl Lobby {
             waiting.extend((count > 0).then(|| Queue { terms: queue[0].terms.into(), count }));
             pairs.extend(found.into_iter().map(|pair| self.pair(pair.map(|place| queue[place]))));
         }
-        if join_all(pairs).await.iter().any(|outcome| matches!(outcome, Err(Setback::Raced))) {
+        if join_all(pairs).await.iter().any(|outcome| matches!(outcome, Err(LobbyError::Raced))) {
             self.0.seeks.has_news.notify_one();
         }
         metrics::SEEKS.set(waiting.iter().map(|queue| queue.count as i64).sum());
@@ -186,14 +186,19 @@ impl Lobby {
         Ok(())
     }
 
-    async fn pair(&self, pair: [&Seeker; 2]) -> Result<(), Setback> {
+    async fn pair(&self, pair: [&Seeker; 2]) -> Result<(), LobbyError> {
         let (terms, [zero, one]) =
-            (pair[0].terms, pair.map(|it| Standing::read(&self.0.node, it.player.id)));
-        let standings: [Standing; 2] = tokio::try_join!(biased; zero, one)?.into();
+            (pair[0].terms, pair.map(|it| PlayerState::read(&self.0.node, it.player.id)));
+        let player_states: [PlayerState; 2] = tokio::try_join!(biased; zero, one)?.into();
         // Whatever changed their seek has also asked for another pass, or the sweep will make it.
-        if standings.iter().all(|it| it.holdings.seek == Some(terms)) {
-            self.seat(BySeat(pair.map(|it| it.player.clone())), standings, terms, Meeting::Seek)
-                .await?;
+        if player_states.iter().all(|it| it.commitments.seek == Some(terms)) {
+            self.seat(
+                BySeat(pair.map(|it| it.player.clone())),
+                player_states,
+                terms,
+                MatchSource::Seek,
+            )
+            .await?;
             pair.iter().for_each(|seeker| {
                 metrics::PAIRING_WAIT
                     .observe(seeker.waited(self.0.node.time_of_day()).as_secs_f64())

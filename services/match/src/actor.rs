@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use actix::fut::wrap_future;
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, SpawnHandle};
-use picas_cluster::log::Seating;
-use picas_cluster::message::{Mail, ToLobby, ToPresence};
-use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, Write};
 use picas_cluster::{Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::Millis;
+use picas_schema::log::Seating;
+use picas_schema::message::{MatchMessage, ToLobby, ToPresence};
+use picas_store::{Change, Head, Key, LIVE, Slot, Write};
 use tokio::time::{Instant, sleep};
 
-use crate::census::Counted;
+use crate::counts::Counted;
 use crate::load::{Loaded, load, locate};
 use crate::referee::{Commit, Effect, Environment, Inbox, Recovery, Referee, Step};
 use crate::service::Service;
@@ -26,10 +26,13 @@ const LINGER: Duration = Duration::from_secs(5);
 /// How long a log that can't be read is left before another try.
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
 
-#[expect(clippy::large_enum_variant, reason = "actix boxes each message, and most are mail")]
-pub enum Notice {
+#[expect(
+    clippy::large_enum_variant,
+    reason = "actix boxes each message, and most come from the bus"
+)]
+pub enum ActorMessage {
     /// `sent` is about when it was sent, on the node's clock.
-    Mail { from: NodeId, sent: Millis, mail: Mail },
+    MatchMessage { from: NodeId, sent: Millis, payload: MatchMessage },
     /// A node has died, or an outage has ended.
     Recheck,
     /// Check that the store still ends where we do.
@@ -38,7 +41,7 @@ pub enum Notice {
     Retire,
 }
 
-impl actix::Message for Notice {
+impl actix::Message for ActorMessage {
     type Result = ();
 }
 
@@ -57,12 +60,12 @@ pub struct MatchActor {
     is_audit_due: bool,
     /// While the match is live.
     counted: Option<Counted>,
-    /// The spell for which its bot was last asked to move.
+    /// The move number for which its bot was last asked to move.
     prompted: Option<u64>,
     /// The read of the directory that the referee waits for.
     lookup: Option<SpawnHandle>,
     timer: Option<(Instant, SpawnHandle)>,
-    /// When an ended match's actor goes. Mail doesn't put it off, or it could outlive its log.
+    /// When an ended match's actor goes. Messages don't delay that, or it could outlive its log.
     leaves: Option<Instant>,
 }
 
@@ -81,22 +84,22 @@ impl Actor for MatchActor {
     }
 }
 
-impl Handler<Notice> for MatchActor {
+impl Handler<ActorMessage> for MatchActor {
     type Result = ();
 
-    fn handle(&mut self, notice: Notice, ctx: &mut Context<Self>) {
+    fn handle(&mut self, notice: ActorMessage, ctx: &mut Context<Self>) {
         match notice {
-            Notice::Mail { from, sent, mail } => {
+            ActorMessage::MatchMessage { from, sent, payload } => {
                 // The sweep wakes a match for as long as its row is there.
-                if matches!(mail, Mail::Wake) && self.stored.is_some() {
+                if matches!(payload, MatchMessage::Wake) && self.stored.is_some() {
                     drop(self.service.node.store().write(Slot::Lobby, forget_start(self.id)));
                 }
-                self.put(from, sent, mail);
+                self.put(from, sent, payload);
             }
-            Notice::Recheck => {}
-            Notice::Audit => self.audit(ctx),
-            Notice::Retire if self.referee.is_none() => return ctx.stop(),
-            Notice::Retire => self.is_retiring = true,
+            ActorMessage::Recheck => {}
+            ActorMessage::Audit => self.audit(ctx),
+            ActorMessage::Retire if self.referee.is_none() => return ctx.stop(),
+            ActorMessage::Retire => self.is_retiring = true,
         }
         self.advance(ctx);
     }
@@ -128,9 +131,9 @@ impl MatchActor {
         }
     }
 
-    fn put(&mut self, from: NodeId, sent: Millis, mail: Mail) {
+    fn put(&mut self, from: NodeId, sent: Millis, payload: MatchMessage) {
         let now = self.service.clock.read(Instant::now());
-        if self.inbox.put(from, sent, now, mail).is_err() {
+        if self.inbox.put(from, sent, now, payload).is_err() {
             metrics::DROPPED.with_label_values(&["tray"]).inc();
         }
     }
@@ -142,11 +145,11 @@ impl MatchActor {
             if self.is_retiring {
                 return match referee.hand_over(&env) {
                     Some(commit) => self.commit(*commit, true, ctx),
-                    None => self.dismiss(ctx),
+                    None => self.release_followers(ctx),
                 };
             }
             let step = referee.step(&env, &mut self.inbox);
-            carry_out(&service.node, referee);
+            send_effects(&service.node, referee);
             match step {
                 Step::Commit(commit) => self.commit(*commit, false, ctx),
                 Step::Reload(head) => self.reload(Some(head), ctx),
@@ -216,7 +219,7 @@ impl MatchActor {
             appends.finish(began);
             observe::stored(node.id(), id, referee, &outcome);
             referee.publish(&actor.service.environment(), outcome);
-            carry_out(node, referee);
+            send_effects(node, referee);
             actor.stored = referee.history.head();
             let has_ended = referee.has_ended();
             if after.is_none() {
@@ -229,7 +232,7 @@ impl MatchActor {
                 actor.settle();
             }
             if is_last {
-                return actor.dismiss(ctx);
+                return actor.release_followers(ctx);
             }
             if actor.is_audit_due {
                 actor.audit(ctx);
@@ -245,12 +248,12 @@ impl MatchActor {
         let Some(prompt) = self.referee.as_ref().and_then(|referee| referee.bot_prompt(now)) else {
             return;
         };
-        let spell = prompt.view.timing.spells[prompt.seat];
-        if self.prompted.replace(spell) != Some(spell) {
+        let move_number = prompt.view.timing.move_numbers[prompt.seat];
+        if self.prompted.replace(move_number) != Some(move_number) {
             let thought = self.service.bots.clone().think(self.service.node.clone(), prompt);
-            ctx.spawn(wrap_future(Box::pin(thought)).map(|act, actor: &mut Self, ctx| {
+            ctx.spawn(wrap_future(Box::pin(thought)).map(|command, actor: &mut Self, ctx| {
                 let now = actor.service.clock.read(Instant::now());
-                actor.put(actor.service.node.id(), now, Mail::Act(act));
+                actor.put(actor.service.node.id(), now, MatchMessage::PlayerCommand(command));
                 actor.advance(ctx);
             }));
         }
@@ -294,7 +297,7 @@ impl MatchActor {
     /// Our history is not the store's. Another node may own the match by now, so that is checked first.
     fn reload(&mut self, witnessed: Option<Head>, ctx: &mut Context<Self>) {
         if self.is_retiring {
-            return self.dismiss(ctx);
+            return self.release_followers(ctx);
         }
         let Some(referee) = self.referee.take() else { return };
         if let Some(lookup) = self.lookup.take() {
@@ -349,17 +352,17 @@ impl MatchActor {
     /// There is no such match.
     fn deny(&mut self, ctx: &mut Context<Self>) {
         let (node, id) = (&self.service.node, self.id);
-        let Inbox { acts, reports, peeks, .. } = &self.inbox;
-        for to in acts.iter().map(|it| it.from).chain(reports.iter().map(|it| it.from)) {
+        let Inbox { commands, reports, queries, .. } = &self.inbox;
+        for to in commands.iter().map(|it| it.from).chain(reports.iter().map(|it| it.from)) {
             node.send(to, &ToPresence::Unknown { id });
         }
-        for peek in peeks {
-            node.send(peek.from, &ToLobby::Peeked { request: peek.body.0, sight: None });
+        for query in queries {
+            node.send(query.from, &ToLobby::QueryAnswer { request: query.body.0, result: None });
         }
-        // With no mail it was the index that woke us, and its log has been evicted or deleted.
-        if acts.is_empty() && reports.is_empty() && peeks.is_empty() {
-            let cell = Cell::row(LIVE, id);
-            let write = Write { guards: Vec::new(), changes: vec![Change::Delete(cell)] };
+        // With no message it was the index that woke us, and its log has been evicted or deleted.
+        if commands.is_empty() && reports.is_empty() && queries.is_empty() {
+            let key = Key::row(LIVE, id);
+            let write = Write { guards: Vec::new(), changes: vec![Change::Delete(key)] };
             drop(node.store().write(Slot::Shard(node.shard_of(id.as_str())), write));
         }
         ctx.stop();
@@ -370,7 +373,7 @@ impl MatchActor {
         ctx.run_later(Duration::ZERO, |_, ctx| ctx.stop());
     }
 
-    fn dismiss(&mut self, ctx: &mut Context<Self>) {
+    fn release_followers(&mut self, ctx: &mut Context<Self>) {
         for &follower in
             self.referee.take().iter().filter(|it| !it.has_ended()).flat_map(Referee::followers)
         {
@@ -380,13 +383,13 @@ impl MatchActor {
     }
 
     fn count_live(&mut self, seating: Option<&Seating>) {
-        let mut census = self.service.census.borrow_mut();
-        self.counted.take().into_iter().for_each(|counted| census.remove(counted));
-        self.counted = seating.map(|seating| census.add(self.id, seating));
+        let mut counts = self.service.counts.borrow_mut();
+        self.counted.take().into_iter().for_each(|counted| counts.remove(counted));
+        self.counted = seating.map(|seating| counts.add(self.id, seating));
     }
 }
 
-fn carry_out(node: &Node, referee: &mut Referee) {
+fn send_effects(node: &Node, referee: &mut Referee) {
     for effect in std::mem::take(&mut referee.effects) {
         match effect {
             Effect::Broadcast(update) => {

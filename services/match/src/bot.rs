@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use picas_cluster::Node;
-use picas_cluster::message::{Act, Reading};
 use picas_protocol::{Level, PlayerId};
 use picas_rules::{Action, Seat, Typed, View};
+use picas_schema::message::{PlayerCommand, Reading};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::sync::Semaphore;
@@ -42,7 +42,7 @@ impl Default for Bots {
 
 impl Bots {
     /// It is charged for the pause that it chose, and not for waiting for a thread.
-    pub async fn think(self, node: Node, prompt: Prompt) -> Act {
+    pub async fn think(self, node: Node, prompt: Prompt) -> PlayerCommand {
         let mut rng: StdRng = node.rng().fork();
         let (player, timing, seat) = (prompt.player, prompt.view.timing, prompt.seat);
         let pause = Duration::from_millis(rng.random_range(THINKS_FOR_MS));
@@ -60,9 +60,16 @@ impl Bots {
         // The timer is set first, so that a simulation's order does not depend on the thread.
         let ((), action) = tokio::join!(biased; sleep_until(due), work);
 
-        let spell = timing.spells[seat];
-        let reading = Some(Reading { spell, left: timing.clocks[seat] - pause.into() });
-        Act { request: spell, player, action, held: Default::default(), reading, seen: None }
+        let move_number = timing.move_numbers[seat];
+        let reading = Some(Reading { move_number, left: timing.clocks[seat] - pause.into() });
+        PlayerCommand {
+            request: move_number,
+            player,
+            action,
+            held: Default::default(),
+            reading,
+            seen: None,
+        }
     }
 }
 

@@ -85,6 +85,6 @@ impl Environment for NodeEnvironment<'_> {
     }
 
     fn has_received(&self, node: NodeId, instant: Millis) -> bool {
-        self.node.has_got_through(node, self.clock.instant(instant + Millis(1)))
+        self.node.has_acknowledged(node, self.clock.instant(instant + Millis(1)))
     }
 }

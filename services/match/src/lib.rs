@@ -4,7 +4,7 @@
 
 mod actor;
 mod bot;
-mod census;
+mod counts;
 mod environment;
 mod load;
 mod mark;

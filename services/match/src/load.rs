@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use futures_util::future::{try_join_all, try_join3};
-use picas_cluster::log::{History, Seating, Unreadable};
 use picas_cluster::record::{Record, encode};
-use picas_cluster::standing::STARTING;
-use picas_cluster::store::{Cell, Change, Head, LIVE, Slot, StoreError, Stored, Write};
-use picas_cluster::timekeeping::ClockMark;
-use picas_cluster::{Node, NodeId, RETRY, directory};
+use picas_cluster::{Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::BySeat;
+use picas_schema::directory;
+use picas_schema::log::{History, Seating, Unreadable};
+use picas_schema::player_state::STARTING;
+use picas_schema::timekeeping::ClockMark;
+use picas_store::{Change, Head, Key, LIVE, Slot, StoreError, Stored, Write};
 
 use crate::referee::Recovery;
 use crate::service::Service;
@@ -51,13 +52,13 @@ async fn attempt(
     let mut log = node.store().read(shard, id).await?;
     let mut seating = None;
     if log.is_empty() {
-        let [starting] = Record::read(node, Slot::Lobby, [Cell::row(STARTING, id)]).await?;
+        let [starting] = Record::read(node, Slot::Lobby, [Key::row(STARTING, id)]).await?;
         seating = starting.value::<Seating>()?;
         if let Some(seating) = &seating {
             // The lobby's write may not have reached the replicas. Writing it again waits for them.
             let mut write = Write::default();
             starting.guard(&mut write);
-            write.changes.push(Change::Put(starting.cell, encode(seating)));
+            write.changes.push(Change::Put(starting.key, encode(seating)));
             if !node.store().write(Slot::Lobby, write).await? {
                 return Ok(None);
             }
@@ -73,7 +74,7 @@ async fn attempt(
         (Err(Unreadable), _) => return Ok(Some(Loaded::Unreadable)),
     };
     if history.state.outcome().is_some() {
-        let [indexed] = Record::read(node, Slot::Shard(shard), [Cell::row(LIVE, id)]).await?;
+        let [indexed] = Record::read(node, Slot::Shard(shard), [Key::row(LIVE, id)]).await?;
         let is_settled = !indexed.exists();
         let is_durable = is_settled || repeat_last(node, id, log).await?;
         return Ok(is_durable.then_some(Loaded::Ended { history, is_settled }));

@@ -6,11 +6,11 @@ use std::ops::Range;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use picas_cluster::message::NOTICEABLE;
 use picas_cluster::record::encode;
-use picas_cluster::store::{Change, Write};
-use picas_cluster::timekeeping::ClockMark;
 use picas_cluster::{BEAT, Progress, Role};
+use picas_schema::message::NOTICEABLE;
+use picas_schema::timekeeping::ClockMark;
+use picas_store::{Change, Write};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::service::Service;
@@ -66,14 +66,14 @@ impl Appends {
 }
 
 pub async fn keep_marking(service: Rc<Service>) {
-    let Service { node, clock, census, appends, .. } = &*service;
-    let (slot, cell) = ClockMark::place(node, node.id());
+    let Service { node, clock, counts, appends, .. } = &*service;
+    let (slot, key) = ClockMark::place(node, node.id());
     let mut had_matches = false;
     loop {
         // What this node knows is freshest just after a beat, but a slow beat must not hold up the mark.
         sleep(BEAT / 2).await;
         let _ = timeout(BEAT * 3 / 4, node.next_beat()).await;
-        let has_matches = !census.borrow().is_empty();
+        let has_matches = !counts.borrow().is_empty();
         appends.forget_old();
         let at = appends.before(node.last_up());
         if node.is_down() || !(has_matches || had_matches) {
@@ -96,7 +96,7 @@ pub async fn keep_marking(service: Rc<Service>) {
                 .collect(),
         };
         let life = if has_matches { KEPT_FOR } else { NEEDED_FOR };
-        let changes = vec![Change::PutFor(cell.clone(), encode(&mark), life)];
+        let changes = vec![Change::PutFor(key.clone(), encode(&mark), life)];
         // The next mark does not wait for this one, or a slow store would make them stale.
         drop(node.store().write(slot, Write { guards: Vec::new(), changes }));
         had_matches = has_matches;

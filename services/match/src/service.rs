@@ -1,4 +1,4 @@
-//! The node's side: which shards are ours, an actor for each of their matches, and the mail for them.
+//! The node's side: which shards are ours, an actor for each of their matches, and the messages for them.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
@@ -9,24 +9,25 @@ use std::time::Duration;
 use actix::{Addr, AsyncContext, Context};
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use picas_cluster::message::{Mail, ToMatch};
-use picas_cluster::standing::STARTING;
-use picas_cluster::store::{LIVE, Shard, Slot, StoreError};
-use picas_cluster::{Node, NodeId, RETRY, Role, Signal, bulletin, directory};
+use picas_cluster::{Node, NodeId, RETRY, Role, Signal};
 use picas_protocol::MatchId;
 use picas_rules::Millis;
+use picas_schema::message::{MatchMessage, ToMatch};
+use picas_schema::player_state::STARTING;
+use picas_schema::{directory, stats};
+use picas_store::{LIVE, Shard, Slot, StoreError};
 use rustc_hash::FxHashMap;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
-use crate::actor::{MatchActor, Notice};
+use crate::actor::{ActorMessage, MatchActor};
 use crate::bot::Bots;
-use crate::census::Census;
+use crate::counts::MatchCounts;
 use crate::environment::{NodeClock, NodeEnvironment};
 use crate::mark::{self, Appends};
 use crate::metrics;
 
-/// A sender may hear of a new placement a moment before we do, so its mail waits this long.
+/// A sender may hear of a new placement a moment before we do, so its messages wait this long.
 const PARKED_FOR: Duration = Duration::from_millis(500);
 const MAX_PARKED: usize = 50_000;
 
@@ -62,7 +63,7 @@ pub(crate) struct Service {
     pub settings: Settings,
     pub appends: Appends,
     pub bots: Bots,
-    pub census: RefCell<Census>,
+    pub counts: RefCell<MatchCounts>,
     pub loads: Semaphore,
     pub audits: Semaphore,
     actors: RefCell<FxHashMap<MatchId, Running>>,
@@ -95,7 +96,7 @@ impl Matches {
             settings,
             appends: Appends::default(),
             bots: Bots::default(),
-            census: RefCell::default(),
+            counts: RefCell::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
             audits: Semaphore::new(AUDITS_AT_ONCE),
             actors: RefCell::default(),
@@ -108,8 +109,8 @@ impl Matches {
         node.spawn(service.clone().keep_sweeping());
         node.spawn(mark::keep_marking(service.clone()));
         let poster = service.clone();
-        node.spawn(bulletin::keep_posting(node.clone(), move || {
-            poster.census.borrow().bulletin(settings.max_matches)
+        node.spawn(stats::keep_publishing(node.clone(), move || {
+            poster.counts.borrow().stats(settings.max_matches)
         }));
         Self(service)
     }
@@ -151,13 +152,13 @@ impl Service {
             }
             Signal::Placed => self.rebalance(),
             Signal::Lost(node) if node.role() == Role::Presence => {
-                self.tell_all(|| Notice::Recheck)
+                self.tell_all(|| ActorMessage::Recheck)
             }
             // Another node may have had our shards meanwhile.
-            Signal::Recovered { was_ours: true } => self.tell_all(|| Notice::Audit),
-            Signal::Recovered { was_ours: false } => self.tell_all(|| Notice::Recheck),
+            Signal::Recovered { was_ours: true } => self.tell_all(|| ActorMessage::Audit),
+            Signal::Recovered { was_ours: false } => self.tell_all(|| ActorMessage::Recheck),
             Signal::StoreInDoubt => {
-                self.tell_all(|| Notice::Audit);
+                self.tell_all(|| ActorMessage::Audit);
                 self.scan(self.shards.borrow().keys().copied());
             }
             // Presence nodes repeat whatever we have not answered.
@@ -168,9 +169,9 @@ impl Service {
     fn deliver(self: &Rc<Self>, delivery: Delivery) {
         if self.owns(delivery.message.id) {
             let Delivery { from, sent, message, .. } = delivery;
-            // The actor moves mail to its bounded inbox at once, so its mailbox needs no limit.
+            // The actor moves each message to its bounded inbox at once, so its mailbox needs no limit.
             return self.with_actor(message.id, |addr| {
-                addr.do_send(Notice::Mail { from, sent, mail: message.mail })
+                addr.do_send(ActorMessage::MatchMessage { from, sent, payload: message.payload })
             });
         }
         let mut parked = self.parked.borrow_mut();
@@ -208,7 +209,7 @@ impl Service {
                 tracing::error!(r#match = %id, node = %service.node.id(), "the match's actor panicked, and is reloaded from its log");
                 sleep(RETRY).await;
                 // Who followed the match was lost with the actor.
-                service.node.provoke_resync();
+                service.node.force_resync();
             }
             let was_retired = service.actors.borrow_mut().remove(&id).is_some_and(|it| it.was_retired);
             if (has_panicked || was_retired) && service.owns(id) {
@@ -218,7 +219,7 @@ impl Service {
         addr
     }
 
-    fn tell_all(&self, notice: impl Fn() -> Notice) {
+    fn tell_all(&self, notice: impl Fn() -> ActorMessage) {
         self.actors.borrow().values().for_each(|actor| actor.addr.do_send(notice()));
     }
 
@@ -235,7 +236,7 @@ impl Service {
 
         for (_, actor) in self.actors.borrow_mut().iter_mut().filter(|(id, _)| !self.owns(**id)) {
             actor.was_retired = true;
-            actor.addr.do_send(Notice::Retire);
+            actor.addr.do_send(ActorMessage::Retire);
         }
         self.scan(self.shards.borrow().keys().copied().filter(|shard| !before.contains_key(shard)));
         let service = self.clone();
@@ -277,7 +278,11 @@ impl Service {
 
     async fn wake_starting(self: &Rc<Self>) -> Result<(), StoreError> {
         for id in self.ours(self.node.store().scan(Slot::Lobby, STARTING).await?) {
-            let wake = Notice::Mail { from: self.node.id(), sent: Millis::ZERO, mail: Mail::Wake };
+            let wake = ActorMessage::MatchMessage {
+                from: self.node.id(),
+                sent: Millis::ZERO,
+                payload: MatchMessage::Wake,
+            };
             self.with_actor(id, |addr| addr.do_send(wake));
         }
         Ok(())
@@ -294,7 +299,7 @@ impl Service {
             let in_slice = |shard: Shard| shard.0 % SWEEPS_PER_ROUND == slice;
             for (id, actor) in self.actors.borrow().iter() {
                 if in_slice(self.node.shard_of(id.as_str())) {
-                    actor.addr.do_send(Notice::Audit);
+                    actor.addr.do_send(ActorMessage::Audit);
                 }
             }
             let shards: Vec<_> =

@@ -4,19 +4,20 @@
 use std::time::Duration;
 
 use futures_util::future::try_join;
-use picas_cluster::backlog::{self, Due};
-use picas_cluster::log::History;
-use picas_cluster::message::ToLobby;
-use picas_cluster::standing::{REMEMBERED_FOR, STARTING, Standing};
-use picas_cluster::store::{Cell, Change, LIVE, Slot, StoreError, Write};
-use picas_cluster::{Node, RETRY, conduct};
+use picas_cluster::{Node, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::{BySeat, Outcome, Reason, Seat};
+use picas_schema::backlog::{self, Due};
+use picas_schema::log::History;
+use picas_schema::message::ToLobby;
+use picas_schema::penalties;
+use picas_schema::player_state::{PlayerState, REMEMBERED_FOR, STARTING};
+use picas_store::{Change, Key, LIVE, Slot, StoreError, Write};
 
 pub struct Settlement {
     id: MatchId,
     players: BySeat<PlayerId>,
-    /// Only a public match that was not aborted says anything of conduct.
+    /// Only a public match that was not aborted can earn or clear a penalty.
     walked_out: Option<BySeat<bool>>,
     is_recorded: bool,
     retention: Duration,
@@ -28,8 +29,8 @@ impl Settlement {
         let walked_out = |Outcome { winner, reason }, seat: Seat| match reason {
             _ if winner == Some(seat) => false,
             Reason::Forfeit => true,
-            // Spell 0 is the choice of a secret.
-            Reason::Timeout | Reason::Void => state.spell(seat) == 0,
+            // Move 0 is the choice of a secret.
+            Reason::Timeout | Reason::Void => state.move_number(seat) == 0,
             _ => false,
         };
         let judged = state.outcome().filter(|it| seating.public && *it != Outcome::ABORTED);
@@ -52,7 +53,7 @@ impl Settlement {
     async fn attempt(&self, node: &Node, ended_at: u64) -> Result<(), StoreError> {
         let Self { id, retention, .. } = *self;
         while !node.store().write(Slot::Lobby, self.lobby_write(node, ended_at).await?).await? {}
-        let mut changes = vec![Change::Delete(Cell::row(LIVE, id))];
+        let mut changes = vec![Change::Delete(Key::row(LIVE, id))];
         if !self.is_recorded {
             changes.push(Change::ExpireLog(id, retention));
         } else if let Some(lobby) = node.lobby_for(id.as_str()) {
@@ -62,20 +63,20 @@ impl Settlement {
         node.store().write(slot, Write { guards: Vec::new(), changes }).await.map(drop)
     }
 
-    /// Frees the seats, notes the players' conduct, and leaves the result for the database.
+    /// Frees the seats, updates the players' penalties, and leaves the result for the database.
     async fn lobby_write(&self, node: &Node, ended_at: u64) -> Result<Write, StoreError> {
         let Self { id, players, retention, .. } = *self;
         let mut write = forget_start(id);
         if let Some(walked_out) = self.walked_out {
             for seat in Seat::BOTH {
-                conduct::count(node, &mut write, players[seat], id, walked_out[seat]).await?;
+                penalties::count(node, &mut write, players[seat], id, walked_out[seat]).await?;
             }
         }
-        let [zero, one] = players.0.map(|player| Standing::read(node, player));
-        for mut standing in <[Standing; 2]>::from(try_join(zero, one).await?) {
-            if standing.holdings.seat.is_some_and(|ticket| ticket.id == id) {
-                standing.stand_up(id);
-                standing.save(&mut write, retention.min(REMEMBERED_FOR));
+        let [zero, one] = players.0.map(|player| PlayerState::read(node, player));
+        for mut player_state in <[PlayerState; 2]>::from(try_join(zero, one).await?) {
+            if player_state.commitments.seat.is_some_and(|assignment| assignment.id == id) {
+                player_state.leave_seat(id);
+                player_state.save(&mut write, retention.min(REMEMBERED_FOR));
             }
         }
         let due = Due { ended_at, retention_ms: retention.as_millis() as u64 };
@@ -86,5 +87,5 @@ impl Settlement {
 
 /// The write to the lobby's slot that says that a match's log exists.
 pub fn forget_start(id: MatchId) -> Write {
-    Write { guards: Vec::new(), changes: vec![Change::Delete(Cell::row(STARTING, id))] }
+    Write { guards: Vec::new(), changes: vec![Change::Delete(Key::row(STARTING, id))] }
 }

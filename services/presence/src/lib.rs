@@ -4,12 +4,12 @@
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
 mod clock;
-mod follow;
 mod hub;
 mod metrics;
 mod service;
 mod socket;
+mod subscription;
 mod upgrade;
 
-pub use hub::socket::{Outlet, SocketId};
+pub use hub::socket::{SocketId, SocketSink};
 pub use service::{Presence, Settings};

@@ -2,14 +2,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_cluster::{Node, bulletin};
+use picas_cluster::Node;
 use picas_runtime::limit::Client;
 use picas_runtime::token::Tokens;
+use picas_schema::stats;
 use tokio::time::{Instant, sleep};
 
 use crate::clock::TICK;
 use crate::hub::Hub;
-use crate::{Outlet, SocketId, metrics};
+use crate::{SocketId, SocketSink, metrics};
 
 /// How long a drained node waits for matches to hear of its players' leaving: a crash takeover.
 const LAST_WORDS: Duration = Duration::from_secs(3);
@@ -32,7 +33,7 @@ impl Presence {
         metrics::MAX_SOCKETS.set(settings.max_sockets.try_into().unwrap_or(i64::MAX));
         let hub = Hub::new(node.clone(), settings);
         let (handler, ticker, poster) = (hub.clone(), hub.clone(), hub.clone());
-        node.spawn(bulletin::keep_posting(node.clone(), move || poster.borrow().bulletin()));
+        node.spawn(stats::keep_publishing(node.clone(), move || poster.borrow().stats()));
         node.start(move |signal| handler.borrow_mut().handle(signal));
         node.spawn(async move {
             loop {
@@ -48,8 +49,8 @@ impl Presence {
         self.0.borrow().is_open()
     }
 
-    pub fn open(&self, outlet: Box<dyn Outlet>, client: Client) -> SocketId {
-        self.0.borrow_mut().open(outlet, client)
+    pub fn open(&self, sink: Box<dyn SocketSink>, client: Client) -> SocketId {
+        self.0.borrow_mut().open(sink, client)
     }
 
     pub fn receive(&self, socket: SocketId, text: &str) {

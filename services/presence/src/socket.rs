@@ -24,8 +24,8 @@ use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use crate::hub::socket::Dismissal;
-use crate::{Outlet, Presence, SocketId};
+use crate::hub::socket::CloseReason;
+use crate::{Presence, SocketId, SocketSink};
 
 /// What may wait for a client that isn't reading: some eight views of the longest boards.
 const MAX_QUEUED_BYTES: usize = 256 << 10;
@@ -36,7 +36,7 @@ const FRAME_HEADER_BYTES: usize = 14;
 /// How long a closing socket has to take its last frames.
 const CLOSE_WITHIN: Duration = Duration::from_secs(1);
 
-/// What the actor, its outlet and the task that drives them share.
+/// What the actor, its sink and the task that drives them share.
 #[derive(Default)]
 struct Shared {
     id: Cell<Option<SocketId>>,
@@ -80,7 +80,7 @@ impl StreamHandler<Result<Message, ProtocolError>> for SocketActor {
     fn handle(&mut self, frame: Result<Message, ProtocolError>, ctx: &mut Self::Context) {
         self.shared.has_decoded.set(true);
         if let Err(why) = self.take(frame, ctx) {
-            self.presence.0.borrow_mut().dismiss(self.id, why);
+            self.presence.0.borrow_mut().close_socket(self.id, why);
             // A decoder that has failed would give the same error for ever.
             ctx.cancel_future(ctx.handle());
         }
@@ -92,13 +92,13 @@ impl SocketActor {
         &mut self,
         frame: Result<Message, ProtocolError>,
         ctx: &mut WebsocketContext<Self>,
-    ) -> Result<(), Dismissal> {
+    ) -> Result<(), CloseReason> {
         let too_big = |error| matches!(error, ProtocolError::Overflow);
         match frame.map_err(|error| {
-            if too_big(error) { Dismissal::TooBig } else { Dismissal::Malformed }
+            if too_big(error) { CloseReason::TooBig } else { CloseReason::Malformed }
         })? {
             Message::Text(_) | Message::Binary(_) if self.fragments.is_some() => {
-                return Err(Dismissal::Malformed);
+                return Err(CloseReason::Malformed);
             }
             Message::Text(text) => return self.deliver(true, text.as_bytes()),
             Message::Binary(bytes) => return self.deliver(false, &bytes),
@@ -114,7 +114,7 @@ impl SocketActor {
         Ok(())
     }
 
-    fn join(&mut self, item: Item) -> Result<(), Dismissal> {
+    fn join(&mut self, item: Item) -> Result<(), CloseReason> {
         let (Item::FirstText(part)
         | Item::FirstBinary(part)
         | Item::Continue(part)
@@ -131,26 +131,26 @@ impl SocketActor {
         Ok(())
     }
 
-    fn deliver(&self, is_text: bool, message: &[u8]) -> Result<(), Dismissal> {
+    fn deliver(&self, is_text: bool, message: &[u8]) -> Result<(), CloseReason> {
         if message.len() > MAX_MESSAGE_BYTES {
-            return Err(Dismissal::TooBig);
+            return Err(CloseReason::TooBig);
         }
         match is_text {
             true => self
                 .presence
-                .receive(self.id, str::from_utf8(message).map_err(|_| Dismissal::Malformed)?),
+                .receive(self.id, str::from_utf8(message).map_err(|_| CloseReason::Malformed)?),
             false => self.presence.0.borrow_mut().receive_binary(self.id, message),
         }
         Ok(())
     }
 }
 
-struct ActorOutlet {
+struct ActorSink {
     addr: Addr<SocketActor>,
     shared: Rc<Shared>,
 }
 
-impl Outlet for ActorOutlet {
+impl SocketSink for ActorSink {
     // The mailbox is bounded here, in bytes: actix counts messages, and not those of `do_send`.
     fn send(&self, text: ByteString) {
         self.shared.queued_bytes.update(|queued| queued.saturating_add(text.len()));
@@ -184,28 +184,28 @@ pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, earl
     let actor = pin!(WebsocketContext::with_factory(inbound, move |ctx| {
         let (presence, shared) = for_actor;
         let id = presence
-            .open(Box::new(ActorOutlet { addr: ctx.address(), shared: shared.clone() }), client);
+            .open(Box::new(ActorSink { addr: ctx.address(), shared: shared.clone() }), client);
         shared.id.set(Some(id));
         SocketActor { presence, id, shared, fragments: None }
     }));
     let Some(id) = shared.id.get() else { return };
-    let mut pump = Pump {
+    let mut pump = Transport {
         actor,
         stream: &mut stream,
         shared: &shared,
         unsent: Bytes::new(),
         undecoded_bytes: 0,
     };
-    let dismiss = |why| presence.0.borrow_mut().dismiss(id, why);
+    let close_socket = |why| presence.0.borrow_mut().close_socket(id, why);
     let cut_short = async {
         shared.closing.notified().await;
         // If the hub asked for the close, it has forgotten the socket and this does nothing.
-        dismiss(Dismissal::NotReading);
+        close_socket(CloseReason::NotReading);
         Box::pin(sleep(CLOSE_WITHIN)).await;
     };
     tokio::select! {
         biased;
-        () = std::future::poll_fn(|cx| pump.poll(cx, dismiss)) => {}
+        () = std::future::poll_fn(|cx| pump.poll(cx, close_socket)) => {}
         () = cut_short => {}
     }
     presence.closed(id);
@@ -218,7 +218,7 @@ pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, earl
 }
 
 /// Moves bytes between the connection and the actor. It reads only once all is written and decoded.
-struct Pump<'a, A> {
+struct Transport<'a, A> {
     actor: Pin<&'a mut A>,
     stream: &'a mut TcpStream,
     shared: &'a Shared,
@@ -227,8 +227,8 @@ struct Pump<'a, A> {
     undecoded_bytes: usize,
 }
 
-impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> Pump<'_, A> {
-    fn poll(&mut self, cx: &mut Context<'_>, dismiss: impl Fn(Dismissal)) -> Poll<()> {
+impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> Transport<'_, A> {
+    fn poll(&mut self, cx: &mut Context<'_>, close_socket: impl Fn(CloseReason)) -> Poll<()> {
         loop {
             while !self.unsent.is_empty() {
                 match ready!(Pin::new(&mut *self.stream).poll_write(cx, &self.unsent)) {
@@ -254,7 +254,7 @@ impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> Pump<'_, A> {
                 continue;
             }
             if self.undecoded_bytes > MAX_MESSAGE_BYTES + FRAME_HEADER_BYTES {
-                dismiss(Dismissal::TooBig);
+                close_socket(CloseReason::TooBig);
                 return Poll::Pending;
             }
             let mut space = [std::mem::MaybeUninit::uninit(); 2048];

@@ -34,7 +34,7 @@ pub struct Outcome {
 }
 
 #[derive(Clone)]
-struct Spell {
+struct Interval {
     every: Option<Duration>,
     began: Instant,
     ends: Instant,
@@ -43,7 +43,7 @@ struct Spell {
 }
 
 pub async fn serve() {
-    let (spells, (done, mut reports)) = (watch::Sender::new(None), mpsc::unbounded_channel());
+    let (intervals, (done, mut reports)) = (watch::Sender::new(None), mpsc::unbounded_channel());
     let mut matches = 0;
     while let Some(line) = spawn_blocking(|| std::io::stdin().lines().next()).await.unwrap() {
         let latency = Rc::new(RefCell::new(Histogram::new(3).unwrap()));
@@ -51,13 +51,13 @@ pub async fn serve() {
             Order::Seat(target, count) => {
                 let turns = Rc::new(Semaphore::new(SEATED_AT_ONCE));
                 for _ in 0..count {
-                    let (target, turns, done, spells) =
-                        (target.clone(), turns.clone(), done.clone(), spells.subscribe());
+                    let (target, turns, done, intervals) =
+                        (target.clone(), turns.clone(), done.clone(), intervals.subscribe());
                     let task = spawn_local(async move {
                         let turn = turns.acquire().await;
                         let (id, sockets) = Box::pin(target.seat()).await;
                         drop((turn, done.send(())));
-                        Duel { kind: target.kind, id, sockets, moves: 0 }.attend(spells).await;
+                        Duel { kind: target.kind, id, sockets, moves: 0 }.attend(intervals).await;
                     });
                     spawn_local(async { task.await.unwrap_or_else(|_| std::process::exit(1)) });
                 }
@@ -65,7 +65,7 @@ pub async fn serve() {
             }
             Order::Play { every, lasting } => {
                 let (began, latency, done) = (Instant::now(), latency.clone(), done.clone());
-                spells.send_replace(Some(Spell {
+                intervals.send_replace(Some(Interval {
                     every,
                     began,
                     ends: began + lasting,
@@ -95,9 +95,10 @@ struct Duel {
 }
 
 impl Duel {
-    async fn attend(mut self, mut spells: watch::Receiver<Option<Spell>>) {
-        while self.meanwhile(spells.changed()).await.is_ok() {
-            let Spell { every, began, ends, latency, done } = spells.borrow().clone().unwrap();
+    async fn attend(mut self, mut intervals: watch::Receiver<Option<Interval>>) {
+        while self.meanwhile(intervals.changed()).await.is_ok() {
+            let Interval { every, began, ends, latency, done } =
+                intervals.borrow().clone().unwrap();
             let mut due = began + every.unwrap_or_default().mul_f64(rand::random());
             while due < ends {
                 if due > Instant::now() {

@@ -33,7 +33,7 @@ pub async fn compare(rounds: u8) -> bool {
         has_passed &= is_met;
         let target =
             most.map(|most| format!("≤ {most:.1}×, {}", if is_met { "met" } else { "MISSED" }));
-        println!("| {name} |{} {ratio:.2}× | {} |", cells(medians), target.unwrap_or_default());
+        println!("| {name} |{} {ratio:.2}× | {} |", keys(medians), target.unwrap_or_default());
     };
     println!(
         "| 1,000 matches | Picas | Colyseus | Floor | Picas / Colyseus | Target |\n|---|--:|--:|--:|--:|---|"
@@ -58,7 +58,7 @@ pub async fn durability(rounds: u8) {
         "| 1,000 matches | No AOF | `everysec` | `always` | `everysec`, `--redis-replicas 1` |\n|---|--:|--:|--:|--:|"
     );
     for (name, figure) in [SATURATED_CPU, STEADY_CPU, P99, THROUGHPUT] {
-        println!("| {name} |{}", cells(columns.iter().map(|runs| median(runs.iter().map(figure)))));
+        println!("| {name} |{}", keys(columns.iter().map(|runs| median(runs.iter().map(figure)))));
     }
 }
 
@@ -87,6 +87,6 @@ async fn interleave<const N: usize>(setups: [Setup; N], rounds: u8) -> [Vec<Figu
     runs
 }
 
-fn cells(values: impl IntoIterator<Item = f64>) -> String {
+fn keys(values: impl IntoIterator<Item = f64>) -> String {
     values.into_iter().map(|value| format!(" {value:.*} |", usize::from(value < 20.0))).collect()
 }

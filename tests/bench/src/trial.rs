@@ -18,7 +18,7 @@ const STEADY_FOR: Duration = Duration::from_secs(6);
 const SATURATED_FOR: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug)]
-pub struct Spell {
+pub struct Interval {
     /// Of all the server's processes, for one move.
     pub cpu_micros: f64,
     /// The same, for each service and then each store.
@@ -29,8 +29,8 @@ pub struct Spell {
 
 #[derive(Clone, Debug)]
 pub struct Figures {
-    pub steady: Spell,
-    pub saturated: Spell,
+    pub steady: Interval,
+    pub saturated: Interval,
     /// Beyond what the server held before its first socket.
     pub kib_per_socket: f64,
 }
@@ -59,7 +59,7 @@ pub async fn run(setup: Setup) -> Figures {
         let shares: Vec<_> =
             cpu().iter().zip(before).map(|(after, before)| (after - before) / moves).collect();
         let p99_ms = outcomes.iter().map(|it| it.p99_ms).fold(0.0, f64::max);
-        Spell {
+        Interval {
             cpu_micros: shares.iter().sum(),
             shares,
             p99_ms,

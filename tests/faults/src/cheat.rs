@@ -14,7 +14,7 @@ use tokio_tungstenite::tungstenite::Message as Frame;
 
 use crate::deployment::{Deployment, Plan, Servers};
 use crate::state::Prompt;
-use crate::table::{Habit, SHORT_CLOCK, Table};
+use crate::table::{Behaviour, SHORT_CLOCK, Table};
 use crate::windows::Windows;
 
 /// Longer than the clock, which must therefore be what ends each match.
@@ -80,7 +80,7 @@ pub async fn try_each(servers: &Servers) -> Vec<Gain> {
 
 async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) -> Gain {
     let (urls, own_stalls) = (picas.socket_urls(), Stalls::of_this_thread());
-    let table = Table::lay(&picas.api(), &urls, 0, Habit::Idles).await;
+    let table = Table::lay(&picas.api(), &urls, 0, Behaviour::Idles).await;
     let [cheat, rival] = &table.players;
     let (id, turn) = match how {
         Cheat::AcceptingAndClosing => accept_and_close(&table, &urls[0]).await,

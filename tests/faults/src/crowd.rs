@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::deployment::Deployment;
 use crate::player::Player;
 use crate::state::Absence;
-use crate::table::{Habit, Table};
+use crate::table::{Behaviour, Table};
 
 /// Whoever has got nowhere in this long is stuck. It is less than the minute for which a player
 /// can be excused, so an excuse that nobody has earned shows.
@@ -28,7 +28,7 @@ const STEADY_PER_ODD: usize = 50;
 const FEWEST_ODD: usize = 2;
 
 /// What all tables share.
-pub struct Hall {
+pub struct Shared {
     pub api: Api,
     pub socket_urls: Vec<String>,
     pub think: Duration,
@@ -46,7 +46,7 @@ pub struct Hall {
     pub stalls: Stalls,
 }
 
-impl Hall {
+impl Shared {
     pub fn new(picas: &Deployment, think: Duration, rounds: RangeInclusive<usize>) -> Self {
         let (is_holding, is_closing, has_spectators, may_step_out, started) = Default::default();
         let (api, socket_urls, stalls) =
@@ -67,7 +67,7 @@ impl Hall {
 }
 
 pub struct Crowd {
-    pub hall: Rc<Hall>,
+    pub shared: Rc<Shared>,
     tables: Rc<RefCell<Vec<Rc<Table>>>>,
     steady: usize,
     invited: Cell<usize>,
@@ -76,27 +76,31 @@ pub struct Crowd {
 
 impl Crowd {
     /// Begins with so many steady tables.
-    pub fn new(hall: Hall, steady: usize) -> Self {
+    pub fn new(shared: Shared, steady: usize) -> Self {
         let (tables, invited, playing) = Default::default();
-        let crowd = Self { hall: Rc::new(hall), tables, steady, invited, playing };
-        crowd.invite(steady, Habit::Steady);
+        let crowd = Self { shared: Rc::new(shared), tables, steady, invited, playing };
+        crowd.invite(steady, Behaviour::Steady);
         crowd
     }
 
     /// Adds a few tables that play one match each.
-    pub fn invite_odd(&self, habit: Habit) {
-        self.invite((self.steady / STEADY_PER_ODD).max(FEWEST_ODD), habit);
+    pub fn invite_odd(&self, behaviour: Behaviour) {
+        self.invite((self.steady / STEADY_PER_ODD).max(FEWEST_ODD), behaviour);
     }
 
-    fn invite(&self, count: usize, habit: Habit) {
+    fn invite(&self, count: usize, behaviour: Behaviour) {
         self.invited.update(|invited| invited + count);
         for number in 0..count {
-            let (hall, tables) = (self.hall.clone(), self.tables.clone());
+            let (shared, tables) = (self.shared.clone(), self.tables.clone());
             self.playing.borrow_mut().spawn_local(async move {
                 sleep(ARRIVAL_GAP * number as u32).await;
-                let table = Rc::new(Table::lay(&hall.api, &hall.socket_urls, number, habit).await);
+                let table =
+                    Rc::new(Table::lay(&shared.api, &shared.socket_urls, number, behaviour).await);
                 tables.borrow_mut().push(table.clone());
-                while table.play(&hall).await && habit == Habit::Steady && !hall.is_closing.get() {}
+                while table.play(&shared).await
+                    && behaviour == Behaviour::Steady
+                    && !shared.is_closing.get()
+                {}
                 table.has_finished.set(true);
             });
         }
@@ -111,7 +115,7 @@ impl Crowd {
         let is_set = || {
             self.tables.borrow().iter().filter(|it| it.is_set.get()).count() == self.invited.get()
         };
-        assert!(patiently(is_set).await, "some tables got stuck before the fault");
+        assert!(within_time_out(is_set).await, "some tables got stuck before the fault");
     }
 
     /// Has the players of that habit step out, and waits until they are away.
@@ -119,15 +123,16 @@ impl Crowd {
         // The checker gives the doubt to a player who leaves this close to a fault, and would then
         // not hold the leavers to their grace.
         sleep(TOLERANCE + 5 * POLL).await;
-        let tables = self.tables().into_iter().filter(|table| table.habit == Habit::StepsOut);
+        let tables =
+            self.tables().into_iter().filter(|table| table.behaviour == Behaviour::StepsOut);
         tables.for_each(|table| table.is_set.set(false));
-        self.hall.may_step_out.set(true);
+        self.shared.may_step_out.set(true);
         self.await_set().await;
     }
 
     /// Waits, with no limit, until all who were invited to quit have lost.
     pub async fn await_quitters(&self) {
-        let is_done = |table: &&Rc<Table>| !table.habit.quits() || table.has_finished.get();
+        let is_done = |table: &&Rc<Table>| !table.behaviour.quits() || table.has_finished.get();
         while self.tables().iter().filter(is_done).count() < self.invited.get() {
             sleep(POLL).await;
         }
@@ -135,27 +140,28 @@ impl Crowd {
 
     /// Waits until each steady table has had so many more moves acknowledged, or is stuck.
     pub async fn await_moves(&self, more: usize) -> bool {
-        let steady = self.tables().into_iter().filter(|table| table.habit == Habit::Steady);
+        let steady = self.tables().into_iter().filter(|table| table.behaviour == Behaviour::Steady);
         let goals: Vec<_> = steady.map(|table| (table.acknowledged.get() + more, table)).collect();
-        patiently(|| goals.iter().all(|(goal, table)| table.acknowledged.get() >= *goal)).await
+        within_time_out(|| goals.iter().all(|(goal, table)| table.acknowledged.get() >= *goal))
+            .await
     }
 
     /// Waits until so many more matches have started.
     pub async fn await_starts(&self, more: usize) -> bool {
-        let goal = self.hall.started.get() + more;
-        patiently(|| self.hall.started.get() >= goal).await
+        let goal = self.shared.started.get() + more;
+        within_time_out(|| self.shared.started.get() >= goal).await
     }
 
     /// Waits until every player who began on this presence node is on another, if they are to stay.
-    pub async fn await_exodus(&self, node: usize) -> bool {
+    pub async fn await_evacuation(&self, node: usize) -> bool {
         let has_moved = |player: &Player| {
             let state = player.state.borrow();
             player.home != node || state.is_connected && !state.losses.is_empty()
         };
         let is_done = |table: &Rc<Table>| {
-            table.players.iter().skip(table.habit.is_gone_at_the_end().into()).all(has_moved)
+            table.players.iter().skip(table.behaviour.is_gone_at_the_end().into()).all(has_moved)
         };
-        patiently(|| self.tables.borrow().iter().all(is_done)).await
+        within_time_out(|| self.tables.borrow().iter().all(is_done)).await
     }
 
     /// Every socket that was lost since then, but not by its player's own doing.
@@ -169,7 +175,7 @@ impl Crowd {
 
     /// Lets every match end. The script's check finds those that don't.
     pub async fn close(&mut self) {
-        self.hall.is_closing.set(true);
+        self.shared.is_closing.set(true);
         let all_gone = async {
             while let Some(outcome) = self.playing.get_mut().join_next().await {
                 outcome.expect("a table's task");
@@ -179,7 +185,7 @@ impl Crowd {
     }
 }
 
-async fn patiently(holds: impl Fn() -> bool) -> bool {
+async fn within_time_out(holds: impl Fn() -> bool) -> bool {
     let waiting = async {
         while !holds() {
             sleep(POLL).await;

@@ -86,7 +86,7 @@ impl Fault {
         self.to_possible_value().expect("no fault is hidden").get_name().to_owned()
     }
 
-    pub fn can_befall(self, topology: Topology) -> bool {
+    pub fn applies_to(self, topology: Topology) -> bool {
         match self {
             RedisFailover | RedisQuickRestart => topology != Topology::Single,
             NoReturn => topology == Topology::Single,

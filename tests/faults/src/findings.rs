@@ -7,9 +7,9 @@ use picas_history::Conditions;
 use picas_protocol::{MatchId, View};
 use tokio::time::Instant;
 
+use crate::injection::Impact;
 use crate::state::is_aborted;
-use crate::strike::Impact;
-use crate::table::{Habit, Played, Table};
+use crate::table::{Behaviour, Played, Table};
 use crate::{script, waits};
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub struct Findings {
     pub over_credit: Duration,
     pub deadline_delay: Duration,
     /// The longest that an idler or a leaver outlasted their time and the whole of the fault's.
-    pub overstay: Duration,
+    pub lateness: Duration,
     pub violations: Vec<Violation>,
     /// Each match's end, as a player saw it.
     pub ends: Vec<View>,
@@ -85,16 +85,16 @@ impl Findings {
             broken.map(|finding| format!("{}: {}", finding.violation.name(), finding.detail));
         let wrong: Vec<_> = broken.chain(script::check(played, impact).err()).collect();
         if !wrong.is_empty() {
-            let what = format!("{:?} table: {}", table.habit, wrong.join("; "));
+            let what = format!("{:?} table: {}", table.behaviour, wrong.join("; "));
             let story = story(table, pairing.id, &conditions);
             return self.violations.push(Violation { what, id: Some(pairing.id), story });
         }
 
         self.ends.push(sides[1].view.clone());
         self.aborted += usize::from(is_aborted(&sides[1].view));
-        self.overstay = self.overstay.max(waits::overstay(played, impact));
+        self.lateness = self.lateness.max(waits::lateness(played, impact));
         let wait = waits::longest(played, impact.servable);
-        if table.habit != Habit::StepsOut && wait > self.longest_wait {
+        if table.behaviour != Behaviour::StepsOut && wait > self.longest_wait {
             (self.longest_wait, self.slowest_story) = (wait, story(table, pairing.id, &conditions));
         }
     }

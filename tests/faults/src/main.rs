@@ -1,7 +1,7 @@
 //! Strikes faults at real processes and real Redis while matches are played, and checks the
 //! promises from the players' side. It needs Linux, which answers on all of 127/8.
 //!
-//! A [`trial`] starts a [`deployment`] and a [`crowd`], and lets one [`fault`] [`strike`]. The
+//! A [`trial`] starts a [`deployment`] and a [`crowd`], and lets one [`fault`] [`injection`]. The
 //! checker of `picas_history` then judges what the players recorded, given the fault's [`windows`].
 //! `cargo test` does so with few matches, and ignores speeds. `tests/faults/run` does so at full
 //! size, and holds the speeds to their targets.
@@ -11,15 +11,15 @@ mod crowd;
 mod deployment;
 mod fault;
 mod findings;
+mod injection;
+mod panic_injector;
 mod player;
 mod probe;
 mod proxy;
 mod report;
-mod saboteur;
 mod script;
 mod soak;
 mod state;
-mod strike;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -135,7 +135,7 @@ async fn strike_each(cli: &Cli, servers: &Servers) -> bool {
         report::HEADING
     );
     let mut has_passed = true;
-    for &fault in faults.iter().filter(|fault| fault.can_befall(servers.topology)) {
+    for &fault in faults.iter().filter(|fault| fault.applies_to(servers.topology)) {
         let report = trial::run(servers, fault, size).await;
         println!("{report}");
         eprint!("{}", report.evidence());

@@ -48,7 +48,7 @@ struct Wire {
     made: Cell<u64>,
     is_held: watch::Sender<bool>,
     severed_below: Cell<u64>,
-    deaf_below: Cell<u64>,
+    unsubscribed_below: Cell<u64>,
     trap: Cell<Option<Trap>>,
     /// Of answers, and of pub/sub messages.
     delays: Cell<(Duration, Duration)>,
@@ -64,9 +64,10 @@ impl Proxy {
         };
         let (bound, host) =
             hosts.into_iter().find_map(bind_all).expect("all of 127/8, as on Linux");
-        let (made, severed_below, deaf_below, trap, delays) = Default::default();
+        let (made, severed_below, unsubscribed_below, trap, delays) = Default::default();
         let is_held = watch::Sender::new(false);
-        let wire = Rc::new(Wire { host, made, is_held, severed_below, deaf_below, trap, delays });
+        let wire =
+            Rc::new(Wire { host, made, is_held, severed_below, unsubscribed_below, trap, delays });
         let mut listeners = JoinSet::new();
         for listener in bound {
             listener.set_nonblocking(true).unwrap();
@@ -85,14 +86,14 @@ impl Proxy {
     }
 
     /// What was held arrives, and new connections work.
-    pub fn mend(&self) {
+    pub fn restore(&self) {
         self.wire.is_held.send_replace(false);
         self.wire.severed_below.update(|below| below.min(self.wire.made.get()));
     }
 
     /// The present subscriptions stay open, and never deliver again.
-    pub fn deafen(&self) {
-        self.wire.deaf_below.set(self.wire.made.get());
+    pub fn lose_subscriptions(&self) {
+        self.wire.unsubscribed_below.set(self.wire.made.get());
     }
 
     /// From now on, Redis's answers and its pub/sub messages arrive this much later.
@@ -101,7 +102,7 @@ impl Proxy {
     }
 
     /// Sets a trap, and waits until it has sprung.
-    pub async fn spring(&self, trap: Trap) {
+    pub async fn trigger(&self, trap: Trap) {
         self.wire.trap.set(Some(trap));
         eventually("the trap to spring", async || self.wire.trap.get().is_none().then_some(()))
             .await;
@@ -203,7 +204,7 @@ impl Wire {
             self.trap.set(None);
             return true;
         }
-        number < self.severed_below.get() || is_push && number < self.deaf_below.get()
+        number < self.severed_below.get() || is_push && number < self.unsubscribed_below.get()
     }
 
     async fn await_passage(&self) {

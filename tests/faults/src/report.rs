@@ -45,7 +45,7 @@ impl Report {
     pub fn missed_targets(&self) -> Vec<&'static str> {
         let figures = [
             ("wait", self.findings.longest_wait, self.fault.resumes_within()),
-            ("quitters", self.findings.overstay, Some(MOST_OVERSTAY)),
+            ("quitters", self.findings.lateness, Some(MOST_OVERSTAY)),
             ("sockets", self.longest_absence.unwrap_or_default(), self.fault.sockets_back_within()),
         ];
         let missed =
@@ -66,21 +66,21 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Findings { matches, aborted, longest_wait, overcharge, overstay, .. } = self.findings;
+        let Findings { matches, aborted, longest_wait, overcharge, lateness, .. } = self.findings;
         let ms = |time: Duration| format!("{} ms", time.as_millis());
         let verdict = match (self.violations.len(), self.missed_targets()) {
             (0, missed) if missed.is_empty() => "pass".to_owned(),
             (0, missed) => format!("**slow: {}**", missed.join(", ")),
             (count, _) => format!("**{count} violations**"),
         };
-        let cells = [
+        let keys = [
             self.fault.name(),
             ms(longest_wait),
             self.fault.resumes_within().map(ms).unwrap_or_default(),
             ms(overcharge),
             ms(self.findings.over_credit),
             ms(self.findings.deadline_delay),
-            ms(overstay),
+            ms(lateness),
             self.dropped.to_string(),
             self.longest_absence.map(ms).unwrap_or_default(),
             if aborted > 0 {
@@ -92,7 +92,7 @@ impl fmt::Display for Report {
             verdict,
             self.remark.clone(),
         ];
-        write!(out, "| {} |", cells.join(" | "))
+        write!(out, "| {} |", keys.join(" | "))
     }
 }
 

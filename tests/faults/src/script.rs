@@ -5,9 +5,9 @@ use picas_history::TOLERANCE;
 use picas_protocol::{ErrorCode, MatchResult, Reason, View};
 
 use crate::findings::Violation;
+use crate::injection::Impact;
 use crate::state::is_aborted;
-use crate::strike::Impact;
-use crate::table::{Habit, Played};
+use crate::table::{Behaviour, Played};
 
 /// How often a question over HTTP may be answered `unavailable`, after four seconds each.
 const HTTP_ATTEMPTS: usize = 3;
@@ -17,7 +17,7 @@ pub fn check(played: &Played, impact: &Impact) -> Result<(), String> {
     if sides.iter().any(|side| side.has_gone_back) {
         return Err("a view undid what the player had been told".into());
     }
-    let stayed = &sides[usize::from(table.habit.is_gone_at_the_end())..];
+    let stayed = &sides[usize::from(table.behaviour.is_gone_at_the_end())..];
     if stayed.iter().any(|side| side.ended.is_none()) {
         return Err("the match is stuck".into());
     }
@@ -51,15 +51,17 @@ fn due_result(played: &Played, impact: &Impact) -> MatchResult {
         first.moves.iter().skip(1).any(|guess| guess.digits == secret.digits)
     });
     let was_resigned = second.view.result.is_some_and(|result| result.reason == Reason::Resigned);
-    let (winner, reason) = match played.table.habit {
+    let (winner, reason) = match played.table.behaviour {
         _ if impact.aborts(played.pairing) => (None, Reason::Aborted),
         // A real stall can leave them time on the clock. The checker judges whether one did.
-        Habit::ResignsLate if was_resigned => (second.view.you, Reason::Resigned),
-        Habit::Idles | Habit::ResignsLate => (second.view.you, Reason::Timeout),
-        Habit::Leaves | Habit::Stranded => (second.view.you, Reason::Forfeit),
-        Habit::Resigns => (second.view.you, Reason::Resigned),
-        Habit::Steady | Habit::StepsOut if first_cracked => (first.view.you, Reason::Cracked),
-        Habit::Steady | Habit::StepsOut => (second.view.you, Reason::Cracked),
+        Behaviour::ResignsLate if was_resigned => (second.view.you, Reason::Resigned),
+        Behaviour::Idles | Behaviour::ResignsLate => (second.view.you, Reason::Timeout),
+        Behaviour::Leaves | Behaviour::Stranded => (second.view.you, Reason::Forfeit),
+        Behaviour::Resigns => (second.view.you, Reason::Resigned),
+        Behaviour::Steady | Behaviour::StepsOut if first_cracked => {
+            (first.view.you, Reason::Cracked)
+        }
+        Behaviour::Steady | Behaviour::StepsOut => (second.view.you, Reason::Cracked),
     };
     MatchResult { winner, reason }
 }

@@ -8,12 +8,12 @@ use futures_util::future::{join, join_all};
 use picas_system_tests::{PATIENCE, within};
 use tokio::time::{Instant, sleep};
 
-use crate::crowd::Hall;
+use crate::crowd::Shared;
 use crate::deployment::{Deployment, Plan, Servers};
 use crate::findings::Findings;
+use crate::injection::Impact;
 use crate::report::load_average;
-use crate::strike::Impact;
-use crate::table::{Habit, Table};
+use crate::table::{Behaviour, Table};
 
 const RETENTION: Duration = Duration::from_secs(2);
 const GRACE: Duration = Duration::from_secs(30);
@@ -49,7 +49,7 @@ struct Sample {
     subscriptions: usize,
     actors: f64,
     /// Players, and followed matches, on presence nodes.
-    visitors: f64,
+    sessions: f64,
     resident_mib: Vec<f64>,
     load_average: String,
 }
@@ -57,16 +57,16 @@ struct Sample {
 pub async fn run(servers: &Servers, matches: usize) -> Soak {
     let plan = Plan { retention: RETENTION, ..Plan::with_grace(GRACE) };
     let picas = Deployment::start(servers, plan).await;
-    let (hall, began) = (Hall::new(&picas, THINK, 1..=1), Instant::now());
+    let (shared, began) = (Shared::new(&picas, THINK, 1..=1), Instant::now());
     let (unplayed, violations) = (Cell::new(matches), RefCell::new(Vec::new()));
-    let sample = async || Sample::of(&picas, hall.started.get(), began.elapsed()).await;
+    let sample = async || Sample::of(&picas, shared.started.get(), began.elapsed()).await;
     let mut samples = vec![sample().await];
 
     let tables = (matches / MATCHES_PER_TABLE).clamp(1, MOST_TABLES);
     let playing = (0..tables).map(async |number| {
         sleep(THINK.mul_f64(2.0 * number as f64 / tables as f64)).await;
         while unplayed.get() > 0 {
-            let found = sit(&picas, &hall, number, &unplayed).await;
+            let found = sit(&picas, &shared, number, &unplayed).await;
             violations.borrow_mut().extend(found);
         }
     });
@@ -82,7 +82,7 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
 
     let (deadline, subscriptions) = (Instant::now() + PATIENCE, samples[0].subscriptions);
     let is_bare = |it: &Sample| {
-        (it.keys, it.subscriptions, it.actors, it.visitors)
+        (it.keys, it.subscriptions, it.actors, it.sessions)
             == (LASTING_KEYS, subscriptions, 0.0, 0.0)
     };
     let mut last = sample().await;
@@ -108,19 +108,19 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
 /// Two new guests play a few matches and leave. Returns what was wrong with those.
 async fn sit(
     picas: &Deployment,
-    hall: &Hall,
+    shared: &Shared,
     number: usize,
     unplayed: &Cell<usize>,
 ) -> Vec<String> {
-    let laying = Table::lay(&hall.api, &hall.socket_urls, number, Habit::Steady);
+    let laying = Table::lay(&shared.api, &shared.socket_urls, number, Behaviour::Steady);
     let table = within("two guests", laying).await;
     for _ in 0..MATCHES_PER_TABLE {
         let Some(left) = unplayed.get().checked_sub(1) else { break };
         unplayed.set(left);
-        within("a match", table.play(hall)).await;
+        within("a match", table.play(shared)).await;
     }
     let (mut impact, mut findings) = (Impact::none(), Findings::default());
-    impact.windows.add_stalls(picas, &hall.stalls, table.laid);
+    impact.windows.add_stalls(picas, &shared.stalls, table.laid);
     findings.add_table(&table, &impact);
     findings.violations.into_iter().map(|it| format!("{}\n{}", it.what, it.story)).collect()
 }
@@ -137,7 +137,7 @@ impl Sample {
             keys,
             subscriptions,
             actors: sum("match", "picas_match_actors").await,
-            visitors: sum("presence", "picas_players").await
+            sessions: sum("presence", "picas_players").await
                 + sum("presence", "picas_matches_followed").await,
             resident_mib: join_all(resident)
                 .await
@@ -173,11 +173,11 @@ impl fmt::Display for Soak {
         self.services.iter().try_for_each(|service| write!(out, " {service} MiB |"))?;
         writeln!(out, " load average |\n|{}", "--:|".repeat(7 + self.services.len()))?;
         for sample in &self.samples {
-            let Sample { matches, keys, subscriptions, actors, visitors, .. } = sample;
+            let Sample { matches, keys, subscriptions, actors, sessions, .. } = sample;
             let seconds = sample.after.as_secs();
             write!(
                 out,
-                "| {matches} | {seconds} | {keys} | {subscriptions} | {actors} | {visitors} |"
+                "| {matches} | {seconds} | {keys} | {subscriptions} | {actors} | {sessions} |"
             )?;
             sample.resident_mib.iter().try_for_each(|mib| write!(out, " {mib:.1} |"))?;
             writeln!(out, " {} |", sample.load_average)?;

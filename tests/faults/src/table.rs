@@ -10,7 +10,7 @@ use picas_history::History;
 use picas_protocol::{Command, Digits, ErrorCode, Format, MatchId, Terms};
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::crowd::{Hall, POLL};
+use crate::crowd::{POLL, Shared};
 use crate::player::Player;
 use crate::state::{MatchState, Move, PlayerState, Prompt};
 
@@ -33,7 +33,7 @@ const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
 /// What the table's first player does at their first turn. The second always plays on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Habit {
+pub enum Behaviour {
     Steady,
     /// Stays connected and never guesses.
     Idles,
@@ -47,7 +47,7 @@ pub enum Habit {
     Stranded,
 }
 
-impl Habit {
+impl Behaviour {
     pub fn is_gone_at_the_end(self) -> bool {
         matches!(self, Self::Leaves | Self::Stranded)
     }
@@ -59,7 +59,7 @@ impl Habit {
 }
 
 pub struct Table {
-    pub habit: Habit,
+    pub behaviour: Behaviour,
     pub players: [Player; 2],
     pub history: Rc<RefCell<History>>,
     /// When the history begins.
@@ -93,12 +93,17 @@ pub struct Played<'a> {
 
 impl Table {
     /// Every four tables have their players on two presence nodes in all four ways.
-    pub async fn lay(api: &Api, socket_urls: &[String], number: usize, habit: Habit) -> Self {
+    pub async fn lay(
+        api: &Api,
+        socket_urls: &[String],
+        number: usize,
+        behaviour: Behaviour,
+    ) -> Self {
         let laid = Instant::now();
         let history = Rc::new(RefCell::new(History::new(laid)));
         let arrive = |urls, home| Player::arrive(api, urls, home, history.clone());
-        let (first, second) = match habit {
-            Habit::Stranded => (arrive(&socket_urls[..1], 0), arrive(socket_urls, 1)),
+        let (first, second) = match behaviour {
+            Behaviour::Stranded => (arrive(&socket_urls[..1], 0), arrive(socket_urls, 1)),
             _ => (
                 arrive(socket_urls, number % 2),
                 arrive(socket_urls, (number + number / 2 + 1) % 2),
@@ -108,7 +113,7 @@ impl Table {
         let (matches, left, resignation, has_finished, is_set, acknowledged, refusals) =
             Default::default();
         Self {
-            habit,
+            behaviour,
             players,
             history,
             laid,
@@ -123,30 +128,30 @@ impl Table {
     }
 
     /// Plays one match to its end. False if it could not be started.
-    pub async fn play(&self, hall: &Hall) -> bool {
-        let clock = match self.habit {
-            Habit::Idles | Habit::ResignsLate => SHORT_CLOCK,
-            Habit::Stranded => LONG_CLOCK,
+    pub async fn play(&self, shared: &Shared) -> bool {
+        let clock = match self.behaviour {
+            Behaviour::Idles | Behaviour::ResignsLate => SHORT_CLOCK,
+            Behaviour::Stranded => LONG_CLOCK,
             _ => CLOCK,
         };
-        let spectator = match self.habit.quits() && hall.has_spectators.get() {
+        let spectator = match self.behaviour.quits() && shared.has_spectators.get() {
             // The second presence node is the one that stays well.
-            true => {
-                Some(Player::arrive(&hall.api, &hall.socket_urls, 1, self.history.clone()).await)
-            }
+            true => Some(
+                Player::arrive(&shared.api, &shared.socket_urls, 1, self.history.clone()).await,
+            ),
             false => None,
         };
         let Some(id) = self.pair(clock).await else { return false };
-        hall.started.update(|count| count + 1);
+        shared.started.update(|count| count + 1);
         let secrets = [code(), code()];
-        let rounds = rand::random_range(hall.rounds.clone());
-        let side = |who| self.play_side(hall, id, who, &secrets, rounds);
+        let rounds = rand::random_range(shared.rounds.clone());
+        let side = |who| self.play_side(shared, id, who, &secrets, rounds);
         let watch = async {
             let Some(spectator) = &spectator else { return };
             let answer = spectator.call(Command::Watch { r#match: id.to_string() }).await;
             answer.err().into_iter().for_each(|why| self.refuse("a watch", why));
         };
-        tokio::join!(side(0), side(1), self.step_out(hall, id), watch);
+        tokio::join!(side(0), side(1), self.step_out(shared, id), watch);
         true
     }
 
@@ -176,7 +181,7 @@ impl Table {
 
     async fn play_side(
         &self,
-        hall: &Hall,
+        shared: &Shared,
         id: MatchId,
         who: usize,
         secrets: &[String; 2],
@@ -188,21 +193,25 @@ impl Table {
                 return;
             };
             let mut thinks_from = prompt.seen;
-            if who == 0 && number == 1 && self.habit.quits() {
+            if who == 0 && number == 1 && self.behaviour.quits() {
                 return self.quit(id, prompt).await;
             }
-            if who == 0 && number == 1 && self.habit == Habit::StepsOut {
+            if who == 0 && number == 1 && self.behaviour == Behaviour::StepsOut {
                 while self.left.get().is_none() {
                     sleep(POLL).await;
                 }
                 thinks_from = Instant::now();
             }
-            sleep_until(thinks_from + hall.think.mul_f64(rand::random_range(0.75..1.25))).await;
-            let is_time = match self.habit {
-                Habit::Steady => {
-                    hall.is_closing.get() || number >= rounds && !hall.is_holding.get()
+            sleep_until(thinks_from + shared.think.mul_f64(rand::random_range(0.75..1.25))).await;
+            let is_time = match self.behaviour {
+                Behaviour::Steady => {
+                    shared.is_closing.get() || number >= rounds && !shared.is_holding.get()
                 }
-                _ => hall.is_closing.get() && self.is_set.get() && self.habit == Habit::StepsOut,
+                _ => {
+                    shared.is_closing.get()
+                        && self.is_set.get()
+                        && self.behaviour == Behaviour::StepsOut
+                }
             };
             let digits = match number {
                 0 => secrets[who].clone(),
@@ -213,7 +222,7 @@ impl Table {
                 player.until(|state| state.matches[&id].ended).await;
                 return;
             }
-            if self.habit == Habit::Steady && number > 0 {
+            if self.behaviour == Behaviour::Steady && number > 0 {
                 self.is_set.set(true);
             }
         }
@@ -247,32 +256,32 @@ impl Table {
 
     async fn quit(&self, id: MatchId, prompt: Prompt) {
         let player = &self.players[0];
-        if self.habit == Habit::Leaves {
+        if self.behaviour == Behaviour::Leaves {
             self.left.set(Some(Instant::now()));
             player.leave();
             self.await_absence(id).await;
         }
         self.is_set.set(true);
-        if self.habit == Habit::ResignsLate {
+        if self.behaviour == Behaviour::ResignsLate {
             let runs_out = prompt.seen + Duration::from_millis(prompt.clock_ms);
             sleep_until(runs_out + RESIGNS_LATE_BY).await;
         }
-        if matches!(self.habit, Habit::Resigns | Habit::ResignsLate) {
+        if matches!(self.behaviour, Behaviour::Resigns | Behaviour::ResignsLate) {
             let sent = Instant::now();
             // The checker judges the answer.
             let _ = player.call(Command::Resign { r#match: id.to_string() }).await;
             self.resignation.set(Some(sent..Instant::now()));
         }
-        if !self.habit.is_gone_at_the_end() {
+        if !self.behaviour.is_gone_at_the_end() {
             player.until(|state| state.matches[&id].ended).await;
         }
     }
 
-    async fn step_out(&self, hall: &Hall, id: MatchId) {
-        if self.habit == Habit::StepsOut {
+    async fn step_out(&self, shared: &Shared, id: MatchId) {
+        if self.behaviour == Behaviour::StepsOut {
             self.players[0].until(|state| state.prompt(id, 1)).await;
             self.is_set.set(true);
-            while !hall.may_step_out.get() {
+            while !shared.may_step_out.get() {
                 sleep(POLL).await;
             }
             self.left.set(Some(Instant::now()));

@@ -63,7 +63,7 @@ async fn every_fault(topology: Topology) {
         SpareStutter | SpareLag | SpareBusLag | MatchLag => topology == Topology::Single,
         PresenceLag | MatchStutter | MatchBusLag => topology == Topology::Sentinel,
         PresenceStutter | PresenceBusLag => topology == Topology::Cluster,
-        _ => fault.can_befall(topology),
+        _ => fault.applies_to(topology),
     };
     let faults = Fault::value_variants().iter().copied().filter(is_run);
     let (on_redis, on_nodes): (Vec<_>, Vec<_>) = faults.partition(|fault| {

@@ -8,16 +8,16 @@ use picas_system_tests::eventually;
 use picas_test_servers::Topology;
 use tokio::time::Instant;
 
-use crate::crowd::{Crowd, Hall};
+use crate::crowd::{Crowd, Shared};
 use crate::deployment::{Deployment, Plan, Servers};
 use crate::fault::Fault;
 use crate::findings::{Findings, Violation};
+use crate::injection::{Impact, Injection};
 use crate::on_one_thread;
+use crate::panic_injector::PanicInjector;
 use crate::report::Report;
-use crate::saboteur::Saboteur;
 use crate::script::confirm;
-use crate::strike::{Impact, Strike};
-use crate::table::Habit;
+use crate::table::Behaviour;
 
 /// Shorter than the faults, so that one that is not given back is fatal.
 pub const GRACE: Duration = Duration::from_secs(4);
@@ -48,7 +48,7 @@ pub struct Size {
 /// players of another. One that panics is reported as a violation, so that the next can still run.
 pub async fn run(servers: &Servers, fault: Fault, size: Size) -> Report {
     let servers = servers.clone();
-    let trial = move || on_one_thread(conduct(servers, fault, size));
+    let trial = move || on_one_thread(penalties(servers, fault, size));
     let outcome = tokio::task::spawn_blocking(trial).await;
     outcome.unwrap_or_else(|panic| {
         let violations = vec![Violation::from(panic.to_string())];
@@ -56,28 +56,35 @@ pub async fn run(servers: &Servers, fault: Fault, size: Size) -> Report {
     })
 }
 
-async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
+async fn penalties(servers: Servers, fault: Fault, size: Size) -> Report {
     let plan = Plan { proxied: fault.proxied(), ..Plan::with_grace(GRACE) };
     let mut picas = Deployment::start(&servers, plan).await;
     if fault.needs_spare() {
         picas.add("spare").await;
     }
-    let saboteur = (fault == Fault::ActorPanic).then(|| Saboteur::join(&picas));
-    let (saboteur, started) = (saboteur.as_ref(), Instant::now());
+    let panic_injector = (fault == Fault::ActorPanic).then(|| PanicInjector::join(&picas));
+    let (panic_injector, started) = (panic_injector.as_ref(), Instant::now());
     let mut crowd = gather(&picas, fault, size).await;
 
     let (outage, impact, (complaints, remark)) = (size.outage, Impact::none(), Default::default());
-    let mut strike =
-        Strike { picas: &mut picas, crowd: &crowd, saboteur, outage, impact, complaints, remark };
-    strike.deal(fault).await;
-    let Strike { mut impact, complaints, remark, .. } = strike;
+    let mut injection = Injection {
+        picas: &mut picas,
+        crowd: &crowd,
+        panic_injector,
+        outage,
+        impact,
+        complaints,
+        remark,
+    };
+    injection.deal(fault).await;
+    let Injection { mut impact, complaints, remark, .. } = injection;
     let has_resumed = crowd.await_moves(MOVES_AFTER).await;
     crowd.close().await;
 
     let absences = crowd.absences_since(impact.span.start);
     let returns = absences.iter().filter_map(|absence| absence.until);
     impact.span.end = returns.fold(impact.span.end, Ord::max);
-    impact.windows.add_stalls(&picas, &crowd.hall.stalls, started);
+    impact.windows.add_stalls(&picas, &crowd.shared.stalls, started);
     let mut findings = Findings::default();
     findings.violations.extend(complaints.into_iter().map(Violation::from));
     crowd.tables().iter().for_each(|table| findings.add_table(table, &impact));
@@ -89,15 +96,16 @@ async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
     let mut complain =
         |is_due: bool, what: String| findings.violations.extend(is_due.then(|| what.into()));
     complain(!has_resumed, "play did not resume at every table".into());
-    let (dropped, bystanders) = (absences.len(), saboteur.map_or(0, Saboteur::bystanders));
+    let (dropped, bystanders) =
+        (absences.len(), panic_injector.map_or(0, PanicInjector::bystanders));
     complain(dropped > 0 && !fault.may_drop_sockets(), format!("{dropped} sockets dropped"));
     complain(bystanders > 0, format!("{bystanders} other matches were reloaded"));
     // Elsewhere a failover may also move matches or drop sockets, which are causes of their own.
     if fault == Fault::RedisPause && servers.topology == Topology::Single {
-        for (habit, whose) in
-            [(Habit::Steady, "moves that were held up"), (Habit::Leaves, "absent players")]
+        for (behaviour, whose) in
+            [(Behaviour::Steady, "moves that were held up"), (Behaviour::Leaves, "absent players")]
         {
-            let causes = causes_of_large_credits(&crowd, habit);
+            let causes = causes_of_large_credits(&crowd, behaviour);
             complain(
                 causes != ["outage"],
                 format!("the credits for {whose} had the causes {causes:?}"),
@@ -113,12 +121,12 @@ async fn conduct(servers: Servers, fault: Fault, size: Size) -> Report {
 /// Returns when the steady tables are in full play, and the odd ones have just shown their habits.
 async fn gather(picas: &Deployment, fault: Fault, size: Size) -> Crowd {
     let rounds = if matches!(fault, Fault::LobbyKill | Fault::LobbyPause) { 1..=2 } else { 2..=10 };
-    let hall = Hall::new(picas, size.think, rounds);
+    let shared = Shared::new(picas, size.think, rounds);
     // No match may be ending or starting as history is lost, or nobody could say what is due.
-    hall.is_holding.set(fault.loses_history());
-    hall.has_spectators.set(fault.strikes_players_node());
+    shared.is_holding.set(fault.loses_history());
+    shared.has_spectators.set(fault.strikes_players_node());
     let fewest = if fault == Fault::MatchJoin { FEWEST_TO_SPREAD } else { 0 };
-    let crowd = Crowd::new(hall, size.matches.max(fewest));
+    let crowd = Crowd::new(shared, size.matches.max(fewest));
     crowd.await_set().await;
     eventually("the first match node to have a match", async || {
         (picas.metric("match", "picas_matches_live").await[0] > 0.0).then_some(())
@@ -126,12 +134,12 @@ async fn gather(picas: &Deployment, fault: Fault, size: Size) -> Crowd {
     .await;
 
     if !fault.loses_history() {
-        crowd.invite_odd(Habit::Idles);
-        crowd.invite_odd(Habit::Leaves);
+        crowd.invite_odd(Behaviour::Idles);
+        crowd.invite_odd(Behaviour::Leaves);
         if fault == Fault::NoReturn {
-            crowd.invite_odd(Habit::Stranded);
+            crowd.invite_odd(Behaviour::Stranded);
         } else if !fault.strikes_players_node() {
-            crowd.invite_odd(Habit::StepsOut);
+            crowd.invite_odd(Behaviour::StepsOut);
         }
         crowd.await_set().await;
         crowd.step_out().await;
@@ -140,9 +148,9 @@ async fn gather(picas: &Deployment, fault: Fault, size: Size) -> Crowd {
 }
 
 /// The different causes that were told to the second players of these tables.
-fn causes_of_large_credits(crowd: &Crowd, habit: Habit) -> Vec<String> {
+fn causes_of_large_credits(crowd: &Crowd, behaviour: Behaviour) -> Vec<String> {
     let mut causes = BTreeSet::new();
-    for table in crowd.tables().iter().filter(|table| table.habit == habit) {
+    for table in crowd.tables().iter().filter(|table| table.behaviour == behaviour) {
         let state = table.players[1].state.borrow();
         let credits = state.matches.values().flat_map(|side| &side.credits);
         causes.extend(

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::injection::Impact;
 use crate::state::PlayerState;
-use crate::strike::Impact;
-use crate::table::{Habit, Played};
+use crate::table::{Behaviour, Played};
 
 /// The longest wait of a pairing or a move. It is counted from when the match could be served, and
 /// from the last attempt to connect of any player whom it needs.
@@ -30,11 +30,12 @@ pub fn longest(played: &Played, servable: Instant) -> Duration {
 }
 
 /// How long an idler or a leaver outlasted their time and the whole of the fault's.
-pub fn overstay(played: &Played, impact: &Impact) -> Duration {
+pub fn lateness(played: &Played, impact: &Impact) -> Duration {
     let [quitter, rival] = played.sides;
-    let (from, allowed_ms) = match (played.table.habit, quitter.prompt, played.table.left.get()) {
-        (Habit::Idles, Some(prompt), _) => (prompt.seen, prompt.clock_ms),
-        (Habit::Leaves, _, Some(left)) => (left, rival.view.grace_ms),
+    let (from, allowed_ms) = match (played.table.behaviour, quitter.prompt, played.table.left.get())
+    {
+        (Behaviour::Idles, Some(prompt), _) => (prompt.seen, prompt.clock_ms),
+        (Behaviour::Leaves, _, Some(left)) => (left, rival.view.grace_ms),
         _ => return Duration::ZERO,
     };
     let due = from + Duration::from_millis(allowed_ms) + (impact.span.end - impact.span.start);

@@ -230,7 +230,7 @@ impl Redis {
 
     /// Has a sentinel promote a replica. The old primary stays up, and doesn't know, until
     /// [`Redis::recover`].
-    pub fn depose_primary(&self) {
+    pub fn force_failover(&self) {
         let old = self.fullest_primary().port.number;
         wait_until("a sentinel starts a failover", || {
             self.sentinels[0].try_run::<()>(&["SENTINEL", "FAILOVER", sentinel::NAME]).is_ok()

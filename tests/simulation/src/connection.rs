@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bytestring::ByteString;
 use picas_cluster::Role;
-use picas_presence::{Outlet, Presence};
+use picas_presence::{Presence, SocketSink};
 use picas_protocol::Request;
 use picas_runtime::limit::Client;
 use tokio::sync::mpsc::{
@@ -29,7 +29,7 @@ struct Sink {
     down: WeakUnboundedSender<Option<ByteString>>,
 }
 
-impl Outlet for Sink {
+impl SocketSink for Sink {
     fn send(&self, text: ByteString) {
         let _ = self.down.upgrade().map(|down| down.send(Some(text)));
     }

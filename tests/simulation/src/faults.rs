@@ -34,7 +34,7 @@ pub enum Fault {
     Lag(Duration),
     CutOff,
     /// Its subscription is silent.
-    Deafen,
+    LoseSubscription,
     /// Each of its store calls fails, and is carried out this much later.
     LateCalls(Duration),
     /// Its next append panics.
@@ -80,7 +80,7 @@ fn draw(world: &World) -> (Fault, Duration) {
         42..51 => Fault::Stall(world.millis(250..1300)),
         51..60 => Fault::Lag(world.millis(200..1600)),
         60..69 => Fault::CutOff,
-        69..75 => Fault::Deafen,
+        69..75 => Fault::LoseSubscription,
         75..79 => Fault::Poison,
         79..85 => Fault::StoreOutage,
         85..91 => Fault::LossyNetwork,
@@ -134,9 +134,9 @@ impl World {
                 note(Harm::CutOff);
                 hold(&victim.cuts, lasting).await;
             }
-            Fault::Deafen => {
+            Fault::LoseSubscription => {
                 note(Harm::Slow);
-                hold(&victim.deafness, lasting).await;
+                hold(&victim.lost_subscriptions, lasting).await;
             }
             Fault::LateCalls(delay) => {
                 self.faults.borrow_mut().note(victim, Harm::Slow, lasting + delay);

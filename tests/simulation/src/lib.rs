@@ -10,10 +10,10 @@ mod connection;
 mod defect;
 mod faults;
 mod network;
+mod overload;
 mod player;
 mod process;
 mod recorder;
-mod rush;
 mod store;
 mod world;
 
@@ -28,9 +28,9 @@ use tokio::time::{Instant, sleep};
 pub use self::client::Client;
 pub use self::defect::Defect;
 pub use self::faults::Fault;
+pub use self::overload::Overload;
 pub use self::process::Process;
 pub use self::recorder::Report;
-pub use self::rush::Rush;
 pub use self::world::{Options, World};
 
 /// With the system's, allocation is a sixth of a run.
@@ -82,8 +82,8 @@ pub fn script(seed: u64, options: Options, scenario: impl AsyncFnOnce(Rc<World>)
 
 /// Kills a match node under this many matches, on processes that can do little at a time,
 /// and whose every store call and message takes `latency` more.
-pub fn rush(matches: usize, latency: Duration) -> Rush {
-    on_virtual_time(rush::rush(matches, latency))
+pub fn overload(matches: usize, latency: Duration) -> Overload {
+    on_virtual_time(overload::overload(matches, latency))
 }
 
 fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {

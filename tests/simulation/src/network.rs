@@ -7,10 +7,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::{self, LocalBoxStream};
-use picas_cluster::store::{
-    Backend, Call, Cell, Head, Shard, Slot, Store, StoreError, Stored, Transport, Write,
-};
 use picas_protocol::MatchId;
+use picas_store::{
+    Backend, Call, Head, Key, Shard, Slot, Store, StoreError, Stored, Transport, Write,
+};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -154,9 +154,9 @@ impl Store for Connection {
         self.0.after_replicas(self.0.call(|_| ()))
     }
 
-    fn get(&self, slot: Slot, cells: Vec<Cell>) -> Call<Vec<Option<String>>> {
+    fn get(&self, slot: Slot, keys: Vec<Key>) -> Call<Vec<Option<String>>> {
         self.0.call(move |world| {
-            cells.iter().map(|cell| world.store.borrow().get(slot, cell).cloned()).collect()
+            keys.iter().map(|key| world.store.borrow().get(slot, key).cloned()).collect()
         })
     }
 
@@ -244,7 +244,7 @@ impl Transport for Connection {
 fn publish(world: &World, inbox: &str, batch: Bytes) {
     if let Some(Subscriber { wire, batches }) = world.subscribers.borrow().get(inbox)
         && !wire.is_cut()
-        && wire.process.deafness.get() == 0
+        && wire.process.lost_subscriptions.get() == 0
     {
         if world.options.trace {
             let text = String::from_utf8_lossy(&batch);

@@ -7,11 +7,11 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use futures_util::future::LocalBoxFuture;
-use picas_cluster::message::ToPresence;
 use picas_cluster::{Host, Node, NodeId, Role};
 use picas_lobby::Lobby;
 use picas_match::Matches;
 use picas_presence::Presence;
+use picas_schema::message::ToPresence;
 use tokio::task::{AbortHandle, spawn_local};
 
 use crate::network;
@@ -31,7 +31,7 @@ pub struct Process {
     /// How many faults now pause it, cut it off from the store, or silence its subscription.
     pub(crate) pauses: Cell<u32>,
     pub(crate) cuts: Cell<u32>,
-    pub(crate) deafness: Cell<u32>,
+    pub(crate) lost_subscriptions: Cell<u32>,
     /// How late all that the store sends it arrives.
     pub(crate) lag: Cell<Duration>,
     /// If this is set, its store calls fail and are carried out that much later.
@@ -65,7 +65,7 @@ impl Process {
             service: RefCell::default(),
             pauses: Cell::new(0),
             cuts: Cell::new(0),
-            deafness: Cell::new(0),
+            lost_subscriptions: Cell::new(0),
             is_poisoned: Cell::new(false),
             is_alive: Cell::new(true),
             paused_tasks: RefCell::default(),
@@ -155,7 +155,7 @@ impl Process {
     }
 
     pub(crate) fn is_well(&self) -> bool {
-        let faults = self.pauses.get() + self.cuts.get() + self.deafness.get();
+        let faults = self.pauses.get() + self.cuts.get() + self.lost_subscriptions.get();
         faults == 0 && self.lag.get().is_zero() && self.is_ready()
     }
 

@@ -6,12 +6,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_cluster::log::{Entry, Seating};
-use picas_cluster::standing::STARTING;
-use picas_cluster::store::{Cell, LIVE, Shard, Slot, Stored};
 use picas_history::History;
 use picas_protocol::{MatchId, Message, Player, PlayerId};
 use picas_rules::{Event, Match, Millis};
+use picas_schema::log::{Entry, Seating};
+use picas_schema::player_state::STARTING;
+use picas_store::{Key, LIVE, Shard, Slot, Stored};
 use tokio::time::Instant;
 
 use crate::world::{SHARDS, World};
@@ -116,7 +116,7 @@ pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, s
     let (recorder, now) = (&mut *world.recorder.borrow_mut(), Instant::now());
     if let Some(seating) = entry.seating.filter(|_| !recorder.logs.contains_key(&id)) {
         // The promises page says what a match may lack if it is created as the store is emptied.
-        let lacks_seats = world.store.borrow().get(Slot::Lobby, &Cell::row(STARTING, id)).is_none();
+        let lacks_seats = world.store.borrow().get(Slot::Lobby, &Key::row(STARTING, id)).is_none();
         let lacks_player = entry.events.iter().any(|event| matches!(event, Event::Away { .. }));
         if recorder.was_emptied && (lacks_seats || lacks_player) {
             recorder.lost.insert(id);

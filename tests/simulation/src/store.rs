@@ -3,15 +3,15 @@
 
 use std::collections::BTreeMap;
 
-use picas_cluster::store::{Cell, Change, Head, LIVE, Shard, Slot, Stored, Write};
 use picas_protocol::MatchId;
+use picas_store::{Change, Head, Key, LIVE, Shard, Slot, Stored, Write};
 
-/// A slot's number, whether the cells are rows, and their table or kind.
+/// A slot's number, whether the keys are rows, and their table or kind.
 type Family = (i32, bool, &'static str);
 
 #[derive(Default)]
 pub struct Contents {
-    cells: BTreeMap<Family, BTreeMap<String, String>>,
+    keys: BTreeMap<Family, BTreeMap<String, String>>,
     logs: BTreeMap<MatchId, Vec<Stored>>,
 }
 
@@ -23,36 +23,36 @@ fn number(slot: Slot) -> i32 {
     }
 }
 
-fn place(slot: Slot, cell: &Cell) -> (Family, &str) {
-    match cell {
-        Cell::Row { table, name } => ((number(slot), true, table), name),
-        Cell::Key { kind, name } => ((number(slot), false, kind), name),
+fn place(slot: Slot, key: &Key) -> (Family, &str) {
+    match key {
+        Key::Row { table, name } => ((number(slot), true, table), name),
+        Key::Plain { kind, name } => ((number(slot), false, kind), name),
     }
 }
 
 impl Contents {
-    pub fn get(&self, slot: Slot, cell: &Cell) -> Option<&String> {
-        let (family, name) = place(slot, cell);
-        self.cells.get(&family)?.get(name)
+    pub fn get(&self, slot: Slot, key: &Key) -> Option<&String> {
+        let (family, name) = place(slot, key);
+        self.keys.get(&family)?.get(name)
     }
 
     pub fn scan(&self, slot: Slot, table: &'static str) -> Vec<(String, String)> {
-        let rows = self.cells.get(&(number(slot), true, table)).into_iter().flatten();
+        let rows = self.keys.get(&(number(slot), true, table)).into_iter().flatten();
         rows.map(|(name, value)| (name.clone(), value.clone())).collect()
     }
 
     pub fn write(&mut self, slot: Slot, write: Write) -> bool {
-        if write.guards.iter().any(|(cell, expected)| self.get(slot, cell) != expected.as_ref()) {
+        if write.guards.iter().any(|(key, expected)| self.get(slot, key) != expected.as_ref()) {
             return false;
         }
         for change in write.changes {
             match change {
-                Change::Put(cell, value) | Change::PutFor(cell, value, _) => {
-                    self.put(slot, &cell, value)
+                Change::Put(key, value) | Change::PutFor(key, value, _) => {
+                    self.put(slot, &key, value)
                 }
-                Change::Delete(cell) => {
-                    let (family, name) = place(slot, &cell);
-                    self.cells.entry(family).or_default().remove(name);
+                Change::Delete(key) => {
+                    let (family, name) = place(slot, &key);
+                    self.keys.entry(family).or_default().remove(name);
                 }
                 Change::ExpireLog(..) => {}
             }
@@ -71,13 +71,13 @@ impl Contents {
 
     pub fn push(&mut self, shard: Shard, id: MatchId, entry: Stored) {
         if self.log(id).is_empty() {
-            self.put(Slot::Shard(shard), &Cell::row(LIVE, id), String::new());
+            self.put(Slot::Shard(shard), &Key::row(LIVE, id), String::new());
         }
         self.logs.entry(id).or_default().push(entry);
     }
 
-    fn put(&mut self, slot: Slot, cell: &Cell, value: String) {
-        let (family, name) = place(slot, cell);
-        self.cells.entry(family).or_default().insert(name.into(), value);
+    fn put(&mut self, slot: Slot, key: &Key, value: String) {
+        let (family, name) = place(slot, key);
+        self.keys.entry(family).or_default().insert(name.into(), value);
     }
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::Role;
-use picas_cluster::message::ToPresence;
 use picas_protocol::{Command, Digits, Format, Level, MatchId, Reason, Terms, View};
 use picas_rules::BySeat;
+use picas_schema::message::ToPresence;
 use picas_simulation::{Client, Fault, Options, Process, World, script};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, timeout};
@@ -331,7 +331,7 @@ fn a_presence_node_and_then_the_owner_die_before_either_is_noticed() {
 #[test]
 fn an_owner_that_could_not_hear_a_move_hands_over_and_the_players_node_dies() {
     check(ms(60_000), async |duel| {
-        duel.inject(Fault::Deafen, &duel.owner(), ms(5000));
+        duel.inject(Fault::LoseSubscription, &duel.owner(), ms(5000));
         let stop = async {
             sleep(ms(1900)).await;
             duel.inject(Fault::StopAll, &duel.owner(), ms(1000));
@@ -347,7 +347,7 @@ fn a_turn_whose_event_was_lost_starts_in_full_from_a_slow_view() {
     check(ms(60_000), async |duel| {
         duel.inject(Fault::Lag(ms(800)), &duel.owner(), ms(5000));
         sleep(ms(2500)).await;
-        duel.inject(Fault::Deafen, &duel.rival_node, ms(1700));
+        duel.inject(Fault::LoseSubscription, &duel.rival_node, ms(1700));
         duel.guess(&duel.mover, Duration::ZERO).await;
         duel.guess(&duel.rival, ms(400)).await;
         let view = duel.rival.state().view.unwrap();
@@ -528,7 +528,7 @@ fn a_move_from_a_node_that_is_let_go_costs_what_that_node_counted() {
         duel.rival.leave(Duration::ZERO);
         let faults = async {
             sleep(ms(1000)).await;
-            duel.inject(Fault::Deafen, &duel.mover_node, ms(1000));
+            duel.inject(Fault::LoseSubscription, &duel.mover_node, ms(1000));
             sleep(ms(450)).await;
             duel.rival.prefer(&duel.spare_node);
             duel.rival.change_node();
@@ -671,7 +671,7 @@ fn a_move_that_is_sent_again_through_the_players_other_node_costs_what_the_first
         duel.mover.change_node();
         sleep(ms(30)).await;
         let faults = async {
-            duel.inject(Fault::Deafen, &duel.spare_node, ms(1300));
+            duel.inject(Fault::LoseSubscription, &duel.spare_node, ms(1300));
             duel.inject(Fault::StoreOutage, &duel.spare_node, ms(1100));
             sleep(ms(1100)).await;
             duel.mover.prefer(&duel.mover_node);
@@ -719,7 +719,7 @@ fn a_player_who_left_two_nodes_during_an_outage_is_given_it_back_by_the_next_own
 #[test]
 fn a_node_that_died_while_its_word_waited_out_an_outage_earns_its_player_no_wait() {
     check(ms(60_000), async |duel| {
-        duel.inject(Fault::Deafen, &duel.mover_node, ms(900));
+        duel.inject(Fault::LoseSubscription, &duel.mover_node, ms(900));
         duel.mover.prefer(&duel.spare_node);
         duel.mover.leave(Duration::ZERO);
         sleep(ms(20)).await;
@@ -755,9 +755,9 @@ fn the_wait_for_a_player_whose_node_is_silent_as_the_match_begins_runs_from_then
 
 #[test]
 fn a_node_that_lost_a_question_but_has_spoken_since_keeps_its_players() {
-    for deaf_for in (300..900).step_by(50) {
+    for lost_for in (300..900).step_by(50) {
         check(ms(60_000), async |duel| {
-            duel.inject(Fault::Deafen, &duel.mover_node, ms(deaf_for));
+            duel.inject(Fault::LoseSubscription, &duel.mover_node, ms(lost_for));
             duel.mover.prefer(&duel.spare_node);
             duel.mover.leave(Duration::ZERO);
             sleep(ms(2000)).await;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use picas_simulation::{Defect, Options, Report, run, rush};
+use picas_simulation::{Defect, Options, Report, overload, run};
 
 fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, Report)> {
     let (seeds, reports) = (Mutex::new(seeds), Mutex::new(Vec::new()));
@@ -89,14 +89,14 @@ fn each_check_catches_a_product_that_is_broken_on_purpose() {
 
 #[test]
 fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
-    let rush = rush(3000, Duration::ZERO);
-    println!("{rush:?}");
-    assert_eq!(rush.unmoved, 0, "{rush:?}");
-    assert!(rush.work < 25 * 3000, "{rush:?}");
+    let overload = overload(3000, Duration::ZERO);
+    println!("{overload:?}");
+    assert_eq!(overload.unmoved, 0, "{overload:?}");
+    assert!(overload.work < 25 * 3000, "{overload:?}");
 }
 
 #[test]
 fn with_a_slow_store_a_death_is_noticed_and_nobody_is_sent_away() {
-    let rush = rush(40, Duration::from_millis(400));
-    assert_eq!(rush.unmoved, 0, "{rush:?}");
+    let overload = overload(40, Duration::from_millis(400));
+    assert_eq!(overload.unmoved, 0, "{overload:?}");
 }

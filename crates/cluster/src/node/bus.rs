@@ -15,7 +15,7 @@ use super::{Node, NodeId, Progress, RETRY, Signal, State};
 use crate::{Role, metrics};
 
 /// A node sends itself a batch at every beat, so this much silence means a dead subscription.
-const DEAF_AFTER: Duration = Duration::from_secs(1);
+const UNSUBSCRIBED_AFTER: Duration = Duration::from_secs(1);
 
 /// A batch goes at once at this size, far below the backlog at which Redis cuts a subscriber.
 const MAX_BATCH_BYTES: usize = 256 << 10;
@@ -36,15 +36,15 @@ impl State {
         })
     }
 
-    pub(super) fn is_deaf(&self, now: Instant) -> bool {
-        now - self.last_batch > DEAF_AFTER
+    pub(super) fn is_unsubscribed(&self, now: Instant) -> bool {
+        now - self.last_batch > UNSUBSCRIBED_AFTER
     }
 }
 
 impl Node {
     /// Whether its subscription has been silent for so long that it is being renewed.
-    pub fn is_deaf(&self) -> bool {
-        self.0.state.borrow().is_deaf(Instant::now())
+    pub fn is_unsubscribed(&self) -> bool {
+        self.0.state.borrow().is_unsubscribed(Instant::now())
     }
 
     /// Queues a message. All that is queued for one node in one turn of the event loop goes in one publish.
@@ -64,7 +64,7 @@ impl Node {
     }
 
     /// Makes every peer resync, as after a lost batch.
-    pub fn provoke_resync(&self) {
+    pub fn force_resync(&self) {
         self.0.state.borrow_mut().links.values_mut().for_each(|link| link.skip(Instant::now()));
     }
 
@@ -113,7 +113,7 @@ impl Node {
 
     /// Whether all that was sent to this peer before `instant` has been read by it, or lost. Until
     /// then a repeat would only queue behind the original, and feed the overload that holds it up.
-    pub fn has_got_through(&self, peer: NodeId, instant: Instant) -> bool {
+    pub fn has_acknowledged(&self, peer: NodeId, instant: Instant) -> bool {
         self.0.state.borrow().links.get(&peer).is_none_or(|link| link.acknowledged > instant)
     }
 
@@ -162,7 +162,7 @@ impl Node {
     fn publish(&self, state: &mut State, to: NodeId, moved: bool, now: Instant) {
         let batch = state.link(to, self.0.born, now).seal(self.id(), moved, now);
         // A node that can't hear must not look alive.
-        if to == self.id() || !state.is_deaf(now) {
+        if to == self.id() || !state.is_unsubscribed(now) {
             self.0.host.backend.transport.publish(&to.to_string(), batch);
         }
     }
@@ -173,7 +173,7 @@ impl Node {
         handle: impl Fn(Signal<M>),
     ) {
         loop {
-            while let Ok(Some(batch)) = timeout(DEAF_AFTER, inbox.next()).await {
+            while let Ok(Some(batch)) = timeout(UNSUBSCRIBED_AFTER, inbox.next()).await {
                 self.receive(&batch, &handle);
                 // Lets the batch's work be done before more is taken in.
                 tokio::task::consume_budget().await;
@@ -195,7 +195,7 @@ impl Node {
     fn receive<M: DeserializeOwned>(&self, batch: &[u8], handle: &impl Fn(Signal<M>)) {
         let mut lines = batch.split(|&byte| byte == b'\n');
         let Some(header) = lines.next().and_then(Header::parse) else {
-            return metrics::UNREADABLE.with_label_values(&["batch"]).inc();
+            return metrics::count_unreadable("batch");
         };
         let (now, from) = (Instant::now(), header.from);
         let mut state = self.0.state.borrow_mut();
@@ -228,7 +228,7 @@ impl Node {
         for line in lines {
             match serde_json::from_slice(line) {
                 Ok(message) => handle(Signal::Message { from, age, message }),
-                Err(_) => metrics::UNREADABLE.with_label_values(&["message"]).inc(),
+                Err(_) => metrics::count_unreadable("message"),
             }
         }
     }

@@ -8,8 +8,8 @@ use tokio::time::{Instant, timeout_at};
 use super::outages::Confirmation;
 use super::roster::{Heartbeat, Status};
 use super::{BEAT, DEAD_AFTER, Node, NodeId, Signal, State, agree_on_shards};
-use crate::store::{Cell, Change, Slot, StoreError, Write};
 use crate::{Role, metrics, placement};
+use picas_store::{Change, Key, Slot, StoreError, Write};
 
 pub(super) const NODES: &str = "nodes";
 
@@ -17,7 +17,7 @@ pub(super) const NODES: &str = "nodes";
 static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwrap_or_default());
 
 /// How long a node that leaves waits for the others to be told.
-const FAREWELL: Duration = Duration::from_secs(1);
+const ANNOUNCE_WITHIN: Duration = Duration::from_secs(1);
 
 /// A node whose beats succeed, but slowly, must still notice a death. The others may be as slow, so
 /// its time-out is longer. A longer gap between two of its reads starts the count again.
@@ -50,7 +50,7 @@ impl Node {
     async fn announce(&self, status: Status) {
         self.0.state.borrow_mut().status = status;
         // If the store is away, the others find out when our heartbeat goes stale.
-        let _ = tokio::time::timeout(FAREWELL, self.refresh()).await;
+        let _ = tokio::time::timeout(ANNOUNCE_WITHIN, self.refresh()).await;
     }
 
     /// Apart from the heartbeat, so that a slow store doesn't silence the links.
@@ -83,26 +83,30 @@ impl Node {
     }
 
     pub(super) async fn keep_beating<M>(self, handle: impl Fn(Signal<M>)) {
-        let mut own = Own::default();
+        let mut previous = LastBeat::default();
         loop {
             let began = Instant::now();
-            match self.beat(&mut own, began).await {
+            match self.beat(&mut previous, began).await {
                 Ok(signals) => signals.into_iter().for_each(&handle),
-                Err(_) => (self.0.state.borrow_mut().store_in_doubt, own.reads) = (true, None),
+                Err(_) => (self.0.state.borrow_mut().store_in_doubt, previous.reads) = (true, None),
             }
             self.0.refreshed.notify_waiters();
             let _ = timeout_at(began + BEAT, self.0.wants_refresh.notified()).await;
         }
     }
 
-    async fn beat<M>(&self, own: &mut Own, began: Instant) -> Result<Vec<Signal<M>>, StoreError> {
-        let (read, status, is_deaf) = {
+    async fn beat<M>(
+        &self,
+        previous: &mut LastBeat,
+        began: Instant,
+    ) -> Result<Vec<Signal<M>>, StoreError> {
+        let (read, status, is_unsubscribed) = {
             let mut state = self.0.state.borrow_mut();
             state.reads_begun += 1;
-            (state.reads_begun, state.announced_status(), state.is_deaf(began))
+            (state.reads_begun, state.announced_status(), state.is_unsubscribed(began))
         };
-        if !is_deaf {
-            self.write_heartbeat(own, status).await?;
+        if !is_unsubscribed {
+            self.write_heartbeat(previous, status).await?;
         }
         let rows = self.store().scan(Slot::Members, NODES).await?;
         let rows: Vec<(NodeId, String)> =
@@ -110,50 +114,54 @@ impl Node {
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
         state.last_read = read;
-        let signals = self.take_stock(&mut state, own, &rows, began, now);
+        let signals = self.update_membership(&mut state, previous, &rows, began, now);
         for (id, row) in rows {
-            if id != self.id() && state.roster.is_buried(id, now) {
-                let cell = Cell::row(NODES, id);
+            if id != self.id() && state.roster.can_be_evicted(id, now) {
+                let key = Key::row(NODES, id);
                 let write = Write {
-                    guards: vec![(cell.clone(), Some(row))],
-                    changes: vec![Change::Delete(cell)],
+                    guards: vec![(key.clone(), Some(row))],
+                    changes: vec![Change::Delete(key)],
                 };
                 drop(self.store().write(Slot::Members, write));
             }
         }
         drop(state);
-        if !is_deaf && own.announced.replace(status) != Some(status) {
+        if !is_unsubscribed && previous.announced.replace(status) != Some(status) {
             self.beat_links(true);
         }
         Ok(signals)
     }
 
-    async fn write_heartbeat(&self, own: &mut Own, status: Status) -> Result<(), StoreError> {
-        own.beat += 1;
+    async fn write_heartbeat(
+        &self,
+        previous: &mut LastBeat,
+        status: Status,
+    ) -> Result<(), StoreError> {
+        previous.beat += 1;
         let heartbeat = Heartbeat {
-            beat: own.beat,
+            beat: previous.beat,
             status,
             lagging: self.0.state.borrow().health.is_lagging(),
             version: env!("CARGO_PKG_VERSION").into(),
             host: HOST.clone(),
         };
         let row = serde_json::to_string(&heartbeat).expect("a heartbeat is plain data");
-        let cell = Cell::row(NODES, self.id());
-        let changes = vec![Change::Put(cell.clone(), row.clone())];
+        let key = Key::row(NODES, self.id());
+        let changes = vec![Change::Put(key.clone(), row.clone())];
         let guarded =
-            Write { guards: vec![(cell, own.row.replace(row))], changes: changes.clone() };
+            Write { guards: vec![(key, previous.row.replace(row))], changes: changes.clone() };
         if !self.store().write(Slot::Members, guarded).await? {
-            // Our last row is gone: the store lost it, or the others buried us.
+            // Our last row is gone: the store lost it, or the other nodes evicted it.
             self.0.state.borrow_mut().store_in_doubt = true;
             self.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await?;
         }
         Ok(())
     }
 
-    fn take_stock<M>(
+    fn update_membership<M>(
         &self,
         state: &mut State,
-        own: &mut Own,
+        previous: &mut LastBeat,
         rows: &[(NodeId, String)],
         began: Instant,
         now: Instant,
@@ -167,9 +175,9 @@ impl Node {
             is_well.then(|| state.own_outages.last_ended().unwrap_or(self.0.born));
         let record =
             rows.iter().filter_map(|(id, row)| Some((*id, serde_json::from_str(row).ok()?)));
-        let unbroken = own.reads.filter(|&(_, last)| now - last <= READS_WITHIN);
+        let unbroken = previous.reads.filter(|&(_, last)| now - last <= READS_WITHIN);
         let reading_since = unbroken.map_or(now, |(first, _)| first);
-        own.reads = Some((reading_since, now));
+        previous.reads = Some((reading_since, now));
         // Nobody dies before we have listened for a whole time-out.
         let is_dead = |changed: Instant| {
             listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
@@ -177,21 +185,23 @@ impl Node {
         };
         state.roster.observe(record, is_dead, now);
         // One slow beat, as after an outage, says nothing of the next.
-        let usual = std::mem::replace(&mut own.beat_took, now - began).min(now - began);
+        let usual = std::mem::replace(&mut previous.beat_took, now - began).min(now - began);
         state.availability.note_presence(state.roster.longest_streak(Role::Presence), usual, now);
 
         let alive: Vec<NodeId> = state.roster.alive().collect();
         let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();
-        for &node in own.alive.iter().filter(|&&node| node != self.id() && !alive.contains(&node)) {
+        for &node in
+            previous.alive.iter().filter(|&&node| node != self.id() && !alive.contains(&node))
+        {
             tracing::info!(node = %self.id(), peer = %node, "a node is gone");
             signals.push(Signal::Lost(node));
-            own.lost.push(node);
+            previous.lost.push(node);
         }
         // Nothing is sent to a node that is taken for dead, so one that is back must resync.
-        for node in own.lost.extract_if(.., |node| alive.contains(node)) {
+        for node in previous.lost.extract_if(.., |node| alive.contains(node)) {
             state.link(node, self.0.born, now).skip(now);
         }
-        own.lost.retain(|&node| state.roster.knows(node));
+        previous.lost.retain(|&node| state.roster.knows(node));
         let State { links, parted, roster, .. } = state;
         parted.extend(
             links
@@ -199,15 +209,15 @@ impl Node {
                 .filter_map(|(id, link)| Some((id, link.answered?))),
         );
         parted.retain(|&id, _| roster.knows(id));
-        for role in Role::ALL.into_iter().filter(|_| own.alive != alive) {
+        for role in Role::ALL.into_iter().filter(|_| previous.alive != alive) {
             let count = alive.iter().filter(|node| node.role() == role).count();
             metrics::NODES.with_label_values(&[role.name()]).set(count as i64);
         }
-        own.alive = alive;
-        if own.owners != owners {
+        previous.alive = alive;
+        if previous.owners != owners {
             let owner = |shard| placement::choose(u64::from(shard), owners.iter().copied());
             state.owners = (0..self.0.shards).map(owner).collect();
-            own.owners = owners;
+            previous.owners = owners;
             signals.push(Signal::Placed);
         }
         if is_well && std::mem::take(&mut state.store_in_doubt) {
@@ -225,7 +235,7 @@ impl Node {
 
 /// What the last beat wrote and saw.
 #[derive(Default)]
-struct Own {
+struct LastBeat {
     /// The first and the last of the latest unbroken run of reads.
     reads: Option<(Instant, Instant)>,
     row: Option<String>,

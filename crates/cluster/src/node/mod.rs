@@ -5,8 +5,8 @@ mod bus;
 mod health;
 mod heartbeat;
 mod id;
+mod inspector;
 mod link;
-mod onlooker;
 mod outages;
 mod progress;
 mod roster;
@@ -28,16 +28,19 @@ use tokio::time::{Instant, sleep};
 use self::availability::Availability;
 use self::health::Health;
 pub use self::id::{NodeId, Role};
+pub use self::inspector::{ClusterInspector, Member, NodeCondition};
 use self::link::Link;
-pub use self::onlooker::{Condition, Member, Onlooker};
 use self::outages::Outages;
 pub use self::progress::Progress;
 use self::roster::{Roster, Status};
-use crate::store::{Cell, Change, Shard, Slot, Store, StoreError, Write};
 use crate::{Host, placement};
+use picas_store::{Change, Key, Shard, Slot, Store, StoreError, Write};
 
 /// How often a node shows that it lives. A fault's start is known to within two beats.
 pub const BEAT: Duration = Duration::from_millis(200);
+
+/// A message that takes no longer than this is not late.
+pub const ORDINARY_LATENCY: Duration = Duration::from_millis(150);
 
 /// After this long without what should come at every beat, something is down.
 const MISSED_BEATS: Duration = BEAT.saturating_mul(3);
@@ -171,7 +174,7 @@ impl Node {
         handle: impl Fn(Signal<M>) + Clone + 'static,
     ) {
         crate::metrics::register();
-        crate::store::metrics::register();
+        picas_store::register_metrics();
         let label = [self.id().to_string()];
         crate::metrics::IDENTITY.with_label_values(&label).set(1);
         crate::metrics::LAGGING.with_label_values(&label);
@@ -253,7 +256,7 @@ impl Node {
         self.0.state.borrow().roster.serving(node.role()).any(|serving| serving == node)
     }
 
-    pub(crate) fn knows(&self, node: NodeId) -> bool {
+    pub fn knows(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.knows(node)
     }
 
@@ -300,18 +303,18 @@ async fn agree_on_shards(store: &dyn Store, proposed: u16) -> Result<u16, StoreE
         if let Some(count) = stored_shards(store).await? {
             return Ok(count);
         }
-        let changes = vec![Change::Put(shards_cell(), proposed.to_string())];
-        store.write(Slot::Lobby, Write { guards: vec![(shards_cell(), None)], changes }).await?;
+        let changes = vec![Change::Put(shards_key(), proposed.to_string())];
+        store.write(Slot::Lobby, Write { guards: vec![(shards_key(), None)], changes }).await?;
     }
 }
 
 async fn stored_shards(store: &dyn Store) -> Result<Option<u16>, StoreError> {
     let damaged = "the stored number of shards is unreadable: is the key prefix another program's?";
     let read = |count: String| count.parse().ok().filter(|&count| count > 0);
-    let stored = store.get(Slot::Lobby, vec![shards_cell()]).await?.pop().flatten();
+    let stored = store.get(Slot::Lobby, vec![shards_key()]).await?.pop().flatten();
     stored.map(|count| read(count).ok_or(StoreError::Misconfigured(damaged.into()))).transpose()
 }
 
-fn shards_cell() -> Cell {
-    Cell::key("cluster", "shards")
+fn shards_key() -> Key {
+    Key::plain("cluster", "shards")
 }

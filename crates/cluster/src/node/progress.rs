@@ -9,7 +9,7 @@ use picas_protocol::MatchId;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use crate::message::NOTICEABLE;
+use super::ORDINARY_LATENCY;
 use crate::placement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ impl<T: Copy + Ord> Progress<T> {
 impl Progress {
     /// Notes that this match may lack something from after `since`.
     pub fn hold_back(&mut self, id: MatchId, since: Instant, now: Instant) {
-        if now - since <= NOTICEABLE.duration() {
+        if now - since <= ORDINARY_LATENCY {
             self.until = self.until.min(since);
         } else {
             let (bits, earliest) = self.delayed.unwrap_or((0, since));

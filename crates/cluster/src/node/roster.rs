@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::{DEAD_AFTER, NodeId, Role};
 
 /// How long a dead node is remembered, so that it is known as dead without another look at the store.
-const MOURNED_FOR: Duration = Duration::from_secs(120);
+const TOMBSTONE_KEPT_FOR: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -74,7 +74,7 @@ impl Roster {
                 member.alive = false;
             }
         }
-        self.members.retain(|_, member| member.alive || now - member.changed < MOURNED_FOR);
+        self.members.retain(|_, member| member.alive || now - member.changed < TOMBSTONE_KEPT_FOR);
     }
 
     /// A batch shows that its sender lives, even before its heartbeat does. Returns whether that is news.
@@ -101,7 +101,7 @@ impl Roster {
     }
 
     /// Whether its row can go from the record: everyone has had the time to see it dead.
-    pub fn is_buried(&self, id: NodeId, now: Instant) -> bool {
+    pub fn can_be_evicted(&self, id: NodeId, now: Instant) -> bool {
         self.members.get(&id).is_some_and(|it| !it.alive && now - it.changed > DEAD_AFTER)
     }
 

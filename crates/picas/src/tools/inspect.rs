@@ -4,14 +4,14 @@ use std::process::ExitCode;
 use std::time::{Duration, UNIX_EPOCH};
 
 use clap::Args;
-use picas_cluster::log::History;
-use picas_cluster::timeline;
 use picas_protocol::MatchId;
 use picas_protocol::review::{Entry, Fact};
 use picas_rules::{Format, Outcome, Phase, Seat};
+use picas_schema::log::History;
+use picas_schema::timeline;
 
 use super::table::{self, say};
-use super::target::{Target, look_into};
+use super::target::{Target, inspect};
 
 /// The last instant of the year 9999, past which a date can't be printed.
 const LATEST_MS: u64 = 253_402_300_799_999;
@@ -27,7 +27,7 @@ pub struct Flags {
 
 pub async fn run(Flags { id, target }: Flags) -> Result<ExitCode, String> {
     let store = target.open()?.store;
-    let cluster = look_into(&*store).await?;
+    let cluster = inspect(&*store).await?;
     let log = cluster.log(id).await.map_err(|cause| cause.to_string())?;
     let mut entries = Vec::new();
     let history = timeline::replay(&log, |entry| entries.push(entry))

@@ -3,11 +3,11 @@
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use picas_cluster::maintenance;
 use picas_protocol::http::Maintenance;
+use picas_schema::maintenance;
 
 use super::table::say;
-use super::target::{Target, look_into};
+use super::target::{Target, inspect};
 
 /// It must fit a banner on a phone.
 const MAX_NOTICE_CHARS: usize = 200;
@@ -30,7 +30,7 @@ enum Switch {
 
 pub async fn run(Flags { switch, notice, target }: Flags) -> Result<ExitCode, String> {
     let backend = target.open()?;
-    look_into(&*backend.store).await?;
+    inspect(&*backend.store).await?;
     let (state, report) = match switch {
         Switch::On => (
             Some(Maintenance { notice }),

@@ -1,13 +1,16 @@
 //! `picas status`: the nodes, their releases and their shares.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use clap::Args;
-use picas_cluster::{Condition, Member, Role, maintenance, redis};
+use picas_cluster::{Member, NodeCondition, Role};
+use picas_schema::maintenance;
+use picas_schema::stats::{self, NodeStats};
+use picas_store::redis;
 
 use super::table::{self, say};
-use super::target::look_into;
+use super::target::inspect;
 use crate::store_flags::RedisFlags;
 
 #[derive(Args)]
@@ -20,18 +23,23 @@ pub async fn run(flags: Flags) -> Result<ExitCode, String> {
     let no_redis = "status needs --redis URL (or PICAS_REDIS); a lone `serve` has its /metrics";
     let backend = redis::connect(flags.redis.settings()?.ok_or(no_redis)?);
     let store = backend.map_err(|cause| cause.to_string())?.store;
-    let cluster = look_into(&*store).await?;
+    let cluster = inspect(&*store).await?;
     let (members, maintenance) = tokio::try_join!(cluster.members(), maintenance::read(&*store))
         .map_err(|cause| cause.to_string())?;
+    let ids = members.iter().map(|member| member.id).collect();
+    let stats = stats::read(&*store, ids).await.map_err(|cause| cause.to_string())?;
+    let stats: BTreeMap<_, _> = stats.into_iter().collect();
+    let stats_of = |member: &Member| stats.get(&member.id).cloned().unwrap_or_default();
 
     let heading = ["NODE", "HOST", "VERSION", "STATE", "SHARDS", "MATCHES", "PLAYERS"];
-    let rows = [heading.map(String::from)].into_iter().chain(members.iter().map(row));
+    let rows = members.iter().map(|member| row(member, &stats_of(member)));
+    let rows = [heading.map(String::from)].into_iter().chain(rows);
     table::print(&rows.collect::<Vec<_>>());
 
-    let alive = || members.iter().filter(|member| member.condition != Condition::Silent);
+    let alive = || members.iter().filter(|member| member.condition != NodeCondition::Silent);
     let owned: usize = alive().map(|member| member.shards).sum();
-    let matches: u64 = alive().map(|member| member.bulletin.matches).sum();
-    let players: u64 = alive().map(|member| member.bulletin.online).sum();
+    let matches: u64 = alive().map(|member| stats_of(member).matches).sum();
+    let players: u64 = alive().map(|member| stats_of(member).online).sum();
     let shards = cluster.shards;
     say(format!(
         "\nShards owned: {owned} of {shards}. Live matches: {matches}. Players: {players}."
@@ -45,23 +53,23 @@ pub async fn run(flags: Flags) -> Result<ExitCode, String> {
         say(format!("Maintenance is on.{}", notice.unwrap_or_default()));
     }
     let is_served = |role: &Role| {
-        members.iter().any(|it| it.id.role() == *role && it.condition == Condition::Serving)
+        members.iter().any(|it| it.id.role() == *role && it.condition == NodeCondition::Serving)
     };
     let missing: Vec<_> = Role::ALL.into_iter().filter(|role| !is_served(role)).collect();
     missing.iter().for_each(|role| say(format!("No {} node is serving.", role.name())));
     Ok(if missing.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn row(member: &Member) -> [String; 7] {
-    let Member { id, host, version, condition, shards, bulletin } = member;
+fn row(member: &Member, stats: &NodeStats) -> [String; 7] {
+    let Member { id, host, version, condition, shards } = member;
     let state = match condition {
-        Condition::Serving if bulletin.is_full => "full",
-        Condition::Serving => "serving",
-        Condition::Draining => "draining",
-        Condition::Silent => "silent",
+        NodeCondition::Serving if stats.is_full => "full",
+        NodeCondition::Serving => "serving",
+        NodeCondition::Draining => "draining",
+        NodeCondition::Silent => "silent",
     };
     let figure = |role: Role, figure: String| {
-        if id.role() == role && *condition != Condition::Silent { figure } else { "-".into() }
+        if id.role() == role && *condition != NodeCondition::Silent { figure } else { "-".into() }
     };
     [
         id.to_string(),
@@ -69,7 +77,7 @@ fn row(member: &Member) -> [String; 7] {
         version.clone(),
         state.into(),
         figure(Role::Match, shards.to_string()),
-        figure(Role::Match, bulletin.matches.to_string()),
-        figure(Role::Presence, bulletin.online.to_string()),
+        figure(Role::Match, stats.matches.to_string()),
+        figure(Role::Presence, stats.online.to_string()),
     ]
 }

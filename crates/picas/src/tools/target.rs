@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use picas_cluster::store::{Backend, Store};
-use picas_cluster::{Onlooker, embedded, redis};
+use picas_cluster::ClusterInspector;
+use picas_store::{Backend, Store};
+use picas_store::{embedded, redis};
 
 use crate::store_flags::RedisFlags;
 
@@ -27,7 +28,7 @@ impl Target {
 }
 
 /// Refuses a store that no node has used, since that is most often a mistyped prefix or database.
-pub async fn look_into(store: &dyn Store) -> Result<Onlooker<'_>, String> {
+pub async fn inspect(store: &dyn Store) -> Result<ClusterInspector<'_>, String> {
     let never_used = "no Picas has used this store: check the URL and --key-prefix";
-    Onlooker::new(store).await.map_err(|cause| cause.to_string())?.ok_or(never_used.into())
+    ClusterInspector::new(store).await.map_err(|cause| cause.to_string())?.ok_or(never_used.into())
 }

@@ -108,7 +108,7 @@ fn welcome_and_rematch_offered() {
 #[test]
 fn a_view() {
     let (mut duel, _) = after_one_guess(Format::Positional);
-    tell(&mut duel, 3_000, Event::Away { seat: Seat::One, excuse: None });
+    tell(&mut duel, 3_000, Event::Away { seat: Seat::One, pause: None });
     let view = duel.view(Some(Seat::Zero), Millis(4_000));
     let marks = ["absent", "exact", "present", "absent", "absent"];
     check(
@@ -156,7 +156,7 @@ fn the_other_events() {
             "seat": 0}),
     );
     check(
-        tell(&mut duel, 2_000, Event::Away { seat, excuse: None }),
+        tell(&mut duel, 2_000, Event::Away { seat, pause: None }),
         json!({"type": "away", "match": MATCH, "seq": 2, "phase": "choosing", "turn": null,
             "clocks_ms": [299_000, 298_000], "running": [false, true], "grace_left": [null, 30_000],
             "seat": 1, "grace_left_ms": 30_000}),
@@ -167,7 +167,7 @@ fn the_other_events() {
             "clocks_ms": [299_000, 297_000], "running": [false, true], "grace_left": [null, null],
             "seat": 1}),
     );
-    let credit = Event::Credit { seat, ms: Millis(500), cause: Cause::Takeover, excuse: None };
+    let credit = Event::Credit { seat, ms: Millis(500), cause: Cause::Takeover, pause: None };
     check(
         tell(&mut duel, 3_000, credit),
         json!({"type": "clocks", "match": MATCH, "seq": 4, "phase": "choosing", "turn": null,

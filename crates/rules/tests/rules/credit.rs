@@ -1,7 +1,7 @@
 //! Rule 21: time lost to a fault of ours is given back, and nothing else earns any.
 
 use picas_rules::Reason::{Forfeit, Timeout};
-use picas_rules::{Cause, Event, Excuse, Millis, Seat};
+use picas_rules::{Cause, ClockPause, Event, Millis, Seat};
 
 use crate::script::Step::*;
 use crate::script::Who::*;
@@ -87,11 +87,11 @@ fn a_stamp_neither_earns_time_nor_costs_more_than_has_passed() {
 }
 
 #[test]
-fn an_excuse_holds_the_clock_and_the_grace_until_it_is_used_up() {
+fn a_pause_holds_the_clock_and_the_grace_until_it_is_used_up() {
     check(&[
         BothReady,
         At(1_000),
-        Excused(A, 20_000),
+        Paused(A, 20_000),
         At(15_000),
         Running([false, false]),
         Clocks([CLOCK - 1_000, CLOCK]),
@@ -107,11 +107,11 @@ fn an_excuse_holds_the_clock_and_the_grace_until_it_is_used_up() {
 }
 
 #[test]
-fn an_excused_player_does_not_lose_on_time() {
+fn a_player_whose_clock_is_paused_does_not_lose_on_time() {
     check(&[
         BothReady,
         At(CLOCK - 100),
-        Excused(A, 20_000),
+        Paused(A, 20_000),
         At(CLOCK + 14_900),
         Credit(A, 15_000),
         Back(A),
@@ -123,10 +123,10 @@ fn an_excused_player_does_not_lose_on_time() {
 }
 
 #[test]
-fn an_excuse_covers_a_turn_that_begins_during_it_and_no_more() {
+fn a_pause_covers_a_turn_that_begins_during_it_and_no_more() {
     check(&[
         BothReady,
-        Excused(B, 8_000),
+        Paused(B, 8_000),
         At(5_000),
         Guess(A, 0, MISS),
         At(7_000),
@@ -144,22 +144,22 @@ fn a_players_own_absence_is_charged() {
 }
 
 #[test]
-fn the_state_says_what_an_excuse_has_earned_and_what_a_credit_is_worth() {
+fn the_state_says_what_a_pause_has_earned_and_what_a_credit_is_worth() {
     for terms in all_terms() {
         let seat = Seat::One;
-        let mut duel = play(terms, seat, &[BothReady, At(1_000), Excused(A, 5_000)]);
-        let excuse = Excuse { up_to: Millis(5_000), cause: Cause::Reconnect };
-        assert_eq!(duel.next_excuse_end(), Some(Millis(6_000)));
-        assert_eq!(duel.excuse(seat, Millis(3_000)), Some((excuse, Millis(2_000))));
-        assert_eq!(duel.excuse(seat, Millis(9_000)), Some((excuse, Millis(5_000))));
+        let mut duel = play(terms, seat, &[BothReady, At(1_000), Paused(A, 5_000)]);
+        let pause = ClockPause { up_to: Millis(5_000), cause: Cause::Reconnect };
+        assert_eq!(duel.next_pause_end(), Some(Millis(6_000)));
+        assert_eq!(duel.pause(seat, Millis(3_000)), Some((pause, Millis(2_000))));
+        assert_eq!(duel.pause(seat, Millis(9_000)), Some((pause, Millis(5_000))));
         assert_eq!(duel.usable_credit(seat, Millis(9_000), Millis(3_000)), Millis(3_000));
         assert_eq!(duel.usable_credit(seat.rival(), Millis(9_000), Millis(3_000)), Millis::ZERO);
 
         for cause in [Cause::Reconnect, Cause::Stall] {
-            let credit = Event::Credit { seat, ms: Millis(700), cause, excuse: None };
+            let credit = Event::Credit { seat, ms: Millis(700), cause, pause: None };
             duel.apply(Millis(3_000), &credit).unwrap();
         }
-        assert_eq!(duel.next_excuse_end(), None);
+        assert_eq!(duel.next_pause_end(), None);
         assert_eq!(duel.credited_to_reconnect(seat), Millis(700));
     }
 }

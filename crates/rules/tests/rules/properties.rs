@@ -72,10 +72,10 @@ struct Moment {
 fn any_events(rng: &mut StdRng, duel: &Match, now: Millis, secrets: BySeat<Code>) -> Vec<Event> {
     let seat = *Seat::BOTH.choose(rng).unwrap();
     let cause = *[Cause::Reconnect, Cause::Drain, Cause::Stall].choose(rng).unwrap();
-    let excuse = Excuse { up_to: Millis(rng.random_range(0..20_000)), cause };
-    let excuse = rng.random_bool(0.3).then_some(excuse);
+    let pause = ClockPause { up_to: Millis(rng.random_range(0..20_000)), cause };
+    let pause = rng.random_bool(0.3).then_some(pause);
     let guess = |code: Code| Action::Guess {
-        index: duel.spell(seat).saturating_sub(1),
+        index: duel.move_number(seat).saturating_sub(1),
         digits: Typed(code.into()),
     };
     let action = match rng.random_range(0..200) {
@@ -83,12 +83,12 @@ fn any_events(rng: &mut StdRng, duel: &Match, now: Millis, secrets: BySeat<Code>
         1..5 => guess(secrets[seat.rival()]),
         5..10 => return vec![Event::HandedOver, Event::Resumed],
         10..20 => {
-            let excuse = excuse.filter(|_| duel.is_away(seat));
+            let pause = pause.filter(|_| duel.is_away(seat));
             let ms = Millis(rng.random_range(0..5_000));
-            return vec![Event::Credit { seat, ms, cause, excuse }];
+            return vec![Event::Credit { seat, ms, cause, pause }];
         }
         20..80 if duel.is_away(seat) => return vec![Event::Back { seat }],
-        20..35 => return vec![Event::Away { seat, excuse }],
+        20..35 => return vec![Event::Away { seat, pause }],
         35..110 => Action::Ready { secret: Typed(secrets[seat].into()) },
         _ => guess(any_code(rng, &duel.setup().terms)),
     };

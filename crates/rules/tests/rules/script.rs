@@ -42,7 +42,7 @@ pub enum Step {
     Away(Who),
     Back(Who),
     /// Away by a fault of ours, for up to this long.
-    Excused(Who, i64),
+    Paused(Who, i64),
     Credit(Who, i64),
     Abort,
 
@@ -140,15 +140,15 @@ impl Table {
                 Decision::TooLate(outcome) => self.apply(Event::Ended(outcome)),
                 other => panic!("not too late: {other:?}"),
             },
-            Step::Away(who) => self.apply(Event::Away { seat: self.seat(who), excuse: None }),
+            Step::Away(who) => self.apply(Event::Away { seat: self.seat(who), pause: None }),
             Step::Back(who) => self.apply(Event::Back { seat: self.seat(who) }),
-            Step::Excused(who, ms) => {
-                let excuse = Some(Excuse { up_to: Millis(ms), cause: Cause::Reconnect });
-                self.apply(Event::Away { seat: self.seat(who), excuse });
+            Step::Paused(who, ms) => {
+                let pause = Some(ClockPause { up_to: Millis(ms), cause: Cause::Reconnect });
+                self.apply(Event::Away { seat: self.seat(who), pause });
             }
             Step::Credit(who, ms) => {
                 let (seat, ms) = (self.seat(who), Millis(ms));
-                self.apply(Event::Credit { seat, ms, cause: Cause::Stall, excuse: None });
+                self.apply(Event::Credit { seat, ms, cause: Cause::Stall, pause: None });
             }
             Step::Abort => self.apply(Event::Ended(Outcome::ABORTED)),
             Step::Choosing => assert_eq!((timing.phase, timing.turn), (Phase::Choosing, None)),

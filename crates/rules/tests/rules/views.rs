@@ -60,11 +60,11 @@ fn an_event_that_cannot_follow_is_refused_and_changes_nothing() {
         (&[], Event::Guessed { seat, code, left }),
         (&[], Event::Readied { seat, secret: Secret::new(too_long), left }),
         (&[], Event::Back { seat }),
-        (&[], Event::Credit { seat, ms: Millis(-1), cause: Cause::Stall, excuse: None }),
-        (&[Away(A)], Event::Away { seat, excuse: None }),
+        (&[], Event::Credit { seat, ms: Millis(-1), cause: Cause::Stall, pause: None }),
+        (&[Away(A)], Event::Away { seat, pause: None }),
         (&[BothReady], Event::Readied { seat, secret: Secret::new(code), left }),
         (&[BothReady], Event::Guessed { seat: seat.rival(), code, left }),
-        (&[Resign(A)], Event::Away { seat, excuse: None }),
+        (&[Resign(A)], Event::Away { seat, pause: None }),
         (&[Resign(A)], Event::Ended(Outcome::win(seat, Reason::Timeout))),
     ];
     for (steps, event) in cases {

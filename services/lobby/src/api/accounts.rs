@@ -1,20 +1,20 @@
 //! The routes by which players come in, and look after their own data.
 
 use actix_web::http::{Method, StatusCode};
-use picas_cluster::revision::{self, Revision};
-use picas_cluster::standing::Standing;
 use picas_protocol::account::{Deletion, Export, Login, Membership, PasswordChange, PlatformLogin};
 use picas_protocol::http::{Credentials, NewGuest};
 use picas_protocol::{Failure, Name, Player, PlayerId};
 use picas_records::{Error, Member, Records, login_form};
 use picas_runtime::token::Holder;
+use picas_schema::player_state::PlayerState;
+use picas_schema::revision::{self, Revision};
 use rand::RngExt;
 use serde::de::DeserializeOwned;
 
 use super::call::{name, place, switched_off};
 use super::records::HistoryQuery;
 use super::{Answer, Api, Bearer, Call, Operation};
-use crate::limits::Door;
+use crate::limits::PasswordCheck;
 use crate::seating::require_unseated;
 use crate::{Lobby, metrics};
 
@@ -43,24 +43,24 @@ async fn create_guest(call: Call<(), NewGuest>) -> Answer<Credentials> {
         return Err(switched_off("guests").into());
     }
     lobby.0.limits.guests.admit(call.client())?;
-    let wish = call.body.name.as_deref().map(name).transpose()?;
+    let candidate = call.body.name.as_deref().map(name).transpose()?;
     let holder = match call.holder {
         Some(known) if known.player.account => return Err(Failure::already_registered().into()),
         Some(known) if revision::read(node, known.player.id).await?.player.is_some() => {
             return Err(Failure::name_fixed().into());
         }
         Some(Holder { player, epoch }) => {
-            Holder { player: Player::guest(player.id, wish.unwrap_or(player.name)), epoch }
+            Holder { player: Player::guest(player.id, candidate.unwrap_or(player.name)), epoch }
         }
         None => {
             metrics::GUESTS.inc();
             let mut rng = node.rng();
             let made_up = || Name::kept(&format!("Guest {}", rng.random_range(1000..10_000)));
-            let name = wish.unwrap_or_else(made_up);
+            let name = candidate.unwrap_or_else(made_up);
             Holder { player: Player::guest(PlayerId::random(&mut *rng), name), epoch: 0 }
         }
     };
-    lobby.sign_guestbook(&holder.player).await;
+    lobby.queue_guest(&holder.player).await;
     Ok(lobby.credentials(holder))
 }
 
@@ -68,22 +68,22 @@ async fn register(call: Call<(), Login>) -> Answer<Credentials> {
     let records = with_passwords(&call)?;
     // A repeat is told by its password.
     if let Some(holder) = &call.holder {
-        count_attempt(&call, Door::Token(holder.player.id))?;
+        count_attempt(&call, PasswordCheck::Token(holder.player.id))?;
     }
     let guest = call.holder.as_ref().map(|holder| holder.player.id);
     let member = records.register(guest, &name(&call.body.name)?, &call.body.password).await?;
     metrics::LOGINS.with_label_values(&["registration"]).inc();
     call.lobby.mirror_soon(&member).await;
-    call.lobby.let_in(member)
+    call.lobby.issue_credentials(member)
 }
 
 async fn log_in(call: Call<(), Login>) -> Answer<Credentials> {
     let records = with_passwords(&call)?;
     let name = Name::parse(&call.body.name).map_err(|_| Failure::wrong_login())?;
-    count_attempt(&call, Door::Login(login_form(&name)))?;
+    count_attempt(&call, PasswordCheck::Login(login_form(&name)))?;
     let member = records.log_in(&name, &call.body.password).await?;
     metrics::LOGINS.with_label_values(&["password"]).inc();
-    call.lobby.let_in(member)
+    call.lobby.issue_credentials(member)
 }
 
 async fn exchange(call: Call<(), PlatformLogin>) -> Answer<Credentials> {
@@ -92,7 +92,7 @@ async fn exchange(call: Call<(), PlatformLogin>) -> Answer<Credentials> {
     call.lobby.0.limits.exchanges.admit(call.client())?;
     let member = records.admit(&platform.verify(call.body.jwt.trim()).await?).await?;
     metrics::LOGINS.with_label_values(&["platform"]).inc();
-    call.lobby.let_in(member)
+    call.lobby.issue_credentials(member)
 }
 
 async fn show_membership(call: Call) -> Answer<Membership> {
@@ -110,20 +110,20 @@ async fn export(call: Call<HistoryQuery>) -> Answer<Export> {
 
 async fn change_password(call: Call<(), PasswordChange>) -> Answer<Credentials> {
     let (records, member) = (with_passwords(&call)?, own_row(&call).await?);
-    count_attempt(&call, Door::Token(member.player.id))?;
+    count_attempt(&call, PasswordCheck::Token(member.player.id))?;
     let PasswordChange { password, new_password } = &call.body;
     let member = records.change_password(&member, password, new_password).await?;
     call.lobby.mirror_soon(&member).await;
-    call.lobby.let_in(member)
+    call.lobby.issue_credentials(member)
 }
 
 async fn delete(call: Call<(), Deletion>) -> Answer<()> {
     call.lobby.0.limits.logins.admit(call.client())?;
     let (records, member) = (call.lobby.records()?, own_row(&call).await?);
     // Or it would be a way out of losing.
-    require_unseated(&Standing::current(&call.lobby.0.node, member.player.id).await?)?;
+    require_unseated(&PlayerState::current(&call.lobby.0.node, member.player.id).await?)?;
     if member.has_password() {
-        count_attempt(&call, Door::Token(member.player.id))?;
+        count_attempt(&call, PasswordCheck::Token(member.player.id))?;
         records
             .require_password(&member, call.body.password.as_deref().unwrap_or_default())
             .await?;
@@ -144,9 +144,9 @@ fn with_passwords<B: DeserializeOwned + 'static>(call: &Call<(), B>) -> Result<&
 /// Many addresses together must not guess at one account's password any faster.
 fn count_attempt<B: DeserializeOwned + 'static>(
     call: &Call<(), B>,
-    door: Door,
+    check: PasswordCheck,
 ) -> Result<(), Failure> {
-    if call.client().is_unlimited { Ok(()) } else { call.lobby.0.limits.attempts.take(door) }
+    if call.client().is_unlimited { Ok(()) } else { call.lobby.0.limits.attempts.take(check) }
 }
 
 async fn own_row<Q, B>(call: &Call<Q, B>) -> Answer<Member>
@@ -170,7 +170,10 @@ where
 }
 
 impl Lobby {
-    fn let_in(&self, Member { player, epoch, banned, .. }: Member) -> Answer<Credentials> {
+    fn issue_credentials(
+        &self,
+        Member { player, epoch, banned, .. }: Member,
+    ) -> Answer<Credentials> {
         if banned {
             Err(Failure::banned().into())
         } else {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use actix_web::HttpRequest;
 use actix_web::http::header::AUTHORIZATION;
 use actix_web::web::{Payload, Query};
-use picas_cluster::revision;
 use picas_protocol::{ErrorCode, Failure, MatchId, Name, PlayerId};
 use picas_runtime::limit::{self, Client};
 use picas_runtime::token::Holder;
+use picas_schema::revision;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 

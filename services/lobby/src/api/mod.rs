@@ -23,10 +23,10 @@ use serde::de::DeserializeOwned;
 
 use self::call::Call;
 use self::openapi::Document;
-use crate::service::Setback;
+use crate::service::LobbyError;
 use crate::{Lobby, site};
 
-type Answer<A> = Result<A, Setback>;
+type Answer<A> = Result<A, LobbyError>;
 
 /// Whose bearer token a route takes.
 #[derive(Clone, Copy, PartialEq, Eq)]

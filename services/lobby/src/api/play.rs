@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 use std::rc::Rc;
 
-use picas_cluster::directory;
-use picas_cluster::message::{Query, Sight};
 use picas_protocol::http::{Activity, LiveMatches, OfferPage, Rematch, RowPage};
 use picas_protocol::review::{Review, Timeline};
 use picas_protocol::{ErrorCode, Failure, Format, Offer, Row, Terms, View};
 use picas_rules::Seat;
+use picas_schema::directory;
+use picas_schema::message::{Query, QueryResult};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -54,8 +54,8 @@ impl OfferQuery {
 
 async fn list_offers(Call { lobby, query, .. }: Call<OfferQuery>) -> Answer<OfferPage> {
     query.format.map(picas_rules::Format::try_from).transpose().map_err(bad_request)?;
-    let survey = lobby.public_offers().await?;
-    let admitted = survey.open.iter().filter(|offer| query.admits(&offer.terms));
+    let snapshot = lobby.public_offers().await?;
+    let admitted = snapshot.open.iter().filter(|offer| query.admits(&offer.terms));
     let skipped = query.page.map_or(0, |page| page.get() - 1).saturating_mul(OFFERS_PER_PAGE);
     let offers = admitted.clone().skip(skipped).take(OFFERS_PER_PAGE).cloned().collect();
     Ok(OfferPage { offers, total: admitted.count() })
@@ -98,8 +98,8 @@ async fn show_timeline(call: Call<TimelineQuery>) -> Answer<Timeline> {
 
 async fn show_match(call: Call) -> Answer<View> {
     let id = call.match_id()?;
-    match call.lobby.peek(id, Query::View).await {
-        Ok(Sight::View { seating, view }) => Ok(seating.show(id, &view)),
+    match call.lobby.query(id, Query::View).await {
+        Ok(QueryResult::View { seating, view }) => Ok(seating.show(id, &view)),
         Err(failure) if failure.code == ErrorCode::NoSuchMatch => {
             call.lobby.old_view(id, None).await
         }
@@ -118,12 +118,14 @@ struct RowQuery {
 async fn list_rows(call: Call<RowQuery>) -> Answer<RowPage> {
     let (id, RowQuery { seat, from }) = (call.match_id()?, &call.query);
     let (seat, from) = (*seat, *from);
-    let sight = match call.lobby.peek(id, Query::Rows { seat, from }).await {
+    let result = match call.lobby.query(id, Query::Rows { seat, from }).await {
         Err(failure) if failure.code == ErrorCode::NoSuchMatch => {
             call.lobby.old_rows(id, seat, from).await?
         }
-        sight => sight?,
+        result => result?,
     };
-    let Sight::Rows { rows, next } = sight else { return Err(Failure::unavailable().into()) };
+    let QueryResult::Rows { rows, next } = result else {
+        return Err(Failure::unavailable().into());
+    };
     Ok(RowPage { rows: rows.iter().map(Row::from).collect(), next })
 }

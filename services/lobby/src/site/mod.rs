@@ -1,8 +1,8 @@
 //! The browser client, embedded in the binary.
 
+mod asset_cache;
 mod preview;
 mod release;
-mod shelf;
 
 use actix_web::http::Method;
 use actix_web::http::header::{
@@ -13,9 +13,9 @@ use actix_web::{HttpRequest, HttpResponse};
 use picas_protocol::{ErrorCode, Failure};
 use picas_runtime::http::Refused;
 
+use self::asset_cache::AssetCache;
 use self::preview::escape;
 use self::release::{first_modules, template};
-use self::shelf::Shelf;
 use crate::api::route;
 use crate::{Lobby, Settings};
 
@@ -36,11 +36,11 @@ struct Site {
     assets: String,
     page: String,
     policy: String,
-    shelf: Shelf,
+    asset_cache: AssetCache,
 }
 
 pub fn routes(config: &mut ServiceConfig, lobby: &Lobby) {
-    config.app_data(Data::new(Site::new(&lobby.0.settings, Shelf::new(lobby.0.node.clone()))));
+    config.app_data(Data::new(Site::new(&lobby.0.settings, AssetCache::new(lobby.0.node.clone()))));
     for path in PAGES {
         config.service(route(Method::GET, path, page));
     }
@@ -48,7 +48,10 @@ pub fn routes(config: &mut ServiceConfig, lobby: &Lobby) {
 }
 
 impl Site {
-    fn new(Settings { socket_url, records, access, .. }: &Settings, shelf: Shelf) -> Self {
+    fn new(
+        Settings { socket_url, records, access, .. }: &Settings,
+        asset_cache: AssetCache,
+    ) -> Self {
         let socket_url = socket_url.as_deref().unwrap_or_default();
         let features = [
             ("guests", access.guests),
@@ -57,7 +60,7 @@ impl Site {
             ("platform", access.platform.is_some()),
         ];
         let features: Vec<_> = features.into_iter().filter(|it| it.1).map(|it| it.0).collect();
-        let assets = format!("/assets/{}", shelf.own().name);
+        let assets = format!("/assets/{}", asset_cache.own().name);
         // Without these, each level of imports would cost a phone one more round trip.
         let preloads: String = first_modules().iter().map(|path| preload(&assets, path)).collect();
         let page = template()
@@ -74,7 +77,7 @@ impl Site {
              manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors {framers}; \
              connect-src 'self' {socket}"
         );
-        Self { assets, page, policy, shelf }
+        Self { assets, page, policy, asset_cache }
     }
 }
 
@@ -108,7 +111,7 @@ async fn asset(
     request: HttpRequest,
 ) -> Result<HttpResponse, Refused> {
     let (release, path) = path.into_inner();
-    let release = site.shelf.find(&release).await.map_err(|_| Failure::unavailable())?;
+    let release = site.asset_cache.find(&release).await.map_err(|_| Failure::unavailable())?;
     let asset = release.as_ref().and_then(|release| release.files.get(&path));
     let asset =
         asset.ok_or_else(|| Refused::new(ErrorCode::NotFound, "no release has this file"))?;

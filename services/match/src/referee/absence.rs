@@ -4,8 +4,8 @@
 //! player whom we dropped (rule 3). The rest is the player's own (rule 4).
 
 use picas_cluster::NodeId;
-use picas_cluster::message::NOTICEABLE;
-use picas_rules::{Cause, Event, Excuse, Millis, Seat};
+use picas_rules::{Cause, ClockPause, Event, Millis, Seat};
+use picas_schema::message::NOTICEABLE;
 
 use super::departure::Departure;
 use super::{Referee, Round};
@@ -25,20 +25,20 @@ pub struct SeatState {
     /// All that was owed for the time before this instant has been given back.
     pub settled: Millis,
     /// How long we will wait for a player whom we have dropped, until they are recorded as away.
-    pub excuse: Option<Excuse>,
+    pub pause: Option<ClockPause>,
     /// The last of the nodes that they have lost.
     pub departure: Option<Departure>,
 }
 
 /// What an absent player is owed.
-struct Debt {
+struct CreditDue {
     /// The first part is our wait for them, which draws on their allowance.
     parts: [(Millis, Cause); 4],
     /// What is then left of that wait.
-    excuse: Option<Excuse>,
+    pause: Option<ClockPause>,
 }
 
-impl Debt {
+impl CreditDue {
     fn total(&self) -> Millis {
         self.parts.iter().fold(Millis::ZERO, |total, (ms, _)| total + *ms)
     }
@@ -56,8 +56,8 @@ impl Referee {
         let up_to =
             if cause == Some(Cause::Drain) { allowance.min(DRAIN_ALLOWANCE) } else { allowance };
         self.seats[seat].settled = since;
-        self.seats[seat].excuse =
-            cause.filter(|_| up_to > Millis::ZERO).map(|cause| Excuse { up_to, cause });
+        self.seats[seat].pause =
+            cause.filter(|_| up_to > Millis::ZERO).map(|cause| ClockPause { up_to, cause });
     }
 
     /// Gives back what is due to players who stay absent. `is_busy` tells that the round has other work.
@@ -70,7 +70,7 @@ impl Referee {
             let is_spent = self
                 .history
                 .state
-                .excuse(seat, round.now)
+                .pause(seat, round.now)
                 .is_some_and(|(it, used)| used >= it.up_to);
             let is_due = is_spent || takeover + outage > NOTICEABLE;
             // An outage is given back in one piece at its end, unless something must be decided sooner.
@@ -85,10 +85,10 @@ impl Referee {
     /// Starts the grace period of those who have just lost their last node.
     pub(super) fn record_departures(&mut self, round: &mut Round) {
         for seat in Seat::BOTH {
-            let (state, excuse) = (&self.history.state, self.seats[seat].excuse.take());
+            let (state, pause) = (&self.history.state, self.seats[seat].pause.take());
             if !(self.is_held(seat) || self.is_bot(seat) || state.is_away(seat) || self.has_ended())
             {
-                self.apply(round, Event::Away { seat, excuse });
+                self.apply(round, Event::Away { seat, pause });
             }
         }
     }
@@ -96,9 +96,9 @@ impl Referee {
     /// The player has had a socket since `returned`. False if their grace had run out before that.
     pub(super) fn end_absence(&mut self, round: &mut Round, seat: Seat, returned: Millis) -> bool {
         let state = &self.history.state;
-        let debt = self.debt(round, seat, returned);
-        // The deadline already allows for the whole of an open excuse, used or not.
-        let forfeit = state.forfeits_at(seat).map(|at| at + debt.total() - debt.parts[0].0);
+        let due = self.credit_due(round, seat, returned);
+        // The deadline already allows for the whole of an open clock pause, used or not.
+        let forfeit = state.forfeits_at(seat).map(|at| at + due.total() - due.parts[0].0);
         if forfeit.is_some_and(|at| at + NOTICEABLE < round.now) {
             return false;
         }
@@ -121,9 +121,9 @@ impl Referee {
     ) {
         let had_left =
             self.record.seats[seat].lost.is_some_and(|(lost, at)| lost == node && closed <= at);
-        if had_left && let Some((excuse, _)) = self.history.state.excuse(seat, round.now) {
+        if had_left && let Some((pause, _)) = self.history.state.pause(seat, round.now) {
             self.settle(round, seat, round.now, false);
-            self.credit(round, seat, Millis::ZERO, excuse.cause, None);
+            self.credit(round, seat, Millis::ZERO, pause.cause, None);
         }
     }
 
@@ -135,21 +135,21 @@ impl Referee {
         returned: Millis,
         is_back: bool,
     ) {
-        let debt = self.debt(round, seat, returned);
+        let due = self.credit_due(round, seat, returned);
         let state = &self.history.state;
         let stays_away = state.is_away(seat) && !is_back;
-        let was_excused = state.excused_since(seat).is_some();
+        let was_paused = state.paused_since(seat).is_some();
         let mut room = match stays_away {
-            _ if debt.total() <= NOTICEABLE && !was_excused => Millis::ZERO,
-            true => state.usable_credit(seat, debt.total(), round.now),
-            false => state.clock_gain(seat, debt.total(), round.now),
+            _ if due.total() <= NOTICEABLE && !was_paused => Millis::ZERO,
+            true => state.usable_credit(seat, due.total(), round.now),
+            false => state.clock_gain(seat, due.total(), round.now),
         };
-        self.record.seats[seat].waited += debt.parts[0].0;
+        self.record.seats[seat].waited += due.parts[0].0;
         self.seats[seat].settled = round.now;
-        self.seats[seat].excuse = debt.excuse.filter(|_| !stays_away && !is_back);
+        self.seats[seat].pause = due.pause.filter(|_| !stays_away && !is_back);
 
         // The wait came first, so it is the part that a turn which began later has no room for.
-        let mut parts = debt.parts;
+        let mut parts = due.parts;
         for (ms, _) in parts.iter_mut().rev() {
             *ms = room.min(*ms);
             room -= *ms;
@@ -163,14 +163,14 @@ impl Referee {
             }
         }
         for (index, (ms, cause)) in parts.into_iter().enumerate() {
-            // Only a credit closes an open excuse, so one is recorded even if it is empty.
-            if ms > Millis::ZERO || index == largest && stays_away && was_excused {
-                self.credit(round, seat, ms, cause, debt.excuse.filter(|_| stays_away));
+            // Only a credit closes an open clock pause, so one is recorded even if it is empty.
+            if ms > Millis::ZERO || index == largest && stays_away && was_paused {
+                self.credit(round, seat, ms, cause, due.pause.filter(|_| stays_away));
             }
         }
     }
 
-    fn debt(&self, round: &Round, seat: Seat, returned: Millis) -> Debt {
+    fn credit_due(&self, round: &Round, seat: Seat, returned: Millis) -> CreditDue {
         let since = self.seats[seat].settled.min(round.now);
         // They may have been waiting since before the last entry, unheard.
         let unheard = self.history.absences[seat].as_ref().map(|it| it.charged_in(returned..since));
@@ -180,20 +180,20 @@ impl Referee {
         let stall = round.now - returned - late_takeover - late_outage;
         let running = round.now - since - takeover - outage - stall;
 
-        let open = self.history.state.excuse(seat, round.now).map(|(excuse, _)| excuse);
-        let Excuse { up_to, cause } = open
-            .or(self.seats[seat].excuse)
-            .unwrap_or(Excuse { up_to: Millis::ZERO, cause: Cause::Stall });
+        let open = self.history.state.pause(seat, round.now).map(|(pause, _)| pause);
+        let ClockPause { up_to, cause } = open
+            .or(self.seats[seat].pause)
+            .unwrap_or(ClockPause { up_to: Millis::ZERO, cause: Cause::Stall });
         let frozen = self.frozen(round, since).min(outage);
         let waited = running.min(up_to).max(Millis::ZERO);
-        Debt {
+        CreditDue {
             parts: [
                 (waited, cause),
                 (takeover, Cause::Takeover),
                 (outage - frozen, Cause::Outage),
                 (stall + frozen + unheard.unwrap_or_default(), Cause::Stall),
             ],
-            excuse: (waited < up_to).then_some(Excuse { up_to: up_to - waited, cause }),
+            pause: (waited < up_to).then_some(ClockPause { up_to: up_to - waited, cause }),
         }
     }
 
@@ -230,8 +230,8 @@ impl Referee {
         seat: Seat,
         ms: Millis,
         cause: Cause,
-        excuse: Option<Excuse>,
+        pause: Option<ClockPause>,
     ) {
-        self.apply(round, Event::Credit { seat, ms, cause, excuse });
+        self.apply(round, Event::Credit { seat, ms, cause, pause });
     }
 }

@@ -3,9 +3,9 @@
 //! Rule 1 of fair time is here: while a player is connected, their node's reading is believed.
 
 use picas_cluster::NodeId;
-use picas_cluster::message::{Attendance, NOTICEABLE, Report, ToPresence};
-use picas_cluster::timekeeping::Holder;
 use picas_rules::{Cause, Millis, Seat};
+use picas_schema::message::{NOTICEABLE, Report, SeatPresence, ToPresence};
+use picas_schema::timekeeping::Holder;
 
 use super::departure::Departure;
 use super::inbox::{Inbox, Received};
@@ -33,13 +33,14 @@ impl Referee {
         for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
             let is_new = |node| self.holder(seat, node).is_none();
             let claims = inbox.reports.iter().filter_map(|report| {
-                let attendance = report.body.seats[seat];
-                Some((report.from, report.span_before(waited(attendance)?), is_old(attendance)))
+                let presence = report.body.seats[seat];
+                Some((report.from, report.span_before(waited(presence)?), is_old(presence)))
             });
             // A command that is sent again comes before the report that says how long it has waited.
             let player = self.history.seating.players[seat].id;
-            let acts = inbox.acts.iter().filter(|act| act.body.player == player);
-            let acts = acts.map(|act| (act.from, act.span_before(act.body.held), false));
+            let commands = inbox.commands.iter().filter(|command| command.body.player == player);
+            let commands = commands
+                .map(|command| (command.from, command.span_before(command.body.held), false));
             // A node that has died since may have sent its claim before the player's last known step.
             let arrivals = inbox.reports.iter().filter_map(|report| {
                 let waited = waited(report.body.seats[seat]).filter(|&ms| ms > Millis::ZERO)?;
@@ -48,7 +49,9 @@ impl Referee {
             let departure = self.seats[seat].departure.iter();
             let departures = departure.map(|last| self.record.zero + last.ended.end);
             let last_step = arrivals.chain(departures).max();
-            for (from, came, is_old) in claims.clone().filter(|claim| is_new(claim.0)).chain(acts) {
+            for (from, came, is_old) in
+                claims.clone().filter(|claim| is_new(claim.0)).chain(commands)
+            {
                 // An old socket is dated by its latest report. If that put other claims in doubt, two
                 // such nodes would each make the other's answer too old, without end.
                 let claimants = claims.clone().map(|(node, ..)| node).filter(|_| !is_old);
@@ -97,13 +100,13 @@ impl Referee {
         answered: Millis,
     ) {
         // A move that got through is an answer too, with a reading that is believed.
-        let spell = self.history.state.spell(seat);
+        let move_number = self.history.state.move_number(seat);
         let player = self.history.seating.players[seat].id;
-        let moves = inbox.acts.iter().filter(|act| {
-            (act.from, act.body.player) == (holder.node, player)
-                && act.body.reading.is_some_and(|reading| reading.spell == spell)
+        let moves = inbox.commands.iter().filter(|command| {
+            (command.from, command.body.player) == (holder.node, player)
+                && command.body.reading.is_some_and(|reading| reading.move_number == move_number)
         });
-        let answered = moves.map(|act| self.happened(act)).fold(answered, Millis::max);
+        let answered = moves.map(|command| self.happened(command)).fold(answered, Millis::max);
         self.depart(seat, Departure::silent(holder, answered, round.now));
     }
 
@@ -143,26 +146,26 @@ impl Referee {
     fn hear_holder(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
         let sent = report.sent - self.record.zero;
         let Some(holder) = self.holder(seat, report.from) else {
-            if let Attendance::Left { cause: None, blind, .. } = report.body.seats[seat] {
+            if let SeatPresence::Left { cause: None, blind, .. } = report.body.seats[seat] {
                 self.stop_waiting(round, seat, report.from, sent - blind);
             }
             return;
         };
         let (blind, dropped) = match report.body.seats[seat] {
-            Attendance::Here { blind, .. } => (blind, None),
-            Attendance::Left { blind, cause, .. } => (blind, cause),
-            Attendance::Waiting(_) | Attendance::Absent => (Millis::ZERO, None),
+            SeatPresence::Here { blind, .. } => (blind, None),
+            SeatPresence::Left { blind, cause, .. } => (blind, cause),
+            SeatPresence::Waiting(_) | SeatPresence::Absent => (Millis::ZERO, None),
         };
         let state = &self.history.state;
-        let reading = report.body.reading(seat, state.spell(seat), holder.admitted);
+        let reading = report.body.reading(seat, state.move_number(seat), holder.admitted);
         let closed = sent - blind;
         // A clock that has time left stops when its player leaves, until the match has heard of that.
         // One that had run out is read as of their leaving, so that leaving puts off no time-out.
         let (read_at, blind) = match report.body.seats[seat] {
-            Attendance::Left { .. } if reading.is_some_and(|it| it.left <= Millis::ZERO) => {
+            SeatPresence::Left { .. } if reading.is_some_and(|it| it.left <= Millis::ZERO) => {
                 (closed, Millis::ZERO)
             }
-            Attendance::Left { .. } => (round.now, blind),
+            SeatPresence::Left { .. } => (round.now, blind),
             _ => (sent, blind),
         };
         let counted = state.clock_left(seat, read_at);
@@ -224,19 +227,19 @@ impl Referee {
     }
 }
 
-fn is_connected(attendance: Attendance) -> bool {
-    waited(attendance).is_some()
+fn is_connected(presence: SeatPresence) -> bool {
+    waited(presence).is_some()
 }
 
 /// Whether their socket has been showing the match all along, and so is older than any that is new.
-fn is_old(attendance: Attendance) -> bool {
-    matches!(attendance, Attendance::Here { blind: Millis::ZERO, .. })
+fn is_old(presence: SeatPresence) -> bool {
+    matches!(presence, SeatPresence::Here { blind: Millis::ZERO, .. })
 }
 
 /// For how long a connected player has had nothing to see.
-fn waited(attendance: Attendance) -> Option<Millis> {
-    match attendance {
-        Attendance::Waiting(waited) | Attendance::Here { blind: waited, .. } => Some(waited),
-        Attendance::Left { .. } | Attendance::Absent => None,
+fn waited(presence: SeatPresence) -> Option<Millis> {
+    match presence {
+        SeatPresence::Waiting(waited) | SeatPresence::Here { blind: waited, .. } => Some(waited),
+        SeatPresence::Left { .. } | SeatPresence::Absent => None,
     }
 }

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use picas_cluster::message::NOTICEABLE;
-use picas_cluster::timekeeping::Holder;
 use picas_rules::{Cause, Millis, Seat};
+use picas_schema::message::NOTICEABLE;
+use picas_schema::timekeeping::Holder;
 
 use super::Referee;
 

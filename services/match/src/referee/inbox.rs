@@ -2,15 +2,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use picas_cluster::NodeId;
-use picas_cluster::message::{Act, Mail, Query, Report, RequestId};
-use picas_cluster::store::Head;
 use picas_rules::Millis;
+use picas_schema::message::{MatchMessage, PlayerCommand, Query, Report, RequestId};
+use picas_store::Head;
 
 /// Two players have at most 16 commands each pending on a node.
-const MAX_ACTS: usize = 64;
+const MAX_COMMANDS: usize = 64;
 
 /// Each lobby asks once for all its callers, so few are ever waiting.
-const MAX_PEEKS: usize = 256;
+const MAX_QUERIES: usize = 256;
 
 pub struct Received<T> {
     pub from: NodeId,
@@ -30,10 +30,10 @@ impl<T> Received<T> {
 /// What has come for a match and is not yet dealt with.
 #[derive(Default)]
 pub struct Inbox {
-    pub acts: VecDeque<Received<Act>>,
+    pub commands: VecDeque<Received<PlayerCommand>>,
     /// The latest from each node.
     pub reports: Vec<Received<Report>>,
-    pub peeks: Vec<Received<(RequestId, Query)>>,
+    pub queries: Vec<Received<(RequestId, Query)>>,
     /// The answer to a [`super::Step::LookUp`].
     pub listed: Option<Vec<NodeId>>,
 }
@@ -48,22 +48,25 @@ impl Inbox {
         from: NodeId,
         sent: Millis,
         arrived: Millis,
-        mail: Mail,
+        payload: MatchMessage,
     ) -> Result<(), Full> {
-        match mail {
-            Mail::Wake => {}
-            Mail::Act(body) => {
-                if !self.acts.iter().any(|act| (act.from, act.body.request) == (from, body.request))
+        match payload {
+            MatchMessage::Wake => {}
+            MatchMessage::PlayerCommand(body) => {
+                if !self
+                    .commands
+                    .iter()
+                    .any(|command| (command.from, command.body.request) == (from, body.request))
                 {
-                    (self.acts.len() < MAX_ACTS).then_some(()).ok_or(Full)?;
-                    self.acts.push_back(Received { from, sent, arrived, body });
+                    (self.commands.len() < MAX_COMMANDS).then_some(()).ok_or(Full)?;
+                    self.commands.push_back(Received { from, sent, arrived, body });
                 }
             }
-            Mail::Peek { request, query } => {
-                (self.peeks.len() < MAX_PEEKS).then_some(()).ok_or(Full)?;
-                self.peeks.push(Received { from, sent, arrived, body: (request, query) });
+            MatchMessage::Query { request, query } => {
+                (self.queries.len() < MAX_QUERIES).then_some(()).ok_or(Full)?;
+                self.queries.push(Received { from, sent, arrived, body: (request, query) });
             }
-            Mail::Report(mut body) => {
+            MatchMessage::Report(mut body) => {
                 if let Some(index) = self.reports.iter().position(|report| report.from == from) {
                     body.probe = body.probe.or(self.reports.remove(index).body.probe);
                 }
@@ -80,6 +83,6 @@ impl Inbox {
     /// The entries that the senders say they have been told of.
     pub fn heads(&self) -> impl Iterator<Item = Head> {
         let reported = self.reports.iter().filter_map(|report| Some(report.body.seen?.head));
-        self.acts.iter().filter_map(|act| act.body.seen).chain(reported)
+        self.commands.iter().filter_map(|command| command.body.seen).chain(reported)
     }
 }

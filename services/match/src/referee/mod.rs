@@ -17,14 +17,14 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use picas_cluster::NodeId;
-use picas_cluster::log::History;
-use picas_cluster::message::{
-    Attendance, NOTICEABLE, Query, Report, RequestId, Sight, Synced, ToLobby, ToPresence,
-};
-use picas_cluster::store::{EntryId, Head, Stored};
-use picas_cluster::timekeeping::{Holder, Timekeeping};
 use picas_protocol::{Failure, MatchId, PlayerId};
 use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
+use picas_schema::log::History;
+use picas_schema::message::{
+    NOTICEABLE, Query, QueryResult, Report, RequestId, SeatPresence, Synced, ToLobby, ToPresence,
+};
+use picas_schema::timekeeping::{Holder, Timekeeping};
+use picas_store::{EntryId, Head, Stored};
 
 use self::absence::SeatState;
 pub use self::inbox::Inbox;
@@ -192,7 +192,7 @@ impl Referee {
         {
             return Step::Reload(head);
         }
-        self.answer_peeks(env, inbox);
+        self.answer_queries(env, inbox);
         if let Some(until) = self.poll_probe(env, inbox) {
             return Step::Wait(Some(until));
         }
@@ -210,7 +210,7 @@ impl Referee {
 
         self.drop_silent_nodes(&round, inbox, probe.as_ref());
         self.take_reports(&mut round, inbox);
-        let is_busy = probe.is_some() || !inbox.acts.is_empty() || self.must_store(&round);
+        let is_busy = probe.is_some() || !inbox.commands.is_empty() || self.must_store(&round);
         self.settle_absences(&mut round, is_busy);
         self.judge_moves(&mut round, inbox, heard_until);
         self.record_departures(&mut round);
@@ -266,7 +266,7 @@ impl Referee {
             let state = &self.history.state;
             let is_behind = report.seen.map(|seen| seen.head) != began_at || self.is_lost;
             let seats =
-                Seat::BOTH.into_iter().filter(|&seat| report.seats[seat] != Attendance::Absent);
+                Seat::BOTH.into_iter().filter(|&seat| report.seats[seat] != SeatPresence::Absent);
             let viewers = seats.map(Some).chain(report.spectators.then_some(None));
             let viewers = viewers.filter(|_| report.wants_views || is_behind);
             let synced = Synced {
@@ -351,7 +351,7 @@ impl Referee {
         let (state, zero) = (&self.history.state, self.record.zero);
         let Some(deadline) = state.next_deadline() else { return Step::Wait(None) };
         // A command is left in the inbox only if it seems to have come too late.
-        if inbox.acts.is_empty() {
+        if inbox.commands.is_empty() {
             // An absent player's time stands still during an outage. We are woken at its end.
             let now = env.now() - zero;
             let running =
@@ -362,9 +362,9 @@ impl Referee {
             };
             let due = zero + at + DEADLINE_SLACK;
             if due > env.now() {
-                let excuse_end = state.next_excuse_end().map(|end| zero + end);
+                let pause_end = state.next_pause_end().map(|end| zero + end);
                 return Step::Wait(Some(
-                    excuse_end.filter(|&end| end > env.now()).unwrap_or(due).min(due),
+                    pause_end.filter(|&end| end > env.now()).unwrap_or(due).min(due),
                 ));
             }
         }
@@ -388,22 +388,22 @@ impl Referee {
         if away.is_empty() { Step::Wait(Some(env.now())) } else { Step::LookUp(away) }
     }
 
-    fn answer_peeks(&mut self, env: &dyn Environment, inbox: &mut Inbox) {
+    fn answer_queries(&mut self, env: &dyn Environment, inbox: &mut Inbox) {
         if self.recovery.is_some() {
             return;
         }
         let History { state, seating, .. } = &self.history;
-        for Received { from: to, body: (request, query), .. } in inbox.peeks.drain(..) {
-            let sight = match query {
+        for Received { from: to, body: (request, query), .. } in inbox.queries.drain(..) {
+            let result = match query {
                 Query::View => {
                     let view = Box::new(state.view(None, env.now() - self.record.zero));
-                    Sight::View { seating: Box::new(seating.clone()), view }
+                    QueryResult::View { seating: Box::new(seating.clone()), view }
                 }
-                Query::Rows { seat, from } => Sight::rows(state, seat, from),
+                Query::Rows { seat, from } => QueryResult::rows(state, seat, from),
             };
             self.effects.push(Effect::Answer(
                 to,
-                ToLobby::Peeked { request, sight: Some(Box::new(sight)) },
+                ToLobby::QueryAnswer { request, result: Some(Box::new(result)) },
             ));
         }
     }

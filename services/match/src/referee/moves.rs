@@ -1,8 +1,8 @@
 //! Players' commands, and the deadlines that they race.
 
-use picas_cluster::message::{Act, NOTICEABLE, ToPresence};
 use picas_protocol::Failure;
 use picas_rules::{Decision, Event, Millis, Refusal, Seat, Stamp};
+use picas_schema::message::{NOTICEABLE, PlayerCommand, ToPresence};
 
 use super::inbox::{Inbox, Received};
 use super::{Referee, Round};
@@ -21,14 +21,14 @@ impl Referee {
     ) {
         // A command that came in time must not wait behind one that seems to be too late.
         if self.history.state.next_deadline().is_some_and(|deadline| deadline.at <= round.now) {
-            inbox.acts.make_contiguous().sort_by_key(|act| self.happened(act));
+            inbox.commands.make_contiguous().sort_by_key(|command| self.happened(command));
         }
         let passed = |referee: &Self| {
             let deadline = referee.history.state.next_deadline();
             deadline.filter(|deadline| heard_until.is_some_and(|until| deadline.at <= until))
         };
-        while let Some(act) = inbox.acts.pop_front() {
-            let refusal = match self.judge(round, &act, inbox) {
+        while let Some(command) = inbox.commands.pop_front() {
+            let refusal = match self.judge(round, &command, inbox) {
                 Ok(Decision::Accepted(events)) => {
                     for event in events {
                         self.announce_delay(round, &event);
@@ -41,22 +41,23 @@ impl Referee {
                     self.apply(round, Event::Ended(outcome));
                     Some(Refusal::MatchOver.into())
                 }
-                Ok(Decision::TooLate(_)) => return inbox.acts.push_front(act),
+                Ok(Decision::TooLate(_)) => return inbox.commands.push_front(command),
                 Ok(Decision::Refused(refusal)) => {
                     if self.refused.len() == REFUSALS_KEPT {
                         self.refused.pop_front();
                     }
-                    self.refused.push_back((act.from, act.body.request, refusal.into()));
+                    self.refused.push_back((command.from, command.body.request, refusal.into()));
                     Some(refusal.into())
                 }
                 Err(failure) => Some(failure),
             };
-            let answer = ToPresence::Acted { id: self.id, request: act.body.request, refusal };
+            let answer =
+                ToPresence::CommandResult { id: self.id, request: command.body.request, refusal };
             // A bot's move comes from this node, and needs no answer.
             round
                 .outcome
                 .answers
-                .extend((act.from != self.record.owner).then_some((act.from, answer)));
+                .extend((command.from != self.record.owner).then_some((command.from, answer)));
         }
         if let Some(deadline) = passed(self) {
             round.outcome.overdue = Some(round.now - deadline.at);
@@ -72,49 +73,58 @@ impl Referee {
         };
         let delay = left - self.history.state.clock_left(seat, round.now);
         if delay > NOTICEABLE {
-            let excuse = self.history.state.excuse(seat, round.now).map(|(excuse, _)| excuse);
-            self.credit(round, seat, delay, self.cause_of_delay(round, delay), excuse);
+            let pause = self.history.state.pause(seat, round.now).map(|(pause, _)| pause);
+            self.credit(round, seat, delay, self.cause_of_delay(round, delay), pause);
         }
     }
 
     fn judge(
         &mut self,
         round: &mut Round,
-        act: &Received<Act>,
+        command: &Received<PlayerCommand>,
         inbox: &Inbox,
     ) -> Result<Decision, Failure> {
-        let Act { request, player, ref action, .. } = act.body;
+        let PlayerCommand { request, player, ref action, .. } = command.body;
         if let Some((.., failure)) =
-            self.refused.iter().find(|it| (it.0, it.1) == (act.from, request))
+            self.refused.iter().find(|it| (it.0, it.1) == (command.from, request))
         {
             return Err(failure.clone());
         }
         let seat = self.history.seating.seat_of(player).ok_or_else(Failure::not_a_player)?;
-        let happened = self.happened(act);
+        let happened = self.happened(command);
         // They sent it and went. What our wait has earned them is announced before it is spent.
-        if self.history.state.excused_since(seat).is_some_and(|since| since < round.now) {
+        if self.history.state.paused_since(seat).is_some_and(|since| since < round.now) {
             self.settle(round, seat, round.now, false);
         }
         // A player who changed nodes has sent it twice, and the first copy has the truer reading.
-        let copies =
-            inbox.acts.iter().filter(|it| it.body.player == player && it.body.action == *action);
-        let clock = copies.chain([act]).filter_map(|copy| self.clock_at(round, seat, copy)).max();
+        let copies = inbox
+            .commands
+            .iter()
+            .filter(|it| it.body.player == player && it.body.action == *action);
+        let clock =
+            copies.chain([command]).filter_map(|copy| self.clock_at(round, seat, copy)).max();
         Ok(self.history.state.decide(seat, action, Stamp { now: round.now, happened, clock }))
     }
 
     /// What the player's clock showed as the command reached their node, if that can be told.
-    fn clock_at(&self, round: &Round, seat: Seat, act: &Received<Act>) -> Option<Millis> {
+    fn clock_at(
+        &self,
+        round: &Round,
+        seat: Seat,
+        command: &Received<PlayerCommand>,
+    ) -> Option<Millis> {
         let state = &self.history.state;
-        if let Some(reading) = act.body.reading.filter(|reading| reading.spell == state.spell(seat))
+        if let Some(reading) =
+            command.body.reading.filter(|reading| reading.move_number == state.move_number(seat))
         {
             return Some(reading.left);
         }
         // The node had not yet sent the player this turn, so none of the time since was theirs.
-        let since = self.holder(seat, act.from)?.synced;
+        let since = self.holder(seat, command.from)?.synced;
         Some(state.clock_left(seat, round.now) + (round.now - since))
     }
 
-    pub(super) fn happened(&self, act: &Received<Act>) -> Millis {
-        act.sent - self.record.zero - act.body.held
+    pub(super) fn happened(&self, command: &Received<PlayerCommand>) -> Millis {
+        command.sent - self.record.zero - command.body.held
     }
 }

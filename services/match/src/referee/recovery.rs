@@ -1,11 +1,11 @@
 //! An actor's first round. It creates the match, or works out where the last owner left it.
 
 use picas_cluster::NodeId;
-use picas_cluster::log::History;
-use picas_cluster::message::{Attendance, Seen};
-use picas_cluster::store::Head;
-use picas_cluster::timekeeping::{ClockMark, Holder, SeatRecord, Timekeeping};
 use picas_rules::{BySeat, Cause, Event, Millis, Seat};
+use picas_schema::log::History;
+use picas_schema::message::{SeatPresence, Seen};
+use picas_schema::timekeeping::{ClockMark, Holder, SeatRecord, Timekeeping};
+use picas_store::Head;
 
 use super::inbox::Inbox;
 use super::{Environment, Referee, Round};
@@ -61,7 +61,7 @@ impl Referee {
             };
             let is_spoken_for = |holder: &&Holder| {
                 let report = inbox.report_from(holder.node);
-                report.is_some_and(|report| report.seats[seat] != Attendance::Absent)
+                report.is_some_and(|report| report.seats[seat] != SeatPresence::Absent)
             };
             let silent = record.holders.iter().filter(|holder| !is_spoken_for(holder));
             let silent: Vec<_> = silent.map(|holder| (*holder, last_answered(holder))).collect();
@@ -70,7 +70,7 @@ impl Referee {
 
             let state = &self.history.state;
             if self.is_held(seat) || state.is_away(seat) || self.is_bot(seat) {
-                self.seats[seat].settled = state.excused_since(seat).unwrap_or(self.history.at);
+                self.seats[seat].settled = state.paused_since(seat).unwrap_or(self.history.at);
             } else {
                 // The first release's log says that the player was here, and no node speaks for them.
                 self.begin_absence(seat, self.ownerless.start, Some(Cause::Reconnect));
@@ -88,7 +88,7 @@ impl Referee {
         let holders = inbox.reports.iter().filter(|report| {
             let has_seen_them = matches!(
                 report.body.seats[seat],
-                Attendance::Here { .. } | Attendance::Left { .. }
+                SeatPresence::Here { .. } | SeatPresence::Left { .. }
             );
             has_seen_them && !state.is_away(seat)
         });
@@ -146,7 +146,7 @@ impl Referee {
         let runs_out = *at + state.clock_left(seat, *at);
         let times = timekeeping.as_ref()?.seats[seat].holders.iter().map(|holder| {
             let report = inbox.reports.iter().find(|report| report.from == holder.node)?;
-            let reading = report.body.reading(seat, state.spell(seat), holder.admitted)?;
+            let reading = report.body.reading(seat, state.move_number(seat), holder.admitted)?;
             Some(runs_out - reading.left + (env.now() - report.arrived))
         });
         times.flatten().min().filter(|_| state.awaits(seat))

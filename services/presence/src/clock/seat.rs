@@ -1,7 +1,7 @@
 //! One player's place at a match, as this node sees it. Instants are on the fair clock.
 
-use picas_cluster::message::{Attendance, NOTICEABLE, Reading};
 use picas_rules::{Cause, Millis};
+use picas_schema::message::{NOTICEABLE, Reading, SeatPresence};
 
 #[derive(Default)]
 pub struct SeatClock {
@@ -22,7 +22,7 @@ pub struct SeatClock {
 
 #[derive(Clone, Copy)]
 struct Turn {
-    spell: u64,
+    move_number: u64,
     queued: Millis,
     runs_out: Millis,
 }
@@ -100,10 +100,10 @@ impl SeatClock {
     pub fn relay(&mut self, relayed: Option<Reading>, now: Millis) {
         match relayed.filter(|_| self.status != Status::Absent) {
             None => self.running = None,
-            Some(Reading { spell, .. }) if self.running.is_some_and(|turn| turn.spell == spell) => {
-            }
-            Some(Reading { spell, left }) => {
-                self.running = Some(Turn { spell, queued: now, runs_out: now + left });
+            Some(Reading { move_number, .. })
+                if self.running.is_some_and(|turn| turn.move_number == move_number) => {}
+            Some(Reading { move_number, left }) => {
+                self.running = Some(Turn { move_number, queued: now, runs_out: now + left });
             }
         }
     }
@@ -116,18 +116,19 @@ impl SeatClock {
 
     pub fn reading(&self, now: Millis) -> Option<Reading> {
         let now = self.stopped_at().unwrap_or(now);
-        self.running.map(|turn| Reading { spell: turn.spell, left: turn.runs_out - now })
+        self.running
+            .map(|turn| Reading { move_number: turn.move_number, left: turn.runs_out - now })
     }
 
-    pub fn attendance(&self, now: Millis) -> Attendance {
+    pub fn presence(&self, now: Millis) -> SeatPresence {
         // Between an earlier socket and this one they may have played through another node.
         let waiting_since = self.waiting_since.map_or(now, |since| since.max(self.connected));
         let (reading, blind) = (self.reading(now), now - waiting_since);
         match self.status {
-            Status::Absent => Attendance::Absent,
-            Status::Connected if self.is_answered => Attendance::Here { reading, blind },
-            Status::Connected => Attendance::Waiting(blind),
-            Status::Left(cause) => Attendance::Left { reading, blind, cause },
+            Status::Absent => SeatPresence::Absent,
+            Status::Connected if self.is_answered => SeatPresence::Here { reading, blind },
+            Status::Connected => SeatPresence::Waiting(blind),
+            Status::Left(cause) => SeatPresence::Left { reading, blind, cause },
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use picas_cluster::message::{Attendance, Reading};
 use picas_rules::{Cause, Millis};
+use picas_schema::message::{Reading, SeatPresence};
 use tokio::time::Instant;
 
 use self::Step::*;
@@ -27,7 +27,7 @@ enum Step {
     /// An event, after which the player's clock is stopped.
     Stopped,
     Reads(Option<i64>),
-    Reports(Attendance),
+    Reports(SeatPresence),
     HasJustWoken(bool),
 }
 
@@ -53,17 +53,19 @@ fn check(steps: &[Step]) {
                 if seat.is_connected() {
                     seat.show(true, now);
                 }
-                seat.relay(Some(Reading { spell: 1, left: Millis(left) }), now);
+                seat.relay(Some(Reading { move_number: 1, left: Millis(left) }), now);
             }
             StaleView => {
                 seat.acknowledge(false, None, now);
                 seat.show(false, now);
                 seat.relay(None, now);
             }
-            Event(spell, left) => seat.relay(Some(Reading { spell, left: Millis(left) }), now),
+            Event(move_number, left) => {
+                seat.relay(Some(Reading { move_number, left: Millis(left) }), now)
+            }
             Stopped => seat.relay(None, now),
             Reads(left) => assert_eq!(seat.reading(now).map(|reading| reading.left.0), left),
-            Reports(attendance) => assert_eq!(seat.attendance(now), attendance),
+            Reports(presence) => assert_eq!(seat.presence(now), presence),
             HasJustWoken(is_so) => assert_eq!(fair.has_just_woken(instant), is_so),
         }
     }
@@ -117,7 +119,7 @@ fn a_new_socket_goes_on_from_the_matchs_clock() {
     check(&[
         Connects,
         RunsUntil(400),
-        Reports(Attendance::Waiting(Millis(400))),
+        Reports(SeatPresence::Waiting(Millis(400))),
         View(0, 20_000),
         RunsUntil(1_400),
         Reads(Some(19_000)),
@@ -171,7 +173,7 @@ fn a_view_from_before_the_match_knew_of_their_return_does_not_end_that_wait() {
         RunsUntil(200),
         StaleView,
         RunsUntil(1_500),
-        Reports(Attendance::Here { reading: None, blind: Millis(1_500) }),
+        Reports(SeatPresence::Here { reading: None, blind: Millis(1_500) }),
     ]);
 }
 
@@ -182,7 +184,7 @@ fn nor_does_an_event_that_came_for_another_viewer() {
         RunsUntil(800),
         Event(1, CLOCK),
         RunsUntil(900),
-        Reports(Attendance::Waiting(Millis(900))),
+        Reports(SeatPresence::Waiting(Millis(900))),
     ]);
 }
 
@@ -194,23 +196,23 @@ fn the_wait_begins_again_if_the_match_then_acts_on_their_earlier_departure() {
         RunsUntil(200),
         StaleView,
         RunsUntil(1_500),
-        Reports(Attendance::Here { reading: None, blind: Millis(1_300) }),
+        Reports(SeatPresence::Here { reading: None, blind: Millis(1_300) }),
     ]);
 }
 
 #[test]
 fn a_departure_is_reported_with_its_cause_until_the_match_has_heard() {
     let (reading, cause) =
-        (Some(Reading { spell: 1, left: Millis(CLOCK - 1_000) }), Some(Cause::Drain));
+        (Some(Reading { move_number: 1, left: Millis(CLOCK - 1_000) }), Some(Cause::Drain));
     check(&[
         Connects,
         View(0, CLOCK),
         RunsUntil(1_000),
         Leaves(cause),
         RunsUntil(3_000),
-        Reports(Attendance::Left { reading, blind: Millis(2_000), cause }),
+        Reports(SeatPresence::Left { reading, blind: Millis(2_000), cause }),
         View(0, CLOCK - 1_000),
-        Reports(Attendance::Absent),
+        Reports(SeatPresence::Absent),
         Reads(None),
     ]);
 }

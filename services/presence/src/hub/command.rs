@@ -1,17 +1,17 @@
 //! Reads a client's frame, and sends it where it belongs.
 
-use picas_cluster::message::Errand;
 use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
 use picas_rules::{Action, Terms, Typed};
+use picas_schema::message::LobbyCommand;
 
 use super::Hub;
 use super::limits::too_many_waiting;
-use super::socket::{Caller, Dismissal, SocketId, Stage};
+use super::socket::{Caller, CloseReason, SocketId, Stage};
 
 impl Hub {
     pub fn receive(&mut self, socket: SocketId, text: &str) {
         match (self.hear(socket), Request::parse(text)) {
-            (Ok(()), Ok(request)) => self.obey(socket, request),
+            (Ok(()), Ok(request)) => self.handle_request(socket, request),
             (Err(failure), Ok(Request { id, .. }) | Err((id, _)))
             | (Ok(()), Err((id, failure))) => {
                 self.sockets.answer(Caller { socket, id }, Err(failure))
@@ -28,7 +28,7 @@ impl Hub {
         self.sockets.answer(Caller { socket, id }, Err(failure));
     }
 
-    pub(super) fn obey(&mut self, socket: SocketId, request: Request) {
+    pub(super) fn handle_request(&mut self, socket: SocketId, request: Request) {
         let caller = Caller { socket, id: request.id };
         let max_waiting = self.max_waiting(socket);
         let Some(stage) = self.sockets.0.get_mut(&socket).map(|it| &mut it.stage) else { return };
@@ -36,7 +36,7 @@ impl Hub {
             (Stage::BeforeHello, Command::Hello { token }) => {
                 self.settings.tokens.verify(token).and_then(|holder| {
                     self.admit_player(socket, holder.player.id)?;
-                    self.greet(socket, holder, request);
+                    self.begin_welcome(socket, holder, request);
                     Ok(())
                 })
             }
@@ -57,7 +57,7 @@ impl Hub {
             let is_fatal = failure.code == ErrorCode::Unauthorized;
             self.sockets.answer(caller, Err(failure));
             if is_fatal {
-                self.dismiss(socket, Dismissal::Unauthorized);
+                self.close_socket(socket, CloseReason::Unauthorized);
             }
         }
     }
@@ -69,7 +69,7 @@ impl Hub {
         player: &Player,
         command: Command,
     ) -> Result<(), Failure> {
-        let errand = match command {
+        let lobby_command = match command {
             Command::Hello { token }
                 if self.settings.tokens.verify(&token)?.player.id != player.id =>
             {
@@ -80,33 +80,35 @@ impl Hub {
             }
             Command::Hello { .. } | Command::Ping => None,
             Command::Offer { terms, private } => {
-                Some(Errand::Offer { terms: checked(terms, player)?, private })
+                Some(LobbyCommand::Offer { terms: checked(terms, player)?, private })
             }
-            Command::Cancel { offer } => offer.parse().ok().map(|offer| Errand::Cancel { offer }),
-            Command::Accept { offer } => {
-                Some(Errand::Accept { offer: offer.parse().map_err(|_| Failure::offer_gone())? })
+            Command::Cancel { offer } => {
+                offer.parse().ok().map(|offer| LobbyCommand::Cancel { offer })
             }
-            Command::Seek { terms } => Some(Errand::Seek { terms: checked(terms, player)? }),
-            Command::Unseek => Some(Errand::Unseek),
+            Command::Accept { offer } => Some(LobbyCommand::Accept {
+                offer: offer.parse().map_err(|_| Failure::offer_gone())?,
+            }),
+            Command::Seek { terms } => Some(LobbyCommand::Seek { terms: checked(terms, player)? }),
+            Command::Unseek => Some(LobbyCommand::Unseek),
             Command::Practice { terms, .. } if terms.rated => {
                 let message = "a match against a bot can't be rated";
                 return Err(Failure::new(ErrorCode::InvalidTerms, message));
             }
             Command::Practice { terms, level } => {
-                Some(Errand::Practice { terms: checked(terms, player)?, level })
+                Some(LobbyCommand::Practice { terms: checked(terms, player)?, level })
             }
-            Command::Rematch { r#match } => Some(Errand::Rematch { id: match_id(&r#match)? }),
-            Command::Decline { r#match } => Some(Errand::Decline { id: match_id(&r#match)? }),
+            Command::Rematch { r#match } => Some(LobbyCommand::Rematch { id: match_id(&r#match)? }),
+            Command::Decline { r#match } => Some(LobbyCommand::Decline { id: match_id(&r#match)? }),
             Command::Ready { r#match, secret } => {
                 let action = Action::Ready { secret: Typed(secret.0) };
-                return self.act(caller, player.id, match_id(&r#match)?, action);
+                return self.command(caller, player.id, match_id(&r#match)?, action);
             }
             Command::Guess { r#match, index, digits } => {
                 let action = Action::Guess { index, digits: Typed(digits.0) };
-                return self.act(caller, player.id, match_id(&r#match)?, action);
+                return self.command(caller, player.id, match_id(&r#match)?, action);
             }
             Command::Resign { r#match } => {
-                return self.act(caller, player.id, match_id(&r#match)?, Action::Resign);
+                return self.command(caller, player.id, match_id(&r#match)?, Action::Resign);
             }
             Command::Watch { r#match } => {
                 return self.watch(caller, player.id, match_id(&r#match)?);
@@ -118,8 +120,8 @@ impl Hub {
                 None
             }
         };
-        match errand {
-            Some(errand) => self.run_errand(caller, player, errand)?,
+        match lobby_command {
+            Some(lobby_command) => self.run_command(caller, player, lobby_command)?,
             None => self.sockets.answer(caller, Ok(Done::default())),
         }
         Ok(())

@@ -8,7 +8,7 @@ use picas_protocol::{Failure, PlayerId};
 use picas_runtime::limit::{self, Client, Limiter, Rate};
 
 use super::Hub;
-use super::socket::{Dismissal, SocketId};
+use super::socket::{CloseReason, SocketId};
 
 /// A person sends a frame every few seconds, and a few dozen at once after reconnecting.
 const FRAMES: Rate = Rate {
@@ -122,7 +122,7 @@ impl Hub {
             if socket.client.is_unlimited { Ok(()) } else { socket.allowance.take(&FRAMES) };
         socket.strikes = socket.strikes.saturating_add(taken.is_err().into());
         if socket.strikes > MAX_STRIKES {
-            self.dismiss(id, Dismissal::Flooding);
+            self.close_socket(id, CloseReason::Flooding);
         }
         taken
     }

@@ -1,23 +1,23 @@
 //! From sockets to matches: who views what, their commands, and the reports that say so.
 
-use picas_cluster::message::{Mail, NOTICEABLE, Report, ToMatch};
 use picas_cluster::{Node, NodeId};
 use picas_protocol::{Done, ErrorCode, Failure, MatchId, PlayerId};
 use picas_rules::{Action, BySeat, Cause, Millis};
+use picas_schema::message::{MatchMessage, NOTICEABLE, Report, ToMatch};
 use tokio::time::Instant;
 
 use super::limits::too_many_waiting;
 use super::socket::{Caller, Socket, SocketId};
 use super::{GIVE_UP_AFTER, Hub, RESEND_AFTER};
-use crate::follow::{Follow, Pending, Viewer, closing_cause};
+use crate::subscription::{Pending, Subscription, Viewer, closing_cause};
 
 impl Hub {
     /// Whether the socket follows a live match in which its player has a seat.
     pub(super) fn plays(&self, player: PlayerId, socket: &Socket) -> bool {
         socket
-            .follows
+            .subscriptions
             .iter()
-            .filter_map(|id| self.follows.get(id))
+            .filter_map(|id| self.subscriptions.get(id))
             .any(|it| it.seat_of(player).is_some())
     }
 
@@ -30,38 +30,40 @@ impl Hub {
         players: Option<BySeat<PlayerId>>,
         since: Millis,
     ) -> bool {
-        let Some(follows) = self.sockets.0.get_mut(&socket).map(|it| &mut it.follows) else {
+        let Some(subscriptions) = self.sockets.0.get_mut(&socket).map(|it| &mut it.subscriptions)
+        else {
             return false;
         };
-        let follow = self.follows.entry(id).or_insert_with(|| Follow::new(id));
-        follow.players = follow.players.or(players);
-        let is_new = !follows.contains(&id);
+        let subscription = self.subscriptions.entry(id).or_insert_with(|| Subscription::new(id));
+        subscription.players = subscription.players.or(players);
+        let is_new = !subscriptions.contains(&id);
         if is_new {
-            follows.reserve_exact(1);
-            follows.push(id);
-            follow.viewers.push(Viewer { socket, player, has_view: false });
+            subscriptions.reserve_exact(1);
+            subscriptions.push(id);
+            subscription.viewers.push(Viewer { socket, player, has_view: false });
         }
         let newly_seated =
-            follow.seat_of(player).filter(|&seat| !follow.seats[seat].is_connected());
+            subscription.seat_of(player).filter(|&seat| !subscription.seats[seat].is_connected());
         if let Some(seat) = newly_seated {
-            follow.seats[seat].connect(since);
+            subscription.seats[seat].connect(since);
         }
         is_new || newly_seated.is_some()
     }
 
     pub(super) fn detach(&mut self, socket: SocketId, id: MatchId, cause: Option<Cause>) {
         let now = self.fair_now();
-        let Some(follow) = self.follows.get_mut(&id) else { return };
-        let Some(index) = follow.viewers.iter().position(|viewer| viewer.socket == socket) else {
+        let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
+        let Some(index) = subscription.viewers.iter().position(|viewer| viewer.socket == socket)
+        else {
             return;
         };
-        let Viewer { player, .. } = follow.viewers.swap_remove(index);
-        let was_last = follow.viewers.iter().all(|viewer| viewer.player != player);
-        let vacated = follow.seat_of(player).filter(|_| was_last);
+        let Viewer { player, .. } = subscription.viewers.swap_remove(index);
+        let was_last = subscription.viewers.iter().all(|viewer| viewer.player != player);
+        let vacated = subscription.seat_of(player).filter(|_| was_last);
         if let Some(seat) = vacated {
-            follow.seats[seat].leave(cause, now);
+            subscription.seats[seat].leave(cause, now);
         }
-        if vacated.is_some() || follow.viewers.is_empty() {
+        if vacated.is_some() || subscription.viewers.is_empty() {
             self.report(id);
         }
     }
@@ -74,26 +76,28 @@ impl Hub {
     ) -> Result<(), Failure> {
         let (max_waiting, max_watches) =
             (self.max_waiting(caller.socket), self.max_watches(caller.socket));
-        let followed = self.sockets.0.get(&caller.socket).map_or(&[][..], |socket| &socket.follows);
+        let followed =
+            self.sockets.0.get(&caller.socket).map_or(&[][..], |socket| &socket.subscriptions);
         if followed.len() >= max_watches && !followed.contains(&id) {
             let message = format!("a socket follows at most {max_watches} matches: unwatch one");
             return Err(Failure::new(ErrorCode::TooManyWatches, message));
         }
         let now = self.fair_now();
         let is_new = self.attach(caller.socket, player, id, None, now);
-        let follow = self.follows.get_mut(&id).ok_or_else(Failure::unavailable)?;
-        if follow.watches.iter().filter(|(it, _)| it.socket == caller.socket).count() >= max_waiting
+        let subscription = self.subscriptions.get_mut(&id).ok_or_else(Failure::unavailable)?;
+        if subscription.watches.iter().filter(|(it, _)| it.socket == caller.socket).count()
+            >= max_waiting
         {
             return Err(too_many_waiting());
         }
-        follow.watches.push((caller, Instant::now()));
-        follow
+        subscription.watches.push((caller, Instant::now()));
+        subscription
             .viewers
             .iter_mut()
             .filter(|it| it.socket == caller.socket)
             .for_each(|it| it.has_view = false);
         // Views are dear, so repeats share one. An answer that lacks theirs leads to another report.
-        if is_new || follow.unanswered.is_none() {
+        if is_new || subscription.unanswered.is_none() {
             self.report(id);
         }
         Ok(())
@@ -101,21 +105,24 @@ impl Hub {
 
     /// A player always follows their own live match.
     pub(super) fn unwatch(&mut self, socket: SocketId, player: PlayerId, id: MatchId) {
-        let Some(follow) = self.follows.get_mut(&id).filter(|it| it.seat_of(player).is_none())
+        let Some(subscription) =
+            self.subscriptions.get_mut(&id).filter(|it| it.seat_of(player).is_none())
         else {
             return;
         };
-        for (caller, _) in follow.watches.extract_if(.., |(caller, _)| caller.socket == socket) {
+        for (caller, _) in
+            subscription.watches.extract_if(.., |(caller, _)| caller.socket == socket)
+        {
             self.sockets.answer(caller, Ok(Done::default()));
         }
         if let Some(socket) = self.sockets.0.get_mut(&socket) {
-            socket.follows.retain(|&followed| followed != id);
+            socket.subscriptions.retain(|&followed| followed != id);
         }
         self.detach(socket, id, None);
     }
 
     /// Stamps a command with the player's clock, and sends it on.
-    pub(super) fn act(
+    pub(super) fn command(
         &mut self,
         caller: Caller,
         player: PlayerId,
@@ -124,58 +131,61 @@ impl Hub {
     ) -> Result<(), Failure> {
         let max_waiting = self.max_waiting(caller.socket);
         let (request, now, arrived) = (self.next_number(), self.fair_now(), Instant::now());
-        let follow = self.follows.entry(id).or_insert_with(|| Follow::new(id));
-        let seat = follow.seat_of(player);
-        if seat.is_none() && follow.players.is_some() {
+        let subscription = self.subscriptions.entry(id).or_insert_with(|| Subscription::new(id));
+        let seat = subscription.seat_of(player);
+        if seat.is_none() && subscription.players.is_some() {
             return Err(Failure::not_a_player());
         }
-        let theirs = follow.pending.iter().filter(|pending| pending.player == player);
+        let theirs = subscription.pending.iter().filter(|pending| pending.player == player);
         if theirs.map(|pending| pending.callers.len().max(1)).sum::<usize>() >= max_waiting {
             return Err(too_many_waiting());
         }
         if let Some(first) =
-            follow.pending.iter_mut().find(|it| it.player == player && it.action == action)
+            subscription.pending.iter_mut().find(|it| it.player == player && it.action == action)
         {
             first.callers.push((caller, arrived));
             return Ok(());
         }
-        let reading = seat.and_then(|seat| follow.seats[seat].reading(now));
+        let reading = seat.and_then(|seat| subscription.seats[seat].reading(now));
         let pending =
             Pending { request, player, action, reading, arrived, callers: vec![(caller, arrived)] };
-        if !follow.is_waiting() {
-            (follow.owner, follow.sent) = (self.node.owner(id), arrived);
+        if !subscription.is_waiting() {
+            (subscription.owner, subscription.sent) = (self.node.owner(id), arrived);
         }
-        if let Some(owner) = follow.owner {
-            follow.send_act(&self.node, owner, &pending);
+        if let Some(owner) = subscription.owner {
+            subscription.send_command(&self.node, owner, &pending);
         }
-        follow.pending.push(pending);
-        follow.note_unconfirmed(arrived);
-        self.waiting_follows.insert(id);
+        subscription.pending.push(pending);
+        subscription.note_unconfirmed(arrived);
+        self.waiting_subscriptions.insert(id);
         Ok(())
     }
 
     /// Tells the match's owner how things stand here, until it answers.
     pub(super) fn report(&mut self, id: MatchId) {
         let version = self.next_number();
-        let Some(follow) = self.follows.get_mut(&id) else { return };
-        follow.begin_report(version);
-        self.waiting_follows.insert(id);
+        let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
+        subscription.begin_report(version);
+        self.waiting_subscriptions.insert(id);
         self.send_to_owner(id);
     }
 
     /// Reports at once where somebody is waiting. The rest take turns, since thousands of reports
     /// at once would stall this node and their owners, and a stall calls for another resync.
     /// The matches may have been out of step `since` that instant.
-    pub(super) fn resync(&mut self, since: Instant, is_due: impl Fn(&Follow, &Node) -> bool) {
+    pub(super) fn resync(&mut self, since: Instant, is_due: impl Fn(&Subscription, &Node) -> bool) {
         let mut urgent = Vec::new();
-        for follow in self.follows.values_mut().filter(|follow| is_due(follow, &self.node)) {
-            follow.note_unconfirmed(since);
-            let is_misdirected = follow.is_waiting() && follow.owner != self.node.owner(follow.id);
-            let is_unshown = follow.viewers.iter().any(|viewer| !viewer.has_view);
-            if is_misdirected || is_unshown || !follow.pending.is_empty() {
-                urgent.push(follow.id);
-            } else if !std::mem::replace(&mut follow.is_queued, true) {
-                self.to_report.push_back(follow.id);
+        for subscription in
+            self.subscriptions.values_mut().filter(|subscription| is_due(subscription, &self.node))
+        {
+            subscription.note_unconfirmed(since);
+            let is_misdirected =
+                subscription.is_waiting() && subscription.owner != self.node.owner(subscription.id);
+            let is_unshown = subscription.viewers.iter().any(|viewer| !viewer.has_view);
+            if is_misdirected || is_unshown || !subscription.pending.is_empty() {
+                urgent.push(subscription.id);
+            } else if !std::mem::replace(&mut subscription.is_queued, true) {
+                self.to_report.push_back(subscription.id);
             }
         }
         urgent.into_iter().for_each(|id| self.report(id));
@@ -188,7 +198,7 @@ impl Hub {
             && !self.has_just_woken()
             && let Some(id) = self.to_report.pop_front()
         {
-            if self.follows.get(&id).is_some_and(|follow| follow.is_queued) {
+            if self.subscriptions.get(&id).is_some_and(|subscription| subscription.is_queued) {
                 self.reports_left -= 1;
                 self.report(id);
             }
@@ -223,108 +233,116 @@ impl Hub {
             }
         }
         let version = self.next_number();
-        let Some(follow) = self.follows.get_mut(&id) else {
+        let Some(subscription) = self.subscriptions.get_mut(&id) else {
             return self.report_nobody(from, id, Some(token));
         };
-        if !follow.is_waiting() {
-            (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
+        if !subscription.is_waiting() {
+            (subscription.owner, subscription.sent) = (self.node.owner(id), Instant::now());
         }
-        follow.asked_by = Some(from);
-        follow.begin_report(version);
-        follow.send(&self.node, from, Some(token), now);
-        self.waiting_follows.insert(id);
+        subscription.asked_by = Some(from);
+        subscription.begin_report(version);
+        subscription.send(&self.node, from, Some(token), now);
+        self.waiting_subscriptions.insert(id);
     }
 
     pub(super) fn report_nobody(&self, to: NodeId, id: MatchId, probe: Option<u64>) {
         let report = Report { probe, closing: closing_cause(&self.node), ..Report::default() };
-        self.node.send(to, &ToMatch { id, mail: Mail::Report(report) });
+        self.node.send(to, &ToMatch { id, payload: MatchMessage::Report(report) });
     }
 
     /// Sends again what is unanswered, and tells those who have waited too long.
     pub(super) fn resend_to_matches(&mut self) {
         let now = Instant::now();
-        let is_due =
-            |id: &MatchId| self.follows.get(id).is_some_and(|it| now - it.sent > RESEND_AFTER);
-        for id in self.waiting_follows.iter().copied().filter(is_due).collect::<Vec<_>>() {
-            let Some(follow) = self.follows.get_mut(&id) else { continue };
-            let callers = follow.pending.iter_mut().map(|pending| &mut pending.callers);
-            for callers in callers.chain([&mut follow.watches]) {
+        let is_due = |id: &MatchId| {
+            self.subscriptions.get(id).is_some_and(|it| now - it.sent > RESEND_AFTER)
+        };
+        for id in self.waiting_subscriptions.iter().copied().filter(is_due).collect::<Vec<_>>() {
+            let Some(subscription) = self.subscriptions.get_mut(&id) else { continue };
+            let callers = subscription.pending.iter_mut().map(|pending| &mut pending.callers);
+            for callers in callers.chain([&mut subscription.watches]) {
                 for (caller, _) in callers.extract_if(.., |(_, since)| now - *since > GIVE_UP_AFTER)
                 {
                     self.sockets.answer(caller, Err(Failure::unavailable()));
                 }
             }
             // A player's command outlives its callers, so that its stamp holds however long we take.
-            let is_stamped = follow.players.is_some();
-            follow.pending.retain(|pending| is_stamped || !pending.callers.is_empty());
-            if !is_stamped && follow.viewers.is_empty() {
-                follow.unanswered = None;
+            let is_stamped = subscription.players.is_some();
+            subscription.pending.retain(|pending| is_stamped || !pending.callers.is_empty());
+            if !is_stamped && subscription.viewers.is_empty() {
+                subscription.unanswered = None;
             }
-            let (sent, owner) = (follow.sent, self.node.owner(id));
-            let is_only_ahead = follow.unanswered.is_none() && follow.pending.is_empty();
+            let (sent, owner) = (subscription.sent, self.node.owner(id));
+            let is_only_ahead =
+                subscription.unanswered.is_none() && subscription.pending.is_empty();
             // A correction that nobody waits for would only add to an overload, so it waits for a quick link.
-            let is_quick = |owner| self.node.has_got_through(owner, now - RESEND_AFTER);
+            let is_quick = |owner| self.node.has_acknowledged(owner, now - RESEND_AFTER);
             match is_only_ahead {
-                true if follow.is_ahead && owner.is_some_and(is_quick) => self.report(id),
+                true if subscription.is_ahead && owner.is_some_and(is_quick) => self.report(id),
                 false if self.is_overdue(owner, sent, now) => self.send_to_owner(id),
                 _ => {}
             }
-            self.tidy(id);
+            self.release_finished(id);
         }
     }
 
     /// After news from the match: notes whether a player's clock here is ahead of the match's.
     pub(super) fn compare_clocks(&mut self, id: MatchId, instant: Instant, now: Millis) {
-        let Some(follow) = self.follows.get_mut(&id) else { return };
-        let lead = follow.lead(instant, now);
+        let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
+        let lead = subscription.lead(instant, now);
         if let Some(lead) = lead {
-            follow.sent = if follow.is_waiting() { follow.sent } else { instant };
-            follow.note_unconfirmed(instant.checked_sub(lead.duration()).unwrap_or(instant));
-            self.waiting_follows.insert(id);
+            subscription.sent = if subscription.is_waiting() { subscription.sent } else { instant };
+            subscription.note_unconfirmed(instant.checked_sub(lead.duration()).unwrap_or(instant));
+            self.waiting_subscriptions.insert(id);
         }
-        follow.is_ahead = lead.is_some();
-        self.tidy(id);
+        subscription.is_ahead = lead.is_some();
+        self.release_finished(id);
     }
 
     /// Lets go of viewers who have seen the end, and of a match that needs nothing more.
-    pub(super) fn tidy(&mut self, id: MatchId) {
-        let Some(follow) = self.follows.get_mut(&id) else { return };
-        if follow.has_ended() {
-            for viewer in follow.viewers.extract_if(.., |viewer| viewer.has_view) {
+    pub(super) fn release_finished(&mut self, id: MatchId) {
+        let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
+        if subscription.has_ended() {
+            for viewer in subscription.viewers.extract_if(.., |viewer| viewer.has_view) {
                 if let Some(socket) = self.sockets.0.get_mut(&viewer.socket) {
-                    socket.follows.retain(|&followed| followed != id);
-                    if follow.players.is_some_and(|players| players.0.contains(&viewer.player)) {
+                    socket.subscriptions.retain(|&followed| followed != id);
+                    if subscription
+                        .players
+                        .is_some_and(|players| players.0.contains(&viewer.player))
+                    {
                         socket.finished = Some(id);
                     }
                 }
             }
-            follow.unanswered = follow.unanswered.filter(|_| !follow.viewers.is_empty());
+            subscription.unanswered =
+                subscription.unanswered.filter(|_| !subscription.viewers.is_empty());
         }
-        if !follow.is_waiting() {
-            self.waiting_follows.remove(&id);
-            follow.unconfirmed_since.take_if(|_| !follow.is_queued);
-            if follow.viewers.is_empty() {
-                self.follows.remove(&id);
+        if !subscription.is_waiting() {
+            self.waiting_subscriptions.remove(&id);
+            subscription.unconfirmed_since.take_if(|_| !subscription.is_queued);
+            if subscription.viewers.is_empty() {
+                self.subscriptions.remove(&id);
             }
         }
     }
 
     fn send_to_owner(&mut self, id: MatchId) {
         let (now, has_just_woken) = (self.fair_now(), self.has_just_woken());
-        let Some(follow) = self.follows.get_mut(&id) else { return };
-        (follow.owner, follow.sent) = (self.node.owner(id), Instant::now());
+        let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
+        (subscription.owner, subscription.sent) = (self.node.owner(id), Instant::now());
         if has_just_woken {
-            if !std::mem::replace(&mut follow.is_queued, true) {
+            if !std::mem::replace(&mut subscription.is_queued, true) {
                 self.to_report.push_front(id);
             }
-        } else if let Some(owner) = follow.owner {
-            follow.send(&self.node, owner, None, now);
+        } else if let Some(owner) = subscription.owner {
+            subscription.send(&self.node, owner, None, now);
             // The node that last spoke for the match may have heard of a death before we have.
-            let speaker = follow
-                .told
-                .map(|told| told.by)
+            let speaker = subscription
+                .last_update
+                .map(|last_update| last_update.by)
                 .filter(|&by| by != owner && self.node.is_serving(by));
-            speaker.into_iter().for_each(|speaker| follow.send(&self.node, speaker, None, now));
+            speaker
+                .into_iter()
+                .for_each(|speaker| subscription.send(&self.node, speaker, None, now));
         }
     }
 }

@@ -1,33 +1,33 @@
 //! The node's state, and all that it decides. It lives on one thread and never waits.
 
 mod command;
-mod errand;
 mod limits;
+mod lobby_command;
 mod matches;
 mod relay;
+mod session;
 pub mod socket;
 mod upkeep;
-mod visitor;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use picas_cluster::bulletin::Bulletin;
-use picas_cluster::message::ToPresence;
 use picas_cluster::{Node, NodeId, Role, Signal};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::Millis;
+use picas_schema::message::ToPresence;
+use picas_schema::stats::NodeStats;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
 use self::limits::Limits;
+use self::session::Session;
 use self::socket::{Socket, SocketId, Sockets};
-use self::visitor::Visitor;
 use crate::Settings;
 use crate::clock::FairClock;
-use crate::follow::Follow;
+use crate::subscription::Subscription;
 
 /// The pause before anything unanswered is sent again. A change of owner or a bus gap calls for a resync instead.
 const RESEND_AFTER: Duration = Duration::from_millis(700);
@@ -46,11 +46,11 @@ pub struct Hub {
     limits: Limits,
     clock: FairClock,
     sockets: Sockets,
-    visitors: FxHashMap<PlayerId, Visitor>,
-    follows: FxHashMap<MatchId, Follow>,
+    sessions: FxHashMap<PlayerId, Session>,
+    subscriptions: FxHashMap<MatchId, Subscription>,
     /// Matches and players with something unanswered.
-    waiting_follows: FxHashSet<MatchId>,
-    waiting_visitors: FxHashSet<PlayerId>,
+    waiting_subscriptions: FxHashSet<MatchId>,
+    waiting_sessions: FxHashSet<PlayerId>,
     /// Matches that are to be told how things stand, a few at each tick.
     to_report: VecDeque<MatchId>,
     reports_left: usize,
@@ -78,10 +78,10 @@ impl Hub {
                 settings,
                 clock: FairClock::new(Instant::now()),
                 sockets: Sockets::default(),
-                visitors: FxHashMap::default(),
-                follows: FxHashMap::default(),
-                waiting_follows: FxHashSet::default(),
-                waiting_visitors: FxHashSet::default(),
+                sessions: FxHashMap::default(),
+                subscriptions: FxHashMap::default(),
+                waiting_subscriptions: FxHashSet::default(),
+                waiting_sessions: FxHashSet::default(),
                 to_report: VecDeque::new(),
                 reports_left: 0,
                 held_probes: FxHashMap::default(),
@@ -101,26 +101,29 @@ impl Hub {
             Signal::Message { from, age, message } => self.read(from, age.into(), message),
             Signal::Gap { peer, since } => {
                 // The node that last spoke for a match may know better than we do who owns it.
-                self.resync(since.unwrap_or(now), |follow, _| {
-                    follow.owner == Some(peer) || follow.told.is_some_and(|told| told.by == peer)
+                self.resync(since.unwrap_or(now), |subscription, _| {
+                    subscription.owner == Some(peer)
+                        || subscription
+                            .last_update
+                            .is_some_and(|last_update| last_update.by == peer)
                 });
                 if since.is_some() {
                     self.confirm_to_owners(now);
-                    self.recheck_visitors(false);
+                    self.recheck_sessions(false);
                 }
             }
-            Signal::Lost(peer) if peer.role() == Role::Lobby => self.resend_errands(true),
+            Signal::Lost(peer) if peer.role() == Role::Lobby => self.resend_lobby_commands(true),
             Signal::Lost(_) => {}
-            Signal::Placed => {
-                self.resync(now, |follow, node| follow.owner != node.owner(follow.id))
-            }
+            Signal::Placed => self.resync(now, |subscription, node| {
+                subscription.owner != node.owner(subscription.id)
+            }),
             // What was lost is sent again once a later batch is acknowledged. To send it now
             // would repeat what is merely queued, on a node that was slow because of its queue.
             Signal::Recovered { .. } => {}
             Signal::StoreInDoubt => {
                 self.resync(now, |_, _| true);
-                self.resend_errands(true);
-                self.recheck_visitors(true);
+                self.resend_lobby_commands(true);
+                self.recheck_sessions(true);
             }
         }
     }
@@ -136,10 +139,12 @@ impl Hub {
             }
             ToPresence::Synced(synced) => self.take_sync(from, age, &synced),
             ToPresence::Dismissed { id } => self.report(id),
-            ToPresence::Unknown { id } => self.take_denial(id),
-            ToPresence::Acted { id, request, refusal } => self.take_verdict(id, request, refusal),
+            ToPresence::Unknown { id } => self.take_unknown_match(id),
+            ToPresence::CommandResult { id, request, refusal } => {
+                self.take_command_result(id, request, refusal)
+            }
             ToPresence::Served { player, request, answer } => {
-                self.finish_errand(player, request, answer)
+                self.finish_lobby_command(player, request, answer)
             }
             ToPresence::RematchOffered { player, id } => self.offer_rematch(player, id),
             ToPresence::RematchDeclined { player, id } => self.decline_rematch(player, id),
@@ -150,14 +155,14 @@ impl Hub {
         }
     }
 
-    pub fn bulletin(&self) -> Bulletin {
-        Bulletin { online: self.visitors.len() as u64, ..Bulletin::default() }
+    pub fn stats(&self) -> NodeStats {
+        NodeStats { online: self.sessions.len() as u64, ..NodeStats::default() }
     }
 
     /// Whether what was sent to this peer should have been answered by now.
     fn is_overdue(&self, peer: Option<NodeId>, sent: Instant, now: Instant) -> bool {
         now - sent > RESEND_AFTER
-            && peer.is_none_or(|peer| self.node.has_got_through(peer, sent + ANSWERED_WITHIN))
+            && peer.is_none_or(|peer| self.node.has_acknowledged(peer, sent + ANSWERED_WITHIN))
     }
 
     fn fair_now(&mut self) -> Millis {
@@ -175,7 +180,7 @@ impl Hub {
     }
 
     fn sockets_of(&self, player: PlayerId) -> impl Iterator<Item = (SocketId, &Socket)> {
-        let ids = self.visitors.get(&player).map_or(&[][..], |visitor| &visitor.sockets);
+        let ids = self.sessions.get(&player).map_or(&[][..], |session| &session.sockets);
         ids.iter().filter_map(|id| Some((*id, self.sockets.0.get(id)?)))
     }
 }

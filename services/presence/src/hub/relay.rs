@@ -1,16 +1,16 @@
 //! From matches to sockets. A socket gets each event in order, or a view in place of those it missed.
 
 use picas_cluster::NodeId;
-use picas_cluster::message::{NOTICEABLE, RequestId, Synced};
-use picas_cluster::store::Head;
 use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::{Announcement, BySeat, Millis, News, Outcome, Phase, Refusal, Seat};
+use picas_schema::message::{NOTICEABLE, RequestId, Synced};
+use picas_store::Head;
 use tokio::time::Instant;
 
 use super::Hub;
 use super::socket::{Sockets, encode};
-use crate::follow::{Follow, Told};
 use crate::metrics;
+use crate::subscription::{LastUpdate, Subscription};
 
 impl Hub {
     pub(super) fn take_update(
@@ -23,32 +23,42 @@ impl Hub {
         news: &[Announcement],
     ) {
         let (now, instant) = (self.fair_now(), Instant::now());
-        let Some(follow) = self.follows.get_mut(&id).filter(|it| !it.has_ended()) else { return };
-        let Some(told) = follow.told else { return };
+        let Some(subscription) = self.subscriptions.get_mut(&id).filter(|it| !it.has_ended())
+        else {
+            return;
+        };
+        let Some(last_update) = subscription.last_update else { return };
         // An abort follows a log that was cut, so it may not come next.
         let is_abort = matches!(
             news,
             [Announcement { news: News::Ended { outcome: Outcome::ABORTED, .. }, .. }]
         );
-        if head.index != told.head.index.saturating_add(1) && !is_abort {
-            if head.index > told.head.index && follow.unanswered.is_none() {
+        if head.index != last_update.head.index.saturating_add(1) && !is_abort {
+            if head.index > last_update.head.index && subscription.unanswered.is_none() {
                 self.report(id);
             }
             return;
         }
-        let told =
-            Told { head, by: from, anchor: told.next_anchor(from, time + delay, instant), ..told };
-        follow.told = Some(told);
+        let last_update = LastUpdate {
+            head,
+            by: from,
+            anchor: last_update.next_anchor(from, time + delay, instant),
+            ..last_update
+        };
+        subscription.last_update = Some(last_update);
         for announcement in news {
-            follow.relay(
-                Told { timing: announcement.timing, time, ..told },
+            subscription.relay(
+                LastUpdate { timing: announcement.timing, time, ..last_update },
                 BySeat::default(),
                 now,
             );
-            broadcast(&self.sockets, follow, announcement);
+            broadcast(&self.sockets, subscription, announcement);
         }
         // The node that we take for the owner may not know that it has been fenced.
-        if !follow.has_ended() && follow.owner != Some(from) && follow.unanswered.is_none() {
+        if !subscription.has_ended()
+            && subscription.owner != Some(from)
+            && subscription.unanswered.is_none()
+        {
             self.report(id);
         }
         self.compare_clocks(id, instant, now);
@@ -57,18 +67,19 @@ impl Hub {
     pub(super) fn take_sync(&mut self, from: NodeId, age: Millis, synced: &Synced) {
         let Synced { id, version, head, timing, .. } = *synced;
         let (now, instant) = (self.fair_now(), Instant::now());
-        let Some(follow) = self.follows.get_mut(&id) else {
+        let Some(subscription) = self.subscriptions.get_mut(&id) else {
             // The match has acted on a report that was overtaken.
             if synced.admitted != BySeat::default() && timing.phase != Phase::Ended {
                 self.report_nobody(from, id, None);
             }
             return;
         };
-        let known = follow.told.map(|told| told.head);
+        let known = subscription.last_update.map(|last_update| last_update.head);
         let is_behind = known != Some(head);
         let is_news =
             timing.phase == Phase::Ended || known.is_none_or(|known| known.index < head.index);
-        let is_latest = follow.unanswered == Some(version) && follow.owner == Some(from);
+        let is_latest =
+            subscription.unanswered == Some(version) && subscription.owner == Some(from);
         if is_behind && !is_news {
             return if is_latest {
                 self.report(id)
@@ -76,11 +87,11 @@ impl Hub {
         }
 
         let players = BySeat::from_fn(|seat| synced.seating.players[seat].id);
-        follow.players = Some(players);
-        follow.viewers.iter_mut().for_each(|viewer| viewer.has_view &= !is_behind);
+        subscription.players = Some(players);
+        subscription.viewers.iter_mut().for_each(|viewer| viewer.has_view &= !is_behind);
         for view in &synced.views {
             let mut text = None;
-            for viewer in &mut follow.viewers {
+            for viewer in &mut subscription.viewers {
                 if !viewer.has_view && players.find(|&it| it == viewer.player) == view.you {
                     let message =
                         || Message::Match { view: Box::new(synced.seating.show(id, view)) };
@@ -90,16 +101,21 @@ impl Hub {
                 }
             }
         }
-        let has_view = |socket| follow.viewers.iter().all(|it| it.socket != socket || it.has_view);
-        for (caller, _) in follow.watches.extract_if(.., |(caller, _)| has_view(caller.socket)) {
+        let has_view =
+            |socket| subscription.viewers.iter().all(|it| it.socket != socket || it.has_view);
+        for (caller, _) in
+            subscription.watches.extract_if(.., |(caller, _)| has_view(caller.socket))
+        {
             self.sockets.answer(caller, Ok(Done::default()));
         }
 
-        follow.unanswered = follow.unanswered.filter(|_| !is_latest);
-        let mut has_more_to_say = is_latest && follow.viewers.iter().any(|viewer| !viewer.has_view);
+        subscription.unanswered = subscription.unanswered.filter(|_| !is_latest);
+        let mut has_more_to_say =
+            is_latest && subscription.viewers.iter().any(|viewer| !viewer.has_view);
         for seat in Seat::BOTH {
-            let theirs = || follow.viewers.iter().filter(|viewer| viewer.player == players[seat]);
-            let clock = &mut follow.seats[seat];
+            let theirs =
+                || subscription.viewers.iter().filter(|viewer| viewer.player == players[seat]);
+            let clock = &mut subscription.seats[seat];
             clock.acknowledge(is_latest, synced.admitted[seat], now);
             if theirs().any(|viewer| viewer.has_view) {
                 // A slow answer is stale, so the match must hear from when the player's clock has run.
@@ -109,22 +125,27 @@ impl Hub {
                 clock.connect(now);
                 has_more_to_say = true;
             } else if !clock.is_connected() {
-                has_more_to_say |= synced.admitted[seat].is_some() && follow.unanswered.is_none();
+                has_more_to_say |=
+                    synced.admitted[seat].is_some() && subscription.unanswered.is_none();
             }
         }
         // A prompt answer sets the count afresh, so that two machines' clocks can't drift apart.
         let time_now = synced.now + synced.delay + age;
-        let is_prompt = is_latest && instant - follow.reported <= NOTICEABLE.duration();
-        let anchor = follow
-            .told
+        let is_prompt = is_latest && instant - subscription.reported <= NOTICEABLE.duration();
+        let anchor = subscription
+            .last_update
             .filter(|_| !is_prompt)
-            .map(|told| told.next_anchor(from, time_now, instant));
+            .map(|last_update| last_update.next_anchor(from, time_now, instant));
         let anchor = anchor.unwrap_or((instant, time_now));
-        follow.relay(Told { head, by: from, timing, time: synced.now, anchor }, synced.unseen, now);
+        subscription.relay(
+            LastUpdate { head, by: from, timing, time: synced.now, anchor },
+            synced.unseen,
+            now,
+        );
         // A lead that is left after a prompt answer was declined, as the player has a newer node.
         if is_prompt && !has_more_to_say {
-            follow.is_ahead = false;
-            return self.tidy(id);
+            subscription.is_ahead = false;
+            return self.release_finished(id);
         }
         if has_more_to_say {
             self.report(id);
@@ -132,57 +153,62 @@ impl Hub {
         self.compare_clocks(id, instant, now);
     }
 
-    pub(super) fn take_verdict(
+    pub(super) fn take_command_result(
         &mut self,
         id: MatchId,
         request: RequestId,
         refusal: Option<Failure>,
     ) {
-        let Some(follow) = self.follows.get_mut(&id) else { return };
-        for pending in follow.pending.extract_if(.., |pending| pending.request == request) {
+        let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
+        for pending in subscription.pending.extract_if(.., |pending| pending.request == request) {
             metrics::MOVE.observe(pending.arrived.elapsed().as_secs_f64());
             for (caller, _) in pending.callers {
                 self.sockets.answer(caller, refusal.clone().map_or(Ok(Done::default()), Err));
             }
         }
-        if follow.pending.is_empty() {
-            follow.pending.shrink_to_fit();
+        if subscription.pending.is_empty() {
+            subscription.pending.shrink_to_fit();
         }
-        self.tidy(id);
+        self.release_finished(id);
     }
 
     /// The store has no such match. If players were seated at it, its history is lost.
-    pub(super) fn take_denial(&mut self, id: MatchId) {
-        let Some(follow) = self.follows.remove(&id) else { return };
-        self.waiting_follows.remove(&id);
+    pub(super) fn take_unknown_match(&mut self, id: MatchId) {
+        let Some(subscription) = self.subscriptions.remove(&id) else { return };
+        self.waiting_subscriptions.remove(&id);
         let mut failure = Failure::no_such_match();
-        if follow.players.is_some() && !follow.has_ended() {
+        if subscription.players.is_some() && !subscription.has_ended() {
             metrics::LOST.inc();
             tracing::error!(r#match = %id, node = %self.node.id(), "the store has lost this match");
             // Those who have had no view on this socket may hold one from another.
-            let text =
-                encode(&Message::event(id, &Announcement::abort(follow.told.map(|it| it.timing))));
-            follow.viewers.iter().for_each(|viewer| self.sockets.send_text(viewer.socket, &text));
+            let text = encode(&Message::event(
+                id,
+                &Announcement::abort(subscription.last_update.map(|it| it.timing)),
+            ));
+            subscription
+                .viewers
+                .iter()
+                .for_each(|viewer| self.sockets.send_text(viewer.socket, &text));
             failure = Refusal::MatchOver.into();
         }
-        for (caller, _) in follow.pending.into_iter().flat_map(|pending| pending.callers) {
+        for (caller, _) in subscription.pending.into_iter().flat_map(|pending| pending.callers) {
             self.sockets.answer(caller, Err(failure.clone()));
         }
-        for (caller, _) in follow.watches {
+        for (caller, _) in subscription.watches {
             self.recall(caller, id);
         }
-        for viewer in follow.viewers {
+        for viewer in subscription.viewers {
             if let Some(socket) = self.sockets.0.get_mut(&viewer.socket) {
-                socket.follows.retain(|&followed| followed != id);
+                socket.subscriptions.retain(|&followed| followed != id);
             }
         }
     }
 }
 
 /// An event is the same for every viewer, so it is encoded once.
-fn broadcast(sockets: &Sockets, follow: &Follow, announcement: &Announcement) {
-    let text = encode(&Message::event(follow.id, announcement));
-    for viewer in follow.viewers.iter().filter(|viewer| viewer.has_view) {
+fn broadcast(sockets: &Sockets, subscription: &Subscription, announcement: &Announcement) {
+    let text = encode(&Message::event(subscription.id, announcement));
+    for viewer in subscription.viewers.iter().filter(|viewer| viewer.has_view) {
         sockets.send_text(viewer.socket, &text);
     }
 }

@@ -13,7 +13,7 @@ use crate::metrics;
 pub struct SocketId(u64);
 
 /// The way out to one client. No method waits, or calls back into the service.
-pub trait Outlet {
+pub trait SocketSink {
     fn send(&self, text: ByteString);
     fn ping(&self);
     /// Ends the connection soon, even if the client isn't reading.
@@ -33,7 +33,7 @@ impl Caller {
 }
 
 pub struct Socket {
-    pub outlet: Box<dyn Outlet>,
+    pub sink: Box<dyn SocketSink>,
     pub client: Client,
     pub allowance: Allowance,
     /// Frames that were refused for coming too fast.
@@ -45,7 +45,7 @@ pub struct Socket {
     pub since: Millis,
     pub heard: Millis,
     pub pinged: Millis,
-    pub follows: Vec<MatchId>,
+    pub subscriptions: Vec<MatchId>,
     /// The last match of its player's whose end it was sent.
     pub finished: Option<MatchId>,
     pub rematch_told: Option<MatchId>,
@@ -60,7 +60,7 @@ pub enum Stage {
 
 /// Why the server closes a socket.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dismissal {
+pub enum CloseReason {
     NoHello,
     Unauthorized,
     Silent,
@@ -74,7 +74,7 @@ pub enum Dismissal {
     Degraded,
 }
 
-impl Dismissal {
+impl CloseReason {
     /// The close code and reason, the metric's label, and the fault if it is ours.
     fn facts(self) -> (u16, &'static str, &'static str, Option<Cause>) {
         match self {
@@ -105,7 +105,7 @@ pub struct Sockets(pub FxHashMap<SocketId, Socket>);
 impl Sockets {
     pub fn send_text(&self, id: SocketId, text: &ByteString) {
         if let Some(socket) = self.0.get(&id) {
-            socket.outlet.send(text.clone());
+            socket.sink.send(text.clone());
         }
     }
 
@@ -144,10 +144,10 @@ pub fn encode(message: &Message) -> ByteString {
 }
 
 impl Hub {
-    pub fn open(&mut self, outlet: Box<dyn Outlet>, client: Client) -> SocketId {
+    pub fn open(&mut self, sink: Box<dyn SocketSink>, client: Client) -> SocketId {
         let (id, now) = (SocketId(self.next_number()), self.fair_now());
         let socket = Socket {
-            outlet,
+            sink,
             client,
             allowance: Allowance::default(),
             strikes: 0,
@@ -156,7 +156,7 @@ impl Hub {
             since: now,
             heard: now,
             pinged: now,
-            follows: Vec::new(),
+            subscriptions: Vec::new(),
             finished: None,
             rematch_told: None,
         };
@@ -165,10 +165,10 @@ impl Hub {
         id
     }
 
-    pub fn dismiss(&mut self, id: SocketId, why: Dismissal) {
+    pub fn close_socket(&mut self, id: SocketId, why: CloseReason) {
         let Some(socket) = self.sockets.0.get(&id) else { return };
         let (code, reason, label, cause) = why.facts();
-        socket.outlet.close(code, reason);
+        socket.sink.close(code, reason);
         metrics::CLOSED.with_label_values(&[label]).inc();
         let player = socket.player().map(|player| player.id.as_str());
         tracing::debug!(player, node = %self.node.id(), reason = label, "socket closed");
@@ -185,11 +185,11 @@ impl Hub {
     fn forget(&mut self, id: SocketId, cause: Option<Cause>) {
         let Some(socket) = self.sockets.0.remove(&id) else { return };
         self.limits.count_out(socket.client);
-        for &followed in &socket.follows {
+        for &followed in &socket.subscriptions {
             self.detach(id, followed, cause);
         }
         if let Some(player) = socket.player() {
-            self.see_off(player.id, id);
+            self.remove_socket(player.id, id);
         }
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::time::Instant;
 
 use super::Hub;
-use super::socket::{Dismissal, SocketId, Stage};
+use super::socket::{CloseReason, SocketId, Stage};
 use crate::metrics;
 
 const HELLO_WITHIN: Millis = Millis(10_000);
@@ -39,49 +39,50 @@ const MOST_BEHIND: Duration = Duration::from_secs(60);
 impl Hub {
     /// Whether a new socket would be served. One that is refused can be taken to another node.
     pub fn is_open(&self) -> bool {
-        self.node.is_ready() && !self.node.is_deaf()
+        self.node.is_ready() && !self.node.is_unsubscribed()
     }
 
     pub fn tick(&mut self) {
         let (now, instant) = (self.fair_now(), Instant::now());
         let last_tick = std::mem::replace(&mut self.last_tick, instant);
-        self.reports_left = self.follows.len().div_ceil(MAX_RESYNC_TICKS).max(MIN_REPORTS_PER_TICK);
+        self.reports_left =
+            self.subscriptions.len().div_ceil(MAX_RESYNC_TICKS).max(MIN_REPORTS_PER_TICK);
         self.report_queued();
         let stalled = self.clock.take_stalled();
         if !stalled.is_zero() {
             metrics::STALLED.inc_by(stalled.as_secs_f64());
-            self.resync(last_tick, |follow, _| follow.lead(instant, now).is_some());
+            self.resync(last_tick, |subscription, _| subscription.lead(instant, now).is_some());
         }
         for (from, probe) in std::mem::take(&mut self.held_probes).into_values() {
             self.read(from, Millis::ZERO, probe);
         }
         self.resend_to_matches();
-        self.resend_errands(false);
+        self.resend_lobby_commands(false);
         for _ in 0..RECHECKS_PER_TICK {
             let Some(player) = self.to_recheck.pop_front() else { break };
             self.recheck(player);
         }
         self.confirm_to_owners(instant);
         if let Some(pace) = self.drain_pace {
-            self.send_away(pace, Dismissal::Draining);
+            self.close_sockets(pace, CloseReason::Draining);
         } else if self.node.is_cut_off() {
-            self.send_away(usize::MAX, Dismissal::CutOff);
+            self.close_sockets(usize::MAX, CloseReason::CutOff);
         } else {
             self.shed_pace =
                 if self.node.is_degraded() { self.shed_pace.max(self.drain_pace()) } else { 0 };
-            self.send_away(self.shed_pace, Dismissal::Degraded);
+            self.close_sockets(self.shed_pace, CloseReason::Degraded);
         }
         self.ticks += 1;
         if self.ticks.is_multiple_of(TICKS_PER_SWEEP) {
             self.sweep_sockets(now);
             let owners: FxHashSet<_> =
-                self.follows.values().filter_map(|follow| follow.owner).collect();
+                self.subscriptions.values().filter_map(|subscription| subscription.owner).collect();
             self.node.watch_peers(|peer| owners.contains(&peer));
         }
         metrics::SOCKETS.set(self.sockets.0.len() as i64);
-        metrics::PLAYERS.set(self.visitors.len() as i64);
-        metrics::FOLLOWED.set(self.follows.len() as i64);
-        metrics::UNANSWERED.set(self.waiting_follows.len() as i64);
+        metrics::PLAYERS.set(self.sessions.len() as i64);
+        metrics::FOLLOWED.set(self.subscriptions.len() as i64);
+        metrics::UNANSWERED.set(self.waiting_subscriptions.len() as i64);
     }
 
     pub fn begin_drain(&mut self) {
@@ -96,20 +97,28 @@ impl Hub {
     /// players are waited for from then.
     pub(super) fn confirm_to_owners(&self, now: Instant) {
         let mut progress: FxHashMap<NodeId, Progress> = FxHashMap::default();
-        for follow in
-            self.waiting_follows.iter().chain(&self.to_report).filter_map(|id| self.follows.get(id))
+        for subscription in self
+            .waiting_subscriptions
+            .iter()
+            .chain(&self.to_report)
+            .filter_map(|id| self.subscriptions.get(id))
         {
-            let Some(since) = follow.unconfirmed_since.filter(|_| follow.has_players()) else {
+            let Some(since) = subscription.unconfirmed_since.filter(|_| subscription.has_players())
+            else {
                 continue;
             };
             let since = now - (now - since).min(MOST_BEHIND);
-            let owners =
-                [self.node.owner(follow.id), follow.told.map(|told| told.by), follow.asked_by];
+            let owners = [
+                self.node.owner(subscription.id),
+                subscription.last_update.map(|last_update| last_update.by),
+                subscription.asked_by,
+            ];
             for owner in owners.into_iter().flatten() {
-                progress
-                    .entry(owner)
-                    .or_insert(Progress::until(now))
-                    .hold_back(follow.id, since, now);
+                progress.entry(owner).or_insert(Progress::until(now)).hold_back(
+                    subscription.id,
+                    since,
+                    now,
+                );
             }
         }
         self.node
@@ -122,27 +131,27 @@ impl Hub {
 
     /// Whether any match that has an owner has yet to answer us.
     pub fn is_waiting(&self) -> bool {
-        self.waiting_follows.iter().any(|&id| self.node.owner(id).is_some())
+        self.waiting_subscriptions.iter().any(|&id| self.node.owner(id).is_some())
     }
 
-    fn send_away(&mut self, most: usize, why: Dismissal) {
+    fn close_sockets(&mut self, most: usize, why: CloseReason) {
         for id in self.sockets.0.keys().copied().take(most).collect::<Vec<_>>() {
-            self.dismiss(id, why);
+            self.close_socket(id, why);
         }
     }
 
     fn sweep_sockets(&mut self, now: Millis) {
-        let mut overdue: Vec<(SocketId, Dismissal)> = Vec::new();
+        let mut overdue: Vec<(SocketId, CloseReason)> = Vec::new();
         for (&id, socket) in &mut self.sockets.0 {
             if matches!(socket.stage, Stage::BeforeHello) && now - socket.since >= HELLO_WITHIN {
-                overdue.push((id, Dismissal::NoHello));
+                overdue.push((id, CloseReason::NoHello));
             } else if now - socket.heard >= SILENT_AFTER {
-                overdue.push((id, Dismissal::Silent));
+                overdue.push((id, CloseReason::Silent));
             } else if now - socket.heard.max(socket.pinged) >= PING_AFTER {
                 socket.pinged = now;
-                socket.outlet.ping();
+                socket.sink.ping();
             }
         }
-        overdue.into_iter().for_each(|(id, why)| self.dismiss(id, why));
+        overdue.into_iter().for_each(|(id, why)| self.close_socket(id, why));
     }
 }

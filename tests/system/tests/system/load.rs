@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::deployment::{Deployment, Plan, Shape};
-use crate::meddler::{self, Meddle};
+use crate::tampering_proxy::{self, Tamper};
 
 /// A small, short run, on a machine that may be busy. What is set here gives way to flags.
 fn load(picas: &Deployment, args: &str) -> Launch {
@@ -147,7 +147,7 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
         it.pointer_mut(if it["type"] == "match" { "/view/result" } else { "/result" })
             .filter(|it| !it.is_null())
     }
-    let cases: [(&str, Meddle); 12] = [
+    let cases: [(&str, Tamper); 12] = [
         ("", |_, _| {}),
         ("wrong_marks", |it, _| {
             if it["type"] == "guessed" && it["marks"][0] == "absent" {
@@ -207,8 +207,8 @@ async fn each_check_catches_a_server_that_breaks_its_promise() {
         }),
     ];
     let picas = Deployment::start(Shape::Embedded).await;
-    let check = async |(kind, meddle): (&str, Meddle)| {
-        let url = meddler::start(picas.socket_url(0), meddle).await;
+    let check = async |(kind, tamper): (&str, Tamper)| {
+        let url = tampering_proxy::start(picas.socket_url(0), tamper).await;
         let run = load(&picas, &format!("--socket-url {url} --rate 1 --think 10ms")).finish().await;
         let figures = report(&run, (!kind.is_empty()).into());
         let found: Vec<_> = figures["tally"]["violations"]
@@ -227,7 +227,7 @@ async fn a_distant_server_breaks_no_promise() {
     let picas = Deployment::start(Shape::Embedded).await;
     // The server charges each turn for a round trip, which is more than the checker's tolerance.
     let one_way = Duration::from_millis(350);
-    let url = meddler::start_far_away(picas.socket_url(0), |_, _| {}, one_way).await;
+    let url = tampering_proxy::start_far_away(picas.socket_url(0), |_, _| {}, one_way).await;
     let args = format!("--socket-url {url} --think 1s --guesses 4 --drops 0.25 --duration 8s");
     let figures = report(&load(&picas, &args).finish().await, 0);
     assert!(number(&figures["latency_ms"]["ok"]["p50"]) > 700.0, "{}", figures["latency_ms"]);
@@ -237,9 +237,9 @@ async fn a_distant_server_breaks_no_promise() {
 #[tokio::test]
 async fn a_server_that_falls_silent_and_a_run_with_no_moves_both_fail() {
     let picas = Deployment::start(Shape::Embedded).await;
-    let swallow: Meddle =
+    let swallow: Tamper =
         |it, _| _ = (it["type"] == "guess" && it["index"] == 2).then(|| it.take());
-    let url = meddler::start(picas.socket_url(0), swallow).await;
+    let url = tampering_proxy::start(picas.socket_url(0), swallow).await;
     let silent = load(&picas, &format!("--socket-url {url} --think 1ms --patience 3s")).finish();
     let (silent, idle) =
         tokio::join!(silent, load(&picas, "--matches 0 --idle 1 --duration 1s").finish());

@@ -70,15 +70,15 @@ async fn after_sigkill_a_players_clock_stands_still_until_they_are_back() {
     picas.node_mut("match", 0).restart().await;
 
     let mut b = picas.connect(&duel.b.guest(), 0).await;
-    let excused = eventually("the absence", async || {
+    let paused = eventually("the absence", async || {
         Some(b.watch(&duel.id).await)
             .filter(|it| it["seats"][duel.seat_a]["grace_left_ms"].is_u64())
     })
     .await;
-    assert_eq!(excused["running"], json!([false, false]));
-    assert!(excused["seats"][duel.seat_a]["grace_left_ms"].as_u64() > Some(30_000), "{excused}");
+    assert_eq!(paused["running"], json!([false, false]));
+    assert!(paused["seats"][duel.seat_a]["grace_left_ms"].as_u64() > Some(30_000), "{paused}");
     tokio::time::sleep(Duration::from_secs(2)).await;
-    assert_eq!(b.watch(&duel.id).await["clocks_ms"], excused["clocks_ms"]);
+    assert_eq!(b.watch(&duel.id).await["clocks_ms"], paused["clocks_ms"]);
 
     duel.a = picas.connect(&duel.a.guest(), 0).await;
     let is_a =
@@ -86,7 +86,7 @@ async fn after_sigkill_a_players_clock_stands_still_until_they_are_back() {
     let back = b.expect_that("back", is_a("back")).await;
     b.expect_that("clocks", is_a("clocks")).await;
     let clock = |message: &Value| message["clocks_ms"][duel.seat_a].as_u64().unwrap();
-    assert!(clock(&back) + 500 >= clock(&excused), "{excused} then {back}");
+    assert!(clock(&back) + 500 >= clock(&paused), "{paused} then {back}");
     assert_eq!(back["running"][duel.seat_a], true);
 }
 

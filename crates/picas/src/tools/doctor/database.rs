@@ -9,7 +9,7 @@ pub async fn judge(address: Option<&Address>) -> Vec<Finding> {
         let text = "only guests can play, and no result is kept: set --database for the rest";
         return vec![Grade::Ok.of("database", text)];
     };
-    let Health { version, schema, latest_schema, hindrance } =
+    let Health { version, schema, latest_schema, migration_blocker } =
         match picas_records::check(address).await {
             Ok(health) => health,
             Err(cause) => return vec![Grade::Fail.of("connection", cause)],
@@ -18,7 +18,7 @@ pub async fn judge(address: Option<&Address>) -> Vec<Finding> {
         true => format!("{schema}, which the next lobby to start migrates to {latest_schema}"),
         false => format!("{schema}, which this release can use"),
     };
-    let writes =
-        hindrance.map_or(Grade::Ok.of("writes", "allowed"), |it| Grade::Fail.of("writes", it));
+    let writes = migration_blocker
+        .map_or(Grade::Ok.of("writes", "allowed"), |it| Grade::Fail.of("writes", it));
     vec![Grade::Ok.of("version", version), Grade::Ok.of("schema", schema), writes]
 }

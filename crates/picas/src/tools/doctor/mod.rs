@@ -7,7 +7,7 @@ mod probe;
 use std::process::ExitCode;
 
 use clap::Args;
-use picas_cluster::redis;
+use picas_store::redis;
 
 use super::table::{self, say};
 use super::target::Target;

@@ -1,6 +1,6 @@
 //! What a Redis primary's settings mean for the promises.
 
-use picas_cluster::redis::Primary;
+use picas_store::redis::Primary;
 
 use super::Finding;
 use super::Grade::{Fail, Ok, Warn};

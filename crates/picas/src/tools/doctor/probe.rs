@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use picas_cluster::store::{Backend, Cell, Change, Slot, Write};
+use picas_store::{Backend, Change, Key, Slot, Write};
 use tokio::time::{Instant, timeout};
 
 use super::{Finding, Grade};
@@ -22,7 +22,7 @@ const KEY_LIFE: Duration = Duration::from_secs(1);
 pub async fn write(backend: &Backend) -> Finding {
     let mut quickest = Duration::MAX;
     for _ in 0..WRITES {
-        let changes = vec![Change::PutFor(Cell::key("doctor", "probe"), "1".into(), KEY_LIFE)];
+        let changes = vec![Change::PutFor(Key::plain("doctor", "probe"), "1".into(), KEY_LIFE)];
         let (write, began) = (Write { guards: Vec::new(), changes }, Instant::now());
         if let Err(cause) = backend.store.write(Slot::Lobby, write).await {
             return Grade::Fail.of("writes", cause);

@@ -6,15 +6,17 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use picas_cluster::log::{History, Seating};
-use picas_cluster::message::{Act, Attendance, Mail, Reading, Report, Seen, ToPresence};
-use picas_cluster::store::Stored;
-use picas_cluster::timekeeping::ClockMark;
 use picas_cluster::{NodeId, Progress, Role};
 use picas_protocol::{MatchId, Name, Player};
 use picas_rules::{
     Action, BySeat, Cause, Format, Millis, News, Outcome, Reason, Seat, Setup, Terms, Timing, Typed,
 };
+use picas_schema::log::{History, Seating};
+use picas_schema::message::{
+    MatchMessage, PlayerCommand, Reading, Report, SeatPresence, Seen, ToPresence,
+};
+use picas_schema::timekeeping::ClockMark;
+use picas_store::Stored;
 
 use crate::referee::{self, Effect, Environment, Inbox, Recovery, Referee};
 
@@ -86,8 +88,8 @@ struct Presence {
     silent_since: Option<i64>,
     is_dead: bool,
     /// The last entry that it was told of, and the table's clock at match time zero.
-    seen: Option<(picas_cluster::store::Head, i64)>,
-    unsent: Vec<Mail>,
+    seen: Option<(picas_store::Head, i64)>,
+    unsent: Vec<MatchMessage>,
     delay: i64,
     seeming_delay: i64,
     /// When the unsent messages leave.
@@ -221,14 +223,14 @@ impl Table {
                     self.run();
                 }
             }
-            Step::BothReady => Seat::BOTH
-                .into_iter()
-                .for_each(|seat| self.act(seat, Action::Ready { secret: Typed("0042".into()) })),
+            Step::BothReady => Seat::BOTH.into_iter().for_each(|seat| {
+                self.command(seat, Action::Ready { secret: Typed("0042".into()) })
+            }),
             Step::Guesses(seat) => {
-                let index = self.history().state.spell(seat) - 1;
-                self.act(seat, Action::Guess { index, digits: Typed("9999".into()) });
+                let index = self.history().state.move_number(seat) - 1;
+                self.command(seat, Action::Guess { index, digits: Typed("9999".into()) });
             }
-            Step::Resigns(seat) => self.act(seat, Action::Resign),
+            Step::Resigns(seat) => self.command(seat, Action::Resign),
             Step::Leaves(seat, node) => self.close(seat, node, None),
             Step::Connects(seat, node) => {
                 (self.node(node).has[seat], self.node(node).waiting_since[seat]) =
@@ -323,7 +325,8 @@ impl Table {
 
     fn reading(&mut self, seat: Seat, node: u64) -> Option<Reading> {
         let now = self.world.now;
-        self.node(node).running[seat].map(|(spell, end)| Reading { spell, left: Millis(end - now) })
+        self.node(node).running[seat]
+            .map(|(move_number, end)| Reading { move_number, left: Millis(end - now) })
     }
 
     fn close(&mut self, seat: Seat, node: u64, cause: Option<Cause>) {
@@ -334,11 +337,11 @@ impl Table {
     }
 
     /// The command goes through the player's newest node. Its `held` is when it came, until it is sent.
-    fn act(&mut self, seat: Seat, action: Action) {
+    fn command(&mut self, seat: Seat, action: Action) {
         let node = number_of(*self.listed(&[seat]).last().unwrap());
         let (request, held) = (self.world.random(), self.world.now());
         let (player, reading) = (seating().players[seat].id, self.reading(seat, node));
-        self.node(node).unsent.push(Mail::Act(Act {
+        self.node(node).unsent.push(MatchMessage::PlayerCommand(PlayerCommand {
             request,
             player,
             action,
@@ -351,7 +354,7 @@ impl Table {
 
     /// The report is filled in when it is sent.
     fn report(&mut self, node: u64, probe: Option<u64>) {
-        self.node(node).unsent.push(Mail::Report(Report {
+        self.node(node).unsent.push(MatchMessage::Report(Report {
             version: 1,
             probe,
             ..Report::default()
@@ -365,12 +368,12 @@ impl Table {
             return;
         }
         node.sends_at = None;
-        for mut mail in std::mem::take(&mut self.node(number).unsent) {
+        for mut payload in std::mem::take(&mut self.node(number).unsent) {
             let readings = BySeat::from_fn(|seat| self.reading(seat, number));
             let node = self.node(number);
-            match &mut mail {
-                Mail::Act(act) => act.held = Millis(now) - act.held,
-                Mail::Report(report) => {
+            match &mut payload {
+                MatchMessage::PlayerCommand(command) => command.held = Millis(now) - command.held,
+                MatchMessage::Report(report) => {
                     let blind = Millis::ZERO;
                     report.admitted = Some(node.admitted);
                     report.seen = node.seen.map(|(head, zero)| Seen {
@@ -380,20 +383,20 @@ impl Table {
                     });
                     report.seats =
                         BySeat::from_fn(|seat| match (node.waiting_since[seat], node.left[seat]) {
-                            (Some(since), _) => Attendance::Waiting(Millis(now - since)),
+                            (Some(since), _) => SeatPresence::Waiting(Millis(now - since)),
                             _ if node.has[seat] => {
-                                Attendance::Here { reading: readings[seat], blind }
+                                SeatPresence::Here { reading: readings[seat], blind }
                             }
                             (_, Some((cause, reading, at))) => {
-                                Attendance::Left { reading, blind: Millis(now - at), cause }
+                                SeatPresence::Left { reading, blind: Millis(now - at), cause }
                             }
-                            _ => Attendance::Absent,
+                            _ => SeatPresence::Absent,
                         });
                 }
                 _ => unreachable!("presence nodes send nothing else"),
             }
             let sent = Millis(now - self.node(number).seeming_delay);
-            self.inbox.put(node_id(number), sent, Millis(now), mail).unwrap();
+            self.inbox.put(node_id(number), sent, Millis(now), payload).unwrap();
         }
     }
 
@@ -452,8 +455,10 @@ impl Table {
         let node = self.node(number);
         let relay = |node: &mut Presence, timing: &Timing| {
             for seat in Seat::BOTH {
-                let known = node.running[seat].filter(|(spell, _)| *spell == timing.spells[seat]);
-                let turn = known.unwrap_or((timing.spells[seat], now + timing.clocks[seat].0));
+                let known = node.running[seat]
+                    .filter(|(move_number, _)| *move_number == timing.move_numbers[seat]);
+                let turn =
+                    known.unwrap_or((timing.move_numbers[seat], now + timing.clocks[seat].0));
                 node.running[seat] = (node.has[seat] && timing.running[seat]).then_some(turn);
             }
         };

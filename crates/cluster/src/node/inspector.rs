@@ -1,0 +1,95 @@
+//! A look at a cluster from outside. It writes nothing, so no node knows of it.
+
+use picas_protocol::MatchId;
+use tokio::time::{Instant, sleep};
+
+use super::heartbeat::NODES;
+use super::roster::{Heartbeat, Status};
+use super::{BEAT, DEAD_AFTER, NodeId, Role, stored_shards};
+use crate::placement;
+use picas_store::{Shard, Slot, Store, StoreError, Stored};
+
+pub struct ClusterInspector<'a> {
+    store: &'a dyn Store,
+    pub shards: u16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeCondition {
+    Serving,
+    Draining,
+    /// Its heartbeat stood still for as long as it takes to be called dead.
+    Silent,
+}
+
+pub struct Member {
+    pub id: NodeId,
+    pub host: String,
+    pub version: String,
+    pub condition: NodeCondition,
+    /// How many shards fall to it.
+    pub shards: usize,
+}
+
+impl<'a> ClusterInspector<'a> {
+    /// `None` if no node has ever used this store.
+    pub async fn new(store: &'a dyn Store) -> Result<Option<Self>, StoreError> {
+        Ok(stored_shards(store).await?.map(|shards| Self { store, shards }))
+    }
+
+    pub fn shard_of(&self, id: MatchId) -> Shard {
+        placement::shard_of(id.as_str(), self.shards)
+    }
+
+    pub async fn log(&self, id: MatchId) -> Result<Vec<Stored>, StoreError> {
+        self.store.read(self.shard_of(id), id).await
+    }
+
+    /// In the order of their ids. A heartbeat is a counter, so this watches until each has moved.
+    pub async fn members(&self) -> Result<Vec<Member>, StoreError> {
+        let first = self.heartbeats().await?;
+        let began = Instant::now();
+        let is_still = |(id, heartbeat): &(NodeId, Heartbeat)| {
+            first.iter().any(|(known, before)| known == id && before.beat == heartbeat.beat)
+        };
+        let latest = loop {
+            sleep(BEAT).await;
+            let is_last = began.elapsed() > DEAD_AFTER;
+            let latest = self.heartbeats().await?;
+            if is_last || !latest.iter().any(is_still) {
+                break latest;
+            }
+        };
+
+        let member = |row: (NodeId, Heartbeat)| {
+            let condition = match row.1.status {
+                _ if is_still(&row) => NodeCondition::Silent,
+                Status::Serving => NodeCondition::Serving,
+                Status::Draining | Status::Left => NodeCondition::Draining,
+            };
+            let (id, Heartbeat { host, version, .. }) = row;
+            Member { id, host, version, condition, shards: 0 }
+        };
+        let mut members: Vec<_> = latest.into_iter().map(member).collect();
+
+        let can_own =
+            |it: &&Member| it.id.role() == Role::Match && it.condition == NodeCondition::Serving;
+        let owners: Vec<_> = members.iter().filter(can_own).map(|member| member.id).collect();
+        for shard in 0..self.shards {
+            let owner = placement::choose(shard.into(), owners.iter().copied());
+            members.iter_mut().filter(|it| Some(it.id) == owner).for_each(|it| it.shards += 1);
+        }
+        Ok(members)
+    }
+
+    async fn heartbeats(&self) -> Result<Vec<(NodeId, Heartbeat)>, StoreError> {
+        let rows = self.store.scan(Slot::Members, NODES).await?;
+        let mut heartbeats: Vec<(NodeId, Heartbeat)> = rows
+            .iter()
+            .filter_map(|(id, row)| Some((id.parse().ok()?, serde_json::from_str(row).ok()?)))
+            .collect();
+        heartbeats.retain(|(_, heartbeat)| heartbeat.status != Status::Left);
+        heartbeats.sort_by_key(|(id, _)| *id);
+        Ok(heartbeats)
+    }
+}

@@ -1,0 +1,271 @@
+//! One connection to one server, checked to be what the URL says it is.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use redis::aio::{AsyncPushSender, MultiplexedConnection};
+use redis::{
+    AsyncConnectionConfig, Cmd, ErrorKind, Pipeline, ProtocolVersion, RedisConnectionInfo,
+    RedisError, RedisResult, ServerError, Value,
+};
+use rustls::pki_types::ServerName;
+use socket2::{SockRef, TcpKeepalive};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpStream, lookup_host};
+use tokio::time::timeout;
+use tokio_rustls::TlsConnector;
+
+use crate::Error::{self, Misconfigured, Unavailable};
+use crate::address::{Address, Login, Node, Topology};
+use crate::task::Task;
+use crate::{Metrics, Scripts, rejection, tls};
+
+/// Many times what a full batch takes, and short enough to find a new primary within seconds.
+pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// If it was this process that stalled, the answer is waiting in the socket when the time is up.
+const STALL_ALLOWANCE: Duration = Duration::from_millis(20);
+
+/// Under the time after which load balancers and NAT forget an idle connection.
+const KEEPALIVE: Duration = Duration::from_secs(15);
+
+/// Sharded pub/sub and script flags came with it.
+const OLDEST_VERSION: u32 = 7;
+
+pub type Pushes = Option<Arc<dyn AsyncPushSender>>;
+
+/// All that it takes to reach a server.
+pub struct Dialer {
+    pub address: Address,
+    pub tls: Option<TlsConnector>,
+    pub scripts: Scripts,
+    pub metrics: &'static Metrics,
+}
+
+impl Dialer {
+    pub fn is_cluster(&self) -> bool {
+        self.address.topology == Topology::Cluster
+    }
+
+    /// A server that takes writes. `pushes` gets what it sends unasked.
+    pub async fn primary(&self, node: &Node, pushes: Pushes) -> Result<Connection, Error> {
+        let mut connection = self.open(node, self.address.login.as_ref(), pushes).await?;
+        let mode = if self.is_cluster() { "cluster" } else { "standalone" };
+        if field(&connection.check_server(mode).await?, "role") == Some("replica") {
+            return Err(Unavailable(format!("Redis at {node} is a replica, not a primary")));
+        }
+        if self.address.db != 0 {
+            match connection.ask(redis::cmd("SELECT").arg(self.address.db)).await? {
+                Value::ServerError(error) if error.code() == "ERR" => {
+                    let db = self.address.db;
+                    let why = format!("Redis at {node} has no database {db}; correct the URL");
+                    return Err(Misconfigured(why));
+                }
+                reply => connection.accept(reply)?,
+            };
+        }
+        Ok(connection)
+    }
+
+    pub async fn cluster_node(&self, node: &Node) -> Result<Connection, Error> {
+        let mut connection = self.open(node, self.address.login.as_ref(), None).await?;
+        connection.check_server("cluster").await?;
+        Ok(connection)
+    }
+
+    /// A sentinel has users of its own: the same as its primary's, or often none.
+    pub async fn sentinel(&self, node: &Node) -> Result<Connection, Error> {
+        let login = self.address.login.as_ref();
+        let mut connection = match self.open(node, login, None).await {
+            Err(refused @ Misconfigured(_)) if login.is_some() => {
+                self.open(node, None, None).await.map_err(|error| match error {
+                    Misconfigured(_) => refused,
+                    Unavailable(_) => error,
+                })?
+            }
+            opened => opened?,
+        };
+        connection.check_server("sentinel").await?;
+        Ok(connection)
+    }
+
+    async fn open(
+        &self,
+        node: &Node,
+        login: Option<&Login>,
+        pushes: Pushes,
+    ) -> Result<Connection, Error> {
+        let socket = dial(node).await?;
+        let Some(connector) = &self.tls else {
+            return Connection::over(socket, node, login, pushes).await;
+        };
+        let name = ServerName::try_from(node.host.to_string())
+            .map_err(|_| Misconfigured(format!("no certificate can name {node}; use another")))?;
+        let stream = within(RESPONSE_TIMEOUT, connector.connect(name, socket))
+            .await
+            .ok_or_else(|| Unavailable(format!("Redis at {node} does not answer to TLS")))?
+            .map_err(|error| tls::explain(node, &error))?;
+        Connection::over(stream, node, login, pushes).await
+    }
+}
+
+/// Tries all of a name's addresses at once, so that a dead one holds up nothing.
+async fn dial(node: &Node) -> Result<TcpStream, Error> {
+    let attempt = async {
+        let addresses = lookup_host((&*node.host, node.port)).await?;
+        let attempts: Vec<_> = addresses.map(|to| Box::pin(TcpStream::connect(to))).collect();
+        if attempts.is_empty() {
+            return Err(std::io::Error::other("its name has no address"));
+        }
+        let (socket, _) = futures_util::future::select_ok(attempts).await?;
+        socket.set_nodelay(true)?;
+        SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
+        Ok(socket)
+    };
+    let socket = within(RESPONSE_TIMEOUT, attempt).await.ok_or_else(|| silent(node))?;
+    socket.map_err(|error| Unavailable(format!("cannot reach Redis at {node}: {error}")))
+}
+
+/// Dropping it closes it. After an error from `send` or `ask` it is of no more use.
+pub struct Connection {
+    node: Node,
+    client: MultiplexedConnection,
+    driver: Task,
+}
+
+impl Connection {
+    async fn over(
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        node: &Node,
+        login: Option<&Login>,
+        pushes: Pushes,
+    ) -> Result<Self, Error> {
+        let mut info = RedisConnectionInfo::default().set_protocol(ProtocolVersion::RESP3);
+        info = info.set_skip_set_lib_name();
+        if let Some(Login { user, password }) = login {
+            info = info.set_username(if user.is_empty() { "default" } else { user });
+            info = info.set_password(password);
+        }
+        let mut config = AsyncConnectionConfig::new().set_response_timeout(None);
+        if let Some(pushes) = pushes {
+            config = config.set_push_sender(pushes);
+        }
+        let opening = MultiplexedConnection::new_with_config(&info, stream, config);
+        let opened = within(RESPONSE_TIMEOUT, opening).await.ok_or_else(|| silent(node))?;
+        let (client, driver) = opened.map_err(|error| login_error(node, error))?;
+        Ok(Self { node: node.clone(), client, driver: Task::spawn(driver) })
+    }
+
+    /// Checks the server's version and kind by its answer to `HELLO`, which no ACL can deny.
+    async fn check_server(&mut self, expected_mode: &str) -> Result<Value, Error> {
+        let hello = self.query(redis::cmd("HELLO").arg(3)).await?;
+        let major = field(&hello, "version").and_then(|version| version.split('.').next());
+        if major.and_then(|major| major.parse().ok()).is_some_and(|it: u32| it < OLDEST_VERSION) {
+            return Err(too_old(&self.node));
+        }
+        let (kind, scheme) = match field(&hello, "mode").unwrap_or(expected_mode) {
+            mode if mode == expected_mode => return Ok(hello),
+            "cluster" => ("part of a Redis Cluster", "redis+cluster://"),
+            "sentinel" => ("a sentinel", "redis+sentinel://"),
+            _ => ("a single Redis", "redis://"),
+        };
+        Err(Misconfigured(format!("{} is {kind}; use a {scheme} URL", self.node)))
+    }
+
+    /// One reply for each command, errors among them.
+    pub async fn send(
+        &mut self,
+        commands: &Pipeline,
+        limit: Duration,
+    ) -> Result<Vec<Value>, Error> {
+        let replies = self.client.send_packed_commands(commands, 0, commands.len());
+        answered(&self.node, within(limit, replies).await)
+    }
+
+    /// The reply, which may be an error.
+    pub async fn ask(&mut self, command: &Cmd) -> Result<Value, Error> {
+        let reply = self.client.send_packed_command(command);
+        answered(&self.node, within(RESPONSE_TIMEOUT, reply).await)
+    }
+
+    /// The reply, unless it is an error.
+    pub async fn query(&mut self, command: &Cmd) -> Result<Value, Error> {
+        let reply = self.ask(command).await?;
+        self.accept(reply)
+    }
+
+    pub fn accept(&self, reply: Value) -> Result<Value, Error> {
+        match reply {
+            Value::ServerError(error) => Err(rejection::explain(&error, &self.node)),
+            reply => Ok(reply),
+        }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.driver.has_ended()
+    }
+
+    pub async fn closed(&mut self) -> Error {
+        self.driver.ended().await;
+        Unavailable(format!("Redis at {} closed the connection", self.node))
+    }
+}
+
+/// A text in a reply that is a map.
+pub fn field<'a>(map: &'a Value, name: &str) -> Option<&'a str> {
+    map.as_map_iter()?.find(|(key, _)| text(key) == Some(name)).and_then(|(_, value)| text(value))
+}
+
+pub fn text(value: &Value) -> Option<&str> {
+    match value {
+        Value::BulkString(bytes) => str::from_utf8(bytes).ok(),
+        Value::SimpleString(text) => Some(text),
+        _ => None,
+    }
+}
+
+async fn within<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
+    let mut future = pin!(future);
+    match timeout(limit, &mut future).await {
+        Ok(value) => Some(value),
+        Err(_) => timeout(STALL_ALLOWANCE, future).await.ok(),
+    }
+}
+
+fn answered<T>(node: &Node, outcome: Option<RedisResult<T>>) -> Result<T, Error> {
+    outcome.ok_or_else(|| silent(node))?.map_err(|error| {
+        // Any other kind of error may quote what Redis sent.
+        if error.is_io_error() {
+            Unavailable(format!("lost Redis at {node}: {error}"))
+        } else {
+            rejection::unreadable()
+        }
+    })
+}
+
+/// Why a server would not let us in. What it said may quote the password.
+fn login_error(node: &Node, error: RedisError) -> Error {
+    let said = error.to_string();
+    if error.kind() == ErrorKind::RESP3NotSupported {
+        too_old(node)
+    } else if said.contains("CertificateRequired") {
+        Misconfigured(format!(
+            "Redis at {node} wants a client certificate; set tls-auth-clients no"
+        ))
+    } else if error.is_io_error() {
+        Unavailable(format!("Redis at {node} hung up at once; if it expects TLS, use rediss"))
+    } else if let Ok(error) = ServerError::try_from(error) {
+        rejection::explain(&error, node)
+    } else {
+        Unavailable(format!("{node} does not answer like Redis"))
+    }
+}
+
+fn too_old(node: &Node) -> Error {
+    Misconfigured(format!("Redis at {node} is too old; use Redis 7.0 or later, or Valkey"))
+}
+
+fn silent(node: &Node) -> Error {
+    Unavailable(format!("Redis at {node} does not answer"))
+}

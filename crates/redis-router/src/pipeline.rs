@@ -1,0 +1,259 @@
+//! A connection to one primary with one batch in flight. What arrives meanwhile is the next batch,
+//! so an idle pipeline sends at once and a busy one sends more at a time.
+
+use std::cell::RefCell;
+use std::mem;
+use std::rc::{Rc, Weak};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use redis::Value;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+use crate::Error::{self, Misconfigured, Unavailable};
+use crate::address::Node;
+use crate::connection::{Connection, Dialer, RESPONSE_TIMEOUT};
+use crate::job::{self, Job, Queue, Reply};
+use crate::rejection::{self, Rejection};
+use crate::router::{Rejected, Router};
+use crate::task::Task;
+
+/// A small part of the time in which play must resume once Redis is back.
+pub const RETRY_EVERY: Duration = Duration::from_millis(100);
+
+/// Redis gets through a batch of this size in milliseconds, far within the response time-out.
+const BATCH_JOBS: usize = 1024;
+const BATCH_BYTES: usize = 1 << 20;
+
+/// A replica that works answers within a round trip.
+const REPLICA_TIMEOUT: Duration = Duration::from_millis(500);
+
+static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
+
+/// The router's end of a pipeline. Dropping it closes the pipeline and fails its jobs.
+pub struct Pipeline {
+    shared: Rc<Shared>,
+    _task: Task,
+}
+
+struct Shared {
+    node: Node,
+    /// How many each batch waits for.
+    replicas: u32,
+    queue: RefCell<Queue>,
+    in_flight: RefCell<Vec<Job>>,
+    /// While this is set, jobs fail at once.
+    outage: RefCell<Option<Error>>,
+    work: Notify,
+    router: Weak<Router>,
+}
+
+impl Pipeline {
+    pub fn open(router: &Rc<Router>, node: Node, replicas: u32) -> Self {
+        let shared = Rc::new(Shared {
+            node,
+            replicas,
+            queue: RefCell::default(),
+            in_flight: RefCell::default(),
+            outage: RefCell::default(),
+            work: Notify::new(),
+            router: Rc::downgrade(router),
+        });
+        Self { _task: Task::spawn(shared.clone().run(router.dialer.clone())), shared }
+    }
+
+    pub fn node(&self) -> &Node {
+        &self.shared.node
+    }
+
+    pub fn is_durable(&self) -> bool {
+        self.shared.replicas > 0
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.shared.outage.borrow().is_some()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.shared.queue.borrow().is_empty() && self.shared.in_flight.borrow().is_empty()
+    }
+
+    pub fn push(&self, job: Job) {
+        if let Some(error) = &*self.shared.outage.borrow() {
+            return job.fail(error);
+        }
+        self.shared.queue.borrow_mut().push(job);
+        self.shared.work.notify_one();
+    }
+
+    pub fn take_unsent(&self) -> Vec<Job> {
+        self.shared.queue.borrow_mut().take_all()
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        let error = Unavailable(format!("Redis at {} is no longer the primary", self.node()));
+        self.shared.in_flight.take().into_iter().for_each(|job| job.fail(&error));
+        self.take_unsent().into_iter().for_each(|job| job.fail(&error));
+    }
+}
+
+impl Shared {
+    async fn run(self: Rc<Self>, dialer: Rc<Dialer>) {
+        let (node, durable) = (&self.node, self.replicas > 0);
+        // Until the first connection, it is for the callers to say what is wrong.
+        let mut lost = false;
+        loop {
+            let began = Instant::now();
+            let outage = match self.connect(&dialer).await {
+                Ok(mut connection) => {
+                    if lost {
+                        tracing::info!(redis = %node, durable, "Redis is back");
+                    }
+                    self.outage.take();
+                    let error = self.serve(&mut connection, &dialer).await;
+                    tracing::warn!(redis = %node, durable, %error, "lost the connection to Redis");
+                    lost = true;
+                    self.in_flight.take().into_iter().for_each(|job| job.fail(&error));
+                    // If it was only closed, the next may well open, so the queue waits for that.
+                    (!connection.is_closed()).then_some(error)
+                }
+                Err(error) => Some(error),
+            };
+            if let Some(error) = outage {
+                self.queue.borrow_mut().take_all().into_iter().for_each(|job| job.fail(&error));
+                self.outage.replace(Some(error));
+            }
+            if let Some(router) = self.router.upgrade() {
+                router.request_refresh();
+            }
+            sleep_until(began + RETRY_EVERY).await;
+        }
+    }
+
+    async fn connect(&self, dialer: &Dialer) -> Result<Connection, Error> {
+        let mut connection = dialer.primary(&self.node, None).await?;
+        dialer.scripts.load(&mut connection, &self.node).await?;
+        Ok(connection)
+    }
+
+    /// Returns why the connection is of no more use.
+    async fn serve(&self, connection: &mut Connection, dialer: &Dialer) -> Error {
+        let serial = CONNECTIONS.fetch_add(1, Ordering::Relaxed);
+        let mut commands = redis::pipe();
+        // Nobody hears of a publish that the ACL denies, so the pipeline says it, once.
+        let mut warned = false;
+        loop {
+            while !connection.is_closed() && !self.fill(&mut commands) {
+                tokio::select! {
+                    biased;
+                    () = self.work.notified() => {}
+                    _ = connection.closed() => {}
+                }
+            }
+            if commands.is_empty() {
+                return connection.closed().await;
+            }
+            if let Err(error) =
+                self.exchange(connection, serial, &commands, dialer, &mut warned).await
+            {
+                return error;
+            }
+            commands.clear();
+        }
+    }
+
+    /// Moves the next batch from the queue into flight. False if there is none.
+    fn fill(&self, commands: &mut redis::Pipeline) -> bool {
+        let (mut queue, mut in_flight) = (self.queue.borrow_mut(), self.in_flight.borrow_mut());
+        let (now, mut bytes) = (Instant::now(), 0);
+        while in_flight.len() < BATCH_JOBS && bytes < BATCH_BYTES {
+            let Some(mut job) = queue.pop() else { break };
+            if now > job.deadline {
+                job.fail(&job::overloaded());
+                continue;
+            }
+            if job.asking {
+                commands.cmd("ASKING");
+            }
+            commands.add_command(mem::take(&mut job.command));
+            bytes += job.bytes;
+            in_flight.push(job);
+        }
+        if in_flight.is_empty() {
+            return false;
+        }
+        if self.replicas > 0 {
+            commands.cmd("WAIT").arg(self.replicas).arg(REPLICA_TIMEOUT.as_millis() as u64);
+        }
+        true
+    }
+
+    /// Sends the batch in flight, and answers, fails or sends on each of its jobs.
+    async fn exchange(
+        &self,
+        connection: &mut Connection,
+        serial: u64,
+        commands: &redis::Pipeline,
+        dialer: &Dialer,
+        warned: &mut bool,
+    ) -> Result<(), Error> {
+        dialer.metrics.batch_size.observe(self.in_flight.borrow().len() as f64);
+        let edition = self.router.upgrade().map(|router| router.edition());
+        let wait = if self.replicas > 0 { REPLICA_TIMEOUT } else { Duration::ZERO };
+        let mut replies = connection.send(commands, RESPONSE_TIMEOUT + wait).await?;
+        let shortfall = if self.replicas > 0 { self.shortfall(replies.pop()) } else { None };
+
+        let mut replies = replies.into_iter().zip(commands.cmd_iter());
+        let mut rejected = Vec::new();
+        let (mut demoted, mut unloaded) = (None, false);
+        for mut job in self.in_flight.borrow_mut().drain(..) {
+            if mem::take(&mut job.asking) {
+                replies.next();
+            }
+            match (replies.next(), &shortfall) {
+                (Some((Value::ServerError(said), command)), _) => {
+                    let error = rejection::explain(&said, &self.node);
+                    let rejection = Rejection::of(&said, &self.node);
+                    unloaded |= matches!(rejection, Rejection::NoScript);
+                    if matches!(rejection, Rejection::Demoted) {
+                        demoted = Some(error.clone());
+                    }
+                    let denied = job.is_publish() && matches!(error, Misconfigured(_));
+                    if denied && !mem::replace(warned, true) {
+                        tracing::error!(%error, "cannot publish");
+                    }
+                    job.command = command.clone();
+                    rejected.push(Rejected { job, rejection, error });
+                }
+                // A write that was refused has nothing to make durable.
+                (Some((value, _)), Some(error)) if value != Value::Int(0) => job.fail(error),
+                (Some((value, _)), _) => job.answer(Reply { value, connection: serial }),
+                (None, _) => job.fail(&rejection::unreadable()),
+            }
+        }
+        if let (false, Some(router)) = (rejected.is_empty(), self.router.upgrade()) {
+            let same_map = edition == Some(router.edition());
+            router.redirect(rejected, same_map);
+        }
+        if unloaded {
+            dialer.scripts.load(connection, &self.node).await?;
+        }
+        demoted.map_or(Ok(()), Err)
+    }
+
+    /// Why the batch is not durable, by the reply to its `WAIT`.
+    fn shortfall(&self, reply: Option<Value>) -> Option<Error> {
+        let Self { node, replicas, .. } = self;
+        match reply {
+            Some(Value::Int(count)) if count >= i64::from(*replicas) => None,
+            Some(Value::Int(count)) => Some(Unavailable(format!(
+                "Redis at {node} got a write to {count} replicas, and {replicas} are required"
+            ))),
+            Some(Value::ServerError(error)) => Some(rejection::explain(&error, node)),
+            _ => Some(rejection::unreadable()),
+        }
+    }
+}

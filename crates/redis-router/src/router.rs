@@ -1,0 +1,248 @@
+//! Puts each job on a pipeline to the primary of its slot.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use tokio::sync::{Notify, watch};
+use tokio::task::spawn_local;
+use tokio::time::{Instant, sleep};
+
+use crate::Error::{self, Unavailable};
+use crate::address::Node;
+use crate::connection::Dialer;
+use crate::job::{Job, Queue};
+use crate::pipeline::Pipeline;
+use crate::refresher;
+use crate::rejection::Rejection;
+use crate::slots::SlotMap;
+use crate::task::Task;
+
+/// A `MOVED` and then an `ASK` lead to any key. More mean that the nodes don't agree yet.
+pub const REDIRECTIONS: u8 = 3;
+
+/// About what it takes to move a small slot.
+const MIGRATION_PAUSE: Duration = Duration::from_millis(10);
+
+/// `None` until the refresher first reports. Once there is a map, no error replaces it.
+pub type KnownTopology = Option<Result<SlotMap, Error>>;
+
+/// Its tasks hold it weakly, and end when it is dropped.
+pub struct Router {
+    pub dialer: Rc<Dialer>,
+    replicas: u32,
+    map: watch::Sender<KnownTopology>,
+    edition: Cell<u64>,
+    pipelines: RefCell<Vec<Pipeline>>,
+    /// Jobs from before the refresher's first report.
+    early: RefCell<Queue>,
+    refresh_requests: Rc<Notify>,
+    refresher: OnceCell<Task>,
+}
+
+/// A job that Redis did not run.
+pub struct Rejected {
+    pub job: Job,
+    pub rejection: Rejection,
+    /// What to tell the caller if the job goes no further.
+    pub error: Error,
+}
+
+impl Router {
+    pub fn new(dialer: Dialer, replicas: u32) -> Rc<Self> {
+        Rc::new(Self {
+            dialer: Rc::new(dialer),
+            replicas,
+            map: watch::Sender::new(None),
+            edition: Cell::new(0),
+            pipelines: RefCell::default(),
+            early: RefCell::default(),
+            refresh_requests: Rc::default(),
+            refresher: OnceCell::new(),
+        })
+    }
+
+    pub fn send(self: &Rc<Self>, job: Job) {
+        match &*self.map.borrow() {
+            Some(Ok(map)) => match map.primary(job.hash_slot) {
+                Some(primary) => self.send_to(primary, job),
+                None => job.fail(&no_primary()),
+            },
+            Some(Err(error)) => job.fail(error),
+            None => {
+                self.start_refresher();
+                self.early.borrow_mut().push(job);
+            }
+        }
+    }
+
+    fn send_to(self: &Rc<Self>, node: &Node, job: Job) {
+        let durable = job.durable && self.replicas > 0;
+        let mut pipelines = self.pipelines.borrow_mut();
+        match pipelines
+            .iter()
+            .find(|pipeline| pipeline.is_durable() == durable && pipeline.node() == node)
+        {
+            Some(pipeline) => pipeline.push(job),
+            None => {
+                let pipeline =
+                    Pipeline::open(self, node.clone(), if durable { self.replicas } else { 0 });
+                pipeline.push(job);
+                pipelines.push(pipeline);
+            }
+        }
+    }
+
+    fn start_refresher(self: &Rc<Self>) {
+        self.refresher.get_or_init(|| {
+            Task::spawn(refresher::run(
+                Rc::downgrade(self),
+                self.dialer.clone(),
+                self.refresh_requests.clone(),
+            ))
+        });
+    }
+
+    pub fn watch(self: &Rc<Self>) -> watch::Receiver<KnownTopology> {
+        self.start_refresher();
+        self.map.subscribe()
+    }
+
+    /// The present map. Only a call before the refresher's first report has to wait.
+    pub async fn map(self: &Rc<Self>) -> Result<SlotMap, Error> {
+        let map = self.watch().wait_for(Option::is_some).await.map(|found| found.clone());
+        map.ok().flatten().ok_or_else(no_primary)?
+    }
+
+    /// Grows with each change of the map.
+    pub fn edition(&self) -> u64 {
+        self.edition.get()
+    }
+
+    /// Has the refresher look again soon.
+    pub fn request_refresh(&self) {
+        self.refresh_requests.notify_one();
+    }
+
+    pub fn is_down(&self, node: &Node) -> bool {
+        self.pipelines.borrow().iter().any(|pipeline| pipeline.node() == node && pipeline.is_down())
+    }
+
+    /// Takes in what the refresher found.
+    pub fn report(self: &Rc<Self>, found: Result<SlotMap, Error>) {
+        let changed = self.map.send_if_modified(|known| match (&*known, found) {
+            (Some(Ok(_)), Err(_)) => false,
+            (_, found) if known.as_ref() == Some(&found) => false,
+            (_, found) => {
+                *known = Some(found);
+                true
+            }
+        });
+        if changed {
+            self.edition.set(self.edition.get() + 1);
+            self.reroute(Vec::new());
+            // Whatever a deposed primary still answers must not pass for stored.
+            self.close_unmapped(|_| true);
+        }
+        // An `ASK` may have opened a pipeline to a node that never became a primary.
+        self.close_unmapped(Pipeline::is_idle);
+    }
+
+    /// Takes in what a `MOVED` said.
+    pub fn relocate(self: &Rc<Self>, hash_slot: u16, primary: Node) {
+        if self.assign(hash_slot, primary) {
+            self.reroute(Vec::new());
+        }
+    }
+
+    /// Sends on what Redis sent back. `same_map`: the map is as it was when these jobs were sent.
+    pub fn redirect(self: &Rc<Self>, rejected: Vec<Rejected>, same_map: bool) {
+        let (mut again, mut later) = (Vec::new(), Vec::new());
+        let (now, edition) = (Instant::now(), self.edition());
+        for Rejected { mut job, rejection, error } in rejected {
+            job.redirections = job.redirections.saturating_add(1);
+            let promptly = job.redirections <= REDIRECTIONS;
+            if let Rejection::Moved(primary) = &rejection {
+                self.assign(job.hash_slot, primary.clone());
+            }
+            match rejection {
+                Rejection::Demoted | Rejection::Other => {
+                    self.request_refresh();
+                    job.fail(&error);
+                }
+                _ if now + MIGRATION_PAUSE >= job.deadline => job.fail(&error),
+                Rejection::Moved(_) | Rejection::NoScript if promptly && same_map => {
+                    again.push(job)
+                }
+                // A later publish may have overtaken it, and losing one is better than that.
+                _ if job.is_publish() => job.fail(&error),
+                Rejection::Moved(_) | Rejection::NoScript if promptly => again.push(job),
+                Rejection::Ask(node) if promptly => {
+                    job.asking = true;
+                    self.send_to(&node, job);
+                }
+                _ => later.push(job),
+            }
+        }
+        if !later.is_empty() {
+            let router = Rc::downgrade(self);
+            spawn_local(async move {
+                sleep(MIGRATION_PAUSE).await;
+                let Some(router) = router.upgrade() else { return };
+                for mut job in later {
+                    job.redirections = 0;
+                    router.send(job);
+                }
+            });
+        }
+        if !again.is_empty() || self.edition() != edition {
+            self.reroute(again);
+        }
+    }
+
+    fn assign(&self, hash_slot: u16, primary: Node) -> bool {
+        let changed = self.map.send_if_modified(|known| match known {
+            Some(Ok(map)) if map.primary(hash_slot) != Some(&primary) => {
+                map.assign(hash_slot, primary);
+                true
+            }
+            _ => false,
+        });
+        if changed {
+            self.edition.set(self.edition.get() + 1);
+            self.request_refresh();
+        }
+        changed
+    }
+
+    /// Routes `first`, and then all unsent jobs, by the present map, keeping their order.
+    fn reroute(self: &Rc<Self>, first: Vec<Job>) {
+        let mut jobs = first;
+        jobs.extend(self.early.borrow_mut().take_all());
+        let mut asking = Vec::new();
+        for pipeline in self.pipelines.borrow().iter() {
+            for job in pipeline.take_unsent() {
+                if job.asking {
+                    asking.push((pipeline.node().clone(), job))
+                } else {
+                    jobs.push(job)
+                }
+            }
+        }
+        asking.into_iter().for_each(|(node, job)| self.send_to(&node, job));
+        jobs.into_iter().for_each(|job| self.send(job));
+    }
+
+    /// Closes those pipelines to nodes that are not in the map for which `due` holds.
+    fn close_unmapped(&self, due: impl Fn(&Pipeline) -> bool) {
+        if let Some(Ok(map)) = &*self.map.borrow() {
+            let in_map =
+                |pipeline: &Pipeline| map.primaries().any(|primary| primary == pipeline.node());
+            self.pipelines.borrow_mut().retain(|pipeline| in_map(pipeline) || !due(pipeline));
+        }
+    }
+}
+
+pub fn no_primary() -> Error {
+    Unavailable("some slots of the Redis Cluster have no primary".into())
+}

@@ -1,0 +1,195 @@
+//! The stored form of a match.
+
+use picas_protocol::{Level, MatchId, Player, PlayerId, Series, View};
+use picas_rules::{BySeat, Event, Impossible, Match, Millis, Outcome, Seat, Setup};
+use serde::{Deserialize, Serialize};
+
+use crate::timekeeping::{Absence, Timekeeping};
+use picas_store::{EntryId, Head, Stored};
+
+/// New fields keep this number. A new kind of event ships one release before it is first written.
+const FORMAT: u32 = 1;
+
+/// All that is needed to create a match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seating {
+    pub players: BySeat<Player>,
+    pub setup: Setup,
+    /// When the players were seated, in milliseconds since 1970. No clock is run from it.
+    pub at: u64,
+    /// Whether it is in the list of matches in play.
+    pub public: bool,
+    pub series: Series,
+    /// Whether its lobby has a database, for which the log must wait.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub recorded: bool,
+}
+
+impl Seating {
+    pub fn seat_of(&self, player: PlayerId) -> Option<Seat> {
+        self.players.find(|seated| seated.id == player)
+    }
+
+    pub fn bot(&self) -> Option<(Seat, Level)> {
+        Seat::BOTH.into_iter().find_map(|seat| Some((seat, self.players[seat].bot?)))
+    }
+
+    pub fn show(&self, id: MatchId, view: &picas_rules::View) -> View {
+        View { series: self.series, ..View::new(id, &self.players, view) }
+    }
+
+    pub fn player_ids(&self) -> BySeat<PlayerId> {
+        BySeat::from_fn(|seat| self.players[seat].id)
+    }
+}
+
+/// Events that were decided at one instant and stored as one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    v: u32,
+    /// Since the entry before. A log holds durations, so no two machines' clocks are compared.
+    pub ms: Millis,
+    /// In the first entry only.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seating: Option<Seating>,
+    pub events: Vec<Event>,
+    /// In an owner's first entry, and whenever it has changed. The first release wrote none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timekeeping: Option<Timekeeping>,
+}
+
+/// A log that is damaged, or from a much later release. It says no more, since it may hold a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the match's log can't be read")]
+pub struct Unreadable;
+
+impl Unreadable {
+    fn counted() -> Self {
+        picas_cluster::count_unreadable("log");
+        Self
+    }
+}
+
+impl Entry {
+    pub fn new(ms: Millis, seating: Option<Seating>, events: Vec<Event>) -> Self {
+        Self { v: FORMAT, ms, seating, events, timekeeping: None }
+    }
+
+    pub fn decode(stored: &Stored) -> Result<Self, Unreadable> {
+        let entry = serde_json::from_str::<Self>(&stored.body).ok();
+        entry.filter(|it| it.v == FORMAT && it.ms >= Millis::ZERO).ok_or_else(Unreadable::counted)
+    }
+
+    pub fn encode(&self, id: EntryId) -> Stored {
+        Stored { id, body: serde_json::to_string(self).expect("an entry is plain data") }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        match self.events.last()? {
+            Event::Ended(outcome) => Some(*outcome),
+            _ => None,
+        }
+    }
+}
+
+/// A log, replayed.
+pub struct History {
+    pub seating: Seating,
+    pub state: Match,
+    /// The match's time at the last entry.
+    pub at: Millis,
+    /// Whether the last owner stored the clocks as it let go.
+    pub was_handed_over: bool,
+    /// The last owner's, as of the last entry.
+    pub timekeeping: Option<Timekeeping>,
+    pub absences: BySeat<Option<Absence>>,
+    ids: Vec<EntryId>,
+}
+
+impl History {
+    /// A match of which nothing is stored yet.
+    pub fn new(seating: Seating) -> Self {
+        let state = Match::new(seating.setup);
+        Self {
+            seating,
+            state,
+            at: Millis::ZERO,
+            was_handed_over: false,
+            timekeeping: None,
+            absences: BySeat::default(),
+            ids: Vec::new(),
+        }
+    }
+
+    /// `None` for an empty log.
+    pub fn replay(log: &[Stored]) -> Result<Option<Self>, Unreadable> {
+        Self::replay_with(log, |_, _| {})
+    }
+
+    /// `on_event` sees each event just after it is applied.
+    pub fn replay_with(
+        log: &[Stored],
+        mut on_event: impl FnMut(&Self, &Event),
+    ) -> Result<Option<Self>, Unreadable> {
+        let mut replayed = None;
+        for stored in log {
+            let Entry { ms, seating, events, timekeeping, .. } = Entry::decode(stored)?;
+            let history = match &mut replayed {
+                Some(history) => history,
+                None => replayed.insert(Self::new(seating.ok_or_else(Unreadable::counted)?)),
+            };
+            history.at += ms;
+            for event in &events {
+                history.apply(history.at, event).map_err(|_| Unreadable::counted())?;
+                on_event(history, event);
+            }
+            history.was_handed_over = events.last() == Some(&Event::HandedOver);
+            if timekeeping.is_some() || events.first() == Some(&Event::Resumed) {
+                history.timekeeping = timekeeping;
+            }
+            history.ids.push(stored.id);
+        }
+        Ok(replayed)
+    }
+
+    pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), Impossible> {
+        self.state.apply(now, event)?;
+        match *event {
+            Event::Away { seat, .. } => self.absences[seat] = Some(Absence::new(now)),
+            Event::Back { seat } => self.absences[seat] = None,
+            Event::Credit { seat, ms, .. } => {
+                self.absences[seat].iter_mut().for_each(|absence| absence.credit(now, ms));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn head(&self) -> Option<Head> {
+        Some(Head { id: *self.ids.last()?, index: self.ids.len() as u64 - 1 })
+    }
+
+    pub fn contains(&self, head: Head) -> bool {
+        usize::try_from(head.index).is_ok_and(|index| self.ids.get(index) == Some(&head.id))
+    }
+
+    /// Makes the next entry, of events that have been applied at `now`.
+    pub fn extend(
+        &mut self,
+        id: EntryId,
+        now: Millis,
+        events: Vec<Event>,
+        timekeeping: &Timekeeping,
+    ) -> Stored {
+        let seating = self.ids.is_empty().then(|| self.seating.clone());
+        let is_new = self.timekeeping.as_ref() != Some(timekeeping)
+            || events.first() == Some(&Event::Resumed);
+        let mut entry = Entry::new(now - self.at, seating, events);
+        if is_new {
+            entry.timekeeping = Some(self.timekeeping.insert(timekeeping.clone()).clone());
+        }
+        self.at = now;
+        self.ids.push(id);
+        entry.encode(id)
+    }
+}

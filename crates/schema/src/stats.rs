@@ -1,0 +1,70 @@
+//! What each node says of its load, for the lobby's counts and lists. No promise rests on it.
+
+use std::time::Duration;
+
+use picas_protocol::http::{LiveMatch, Queue};
+use serde::{Deserialize, Serialize};
+use tokio::time::{Instant, sleep};
+
+use picas_cluster::record::encode;
+use picas_cluster::{Node, NodeId, Role};
+use picas_store::{Change, Key, Slot, Store, StoreError, Write};
+
+/// The most matches or queues that a node's statistics list.
+pub const MOST_LISTED: usize = 50;
+
+const LOOK_EVERY: Duration = Duration::from_millis(400);
+const RENEW_AFTER: Duration = Duration::from_secs(3);
+const KEPT_FOR: Duration = Duration::from_secs(10);
+
+/// Each service fills in its own fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NodeStats {
+    pub online: u64,
+    pub playing: u64,
+    pub matches: u64,
+    /// A match node wants no new matches.
+    pub is_full: bool,
+    pub public_count: u64,
+    /// The newest, each with when it began.
+    pub public: Vec<(u64, LiveMatch)>,
+    pub queues: Vec<Queue>,
+}
+
+pub async fn keep_publishing(node: Node, compose: impl Fn() -> NodeStats) {
+    let (mut posted, mut at) = (NodeStats::default(), Instant::now());
+    loop {
+        sleep(LOOK_EVERY).await;
+        let stats = compose();
+        // Empty statistics need not be stored.
+        if stats == posted && (at.elapsed() < RENEW_AFTER || posted == NodeStats::default()) {
+            continue;
+        }
+        let changes = vec![Change::PutFor(key(node.id()), encode(&stats), KEPT_FOR)];
+        if node.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await.is_ok() {
+            (posted, at) = (stats, Instant::now());
+        }
+    }
+}
+
+/// The statistics of all live nodes.
+pub async fn gather(node: &Node) -> Result<Vec<(NodeId, NodeStats)>, StoreError> {
+    let nodes: Vec<_> = Role::ALL.into_iter().flat_map(|role| node.alive(role)).collect();
+    read(node.store(), nodes).await
+}
+
+/// The statistics of those of these nodes that have any.
+pub async fn read(
+    store: &dyn Store,
+    nodes: Vec<NodeId>,
+) -> Result<Vec<(NodeId, NodeStats)>, StoreError> {
+    let texts = store.get(Slot::Members, nodes.iter().copied().map(key).collect()).await?;
+    let parse =
+        |(id, text): (NodeId, Option<String>)| Some((id, serde_json::from_str(&text?).ok()?));
+    Ok(nodes.into_iter().zip(texts).filter_map(parse).collect())
+}
+
+fn key(node: NodeId) -> Key {
+    Key::plain("bulletin", node)
+}

@@ -1,0 +1,45 @@
+//! A log as a person reads it: every charge and credit, and no code.
+
+use picas_protocol::review::{Entry, Fact};
+use picas_rules::{BySeat, Event, Millis, Reason, Seat};
+
+use crate::log::{History, Unreadable};
+use picas_store::Stored;
+
+/// Replays a log, and hands each entry of its timeline to `note`. `None` for an empty log.
+pub fn replay(log: &[Stored], mut note: impl FnMut(Entry)) -> Result<Option<History>, Unreadable> {
+    // What each clock showed after its seat's last move.
+    let mut banked = None;
+    History::replay_with(log, |History { state, at, .. }, event| {
+        let banked = banked.get_or_insert(BySeat([state.setup().terms.clock(); 2]));
+        let mut charge =
+            |seat: Seat, left| (std::mem::replace(&mut banked[seat], left) - left).unsigned();
+        let fact = match *event {
+            Event::Readied { seat, left, .. } => {
+                Fact::Readied { seat: seat.into(), charged_ms: charge(seat, left) }
+            }
+            Event::Guessed { seat, left, .. } => {
+                // Move 0 was the choice of a secret, and this guess has already raised the move number.
+                let index = state.move_number(seat) - 2;
+                Fact::Guessed { seat: seat.into(), index, charged_ms: charge(seat, left) }
+            }
+            Event::Away { seat, .. } => Fact::Away { seat: seat.into() },
+            Event::Back { seat } => Fact::Back { seat: seat.into() },
+            Event::Credit { ms: Millis::ZERO, .. } | Event::HandedOver => return,
+            Event::Credit { seat, ms, cause, .. } => Fact::Clocks {
+                seat: seat.into(),
+                credit_ms: ms.unsigned(),
+                cause: cause.name().into(),
+            },
+            Event::Resumed => Fact::Takeover,
+            Event::Ended(outcome) => {
+                let flagged =
+                    outcome.winner.filter(|_| outcome.reason == Reason::Timeout).map(Seat::rival);
+                let charged_ms = flagged.map(|seat| charge(seat, Millis::ZERO));
+                Fact::Ended { result: outcome.into(), seat: flagged.map(u8::from), charged_ms }
+            }
+        };
+        let clocks_ms = Seat::BOTH.map(|seat| state.clock_left(seat, *at).unsigned());
+        note(Entry { at_ms: at.unsigned(), clocks_ms, fact });
+    })
+}

@@ -1,0 +1,46 @@
+//! Pub/sub within one process.
+
+use std::cell::RefCell;
+use std::future::ready;
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use futures_util::stream::{self, LocalBoxStream};
+use tokio::sync::mpsc::error::TrySendError;
+use tokio::sync::mpsc::{self, Sender};
+
+use crate::{Call, Transport, metrics};
+
+/// Far more than arrive between two turns of a working reader. One that falls this far behind
+/// loses its subscription, as it would on Redis.
+const INBOX_BATCHES: usize = 16_384;
+
+#[derive(Default)]
+pub struct Channels {
+    /// One for each service, so a search is as quick as a map.
+    subscribers: RefCell<Vec<(String, Sender<Bytes>)>>,
+}
+
+impl Transport for Channels {
+    fn publish(&self, inbox: &str, batch: Bytes) {
+        self.subscribers.borrow_mut().retain(|(name, sender)| {
+            if name != inbox {
+                return true;
+            }
+            let sent = sender.try_send(batch.clone());
+            if let Err(TrySendError::Full(_)) = sent {
+                metrics::count_full_inbox();
+            }
+            sent.is_ok()
+        });
+    }
+
+    fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>> {
+        let (sender, mut batches) = mpsc::channel(INBOX_BATCHES);
+        let mut subscribers = self.subscribers.borrow_mut();
+        subscribers.retain(|(_, sender)| !sender.is_closed());
+        subscribers.push((inbox.into(), sender));
+        let stream = stream::poll_fn(move |context| batches.poll_recv(context));
+        Box::pin(ready(Ok(stream.boxed_local())))
+    }
+}

@@ -1,0 +1,54 @@
+#!lua
+-- Step i is about KEYS[i], and has three ARGV: a verb, a row's name or a life in ms, and a value.
+-- The first pass only reads, so a failed guard or a table of the wrong type changes nothing.
+local function step(i)
+  return KEYS[i], ARGV[3 * i - 2], ARGV[3 * i - 1], ARGV[3 * i]
+end
+
+for i = 1, #KEYS do
+  local key, verb, name, value = step(i)
+  if verb == 'row-is' or verb == 'row-absent' then
+    if redis.call('HGET', key, name) ~= (verb == 'row-is' and value) then return 0 end
+  elseif verb == 'key-is' or verb == 'key-absent' then
+    if redis.call('GET', key) ~= (verb == 'key-is' and value) then return 0 end
+  elseif verb == 'row-put' or verb == 'row-delete' then
+    redis.call('HGET', key, name)
+  end
+end
+
+local wrote = false
+for i = 1, #KEYS do
+  local key, verb, name, value = step(i)
+  local done = 0
+  if verb == 'row-put' then
+    redis.call('HSET', key, name, value)
+    done = 1
+  elseif verb == 'key-put' then
+    done = redis.call('SET', key, value)
+  elseif verb == 'key-put-for' then
+    done = redis.call('SET', key, value, 'PX', name)
+  elseif verb == 'row-delete' then
+    done = redis.call('HDEL', key, name)
+  elseif verb == 'key-delete' then
+    done = redis.call('DEL', key)
+  elseif verb == 'expire' then
+    done = redis.call('PEXPIRE', key, name)
+  end
+  wrote = wrote or done ~= 0
+end
+
+-- WAIT covers only what its own connection wrote. So a write that changed nothing, such as a
+-- repeat, writes one key as it is.
+if not wrote and KEYS[1] then
+  local key, verb, name = step(1)
+  if string.sub(verb, 1, 3) == 'row' then
+    local held = redis.call('HGET', key, name)
+    redis.call('HSET', key, name, held or '')
+    if not held then redis.call('HDEL', key, name) end
+  else
+    local held = redis.call('GET', key)
+    redis.call('SET', key, held or '', 'KEEPTTL')
+    if not held then redis.call('DEL', key) end
+  end
+end
+return 1

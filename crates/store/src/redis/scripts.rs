@@ -1,0 +1,22 @@
+//! The Lua scripts. Their `#!lua` line makes a full Redis refuse a write before it starts, and
+//! never half way.
+
+use std::sync::LazyLock;
+
+use picas_redis_router::{Script, Scripts};
+
+use super::keys::Keys;
+use crate::Slot;
+
+pub static APPEND: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/append.lua")));
+pub static WRITE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/write.lua")));
+pub static GET: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/get.lua")));
+pub static ENDS: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/ends.lua")));
+pub static CHECK: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/check.lua")));
+static DENIED: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/denied.lua")));
+
+pub fn all(keys: &Keys) -> Scripts {
+    let mut acl_check = DENIED.call(0);
+    acl_check.arg(keys.table(Slot::Lobby, "any"));
+    Scripts { all: vec![&*APPEND, &*WRITE, &*GET, &*ENDS, &*CHECK, &*DENIED], acl_check }
+}

@@ -1,0 +1,70 @@
+//! `Store::check` succeeds only while Redis would acknowledge a write to any part of the store.
+
+use picas_store::{Backend, Key, Slot, StoreError};
+use picas_test_servers::Redis;
+
+use crate::fixture::*;
+
+async fn assert_unavailable(backend: &Backend, reason: &str) {
+    let outcome = backend.store.check().await;
+    assert!(
+        matches!(&outcome, Err(StoreError::Unavailable(why)) if why.contains(reason)),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn it_writes_nothing_and_fails_while_redis_is_down_or_full() {
+    let redis = Redis::stopped();
+    run(async {
+        let backend = backend(&redis, 0);
+        assert_unavailable(&backend, "cannot reach").await;
+        redis.restart();
+        insist(|| backend.store.check()).await;
+        let persistence = redis.on_primaries::<String>(&["INFO", "persistence"]).remove(0);
+        assert!(persistence.contains("rdb_changes_since_last_save:0\r"), "{persistence}");
+
+        redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
+        assert_unavailable(&backend, "OOM").await;
+        redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "0"]);
+        assert_eq!(backend.store.check().await, Ok(()));
+    });
+}
+
+#[test]
+fn it_fails_while_replicas_are_missing_or_silent() {
+    let redis = Redis::sentinel();
+    run(async {
+        assert_unavailable(&backend(&redis, 3), "2 replicas, and 3 are required").await;
+
+        let backend = backend(&redis, 2);
+        insist(|| backend.store.check()).await;
+        redis.pause_replicas();
+        // Redis 7.2 and later wait for a replica only if this connection has written something.
+        let write = changes([put(&Key::plain("any", 0), "value")]);
+        assert!(backend.store.write(Slot::Lobby, write).await.is_err());
+        assert_unavailable(&backend, "0 replicas, and 2 are required").await;
+        redis.recover();
+        insist(|| backend.store.check()).await;
+    });
+}
+
+#[test]
+fn it_fails_while_any_one_primary_of_a_cluster_is_down() {
+    let redis = Redis::cluster();
+    run(async {
+        let backend = backend(&redis, 0);
+        insist(|| backend.store.check()).await;
+        for stats in redis.on_primaries::<String>(&["INFO", "commandstats"]) {
+            // One script ran when the connection opened, and one is the check.
+            assert!(stats.contains("cmdstat_evalsha:calls=2,"), "{stats}");
+        }
+
+        // With the replicas paused, no failover can end the outage early.
+        redis.pause_replicas();
+        redis.kill_primary();
+        assert_unavailable(&backend, "Redis at").await;
+        redis.recover();
+        insist(|| backend.store.check()).await;
+    });
+}

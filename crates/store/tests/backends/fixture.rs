@@ -1,0 +1,114 @@
+//! Short ways to make a backend, and the things that go into one.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use futures_util::stream::LocalBoxStream;
+use picas_protocol::MatchId;
+use picas_store::redis::{Settings, connect};
+use picas_store::{Backend, Change, EntryId, Head, Key, Shard, Slot, StoreError, Stored, Write};
+use picas_test_servers::{PREFIX, Redis};
+use tokio::task::LocalSet;
+use tokio::time::{sleep, timeout};
+
+/// Only a test that fails waits this long.
+const PATIENCE: Duration = Duration::from_secs(30);
+const POLL_EVERY: Duration = Duration::from_millis(10);
+
+pub const SHARD: Shard = Shard(7);
+pub const HOUR: Duration = Duration::from_secs(3600);
+
+pub type Inbox = LocalBoxStream<'static, Bytes>;
+
+pub fn run<T>(test: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    LocalSet::new().block_on(&runtime, test)
+}
+
+pub fn settings(redis: &Redis) -> Settings {
+    let address = redis.url().parse().unwrap();
+    Settings { address, prefix: PREFIX.into(), replicas: 0, ca_file: redis.ca_file() }
+}
+
+pub fn backend(redis: &Redis, replicas: u32) -> Backend {
+    connect(Settings { replicas, ..settings(redis) }).unwrap()
+}
+
+pub fn new_log() -> MatchId {
+    MatchId::random(&mut rand::rng())
+}
+
+pub fn entry(id: u64) -> Stored {
+    Stored { id: EntryId(id), body: format!("{{\"entry\": {id}}}") }
+}
+
+pub fn head(index: u64, id: u64) -> Option<Head> {
+    Some(Head { index, id: EntryId(id) })
+}
+
+/// What comes before entry `id` in a log whose ids count from 1.
+pub fn before(id: u64) -> Option<Head> {
+    (id > 1).then(|| Head { index: id - 2, id: EntryId(id - 1) })
+}
+
+/// A new log in [`SHARD`] with the ids 1 to `length`.
+pub async fn log_of(backend: &Backend, length: u64) -> MatchId {
+    let log = new_log();
+    for id in 1..=length {
+        assert_eq!(backend.store.append(SHARD, log, before(id), entry(id)).await, Ok(true));
+    }
+    log
+}
+
+pub fn put(key: &Key, value: &str) -> Change {
+    Change::Put(key.clone(), value.into())
+}
+
+pub fn changes(changes: impl IntoIterator<Item = Change>) -> Write {
+    Write { guards: Vec::new(), changes: changes.into_iter().collect() }
+}
+
+pub async fn apply(backend: &Backend, slot: Slot, all: impl IntoIterator<Item = Change>) {
+    assert_eq!(backend.store.write(slot, changes(all)).await, Ok(true));
+}
+
+pub async fn value(backend: &Backend, slot: Slot, key: &Key) -> Option<String> {
+    backend.store.get(slot, vec![key.clone()]).await.unwrap().remove(0)
+}
+
+/// Any call at all, to see whether Redis answers.
+pub async fn probe(backend: &Backend) -> Result<(), StoreError> {
+    backend.store.get(Slot::Lobby, vec![Key::plain("probe", 0)]).await.map(drop)
+}
+
+pub async fn soon<T>(what: &str, future: impl Future<Output = T>) -> T {
+    timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("waited in vain until {what}"))
+}
+
+pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    soon(what, async {
+        while !holds().await {
+            sleep(POLL_EVERY).await;
+        }
+    })
+    .await;
+}
+
+/// Repeats a call for as long as the store is unavailable, as a service does.
+pub async fn insist<T, F: Future<Output = Result<T, StoreError>>>(call: impl Fn() -> F) -> T {
+    soon("the store answers", async {
+        loop {
+            match call().await {
+                Ok(value) => return value,
+                Err(StoreError::Unavailable(_)) => sleep(POLL_EVERY).await,
+                Err(error) => panic!("{error}"),
+            }
+        }
+    })
+    .await
+}
+
+pub async fn next(inbox: &mut Inbox) -> Option<Bytes> {
+    soon("a batch comes or the subscription ends", inbox.next()).await
+}

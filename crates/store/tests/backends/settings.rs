@@ -1,0 +1,115 @@
+//! Each wrong Redis setting gives one line that says what to change.
+
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
+use picas_store::StoreError;
+use picas_store::redis::{Settings, connect};
+use picas_test_servers::{Options, PASSWORD, Redis, Topology, certificate_authority};
+
+use crate::fixture::*;
+
+/// Both a call and a subscription must say it.
+#[track_caller]
+fn refused(settings: Settings, hint: &str) {
+    let errors = run(async {
+        match connect(settings) {
+            Ok(it) => vec![probe(&it).await.err(), it.transport.subscribe("inbox").await.err()],
+            Err(error) => vec![Some(error)],
+        }
+    });
+    for error in errors {
+        let Some(StoreError::Misconfigured(line)) = error else { panic!("{hint}: {error:?}") };
+        assert!(line.contains(hint), "{line}");
+        assert!(!["\n", "sesame", "hunter2"].iter().any(|text| line.contains(text)), "{line}");
+    }
+}
+
+fn edited(redis: &Redis, from: &str, to: &str) -> Settings {
+    assert!(redis.url().contains(from));
+    Settings { address: redis.url().replace(from, to).parse().unwrap(), ..settings(redis) }
+}
+
+const LOGIN: &str = "picas:open%40sesame%2F1@";
+
+#[test]
+fn credentials_and_permissions() {
+    let redis = Redis::with(Options { acl: true, ..Options::default() });
+    refused(edited(&redis, LOGIN, "picas:hunter2@"), "refused the user name or password");
+    refused(edited(&redis, LOGIN, ":hunter2@"), "refused the user name or password");
+    refused(edited(&redis, LOGIN, ""), "needs a password");
+    refused(Settings { prefix: "other".into(), ..settings(&redis) }, "ACL");
+
+    // Only a repeat needs LSET, but that must not first show in a failover.
+    redis.on_primaries::<()>(&["ACL", "SETUSER", "picas", "-lset"]);
+    let error = run(probe(&backend(&redis, 0))).unwrap_err();
+    assert!(matches!(&error, StoreError::Misconfigured(line) if line.contains("LSET")), "{error}");
+
+    redis.on_primaries::<()>(&["ACL", "SETUSER", "default", &format!(">{PASSWORD}")]);
+    assert_eq!(run(probe(&connect(edited(&redis, "picas:", ":")).unwrap())), Ok(()));
+}
+
+#[test]
+fn certificates() {
+    let redis = Redis::with(Options { tls: true, ..Options::default() });
+    let dir = tempfile::tempdir().unwrap();
+    let with = |ca_file| Settings { ca_file, ..settings(&redis) };
+    refused(with(None), "not trusted");
+    refused(with(Some(certificate_authority(dir.path()))), "not trusted");
+    refused(with(Some(dir.path().join("missing.pem"))), "missing.pem");
+    refused(with(Some(dir.path().join("server.key"))), "no PEM certificate");
+    refused(edited(&redis, "127.0.0.1", "localhost"), "needs another certificate");
+    refused(edited(&redis, "rediss", "redis"), "starts with rediss");
+
+    let plain = connect(Settings { ca_file: None, ..edited(&redis, "rediss", "redis") }).unwrap();
+    let error = run(probe(&plain)).unwrap_err();
+    assert!(error.to_string().contains("use rediss"), "{error}");
+}
+
+#[test]
+fn a_single_redis_taken_for_something_else() {
+    let redis = Redis::single();
+    let at = |url: String| Settings { address: url.parse().unwrap(), ..settings(&redis) };
+    refused(edited(&redis, "redis:", "redis+cluster:"), "use a redis:// URL");
+    refused(at(redis.url().replace("redis:", "redis+sentinel:") + "/main"), "use a redis:// URL");
+    refused(at(redis.url() + "/99"), "no database 99");
+    for prefix in ["", "{a}"] {
+        refused(Settings { prefix: prefix.into(), ..settings(&redis) }, "prefix");
+    }
+}
+
+#[test]
+fn a_cluster_taken_for_a_single_redis() {
+    let redis = Redis::cluster();
+    let first = redis.url().replace("+cluster", "").split(',').next().unwrap().parse().unwrap();
+    refused(Settings { address: first, ..settings(&redis) }, "use a redis+cluster:// URL");
+}
+
+#[test]
+fn sentinels() {
+    let topology = Topology::Sentinel;
+    let redis = Redis::with(Options { topology, tls: false, acl: true, sentinel_acl: true });
+    refused(edited(&redis, "/main", "/other"), "no primary named other");
+    refused(edited(&redis, LOGIN, "picas:hunter2@"), "refused the user name or password");
+    let first = redis.url().replace("+sentinel", "").split(',').next().unwrap().parse().unwrap();
+    refused(Settings { address: first, ..settings(&redis) }, "use a redis+sentinel:// URL");
+}
+
+#[test]
+fn an_old_redis() {
+    let five = "-ERR unknown command `HELLO`, with args beginning with: `3`, `AUTH`, `hunter2`\r\n";
+    let six = "%2\r\n$7\r\nversion\r\n$6\r\n6.2.14\r\n$4\r\nmode\r\n$10\r\nstandalone\r\n";
+    for hello in [five, six] {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("redis://:hunter2@{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut socket in listener.incoming().flatten() {
+                while socket.read(&mut [0; 1024]).is_ok_and(|count| count > 0) {
+                    let _ = socket.write_all(hello.as_bytes());
+                }
+            }
+        });
+        let address = address.parse().unwrap();
+        refused(Settings { address, prefix: "p".into(), replicas: 0, ca_file: None }, "Redis 7.0");
+    }
+}

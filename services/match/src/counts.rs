@@ -1,0 +1,62 @@
+//! This node's live matches, as its statistics report them.
+
+use std::collections::BTreeMap;
+
+use picas_protocol::MatchId;
+use picas_protocol::http::LiveMatch;
+use picas_schema::log::Seating;
+use picas_schema::stats::{MOST_LISTED, NodeStats};
+
+use crate::metrics;
+
+#[derive(Default)]
+pub struct MatchCounts {
+    matches: usize,
+    people: u64,
+    /// Oldest first.
+    public: BTreeMap<(u64, MatchId), LiveMatch>,
+}
+
+/// What takes a match out again.
+pub struct Counted {
+    people: u64,
+    key: (u64, MatchId),
+}
+
+impl MatchCounts {
+    pub fn add(&mut self, id: MatchId, seating: &Seating) -> Counted {
+        let counted =
+            Counted { people: 2 - u64::from(seating.bot().is_some()), key: (seating.at, id) };
+        self.people += counted.people;
+        if seating.public {
+            let (players, terms) = (seating.players.0.clone(), seating.setup.terms.into());
+            self.public.insert(counted.key, LiveMatch { id, players, terms });
+        }
+        self.matches += 1;
+        metrics::LIVE.inc();
+        counted
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.matches == 0
+    }
+
+    pub fn remove(&mut self, counted: Counted) {
+        self.people -= counted.people;
+        self.public.remove(&counted.key);
+        self.matches -= 1;
+        metrics::LIVE.dec();
+    }
+
+    pub fn stats(&self, max_matches: usize) -> NodeStats {
+        let newest = self.public.iter().rev().take(MOST_LISTED);
+        NodeStats {
+            playing: self.people,
+            matches: self.matches as u64,
+            is_full: self.matches >= max_matches,
+            public_count: self.public.len() as u64,
+            public: newest.map(|((at, _), listed)| (*at, listed.clone())).collect(),
+            ..NodeStats::default()
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A match node dies with more matches than the others can take over at once.
+
+use std::cell::Cell;
+use std::net::Ipv4Addr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use picas_cluster::Role;
+use picas_protocol::{Command, Digits, Done, Format, Message, Name, PlayerId, Request, Terms};
+use picas_runtime::token::Holder;
+use tokio::task::spawn_local;
+use tokio::time::{sleep, timeout};
+
+use crate::Options;
+use crate::connection::Connection;
+use crate::process::Process;
+use crate::world::World;
+
+const TERMS: Terms =
+    Terms { length: 4, repeats: true, format: Format::Totals, clock_ms: 600_000, rated: false };
+
+/// Store calls and bus messages that one process gets through in a millisecond, once the match node has died.
+const CAPACITY: u64 = 2;
+
+const GIVEN_UP_AFTER: Duration = Duration::from_secs(60);
+
+/// What it took until every match had had a move. It counts from the death.
+#[derive(Debug)]
+pub struct Overload {
+    /// Matches whose move was never answered, or whose mover was sent away.
+    pub unmoved: usize,
+    /// Store calls and bus messages.
+    pub work: u64,
+}
+
+pub async fn overload(matches: usize, latency: Duration) -> Overload {
+    let world = World::new(0, Options { nodes: Some(1), ..Options::default() });
+    for role in [Role::Lobby, Role::Match, Role::Match] {
+        Process::start(&world, role);
+    }
+    sleep(Duration::from_secs(2)).await;
+    let tables =
+        join_all((0..matches).map(|it| spawn_local(seat(world.clone(), (it as u32).into())))).await;
+    sleep(Duration::from_secs(2)).await;
+
+    world.capacity.set(Some(CAPACITY));
+    world.latency.set(latency);
+    world.alive(Role::Match)[0].kill();
+    let unmoved = Rc::new(Cell::new(matches));
+    let moves = tables.into_iter().map(|table| {
+        let (mut sockets, guess) = table.expect("a table");
+        let (think, unmoved) = (world.millis(0..15_000), unmoved.clone());
+        spawn_local(async move {
+            sleep(think).await;
+            let played = timeout(GIVEN_UP_AFTER, obeyed(&mut sockets[0], guess)).await;
+            unmoved.update(|count| count - usize::from(matches!(played, Ok(Some(_)))));
+            sockets
+        })
+    });
+    let _sockets = join_all(moves.collect::<Vec<_>>()).await;
+    let overload = Overload { unmoved: unmoved.get(), work: world.work.get() };
+    world.stop().await;
+    overload
+}
+
+/// Starts a match. Gives its sockets, the first mover's first, and a guess.
+async fn seat(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command) {
+    let mut sockets =
+        [(); 2].map(|()| Connection::open(&world, address, |_| true).expect("a presence node"));
+    for socket in &mut sockets {
+        let id = PlayerId::random(&mut world.fork_rng());
+        let player = picas_protocol::Player::guest(id, Name::parse("Ana").expect("a name"));
+        let token = world.tokens.issue(&Holder { player, epoch: 0 });
+        obeyed(socket, Command::Hello { token }).await.expect("a welcome");
+    }
+    let made = obeyed(&mut sockets[0], Command::Offer { terms: TERMS, private: true }).await;
+    let offer = made.and_then(|done| done.offer).expect("an offer").to_string();
+    let taken = obeyed(&mut sockets[1], Command::Accept { offer }).await;
+    let id = taken.and_then(|done| done.r#match).expect("a match").to_string();
+    for socket in &mut sockets {
+        let ready = Command::Ready { r#match: id.clone(), secret: Digits("0042".into()) };
+        obeyed(socket, ready).await.expect("a secret");
+    }
+    sockets[0].send(&Request { id: None, command: Command::Watch { r#match: id.clone() } });
+    let view = loop {
+        match next(&mut sockets[0]).await.expect("an open socket") {
+            Message::Match { view } if view.turn.is_some() => break view,
+            _ => {}
+        }
+    };
+    if view.turn != view.you {
+        sockets.reverse();
+    }
+    (sockets, Command::Guess { r#match: id, index: 0, digits: Digits("9999".into()) })
+}
+
+/// Sends a command until it is carried out. `None` if the server closes the socket.
+async fn obeyed(socket: &mut Connection, command: Command) -> Option<Done> {
+    let request = Request { id: Some(1), command };
+    socket.send(&request);
+    loop {
+        match next(socket).await? {
+            Message::Ok { done, .. } => return Some(done),
+            Message::Error { .. } => socket.send(&request),
+            _ => {}
+        }
+    }
+}
+
+async fn next(socket: &mut Connection) -> Option<Message> {
+    Some(serde_json::from_str(&socket.receive().await?).expect("a frame that the protocol knows"))
+}
