@@ -12,7 +12,7 @@ use crate::{Error, Metrics};
 /// A job that has waited this long is not sent, or sent again. Its caller knows better by then.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// Enough for a burst from all of a process's callers at once. More are refused.
+/// The largest burst is one call from each match of a full node, after a takeover. More are refused.
 const QUEUE_JOBS: usize = 65_536;
 
 /// Caps the memory that a slow Redis can tie up, in the same way.

@@ -29,7 +29,7 @@ pub struct Timekeeping {
 pub struct SeatRecord {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub holders: Vec<Holder>,
-    /// How much of the seat's allowance has been used, but for an clock pause that is still open.
+    /// How much of the seat's allowance has been used, but for a clock pause that is still open.
     #[serde(skip_serializing_if = "is_default")]
     pub waited: Millis,
     /// The node whose loss began the present absence, and the latest that the player can have lost it.

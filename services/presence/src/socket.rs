@@ -175,7 +175,7 @@ impl SocketSink for ActorSink {
 pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, early: Bytes) {
     let shared = Rc::new(Shared { inbound: Cell::new(early), ..Shared::default() });
     let source = shared.clone();
-    // It registers no waker: the pump polls the actor whenever it has fed it.
+    // It registers no waker: the driver polls the actor whenever it has fed it.
     let inbound = poll_fn(move |_| match source.inbound.take() {
         bytes if bytes.is_empty() => Poll::Pending,
         bytes => Poll::Ready(Some(Ok(bytes))),
@@ -189,7 +189,7 @@ pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, earl
         SocketActor { presence, id, shared, fragments: None }
     }));
     let Some(id) = shared.id.get() else { return };
-    let mut pump = Transport {
+    let mut driver = SocketDriver {
         actor,
         stream: &mut stream,
         shared: &shared,
@@ -205,7 +205,7 @@ pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, earl
     };
     tokio::select! {
         biased;
-        () = std::future::poll_fn(|cx| pump.poll(cx, close_socket)) => {}
+        () = std::future::poll_fn(|cx| driver.poll(cx, close_socket)) => {}
         () = cut_short => {}
     }
     presence.closed(id);
@@ -218,7 +218,7 @@ pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, earl
 }
 
 /// Moves bytes between the connection and the actor. It reads only once all is written and decoded.
-struct Transport<'a, A> {
+struct SocketDriver<'a, A> {
     actor: Pin<&'a mut A>,
     stream: &'a mut TcpStream,
     shared: &'a Shared,
@@ -227,7 +227,7 @@ struct Transport<'a, A> {
     undecoded_bytes: usize,
 }
 
-impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> Transport<'_, A> {
+impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> SocketDriver<'_, A> {
     fn poll(&mut self, cx: &mut Context<'_>, close_socket: impl Fn(CloseReason)) -> Poll<()> {
         loop {
             while !self.unsent.is_empty() {

@@ -29,7 +29,7 @@ impl Transport for Channels {
             }
             let sent = sender.try_send(batch.clone());
             if let Err(TrySendError::Full(_)) = sent {
-                metrics::count_full_inbox();
+                metrics::METRICS.overflowed.inc();
             }
             sent.is_ok()
         });

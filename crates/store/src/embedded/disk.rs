@@ -50,7 +50,7 @@ impl Disk {
         let (reply, answer) = oneshot::channel();
         let job = Box::new(Pending { work: Some(work), value: None, reply });
         match self.writer.as_ref().map(|(sender, _)| sender.try_send(job)) {
-            Some(Ok(())) => metrics::QUEUE_DEPTH.inc(),
+            Some(Ok(())) => metrics::METRICS.queue_depth.inc(),
             Some(Err(TrySendError::Full(job))) => job.finish(Err(unavailable("is overloaded"))),
             Some(Err(TrySendError::Disconnected(_))) | None => {}
         }
@@ -116,8 +116,8 @@ fn serve(connection: Connection, jobs: &Receiver<BoxedJob>) {
             Ok(first) => {
                 let mut batch = vec![first];
                 batch.extend(jobs.try_iter().take(COMMIT_CALLS - 1));
-                metrics::QUEUE_DEPTH.sub(batch.len() as i64);
-                metrics::BATCH_SIZE.observe(batch.len() as f64);
+                metrics::METRICS.queue_depth.sub(batch.len() as i64);
+                metrics::METRICS.batch_size.observe(batch.len() as f64);
                 let commit = tables::transact(&connection, wall_clock(), |tables| {
                     batch.iter_mut().try_for_each(|job| job.run(tables))
                 });

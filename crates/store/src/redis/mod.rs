@@ -59,7 +59,7 @@ struct Redis {
 impl Redis {
     fn new(Settings { address, prefix, replicas, ca_file }: Settings) -> Result<Self, StoreError> {
         let keys = Keys::new(prefix, address.db)?;
-        let (scripts, metrics) = (scripts::all(&keys), &*metrics::FOR_REDIS);
+        let (scripts, metrics) = (scripts::all(&keys), &*metrics::METRICS);
         let settings =
             picas_redis_router::Settings { address, replicas, ca_file, scripts, metrics };
         Ok(Self { client: Client::new(settings)?, keys: Rc::new(keys) })
