@@ -8,12 +8,12 @@ use picas_protocol::{
 use picas_rules::{Answer, Code, Terms};
 
 use crate::history::{Fact, Record, as_move};
-use crate::{SocketEvent, Verdict, Violation};
+use crate::{Assessment, SocketEvent, Violation};
 
 /// Arrays are by seat.
 struct Checker<'a> {
     first_view: &'a View,
-    verdict: &'a mut Verdict,
+    verdict: &'a mut Assessment,
     /// Each move's digits as they were sent, by move number.
     sent: [BTreeMap<u64, &'a str>; 2],
     /// How many moves are known to be stored.
@@ -27,7 +27,7 @@ struct Checker<'a> {
 }
 
 /// Once history is lost, anything may be undone, so only secrecy is checked.
-pub fn check(records: &[&Record], first_view: &View, is_lost: bool, verdict: &mut Verdict) {
+pub fn check(records: &[&Record], first_view: &View, is_lost: bool, verdict: &mut Assessment) {
     let (sent, stored, has_resigned, rows, revealed, events, shown) = Default::default();
     let mut checker =
         Checker { first_view, verdict, sent, stored, has_resigned, rows, revealed, events, shown };

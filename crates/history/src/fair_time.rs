@@ -14,7 +14,7 @@ use crate::history::Record;
 use crate::seat_time::SeatTime;
 use crate::spans::{ALWAYS, Ms, Spans};
 use crate::turns::{Turn, Turns};
-use crate::{Conditions, Fault, Verdict, Violation};
+use crate::{Assessment, Conditions, Fault, Violation};
 
 /// How late a deadline may fall when one of the match's own nodes is sick.
 const SICK_TOLERANCE: Ms = 4_000;
@@ -38,7 +38,7 @@ pub fn check(
     faults: Vec<(Fault, Range<Ms>)>,
     conditions: &Conditions,
     now: Ms,
-    verdict: &mut Verdict,
+    verdict: &mut Assessment,
 ) {
     let (faults, turns) = (Faults(faults), Turns::new(records, view));
     let mut seats = [0, 1].map(|seat: u8| {
@@ -95,7 +95,7 @@ fn credit_in<'a>(events: impl IntoIterator<Item = &'a Message>, seat: usize) -> 
 
 impl Checker<'_> {
     /// Returns the least that can have been left on the seat's clock at the end.
-    fn check_turns(&self, seat: usize, verdict: &mut Verdict) -> Ms {
+    fn check_turns(&self, seat: usize, verdict: &mut Assessment) -> Ms {
         // Turns whose own cost nobody was told are judged together with the next.
         let (mut clock, mut most, mut least, mut is_single) =
             (self.view.terms.clock_ms, 0, 0, true);
@@ -198,7 +198,7 @@ impl Checker<'_> {
         turn: &Turn,
         charge: Ms,
         credit: Ms,
-        verdict: &mut Verdict,
+        verdict: &mut Assessment,
     ) {
         let Some((sent, heard)) = turn.ending.sent.zip(turn.ending.heard) else { return };
         let (least, most) =
@@ -213,7 +213,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_absences(&self, seat: usize, verdict: &mut Verdict) {
+    fn check_absences(&self, seat: usize, verdict: &mut Assessment) {
         // While nobody is ready, a grace period runs only if the rival is there (rule 19).
         let rival = &self.seats[1 - seat];
         let unready = ALWAYS.start..self.turns.first_ready().unwrap_or(self.end);
@@ -253,7 +253,13 @@ impl Checker<'_> {
     }
 
     /// `live_until` is the last instant at which the match is known to have gone on.
-    fn check_deadline(&self, due: Option<Ms>, live_until: Ms, what: String, verdict: &mut Verdict) {
+    fn check_deadline(
+        &self,
+        due: Option<Ms>,
+        live_until: Ms,
+        what: String,
+        verdict: &mut Assessment,
+    ) {
         let Some(due) = due else { return };
         let effects = &(&self.seats[0].listed_node_effects | &self.seats[1].listed_node_effects)
             | &self.faults.effects(is_of_match);

@@ -7,7 +7,7 @@ use picas_protocol::{Command, ErrorCode, MatchId, Message, PlayerId, View};
 use tokio::time::Instant;
 
 use crate::spans::Ms;
-use crate::{Conditions, Fault, Verdict, consistency, fair_time};
+use crate::{Assessment, Conditions, Fault, consistency, fair_time};
 
 /// What happens to the socket that a player plays on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,9 +139,9 @@ impl History {
     }
 
     /// Judges one match. If nobody has heard of its end, it counts as live until `now`.
-    pub fn check(&self, id: MatchId, now: Instant, conditions: &Conditions) -> Verdict {
+    pub fn check(&self, id: MatchId, now: Instant, conditions: &Conditions) -> Assessment {
         let records = self.records(id);
-        let mut verdict = Verdict::default();
+        let mut verdict = Assessment::default();
         let Some(first_view) = records.iter().find_map(|record| record.view()) else {
             return verdict;
         };

@@ -21,4 +21,4 @@ mod verdict;
 pub use self::conditions::{Conditions, Fault, FaultWindow, TOLERANCE};
 pub use self::history::{History, SocketEvent};
 pub use self::stalls::Stalls;
-pub use self::verdict::{Finding, Verdict, Violation};
+pub use self::verdict::{Assessment, Finding, Violation};

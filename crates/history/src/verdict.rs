@@ -61,7 +61,7 @@ pub struct Finding {
 
 /// What the checker makes of one match. Each figure is the worst of the match, tolerance not deducted.
 #[derive(Clone, Debug, Default)]
-pub struct Verdict {
+pub struct Assessment {
     pub findings: Vec<Finding>,
     /// `None` if nobody was told of an end.
     pub result: Option<MatchResult>,
@@ -70,7 +70,7 @@ pub struct Verdict {
     pub deadline_delay: Duration,
 }
 
-impl Verdict {
+impl Assessment {
     pub(crate) fn add(&mut self, violation: Violation, detail: impl Into<String>) {
         self.findings.push(Finding { violation, detail: detail.into() });
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use picas_history::{Conditions, Fault, FaultWindow, History, Verdict, Violation};
+use picas_history::{Assessment, Conditions, Fault, FaultWindow, History, Violation};
 use picas_protocol::{MatchId, Reason};
 use tokio::time::Instant;
 
@@ -70,7 +70,7 @@ impl Recorder {
     }
 
     /// `on_network` is how much of each wait may be the player's own time.
-    fn check(&self, id: MatchId, run: &Run, on_network: Duration) -> Verdict {
+    fn check(&self, id: MatchId, run: &Run, on_network: Duration) -> Assessment {
         let cut =
             |wait: &Range<Instant>| wait.start..wait.start + on_network.min(wait.end - wait.start);
         let late = run.own_stalls.since(self.since).into_iter().chain(self.waits.iter().map(cut));

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use picas_rules::Refusal;
+use picas_rules::ActionError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -137,14 +137,14 @@ impl Failure {
     }
 }
 
-impl From<Refusal> for Failure {
-    fn from(refusal: Refusal) -> Self {
+impl From<ActionError> for Failure {
+    fn from(refusal: ActionError) -> Self {
         let code = match refusal {
-            Refusal::MatchOver => ErrorCode::MatchOver,
-            Refusal::InvalidCode(_) => ErrorCode::InvalidCode,
-            Refusal::AlreadyReady => ErrorCode::AlreadyReady,
-            Refusal::NotYourTurn => ErrorCode::NotYourTurn,
-            Refusal::WrongIndex { .. } => ErrorCode::WrongIndex,
+            ActionError::MatchOver => ErrorCode::MatchOver,
+            ActionError::InvalidCode(_) => ErrorCode::InvalidCode,
+            ActionError::AlreadyReady => ErrorCode::AlreadyReady,
+            ActionError::NotYourTurn => ErrorCode::NotYourTurn,
+            ActionError::WrongIndex { .. } => ErrorCode::WrongIndex,
         };
         Self::new(code, refusal)
     }

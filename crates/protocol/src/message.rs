@@ -1,6 +1,6 @@
 //! From server to client.
 
-use picas_rules::{Announcement, Millis, News};
+use picas_rules::{Announcement, Millis, PublicEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -139,22 +139,22 @@ impl Message {
             grace_left: timing.graces.0.map(|left| left.map(Millis::unsigned)),
         };
         match *news {
-            News::Readied { seat } => Self::Readied { at, seat: seat.into() },
-            News::Guessed { seat, ref row } => {
+            PublicEvent::Readied { seat } => Self::Readied { at, seat: seat.into() },
+            PublicEvent::Guessed { seat, ref row } => {
                 Self::Guessed { at, seat: seat.into(), row: row.into() }
             }
-            News::Away { seat } => {
+            PublicEvent::Away { seat } => {
                 let grace_left_ms = timing.graces[seat].unwrap_or_default().unsigned();
                 Self::Away { at, seat: seat.into(), grace_left_ms }
             }
-            News::Back { seat } => Self::Back { at, seat: seat.into() },
-            News::Credit { seat, ms, cause } => Self::Clocks {
+            PublicEvent::Back { seat } => Self::Back { at, seat: seat.into() },
+            PublicEvent::Credit { seat, ms, cause } => Self::Clocks {
                 at,
                 seat: seat.into(),
                 credit_ms: ms.unsigned(),
                 cause: cause.name().into(),
             },
-            News::Ended { outcome, secrets } => {
+            PublicEvent::Ended { outcome, secrets } => {
                 let secrets = secrets.0.map(|secret| secret.map(|it| it.reveal().to_string()));
                 Self::Ended { at, result: outcome.into(), secrets }
             }

@@ -1,19 +1,21 @@
 //! A platform's public keys, from a URL or a file.
 
-use std::path::PathBuf;
+use std::error::Error;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, Header};
+use rustls::{ClientConfig, RootCertStore};
 use serde::Deserialize;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use tokio::task::spawn_blocking;
 
 const FETCH_WITHIN: Duration = Duration::from_secs(5);
 
 /// A set of a dozen keys with their certificates is a tenth of this.
-const MAX_BYTES: u64 = 256 * 1024;
+const MAX_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Debug)]
 pub enum KeySource {
@@ -38,7 +40,7 @@ impl FromStr for KeySource {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.split_once("://") {
-            Some(("https" | "http", _)) if text.parse::<ureq::http::Uri>().is_ok() => {
+            Some(("https" | "http", _)) if reqwest::Url::parse(text).is_ok() => {
                 Ok(Self::Url(text.into()))
             }
             None if !text.is_empty() => Ok(Self::File(text.into())),
@@ -48,23 +50,33 @@ impl FromStr for KeySource {
 }
 
 impl KeySource {
-    /// Blocks.
-    pub(crate) fn load(&self) -> Result<Vec<Key>, String> {
-        let text = match self {
-            Self::Url(url) => {
-                fetch(url).map_err(|cause| format!("can't fetch the JWKS: {cause}"))?
+    pub(crate) async fn load(&self) -> Result<Vec<Key>, String> {
+        match self.clone() {
+            Self::Url(url) => match fetch(&url).await {
+                Ok(text) => parse(&text),
+                Err(cause) => Err(format!("can't fetch the JWKS: {}", with_causes(&*cause))),
+            },
+            Self::File(path) => {
+                spawn_blocking(move || read_file(&path)).await.map_err(|cause| cause.to_string())?
             }
-            Self::File(path) => std::fs::read_to_string(path)
-                .map_err(|cause| format!("can't read the JWKS in {}: {cause}", path.display()))?,
-        };
-        let set: Set = serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
-            .map_err(|_| r#"the JWKS is not JSON of the form {"keys": […]}"#)?;
-        let keys: Vec<_> = set.keys.into_iter().filter_map(Key::read).collect();
-        if keys.is_empty() {
-            return Err("the JWKS has no RSA, EC or Ed25519 key for signatures".into());
         }
-        Ok(keys)
     }
+}
+
+pub(crate) fn read_file(path: &Path) -> Result<Vec<Key>, String> {
+    let text = std::fs::read_to_string(path)
+        .map_err(|cause| format!("can't read the JWKS in {}: {cause}", path.display()))?;
+    parse(&text)
+}
+
+fn parse(text: &str) -> Result<Vec<Key>, String> {
+    let set: Set = serde_json::from_str(text.trim_start_matches('\u{FEFF}'))
+        .map_err(|_| r#"the JWKS is not JSON of the form {"keys": […]}"#)?;
+    let keys: Vec<_> = set.keys.into_iter().filter_map(Key::read).collect();
+    if keys.is_empty() {
+        return Err("the JWKS has no RSA, EC or Ed25519 key for signatures".into());
+    }
+    Ok(keys)
 }
 
 impl Key {
@@ -86,19 +98,38 @@ impl Key {
     }
 }
 
-fn fetch(url: &str) -> Result<String, ureq::Error> {
-    let roots = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = roots.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
+async fn fetch(url: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(
+        spawn_blocking(rustls_native_certs::load_native_certs).await?.certs,
+    );
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is quick to build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .unversioned_rustls_crypto_provider(provider);
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls.build())
+    let tls = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    let client = reqwest::Client::builder()
+        .tls_backend_preconfigured(tls)
         .https_only(url.starts_with("https:"))
-        .timeout_global(Some(FETCH_WITHIN))
-        .build()
-        .new_agent();
-    agent.get(url).call()?.body_mut().with_config().limit(MAX_BYTES).read_to_string()
+        .user_agent("picas")
+        .timeout(FETCH_WITHIN)
+        .build()?;
+    // The URL may hold a password, so it is left out of errors.
+    let response = client.get(url).send().await.and_then(reqwest::Response::error_for_status);
+    let mut response = response.map_err(reqwest::Error::without_url)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_BYTES {
+            return Err(format!("it is larger than {MAX_BYTES} bytes").into());
+        }
+    }
+    Ok(String::from_utf8(body)?)
+}
+
+/// An error of reqwest says only that the request failed. Its sources say why.
+fn with_causes(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

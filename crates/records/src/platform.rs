@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::jwks::Key;
+use crate::jwks::{self, Key};
 use crate::{Error, KeySource};
 
 /// How long a key that the platform has withdrawn may still be believed, while its set can be fetched.
@@ -57,8 +57,8 @@ pub struct Identity {
 impl Platform {
     /// A file is read at once, so that a mistake in it stops the start. A URL may be down for now.
     pub fn new(issuer: String, audience: String, source: KeySource) -> Result<Self, String> {
-        if let KeySource::File(_) = source {
-            source.load()?;
+        if let KeySource::File(path) = &source {
+            jwks::read_file(path)?;
         }
         Ok(Self { issuer, audience, source, keys: Arc::default() })
     }
@@ -105,10 +105,9 @@ impl Platform {
         let has_key = |keys: &Keys| keys.set.iter().any(|key| key.fits(header));
         let due_after = if has_key(&keys) { KEYS_FRESH_FOR } else { RELOAD_AFTER };
         if keys.tried.is_none_or(|tried| tried.elapsed() >= due_after) {
-            let source = self.source.clone();
-            let loaded = tokio::task::spawn_blocking(move || source.load()).await;
+            let loaded = self.source.load().await;
             keys.tried = Some(Instant::now());
-            match loaded.unwrap_or_else(|cause| Err(cause.to_string())) {
+            match loaded {
                 Ok(set) => (keys.set, keys.trouble) = (Arc::new(set), None),
                 Err(cause) => {
                     tracing::warn!(%cause, "the platform's keys can't be read");

@@ -201,7 +201,7 @@ impl Shared {
         warned: &mut bool,
     ) -> Result<(), Error> {
         dialer.metrics.batch_size.observe(self.in_flight.borrow().len() as f64);
-        let edition = self.router.upgrade().map(|router| router.edition());
+        let version = self.router.upgrade().map(|router| router.version());
         let wait = if self.replicas > 0 { REPLICA_TIMEOUT } else { Duration::ZERO };
         let mut replies = connection.send(commands, RESPONSE_TIMEOUT + wait).await?;
         let shortfall = if self.replicas > 0 { self.shortfall(replies.pop()) } else { None };
@@ -235,7 +235,7 @@ impl Shared {
             }
         }
         if let (false, Some(router)) = (rejected.is_empty(), self.router.upgrade()) {
-            let same_map = edition == Some(router.edition());
+            let same_map = version == Some(router.version());
             router.redirect(rejected, same_map);
         }
         if unloaded {

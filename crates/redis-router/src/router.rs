@@ -32,7 +32,7 @@ pub struct Router {
     pub dialer: Rc<Dialer>,
     replicas: u32,
     map: watch::Sender<KnownTopology>,
-    edition: Cell<u64>,
+    version: Cell<u64>,
     pipelines: RefCell<Vec<Pipeline>>,
     /// Jobs from before the refresher's first report.
     early: RefCell<Queue>,
@@ -54,7 +54,7 @@ impl Router {
             dialer: Rc::new(dialer),
             replicas,
             map: watch::Sender::new(None),
-            edition: Cell::new(0),
+            version: Cell::new(0),
             pipelines: RefCell::default(),
             early: RefCell::default(),
             refresh_requests: Rc::default(),
@@ -115,8 +115,8 @@ impl Router {
     }
 
     /// Grows with each change of the map.
-    pub fn edition(&self) -> u64 {
-        self.edition.get()
+    pub fn version(&self) -> u64 {
+        self.version.get()
     }
 
     /// Has the refresher look again soon.
@@ -139,7 +139,7 @@ impl Router {
             }
         });
         if changed {
-            self.edition.set(self.edition.get() + 1);
+            self.version.set(self.version.get() + 1);
             self.reroute(Vec::new());
             // Whatever a deposed primary still answers must not pass for stored.
             self.close_unmapped(|_| true);
@@ -158,7 +158,7 @@ impl Router {
     /// Sends on what Redis sent back. `same_map`: the map is as it was when these jobs were sent.
     pub fn redirect(self: &Rc<Self>, rejected: Vec<Rejected>, same_map: bool) {
         let (mut again, mut later) = (Vec::new(), Vec::new());
-        let (now, edition) = (Instant::now(), self.edition());
+        let (now, version) = (Instant::now(), self.version());
         for Rejected { mut job, rejection, error } in rejected {
             job.redirections = job.redirections.saturating_add(1);
             let promptly = job.redirections <= REDIRECTIONS;
@@ -195,7 +195,7 @@ impl Router {
                 }
             });
         }
-        if !again.is_empty() || self.edition() != edition {
+        if !again.is_empty() || self.version() != version {
             self.reroute(again);
         }
     }
@@ -209,7 +209,7 @@ impl Router {
             _ => false,
         });
         if changed {
-            self.edition.set(self.edition.get() + 1);
+            self.version.set(self.version.get() + 1);
             self.request_refresh();
         }
         changed

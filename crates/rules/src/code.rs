@@ -145,15 +145,15 @@ impl fmt::Debug for Secret {
 
 /// What a player sent as a code, not yet checked. It may be a secret, so it prints as `****`.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Typed(pub String);
+pub struct UncheckedCode(pub String);
 
-impl From<&str> for Typed {
+impl From<&str> for UncheckedCode {
     fn from(text: &str) -> Self {
         Self(text.to_owned())
     }
 }
 
-impl fmt::Debug for Typed {
+impl fmt::Debug for UncheckedCode {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("****")
     }

@@ -1,26 +1,28 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Code, Event, InvalidCode, Match, Millis, Outcome, Reason, Seat, Secret, Typed};
+use crate::{
+    Code, Event, InvalidCode, Match, Millis, Outcome, Reason, Seat, Secret, UncheckedCode,
+};
 
 /// What a player asks to do in a match.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
-    Ready { secret: Typed },
-    Guess { index: u64, digits: Typed },
+    Ready { secret: UncheckedCode },
+    Guess { index: u64, digits: UncheckedCode },
     Resign,
 }
 
 /// When an action is decided, and when it really happened.
 #[derive(Clone, Copy, Debug)]
-pub struct Stamp {
+pub struct ActionTime {
     pub now: Millis,
     pub happened: Millis,
     /// What the player's own clock showed as they acted, if that is known.
     pub clock: Option<Millis>,
 }
 
-impl Stamp {
+impl ActionTime {
     /// An action that reached us with no delay.
     pub fn at(now: Millis) -> Self {
         Self { now, happened: now, clock: None }
@@ -32,13 +34,13 @@ pub enum Decision {
     Accepted(Vec<Event>),
     /// The player did this already. Nothing changes.
     Repeat,
-    Refused(Refusal),
+    Refused(ActionError),
     /// A deadline came first, and the match ends this way instead.
     TooLate(Outcome),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum ActionError {
     #[error("this match has ended")]
     MatchOver,
     #[error(transparent)]
@@ -52,12 +54,12 @@ pub enum Refusal {
 }
 
 impl Match {
-    pub fn decide(&self, seat: Seat, action: &Action, stamp: Stamp) -> Decision {
+    pub fn decide(&self, seat: Seat, action: &Action, stamp: ActionTime) -> Decision {
         if self.is_repeat(seat, action) {
             return Decision::Repeat;
         }
         if self.outcome.is_some() {
-            return Decision::Refused(Refusal::MatchOver);
+            return Decision::Refused(ActionError::MatchOver);
         }
         // In doubt the time goes to the player, but never more than they had as this move began.
         let counted = self.clock_left(seat, stamp.now);
@@ -73,12 +75,17 @@ impl Match {
         self.events_of(seat, action, left).map_or_else(Decision::Refused, Decision::Accepted)
     }
 
-    fn events_of(&self, seat: Seat, action: &Action, left: Millis) -> Result<Vec<Event>, Refusal> {
+    fn events_of(
+        &self,
+        seat: Seat,
+        action: &Action,
+        left: Millis,
+    ) -> Result<Vec<Event>, ActionError> {
         match action {
             Action::Ready { secret } => {
                 let secret = Secret::new(Code::parse(&secret.0, &self.setup.terms)?);
                 if self.is_ready(seat) {
-                    return Err(Refusal::AlreadyReady);
+                    return Err(ActionError::AlreadyReady);
                 }
                 Ok(vec![Event::Readied { seat, secret, left }])
             }
@@ -86,10 +93,10 @@ impl Match {
                 let code = Code::parse(&digits.0, &self.setup.terms)?;
                 let expected = self.sides[seat].guesses.len() as u64;
                 if self.turn() != Some(seat) {
-                    return Err(Refusal::NotYourTurn);
+                    return Err(ActionError::NotYourTurn);
                 }
                 if *index != expected {
-                    return Err(Refusal::WrongIndex { expected });
+                    return Err(ActionError::WrongIndex { expected });
                 }
                 let mut events = vec![Event::Guessed { seat, code, left }];
                 if self.is_cracked_by(seat, code) {
@@ -103,8 +110,9 @@ impl Match {
 
     fn is_repeat(&self, seat: Seat, action: &Action) -> bool {
         let side = &self.sides[seat];
-        let same =
-            |known: Option<Code>, typed: &Typed| known.is_some_and(|it| typed.0.parse() == Ok(it));
+        let same = |known: Option<Code>, typed: &UncheckedCode| {
+            known.is_some_and(|it| typed.0.parse() == Ok(it))
+        };
         match action {
             Action::Ready { secret } => same(side.secret.map(Secret::reveal), secret),
             Action::Guess { index, digits } => same(

@@ -38,13 +38,13 @@ mod state;
 mod terms;
 mod view;
 
-pub use code::{Code, InvalidCode, Secret, Typed};
+pub use code::{Code, InvalidCode, Secret, UncheckedCode};
 pub use deadline::Deadline;
-pub use decision::{Action, Decision, Refusal, Stamp};
+pub use decision::{Action, ActionError, ActionTime, Decision};
 pub use event::{Cause, ClockPause, Event, Outcome, Reason};
 pub use mark::{Answer, Mark, marks, totals};
 pub use millis::Millis;
 pub use seat::{BySeat, Seat};
-pub use state::{Impossible, Match, Phase, Setup};
+pub use state::{InvalidEvent, Match, Phase, Setup};
 pub use terms::{Format, InvalidTerms, Terms};
-pub use view::{Announcement, News, ROWS_IN_VIEW, Row, SeatView, Timing, View};
+pub use view::{Announcement, PublicEvent, ROWS_IN_VIEW, Row, SeatView, Timing, View};

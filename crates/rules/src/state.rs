@@ -27,7 +27,7 @@ pub enum Phase {
 /// An event that can't follow those before it: the log is damaged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("an event can't follow the events before it")]
-pub struct Impossible;
+pub struct InvalidEvent;
 
 /// The state of a match: the fold of its events. Instants count from its creation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -167,9 +167,9 @@ impl Match {
     }
 
     /// Adds an event that was decided at `now`.
-    pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), Impossible> {
+    pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), InvalidEvent> {
         if !self.admits(event) {
-            return Err(Impossible);
+            return Err(InvalidEvent);
         }
         match *event {
             Event::HandedOver | Event::Resumed => return Ok(()),

@@ -59,12 +59,12 @@ pub struct Timing {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Announcement {
     pub timing: Timing,
-    pub news: News,
+    pub news: PublicEvent,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum News {
+pub enum PublicEvent {
     Readied { seat: Seat },
     Guessed { seat: Seat, row: Row },
     Away { seat: Seat },
@@ -85,7 +85,10 @@ impl Announcement {
             move_numbers: last.map(|it| it.move_numbers).unwrap_or_default(),
             graces: BySeat::default(),
         };
-        Self { timing, news: News::Ended { outcome: Outcome::ABORTED, secrets: BySeat::default() } }
+        Self {
+            timing,
+            news: PublicEvent::Ended { outcome: Outcome::ABORTED, secrets: BySeat::default() },
+        }
     }
 }
 
@@ -124,15 +127,15 @@ impl Match {
     pub fn announce(&self, event: &Event, now: Millis) -> Option<Announcement> {
         let news = match *event {
             Event::HandedOver | Event::Resumed => return None,
-            Event::Readied { seat, .. } => News::Readied { seat },
+            Event::Readied { seat, .. } => PublicEvent::Readied { seat },
             Event::Guessed { seat, .. } => {
                 let last = self.sides[seat].guesses.len().checked_sub(1)?;
-                News::Guessed { seat, row: self.rows(seat, last).next()? }
+                PublicEvent::Guessed { seat, row: self.rows(seat, last).next()? }
             }
-            Event::Away { seat, .. } => News::Away { seat },
-            Event::Back { seat } => News::Back { seat },
-            Event::Credit { seat, ms, cause, .. } => News::Credit { seat, ms, cause },
-            Event::Ended(outcome) => News::Ended {
+            Event::Away { seat, .. } => PublicEvent::Away { seat },
+            Event::Back { seat } => PublicEvent::Back { seat },
+            Event::Credit { seat, ms, cause, .. } => PublicEvent::Credit { seat, ms, cause },
+            Event::Ended(outcome) => PublicEvent::Ended {
                 outcome,
                 secrets: BySeat::from_fn(|seat| self.secret_shown(seat, None)),
             },

@@ -61,7 +61,7 @@ pub async fn serve(
     upgrade: Option<Upgrade>,
 ) {
     let not_found = || async {
-        Refused(Failure::new(ErrorCode::NotFound, "there is no such route")).error_response()
+        HttpError(Failure::new(ErrorCode::NotFound, "there is no such route")).error_response()
     };
     let app = App::new().configure(routes).default_service(actix_web::web::to(not_found));
     let app = app.wrap_fn(|request, routes| {
@@ -86,7 +86,7 @@ pub async fn serve(
         match listener.accept().await {
             Ok((stream, _)) if Rc::strong_count(&open) > max_connections => {
                 limit::count_hit("connections_per_node");
-                Refused(Failure::server_full()).send(stream);
+                HttpError(Failure::server_full()).send(stream);
             }
             Ok((stream, peer)) => {
                 let _ = stream.set_nodelay(true);
@@ -104,9 +104,9 @@ pub async fn serve(
 /// A failure, as an HTTP answer.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub struct Refused(#[from] pub Failure);
+pub struct HttpError(#[from] pub Failure);
 
-impl Refused {
+impl HttpError {
     pub fn new(code: ErrorCode, detail: impl ToString) -> Self {
         Self(Failure::new(code, detail))
     }
@@ -141,7 +141,7 @@ impl Refused {
     }
 }
 
-impl ResponseError for Refused {
+impl ResponseError for HttpError {
     fn status_code(&self) -> StatusCode {
         match self.0.code {
             ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,

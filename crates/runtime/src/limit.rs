@@ -47,14 +47,14 @@ pub struct Networks {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Client {
+pub struct ClientAddress {
     /// An IPv4 address, or an IPv6 prefix.
     pub address: IpAddr,
     pub is_unlimited: bool,
 }
 
 impl Networks {
-    pub fn client(&self, request: &RequestHead) -> Client {
+    pub fn client(&self, request: &RequestHead) -> ClientAddress {
         let is_in =
             |networks: &[IpNet], address: IpAddr| networks.iter().any(|it| it.contains(&address));
         let mut address =
@@ -72,7 +72,7 @@ impl Networks {
             address =
                 Ipv6Addr::from_bits(whole.to_bits() & (u128::MAX << (128 - IPV6_PREFIX))).into();
         }
-        Client { address, is_unlimited }
+        ClientAddress { address, is_unlimited }
     }
 }
 
@@ -146,7 +146,7 @@ impl<K: Hash + Eq> Limiter<K> {
 }
 
 impl Limiter<IpAddr> {
-    pub fn admit(&self, client: Client) -> Result<(), Failure> {
+    pub fn admit(&self, client: ClientAddress) -> Result<(), Failure> {
         if client.is_unlimited { Ok(()) } else { self.take(client.address) }
     }
 }
@@ -177,7 +177,7 @@ mod tests {
                 .for_each(|line| request.headers.append(X_FORWARDED_FOR, line.parse().unwrap()));
             assert_eq!(
                 networks.client(&request),
-                Client { address: address.parse().unwrap(), is_unlimited },
+                ClientAddress { address: address.parse().unwrap(), is_unlimited },
                 "{lines:?}"
             );
         }

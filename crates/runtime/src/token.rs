@@ -31,7 +31,7 @@ pub struct ShortKey(usize);
 
 /// Who a token was issued to. The store may know of a later revision.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Holder {
+pub struct TokenSubject {
     #[serde(flatten)]
     pub player: Player,
     /// A change of password begins a new one, and so revokes the tokens of those before.
@@ -42,7 +42,7 @@ pub struct Holder {
 #[derive(Serialize, Deserialize)]
 struct Claims {
     #[serde(flatten)]
-    holder: Holder,
+    holder: TokenSubject,
     /// Seconds since 1970.
     exp: u64,
 }
@@ -66,7 +66,7 @@ impl Tokens {
         fs::read_to_string(path)?.parse().map_err(io::Error::other)
     }
 
-    pub fn issue(&self, holder: &Holder) -> String {
+    pub fn issue(&self, holder: &TokenSubject) -> String {
         self.issue_until(holder, seconds_now() + LIFETIME.as_secs())
     }
 
@@ -77,7 +77,7 @@ impl Tokens {
         self.keys.iter().any(|key| key.clone().verify_slice(&mac).is_ok())
     }
 
-    pub fn verify(&self, token: &str) -> Result<Holder, Failure> {
+    pub fn verify(&self, token: &str) -> Result<TokenSubject, Failure> {
         let claims = || {
             let (signed, mac) = token.rsplit_once('.')?;
             let mac = BASE64.decode(mac).ok()?;
@@ -95,7 +95,7 @@ impl Tokens {
         }
     }
 
-    fn issue_until(&self, holder: &Holder, exp: u64) -> String {
+    fn issue_until(&self, holder: &TokenSubject, exp: u64) -> String {
         let claims = serde_json::to_vec(&Claims { holder: holder.clone(), exp })
             .expect("claims are plain data");
         let signed = format!("1.{}", BASE64.encode(claims));
@@ -137,9 +137,9 @@ mod tests {
     const OLD: &str = "an old key of thirty-two bytes..";
     const NEW: &str = "a new key of more than thirty-two bytes";
 
-    fn ana() -> Holder {
+    fn ana() -> TokenSubject {
         let player = Player::guest(PlayerId::random(&mut rand::rng()), Name::parse("Ana").unwrap());
-        Holder { player, epoch: 7 }
+        TokenSubject { player, epoch: 7 }
     }
 
     fn keys(text: &str) -> Tokens {

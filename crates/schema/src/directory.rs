@@ -26,13 +26,13 @@ pub async fn locate(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreE
 }
 
 /// Sends a message to each of those nodes.
-pub async fn tell(node: &Node, player: PlayerId, message: &ToPresence) -> Result<(), StoreError> {
+pub async fn send(node: &Node, player: PlayerId, message: &ToPresence) -> Result<(), StoreError> {
     locate(node, player).await?.into_iter().for_each(|to| node.send(to, message));
     Ok(())
 }
 
 /// Whether each of these players has a socket.
-pub async fn are_here(
+pub async fn are_online(
     node: &Node,
     players: impl IntoIterator<Item = PlayerId>,
 ) -> Result<Vec<bool>, StoreError> {

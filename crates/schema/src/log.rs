@@ -1,7 +1,7 @@
 //! The stored form of a match.
 
 use picas_protocol::{Level, MatchId, Player, PlayerId, Series, View};
-use picas_rules::{BySeat, Event, Impossible, Match, Millis, Outcome, Seat, Setup};
+use picas_rules::{BySeat, Event, InvalidEvent, Match, Millis, Outcome, Seat, Setup};
 use serde::{Deserialize, Serialize};
 
 use crate::timekeeping::{Absence, Timekeeping};
@@ -93,7 +93,7 @@ impl Entry {
 }
 
 /// A log, replayed.
-pub struct History {
+pub struct ReplayedLog {
     pub seating: Seating,
     pub state: Match,
     /// The match's time at the last entry.
@@ -106,7 +106,7 @@ pub struct History {
     ids: Vec<EntryId>,
 }
 
-impl History {
+impl ReplayedLog {
     /// A match of which nothing is stored yet.
     pub fn new(seating: Seating) -> Self {
         let state = Match::new(seating.setup);
@@ -152,7 +152,7 @@ impl History {
         Ok(replayed)
     }
 
-    pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), Impossible> {
+    pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), InvalidEvent> {
         self.state.apply(now, event)?;
         match *event {
             Event::Away { seat, .. } => self.absences[seat] = Some(Absence::new(now)),

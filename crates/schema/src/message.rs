@@ -33,7 +33,7 @@ pub enum MatchMessage {
     Wake,
     #[serde(rename = "act")]
     PlayerCommand(PlayerCommand),
-    Report(Report),
+    Report(PresenceReport),
     #[serde(rename = "peek")]
     Query {
         request: RequestId,
@@ -50,13 +50,13 @@ pub struct PlayerCommand {
     /// How long the presence node has been holding it.
     pub held: Millis,
     /// The player's clock when the command came in.
-    pub reading: Option<Reading>,
+    pub reading: Option<ClockReading>,
     pub seen: Option<Head>,
 }
 
 /// A clock as its player has lived it: what was relayed to them, less the time since that was theirs to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Reading {
+pub struct ClockReading {
     #[serde(rename = "spell")]
     pub move_number: u64,
     pub left: Millis,
@@ -64,12 +64,12 @@ pub struct Reading {
 
 /// All that a presence node knows of a match. It is state, so the latest replaces any before it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Report {
+pub struct PresenceReport {
     /// Comes back in [`Synced`]. Zero if the node has no part in the match and needs no answer.
     pub version: u64,
     /// The token of the probe that this answers.
     pub probe: Option<u64>,
-    pub seen: Option<Seen>,
+    pub seen: Option<LastSeen>,
     pub seats: BySeat<SeatPresence>,
     /// The [`Synced::admitted`] from which each seat's reading counts. The first release does not say.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -82,10 +82,10 @@ pub struct Report {
     pub closing: Option<Cause>,
 }
 
-impl Report {
+impl PresenceReport {
     /// The seat's reading, if it is of this turn and has counted since the match took the player in
     /// at `admitted`.
-    pub fn reading(&self, seat: Seat, move_number: u64, admitted: Millis) -> Option<Reading> {
+    pub fn reading(&self, seat: Seat, move_number: u64, admitted: Millis) -> Option<ClockReading> {
         let (SeatPresence::Here { reading, .. } | SeatPresence::Left { reading, .. }) =
             self.seats[seat]
         else {
@@ -98,7 +98,7 @@ impl Report {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Seen {
+pub struct LastSeen {
     pub head: Head,
     /// The match's time now, by the presence node's count.
     pub now: Millis,
@@ -114,10 +114,10 @@ pub enum SeatPresence {
     /// Connected for this long, and not yet shown the match.
     Waiting(Millis),
     /// `blind` is how long a socket that they opened since has had nothing to see.
-    Here { reading: Option<Reading>, blind: Millis },
+    Here { reading: Option<ClockReading>, blind: Millis },
     /// Their last socket here has closed, at this reading. There is a `cause` if we closed it.
     /// `blind` is how long they have had no socket here that showed the match.
-    Left { reading: Option<Reading>, blind: Millis, cause: Option<Cause> },
+    Left { reading: Option<ClockReading>, blind: Millis, cause: Option<Cause> },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -148,7 +148,8 @@ pub enum ToPresence {
     },
     Synced(Box<Synced>),
     /// The sender no longer keeps you informed: report to the owner again.
-    Dismissed {
+    #[serde(rename = "dismissed")]
+    Unsubscribed {
         id: MatchId,
     },
     /// The store has no such match.
@@ -161,7 +162,8 @@ pub enum ToPresence {
         request: RequestId,
         refusal: Option<Failure>,
     },
-    Served {
+    #[serde(rename = "served")]
+    LobbyResult {
         player: PlayerId,
         request: RequestId,
         answer: Result<Done, Failure>,
@@ -178,15 +180,16 @@ pub enum ToPresence {
     Revised {
         player: PlayerId,
     },
-    /// In place of `Served`, for an [`LobbyCommand::Recall`] that found its match.
-    Recalled {
+    /// In place of `LobbyResult`, for an [`LobbyCommand::ShowArchived`] that found its match.
+    #[serde(rename = "recalled")]
+    ArchivedView {
         player: PlayerId,
         request: RequestId,
         view: Box<picas_protocol::View>,
     },
 }
 
-/// The answer to a [`Report`].
+/// The answer to a [`PresenceReport`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Synced {
     pub id: MatchId,
@@ -258,7 +261,8 @@ pub enum LobbyCommand {
         id: MatchId,
     },
     /// Show a match that the store has dropped.
-    Recall {
+    #[serde(rename = "recall")]
+    ShowArchived {
         id: MatchId,
     },
 }

@@ -88,7 +88,7 @@ impl PlayerState {
         };
         // In this order, because a log is created before its row goes.
         let [starting] = Record::read(node, Slot::Lobby, [Key::row(STARTING, id)]).await?;
-        match node.store().ends(node.shard_of(id.as_str()), id).await? {
+        match node.store().ends(node.shard_of(id.as_str()), id.as_str()).await? {
             Some((_, last)) if Entry::decode(&last).is_ok_and(|it| it.outcome().is_some()) => {
                 player_state.leave_seat(id);
             }

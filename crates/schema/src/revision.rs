@@ -61,7 +61,7 @@ pub async fn publish(
         record.guard(&mut write);
         write.changes.push(Change::PutFor(record.key, encode(revision), kept_for));
         if node.store().write(slot(node, player), write).await? {
-            return directory::tell(node, player, &ToPresence::Revised { player }).await;
+            return directory::send(node, player, &ToPresence::Revised { player }).await;
         }
     }
 }

@@ -28,7 +28,7 @@ pub struct Timekeeping {
 #[serde(default)]
 pub struct SeatRecord {
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub holders: Vec<Holder>,
+    pub holders: Vec<SeatNode>,
     /// How much of the seat's allowance has been used, but for a clock pause that is still open.
     #[serde(skip_serializing_if = "is_default")]
     pub waited: Millis,
@@ -39,7 +39,7 @@ pub struct SeatRecord {
 
 /// A presence node that has a socket of the player. Instants are match time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Holder {
+pub struct SeatNode {
     pub node: NodeId,
     /// When the match took the player in there.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -55,7 +55,7 @@ pub struct Holder {
     pub opened: Option<Millis>,
 }
 
-impl Holder {
+impl SeatNode {
     pub fn new(node: NodeId, admitted: Millis) -> Self {
         Self { node, admitted, synced: admitted, answered: None, opened: None }
     }
@@ -109,7 +109,7 @@ pub struct ClockMark {
 impl ClockMark {
     pub fn last_answered(&self, node: NodeId, id: MatchId) -> Millis {
         let silent = self.silent.iter().find(|(silent, _)| *silent == node);
-        silent.map_or(self.at, |(_, progress)| progress.of_match(id).min(self.at))
+        silent.map_or(self.at, |(_, progress)| progress.of_key(id.as_str()).min(self.at))
     }
 
     /// It must outlive a restart of the store, which a heartbeat need not.

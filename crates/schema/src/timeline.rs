@@ -3,14 +3,17 @@
 use picas_protocol::review::{Entry, Fact};
 use picas_rules::{BySeat, Event, Millis, Reason, Seat};
 
-use crate::log::{History, Unreadable};
+use crate::log::{ReplayedLog, Unreadable};
 use picas_store::Stored;
 
 /// Replays a log, and hands each entry of its timeline to `note`. `None` for an empty log.
-pub fn replay(log: &[Stored], mut note: impl FnMut(Entry)) -> Result<Option<History>, Unreadable> {
+pub fn replay(
+    log: &[Stored],
+    mut note: impl FnMut(Entry),
+) -> Result<Option<ReplayedLog>, Unreadable> {
     // What each clock showed after its seat's last move.
     let mut banked = None;
-    History::replay_with(log, |History { state, at, .. }, event| {
+    ReplayedLog::replay_with(log, |ReplayedLog { state, at, .. }, event| {
         let banked = banked.get_or_insert(BySeat([state.setup().terms.clock(); 2]));
         let mut charge =
             |seat: Seat, left| (std::mem::replace(&mut banked[seat], left) - left).unsigned();

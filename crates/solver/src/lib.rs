@@ -32,4 +32,4 @@ mod review;
 mod search;
 
 pub use bot::{Level, guess, secret};
-pub use review::{Better, Verdict, review};
+pub use review::{Better, RowReview, review};

@@ -26,7 +26,7 @@ const CLEARLY_BETTER_CODES: f64 = 0.5;
 
 /// The review of one row.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verdict {
+pub struct RowReview {
     /// How many codes fit the answers before this row.
     pub possible_before: u32,
     /// How many fit this row's answer too.
@@ -44,7 +44,7 @@ pub struct Verdict {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Better {
     pub code: Code,
-    /// Exact, as in [`Verdict::expected_left`].
+    /// Exact, as in [`RowReview::expected_left`].
     pub expected_left: f64,
 }
 
@@ -58,7 +58,7 @@ struct Stage {
 /// One verdict for each row of one board. The same rows always get the same verdicts.
 ///
 /// Only the rows given count as known. From a row that no secret could explain, no code is possible.
-pub fn review(terms: &Terms, rows: &[Row]) -> Vec<Verdict> {
+pub fn review(terms: &Terms, rows: &[Row]) -> Vec<RowReview> {
     let clues: Vec<_> = rows.iter().map(|row| Clue::new(row, terms)).collect();
     let mut codes = Packed::all(terms).to_vec();
     let (mut verdicts, stages) = count(terms.format(), rows, &clues, &mut codes);
@@ -95,7 +95,7 @@ fn count(
     rows: &[Row],
     clues: &[Clue],
     codes: &mut [Packed],
-) -> (Vec<Verdict>, Vec<Stage>) {
+) -> (Vec<RowReview>, Vec<Stage>) {
     let mut verdicts = Vec::with_capacity(rows.len());
     let mut stages = Vec::new();
     let mut stage = Stage { rows: 0..0, possible: codes.len(), untried: Untried::ALL };
@@ -116,7 +116,7 @@ fn count(
             }
         };
         let contradicted = telling.iter().find(|(_, earlier)| !earlier.allows(&clue.guess));
-        verdicts.push(Verdict {
+        verdicts.push(RowReview {
             possible_before: before as u32,
             possible_after: after as u32,
             contradicts: contradicted.map(|&(index, _)| index),

@@ -10,7 +10,6 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::LocalBoxStream;
-use picas_protocol::MatchId;
 use serde::{Deserialize, Serialize};
 
 /// The table of each shard that lists its matches until they are settled. Its values are empty.
@@ -81,7 +80,7 @@ pub enum Change {
     PutFor(Key, String, Duration),
     Delete(Key),
     /// Only in the match's shard.
-    ExpireLog(MatchId, Duration),
+    ExpireLog(String, Duration),
 }
 
 /// Changes that happen all together, in order, and only if every guard holds.
@@ -162,13 +161,13 @@ pub trait Store {
     ///
     /// True means durable. A repeat finds its own id just past `after`, and is true and durable
     /// too, even if the log has grown since. False means that the log has another history.
-    fn append(&self, shard: Shard, log: MatchId, after: Option<Head>, entry: Stored) -> Call<bool>;
+    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool>;
 
     /// The whole log; empty if there is none.
-    fn read(&self, shard: Shard, log: MatchId) -> Call<Vec<Stored>>;
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>>;
 
     /// The first and last entries of a log, at a cost that does not grow with it.
-    fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>>;
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>>;
 
     /// Succeeds once every server that holds a part of the store has answered and would
     /// acknowledge a write now. It writes nothing, and is cheap enough to call several times a

@@ -48,7 +48,7 @@ impl Lobby {
         let (node, overview) = (&self.0.node, self.overview().await?);
         let mut drawn = (0..MAX_DRAWS).map(|_| MatchId::random(&mut *node.rng()));
         drawn
-            .find(|&id| node.owner(id).is_none_or(|owner| !overview.full.contains(&owner)))
+            .find(|&id| node.owner(id.as_str()).is_none_or(|owner| !overview.full.contains(&owner)))
             .ok_or_else(|| {
                 limit::count_hit("matches_per_node");
                 Failure::server_full().into()

@@ -3,12 +3,14 @@
 use picas_protocol::{MatchId, Player};
 use picas_records::{Error, Finished, Records};
 use picas_rules::BySeat;
-use picas_schema::log::{Entry, History, Unreadable};
+use picas_schema::log::{Entry, ReplayedLog, Unreadable};
 use picas_store::{EntryId, Stored};
 
 /// `None` if the store has no such ended match: it was recorded and has expired, or it is lost.
 pub fn pack(id: MatchId, ended_at: u64, log: &[Stored]) -> Result<Option<Finished>, Unreadable> {
-    let Some(History { seating, state, .. }) = History::replay(log)? else { return Ok(None) };
+    let Some(ReplayedLog { seating, state, .. }) = ReplayedLog::replay(log)? else {
+        return Ok(None);
+    };
     let Some(outcome) = state.outcome() else { return Ok(None) };
     let first = with_players(&log[0], seating.player_ids().0.map(Player::deleted))?;
     let lines: Vec<_> = [&first].into_iter().chain(&log[1..]).map(|entry| &*entry.body).collect();

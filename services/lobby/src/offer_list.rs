@@ -101,7 +101,7 @@ impl Lobby {
         let mut offers: Vec<(OfferId, StoredOffer)> = rows.into_iter().filter_map(read).collect();
         offers.sort_unstable_by_key(|(id, posted)| (Reverse(posted.at), *id));
         let mut snapshot = OfferSnapshot::default();
-        let here = directory::are_here(node, offers.iter().map(|(_, it)| it.player.id)).await?;
+        let here = directory::are_online(node, offers.iter().map(|(_, it)| it.player.id)).await?;
         for ((id, posted), is_here) in offers.into_iter().zip(here) {
             let list = if is_here { &mut snapshot.open } else { &mut snapshot.owner_away };
             list.push(posted.shown(id, private));

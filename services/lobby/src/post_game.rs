@@ -9,7 +9,7 @@ use std::time::Duration;
 use picas_protocol::review::{Better, Board, Fact, Review, Timeline, Verdict};
 use picas_protocol::{ErrorCode, Failure, MatchId, PlayerId, View};
 use picas_rules::{ROWS_IN_VIEW, Seat};
-use picas_schema::log::History;
+use picas_schema::log::ReplayedLog;
 use picas_schema::message::QueryResult;
 use picas_schema::timeline;
 use picas_store::Stored;
@@ -75,7 +75,7 @@ impl Lobby {
         viewer: Option<PlayerId>,
     ) -> Result<View, LobbyError> {
         self.analyse(id, move |log| {
-            let History { seating, state, at, .. } = History::replay(log).ok()??;
+            let ReplayedLog { seating, state, at, .. } = ReplayedLog::replay(log).ok()??;
             Some(seating.show(id, &state.view(viewer.and_then(|it| seating.seat_of(it)), at)))
         })
         .await
@@ -88,7 +88,7 @@ impl Lobby {
         from: u64,
     ) -> Result<QueryResult, LobbyError> {
         self.analyse(id, move |log| {
-            Some(QueryResult::rows(&History::replay(log).ok()??.state, seat, from))
+            Some(QueryResult::rows(&ReplayedLog::replay(log).ok()??.state, seat, from))
         })
         .await
     }
@@ -111,7 +111,7 @@ impl Lobby {
             metrics::SHED.with_label_values(&["reviews"]).inc();
             return Err(Failure::unavailable().into());
         };
-        let mut log = node.store().read(node.shard_of(id.as_str()), id).await?;
+        let mut log = node.store().read(node.shard_of(id.as_str()), id.as_str()).await?;
         if log.is_empty() {
             log = archive::unpack(records.ok_or_else(Failure::no_such_match)?, id).await?;
         }
@@ -129,7 +129,7 @@ fn review(log: &[Stored]) -> Option<Review> {
         }
     });
     // A review of a live match would give its secrets away.
-    let History { state, .. } = replayed.ok()?.filter(|it| it.state.outcome().is_some())?;
+    let ReplayedLog { state, .. } = replayed.ok()?.filter(|it| it.state.outcome().is_some())?;
     let board = |seat: Seat| {
         let rows: Vec<_> = state.rows(seat, 0).take(ROWS_IN_VIEW).collect();
         let verdicts = picas_solver::review(&state.setup().terms, &rows);

@@ -57,7 +57,7 @@ impl Lobby {
         queries.waiting.borrow_mut().insert(request, asker);
         let _asked = QueryGuard(queries, request);
         for _ in 0..MAX_ASKS {
-            if let Some(owner) = node.owner(id) {
+            if let Some(owner) = node.owner(id.as_str()) {
                 node.send(owner, &ToMatch { id, payload: MatchMessage::Query { request, query } });
             }
             if let Ok(Ok(result)) = timeout(ASK_AGAIN_AFTER, &mut answer).await {

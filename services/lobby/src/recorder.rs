@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use picas_cluster::record::time_of_day;
 use picas_protocol::MatchId;
 use picas_records::Records;
-use picas_schema::backlog::{self, Due};
+use picas_schema::backlog::{self, PendingResult};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -66,7 +66,8 @@ impl Lobby {
     async fn record_backlog(&self, records: &Records) -> Result<(), LobbyError> {
         let (node, recorder) = (&self.0.node, &self.0.recorder);
         let mut results = backlog::list(node).await?;
-        let waited = |due: &Due| time_of_day().saturating_sub(Duration::from_millis(due.ended_at));
+        let waited =
+            |due: &PendingResult| time_of_day().saturating_sub(Duration::from_millis(due.ended_at));
         recorder.count(results.len());
         metrics::BACKLOG_AGE.set(results.first().map_or(0.0, |(_, due)| waited(due).as_secs_f64()));
         if !self.0.database_is_up.get() {
@@ -87,13 +88,14 @@ impl Lobby {
     async fn record(
         &self,
         records: &Records,
-        batch: &[(MatchId, Due)],
-    ) -> Result<Vec<(MatchId, Due)>, LobbyError> {
+        batch: &[(MatchId, PendingResult)],
+    ) -> Result<Vec<(MatchId, PendingResult)>, LobbyError> {
         let (node, batch) = (&self.0.node, batch.to_vec());
-        let reads = batch.iter().map(|&(id, _)| node.store().read(node.shard_of(id.as_str()), id));
+        let reads =
+            batch.iter().map(|&(id, _)| node.store().read(node.shard_of(id.as_str()), id.as_str()));
         let logs = try_join_all(reads).await?;
         let packing = tokio::task::spawn_blocking(move || {
-            let pack = |((id, due), log): ((MatchId, Due), Vec<_>)| {
+            let pack = |((id, due), log): ((MatchId, PendingResult), Vec<_>)| {
                 Some(((id, due), archive::pack(id, due.ended_at, &log).ok()?))
             };
             batch.into_iter().zip(logs).filter_map(pack).unzip()

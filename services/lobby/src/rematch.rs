@@ -118,7 +118,7 @@ impl Lobby {
     }
 
     async fn tell(&self, player: PlayerId, message: &ToPresence) -> Result<Done, LobbyError> {
-        directory::tell(&self.0.node, player, message).await?;
+        directory::send(&self.0.node, player, message).await?;
         Ok(Done::default())
     }
 
@@ -140,7 +140,9 @@ impl Lobby {
     ) -> Result<(Seating, Option<Outcome>), LobbyError> {
         let node = &self.0.node;
         let [starting] = Record::read(node, Slot::Lobby, [Key::row(STARTING, id)]).await?;
-        let Some((first, last)) = node.store().ends(node.shard_of(id.as_str()), id).await? else {
+        let Some((first, last)) =
+            node.store().ends(node.shard_of(id.as_str()), id.as_str()).await?
+        else {
             return Ok((starting.value()?.ok_or_else(Failure::no_such_match)?, None));
         };
         let seating = Entry::decode(&first).ok().and_then(|entry| entry.seating);

@@ -97,7 +97,7 @@ impl Lobby {
         self.commit(write).await?;
         metrics::PAIRED.with_label_values(&[via]).inc();
         // If this is lost, the owner finds the row by itself within a second.
-        if let Some(owner) = node.owner(id) {
+        if let Some(owner) = node.owner(id.as_str()) {
             node.send(owner, &ToMatch { id, payload: MatchMessage::Wake });
         }
         Ok(id)

@@ -151,7 +151,7 @@ impl Lobby {
                 && (is_sweep || !away_since.contains_key(&it.player.id))
         });
         seekers.sort_unstable_by_key(|it| (it.at, it.player.id));
-        let here = directory::are_here(node, seekers.iter().map(|it| it.player.id)).await?;
+        let here = directory::are_online(node, seekers.iter().map(|it| it.player.id)).await?;
 
         let were_away = if is_sweep { std::mem::take(away_since) } else { FxHashMap::default() };
         let mut queues = BTreeMap::<_, Vec<_>>::new();

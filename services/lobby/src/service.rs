@@ -5,7 +5,7 @@ use std::time::Duration;
 use picas_cluster::{Node, NodeId, Signal};
 use picas_protocol::{Done, ErrorCode, Failure, Player, View};
 use picas_records::Records;
-use picas_runtime::http::Refused;
+use picas_runtime::http::HttpError;
 use picas_schema::message::{LobbyCommand, RequestId, ToLobby, ToPresence};
 use picas_schema::stats;
 use picas_store::StoreError;
@@ -81,7 +81,7 @@ impl From<picas_records::Error> for LobbyError {
     }
 }
 
-impl From<LobbyError> for Refused {
+impl From<LobbyError> for HttpError {
     fn from(error: LobbyError) -> Self {
         match error {
             LobbyError::Refused(failure) => failure.into(),
@@ -178,12 +178,12 @@ impl Lobby {
         player: Player,
         lobby_command: LobbyCommand,
     ) {
-        let served = |answer| ToPresence::Served { player: player.id, request, answer };
+        let served = |answer| ToPresence::LobbyResult { player: player.id, request, answer };
         let reply =
             match retry_on_conflict(async || self.attempt(&player, lobby_command).await).await {
                 Ok(LobbyReply::Done(done)) => Some(served(Ok(done))),
                 Ok(LobbyReply::View(view)) => {
-                    Some(ToPresence::Recalled { player: player.id, request, view })
+                    Some(ToPresence::ArchivedView { player: player.id, request, view })
                 }
                 Err(LobbyError::Refused(failure)) => Some(served(Err(failure))),
                 Err(LobbyError::Raced | LobbyError::Store) => None,
@@ -198,7 +198,7 @@ impl Lobby {
         lobby_command: LobbyCommand,
     ) -> Result<LobbyReply, LobbyError> {
         let done = match lobby_command {
-            LobbyCommand::Recall { id } => {
+            LobbyCommand::ShowArchived { id } => {
                 return Ok(LobbyReply::View(self.old_view(id, Some(player.id)).await?.into()));
             }
             LobbyCommand::Offer { terms, private } => self.offer(player, terms, private).await,

@@ -202,7 +202,7 @@ impl MatchActor {
         let append = async move {
             let shard = node.shard_of(id.as_str());
             loop {
-                match node.store().append(shard, id, after, entry.clone()).await {
+                match node.store().append(shard, id.as_str(), after, entry.clone()).await {
                     Ok(is_stored) => return is_stored,
                     Err(_) => sleep(RETRY).await,
                 }
@@ -279,7 +279,7 @@ impl MatchActor {
         let (service, id) = (self.service.clone(), self.id);
         let ends = Box::pin(async move {
             let _turn = service.audits.acquire().await;
-            service.node.store().ends(service.node.shard_of(id.as_str()), id).await
+            service.node.store().ends(service.node.shard_of(id.as_str()), id.as_str()).await
         });
         ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| {
             actor.is_auditing = false;
@@ -304,7 +304,7 @@ impl MatchActor {
             ctx.cancel_future(lookup);
         }
         for &follower in referee.followers() {
-            self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
+            self.service.node.send(follower, &ToPresence::Unsubscribed { id: self.id });
         }
         let stored = self.stored.take();
         let memory = Memory {
@@ -377,7 +377,7 @@ impl MatchActor {
         for &follower in
             self.referee.take().iter().filter(|it| !it.has_ended()).flat_map(Referee::followers)
         {
-            self.service.node.send(follower, &ToPresence::Dismissed { id: self.id });
+            self.service.node.send(follower, &ToPresence::Unsubscribed { id: self.id });
         }
         ctx.stop();
     }

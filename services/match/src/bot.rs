@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use picas_cluster::Node;
 use picas_protocol::{Level, PlayerId};
-use picas_rules::{Action, Seat, Typed, View};
-use picas_schema::message::{PlayerCommand, Reading};
+use picas_rules::{Action, Seat, UncheckedCode, View};
+use picas_schema::message::{ClockReading, PlayerCommand};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::sync::Semaphore;
@@ -61,7 +61,7 @@ impl Bots {
         let ((), action) = tokio::join!(biased; sleep_until(due), work);
 
         let move_number = timing.move_numbers[seat];
-        let reading = Some(Reading { move_number, left: timing.clocks[seat] - pause.into() });
+        let reading = Some(ClockReading { move_number, left: timing.clocks[seat] - pause.into() });
         PlayerCommand {
             request: move_number,
             player,
@@ -76,7 +76,9 @@ impl Bots {
 fn choose(Prompt { level, seat, view, .. }: &Prompt, rng: &mut StdRng) -> Action {
     let (own, terms) = (&view.seats[*seat], &view.setup.terms);
     if !own.ready {
-        return Action::Ready { secret: Typed(picas_solver::secret(terms, rng).to_string()) };
+        return Action::Ready {
+            secret: UncheckedCode(picas_solver::secret(terms, rng).to_string()),
+        };
     }
     let level = match level {
         Level::Easy => picas_solver::Level::Easy,
@@ -84,5 +86,5 @@ fn choose(Prompt { level, seat, view, .. }: &Prompt, rng: &mut StdRng) -> Action
         Level::Hard => picas_solver::Level::Hard,
     };
     let code = picas_solver::guess(level, terms, &own.rows, rng);
-    Action::Guess { index: own.row_count, digits: Typed(code.to_string()) }
+    Action::Guess { index: own.row_count, digits: UncheckedCode(code.to_string()) }
 }

@@ -81,7 +81,7 @@ impl Environment for NodeEnvironment<'_> {
     }
 
     fn last_answered(&self, node: NodeId, id: MatchId) -> Option<Millis> {
-        self.node.last_answered(node, id).map(|instant| self.clock.read(instant))
+        self.node.last_answered(node, id.as_str()).map(|instant| self.clock.read(instant))
     }
 
     fn has_received(&self, node: NodeId, instant: Millis) -> bool {

@@ -8,7 +8,7 @@ use picas_cluster::{Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::BySeat;
 use picas_schema::directory;
-use picas_schema::log::{History, Seating, Unreadable};
+use picas_schema::log::{ReplayedLog, Seating, Unreadable};
 use picas_schema::player_state::STARTING;
 use picas_schema::timekeeping::ClockMark;
 use picas_store::{Change, Head, Key, LIVE, Slot, StoreError, Stored, Write};
@@ -17,8 +17,8 @@ use crate::referee::Recovery;
 use crate::service::Service;
 
 pub enum Loaded {
-    Live { history: History, recovery: Recovery },
-    Ended { history: History, is_settled: bool },
+    Live { history: ReplayedLog, recovery: Recovery },
+    Ended { history: ReplayedLog, is_settled: bool },
     Unknown,
     Unreadable,
 }
@@ -32,7 +32,7 @@ pub async fn load(service: Rc<Service>, id: MatchId, remembered: Option<Seating>
         let is_taken_over =
             matches!(&outcome, Ok(Some(Loaded::Live { history, .. })) if history.head().is_some());
         if is_taken_over && service.loads.available_permits() == 0 {
-            service.node.excuse_lag();
+            service.node.tolerate_lag();
         }
         drop(turn);
         match outcome {
@@ -49,7 +49,7 @@ async fn attempt(
     remembered: &Option<Seating>,
 ) -> Result<Option<Loaded>, StoreError> {
     let shard = node.shard_of(id.as_str());
-    let mut log = node.store().read(shard, id).await?;
+    let mut log = node.store().read(shard, id.as_str()).await?;
     let mut seating = None;
     if log.is_empty() {
         let [starting] = Record::read(node, Slot::Lobby, [Key::row(STARTING, id)]).await?;
@@ -64,12 +64,12 @@ async fn attempt(
             }
         } else {
             // Another node may have created it between our two reads.
-            log = node.store().read(shard, id).await?;
+            log = node.store().read(shard, id.as_str()).await?;
         }
     }
-    let history = match (History::replay(&log), seating.or_else(|| remembered.clone())) {
+    let history = match (ReplayedLog::replay(&log), seating.or_else(|| remembered.clone())) {
         (Ok(Some(history)), _) => history,
-        (Ok(None), Some(seating)) => History::new(seating),
+        (Ok(None), Some(seating)) => ReplayedLog::new(seating),
         (Ok(None), None) => return Ok(Some(Loaded::Unknown)),
         (Err(Unreadable), _) => return Ok(Some(Loaded::Unreadable)),
     };
@@ -105,5 +105,5 @@ pub async fn locate(node: Node, players: Vec<PlayerId>) -> Vec<NodeId> {
 async fn repeat_last(node: &Node, id: MatchId, mut log: Vec<Stored>) -> Result<bool, StoreError> {
     let Some(last) = log.pop() else { return Ok(false) };
     let after = log.last().map(|entry| Head { index: log.len() as u64 - 1, id: entry.id });
-    node.store().append(node.shard_of(id.as_str()), id, after, last).await
+    node.store().append(node.shard_of(id.as_str()), id.as_str(), after, last).await
 }

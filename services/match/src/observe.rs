@@ -2,7 +2,7 @@
 
 use picas_cluster::NodeId;
 use picas_protocol::MatchId;
-use picas_rules::News;
+use picas_rules::PublicEvent;
 
 use crate::metrics;
 use crate::referee::{Referee, RoundOutcome};
@@ -17,14 +17,14 @@ pub fn stored(node: NodeId, id: MatchId, referee: &Referee, outcome: &RoundOutco
     }
     for announcement in &outcome.news {
         match announcement.news {
-            News::Guessed { .. } => metrics::GUESSES.inc(),
-            News::Credit { seat, ms, cause } => {
+            PublicEvent::Guessed { .. } => metrics::GUESSES.inc(),
+            PublicEvent::Credit { seat, ms, cause } => {
                 let seconds = ms.duration().as_secs_f64();
                 metrics::CREDITED.with_label_values(&[cause.name()]).inc_by(seconds);
                 let player = players[seat].id;
                 tracing::debug!(r#match = %id, %player, %node, ms = ms.0, cause = cause.name(), "time given back");
             }
-            News::Ended { outcome, .. } => {
+            PublicEvent::Ended { outcome, .. } => {
                 metrics::ENDED.with_label_values(&[outcome.reason.name()]).inc();
                 let winner = outcome.winner.map(|seat| players[seat].id.as_str());
                 tracing::info!(r#match = %id, winner, %node, reason = outcome.reason.name(), "match ended");

@@ -7,8 +7,8 @@ use futures_util::future::try_join;
 use picas_cluster::{Node, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::{BySeat, Outcome, Reason, Seat};
-use picas_schema::backlog::{self, Due};
-use picas_schema::log::History;
+use picas_schema::backlog::{self, PendingResult};
+use picas_schema::log::ReplayedLog;
 use picas_schema::message::ToLobby;
 use picas_schema::penalties;
 use picas_schema::player_state::{PlayerState, REMEMBERED_FOR, STARTING};
@@ -24,8 +24,8 @@ pub struct Settlement {
 }
 
 impl Settlement {
-    pub fn new(id: MatchId, history: &History, retention: Duration) -> Self {
-        let History { seating, state, .. } = history;
+    pub fn new(id: MatchId, history: &ReplayedLog, retention: Duration) -> Self {
+        let ReplayedLog { seating, state, .. } = history;
         let walked_out = |Outcome { winner, reason }, seat: Seat| match reason {
             _ if winner == Some(seat) => false,
             Reason::Forfeit => true,
@@ -55,7 +55,7 @@ impl Settlement {
         while !node.store().write(Slot::Lobby, self.lobby_write(node, ended_at).await?).await? {}
         let mut changes = vec![Change::Delete(Key::row(LIVE, id))];
         if !self.is_recorded {
-            changes.push(Change::ExpireLog(id, retention));
+            changes.push(Change::ExpireLog(id.to_string(), retention));
         } else if let Some(lobby) = node.lobby_for(id.as_str()) {
             node.send(lobby, &ToLobby::Settled);
         }
@@ -79,7 +79,7 @@ impl Settlement {
                 player_state.save(&mut write, retention.min(REMEMBERED_FOR));
             }
         }
-        let due = Due { ended_at, retention_ms: retention.as_millis() as u64 };
+        let due = PendingResult { ended_at, retention_ms: retention.as_millis() as u64 };
         write.changes.extend(self.is_recorded.then(|| backlog::add(id, due)));
         Ok(write)
     }

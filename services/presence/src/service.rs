@@ -3,7 +3,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::Node;
-use picas_runtime::limit::Client;
+use picas_runtime::limit::ClientAddress;
 use picas_runtime::token::Tokens;
 use picas_schema::stats;
 use tokio::time::{Instant, sleep};
@@ -49,7 +49,7 @@ impl Presence {
         self.0.borrow().is_open()
     }
 
-    pub fn open(&self, sink: Box<dyn SocketSink>, client: Client) -> SocketId {
+    pub fn open(&self, sink: Box<dyn SocketSink>, client: ClientAddress) -> SocketId {
         self.0.borrow_mut().open(sink, client)
     }
 

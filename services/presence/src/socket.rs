@@ -18,7 +18,7 @@ use bytestring::ByteString;
 use futures_util::Stream;
 use futures_util::stream::poll_fn;
 use picas_protocol::MAX_MESSAGE_BYTES;
-use picas_runtime::limit::Client;
+use picas_runtime::limit::ClientAddress;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
@@ -172,7 +172,7 @@ impl SocketSink for ActorSink {
 }
 
 /// Runs a socket whose handshake is done. `early` is what the client sent behind its request.
-pub async fn run(presence: Presence, client: Client, mut stream: TcpStream, early: Bytes) {
+pub async fn run(presence: Presence, client: ClientAddress, mut stream: TcpStream, early: Bytes) {
     let shared = Rc::new(Shared { inbound: Cell::new(early), ..Shared::default() });
     let source = shared.clone();
     // It registers no waker: the driver polls the actor whenever it has fed it.

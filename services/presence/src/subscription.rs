@@ -4,7 +4,8 @@ use picas_cluster::{Node, NodeId};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::{Action, BySeat, Cause, Millis, Phase, Seat, Timing};
 use picas_schema::message::{
-    MatchMessage, NOTICEABLE, PlayerCommand, Reading, Report, RequestId, Seen, ToMatch,
+    ClockReading, LastSeen, MatchMessage, NOTICEABLE, PlayerCommand, PresenceReport, RequestId,
+    ToMatch,
 };
 use picas_store::Head;
 use tokio::time::Instant;
@@ -76,7 +77,7 @@ pub struct Pending {
     pub request: RequestId,
     pub player: PlayerId,
     pub action: Action,
-    pub reading: Option<Reading>,
+    pub reading: Option<ClockReading>,
     pub arrived: Instant,
     /// Who waits for the answer, and since when. A client's repeats join the original.
     pub callers: Vec<(Caller, Instant)>,
@@ -148,7 +149,7 @@ impl Subscription {
     pub fn relay(&mut self, last_update: LastUpdate, unseen: BySeat<Millis>, now: Millis) {
         let Timing { running, move_numbers, clocks, .. } = last_update.timing;
         for seat in Seat::BOTH {
-            let reading = running[seat].then_some(Reading {
+            let reading = running[seat].then_some(ClockReading {
                 move_number: move_numbers[seat],
                 left: clocks[seat] + unseen[seat],
             });
@@ -166,14 +167,14 @@ impl Subscription {
     pub fn send(&self, node: &Node, to: NodeId, probe: Option<u64>, now: Millis) {
         self.pending.iter().for_each(|pending| self.send_command(node, to, pending));
         if let Some(version) = self.unanswered {
-            let report = Report {
+            let report = PresenceReport {
                 version,
                 probe,
                 seen: self.last_update.map(|last_update| {
                     let now = last_update.time_at(Instant::now());
                     let orphaned =
                         node.heard(last_update.by).map_or(now, |heard| heard.elapsed().into());
-                    Seen { head: last_update.head, now, orphaned }
+                    LastSeen { head: last_update.head, now, orphaned }
                 }),
                 seats: BySeat::from_fn(|seat| self.seats[seat].presence(now)),
                 admitted: Some(BySeat::from_fn(|seat| self.seats[seat].admitted)),

@@ -7,8 +7,8 @@ use actix_web::ResponseError;
 use actix_web::http::header::SEC_WEBSOCKET_KEY;
 use actix_web::web::{self, ServiceConfig};
 use picas_protocol::{ErrorCode, Failure};
-use picas_runtime::http::{Refused, Upgrade};
-use picas_runtime::limit::{Client, Networks};
+use picas_runtime::http::{HttpError, Upgrade};
+use picas_runtime::limit::{ClientAddress, Networks};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
@@ -22,9 +22,9 @@ impl Presence {
         let detail = "this is a WebSocket: the request needs an Upgrade header, and any proxy must pass it on";
         config.route(
             SOCKET_PATH,
-            web::to(
-                move || async move { Refused::new(ErrorCode::BadRequest, detail).error_response() },
-            ),
+            web::to(move || async move {
+                HttpError::new(ErrorCode::BadRequest, detail).error_response()
+            }),
         );
     }
 
@@ -46,15 +46,15 @@ impl Presence {
     }
 
     /// The value of `Sec-WebSocket-Accept`.
-    fn accept(&self, request: &Request, client: Client) -> Result<[u8; 28], Refused> {
+    fn accept(&self, request: &Request, client: ClientAddress) -> Result<[u8; 28], HttpError> {
         if request.path() != SOCKET_PATH {
-            return Err(Refused::new(
+            return Err(HttpError::new(
                 ErrorCode::NotFound,
                 format!("the socket is at {SOCKET_PATH}"),
             ));
         }
         ws::verify_handshake(request.head())
-            .map_err(|cause| Refused::new(ErrorCode::BadRequest, cause))?;
+            .map_err(|cause| HttpError::new(ErrorCode::BadRequest, cause))?;
         self.0.borrow().admit_socket(client)?;
         let key = request.head().headers.get(SEC_WEBSOCKET_KEY);
         Ok(ws::hash_key(key.ok_or_else(Failure::unavailable)?.as_bytes()))
@@ -63,7 +63,7 @@ impl Presence {
 
 async fn switch(
     presence: Presence,
-    client: Client,
+    client: ClientAddress,
     key: [u8; 28],
     mut stream: TcpStream,
     early: Vec<u8>,

@@ -81,13 +81,14 @@ impl Store for PanickingStore {
         self.store.check()
     }
 
-    fn append(&self, shard: Shard, log: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+        let id = log.parse().expect("every log belongs to a match");
         let mut notes = self.notes.lock().unwrap();
-        if notes.read_again.contains(&log) {
-            notes.reloaded.insert(log);
+        if notes.read_again.contains(&id) {
+            notes.reloaded.insert(id);
         }
-        if !notes.written.insert(log) && std::mem::take(&mut notes.is_armed) {
-            notes.victim = Some(log);
+        if !notes.written.insert(id) && std::mem::take(&mut notes.is_armed) {
+            notes.victim = Some(id);
             drop(notes);
             // Unwinds as `panic!` does, but prints nothing that could be taken for a failure.
             std::panic::resume_unwind(Box::new("a fault on purpose"));
@@ -95,10 +96,11 @@ impl Store for PanickingStore {
         self.store.append(shard, log, after, entry)
     }
 
-    fn read(&self, shard: Shard, log: MatchId) -> Call<Vec<Stored>> {
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
+        let id = log.parse().expect("every log belongs to a match");
         let mut notes = self.notes.lock().unwrap();
-        if notes.written.contains(&log) {
-            notes.read_again.insert(log);
+        if notes.written.contains(&id) {
+            notes.read_again.insert(id);
         }
         self.store.read(shard, log)
     }
@@ -115,7 +117,7 @@ impl Store for PanickingStore {
         self.store.write(slot, write)
     }
 
-    fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
         self.store.ends(shard, log)
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use picas_history::SocketEvent;
 use picas_protocol::{Command, Done, ErrorCode, Message, Name, Player, PlayerId, Request, View};
-use picas_runtime::token::Holder;
+use picas_runtime::token::TokenSubject;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -158,7 +158,7 @@ impl Task {
             .and_then(|number| open(&|process| process.number == number))
             .or_else(|| open(&|_| true))?;
         self.note(SocketEvent::Opened(socket.process.number));
-        let token = self.world.tokens.issue(&Holder { player: self.me.clone(), epoch: 0 });
+        let token = self.world.tokens.issue(&TokenSubject { player: self.me.clone(), epoch: 0 });
         socket.send(&Request { id: None, command: Command::Hello { token } });
         Some(socket)
     }

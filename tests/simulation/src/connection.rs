@@ -7,7 +7,7 @@ use bytestring::ByteString;
 use picas_cluster::Role;
 use picas_presence::{Presence, SocketSink};
 use picas_protocol::Request;
-use picas_runtime::limit::Client;
+use picas_runtime::limit::ClientAddress;
 use tokio::sync::mpsc::{
     UnboundedReceiver, UnboundedSender, WeakUnboundedSender, unbounded_channel,
 };
@@ -68,7 +68,7 @@ impl Connection {
                 return;
             }
             let socket =
-                presence.open(sink, Client { address: address.into(), is_unlimited: false });
+                presence.open(sink, ClientAddress { address: address.into(), is_unlimited: false });
             while let Some(frame) = incoming.recv().await {
                 frame.map_or_else(|| presence.hear(socket), |text| presence.receive(socket, &text));
             }

@@ -168,7 +168,8 @@ impl Store for Connection {
         self.0.call(move |world| world.store.borrow_mut().write(slot, write))
     }
 
-    fn append(&self, shard: Shard, id: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+        let id: MatchId = log.parse().expect("every log is a match's");
         let Wire { world, process, .. } = &*self.0;
         if process.is_alive() && process.is_poisoned.take() {
             world.faults.borrow_mut().note_panic(process);
@@ -191,11 +192,13 @@ impl Store for Connection {
         self.0.after_replicas(call)
     }
 
-    fn read(&self, _: Shard, id: MatchId) -> Call<Vec<Stored>> {
+    fn read(&self, _: Shard, log: &str) -> Call<Vec<Stored>> {
+        let id: MatchId = log.parse().expect("every log is a match's");
         self.0.call(move |world| world.store.borrow().log(id).to_vec())
     }
 
-    fn ends(&self, _: Shard, id: MatchId) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, _: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
+        let id: MatchId = log.parse().expect("every log is a match's");
         self.0.call(move |world| {
             let store = world.store.borrow();
             store.log(id).first().cloned().zip(store.log(id).last().cloned())

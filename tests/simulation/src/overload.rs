@@ -8,7 +8,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use picas_cluster::Role;
 use picas_protocol::{Command, Digits, Done, Format, Message, Name, PlayerId, Request, Terms};
-use picas_runtime::token::Holder;
+use picas_runtime::token::TokenSubject;
 use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 
@@ -71,7 +71,7 @@ async fn seat(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command)
     for socket in &mut sockets {
         let id = PlayerId::random(&mut world.fork_rng());
         let player = picas_protocol::Player::guest(id, Name::parse("Ana").expect("a name"));
-        let token = world.tokens.issue(&Holder { player, epoch: 0 });
+        let token = world.tokens.issue(&TokenSubject { player, epoch: 0 });
         obeyed(socket, Command::Hello { token }).await.expect("a welcome");
     }
     let made = obeyed(&mut sockets[0], Command::Offer { terms: TERMS, private: true }).await;

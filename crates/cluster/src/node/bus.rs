@@ -5,7 +5,6 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
-use picas_protocol::MatchId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep, timeout};
@@ -84,14 +83,14 @@ impl Node {
 
     /// The last instant at which this peer is known to have had all that we sent, with nothing left
     /// to tell this match. It is kept for a while after the peer's death.
-    pub fn last_answered(&self, peer: NodeId, id: MatchId) -> Option<Instant> {
+    pub fn last_answered(&self, peer: NodeId, key: &str) -> Option<Instant> {
         let state = self.0.state.borrow();
         state
             .links
             .get(&peer)
             .and_then(|link| link.answered)
             .or_else(|| state.parted.get(&peer).copied())
-            .map(|progress| progress.of_match(id))
+            .map(|progress| progress.of_key(key))
     }
 
     /// The same for every peer of a role, and all of its matches.

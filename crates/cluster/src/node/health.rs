@@ -17,7 +17,7 @@ const MOST_PER_BATCH: Duration = Duration::from_secs(1);
 const DEGRADED_AT: Duration = Duration::from_secs(6);
 
 /// How long a node has to work off a backlog that it was given.
-const EXCUSED_FOR: Duration = Duration::from_secs(30);
+const TOLERATED_FOR: Duration = Duration::from_secs(30);
 
 pub(super) struct Health {
     /// When the latest batch that has come back was sent, and when it came.
@@ -26,12 +26,12 @@ pub(super) struct Health {
     /// Grows while batches are late, and shrinks while they are not.
     lag: Duration,
     is_sick: bool,
-    excused_until: Instant,
+    tolerated_until: Instant,
 }
 
 impl Health {
     pub fn new(now: Instant) -> Self {
-        Self { sent: now, arrived: now, lag: Duration::ZERO, is_sick: false, excused_until: now }
+        Self { sent: now, arrived: now, lag: Duration::ZERO, is_sick: false, tolerated_until: now }
     }
 
     /// Takes in a batch that has come back. Returns for how long it shows the node to have lagged.
@@ -43,14 +43,14 @@ impl Health {
             true => (self.lag + interval).min(DEGRADED_AT),
             false => self.lag.saturating_sub(interval / 2),
         };
-        let is_proven = self.lag == DEGRADED_AT && now >= self.excused_until;
+        let is_proven = self.lag == DEGRADED_AT && now >= self.tolerated_until;
         self.is_sick = is_proven || self.is_sick && !self.lag.is_zero();
         if is_late { interval } else { Duration::ZERO }
     }
 
     /// Keeps lag from making it sick for a while. It still counts as lagging, and so is given no more.
-    pub fn excuse(&mut self, now: Instant) {
-        self.excused_until = now + EXCUSED_FOR;
+    pub fn tolerate_lag(&mut self, now: Instant) {
+        self.tolerated_until = now + TOLERATED_FOR;
     }
 
     /// How long the latest batch took, or how overdue the next is, whichever is more.
@@ -107,7 +107,7 @@ mod tests {
     fn lag_after_a_large_takeover_is_excused_for_half_a_minute() {
         let began = Instant::now();
         let mut health = Health::new(began);
-        health.excuse(began);
+        health.tolerate_lag(began);
         for second in 1..=35 {
             let now = began + Duration::from_secs(second);
             health.note(now - Duration::from_millis(800), now);

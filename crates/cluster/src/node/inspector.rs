@@ -1,6 +1,5 @@
 //! A look at a cluster from outside. It writes nothing, so no node knows of it.
 
-use picas_protocol::MatchId;
 use tokio::time::{Instant, sleep};
 
 use super::heartbeat::NODES;
@@ -37,12 +36,12 @@ impl<'a> ClusterInspector<'a> {
         Ok(stored_shards(store).await?.map(|shards| Self { store, shards }))
     }
 
-    pub fn shard_of(&self, id: MatchId) -> Shard {
-        placement::shard_of(id.as_str(), self.shards)
+    pub fn shard_of(&self, key: &str) -> Shard {
+        placement::shard_of(key, self.shards)
     }
 
-    pub async fn log(&self, id: MatchId) -> Result<Vec<Stored>, StoreError> {
-        self.store.read(self.shard_of(id), id).await
+    pub async fn log(&self, key: &str) -> Result<Vec<Stored>, StoreError> {
+        self.store.read(self.shard_of(key), key).await
     }
 
     /// In the order of their ids. A heartbeat is a counter, so this watches until each has moved.

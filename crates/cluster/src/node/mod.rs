@@ -18,7 +18,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream::LocalBoxStream;
-use picas_protocol::MatchId;
 use rand::RngExt;
 use rand::rngs::StdRng;
 use serde::de::DeserializeOwned;
@@ -228,8 +227,8 @@ impl Node {
 
     /// Tells the node that it is working off a backlog of other nodes' work. Such lag must not make it
     /// degraded, since handing everything on would overload the next node twice as much.
-    pub fn excuse_lag(&self) {
-        self.0.state.borrow_mut().health.excuse(Instant::now());
+    pub fn tolerate_lag(&self) {
+        self.0.state.borrow_mut().health.tolerate_lag(Instant::now());
     }
 
     /// Whether Redis has long given no answer at all. One that is merely slow does not count.
@@ -282,8 +281,8 @@ impl Node {
         *self.0.state.borrow().owners.get(usize::from(shard.0))?
     }
 
-    pub fn owner(&self, id: MatchId) -> Option<NodeId> {
-        self.shard_owner(self.shard_of(id.as_str()))
+    pub fn owner(&self, key: &str) -> Option<NodeId> {
+        self.shard_owner(self.shard_of(key))
     }
 }
 

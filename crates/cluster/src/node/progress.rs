@@ -5,7 +5,6 @@
 //! match that the filter seems to hold counts as behind too. If the node then dies, that match waits
 //! for its players from too early, which adds to their clocks and draws on their allowance.
 
-use picas_protocol::MatchId;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
@@ -29,9 +28,12 @@ impl<T: Copy + Ord> Progress<T> {
         Progress { until: convert(self.until), delayed }
     }
 
-    pub fn of_match(self, id: MatchId) -> T {
-        Self { delayed: self.delayed.filter(|(bits, _)| bits & bits_of(id) == bits_of(id)), ..self }
-            .of_all()
+    pub fn of_key(self, key: &str) -> T {
+        Self {
+            delayed: self.delayed.filter(|(bits, _)| bits & bits_of(key) == bits_of(key)),
+            ..self
+        }
+        .of_all()
     }
 
     pub fn of_all(self) -> T {
@@ -41,19 +43,19 @@ impl<T: Copy + Ord> Progress<T> {
 
 impl Progress {
     /// Notes that this match may lack something from after `since`.
-    pub fn hold_back(&mut self, id: MatchId, since: Instant, now: Instant) {
+    pub fn hold_back(&mut self, key: &str, since: Instant, now: Instant) {
         if now - since <= ORDINARY_LATENCY {
             self.until = self.until.min(since);
         } else {
             let (bits, earliest) = self.delayed.unwrap_or((0, since));
-            self.delayed = Some((bits | bits_of(id), earliest.min(since)));
+            self.delayed = Some((bits | bits_of(key), earliest.min(since)));
         }
     }
 }
 
-fn bits_of(id: MatchId) -> u64 {
+fn bits_of(key: &str) -> u64 {
     // The low bits choose the shard, and so are alike among the matches of one owner.
-    let hash = placement::hash(id.as_str());
+    let hash = placement::hash(key);
     [40, 46, 52].into_iter().fold(0, |bits, shift| bits | 1 << ((hash >> shift) % 64))
 }
 
@@ -65,12 +67,12 @@ mod tests {
 
     #[test]
     fn a_match_that_is_far_behind_holds_back_no_other() {
-        let [slow, other] = ["A", "B"].map(|letter| letter.repeat(22).parse().unwrap());
+        let [slow, other] = ["A", "B"].map(|letter| letter.repeat(22));
         let since = Instant::now();
         let now = since + Duration::from_secs(2);
         let mut progress = Progress::until(now);
-        progress.hold_back(slow, since, now);
-        assert_eq!([progress.of_match(slow), progress.of_match(other)], [since, now]);
+        progress.hold_back(&slow, since, now);
+        assert_eq!([progress.of_key(&slow), progress.of_key(&other)], [since, now]);
         assert_eq!(progress.of_all(), since);
     }
 }

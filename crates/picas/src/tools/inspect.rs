@@ -7,7 +7,7 @@ use clap::Args;
 use picas_protocol::MatchId;
 use picas_protocol::review::{Entry, Fact};
 use picas_rules::{Format, Outcome, Phase, Seat};
-use picas_schema::log::History;
+use picas_schema::log::ReplayedLog;
 use picas_schema::timeline;
 
 use super::table::{self, say};
@@ -28,13 +28,13 @@ pub struct Flags {
 pub async fn run(Flags { id, target }: Flags) -> Result<ExitCode, String> {
     let store = target.open()?.store;
     let cluster = inspect(&*store).await?;
-    let log = cluster.log(id).await.map_err(|cause| cause.to_string())?;
+    let log = cluster.log(id.as_str()).await.map_err(|cause| cause.to_string())?;
     let mut entries = Vec::new();
     let history = timeline::replay(&log, |entry| entries.push(entry))
         .map_err(|cause| format!("{cause}: it is damaged, or a later release wrote it"))?
         .ok_or(format!("the store has no match {id}; an ended one is kept for --retention"))?;
 
-    say(format!("Match {id}, in shard {}", cluster.shard_of(id).0));
+    say(format!("Match {id}, in shard {}", cluster.shard_of(id.as_str()).0));
     describe(&history);
     say("");
     table::print(&seats(&history, &entries));
@@ -49,7 +49,7 @@ fn match_id(text: &str) -> Result<MatchId, &'static str> {
     text.trim().rsplit('/').next().unwrap_or_default().parse()
 }
 
-fn describe(History { seating, state, .. }: &History) {
+fn describe(ReplayedLog { seating, state, .. }: &ReplayedLog) {
     let (setup, terms) = (seating.setup, seating.setup.terms);
     let began = UNIX_EPOCH + Duration::from_millis(seating.at.min(LATEST_MS));
     say(format!("Began {}", humantime::format_rfc3339_seconds(began)));
@@ -76,7 +76,7 @@ fn result(Outcome { winner, reason }: Outcome) -> String {
     }
 }
 
-fn seats(history: &History, entries: &[Entry]) -> [[String; 6]; 3] {
+fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
     // A spectator's view, so that the rules alone decide what is hidden.
     let view = history.state.view(None, history.at);
     let [zero, one] = Seat::BOTH.map(|seat| {
@@ -130,7 +130,7 @@ impl Account {
     }
 }
 
-fn row(History { state, .. }: &History, entry: &Entry) -> [String; 7] {
+fn row(ReplayedLog { state, .. }: &ReplayedLog, entry: &Entry) -> [String; 7] {
     let account = Account::of(&entry.fact);
     let event = match &entry.fact {
         Fact::Readied { .. } => "ready".into(),

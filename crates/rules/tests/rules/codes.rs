@@ -1,13 +1,15 @@
 //! Terms, secrets and guesses.
 
-use picas_rules::{Code, Format, InvalidCode, InvalidTerms, Millis, Refusal, Secret, Terms, Typed};
+use picas_rules::{
+    ActionError, Code, Format, InvalidCode, InvalidTerms, Millis, Secret, Terms, UncheckedCode,
+};
 
 use crate::script::Step::*;
 use crate::script::Who::*;
 use crate::script::*;
 
-const REPEATS: Refusal = Refusal::InvalidCode(InvalidCode::Repeats);
-const NOT_DIGITS: Refusal = Refusal::InvalidCode(InvalidCode::NotDigits);
+const REPEATS: ActionError = ActionError::InvalidCode(InvalidCode::Repeats);
+const NOT_DIGITS: ActionError = ActionError::InvalidCode(InvalidCode::NotDigits);
 
 #[test]
 fn terms_have_four_or_five_digits_and_a_clock_from_5_s_to_1_h() {
@@ -148,5 +150,5 @@ fn spaces_are_dropped_and_full_width_digits_are_read_as_ascii() {
 #[test]
 fn a_secret_prints_as_stars() {
     let secret = Secret::new("04179".parse().unwrap());
-    assert_eq!(format!("{secret:?} {:?}", Typed::from("04179")), "**** ****");
+    assert_eq!(format!("{secret:?} {:?}", UncheckedCode::from("04179")), "**** ****");
 }

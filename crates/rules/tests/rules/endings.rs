@@ -1,7 +1,7 @@
 //! How a match ends, and which fact comes first.
 
+use picas_rules::ActionError::MatchOver;
 use picas_rules::Reason::{Aborted, Cracked, Forfeit, Resigned, Timeout, Void};
-use picas_rules::Refusal::MatchOver;
 
 use crate::script::Step::*;
 use crate::script::Who::*;

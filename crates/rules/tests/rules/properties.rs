@@ -76,7 +76,7 @@ fn any_events(rng: &mut StdRng, duel: &Match, now: Millis, secrets: BySeat<Code>
     let pause = rng.random_bool(0.3).then_some(pause);
     let guess = |code: Code| Action::Guess {
         index: duel.move_number(seat).saturating_sub(1),
-        digits: Typed(code.into()),
+        digits: UncheckedCode(code.into()),
     };
     let action = match rng.random_range(0..200) {
         0 => Action::Resign,
@@ -89,10 +89,10 @@ fn any_events(rng: &mut StdRng, duel: &Match, now: Millis, secrets: BySeat<Code>
         }
         20..80 if duel.is_away(seat) => return vec![Event::Back { seat }],
         20..35 => return vec![Event::Away { seat, pause }],
-        35..110 => Action::Ready { secret: Typed(secrets[seat].into()) },
+        35..110 => Action::Ready { secret: UncheckedCode(secrets[seat].into()) },
         _ => guess(any_code(rng, &duel.setup().terms)),
     };
-    match duel.decide(seat, &action, Stamp::at(now)) {
+    match duel.decide(seat, &action, ActionTime::at(now)) {
         Decision::Accepted(events) => events,
         Decision::Repeat | Decision::Refused(_) => Vec::new(),
         Decision::TooLate(outcome) => panic!("{outcome:?} came before the next deadline"),

@@ -33,7 +33,7 @@ pub enum Step {
     Stamped(&'static Step, i64, Option<i64>),
 
     // Any other fate of an action.
-    Refused(&'static Step, Refusal),
+    Refused(&'static Step, ActionError),
     WrongLength(&'static Step),
     Repeat(&'static Step),
     TooLate(&'static Step),
@@ -121,22 +121,22 @@ impl Table {
                 self.take(Step::Ready(Who::B, SECRET_B));
             }
             Step::Ready(..) | Step::Guess(..) | Step::Resign(_) | Step::Stamped(..) => {
-                match self.decide(step, Stamp::at(self.now)) {
+                match self.decide(step, ActionTime::at(self.now)) {
                     Decision::Accepted(events) => events.into_iter().for_each(|it| self.apply(it)),
                     other => panic!("not accepted: {other:?}"),
                 }
             }
             Step::Refused(action, why) => {
-                assert_eq!(self.decide(*action, Stamp::at(self.now)), Decision::Refused(why));
+                assert_eq!(self.decide(*action, ActionTime::at(self.now)), Decision::Refused(why));
             }
             Step::WrongLength(action) => {
                 let why = InvalidCode::WrongLength(self.duel.setup().terms.length());
                 self.take(Step::Refused(action, why.into()));
             }
             Step::Repeat(action) => {
-                assert_eq!(self.decide(*action, Stamp::at(self.now)), Decision::Repeat);
+                assert_eq!(self.decide(*action, ActionTime::at(self.now)), Decision::Repeat);
             }
-            Step::TooLate(action) => match self.decide(*action, Stamp::at(self.now)) {
+            Step::TooLate(action) => match self.decide(*action, ActionTime::at(self.now)) {
                 Decision::TooLate(outcome) => self.apply(Event::Ended(outcome)),
                 other => panic!("not too late: {other:?}"),
             },
@@ -174,7 +174,7 @@ impl Table {
         }
     }
 
-    fn decide(&self, step: Step, stamp: Stamp) -> Decision {
+    fn decide(&self, step: Step, stamp: ActionTime) -> Decision {
         let (who, action) = match step {
             Step::Ready(who, code) => (who, Action::Ready { secret: self.typed(code) }),
             Step::Guess(who, index, code) => {
@@ -183,7 +183,7 @@ impl Table {
             Step::Resign(who) => (who, Action::Resign),
             Step::Stamped(action, happened, clock) => {
                 let (happened, clock) = (Millis(happened), clock.map(Millis));
-                return self.decide(*action, Stamp { now: self.now, happened, clock });
+                return self.decide(*action, ActionTime { now: self.now, happened, clock });
             }
             other => panic!("{other:?} is no action"),
         };
@@ -213,11 +213,11 @@ impl Table {
         [Who::A, Who::B].map(|who| of(self.seat(who)))
     }
 
-    fn typed(&self, code: &str) -> Typed {
+    fn typed(&self, code: &str) -> UncheckedCode {
         let mut text = code.to_owned();
         if self.duel.setup().terms.length() == 4 {
             text.pop();
         }
-        Typed(text)
+        UncheckedCode(text)
     }
 }

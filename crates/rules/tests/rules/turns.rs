@@ -1,7 +1,7 @@
 //! Turns, clocks, and commands that are sent twice.
 
+use picas_rules::ActionError::{AlreadyReady, MatchOver, NotYourTurn, WrongIndex};
 use picas_rules::Reason;
-use picas_rules::Refusal::{AlreadyReady, MatchOver, NotYourTurn, WrongIndex};
 
 use crate::script::Step::*;
 use crate::script::Who::*;

@@ -1,6 +1,8 @@
 //! What each viewer is shown, and what a log may hold.
 
-use picas_rules::{Cause, Event, Impossible, Millis, Outcome, ROWS_IN_VIEW, Reason, Seat, Secret};
+use picas_rules::{
+    Cause, Event, InvalidEvent, Millis, Outcome, ROWS_IN_VIEW, Reason, Seat, Secret,
+};
 
 use crate::script::Step::*;
 use crate::script::Who::*;
@@ -70,7 +72,7 @@ fn an_event_that_cannot_follow_is_refused_and_changes_nothing() {
     for (steps, event) in cases {
         let before = play(terms, seat, steps);
         let mut after = before.clone();
-        assert_eq!(after.apply(Millis(5), &event), Err(Impossible), "{event:?}");
+        assert_eq!(after.apply(Millis(5), &event), Err(InvalidEvent), "{event:?}");
         assert_eq!(after, before);
     }
 }

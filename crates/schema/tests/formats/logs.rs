@@ -1,6 +1,6 @@
 use picas_cluster::record::encode;
 use picas_rules::{Millis, Outcome, Reason, Seat};
-use picas_schema::log::{Entry, History, Unreadable};
+use picas_schema::log::{Entry, ReplayedLog, Unreadable};
 use picas_schema::timekeeping::ClockMark;
 use picas_schema::timeline;
 use picas_store::Stored;
@@ -28,7 +28,7 @@ fn parse(text: &str) -> Vec<Stored> {
 
 #[test]
 fn a_log_of_format_1_replays() {
-    let History { seating, state, at, .. } = History::replay(&sample()).unwrap().unwrap();
+    let ReplayedLog { seating, state, at, .. } = ReplayedLog::replay(&sample()).unwrap().unwrap();
     assert_eq!((seating.players[Seat::One].name.as_str(), seating.series.played), ("Bo", 1));
     assert_eq!(state.outcome(), Some(Outcome::win(Seat::Zero, Reason::Cracked)));
     assert_eq!(at, Millis(8_000));
@@ -39,7 +39,7 @@ fn a_log_of_format_1_replays() {
 fn timekeeping_holds_until_it_changes_or_another_owner_takes_over() {
     let log = sample_with_timekeeping();
     let waited = [2, 3, 4].map(|entries| {
-        let history = History::replay(&log[..entries]).unwrap().unwrap();
+        let history = ReplayedLog::replay(&log[..entries]).unwrap().unwrap();
         history.timekeeping.map(|record| record.seats[Seat::Zero].waited)
     });
     assert_eq!(waited, [Some(Millis::ZERO), Some(Millis(400)), None]);
@@ -63,7 +63,7 @@ fn a_later_releases_fields_and_causes_are_read_but_not_its_format() {
     let changed = |from: &str, to: &str| {
         let change = |stored: Stored| Stored { body: stored.body.replace(from, to), ..stored };
         let log: Vec<_> = sample().into_iter().map(change).collect();
-        History::replay(&log).map(|history| history.unwrap().state.outcome().is_some())
+        ReplayedLog::replay(&log).map(|history| history.unwrap().state.outcome().is_some())
     };
     assert_eq!(changed(r#""seat":"#, r#""later":[1],"seat":"#), Ok(true));
     assert_eq!(changed(r#""v":1"#, r#""v":1,"later":{}"#), Ok(true));
@@ -87,7 +87,7 @@ fn a_damaged_log_is_refused_or_replayed() {
                 _ => log[one].body = mutate(&mut rng, &log[one].body),
             }
         }
-        if let Ok(Some(History { state, at, .. })) = timeline::replay(&log, drop) {
+        if let Ok(Some(ReplayedLog { state, at, .. })) = timeline::replay(&log, drop) {
             replayed += 1;
             let _ = (state.next_deadline(), state.next_pause_end());
             let shown = state.view(None, at).seats.0.map(|seat| seat.secret.is_some());

@@ -10,8 +10,6 @@ use std::future::ready;
 use std::path::Path;
 use std::rc::Rc;
 
-use picas_protocol::MatchId;
-
 use self::channels::Channels;
 use self::disk::Disk;
 pub use self::folder::OpenError;
@@ -79,19 +77,19 @@ impl Store for Embedded {
         self.run(slot, move |tables| tables.write(slot, &write))
     }
 
-    fn append(&self, shard: Shard, log: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
-        let slot = Slot::Shard(shard);
-        self.run(slot, move |tables| tables.append(slot, log, after, &entry))
+    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+        let (slot, log) = (Slot::Shard(shard), log.to_owned());
+        self.run(slot, move |tables| tables.append(slot, &log, after, &entry))
     }
 
-    fn read(&self, shard: Shard, log: MatchId) -> Call<Vec<Stored>> {
-        let slot = Slot::Shard(shard);
-        self.run(slot, move |tables| tables.read(slot, log))
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
+        let (slot, log) = (Slot::Shard(shard), log.to_owned());
+        self.run(slot, move |tables| tables.read(slot, &log))
     }
 
-    fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>> {
-        let slot = Slot::Shard(shard);
-        self.run(slot, move |tables| tables.ends(slot, log))
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
+        let (slot, log) = (Slot::Shard(shard), log.to_owned());
+        self.run(slot, move |tables| tables.ends(slot, &log))
     }
 
     fn check(&self) -> Call<()> {

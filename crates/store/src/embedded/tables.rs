@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use picas_protocol::MatchId;
 use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
 
 use crate::{Change, EntryId, Head, Key, LIVE, Slot, StoreError, Stored, Write};
@@ -96,7 +95,7 @@ impl Tables<'_> {
                 Change::Put(key, value) => self.put(slot, key, value, None)?,
                 Change::PutFor(key, value, life) => self.put(slot, key, value, Some(*life))?,
                 Change::Delete(key) => self.delete(slot, key)?,
-                Change::ExpireLog(log, life) => self.expire(slot, *log, *life)?,
+                Change::ExpireLog(log, life) => self.expire(slot, log, *life)?,
             }
         }
         Ok(true)
@@ -105,11 +104,11 @@ impl Tables<'_> {
     pub fn append(
         &self,
         slot: Slot,
-        log: MatchId,
+        log: &str,
         after: Option<Head>,
         entry: &Stored,
     ) -> Result<bool> {
-        let key = params![number(slot), log.as_str()];
+        let key = params![number(slot), log];
         if self.has_expired(slot, log)? {
             self.execute("DELETE FROM entries WHERE slot = ? AND log = ?", key)?;
             self.execute("DELETE FROM expiring_logs WHERE slot = ? AND log = ?", key)?;
@@ -121,7 +120,7 @@ impl Tables<'_> {
         let (position, id) = (position.cast_signed(), entry.id.0.cast_signed());
         self.execute(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-            params![number(slot), log.as_str(), position, id, entry.body],
+            params![number(slot), log, position, id, entry.body],
         )?;
         if after.is_none() {
             self.put(slot, &Key::row(LIVE, log), "", None)?;
@@ -129,18 +128,18 @@ impl Tables<'_> {
         Ok(true)
     }
 
-    pub fn read(&self, slot: Slot, log: MatchId) -> Result<Vec<Stored>> {
+    pub fn read(&self, slot: Slot, log: &str) -> Result<Vec<Stored>> {
         if self.has_expired(slot, log)? {
             return Ok(Vec::new());
         }
         self.all(
             "SELECT id, body FROM entries WHERE slot = ? AND log = ? ORDER BY position",
-            params![number(slot), log.as_str()],
+            params![number(slot), log],
             stored,
         )
     }
 
-    pub fn ends(&self, slot: Slot, log: MatchId) -> Result<Option<(Stored, Stored)>> {
+    pub fn ends(&self, slot: Slot, log: &str) -> Result<Option<(Stored, Stored)>> {
         match self.head(slot, log)? {
             Some(head) if !self.has_expired(slot, log)? => {
                 Ok(self.entry(slot, log, 0)?.zip(self.entry(slot, log, head.index)?))
@@ -177,37 +176,37 @@ impl Tables<'_> {
         )
     }
 
-    fn expire(&self, slot: Slot, log: MatchId, life: Duration) -> Result<()> {
+    fn expire(&self, slot: Slot, log: &str, life: Duration) -> Result<()> {
         if self.head(slot, log)?.is_none() || self.has_expired(slot, log)? {
             return Ok(());
         }
         self.execute(
             "INSERT OR REPLACE INTO expiring_logs VALUES (?, ?, ?)",
-            params![number(slot), log.as_str(), self.now_ms.saturating_add(millis(life))],
+            params![number(slot), log, self.now_ms.saturating_add(millis(life))],
         )
     }
 
-    fn has_expired(&self, slot: Slot, log: MatchId) -> Result<bool> {
+    fn has_expired(&self, slot: Slot, log: &str) -> Result<bool> {
         self.connection
             .prepare_cached(
                 "SELECT 1 FROM expiring_logs WHERE slot = ? AND log = ? AND expires_ms <= ?",
             )?
-            .exists(params![number(slot), log.as_str(), self.now_ms])
+            .exists(params![number(slot), log, self.now_ms])
     }
 
-    fn head(&self, slot: Slot, log: MatchId) -> Result<Option<Head>> {
+    fn head(&self, slot: Slot, log: &str) -> Result<Option<Head>> {
         self.first(
             "SELECT position, id FROM entries WHERE slot = ? AND log = ?
              ORDER BY position DESC LIMIT 1",
-            params![number(slot), log.as_str()],
+            params![number(slot), log],
             |row| Ok(Head { index: unsigned(row, 0)?, id: EntryId(unsigned(row, 1)?) }),
         )
     }
 
-    fn entry(&self, slot: Slot, log: MatchId, position: u64) -> Result<Option<Stored>> {
+    fn entry(&self, slot: Slot, log: &str, position: u64) -> Result<Option<Stored>> {
         self.first(
             "SELECT id, body FROM entries WHERE slot = ? AND log = ? AND position = ?",
-            params![number(slot), log.as_str(), position.cast_signed()],
+            params![number(slot), log, position.cast_signed()],
             stored,
         )
     }
@@ -267,11 +266,11 @@ mod tests {
         let slot = Slot::Shard(Shard(1));
         let fill = |tables: &Tables| {
             for life in [1, 3].map(Duration::from_secs) {
-                let log = MatchId::random(&mut rand::rng());
+                let log = &rand::random::<u64>().to_string();
                 tables.append(slot, log, None, &Stored { id: EntryId(1), body: "x".into() })?;
                 let changes = vec![
                     Change::PutFor(Key::plain("last", log), "x".into(), life),
-                    Change::ExpireLog(log, life),
+                    Change::ExpireLog(log.into(), life),
                     Change::Delete(Key::row(LIVE, log)),
                 ];
                 tables.write(slot, &Write { guards: vec![], changes })?;

@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Write};
 
-use picas_protocol::MatchId;
-
 use crate::{Key, Shard, Slot, StoreError};
 
 /// Room for the usual tag, kind and id, so that a name is allocated once.
@@ -36,7 +34,7 @@ impl Keys {
         }
     }
 
-    pub fn log(&self, slot: Slot, log: MatchId) -> String {
+    pub fn log(&self, slot: Slot, log: &str) -> String {
         self.name(Tag(slot), format_args!("log:{log}"))
     }
 

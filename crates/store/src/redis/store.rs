@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
-use picas_protocol::MatchId;
 use picas_redis_router::Reply;
 use redis::{Cmd, Value};
 use tokio::task::spawn_local;
@@ -138,7 +137,7 @@ impl Store for Redis {
         Box::pin(async move { flag(reply.await?.value) })
     }
 
-    fn append(&self, shard: Shard, log: MatchId, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
         let slot = Slot::Shard(shard);
         let key = self.keys.log(slot, log);
         let entry = [&entry.id.to_string(), " ", &entry.body].concat();
@@ -151,13 +150,13 @@ impl Store for Redis {
         } else {
             command = APPEND.call(2);
             command.arg(&key).arg(self.keys.table(slot, LIVE));
-            command.arg(entry).arg(0).arg(log.as_str());
+            command.arg(entry).arg(0).arg(log);
         }
         let reply = self.call(&key, command, true);
         Box::pin(async move { flag(reply.await?.value) })
     }
 
-    fn read(&self, shard: Shard, log: MatchId) -> Call<Vec<Stored>> {
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
         let (redis, key) = (self.clone(), self.keys.log(Slot::Shard(shard), log));
         let first = self.log_page(&key, 0);
         Box::pin(async move {
@@ -177,7 +176,7 @@ impl Store for Redis {
         })
     }
 
-    fn ends(&self, shard: Shard, log: MatchId) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
         let key = self.keys.log(Slot::Shard(shard), log);
         let mut command = ENDS.call(1);
         command.arg(&key);
@@ -230,7 +229,7 @@ impl<'a> Step<'a> {
                 Self { key: name, verb: "key-put-for", row: "", life: Some(*life), value }
             }
             Change::ExpireLog(log, life) => {
-                let key = names.log(slot, *log);
+                let key = names.log(slot, log);
                 Self { key, verb: "expire", row: "", life: Some(*life), value: "" }
             }
         }

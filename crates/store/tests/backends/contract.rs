@@ -104,7 +104,8 @@ async fn a_call_starts_when_it_is_made_and_outlives_its_future(backend: &Backend
     let got = backend.store.get(SLOT, vec![key.clone()]);
     // Reads keep their order, so this one's answer shows that those above have run.
     value(backend, SLOT, &key).await;
-    apply(backend, SLOT, [Change::Delete(key), Change::ExpireLog(log, Duration::ZERO)]).await;
+    apply(backend, SLOT, [Change::Delete(key), Change::ExpireLog(log.into(), Duration::ZERO)])
+        .await;
     assert_eq!(read.await, Ok(vec![entry(1)]));
     assert_eq!(ends.await, Ok(Some((entry(1), entry(1)))));
     assert_eq!(got.await, Ok(vec![Some("kept".into())]));
@@ -244,7 +245,9 @@ async fn a_key_expires_unless_it_is_put_again(backend: &Backend) {
 
 async fn a_misplaced_expiry_changes_nothing(backend: &Backend) {
     let key = Key::row("misplaced", 1);
-    for bad in [Change::PutFor(key.clone(), "x".into(), HOUR), Change::ExpireLog(new_log(), HOUR)] {
+    for bad in
+        [Change::PutFor(key.clone(), "x".into(), HOUR), Change::ExpireLog(new_log().into(), HOUR)]
+    {
         let outcome = backend.store.write(Slot::Lobby, changes([put(&key, "x"), bad])).await;
         assert!(matches!(outcome, Err(StoreError::Misconfigured(_))), "{outcome:?}");
     }
@@ -317,14 +320,18 @@ async fn a_long_log_is_read_whole(backend: &Backend) {
 
 async fn a_log_expires_whole(backend: &Backend) {
     let (brief, lasting, unborn) = (log_of(backend, 2).await, log_of(backend, 2).await, new_log());
-    apply(backend, SLOT, [Change::ExpireLog(unborn, MOMENT)]).await;
+    apply(backend, SLOT, [Change::ExpireLog(unborn.into(), MOMENT)]).await;
     assert_eq!(backend.store.append(SHARD, unborn, None, entry(1)).await, Ok(true));
-    apply(backend, SLOT, [Change::ExpireLog(lasting, HOUR), Change::ExpireLog(brief, MOMENT)])
-        .await;
+    apply(
+        backend,
+        SLOT,
+        [Change::ExpireLog(lasting.into(), HOUR), Change::ExpireLog(brief.into(), MOMENT)],
+    )
+    .await;
     until("the log expires", async || backend.store.read(SHARD, brief).await.unwrap().is_empty())
         .await;
 
-    apply(backend, SLOT, [Change::ExpireLog(brief, HOUR)]).await;
+    apply(backend, SLOT, [Change::ExpireLog(brief.into(), HOUR)]).await;
     assert_eq!(backend.store.ends(SHARD, brief).await, Ok(None));
     assert_eq!(backend.store.append(SHARD, brief, head(1, 2), entry(3)).await, Ok(false));
     assert_eq!(backend.store.append(SHARD, brief, None, entry(9)).await, Ok(true));

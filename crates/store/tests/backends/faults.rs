@@ -8,7 +8,6 @@ use std::time::Duration;
 use futures_util::future::{join_all, select_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use picas_protocol::MatchId;
 use picas_store::{Backend, LIVE, Shard, Slot};
 use picas_test_servers::{Options, Redis, Topology};
 use tokio::task::{JoinHandle, spawn_blocking, spawn_local};
@@ -42,7 +41,7 @@ impl Drop for Play {
 struct Player {
     moves: Rc<Cell<u64>>,
     /// Gives the logs that it wrote.
-    task: JoinHandle<Vec<MatchId>>,
+    task: JoinHandle<Vec<&'static str>>,
 }
 
 impl Play {
@@ -107,7 +106,7 @@ impl Play {
         let whole: Vec<_> = (1..=MATCH_LENGTH).map(entry).collect();
         for (shard, player) in (0..SHARDS).map(Shard).zip(std::mem::take(&mut self.players)) {
             let logs = player.task.await.unwrap();
-            let reads = logs.iter().map(|log| insist(|| witness.read(shard, *log)));
+            let reads = logs.iter().map(|log| insist(|| witness.read(shard, log)));
             assert!(join_all(reads).await.iter().all(|entries| *entries == whole));
             assert_eq!(insist(|| witness.scan(Slot::Shard(shard), LIVE)).await.len(), logs.len());
         }
@@ -119,7 +118,7 @@ async fn play(
     shard: Shard,
     moves: Rc<Cell<u64>>,
     stop: Rc<Cell<bool>>,
-) -> Vec<MatchId> {
+) -> Vec<&'static str> {
     let mut logs = Vec::new();
     while !stop.get() {
         let log = new_log();

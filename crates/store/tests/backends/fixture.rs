@@ -5,7 +5,6 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
-use picas_protocol::MatchId;
 use picas_store::redis::{Settings, connect};
 use picas_store::{Backend, Change, EntryId, Head, Key, Shard, Slot, StoreError, Stored, Write};
 use picas_test_servers::{PREFIX, Redis};
@@ -35,8 +34,8 @@ pub fn backend(redis: &Redis, replicas: u32) -> Backend {
     connect(Settings { replicas, ..settings(redis) }).unwrap()
 }
 
-pub fn new_log() -> MatchId {
-    MatchId::random(&mut rand::rng())
+pub fn new_log() -> &'static str {
+    format!("{:022}", rand::random::<u64>()).leak()
 }
 
 pub fn entry(id: u64) -> Stored {
@@ -53,7 +52,7 @@ pub fn before(id: u64) -> Option<Head> {
 }
 
 /// A new log in [`SHARD`] with the ids 1 to `length`.
-pub async fn log_of(backend: &Backend, length: u64) -> MatchId {
+pub async fn log_of(backend: &Backend, length: u64) -> &'static str {
     let log = new_log();
     for id in 1..=length {
         assert_eq!(backend.store.append(SHARD, log, before(id), entry(id)).await, Ok(true));

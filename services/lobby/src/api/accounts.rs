@@ -5,7 +5,7 @@ use picas_protocol::account::{Deletion, Export, Login, Membership, PasswordChang
 use picas_protocol::http::{Credentials, NewGuest};
 use picas_protocol::{Failure, Name, Player, PlayerId};
 use picas_records::{Error, Member, Records, login_form};
-use picas_runtime::token::Holder;
+use picas_runtime::token::TokenSubject;
 use picas_schema::player_state::PlayerState;
 use picas_schema::revision::{self, Revision};
 use rand::RngExt;
@@ -49,15 +49,16 @@ async fn create_guest(call: Call<(), NewGuest>) -> Answer<Credentials> {
         Some(known) if revision::read(node, known.player.id).await?.player.is_some() => {
             return Err(Failure::name_fixed().into());
         }
-        Some(Holder { player, epoch }) => {
-            Holder { player: Player::guest(player.id, candidate.unwrap_or(player.name)), epoch }
-        }
+        Some(TokenSubject { player, epoch }) => TokenSubject {
+            player: Player::guest(player.id, candidate.unwrap_or(player.name)),
+            epoch,
+        },
         None => {
             metrics::GUESTS.inc();
             let mut rng = node.rng();
             let made_up = || Name::kept(&format!("Guest {}", rng.random_range(1000..10_000)));
             let name = candidate.unwrap_or_else(made_up);
-            Holder { player: Player::guest(PlayerId::random(&mut *rng), name), epoch: 0 }
+            TokenSubject { player: Player::guest(PlayerId::random(&mut *rng), name), epoch: 0 }
         }
     };
     lobby.queue_guest(&holder.player).await;
@@ -154,7 +155,7 @@ where
     Q: DeserializeOwned + 'static,
     B: DeserializeOwned + 'static,
 {
-    let (records, Holder { player, epoch }) = (call.lobby.records()?, call.holder()?);
+    let (records, TokenSubject { player, epoch }) = (call.lobby.records()?, call.holder()?);
     let member = match records.member(player.id).await {
         // A guest's row is not made while the database is down, and goes if they never play.
         Err(Error::Refused(_)) if !player.account => {
@@ -177,11 +178,11 @@ impl Lobby {
         if banned {
             Err(Failure::banned().into())
         } else {
-            Ok(self.credentials(Holder { player, epoch }))
+            Ok(self.credentials(TokenSubject { player, epoch }))
         }
     }
 
-    fn credentials(&self, holder: Holder) -> Credentials {
+    fn credentials(&self, holder: TokenSubject) -> Credentials {
         Credentials { token: self.0.settings.tokens.issue(&holder), player: holder.player }
     }
 }

@@ -6,8 +6,8 @@ use actix_web::HttpRequest;
 use actix_web::http::header::AUTHORIZATION;
 use actix_web::web::{Payload, Query};
 use picas_protocol::{ErrorCode, Failure, MatchId, Name, PlayerId};
-use picas_runtime::limit::{self, Client};
-use picas_runtime::token::Holder;
+use picas_runtime::limit::{self, ClientAddress};
+use picas_runtime::token::TokenSubject;
 use picas_schema::revision;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
@@ -27,7 +27,7 @@ pub struct Call<Q = (), B = ()> {
     pub query: Q,
     pub body: B,
     /// As they are now, whatever their token says.
-    pub holder: Option<Holder>,
+    pub holder: Option<TokenSubject>,
 }
 
 impl<Q: DeserializeOwned + 'static, B: DeserializeOwned + 'static> Call<Q, B> {
@@ -49,11 +49,11 @@ impl<Q: DeserializeOwned + 'static, B: DeserializeOwned + 'static> Call<Q, B> {
         Ok(Self { lobby, request, query, body, holder })
     }
 
-    pub fn client(&self) -> Client {
+    pub fn client(&self) -> ClientAddress {
         self.lobby.0.settings.networks.client(self.request.head())
     }
 
-    pub fn holder(&self) -> Result<&Holder, Failure> {
+    pub fn holder(&self) -> Result<&TokenSubject, Failure> {
         self.holder.as_ref().ok_or_else(no_token)
     }
 
@@ -97,7 +97,7 @@ async fn authenticate(
     lobby: &Lobby,
     request: &HttpRequest,
     bearer: Bearer,
-) -> Answer<Option<Holder>> {
+) -> Answer<Option<TokenSubject>> {
     let settings = &lobby.0.settings;
     match (bearer, token(request)) {
         (Bearer::Nobody, _) | (Bearer::PlayerIfAny, None) => Ok(None),
@@ -115,12 +115,12 @@ async fn authenticate(
         }
         (_, None) => Err(no_token().into()),
         (_, Some(token)) => {
-            let Holder { player, epoch } = settings.tokens.verify(token)?;
+            let TokenSubject { player, epoch } = settings.tokens.verify(token)?;
             let mut revision = revision::read(&lobby.0.node, player.id).await?;
             revision.banned &= bearer != Bearer::PlayerEvenIfBanned;
             // Where guests have been switched off, they can still register, or take their data away.
             let player = revision.admit(&player, epoch, true)?;
-            Ok(Some(Holder { player, epoch }))
+            Ok(Some(TokenSubject { player, epoch }))
         }
     }
 }

@@ -16,7 +16,7 @@ use actix_web::{
     FromRequest, Handler, HttpRequest, HttpResponse, Resource, Responder, ResponseError,
 };
 use picas_protocol::ErrorCode;
-use picas_runtime::http::Refused;
+use picas_runtime::http::HttpError;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -93,7 +93,7 @@ impl Api<'_> {
             let mut response = HttpResponse::build(status);
             response
                 .insert_header((CACHE_CONTROL, if is_public { "no-cache" } else { "no-store" }));
-            Ok::<_, Refused>(if is_nothing::<A>() {
+            Ok::<_, HttpError>(if is_nothing::<A>() {
                 response.finish()
             } else {
                 response.json(answer)
@@ -134,7 +134,7 @@ where
     }
     resource.default_service(web::to(move || {
         let mut response =
-            Refused::new(ErrorCode::MethodNotAllowed, format!("use {method}")).error_response();
+            HttpError::new(ErrorCode::MethodNotAllowed, format!("use {method}")).error_response();
         if let Ok(allowed) = HeaderValue::from_str(method.as_str()) {
             response.headers_mut().insert(ALLOW, allowed);
         }

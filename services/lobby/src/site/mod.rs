@@ -11,7 +11,7 @@ use actix_web::http::header::{
 use actix_web::web::{Data, Path, ServiceConfig};
 use actix_web::{HttpRequest, HttpResponse};
 use picas_protocol::{ErrorCode, Failure};
-use picas_runtime::http::Refused;
+use picas_runtime::http::HttpError;
 
 use self::asset_cache::AssetCache;
 use self::preview::escape;
@@ -109,12 +109,12 @@ async fn asset(
     site: Data<Site>,
     path: Path<(String, String)>,
     request: HttpRequest,
-) -> Result<HttpResponse, Refused> {
+) -> Result<HttpResponse, HttpError> {
     let (release, path) = path.into_inner();
     let release = site.asset_cache.find(&release).await.map_err(|_| Failure::unavailable())?;
     let asset = release.as_ref().and_then(|release| release.files.get(&path));
     let asset =
-        asset.ok_or_else(|| Refused::new(ErrorCode::NotFound, "no release has this file"))?;
+        asset.ok_or_else(|| HttpError::new(ErrorCode::NotFound, "no release has this file"))?;
     let mut response = HttpResponse::Ok();
     response
         .content_type(media_type(&path))

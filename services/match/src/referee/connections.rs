@@ -4,8 +4,8 @@
 
 use picas_cluster::NodeId;
 use picas_rules::{Cause, Millis, Seat};
-use picas_schema::message::{NOTICEABLE, Report, SeatPresence, ToPresence};
-use picas_schema::timekeeping::Holder;
+use picas_schema::message::{NOTICEABLE, PresenceReport, SeatPresence, ToPresence};
+use picas_schema::timekeeping::SeatNode;
 
 use super::departure::Departure;
 use super::inbox::{Inbox, Received};
@@ -17,7 +17,7 @@ impl Referee {
         self.record.seats[seat].holders.iter().map(|holder| holder.node)
     }
 
-    pub(super) fn holder(&self, seat: Seat, node: NodeId) -> Option<Holder> {
+    pub(super) fn holder(&self, seat: Seat, node: NodeId) -> Option<SeatNode> {
         self.record.seats[seat].holders.iter().find(|holder| holder.node == node).copied()
     }
 
@@ -78,7 +78,7 @@ impl Referee {
         let is_silent = |node| probe.is_some_and(|probe| probe.silent_since(node).is_some());
         let is_gone = |node| is_silent(node) || !round.env.is_alive(node);
         for node in self.followers.extract_if(.., |node| is_gone(*node)) {
-            let dismissed = Effect::Send(node, ToPresence::Dismissed { id: self.id });
+            let dismissed = Effect::Send(node, ToPresence::Unsubscribed { id: self.id });
             self.effects.extend(round.env.is_alive(node).then_some(dismissed));
         }
         for seat in Seat::BOTH {
@@ -96,7 +96,7 @@ impl Referee {
         round: &Round,
         inbox: &Inbox,
         seat: Seat,
-        holder: Holder,
+        holder: SeatNode,
         answered: Millis,
     ) {
         // A move that got through is an answer too, with a reading that is believed.
@@ -114,7 +114,7 @@ impl Referee {
     pub(super) fn last_answered(
         &self,
         round: &Round,
-        holder: &Holder,
+        holder: &SeatNode,
         probe: Option<&Probe>,
     ) -> Millis {
         let unanswered = probe.and_then(|probe| probe.silent_since(holder.node));
@@ -143,7 +143,7 @@ impl Referee {
     }
 
     /// Brings the match's clock up to the holder's reading, and notes if the player has gone.
-    fn hear_holder(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
+    fn hear_holder(&mut self, round: &mut Round, report: &Received<PresenceReport>, seat: Seat) {
         let sent = report.sent - self.record.zero;
         let Some(holder) = self.holder(seat, report.from) else {
             if let SeatPresence::Left { cause: None, blind, .. } = report.body.seats[seat] {
@@ -179,7 +179,7 @@ impl Referee {
         let has_gone = !is_connected(report.body.seats[seat]);
         let others =
             self.record.seats[seat].holders.iter().filter(|other| other.node != holder.node);
-        let newest_other = others.map(Holder::recency).max();
+        let newest_other = others.map(SeatNode::recency).max();
         let is_deciding = if has_gone {
             let departure = Departure::reported(holder, closed, owed, dropped, round.now);
             // Sockets that a new match takes in together have no known order.
@@ -200,7 +200,7 @@ impl Referee {
         if !self.is_held(seat) {
             self.seats[seat].settled = round.now;
         } else if is_credited || reading.is_some() {
-            for Holder { synced, .. } in &mut self.record.seats[seat].holders {
+            for SeatNode { synced, .. } in &mut self.record.seats[seat].holders {
                 // A node that has lost the player can't vouch for the others, which may be dead. But
                 // what it gave back must not be given again on their word.
                 let until = if has_gone { read_at.min(*synced + owed) } else { read_at };
@@ -212,7 +212,7 @@ impl Referee {
         }
     }
 
-    fn admit(&mut self, round: &mut Round, report: &Received<Report>, seat: Seat) {
+    fn admit(&mut self, round: &mut Round, report: &Received<PresenceReport>, seat: Seat) {
         let Some(waited) = waited(report.body.seats[seat]) else { return };
         let returned = report.sent - self.record.zero - waited;
         let opened = if is_old(report.body.seats[seat]) { Millis::ZERO } else { returned };
@@ -222,7 +222,7 @@ impl Referee {
         } else if self.is_held(seat) || self.end_absence(round, seat, returned) {
             self.record.seats[seat]
                 .holders
-                .push(Holder { opened: Some(opened), ..Holder::new(report.from, round.now) });
+                .push(SeatNode { opened: Some(opened), ..SeatNode::new(report.from, round.now) });
         }
     }
 }

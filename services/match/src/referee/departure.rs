@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use picas_rules::{Cause, Millis, Seat};
 use picas_schema::message::NOTICEABLE;
-use picas_schema::timekeeping::Holder;
+use picas_schema::timekeeping::SeatNode;
 
 use super::Referee;
 
@@ -17,7 +17,7 @@ const ANSWER_AGE: Millis = Millis(500);
 /// The end of one node's hold on a player. Instants are match time.
 #[derive(Clone)]
 pub struct Departure {
-    holder: Holder,
+    holder: SeatNode,
     /// The earliest and the latest that the player can have lost this node.
     pub ended: Range<Millis>,
     /// The match's clock agreed with this node's until then.
@@ -28,14 +28,14 @@ pub struct Departure {
 
 impl Departure {
     /// The node has died, or failed to answer.
-    pub fn silent(holder: Holder, answered: Millis, now: Millis) -> Self {
+    pub fn silent(holder: SeatNode, answered: Millis, now: Millis) -> Self {
         let ended = (answered + ANSWER_AGE).min(now)..now;
         Self { holder, ended, since: answered, cause: Some(Cause::Reconnect) }
     }
 
     /// The node says that the player has had no working socket there since `closed`.
     pub fn reported(
-        holder: Holder,
+        holder: SeatNode,
         closed: Millis,
         owed: Millis,
         cause: Option<Cause>,

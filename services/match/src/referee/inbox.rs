@@ -3,7 +3,7 @@ use std::ops::Range;
 
 use picas_cluster::NodeId;
 use picas_rules::Millis;
-use picas_schema::message::{MatchMessage, PlayerCommand, Query, Report, RequestId};
+use picas_schema::message::{MatchMessage, PlayerCommand, PresenceReport, Query, RequestId};
 use picas_store::Head;
 
 /// Two players have at most 16 commands each pending on a node.
@@ -32,7 +32,7 @@ impl<T> Received<T> {
 pub struct Inbox {
     pub commands: VecDeque<Received<PlayerCommand>>,
     /// The latest from each node.
-    pub reports: Vec<Received<Report>>,
+    pub reports: Vec<Received<PresenceReport>>,
     pub queries: Vec<Received<(RequestId, Query)>>,
     /// The answer to a [`super::Step::LookUp`].
     pub listed: Option<Vec<NodeId>>,
@@ -76,7 +76,7 @@ impl Inbox {
         Ok(())
     }
 
-    pub fn report_from(&self, node: NodeId) -> Option<&Report> {
+    pub fn report_from(&self, node: NodeId) -> Option<&PresenceReport> {
         self.reports.iter().find(|report| report.from == node).map(|report| &report.body)
     }
 

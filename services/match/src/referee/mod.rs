@@ -19,11 +19,12 @@ use std::ops::Range;
 use picas_cluster::NodeId;
 use picas_protocol::{Failure, MatchId, PlayerId};
 use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
-use picas_schema::log::History;
+use picas_schema::log::ReplayedLog;
 use picas_schema::message::{
-    NOTICEABLE, Query, QueryResult, Report, RequestId, SeatPresence, Synced, ToLobby, ToPresence,
+    NOTICEABLE, PresenceReport, Query, QueryResult, RequestId, SeatPresence, Synced, ToLobby,
+    ToPresence,
 };
-use picas_schema::timekeeping::{Holder, Timekeeping};
+use picas_schema::timekeeping::{SeatNode, Timekeeping};
 use picas_store::{EntryId, Head, Stored};
 
 use self::absence::SeatState;
@@ -66,7 +67,7 @@ pub trait Environment {
 pub struct Referee {
     id: MatchId,
     /// Runs ahead of the store only while a [`Commit`] is in flight.
-    pub history: History,
+    pub history: ReplayedLog,
     /// What is to be sent. The actor empties it after each call.
     pub effects: Vec<Effect>,
     /// `None` after the first round, which is when `record.zero` becomes known.
@@ -127,7 +128,7 @@ pub struct RoundOutcome {
     now: Millis,
     began_at: Option<Head>,
     pub news: Vec<Announcement>,
-    reports: Vec<(NodeId, Report)>,
+    reports: Vec<(NodeId, PresenceReport)>,
     answers: Vec<(NodeId, ToPresence)>,
     /// If the round ended the match on a deadline, how long after it.
     pub overdue: Option<Millis>,
@@ -138,7 +139,7 @@ impl Referee {
         env: &dyn Environment,
         owner: NodeId,
         id: MatchId,
-        history: History,
+        history: ReplayedLog,
         recovery: Recovery,
     ) -> Self {
         let is_live = history.state.outcome().is_none();
@@ -175,7 +176,7 @@ impl Referee {
 
     /// What the bot may know, if the match is waiting for it.
     pub fn bot_prompt(&self, now: Millis) -> Option<Prompt> {
-        let History { seating, state, .. } = &self.history;
+        let ReplayedLog { seating, state, .. } = &self.history;
         let (seat, level) = seating.bot().filter(|&(seat, _)| state.awaits(seat))?;
         let view = state.view(Some(seat), now - self.record.zero);
         Some(Prompt { player: seating.players[seat].id, level, seat, view })
@@ -238,7 +239,7 @@ impl Referee {
         self.record_departures(&mut round);
         for seat in Seat::BOTH {
             let holders = self.record.seats[seat].holders.iter();
-            let dated = |holder| Holder {
+            let dated = |holder| SeatNode {
                 answered: Some(self.last_answered(&round, holder, None)),
                 ..*holder
             };
@@ -392,7 +393,7 @@ impl Referee {
         if self.recovery.is_some() {
             return;
         }
-        let History { state, seating, .. } = &self.history;
+        let ReplayedLog { state, seating, .. } = &self.history;
         for Received { from: to, body: (request, query), .. } in inbox.queries.drain(..) {
             let result = match query {
                 Query::View => {

@@ -1,7 +1,7 @@
 //! Players' commands, and the deadlines that they race.
 
 use picas_protocol::Failure;
-use picas_rules::{Decision, Event, Millis, Refusal, Seat, Stamp};
+use picas_rules::{ActionError, ActionTime, Decision, Event, Millis, Seat};
 use picas_schema::message::{NOTICEABLE, PlayerCommand, ToPresence};
 
 use super::inbox::{Inbox, Received};
@@ -39,7 +39,7 @@ impl Referee {
                 Ok(Decision::Repeat) => None,
                 Ok(Decision::TooLate(outcome)) if passed(self).is_some() => {
                     self.apply(round, Event::Ended(outcome));
-                    Some(Refusal::MatchOver.into())
+                    Some(ActionError::MatchOver.into())
                 }
                 Ok(Decision::TooLate(_)) => return inbox.commands.push_front(command),
                 Ok(Decision::Refused(refusal)) => {
@@ -103,7 +103,7 @@ impl Referee {
             .filter(|it| it.body.player == player && it.body.action == *action);
         let clock =
             copies.chain([command]).filter_map(|copy| self.clock_at(round, seat, copy)).max();
-        Ok(self.history.state.decide(seat, action, Stamp { now: round.now, happened, clock }))
+        Ok(self.history.state.decide(seat, action, ActionTime { now: round.now, happened, clock }))
     }
 
     /// What the player's clock showed as the command reached their node, if that can be told.

@@ -2,9 +2,9 @@
 
 use picas_cluster::NodeId;
 use picas_rules::{BySeat, Cause, Event, Millis, Seat};
-use picas_schema::log::History;
-use picas_schema::message::{SeatPresence, Seen};
-use picas_schema::timekeeping::{ClockMark, Holder, SeatRecord, Timekeeping};
+use picas_schema::log::ReplayedLog;
+use picas_schema::message::{LastSeen, SeatPresence};
+use picas_schema::timekeeping::{ClockMark, SeatNode, SeatRecord, Timekeeping};
 use picas_store::Head;
 
 use super::inbox::Inbox;
@@ -54,12 +54,12 @@ impl Referee {
                 Some(before) => before.seats[seat].clone(),
                 None => self.record_of_first_release(inbox, seat),
             };
-            let last_answered = |holder: &Holder| {
+            let last_answered = |holder: &SeatNode| {
                 let marked = mark
                     .map(|(before, mark)| mark.last_answered(holder.node, self.id) - before.zero);
                 holder.answered.or(marked).unwrap_or_default().clamp(holder.synced.min(now), now)
             };
-            let is_spoken_for = |holder: &&Holder| {
+            let is_spoken_for = |holder: &&SeatNode| {
                 let report = inbox.report_from(holder.node);
                 report.is_some_and(|report| report.seats[seat] != SeatPresence::Absent)
             };
@@ -92,7 +92,7 @@ impl Referee {
             );
             has_seen_them && !state.is_away(seat)
         });
-        let holders = holders.map(|report| Holder::new(report.from, Millis::ZERO));
+        let holders = holders.map(|report| SeatNode::new(report.from, Millis::ZERO));
         SeatRecord {
             holders: holders.collect(),
             waited: state.credited_to_reconnect(seat),
@@ -111,7 +111,7 @@ impl Referee {
         mark: Option<(&Timekeeping, &ClockMark)>,
     ) -> std::ops::Range<Millis> {
         let history = &self.history;
-        let is_known = |seen: &Seen| history.contains(seen.head);
+        let is_known = |seen: &LastSeen| history.contains(seen.head);
         let witnesses = || {
             let reports = inbox.reports.iter();
             reports.filter_map(|report| Some((report, report.body.seen.filter(is_known)?)))
@@ -142,7 +142,7 @@ impl Referee {
     /// The least that the match's time can be, by the clock of a connected player. With an earlier
     /// time, they would gain the difference.
     fn time_by_clock(&self, env: &dyn Environment, inbox: &Inbox, seat: Seat) -> Option<Millis> {
-        let History { state, at, timekeeping, .. } = &self.history;
+        let ReplayedLog { state, at, timekeeping, .. } = &self.history;
         let runs_out = *at + state.clock_left(seat, *at);
         let times = timekeeping.as_ref()?.seats[seat].holders.iter().map(|holder| {
             let report = inbox.reports.iter().find(|report| report.from == holder.node)?;

@@ -1,7 +1,7 @@
 //! One player's place at a match, as this node sees it. Instants are on the fair clock.
 
 use picas_rules::{Cause, Millis};
-use picas_schema::message::{NOTICEABLE, Reading, SeatPresence};
+use picas_schema::message::{ClockReading, NOTICEABLE, SeatPresence};
 
 #[derive(Default)]
 pub struct SeatClock {
@@ -97,12 +97,12 @@ impl SeatClock {
 
     /// Takes in the clock that is being queued for the player; `None` if it isn't running. Only a
     /// new turn starts the count, so a late or repeated message earns nothing.
-    pub fn relay(&mut self, relayed: Option<Reading>, now: Millis) {
+    pub fn relay(&mut self, relayed: Option<ClockReading>, now: Millis) {
         match relayed.filter(|_| self.status != Status::Absent) {
             None => self.running = None,
-            Some(Reading { move_number, .. })
+            Some(ClockReading { move_number, .. })
                 if self.running.is_some_and(|turn| turn.move_number == move_number) => {}
-            Some(Reading { move_number, left }) => {
+            Some(ClockReading { move_number, left }) => {
                 self.running = Some(Turn { move_number, queued: now, runs_out: now + left });
             }
         }
@@ -114,10 +114,10 @@ impl SeatClock {
         Some(self.running.map_or(since, |turn| since.max(turn.queued)))
     }
 
-    pub fn reading(&self, now: Millis) -> Option<Reading> {
+    pub fn reading(&self, now: Millis) -> Option<ClockReading> {
         let now = self.stopped_at().unwrap_or(now);
         self.running
-            .map(|turn| Reading { move_number: turn.move_number, left: turn.runs_out - now })
+            .map(|turn| ClockReading { move_number: turn.move_number, left: turn.runs_out - now })
     }
 
     pub fn presence(&self, now: Millis) -> SeatPresence {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use picas_rules::{Cause, Millis};
-use picas_schema::message::{Reading, SeatPresence};
+use picas_schema::message::{ClockReading, SeatPresence};
 use tokio::time::Instant;
 
 use self::Step::*;
@@ -53,7 +53,7 @@ fn check(steps: &[Step]) {
                 if seat.is_connected() {
                     seat.show(true, now);
                 }
-                seat.relay(Some(Reading { move_number: 1, left: Millis(left) }), now);
+                seat.relay(Some(ClockReading { move_number: 1, left: Millis(left) }), now);
             }
             StaleView => {
                 seat.acknowledge(false, None, now);
@@ -61,7 +61,7 @@ fn check(steps: &[Step]) {
                 seat.relay(None, now);
             }
             Event(move_number, left) => {
-                seat.relay(Some(Reading { move_number, left: Millis(left) }), now)
+                seat.relay(Some(ClockReading { move_number, left: Millis(left) }), now)
             }
             Stopped => seat.relay(None, now),
             Reads(left) => assert_eq!(seat.reading(now).map(|reading| reading.left.0), left),
@@ -203,7 +203,7 @@ fn the_wait_begins_again_if_the_match_then_acts_on_their_earlier_departure() {
 #[test]
 fn a_departure_is_reported_with_its_cause_until_the_match_has_heard() {
     let (reading, cause) =
-        (Some(Reading { move_number: 1, left: Millis(CLOCK - 1_000) }), Some(Cause::Drain));
+        (Some(ClockReading { move_number: 1, left: Millis(CLOCK - 1_000) }), Some(Cause::Drain));
     check(&[
         Connects,
         View(0, CLOCK),

@@ -1,7 +1,7 @@
 //! Reads a client's frame, and sends it where it belongs.
 
 use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
-use picas_rules::{Action, Terms, Typed};
+use picas_rules::{Action, Terms, UncheckedCode};
 use picas_schema::message::LobbyCommand;
 
 use super::Hub;
@@ -100,11 +100,11 @@ impl Hub {
             Command::Rematch { r#match } => Some(LobbyCommand::Rematch { id: match_id(&r#match)? }),
             Command::Decline { r#match } => Some(LobbyCommand::Decline { id: match_id(&r#match)? }),
             Command::Ready { r#match, secret } => {
-                let action = Action::Ready { secret: Typed(secret.0) };
+                let action = Action::Ready { secret: UncheckedCode(secret.0) };
                 return self.command(caller, player.id, match_id(&r#match)?, action);
             }
             Command::Guess { r#match, index, digits } => {
-                let action = Action::Guess { index, digits: Typed(digits.0) };
+                let action = Action::Guess { index, digits: UncheckedCode(digits.0) };
                 return self.command(caller, player.id, match_id(&r#match)?, action);
             }
             Command::Resign { r#match } => {

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use picas_protocol::{Failure, PlayerId};
-use picas_runtime::limit::{self, Client, Limiter, Rate};
+use picas_runtime::limit::{self, ClientAddress, Limiter, Rate};
 
 use super::Hub;
 use super::socket::{CloseReason, SocketId};
@@ -64,11 +64,11 @@ impl Limits {
         Self { max_sockets, handshakes: Limiter::new(HANDSHAKES), by_address: HashMap::new() }
     }
 
-    pub fn count_in(&mut self, client: Client) {
+    pub fn count_in(&mut self, client: ClientAddress) {
         *self.by_address.entry(client.address).or_default() += 1;
     }
 
-    pub fn count_out(&mut self, client: Client) {
+    pub fn count_out(&mut self, client: ClientAddress) {
         if let Some(count @ 2..) = self.by_address.remove(&client.address) {
             self.by_address.insert(client.address, count - 1);
         }
@@ -76,7 +76,7 @@ impl Limits {
 }
 
 impl Hub {
-    pub fn admit_socket(&self, client: Client) -> Result<(), Failure> {
+    pub fn admit_socket(&self, client: ClientAddress) -> Result<(), Failure> {
         let Limits { max_sockets, handshakes, by_address } = &self.limits;
         if !self.is_open() {
             return Err(Failure::unavailable());

@@ -73,7 +73,8 @@ impl Hub {
     pub(super) fn recall(&mut self, caller: Caller, id: MatchId) {
         let socket = self.sockets.0.get(&caller.socket);
         if let Some(player) = socket.and_then(|socket| socket.player()).cloned()
-            && let Err(failure) = self.run_command(caller, &player, LobbyCommand::Recall { id })
+            && let Err(failure) =
+                self.run_command(caller, &player, LobbyCommand::ShowArchived { id })
         {
             self.sockets.answer(caller, Err(failure));
         }

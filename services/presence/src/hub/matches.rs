@@ -3,7 +3,7 @@
 use picas_cluster::{Node, NodeId};
 use picas_protocol::{Done, ErrorCode, Failure, MatchId, PlayerId};
 use picas_rules::{Action, BySeat, Cause, Millis};
-use picas_schema::message::{MatchMessage, NOTICEABLE, Report, ToMatch};
+use picas_schema::message::{MatchMessage, NOTICEABLE, PresenceReport, ToMatch};
 use tokio::time::Instant;
 
 use super::limits::too_many_waiting;
@@ -150,7 +150,7 @@ impl Hub {
         let pending =
             Pending { request, player, action, reading, arrived, callers: vec![(caller, arrived)] };
         if !subscription.is_waiting() {
-            (subscription.owner, subscription.sent) = (self.node.owner(id), arrived);
+            (subscription.owner, subscription.sent) = (self.node.owner(id.as_str()), arrived);
         }
         if let Some(owner) = subscription.owner {
             subscription.send_command(&self.node, owner, &pending);
@@ -179,8 +179,8 @@ impl Hub {
             self.subscriptions.values_mut().filter(|subscription| is_due(subscription, &self.node))
         {
             subscription.note_unconfirmed(since);
-            let is_misdirected =
-                subscription.is_waiting() && subscription.owner != self.node.owner(subscription.id);
+            let is_misdirected = subscription.is_waiting()
+                && subscription.owner != self.node.owner(subscription.id.as_str());
             let is_unshown = subscription.viewers.iter().any(|viewer| !viewer.has_view);
             if is_misdirected || is_unshown || !subscription.pending.is_empty() {
                 urgent.push(subscription.id);
@@ -237,7 +237,8 @@ impl Hub {
             return self.report_nobody(from, id, Some(token));
         };
         if !subscription.is_waiting() {
-            (subscription.owner, subscription.sent) = (self.node.owner(id), Instant::now());
+            (subscription.owner, subscription.sent) =
+                (self.node.owner(id.as_str()), Instant::now());
         }
         subscription.asked_by = Some(from);
         subscription.begin_report(version);
@@ -246,7 +247,11 @@ impl Hub {
     }
 
     pub(super) fn report_nobody(&self, to: NodeId, id: MatchId, probe: Option<u64>) {
-        let report = Report { probe, closing: closing_cause(&self.node), ..Report::default() };
+        let report = PresenceReport {
+            probe,
+            closing: closing_cause(&self.node),
+            ..PresenceReport::default()
+        };
         self.node.send(to, &ToMatch { id, payload: MatchMessage::Report(report) });
     }
 
@@ -271,7 +276,7 @@ impl Hub {
             if !is_stamped && subscription.viewers.is_empty() {
                 subscription.unanswered = None;
             }
-            let (sent, owner) = (subscription.sent, self.node.owner(id));
+            let (sent, owner) = (subscription.sent, self.node.owner(id.as_str()));
             let is_only_ahead =
                 subscription.unanswered.is_none() && subscription.pending.is_empty();
             // A correction that nobody waits for would only add to an overload, so it waits for a quick link.
@@ -328,7 +333,7 @@ impl Hub {
     fn send_to_owner(&mut self, id: MatchId) {
         let (now, has_just_woken) = (self.fair_now(), self.has_just_woken());
         let Some(subscription) = self.subscriptions.get_mut(&id) else { return };
-        (subscription.owner, subscription.sent) = (self.node.owner(id), Instant::now());
+        (subscription.owner, subscription.sent) = (self.node.owner(id.as_str()), Instant::now());
         if has_just_woken {
             if !std::mem::replace(&mut subscription.is_queued, true) {
                 self.to_report.push_front(id);

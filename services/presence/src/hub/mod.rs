@@ -115,7 +115,7 @@ impl Hub {
             Signal::Lost(peer) if peer.role() == Role::Lobby => self.resend_lobby_commands(true),
             Signal::Lost(_) => {}
             Signal::Placed => self.resync(now, |subscription, node| {
-                subscription.owner != node.owner(subscription.id)
+                subscription.owner != node.owner(subscription.id.as_str())
             }),
             // What was lost is sent again once a later batch is acknowledged. To send it now
             // would repeat what is merely queued, on a node that was slow because of its queue.
@@ -138,18 +138,18 @@ impl Hub {
                 self.take_update(from, id, head, now, delay + age, &news)
             }
             ToPresence::Synced(synced) => self.take_sync(from, age, &synced),
-            ToPresence::Dismissed { id } => self.report(id),
+            ToPresence::Unsubscribed { id } => self.report(id),
             ToPresence::Unknown { id } => self.take_unknown_match(id),
             ToPresence::CommandResult { id, request, refusal } => {
                 self.take_command_result(id, request, refusal)
             }
-            ToPresence::Served { player, request, answer } => {
+            ToPresence::LobbyResult { player, request, answer } => {
                 self.finish_lobby_command(player, request, answer)
             }
             ToPresence::RematchOffered { player, id } => self.offer_rematch(player, id),
             ToPresence::RematchDeclined { player, id } => self.decline_rematch(player, id),
             ToPresence::Revised { player } => self.recheck(player),
-            ToPresence::Recalled { player, request, view } => {
+            ToPresence::ArchivedView { player, request, view } => {
                 self.finish_recall(player, request, view)
             }
         }

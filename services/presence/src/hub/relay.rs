@@ -2,7 +2,7 @@
 
 use picas_cluster::NodeId;
 use picas_protocol::{Done, Failure, MatchId, Message};
-use picas_rules::{Announcement, BySeat, Millis, News, Outcome, Phase, Refusal, Seat};
+use picas_rules::{ActionError, Announcement, BySeat, Millis, Outcome, Phase, PublicEvent, Seat};
 use picas_schema::message::{NOTICEABLE, RequestId, Synced};
 use picas_store::Head;
 use tokio::time::Instant;
@@ -31,7 +31,7 @@ impl Hub {
         // An abort follows a log that was cut, so it may not come next.
         let is_abort = matches!(
             news,
-            [Announcement { news: News::Ended { outcome: Outcome::ABORTED, .. }, .. }]
+            [Announcement { news: PublicEvent::Ended { outcome: Outcome::ABORTED, .. }, .. }]
         );
         if head.index != last_update.head.index.saturating_add(1) && !is_abort {
             if head.index > last_update.head.index && subscription.unanswered.is_none() {
@@ -189,7 +189,7 @@ impl Hub {
                 .viewers
                 .iter()
                 .for_each(|viewer| self.sockets.send_text(viewer.socket, &text));
-            failure = Refusal::MatchOver.into();
+            failure = ActionError::MatchOver.into();
         }
         for (caller, _) in subscription.pending.into_iter().flat_map(|pending| pending.callers) {
             self.sockets.answer(caller, Err(failure.clone()));

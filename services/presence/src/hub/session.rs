@@ -7,7 +7,7 @@ use std::rc::Rc;
 use picas_cluster::{BEAT, Node, RETRY};
 use picas_protocol::{Done, Failure, MatchId, Message, Offer, PlayerId, Request};
 use picas_runtime::limit;
-use picas_runtime::token::Holder;
+use picas_runtime::token::TokenSubject;
 use picas_schema::directory;
 use picas_schema::message::LobbyCommand;
 use picas_schema::player_state::PlayerState;
@@ -47,7 +47,7 @@ struct StoredPlayer {
 }
 
 impl Hub {
-    pub(super) fn begin_welcome(&mut self, id: SocketId, holder: Holder, hello: Request) {
+    pub(super) fn begin_welcome(&mut self, id: SocketId, holder: TokenSubject, hello: Request) {
         let now = self.fair_now();
         let Some(socket) = self.sockets.0.get_mut(&id) else { return };
         let (who, player) = (holder.player.id, holder.player);
@@ -199,7 +199,7 @@ impl Hub {
                     token: self
                         .settings
                         .tokens
-                        .issue(&Holder { player: player.clone(), epoch: socket.epoch }),
+                        .issue(&TokenSubject { player: player.clone(), epoch: socket.epoch }),
                 };
                 (held, since) = (std::mem::take(requests).into_iter(), socket.since);
                 socket.stage = Stage::Welcomed(player.clone());

@@ -3,7 +3,7 @@
 use bytestring::ByteString;
 use picas_protocol::{Done, Failure, MatchId, Message, Player, Request, close};
 use picas_rules::{Cause, Millis};
-use picas_runtime::limit::{Allowance, Client};
+use picas_runtime::limit::{Allowance, ClientAddress};
 use rustc_hash::FxHashMap;
 
 use super::Hub;
@@ -34,7 +34,7 @@ impl Caller {
 
 pub struct Socket {
     pub sink: Box<dyn SocketSink>,
-    pub client: Client,
+    pub client: ClientAddress,
     pub allowance: Allowance,
     /// Frames that were refused for coming too fast.
     pub strikes: u8,
@@ -144,7 +144,7 @@ pub fn encode(message: &Message) -> ByteString {
 }
 
 impl Hub {
-    pub fn open(&mut self, sink: Box<dyn SocketSink>, client: Client) -> SocketId {
+    pub fn open(&mut self, sink: Box<dyn SocketSink>, client: ClientAddress) -> SocketId {
         let (id, now) = (SocketId(self.next_number()), self.fair_now());
         let socket = Socket {
             sink,

@@ -109,13 +109,13 @@ impl Hub {
             };
             let since = now - (now - since).min(MOST_BEHIND);
             let owners = [
-                self.node.owner(subscription.id),
+                self.node.owner(subscription.id.as_str()),
                 subscription.last_update.map(|last_update| last_update.by),
                 subscription.asked_by,
             ];
             for owner in owners.into_iter().flatten() {
                 progress.entry(owner).or_insert(Progress::until(now)).hold_back(
-                    subscription.id,
+                    subscription.id.as_str(),
                     since,
                     now,
                 );
@@ -131,7 +131,7 @@ impl Hub {
 
     /// Whether any match that has an owner has yet to answer us.
     pub fn is_waiting(&self) -> bool {
-        self.waiting_subscriptions.iter().any(|&id| self.node.owner(id).is_some())
+        self.waiting_subscriptions.iter().any(|&id| self.node.owner(id.as_str()).is_some())
     }
 
     fn close_sockets(&mut self, most: usize, why: CloseReason) {

@@ -9,11 +9,12 @@ use std::ops::Range;
 use picas_cluster::{NodeId, Progress, Role};
 use picas_protocol::{MatchId, Name, Player};
 use picas_rules::{
-    Action, BySeat, Cause, Format, Millis, News, Outcome, Reason, Seat, Setup, Terms, Timing, Typed,
+    Action, BySeat, Cause, Format, Millis, Outcome, PublicEvent, Reason, Seat, Setup, Terms,
+    Timing, UncheckedCode,
 };
-use picas_schema::log::{History, Seating};
+use picas_schema::log::{ReplayedLog, Seating};
 use picas_schema::message::{
-    MatchMessage, PlayerCommand, Reading, Report, SeatPresence, Seen, ToPresence,
+    ClockReading, LastSeen, MatchMessage, PlayerCommand, PresenceReport, SeatPresence, ToPresence,
 };
 use picas_schema::timekeeping::ClockMark;
 use picas_store::Stored;
@@ -29,7 +30,7 @@ pub const GRACE: i64 = 30_000;
 const NOTICED_AFTER: i64 = 1_500;
 
 /// Why we closed it, if we did; the reading then; and when.
-type ClosedSocket = (Option<Cause>, Option<Reading>, i64);
+type ClosedSocket = (Option<Cause>, Option<ClockReading>, i64);
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -224,11 +225,11 @@ impl Table {
                 }
             }
             Step::BothReady => Seat::BOTH.into_iter().for_each(|seat| {
-                self.command(seat, Action::Ready { secret: Typed("0042".into()) })
+                self.command(seat, Action::Ready { secret: UncheckedCode("0042".into()) })
             }),
             Step::Guesses(seat) => {
                 let index = self.history().state.move_number(seat) - 1;
-                self.command(seat, Action::Guess { index, digits: Typed("9999".into()) });
+                self.command(seat, Action::Guess { index, digits: UncheckedCode("9999".into()) });
             }
             Step::Resigns(seat) => self.command(seat, Action::Resign),
             Step::Leaves(seat, node) => self.close(seat, node, None),
@@ -301,8 +302,8 @@ impl Table {
     }
 
     /// What is stored, replayed.
-    fn history(&self) -> History {
-        History::replay(&self.log).unwrap().unwrap_or_else(|| History::new(seating()))
+    fn history(&self) -> ReplayedLog {
+        ReplayedLog::replay(&self.log).unwrap().unwrap_or_else(|| ReplayedLog::new(seating()))
     }
 
     fn listed(&self, seats: &[Seat]) -> Vec<NodeId> {
@@ -323,10 +324,10 @@ impl Table {
         self.referee = None;
     }
 
-    fn reading(&mut self, seat: Seat, node: u64) -> Option<Reading> {
+    fn reading(&mut self, seat: Seat, node: u64) -> Option<ClockReading> {
         let now = self.world.now;
         self.node(node).running[seat]
-            .map(|(move_number, end)| Reading { move_number, left: Millis(end - now) })
+            .map(|(move_number, end)| ClockReading { move_number, left: Millis(end - now) })
     }
 
     fn close(&mut self, seat: Seat, node: u64, cause: Option<Cause>) {
@@ -354,10 +355,10 @@ impl Table {
 
     /// The report is filled in when it is sent.
     fn report(&mut self, node: u64, probe: Option<u64>) {
-        self.node(node).unsent.push(MatchMessage::Report(Report {
+        self.node(node).unsent.push(MatchMessage::Report(PresenceReport {
             version: 1,
             probe,
-            ..Report::default()
+            ..PresenceReport::default()
         }));
     }
 
@@ -376,7 +377,7 @@ impl Table {
                 MatchMessage::Report(report) => {
                     let blind = Millis::ZERO;
                     report.admitted = Some(node.admitted);
-                    report.seen = node.seen.map(|(head, zero)| Seen {
+                    report.seen = node.seen.map(|(head, zero)| LastSeen {
                         head,
                         now: Millis(now - zero),
                         orphaned: blind,
@@ -414,7 +415,7 @@ impl Table {
                 referee::Step::Commit(commit) => {
                     self.credits.extend(commit.outcome.news.iter().filter_map(
                         |it| match it.news {
-                            News::Credit { seat, ms, cause } => Some((seat, ms.0, cause)),
+                            PublicEvent::Credit { seat, ms, cause } => Some((seat, ms.0, cause)),
                             _ => None,
                         },
                     ));
