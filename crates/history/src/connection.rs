@@ -1,53 +1,58 @@
-//! When one player could see a match, and why they could not at other times.
+//! Works out from the records when one player was connected to a match, and why they were not at
+//! other times.
 
 use std::ops::Range;
 
 use picas_protocol::{Message, PlayerId};
 
 use crate::SocketEvent;
-use crate::history::{Fact, Record};
+use crate::history::{Observation, Record};
 use crate::spans::{ALWAYS, Ms};
 
+/// The history of one player's sockets and absences during one match.
 #[derive(Default)]
 pub struct Connection {
     /// When the match was first shown to anyone.
     pub began: Ms,
     /// Each socket's node, and its span from `hello` to its end.
     pub sockets: Vec<(usize, Range<Ms>)>,
-    /// Each socket that was shown the match: its node, and its span from then on.
+    /// For each socket that got a view of the match: its node, and the span from that view to the
+    /// socket's end.
     pub shown: Vec<(usize, Range<Ms>)>,
     pub absences: Vec<Absence>,
-    /// When anyone was first told of the latest absence that the match recorded, and that event's `seq`.
+    /// The `seq` of this player's latest `away` event, and when any client first received it.
     pub last_away: Option<(u64, Ms)>,
-    /// The latest `seq` that anyone was told of, and whether the match then took them for away.
+    /// The highest `seq` that any client has received, and whether that event showed this player as
+    /// away.
     known: (u64, bool),
-    /// Whether they left by choice, and nobody has since been told that they are back.
+    /// Whether the player left by choice, and no client has yet been told that they are back.
     is_away_by_choice: bool,
-    /// When they were last welcomed.
+    /// When the player last received a `welcome`.
     welcomed: Option<Ms>,
 }
 
-/// From the end of a socket until the player is shown the match on another.
+/// The time from the end of a player's socket until they get a view of the match on another.
 pub struct Absence {
     pub span: Range<Ms>,
     /// The node of the socket that ended.
     pub node: usize,
     pub is_by_choice: bool,
-    /// When they opened the socket that worked.
+    /// When the player opened the socket that ended this absence.
     pub returned: Ms,
-    /// When they were last welcomed, if that was noted.
+    /// When the player last received a `welcome` during this absence, if one was recorded.
     pub welcomed: Option<Ms>,
-    /// Whether a socket that they opened meanwhile was lost too.
+    /// Whether an attempt to reconnect may have failed through a fault of the server's.
     pub has_failed_try: bool,
-    /// Whether they were never shown the match on the socket that ended. The match may then not
-    /// have heard of their return, and take this for the same absence as the last.
+    /// Whether the socket that ended never got a view of the match. The server may then not have
+    /// known that the player was back, and may treat this absence as part of the previous one.
     pub may_continue_last: bool,
-    /// When they came back from an absence by choice, if nobody had been told of that return. If their
-    /// node dies with the news, they have been away by choice all along.
+    /// When the player reconnected after leaving by choice, if no client was told of that return.
+    /// If their node died before it told the match, the server rightly treats them as away by
+    /// choice throughout.
     pub unheard_return: Option<Ms>,
     /// Whether they kept the old socket open, unread, while they opened the next.
     pub is_overlap: bool,
-    /// When anyone was first told that they were away.
+    /// When any client first received the `away` event for this absence.
     pub announced: Option<Ms>,
 }
 
@@ -60,18 +65,19 @@ impl Connection {
                 this.known =
                     this.known.max((moment.seq, moment.grace_left[usize::from(seat)].is_some()));
             }
-            match (&record.fact, record.message()) {
+            match (&record.observation, record.message()) {
                 (_, Some(Message::Away { seat: away, at: moment, .. })) if *away == seat => {
                     if this.last_away.is_none_or(|(seq, _)| seq < moment.seq) {
                         this.last_away = Some((moment.seq, at));
                     }
                     this.open_absence()
                         .into_iter()
-                        .for_each(|it| _ = it.announced.get_or_insert(at));
+                        .for_each(|absence| _ = absence.announced.get_or_insert(at));
                 }
                 _ if record.client != Some(player) => {}
-                (Fact::Socket(SocketEvent::Opened(node)), _) => {
-                    // They may change sockets with no gap. The old one counts as closed by choice.
+                (Observation::Socket(SocketEvent::Opened(node)), _) => {
+                    // A player may open a new socket while the old one is open. We count the old
+                    // one as closed by choice.
                     if this.sockets.last().is_some_and(|(_, socket)| socket.end == ALWAYS.end) {
                         this.close(at, true);
                         this.open_absence()
@@ -80,11 +86,11 @@ impl Connection {
                     }
                     this.sockets.push((*node, at..ALWAYS.end));
                 }
-                (Fact::Welcomed, _) => {
+                (Observation::Welcomed, _) => {
                     this.welcomed = Some(at);
-                    this.open_absence().into_iter().for_each(|it| it.welcomed = Some(at))
+                    this.open_absence().into_iter().for_each(|absence| absence.welcomed = Some(at))
                 }
-                (Fact::Socket(event), _) => this.close(at, *event == SocketEvent::Left),
+                (Observation::Socket(event), _) => this.close(at, *event == SocketEvent::Left),
                 (_, Some(Message::Match { .. })) => this.show(at),
                 _ => {}
             }
@@ -93,8 +99,8 @@ impl Connection {
         this
     }
 
-    /// The spans in which they were shown the match, or waited to be on the socket that they had as it
-    /// began, each with its node.
+    /// The spans in which the player was connected, each with its node. They include the wait for
+    /// the first view on a socket that was open when the match began.
     pub fn times_connected(&self) -> impl Iterator<Item = (usize, Range<Ms>)> {
         let first_shown = self.shown.first().map_or(ALWAYS.end, |(_, span)| span.start);
         let at_start = self.sockets.iter().filter(|(_, socket)| socket.contains(&self.began));
@@ -119,7 +125,8 @@ impl Connection {
     }
 
     fn close(&mut self, at: Ms, is_by_choice: bool) {
-        let Some((node, socket)) = self.sockets.last_mut().filter(|it| it.1.end == ALWAYS.end)
+        let Some((node, socket)) =
+            self.sockets.last_mut().filter(|socket| socket.1.end == ALWAYS.end)
         else {
             return;
         };
@@ -128,7 +135,8 @@ impl Connection {
         if let Some((_, shown)) = self.shown.last_mut() {
             shown.end = shown.end.min(at);
         }
-        // A socket that was welcomed before the match began may have worked well, for earlier matches.
+        // A socket that was welcomed before this match began may have worked normally, so its loss
+        // is not a failed attempt to reconnect.
         let is_in_match = opened >= self.began || self.welcomed < Some(opened);
         let was_away = self.known.1;
         let may_continue_last = self.open_absence().is_some();
@@ -140,10 +148,11 @@ impl Connection {
             }
             Some(absence) => {
                 (absence.span.end, absence.returned) = (at, opened);
-                // If they had this socket as the match began, it may have found their node silent.
+                // If this socket was open when the match began, the match may have found its node
+                // silent and counted the player as dropped.
                 absence.has_failed_try || !absence.is_by_choice || !is_in_match && was_away
             }
-            // The match may have let them go while they still had a socket.
+            // The match may have counted the player as away while their socket was still open.
             None => was_away,
         };
         let (span, returned, is_overlap, announced) = (at..ALWAYS.end, ALWAYS.end, false, None);

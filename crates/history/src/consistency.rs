@@ -1,4 +1,5 @@
-//! The checks that need no clock: one history, nothing lost, right answers, and secrets kept.
+//! The checks that don't involve time: all clients see the same events, no acknowledged move is
+//! lost, guesses are answered correctly, and no secret leaks.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +8,13 @@ use picas_protocol::{
 };
 use picas_rules::{Answer, Code, Terms};
 
-use crate::history::{Fact, Record, as_move};
+use crate::history::{Observation, Record, as_move};
 use crate::{Assessment, SocketEvent, Violation};
 
-/// Arrays are by seat.
+/// What the records have shown so far, as they are checked in order. Arrays are indexed by seat.
 struct Checker<'a> {
     first_view: &'a View,
-    verdict: &'a mut Assessment,
+    assessment: &'a mut Assessment,
     /// Each move's digits as they were sent, by move number.
     sent: [BTreeMap<u64, &'a str>; 2],
     /// How many moves are known to be stored.
@@ -22,22 +23,33 @@ struct Checker<'a> {
     rows: [BTreeMap<u64, &'a Row>; 2],
     revealed: [Option<&'a str>; 2],
     events: BTreeMap<u64, &'a Message>,
-    /// The last `seq` that each client had on its present socket, and how many moves that showed.
+    /// For each client, the last `seq` received on its current socket, and how many moves of each
+    /// seat it had seen by then.
     shown: BTreeMap<PlayerId, (u64, [u64; 2])>,
 }
 
-/// Once history is lost, anything may be undone, so only secrecy is checked.
-pub fn check(records: &[&Record], first_view: &View, is_lost: bool, verdict: &mut Assessment) {
+/// Adds any violations in `records` to `assessment`. `is_lost` says that the test made the store
+/// lose history. Any move may then be undone, so only leaked secrets are reported.
+pub fn check(records: &[&Record], first_view: &View, is_lost: bool, assessment: &mut Assessment) {
     let (sent, stored, has_resigned, rows, revealed, events, shown) = Default::default();
-    let mut checker =
-        Checker { first_view, verdict, sent, stored, has_resigned, rows, revealed, events, shown };
+    let mut checker = Checker {
+        first_view,
+        assessment,
+        sent,
+        stored,
+        has_resigned,
+        rows,
+        revealed,
+        events,
+        shown,
+    };
     for record in records {
         checker.check_secrecy(record);
         checker.take(record);
     }
     checker.check_rows();
     checker.check_result();
-    verdict.findings.retain(|finding| !is_lost || finding.violation == Violation::LeakedSecret);
+    assessment.findings.retain(|finding| !is_lost || finding.violation == Violation::LeakedSecret);
 }
 
 impl<'a> Checker<'a> {
@@ -46,41 +58,50 @@ impl<'a> Checker<'a> {
     }
 
     fn check_secrecy(&mut self, record: &Record) {
-        let Fact::Heard { message, quotes } = &record.fact else { return };
-        let phase = record.view().map(|view| view.phase).or(message.moment().map(|it| it.phase));
-        if phase.map_or(self.verdict.result.is_some(), |phase| phase == Phase::Ended) {
+        let Observation::Heard { message, quotes } = &record.observation else { return };
+        let phase =
+            record.view().map(|view| view.phase).or(message.moment().map(|moment| moment.phase));
+        if phase.map_or(self.assessment.result.is_some(), |phase| phase == Phase::Ended) {
             return;
         }
         for seat in (0..2).filter(|&seat| Some(seat) != self.seat_of(record.client)) {
             let is_shown = record.view().is_some_and(|view| view.seats[seat].secret.is_some());
-            // A player may choose or guess the same digits as the secret, which tells nobody anything.
+            // If a player sent the same digits in another move, they may rightly appear in a frame,
+            // so that is not a leak.
             let copies = self.sent.iter().flat_map(BTreeMap::values);
             let copies = copies.filter(|&digits| Some(digits) == self.sent[seat].get(&0));
             let is_quoted =
                 quotes.contains(&self.first_view.seats[seat].player.id) && copies.count() == 1;
             if is_shown || is_quoted {
-                return self.verdict.add(Violation::LeakedSecret, format!("seat {seat}'s secret"));
+                return self
+                    .assessment
+                    .add(Violation::LeakedSecret, format!("seat {seat}'s secret"));
             }
         }
     }
 
     fn take(&mut self, record: &'a Record) {
-        match (&record.fact, self.seat_of(record.client)) {
-            (Fact::Socket(SocketEvent::Opened(_)), _) => {
+        match (&record.observation, self.seat_of(record.client)) {
+            (Observation::Socket(SocketEvent::Opened(_)), _) => {
                 self.shown.retain(|&client, _| Some(client) != record.client);
             }
-            (Fact::Sent(Command::Resign { .. }), Some(seat)) => self.has_resigned[seat] = true,
-            (Fact::Sent(command), Some(seat)) => self.sent[seat].extend(as_move(command)),
-            (Fact::Answered(command, answer), Some(seat)) => match (as_move(command), answer) {
-                (Some((number, _)), Ok(())) => self.note_stored(seat, number + 1),
-                (None, Ok(())) | (_, Err(ErrorCode::MatchOver)) => {}
-                (_, Err(ErrorCode::NoSuchMatch)) => {
-                    self.verdict.add(Violation::LostMatch, "the match was said not to exist");
+            (Observation::Sent(Command::Resign { .. }), Some(seat)) => {
+                self.has_resigned[seat] = true
+            }
+            (Observation::Sent(command), Some(seat)) => self.sent[seat].extend(as_move(command)),
+            (Observation::Answered(command, answer), Some(seat)) => {
+                match (as_move(command), answer) {
+                    (Some((number, _)), Ok(())) => self.note_stored(seat, number + 1),
+                    (None, Ok(())) | (_, Err(ErrorCode::MatchOver)) => {}
+                    (_, Err(ErrorCode::NoSuchMatch)) => {
+                        self.assessment
+                            .add(Violation::LostMatch, "the match was said not to exist");
+                    }
+                    (_, Err(code)) => self.assessment.add(Violation::WrongRefusal, code.name()),
                 }
-                (_, Err(code)) => self.verdict.add(Violation::WrongRefusal, code.name()),
-            },
-            (Fact::Final(view), _) => self.take_view(None, view, true),
-            (Fact::Heard { message, .. }, _) => match &**message {
+            }
+            (Observation::Final(view), _) => self.take_view(None, view, true),
+            (Observation::Heard { message, .. }, _) => match &**message {
                 Message::Match { view } => {
                     self.take_view(record.client, view, view.result.is_some())
                 }
@@ -90,35 +111,38 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// A view that `is_final` must hold every move that was ever acknowledged or shown.
+    /// Checks a view against the earlier records. If `is_final`, it must hold every move that was
+    /// ever acknowledged or shown.
     fn take_view(&mut self, client: Option<PlayerId>, view: &'a View, is_final: bool) {
         let moves = view.seats.each_ref().map(|seat| u64::from(seat.ready) + seat.row_count);
         let before = client.and_then(|client| self.shown.insert(client, (view.seq, moves)));
         if before.is_some_and(|(seq, _)| view.seq < seq) {
-            self.verdict.add(Violation::OutOfOrder, format!("view {} came late", view.seq));
+            self.assessment.add(Violation::OutOfOrder, format!("view {} came late", view.seq));
         }
-        let facts =
-            |view: &View| (view.first, view.terms, view.seats.each_ref().map(|it| it.player.id));
-        if facts(view) != facts(self.first_view) {
-            self.verdict.add(Violation::TwoHistories, "the players or the terms changed");
+        let setup = |view: &View| {
+            (view.first, view.terms, view.seats.each_ref().map(|seat| seat.player.id))
+        };
+        if setup(view) != setup(self.first_view) {
+            self.assessment.add(Violation::TwoHistories, "the players or the terms changed");
         }
         let is_aborted = view.result.is_some_and(|result| result.reason == Reason::Aborted);
         for (seat, made) in moves.into_iter().enumerate() {
             let known =
-                if is_final { self.stored[seat] } else { before.map_or(0, |it| it.1[seat]) };
+                if is_final { self.stored[seat] } else { before.map_or(0, |shown| shown.1[seat]) };
             let rows = &view.seats[seat].rows;
             let lacks_rows =
                 rows.last().map_or(0, |row| row.index + 1) != view.seats[seat].row_count;
             if (made < known || lacks_rows) && !is_aborted {
-                self.verdict.add(Violation::LostGuess, format!("view {} of seat {seat}", view.seq));
+                self.assessment
+                    .add(Violation::LostGuess, format!("view {} of seat {seat}", view.seq));
             }
             self.note_stored(seat, made);
             rows.iter().for_each(|row| self.note_row(seat, row));
         }
         match view.result {
             Some(result) => self.note_end(result, view.seats.each_ref().map(|seat| &seat.secret)),
-            None if is_final && self.verdict.result.is_some() => {
-                self.verdict.add(Violation::TwoResults, "the match is live after its end");
+            None if is_final && self.assessment.result.is_some() => {
+                self.assessment.add(Violation::TwoResults, "the match is live after its end");
             }
             None => {}
         }
@@ -145,10 +169,10 @@ impl<'a> Checker<'a> {
             return;
         }
         if *self.events.entry(seq).or_insert(event) != event {
-            self.verdict.add(Violation::TwoHistories, format!("there are two events {seq}"));
+            self.assessment.add(Violation::TwoHistories, format!("there are two events {seq}"));
         }
         if matches!(self.events.get(&seq.wrapping_sub(1)), Some(Message::Ended { .. })) {
-            self.verdict.add(Violation::OutOfOrder, format!("event {seq} came after the end"));
+            self.assessment.add(Violation::OutOfOrder, format!("event {seq} came after the end"));
         }
         let Some(client) = client else { return };
         match self.shown.get_mut(&client) {
@@ -158,7 +182,7 @@ impl<'a> Checker<'a> {
             }
             last => {
                 let detail = format!("event {seq} came after {:?}", last.map(|last| last.0));
-                self.verdict.add(Violation::OutOfOrder, detail);
+                self.assessment.add(Violation::OutOfOrder, detail);
             }
         }
     }
@@ -171,15 +195,16 @@ impl<'a> Checker<'a> {
         let known = *self.rows[seat].entry(row.index).or_insert(row);
         let detail = || format!("guess {} of seat {seat}", row.index);
         if known.digits != row.digits {
-            self.verdict.add(Violation::TwoHistories, detail());
+            self.assessment.add(Violation::TwoHistories, detail());
         } else if known != row {
-            self.verdict.add(Violation::WrongMarks, detail());
+            self.assessment.add(Violation::WrongMarks, detail());
         }
     }
 
     fn note_end(&mut self, result: MatchResult, secrets: [&'a Option<String>; 2]) {
-        if let Some(other) = self.verdict.result.replace(result).filter(|&other| other != result) {
-            self.verdict.add(Violation::TwoResults, format!("{other:?}, then {result:?}"));
+        if let Some(other) = self.assessment.result.replace(result).filter(|&other| other != result)
+        {
+            self.assessment.add(Violation::TwoResults, format!("{other:?}, then {result:?}"));
         }
         for (seat, secret) in secrets.into_iter().enumerate() {
             let is_right = match (secret, self.secret(seat)) {
@@ -187,13 +212,14 @@ impl<'a> Checker<'a> {
                 (None, _) => self.stored[seat] == 0 || result.reason == Reason::Aborted,
             };
             if !is_right {
-                self.verdict.add(Violation::WrongSecret, format!("seat {seat}'s"));
+                self.assessment.add(Violation::WrongSecret, format!("seat {seat}'s"));
             }
             self.revealed[seat] = self.revealed[seat].or(secret.as_deref());
         }
     }
 
-    /// That of a bot, or of a player who is not recorded, is known only from the end.
+    /// The seat's secret. For a bot, or a player whose commands were not recorded, we know it only
+    /// once the end of the match reveals it.
     fn secret(&self, seat: usize) -> Option<&'a str> {
         self.sent[seat].get(&0).copied().or(self.revealed[seat])
     }
@@ -206,7 +232,7 @@ impl<'a> Checker<'a> {
                 let detail = || format!("guess {index} of seat {seat}");
                 let sent = self.sent[seat].get(&(index + 1)).copied();
                 if !self.sent[seat].is_empty() && sent != Some(&row.digits) {
-                    self.verdict
+                    self.assessment
                         .add(Violation::LostGuess, detail() + " is not the one that was sent");
                 }
                 let Some(secret) = secret else { continue };
@@ -215,30 +241,33 @@ impl<'a> Checker<'a> {
                     Row::from(&picas_rules::Row { index, code, answer })
                 });
                 if right.as_ref() != Some(row) {
-                    self.verdict.add(Violation::WrongMarks, detail());
+                    self.assessment.add(Violation::WrongMarks, detail());
                 }
             }
         }
     }
 
-    /// Whether a loss on time or by forfeit was earned is a matter of fair time.
+    /// Checks that the result agrees with the moves. Whether a timeout or a forfeit came at the
+    /// right time is checked in `fair_time`.
     fn check_result(&mut self) {
-        let Some(result) = self.verdict.result else { return };
+        let Some(result) = self.assessment.result else { return };
         let cracks = |seat: usize| {
             let known = self.rows[seat].values().map(|row| row.digits.as_str());
             let mut guesses =
-                known.chain(self.sent[seat].range(1..self.stored[seat].max(1)).map(|it| *it.1));
+                known.chain(self.sent[seat].range(1..self.stored[seat].max(1)).map(|sent| *sent.1));
             guesses.any(|digits| Some(digits) == self.secret(1 - seat))
         };
         let cracker = (0..2).find(|&seat| cracks(seat));
         let winner = result.winner.map(|seat| usize::from(seat != 0));
         let is_right = match (result.reason, winner) {
             (Reason::Aborted, _) => {
-                return self.verdict.add(Violation::LostMatch, "it was aborted");
+                return self.assessment.add(Violation::LostMatch, "it was aborted");
             }
             (Reason::Cracked, Some(_)) => cracker == winner,
             (Reason::Timeout | Reason::Forfeit, Some(_)) if cracker.is_some() => {
-                return self.verdict.add(Violation::UnearnedTimeout, "a secret had been cracked");
+                return self
+                    .assessment
+                    .add(Violation::UnearnedTimeout, "a secret had been cracked");
             }
             _ if cracker.is_some() => false,
             (Reason::Resigned, Some(winner)) => self.has_resigned[1 - winner],
@@ -247,7 +276,7 @@ impl<'a> Checker<'a> {
             _ => false,
         };
         if !is_right {
-            self.verdict.add(Violation::WrongResult, format!("{result:?}"));
+            self.assessment.add(Violation::WrongResult, format!("{result:?}"));
         }
     }
 }

@@ -1,7 +1,9 @@
-//! The rules of fair time, checked from both sides.
+//! Checks the rules of fair time (`docs/promises.md`): players are charged neither too much nor too
+//! little.
 //!
-//! Each turn's cost must lie between the time that must be charged and the time that may be. A match
-//! must end once the first has used up a clock or a grace period, and not before the second has.
+//! For each turn we compute a lower bound, the time that must be charged, and an upper bound, the
+//! time that may be. The turn's cost must lie between them. The match must end once the lower bound
+//! has used up a clock or a grace period, and must not end before the upper bound has.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -9,17 +11,17 @@ use std::time::Duration;
 use picas_protocol::{Message, Reason, View};
 
 use crate::connection::Connection;
-use crate::faults::{Faults, RECOVERY, TOLERANCE, is_of_match};
+use crate::faults::{Faults, RECOVERY, TOLERANCE, affects_match};
 use crate::history::Record;
 use crate::seat_time::SeatTime;
 use crate::spans::{ALWAYS, Ms, Spans};
 use crate::turns::{Turn, Turns};
 use crate::{Assessment, Conditions, Fault, Violation};
 
-/// How late a deadline may fall when one of the match's own nodes is sick.
-const SICK_TOLERANCE: Ms = 4_000;
+/// How late a timeout or a forfeit may come when a node that the match depends on is unhealthy.
+const UNHEALTHY_TOLERANCE: Ms = 4_000;
 
-/// A recorder that has stalled has caught up with its sockets after this long.
+/// How long the recording process takes to catch up with its sockets after a stall.
 const RECORDER_RECOVERY: Ms = 50;
 
 struct Checker<'a> {
@@ -28,7 +30,7 @@ struct Checker<'a> {
     seats: [SeatTime; 2],
     faults: Faults,
     conditions: &'a Conditions,
-    /// When the match was heard to end, or else the present.
+    /// When a client first heard that the match had ended, or the time of the check if none has.
     end: Ms,
 }
 
@@ -38,7 +40,7 @@ pub fn check(
     faults: Vec<(Fault, Range<Ms>)>,
     conditions: &Conditions,
     now: Ms,
-    verdict: &mut Assessment,
+    assessment: &mut Assessment,
 ) {
     let (faults, turns) = (Faults(faults), Turns::new(records, view));
     let mut seats = [0, 1].map(|seat: u8| {
@@ -46,7 +48,8 @@ pub fn check(
             Connection::new(records, view.seats[usize::from(seat)].player.id, seat, turns.began);
         SeatTime::new(connection, &faults, conditions)
     });
-    // While the match asks the rival's sick node, it records neither a departure nor a return.
+    // While the match waits for an answer from the rival's unhealthy node, it can't record a
+    // departure or a return. So that time need not be charged.
     for seat in 0..2 {
         let waits = seats[seat].connection.absences.iter().flat_map(|absence| {
             let Range { start, end } = absence.span;
@@ -58,13 +61,13 @@ pub fn check(
     }
     let end = turns.ended.unwrap_or(now);
     let checker = Checker { view, turns, seats, faults, conditions, end };
-    // Nothing is known of the time of a bot, or of a player whom somebody else records.
+    // We can't check the time of a bot, or of a player whose sockets are not in this history.
     let recorded = || (0..2).filter(|&seat| !checker.seats[seat].connection.sockets.is_empty());
     let unspent: Vec<_> =
-        recorded().map(|seat| (seat, checker.check_turns(seat, verdict))).collect();
-    recorded().for_each(|seat| checker.check_absences(seat, verdict));
+        recorded().map(|seat| (seat, checker.check_turns(seat, assessment))).collect();
+    recorded().for_each(|seat| checker.check_absences(seat, assessment));
 
-    let Some(result) = verdict.result else { return };
+    let Some(result) = assessment.result else { return };
     let is_loser = |seat: usize| result.winner != Some(seat as u8);
     let losers = unspent.iter().filter(|(seat, _)| is_loser(*seat));
     let shortfall = match result.reason {
@@ -73,13 +76,14 @@ pub fn check(
         Reason::Forfeit => losers.map(|(seat, _)| checker.unspent_grace(*seat)).min(),
         _ => None,
     };
-    if exceeds(shortfall.unwrap_or(0), TOLERANCE, &mut verdict.overcharge) {
+    if exceeds(shortfall.unwrap_or(0), TOLERANCE, &mut assessment.overcharge) {
         let detail = format!("{result:?} came {} ms early", shortfall.unwrap_or(0));
-        verdict.add(Violation::UnearnedTimeout, detail);
+        assessment.add(Violation::UnearnedTimeout, detail);
     }
 }
 
-/// Notes the worst figure, and tells whether this one is too large.
+/// Returns whether `figure` is over `tolerance`, and raises `worst` to it if it is the largest so
+/// far.
 fn exceeds(figure: Ms, tolerance: Ms, worst: &mut Duration) -> bool {
     *worst = Duration::from_millis(figure.max(0) as u64).max(*worst);
     figure > tolerance
@@ -94,9 +98,10 @@ fn credit_in<'a>(events: impl IntoIterator<Item = &'a Message>, seat: usize) -> 
 }
 
 impl Checker<'_> {
-    /// Returns the least that can have been left on the seat's clock at the end.
-    fn check_turns(&self, seat: usize, verdict: &mut Assessment) -> Ms {
-        // Turns whose own cost nobody was told are judged together with the next.
+    /// Checks the cost of each of the seat's turns. Returns the least time that can have been left
+    /// on its clock at the end.
+    fn check_turns(&self, seat: usize, assessment: &mut Assessment) -> Ms {
+        // If no client saw the clock after a turn, that turn is checked together with the next one.
         let (mut clock, mut most, mut least, mut is_single) =
             (self.view.terms.clock_ms, 0, 0, true);
         for (number, turn) in self.turns.of(seat).iter().enumerate() {
@@ -112,7 +117,7 @@ impl Checker<'_> {
                 let due = certain
                     .reaches(clock - least + accepted)
                     .filter(|_| turn.ending.sent.is_none());
-                self.check_deadline(due, self.end, format!("seat {seat}'s clock"), verdict);
+                self.check_deadline(due, self.end, format!("seat {seat}'s clock"), assessment);
                 break;
             }
             least += certain.total() - accepted;
@@ -126,15 +131,15 @@ impl Checker<'_> {
                     "move {number} of seat {seat} cost {charge} ms, and should have cost {bound} {ms}"
                 )
             };
-            if exceeds(charge - most, TOLERANCE, &mut verdict.overcharge) {
-                verdict.add(Violation::Overcharge, detail("at most", most));
+            if exceeds(charge - most, TOLERANCE, &mut assessment.overcharge) {
+                assessment.add(Violation::Overcharge, detail("at most", most));
             }
             let tolerance = self.conditions.undercharge_tolerance.as_millis() as Ms;
-            if exceeds(least - charge, tolerance, &mut verdict.over_credit) || charge < 0 {
-                verdict.add(Violation::OverCredit, detail("at least", least));
+            if exceeds(least - charge, tolerance, &mut assessment.over_credit) || charge < 0 {
+                assessment.add(Violation::OverCredit, detail("at least", least));
             }
             if let Some(credit) = credit.filter(|_| is_single) {
-                self.check_announcement(seat, turn, charge, credit, verdict);
+                self.check_announcement(seat, turn, charge, credit, assessment);
             }
             (clock, most, least, is_single) = (left, 0, 0, true);
         }
@@ -143,10 +148,11 @@ impl Checker<'_> {
 
     fn may_charge(&self, seat: usize, turn: &Turn) -> Spans {
         let (time, end) = (&self.seats[seat], turn.ending.heard.unwrap_or(self.end));
-        let thought = turn.seen..turn.ending.sent.unwrap_or(end);
-        let theirs = &time.may_charge_connected.within(thought)
+        let thinking = turn.seen..turn.ending.sent.unwrap_or(end);
+        let theirs = &time.may_charge_connected.within(thinking)
             | &time.may_charge_away.within(turn.earliest_start..end);
-        // A frame that waits for a stalled recorder waits on the player's time.
+        // While the recording process is stalled, frames wait in its sockets, and the server
+        // rightly charges the player for that time.
         &theirs
             | &self
                 .recorder_stalls()
@@ -156,15 +162,16 @@ impl Checker<'_> {
     fn must_charge(&self, seat: usize, turn: &Turn) -> Spans {
         let time = &self.seats[seat];
         let span = turn.latest_start..turn.ending.sent.unwrap_or(self.end).min(self.end);
-        // A fault elsewhere can keep a turn from reaching a connected player, but can't stop them from
-        // thinking. That changes if their node is dropped, since its count is then lost.
+        // A fault of the match node or the store can delay a turn on its way to a connected player,
+        // but does not stop them from thinking once they have it. The exception is when their own
+        // node is dropped, because its count of their clock is then lost.
         let awaited = span.start..turn.ending.heard.unwrap_or(self.end);
         let was_dropped = time.node_effects.overlaps(awaited.clone())
             || self.was_announced_away(seat, turn)
-            || time.connection.absences.iter().any(|it| awaited.contains(&it.span.start));
+            || time.connection.absences.iter().any(|absence| awaited.contains(&absence.span.start));
         let exposed = if was_dropped { span.clone() } else { span.start..turn.seen };
         let connected =
-            &time.must_charge_connected - &self.faults.effects(is_of_match).within(exposed);
+            &time.must_charge_connected - &self.faults.effects(affects_match).within(exposed);
         (&(&connected | &time.must_charge_away) - &self.recorder_stalls()).within(span)
     }
 
@@ -172,7 +179,8 @@ impl Checker<'_> {
         self.faults.spans(|fault| fault == Fault::RecorderStalled).widened(0, RECORDER_RECOVERY)
     }
 
-    /// The events of a turn, from the one that began it, if none was missed.
+    /// The events of a turn, starting with the one that began it. Returns `None` if any was not
+    /// recorded.
     fn events_of(&self, turn: &Turn) -> Option<Vec<&Message>> {
         let last = match turn.ending.heard {
             Some(_) => turn.ending.seq?,
@@ -182,8 +190,9 @@ impl Checker<'_> {
     }
 
     fn was_announced_away(&self, seat: usize, turn: &Turn) -> bool {
-        let is_away =
-            |event: &&Message| event.moment().is_some_and(|it| it.grace_left[seat].is_some());
+        let is_away = |event: &&Message| {
+            event.moment().is_some_and(|moment| moment.grace_left[seat].is_some())
+        };
         self.events_of(turn).is_none_or(|events| events.iter().any(is_away))
     }
 
@@ -191,14 +200,15 @@ impl Checker<'_> {
         Some(credit_in(self.events_of(turn)?, seat))
     }
 
-    /// What a turn lasted beyond its cost was given back, and must have been announced.
+    /// Checks the credit that was announced for a turn. It must equal the turn's real duration
+    /// minus what was charged for it.
     fn check_announcement(
         &self,
         seat: usize,
         turn: &Turn,
         charge: Ms,
         credit: Ms,
-        verdict: &mut Assessment,
+        assessment: &mut Assessment,
     ) {
         let Some((sent, heard)) = turn.ending.sent.zip(turn.ending.heard) else { return };
         let (least, most) =
@@ -209,19 +219,20 @@ impl Checker<'_> {
         if credit < least - TOLERANCE || credit > most + TOLERANCE && !began_away {
             let detail =
                 format!("seat {seat} was told of {credit} ms, and was given {least} to {most}");
-            verdict.add(Violation::MisreportedCredit, detail);
+            assessment.add(Violation::MisreportedCredit, detail);
         }
     }
 
-    fn check_absences(&self, seat: usize, verdict: &mut Assessment) {
-        // While nobody is ready, a grace period runs only if the rival is there (rule 19).
+    fn check_absences(&self, seat: usize, assessment: &mut Assessment) {
+        // Until either player has chosen a secret, a grace period runs only while the rival is
+        // connected (rule 19 in `docs/rules.md`).
         let rival = &self.seats[1 - seat];
         let unready = ALWAYS.start..self.turns.first_ready().unwrap_or(self.end);
         let rival_is_away = match self.view.seats[1 - seat].player.bot {
             Some(_) => Spans::default(),
             None => {
                 &Spans::from(ALWAYS)
-                    - &(&rival.must_charge_connected - &self.faults.effects(is_of_match))
+                    - &(&rival.must_charge_connected - &self.faults.effects(affects_match))
             }
         };
         let suspended = rival_is_away.within(unready);
@@ -237,7 +248,7 @@ impl Checker<'_> {
                 credit_in(self.turns.events.values().copied(), seat)
             };
             let due = certain.reaches(self.view.grace_ms as Ms + accepted);
-            self.check_deadline(due, end, format!("seat {seat}'s grace"), verdict);
+            self.check_deadline(due, end, format!("seat {seat}'s grace"), assessment);
         }
     }
 
@@ -252,26 +263,27 @@ impl Checker<'_> {
             - (&time.may_charge_away | &self.recorder_stalls()).within(span).total()
     }
 
-    /// `live_until` is the last instant at which the match is known to have gone on.
+    /// Checks that the match did not go on for too long after `due`, when a clock or a grace period
+    /// ran out. `live_until` is the last instant at which it is known to have been live.
     fn check_deadline(
         &self,
         due: Option<Ms>,
         live_until: Ms,
         what: String,
-        verdict: &mut Assessment,
+        assessment: &mut Assessment,
     ) {
         let Some(due) = due else { return };
         let effects = &(&self.seats[0].listed_node_effects | &self.seats[1].listed_node_effects)
-            | &self.faults.effects(is_of_match);
+            | &self.faults.effects(affects_match);
         let is_healthy = self.conditions.lists_every_fault && !effects.overlaps(due..live_until);
-        let stopped = &self.faults.spans(is_of_match) | &self.recorder_stalls();
+        let stopped = &self.faults.spans(affects_match) | &self.recorder_stalls();
         let delay = (&Spans::from(due..live_until) - &stopped).total();
         if exceeds(
             delay,
-            if is_healthy { TOLERANCE } else { SICK_TOLERANCE },
-            &mut verdict.deadline_delay,
+            if is_healthy { TOLERANCE } else { UNHEALTHY_TOLERANCE },
+            &mut assessment.deadline_delay,
         ) {
-            verdict.add(
+            assessment.add(
                 Violation::MissedDeadline,
                 format!("{what} ran out at {due}, and the match went on for {delay} ms"),
             );

@@ -7,9 +7,11 @@ use crate::spans::{Ms, Spans};
 
 pub const TOLERANCE: Ms = crate::TOLERANCE.as_millis() as Ms;
 
-/// How long play may take to resume after a fault, and how much too much a full crash may give.
+/// How long play may take to resume after a fault. It is also the most extra time that a player may
+/// get after a crash of every process.
 pub const RECOVERY: Ms = 3_000;
 
+/// The faults that a match was played under, each with its span in the history's time.
 pub struct Faults(pub Vec<(Fault, Range<Ms>)>);
 
 impl Faults {
@@ -17,28 +19,32 @@ impl Faults {
         self.0.iter().filter(|(fault, _)| is_wanted(*fault)).map(|(_, span)| span.clone()).collect()
     }
 
-    /// The time in which these faults may have cost a player something.
+    /// The time in which the selected faults may have affected a player: each fault's span, with a
+    /// margin before it and the recovery time after it.
     pub fn effects(&self, is_wanted: impl Fn(Fault) -> bool) -> Spans {
         let before = |fault| if fault == Fault::Crash { RECOVERY } else { TOLERANCE };
         let wanted = self.0.iter().filter(|(fault, _)| is_wanted(*fault));
         wanted.map(|(fault, span)| span.start - before(*fault)..span.end + RECOVERY).collect()
     }
 
-    /// The effects of a presence node's faults. A drain takes nothing from a socket that is still open.
-    pub fn sickness(&self, node: usize) -> Spans {
+    /// The time in which a presence node may have failed its players. Draining is left out, because
+    /// a draining node serves a socket normally until it closes it.
+    pub fn unhealthy_time(&self, node: usize) -> Spans {
         self.effects(|fault| fault == Fault::Stopped(node) || fault == Fault::Impaired(node))
     }
 
-    /// The time that these faults must give back: all of each, but for the tolerance.
+    /// The time that the server must give back for the selected faults: their spans, each shortened
+    /// by the tolerance.
     pub fn owed(&self, is_wanted: impl Fn(Fault) -> bool) -> Spans {
         self.spans(is_wanted).widened(-TOLERANCE / 2, -TOLERANCE / 2)
     }
 }
 
-pub fn is_of_match(fault: Fault) -> bool {
+/// Whether the fault affects the match as a whole, rather than one presence node.
+pub fn affects_match(fault: Fault) -> bool {
     matches!(fault, Fault::Outage | Fault::Delay | Fault::Crash)
 }
 
-pub fn is_of_node(fault: Fault, node: usize) -> bool {
+pub fn affects_node(fault: Fault, node: usize) -> bool {
     matches!(fault, Fault::Stopped(of) | Fault::Impaired(of) | Fault::Draining(of) if of == node)
 }

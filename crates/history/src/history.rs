@@ -1,4 +1,5 @@
-//! The recording: each player's sockets, and all that was sent and heard about each match.
+//! Records what clients did: when their sockets opened and closed, and all that they sent and
+//! received about each match.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -12,7 +13,8 @@ use crate::{Assessment, Conditions, Fault, consistency, fair_time};
 /// What happens to the socket that a player plays on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SocketEvent {
-    /// They said `hello` to this presence node. It is enough to note this at the `welcome`.
+    /// The player sent `hello` to the presence node with this number. The test may wait for the
+    /// `welcome` before it records this.
     Opened(usize),
     /// The server closed it, or stopped answering.
     Lost,
@@ -20,11 +22,13 @@ pub enum SocketEvent {
     Left,
 }
 
+/// One thing that a client did or received.
 #[derive(Clone, Debug)]
-pub(crate) enum Fact {
+pub(crate) enum Observation {
     Socket(SocketEvent),
     Welcomed,
-    /// A view or an event. `quotes` are the players whose secrets were anywhere in its text.
+    /// A frame that the client received. `quotes` lists the players whose secrets appear anywhere
+    /// in its text.
     Heard {
         message: Box<Message>,
         quotes: Vec<PlayerId>,
@@ -35,14 +39,15 @@ pub(crate) enum Fact {
     Final(Box<View>),
 }
 
+/// An [`Observation`], with its time and its client.
 #[derive(Clone, Debug)]
 pub(crate) struct Record {
-    /// Counts the records of a history, which orders those of one millisecond.
+    /// The record's position in the history. It orders records that have the same millisecond.
     number: u64,
     pub at: Ms,
-    /// `None` for what was read from outside any socket.
+    /// `None` if the test got this some other way than through a client's socket.
     pub client: Option<PlayerId>,
-    pub fact: Fact,
+    pub observation: Observation,
 }
 
 #[derive(Default)]
@@ -51,7 +56,9 @@ struct MatchRecords {
     secrets: Vec<(PlayerId, String)>,
 }
 
-/// All that some players and spectators did and were told. Record each client's facts in order.
+/// A recording of all that a set of players and spectators sent and received, for
+/// [`History::check`] to judge. Each client's actions must be recorded in the order that they
+/// happened.
 pub struct History {
     origin: Instant,
     count: u64,
@@ -65,21 +72,23 @@ impl History {
     }
 
     pub fn socket(&mut self, client: PlayerId, at: Instant, event: SocketEvent) {
-        let record = self.record(Some(client), at, Fact::Socket(event));
+        let record = self.record(Some(client), at, Observation::Socket(event));
         self.sockets.entry(client).or_default().push(record);
     }
 
-    /// A frame reached a client. Without a client, it is an event that was read from the store.
+    /// Records a frame that a client received. With no `client`, it is an event that the test read
+    /// from the store.
     pub fn heard(&mut self, client: Option<PlayerId>, at: Instant, message: &Message, text: &str) {
         if let (Message::Welcome { .. }, Some(client)) = (message, client) {
-            let record = self.record(Some(client), at, Fact::Welcomed);
+            let record = self.record(Some(client), at, Observation::Welcomed);
             self.sockets.entry(client).or_default().push(record);
         }
         let about = match (message, message.moment()) {
             (Message::Match { view }, _) => Some(view.id),
             (_, moment) => moment.map(|moment| moment.r#match),
         };
-        // The text is searched, so that a field which the protocol doesn't have is caught too.
+        // We search the raw text, so that a secret is also found in a field that the protocol types
+        // don't have.
         let quotes_of = |id: MatchId| {
             let secrets = self.matches.get(&id).map_or(&[][..], |known| &known.secrets);
             let quotes = secrets.iter().filter(|(_, quoted)| text.contains(quoted));
@@ -93,14 +102,20 @@ impl History {
             }
         };
         for (id, quotes) in kept {
-            self.add(id, client, at, Fact::Heard { message: Box::new(message.clone()), quotes });
+            self.add(
+                id,
+                client,
+                at,
+                Observation::Heard { message: Box::new(message.clone()), quotes },
+            );
         }
     }
 
-    /// A player first sent a command. Only `ready`, `guess` and `resign` are kept.
+    /// Records the first time that a player sent a command. Only `ready`, `guess` and `resign` are
+    /// kept.
     pub fn sent(&mut self, client: PlayerId, at: Instant, command: &Command) {
         let Some(id) = match_of(command) else { return };
-        self.add(id, Some(client), at, Fact::Sent(command.clone()));
+        self.add(id, Some(client), at, Observation::Sent(command.clone()));
         if let Command::Ready { secret, .. } = command {
             self.matches.entry(id).or_default().secrets.push((client, format!("\"{}\"", secret.0)));
         }
@@ -115,20 +130,22 @@ impl History {
         answer: Result<(), ErrorCode>,
     ) {
         if let Some(id) = match_of(command) {
-            self.add(id, Some(client), at, Fact::Answered(command.clone(), answer));
+            self.add(id, Some(client), at, Observation::Answered(command.clone(), answer));
         }
     }
 
-    /// A spectator's view that was asked for once the players had finished. It must hold everything.
+    /// Records a spectator's view that was fetched after the players had finished. The checker
+    /// requires it to hold every acknowledged move.
     pub fn final_view(&mut self, at: Instant, view: &View) {
-        self.add(view.id, None, at, Fact::Final(Box::new(view.clone())));
+        self.add(view.id, None, at, Observation::Final(Box::new(view.clone())));
     }
 
     pub fn matches(&self) -> impl Iterator<Item = MatchId> {
         self.matches.keys().copied()
     }
 
-    /// Frees a match that has been checked. Of earlier sockets, only each client's last is kept.
+    /// Frees the records of a match that has been checked. Once no match is left, it also drops the
+    /// records of all but each client's latest socket.
     pub fn forget(&mut self, id: MatchId) {
         self.matches.remove(&id);
         if self.matches.is_empty() {
@@ -141,44 +158,53 @@ impl History {
     /// Judges one match. If nobody has heard of its end, it counts as live until `now`.
     pub fn check(&self, id: MatchId, now: Instant, conditions: &Conditions) -> Assessment {
         let records = self.records(id);
-        let mut verdict = Assessment::default();
+        let mut assessment = Assessment::default();
         let Some(first_view) = records.iter().find_map(|record| record.view()) else {
-            return verdict;
+            return assessment;
         };
         let is_lost = conditions.faults.iter().any(|window| window.fault == Fault::HistoryLost);
-        consistency::check(&records, first_view, is_lost, &mut verdict);
+        consistency::check(&records, first_view, is_lost, &mut assessment);
         if !is_lost {
             let spans = conditions.faults.iter();
-            let faults = spans.map(|it| (it.fault, self.ms(it.span.start)..self.ms(it.span.end)));
+            let faults = spans
+                .map(|window| (window.fault, self.ms(window.span.start)..self.ms(window.span.end)));
             let faults = faults.collect();
-            fair_time::check(&records, first_view, faults, conditions, self.ms(now), &mut verdict);
+            fair_time::check(
+                &records,
+                first_view,
+                faults,
+                conditions,
+                self.ms(now),
+                &mut assessment,
+            );
         }
-        verdict
+        assessment
     }
 
-    /// All that the checker saw of a match, for a person. It shows the secrets.
+    /// Formats all records of a match as text, for debugging. The text includes the secrets.
     pub fn story(&self, id: MatchId) -> String {
         self.records(id).iter().fold(String::new(), |mut story, record| {
             let client = record.client.as_ref().map_or("", |client| &client.as_str()[..4]);
-            let fact = match (&record.fact, record.view()) {
+            let observation = match (&record.observation, record.view()) {
                 (_, Some(View { seq, turn, clocks_ms, result, you, .. })) => {
                     format!("view {seq} for {you:?}: turn {turn:?}, {clocks_ms:?}, {result:?}")
                 }
-                (Fact::Heard { message, .. }, _) => serde_json::json!(message).to_string(),
-                (fact, _) => format!("{fact:?}"),
+                (Observation::Heard { message, .. }, _) => serde_json::json!(message).to_string(),
+                (observation, _) => format!("{observation:?}"),
             };
-            let _ = writeln!(story, "{:>8} {client:4} {fact}", record.at);
+            let _ = writeln!(story, "{:>8} {client:4} {observation}", record.at);
             story
         })
     }
 
     /// A match's records and those of its clients' sockets, in order.
     fn records(&self, id: MatchId) -> Vec<&Record> {
-        let mut records: Vec<_> = self.matches.get(&id).iter().flat_map(|it| &it.records).collect();
+        let mut records: Vec<_> =
+            self.matches.get(&id).iter().flat_map(|known| &known.records).collect();
         let seats = records.iter().find_map(|record| record.view()).map(|view| &view.seats);
         let players = seats.into_iter().flatten().map(|seat| seat.player.id);
         let mut clients: Vec<_> =
-            records.iter().filter_map(|it| it.client).chain(players).collect();
+            records.iter().filter_map(|record| record.client).chain(players).collect();
         clients.sort_unstable();
         clients.dedup();
         records.extend(clients.iter().filter_map(|client| self.sockets.get(client)).flatten());
@@ -186,14 +212,25 @@ impl History {
         records
     }
 
-    fn add(&mut self, id: MatchId, client: Option<PlayerId>, at: Instant, fact: Fact) {
-        let record = self.record(client, at, fact);
+    fn add(
+        &mut self,
+        id: MatchId,
+        client: Option<PlayerId>,
+        at: Instant,
+        observation: Observation,
+    ) {
+        let record = self.record(client, at, observation);
         self.matches.entry(id).or_default().records.push(record);
     }
 
-    fn record(&mut self, client: Option<PlayerId>, at: Instant, fact: Fact) -> Record {
+    fn record(
+        &mut self,
+        client: Option<PlayerId>,
+        at: Instant,
+        observation: Observation,
+    ) -> Record {
         self.count += 1;
-        Record { number: self.count, at: self.ms(at), client, fact }
+        Record { number: self.count, at: self.ms(at), client, observation }
     }
 
     fn ms(&self, at: Instant) -> Ms {
@@ -203,15 +240,15 @@ impl History {
 
 impl Record {
     pub fn message(&self) -> Option<&Message> {
-        match &self.fact {
-            Fact::Heard { message, .. } => Some(message),
+        match &self.observation {
+            Observation::Heard { message, .. } => Some(message),
             _ => None,
         }
     }
 
     pub fn view(&self) -> Option<&View> {
-        match (&self.fact, self.message()) {
-            (Fact::Final(view), _) | (_, Some(Message::Match { view })) => Some(view),
+        match (&self.observation, self.message()) {
+            (Observation::Final(view), _) | (_, Some(Message::Match { view })) => Some(view),
             _ => None,
         }
     }

@@ -1,11 +1,13 @@
-//! What clients did and were told, and the checker that holds it to the promises.
+//! Records what clients sent and received, and checks that record against the promises in
+//! `docs/promises.md`.
 //!
 //! The simulator, the fault trials and the load tester each record a [`History`]. They then call
 //! [`History::check`] for each match, with the [`Conditions`] that it was played under. The checker
-//! sees only the public protocol, and shares none of the server's reasoning about time.
+//! sees only the public protocol, and shares no timekeeping code with the server.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+mod assessment;
 mod conditions;
 mod connection;
 mod consistency;
@@ -16,9 +18,8 @@ mod seat_time;
 mod spans;
 mod stalls;
 mod turns;
-mod verdict;
 
+pub use self::assessment::{Assessment, Finding, Violation};
 pub use self::conditions::{Conditions, Fault, FaultWindow, TOLERANCE};
 pub use self::history::{History, SocketEvent};
 pub use self::stalls::Stalls;
-pub use self::verdict::{Assessment, Finding, Violation};

@@ -1,29 +1,32 @@
-//! Whose time it was, for one seat, whether or not their clock was running.
+//! Works out which spans of time can be charged to one player, regardless of whose turn it was.
 //!
-//! The records don't tell that to the millisecond. So there are two sets of spans: the time that may
+//! The records are not exact to the millisecond. So there are two sets of spans: the time that may
 //! be charged, and the time that must be.
 
 use crate::connection::{Absence, Connection};
-use crate::faults::{Faults, RECOVERY, is_of_match, is_of_node};
+use crate::faults::{Faults, RECOVERY, affects_match, affects_node};
 use crate::spans::{ALWAYS, Ms, Spans};
 use crate::{Conditions, Fault};
 
-/// How long a seat is waited for in one match, and after one drain.
+/// How long the server waits for a dropped player over a whole match. `DRAIN_ALLOWANCE` is the
+/// limit for one planned shutdown.
 const ALLOWANCE: Ms = 60_000;
 const DRAIN_ALLOWANCE: Ms = 2_000;
 
+/// Upper (`may_`) and lower (`must_`) bounds on the time that can be charged to one player, both
+/// while connected and while away.
 pub struct SeatTime {
     pub connection: Connection,
-    /// They were shown the match, on a node that ran.
+    /// The player had a view of the match, and their node was running.
     pub may_charge_connected: Spans,
-    /// They were away, on their own time.
+    /// The player was away, and the server did not have to wait for them.
     pub may_charge_away: Spans,
     pub must_charge_connected: Spans,
     pub must_charge_away: Spans,
-    /// The effects of the faults of the nodes that they used.
+    /// The time affected by faults of the presence nodes that the player used.
     pub node_effects: Spans,
-    /// The same, and while they are away, those of a node that may be too slow to have taken them out
-    /// of the directory.
+    /// `node_effects`, plus the time in which the player was away and a slow node that they had
+    /// left may still have been listed for them in the directory. A deadline waits for such a node.
     pub listed_node_effects: Spans,
 }
 
@@ -35,11 +38,12 @@ impl SeatTime {
             let shown = Spans::from(span.clone());
             let stopped = faults.owed(|fault| fault == Fault::Stopped(*node));
             may_charge_connected = &may_charge_connected | &(&shown - &stopped);
-            must_charge_connected = &must_charge_connected | &(&shown - &faults.sickness(*node));
+            must_charge_connected =
+                &must_charge_connected | &(&shown - &faults.unhealthy_time(*node));
         }
         let mut listed_node_effects = Spans::default();
         for (node, span) in &connection.sockets {
-            let effects = faults.effects(|fault| is_of_node(fault, *node));
+            let effects = faults.effects(|fault| affects_node(fault, *node));
             node_effects = &node_effects | &effects.within(span.start..span.end + RECOVERY);
             let slow = faults.effects(|fault| fault == Fault::Impaired(*node));
             let lasting: Spans = slow.iter().filter(|effect| effect.contains(&span.end)).collect();
@@ -47,7 +51,7 @@ impl SeatTime {
         }
         let away: Spans = connection.absences.iter().map(|absence| absence.span.clone()).collect();
         let listed_node_effects = &listed_node_effects & &away.widened(0, RECOVERY);
-        let left_open = sickness_of_sockets_left_open(&connection, faults);
+        let left_open = unhealthy_time_of_old_sockets(&connection, faults);
         Self {
             may_charge_connected,
             may_charge_away: may_charge_away(&connection, faults, &left_open, conditions),
@@ -61,11 +65,12 @@ impl SeatTime {
     }
 }
 
-/// A socket that a player leaves open as they change nodes is theirs too, and so are its node's faults.
-fn sickness_of_sockets_left_open(connection: &Connection, faults: &Faults) -> Spans {
+/// The time affected by faults of a node on which the player left a socket open when they changed
+/// nodes. The server still counts that node as theirs.
+fn unhealthy_time_of_old_sockets(connection: &Connection, faults: &Faults) -> Spans {
     let overlaps = connection.absences.iter().filter(|absence| absence.is_overlap);
     overlaps.fold(Spans::default(), |all, Absence { node, span, .. }| {
-        &all | &faults.sickness(*node).within(span.start..span.start + RECOVERY)
+        &all | &faults.unhealthy_time(*node).within(span.start..span.start + RECOVERY)
     })
 }
 
@@ -79,27 +84,31 @@ fn may_charge_away(
     let (mut charged, mut allowance) = (Spans::default(), ALLOWANCE);
     for absence in &connection.absences {
         let Absence { span, returned, .. } = absence;
-        // Time spent on a node that is sick, or has yet to answer, is the player's own.
+        // Time spent trying to reconnect through a node that is unhealthy, or has not yet answered,
+        // is charged to the player.
         let answered = absence.welcomed.unwrap_or(*returned).max(*returned);
         let tried = connection.sockets.iter().find(|(_, socket)| socket.start == *returned);
-        let sick = tried.map(|(node, _)| faults.sickness(*node)).unwrap_or_default();
-        let away = &Spans::from(span.start..answered) | &sick.within(*returned..span.end);
-        // A turn that is queued on a socket which they don't read is charged all the same.
+        let unhealthy = tried.map(|(node, _)| faults.unhealthy_time(*node)).unwrap_or_default();
+        let away = &Spans::from(span.start..answered) | &unhealthy.within(*returned..span.end);
+        // If the player left the old socket open, their clock runs even though they don't read from
+        // it.
         let mut away = if absence.is_overlap { span.clone().into() } else { &away - &outages };
-        // If the new socket's node fails, the one that they left open goes on counting.
+        // If the new socket's node fails, the node of the old socket keeps counting their clock.
         let overlap = span.start..span.start + RECOVERY;
-        if absence.is_overlap && sick.overlaps(overlap.clone()) {
+        if absence.is_overlap && unhealthy.overlaps(overlap.clone()) {
             away = &away | &overlap.into();
         }
-        if is_surely_a_drop(absence, connection, faults) {
-            // The match may also have waited for them while they had a socket to a silent node.
+        if was_dropped_by_server(absence, connection, faults) {
+            // The server may already have used up some of the allowance while the player's socket
+            // was open but their node was silent.
             let silent = connection.times_connected().map(|(node, time)| {
                 let silences =
-                    faults.effects(|fault| is_of_node(fault, node) || is_of_match(fault));
+                    faults.effects(|fault| affects_node(fault, node) || affects_match(fault));
                 (&silences.within(time.start..time.end.min(span.start)) - &outages).total()
             });
             let left = allowance - silent.sum::<Ms>();
-            // A drain shortens the wait, also if it closes a socket that was about to show the match.
+            // After a planned shutdown the wait is shorter. That also holds if the shutdown closed
+            // a new socket before it got its view.
             let drained = connection.sockets.iter().find(|(node, socket)| {
                 let draining = faults.spans(|fault| fault == Fault::Draining(*node));
                 span.contains(&socket.end) && draining.overlaps(ALWAYS.start..socket.end + 1)
@@ -111,7 +120,8 @@ fn may_charge_away(
             allowance -= away.total().min(wait);
             away = away.skip(wait);
         } else {
-            // The match need not have waited for them, but if it did, that drew on the allowance.
+            // The server did not have to wait for the player, but it may have, and that would have
+            // used up some of the allowance.
             let during_match = away.within(connection.began..ALWAYS.end).total();
             allowance -= during_match.min(longest_wait(absence, faults, left_open, conditions));
         }
@@ -122,19 +132,24 @@ fn may_charge_away(
     charged
 }
 
-/// A player who has no socket as the match begins is already away, unless their last node is still
-/// gone. One who has just changed nodes may have had their old socket yet.
-fn is_surely_a_drop(absence: &Absence, connection: &Connection, faults: &Faults) -> bool {
+/// Whether the server certainly had to treat this absence as its own fault, and wait for the
+/// player.
+///
+/// That is not so if the socket was lost before the match began, unless its node was still down
+/// after the start. Nor is it so just after the player changed nodes, since the old socket may
+/// still have been open.
+fn was_dropped_by_server(absence: &Absence, connection: &Connection, faults: &Faults) -> bool {
     let (node, lost, began) = (absence.node, absence.span.start, connection.began);
     let is_recent =
         |overlap: &Absence| (overlap.span.start..overlap.span.start + RECOVERY).contains(&lost);
-    let may_have_another = connection.absences.iter().any(|it| it.is_overlap && is_recent(it));
+    let may_have_another =
+        connection.absences.iter().any(|other| other.is_overlap && is_recent(other));
     let lasts = |wanted: Fault| {
         let spans = faults.spans(|fault| fault == wanted);
         spans.iter().any(|span| span.start <= lost && span.end > began + RECOVERY)
     };
     let was_drained =
-        lasts(Fault::Draining(node)) && !faults.sickness(node).overlaps(lost..lost + 1);
+        lasts(Fault::Draining(node)) && !faults.unhealthy_time(node).overlaps(lost..lost + 1);
     let has_moved_on =
         connection.sockets.iter().any(|(_, next)| (lost..began).contains(&next.start));
     !absence.is_by_choice
@@ -151,14 +166,16 @@ fn longest_wait(
     conditions: &Conditions,
 ) -> Ms {
     let Absence { span, node, is_by_choice, .. } = absence;
-    // Until the match has heard why a socket ended, a fault can make it look like ours.
+    // Until the match has heard why a socket closed, any fault can make it look as if the server
+    // dropped the player.
     let unheard = span.start..absence.announced.unwrap_or(span.end) + 1;
     let is_in_doubt = |spans: &Spans| spans.overlaps(unheard.clone());
-    let is_troubled = absence.has_failed_try || is_in_doubt(&(&faults.sickness(*node) | left_open));
+    let has_node_fault =
+        absence.has_failed_try || is_in_doubt(&(&faults.unhealthy_time(*node) | left_open));
     let is_drained = is_in_doubt(&faults.effects(|fault| fault == Fault::Draining(*node)));
-    let is_clear = conditions.lists_every_fault && !is_in_doubt(&faults.effects(is_of_match));
+    let is_clear = conditions.lists_every_fault && !is_in_doubt(&faults.effects(affects_match));
     match () {
-        () if is_troubled => ALLOWANCE,
+        () if has_node_fault => ALLOWANCE,
         () if is_drained && is_clear => DRAIN_ALLOWANCE,
         () if is_drained || !is_by_choice => ALLOWANCE,
         () => 0,
@@ -171,7 +188,7 @@ fn must_charge_away(
     left_open: &Spans,
     conditions: &Conditions,
 ) -> Spans {
-    let excused = faults.effects(is_of_match);
+    let excused = faults.effects(affects_match);
     let (mut charged, mut allowance, mut wait_left) = (Spans::default(), ALLOWANCE, 0);
     for absence in &connection.absences {
         let Absence { span, is_by_choice, .. } = absence;
@@ -180,7 +197,7 @@ fn must_charge_away(
         let wait =
             longest.max(if absence.may_continue_last { wait_left } else { 0 }).min(allowance);
         wait_left = wait - away.total();
-        // Only an absence that was certainly our doing is known to have drawn on the allowance.
+        // Only an absence that the player did not choose is known to have used up allowance.
         allowance -= if *is_by_choice { 0 } else { away.total().min(wait) };
         charged = &charged | &away.skip(wait);
     }

@@ -4,11 +4,15 @@ use std::ops::{BitAnd, BitOr, Range, Sub};
 
 use rangemap::RangeSet;
 
+/// An instant or a duration, in milliseconds.
 pub type Ms = i64;
 
-/// Earlier and later than anything recorded, with room to add to them.
+/// A span that covers everything recorded. Its ends are far enough from the limits of `i64` that
+/// arithmetic on them can't overflow.
 pub const ALWAYS: Range<Ms> = Ms::MIN / 4..Ms::MAX / 4;
 
+/// A set of instants, stored as disjoint ranges. `|`, `&` and `-` are union, intersection and
+/// difference.
 #[derive(Clone, Debug, Default)]
 pub struct Spans(RangeSet<Ms>);
 
@@ -42,7 +46,7 @@ impl Spans {
         })
     }
 
-    /// What is left without the first `amount`.
+    /// Returns the set without its earliest `amount` milliseconds.
     pub fn skip(&self, amount: Ms) -> Self {
         self.reaches(amount).map(|from| self.within(from..ALWAYS.end)).unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! A bounded list of the times in which something was held up.
+//! Records the periods in which something, such as the test's own thread, was stalled.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -12,10 +12,11 @@ const TICK: Duration = Duration::from_millis(10);
 /// A longer gap between two ticks is a stall.
 const LONGEST_GAP: Duration = Duration::from_millis(50);
 
-/// Past this many, the two oldest become one, so no stall is ever left out.
+/// When the list grows past this length, its two oldest stalls are merged. That bounds memory
+/// without forgetting any stalled time.
 const MOST_KEPT: usize = 256;
 
-/// Clones share one list. Its spans are in order, and don't overlap.
+/// A bounded list of stalls, in order and without overlaps. Clones share the same list.
 #[derive(Clone, Default)]
 pub struct Stalls(Arc<Mutex<VecDeque<Range<Instant>>>>);
 
@@ -54,7 +55,7 @@ impl Stalls {
         }
     }
 
-    /// Those that ended at or after this instant.
+    /// The stalls that ended at or after `instant`.
     pub fn since(&self, instant: Instant) -> Vec<Range<Instant>> {
         let list = self.list();
         list.range(list.partition_point(|stall| stall.end < instant)..).cloned().collect()

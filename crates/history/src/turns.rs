@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use picas_protocol::{Message, Phase, Reason, View};
 
-use crate::history::{Fact, Record, as_move};
+use crate::history::{Observation, Record, as_move};
 use crate::spans::{ALWAYS, Ms};
 
-/// What is known of one move. The secret is move 0.
+/// What the records show of one move. Choosing the secret is move 0.
 #[derive(Clone, Copy, Default)]
 pub struct Move {
     pub sent: Option<Ms>,
@@ -17,25 +17,26 @@ pub struct Move {
     pub heard_by_rival: Option<Ms>,
     pub heard_by_mover: Option<Ms>,
     pub seq: Option<u64>,
-    /// What it left on the mover's clock.
+    /// The time left on the mover's clock after the move.
     pub clock: Option<Ms>,
 }
 
-/// The time in which the match awaited one move.
+/// The period in which the match waited for one move of one player.
 #[derive(Clone, Copy)]
 pub struct Turn {
-    /// It began between these two instants.
+    /// The turn began somewhere between `earliest_start` and `latest_start`.
     pub earliest_start: Ms,
     pub latest_start: Ms,
-    /// When the player learned of it.
+    /// When the player learned that it was their turn.
     pub seen: Ms,
-    /// The event that began it.
+    /// The `seq` of the event that began the turn.
     pub start_seq: Option<u64>,
-    /// Empty if the move was never sent.
+    /// The move that ended the turn. Its fields are `None` if there was no such move.
     pub ending: Move,
 }
 
-/// Arrays are by seat.
+/// The moves and events of one match, from which each seat's turns are worked out. Arrays are
+/// indexed by seat.
 #[derive(Default)]
 pub struct Turns<'a> {
     first: usize,
@@ -57,12 +58,13 @@ impl<'a> Turns<'a> {
         };
         for record in records {
             let at = record.at;
-            let own = first_view.seats.iter().position(|it| Some(it.player.id) == record.client);
+            let own =
+                first_view.seats.iter().position(|seat| Some(seat.player.id) == record.client);
             if let Some(view) = record.view() {
                 this.take_view(view, own, at);
             } else if let Some(event) = record.message() {
                 this.take_event(event, own, at);
-            } else if let (Fact::Sent(command), Some(seat)) = (&record.fact, own)
+            } else if let (Observation::Sent(command), Some(seat)) = (&record.observation, own)
                 && let Some((number, _)) = as_move(command)
             {
                 this.entry(seat, number).sent.get_or_insert(at);
@@ -138,17 +140,18 @@ impl<'a> Turns<'a> {
         (made.seq, made.clock) = (Some(moment.seq), Some(moment.clocks_ms[seat] as Ms));
     }
 
-    fn note_heard(&mut self, seat: usize, number: u64, hearer: Option<usize>, at: Ms) {
+    fn note_heard(&mut self, seat: usize, number: u64, receiver: Option<usize>, at: Ms) {
         let made = self.entry(seat, number);
         made.heard.get_or_insert(at);
-        match hearer {
-            Some(hearer) if hearer == seat => _ = made.heard_by_mover.get_or_insert(at),
+        match receiver {
+            Some(receiver) if receiver == seat => _ = made.heard_by_mover.get_or_insert(at),
             Some(_) => _ = made.heard_by_rival.get_or_insert(at),
             None => {}
         }
     }
 
-    /// A number far past any that was made is a server's error, and must not exhaust the memory.
+    /// Returns the record of a move, adding it if it is new. The list grows by one at most, so that
+    /// a huge move number from a faulty server can't exhaust the memory.
     fn entry(&mut self, seat: usize, number: u64) -> &mut Move {
         let moves = &mut self.moves[seat];
         let index = moves.len().min(number as usize);

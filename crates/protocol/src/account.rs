@@ -1,4 +1,4 @@
-//! The bodies of the routes by which a player logs in, and looks after their own data.
+//! The bodies of the HTTP routes for logging in, and for managing a player's own account and data.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Player;
 use crate::record::{MatchRecord, Profile};
 
+/// The name and password of an account.
 #[derive(Deserialize, JsonSchema)]
 pub struct Login {
     pub name: String,
@@ -13,35 +14,38 @@ pub struct Login {
     pub password: String,
 }
 
+/// A request to log in with a token from the platform that hosts this server.
 #[derive(Deserialize, JsonSchema)]
 pub struct PlatformLogin {
     /// Signed by the host platform.
     pub jwt: String,
 }
 
+/// A request to replace the current password, `password`, with `new_password`.
 #[derive(Deserialize, JsonSchema)]
 pub struct PasswordChange {
     pub password: String,
     pub new_password: String,
 }
 
+/// A request to delete the player's own data.
 #[derive(Deserialize, JsonSchema)]
 pub struct Deletion {
-    /// Needed if the player has one.
+    /// Required if the player has a password.
     pub password: Option<String>,
 }
 
-/// What only the player and the operator may know.
+/// A player's account details, which only they and the operator may read.
 #[derive(Serialize, JsonSchema)]
 pub struct Membership {
     pub player: Player,
     pub has_password: bool,
-    /// Who they are to the host platform.
+    /// The player's id on the host platform: the `sub` of its tokens.
     pub subject: Option<String>,
     pub banned: bool,
 }
 
-/// All that is kept of a player.
+/// All the data that the server keeps about a player, with one page of their matches.
 #[derive(Serialize, JsonSchema)]
 pub struct Export {
     pub membership: Membership,

@@ -1,4 +1,4 @@
-//! From client to server.
+//! The WebSocket messages that a client sends to the server.
 
 use std::fmt;
 
@@ -22,15 +22,17 @@ pub struct Request {
     pub command: Command,
 }
 
-// Ids are plain strings here: one that is malformed names nothing, and is answered as such.
+// Ids are plain strings here, so that a malformed id gets the same answer as an unknown one, and
+// not `bad_message`.
+/// What a client asks the server to do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Command {
-    /// Comes first, within 10 s.
+    /// Identifies the player. It must be the first command, and arrive within 10 s of connecting.
     Hello {
         token: String,
     },
-    /// Lets a browser find out that its socket is dead.
+    /// Does nothing. Send it with an `id` to check that the socket still works.
     Ping,
     Offer {
         terms: Terms,
@@ -85,7 +87,8 @@ pub enum Command {
 #[derive(Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Digits(pub String);
 
-/// A request whose `type` is text. serde alone would take a number for the command's position.
+/// A [`Request`] whose `type` must be a string. Without the extra check, serde would accept a
+/// number as the index of a [`Command`] variant.
 #[derive(Deserialize)]
 struct Frame {
     id: Option<i64>,
@@ -102,7 +105,8 @@ struct Tag {
 }
 
 impl Request {
-    /// Reads a frame. A refusal comes with the frame's `id`, whenever one can be read.
+    /// Parses a text frame. An error includes the frame's `id` if that could be read, so that the
+    /// reply can quote it.
     pub fn parse(text: &str) -> Result<Self, (Option<i64>, Failure)> {
         let frame = serde_json::from_str::<Frame>(text);
         frame.map(|frame| Self { id: frame.id, command: frame.command }).map_err(|error| {

@@ -1,3 +1,5 @@
+//! The error codes that the WebSocket and the HTTP API share.
+
 use std::time::Duration;
 
 use picas_rules::ActionError;
@@ -67,7 +69,7 @@ codes! {
     WrongPassword "wrong_password",
 }
 
-/// A refusal: a code for programs, and a sentence in English for their authors.
+/// Why a command was refused: a code for programs to act on, and an English message for developers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{}: {message}", code.name())]
 pub struct Failure {

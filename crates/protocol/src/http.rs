@@ -5,19 +5,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ErrorCode, MatchId, Offer, Player, Row, Terms};
 
+/// A request to create a guest player, or to rename one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct NewGuest {
-    /// The server makes one up if there is none.
+    /// If this is left out, the server makes up a name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
 }
 
+/// A player, and the token with which they authenticate.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Credentials {
     pub token: String,
     pub player: Player,
 }
 
+/// One page of the open public offers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct OfferPage {
     pub offers: Vec<Offer>,
@@ -25,6 +28,7 @@ pub struct OfferPage {
     pub total: usize,
 }
 
+/// One page of a seat's guesses.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RowPage {
     pub rows: Vec<Row>,
@@ -45,18 +49,21 @@ pub struct Activity {
     pub maintenance: Option<Maintenance>,
 }
 
+/// Says that the operator has stopped new matches from starting.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Maintenance {
     /// The operator's own words for players, if any.
     pub notice: Option<String>,
 }
 
+/// How many players are waiting for a match on these terms.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Queue {
     pub terms: Terms,
     pub count: u64,
 }
 
+/// The public matches that are being played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LiveMatches {
     /// The newest 50 that are public.
@@ -64,6 +71,7 @@ pub struct LiveMatches {
     pub total: u64,
 }
 
+/// A match that is being played.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LiveMatch {
     pub id: MatchId,
@@ -71,7 +79,7 @@ pub struct LiveMatch {
     pub terms: Terms,
 }
 
-/// Where the players of an ended match stand on playing again.
+/// Whether each player of an ended match is available for a rematch, and has asked for one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rematch {
     pub seats: [Stance; 2],
@@ -79,6 +87,7 @@ pub struct Rematch {
     pub next: Option<MatchId>,
 }
 
+/// One player's state with regard to a rematch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stance {

@@ -1,3 +1,5 @@
+//! The random ids of players, matches and offers.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
@@ -72,12 +74,15 @@ macro_rules! id {
     };
 }
 
-id!(PlayerId);
 id!(
-    /// Whoever knows it may watch the match.
+    /// Identifies a guest, an account or a bot.
+    PlayerId
+);
+id!(
+    /// Identifies a match. Anyone who knows the id may watch it.
     MatchId
 );
 id!(
-    /// Whoever knows it may accept the offer.
+    /// Identifies an offer. Anyone who knows the id may accept it.
     OfferId
 );

@@ -1,4 +1,4 @@
-//! From server to client.
+//! The WebSocket messages that the server sends to a client.
 
 use picas_rules::{Announcement, Millis, PublicEvent};
 use schemars::JsonSchema;
@@ -10,10 +10,10 @@ use crate::{Failure, MatchId, MatchResult, Offer, OfferId, Phase, Player, Row, T
 pub mod close {
     /// A frame broke the WebSocket protocol.
     pub const PROTOCOL: u16 = 1002;
-    /// No valid `hello`, or flooding.
+    /// The client sent no valid `hello`, sent too much, or stopped reading or answering pings.
     pub const POLICY: u16 = 1008;
     pub const TOO_BIG: u16 = 1009;
-    /// This node is draining or cut off: reconnect now.
+    /// This node is shutting down or can't serve the client, which should reconnect at once.
     pub const RECONNECT: u16 = 1012;
     /// This node is full: reconnect after a pause.
     pub const FULL: u16 = 1013;
@@ -49,7 +49,7 @@ pub enum Message {
         /// A fresh token, to keep in place of the old one.
         token: String,
     },
-    /// Replaces all that you know of this match.
+    /// A full view of a match. It replaces any state that you hold for that match.
     Match {
         view: Box<View>,
     },
@@ -103,18 +103,18 @@ pub enum Message {
     Unknown,
 }
 
-/// What an `ok` carries.
+/// The ids that an `ok` reply returns, for the commands that create something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Done {
-    /// For `offer`.
+    /// The new offer, in reply to `offer`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offer: Option<OfferId>,
-    /// For `accept` and `practice`.
+    /// The new match, in reply to `accept` and `practice`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub r#match: Option<MatchId>,
 }
 
-/// Where the match stands after an event.
+/// The state of a match just after an event. Every event carries these fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Moment {
     pub r#match: MatchId,
@@ -123,7 +123,7 @@ pub struct Moment {
     pub turn: Option<u8>,
     pub clocks_ms: [u64; 2],
     pub running: [bool; 2],
-    /// Milliseconds until each seat forfeits; null for one that is here.
+    /// Milliseconds until each seat forfeits; null for a player who is connected.
     pub grace_left: [Option<u64>; 2],
 }
 
@@ -155,13 +155,14 @@ impl Message {
                 cause: cause.name().into(),
             },
             PublicEvent::Ended { outcome, secrets } => {
-                let secrets = secrets.0.map(|secret| secret.map(|it| it.reveal().to_string()));
+                let secrets =
+                    secrets.0.map(|secret| secret.map(|secret| secret.reveal().to_string()));
                 Self::Ended { at, result: outcome.into(), secrets }
             }
         }
     }
 
-    /// Where the match stands, if this is an event.
+    /// The state of the match after this message, if the message is an event.
     pub fn moment(&self) -> Option<&Moment> {
         match self {
             Self::Readied { at, .. }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::record::Report;
 use crate::{MatchId, Player, Terms};
 
+/// The operator's request to start a match between two players.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct NewMatch {
     /// By seat.
@@ -13,32 +14,35 @@ pub struct NewMatch {
     pub terms: Terms,
 }
 
-/// A player, by exactly one of `id` and `subject`.
+/// One player of a match that the operator creates. Give exactly one of `id` and `subject`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Entrant {
     pub id: Option<String>,
-    /// The `sub` of the host platform's tokens. An account is made for one that is new.
+    /// The player's id on the host platform: the `sub` of its tokens. If no account has it, one is
+    /// created.
     pub subject: Option<String>,
-    /// What to call such a new account.
+    /// The name for the account, if one is created.
     pub name: Option<String>,
 }
 
+/// The match that the operator's request created.
 #[derive(Serialize, JsonSchema)]
 pub struct CreatedMatch {
     pub id: MatchId,
     pub players: [Player; 2],
 }
 
+/// One page of the operator's feed of match results.
 #[derive(Serialize, JsonSchema)]
 pub struct Feed {
     /// Oldest first.
     pub results: Vec<Report>,
-    /// The `after` of the next request, also when there was nothing new.
+    /// Pass this as `after` in the next request. It is given even if there were no new results.
     pub cursor: String,
     pub has_more: bool,
 }
 
-/// What is left out stays as it is.
+/// The operator's changes to a player. A field that is left out stays as it is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Moderation {
     pub name: Option<String>,

@@ -8,14 +8,16 @@ use crate::PlayerId;
 
 const MAX_NAME_CHARS: usize = 32;
 
+/// The public identity of a guest, an account or a bot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Player {
     pub id: PlayerId,
     pub name: Name,
-    /// Absent for people.
+    /// The level of a practice bot. Left out for people.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bot: Option<Level>,
-    /// Absent for guests. Only an account's name is its own: a guest can take any.
+    /// True for an account, and left out for a guest. Only account names are unique: a guest can
+    /// take any name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub account: bool,
     /// They have deleted their data, and the name is a placeholder.
@@ -45,7 +47,8 @@ impl Player {
         Self { deleted: true, ..Self::guest(id, Name::kept("Deleted player")) }
     }
 
-    /// Each level has one id, which is in any number of matches at once.
+    /// The bot of this level. It has a fixed id, and unlike a person can be in many matches at
+    /// once.
     pub fn bot(level: Level) -> Self {
         let (id, name) = match level {
             Level::Easy => ("BotEasy000000000000000", "Easy bot"),
@@ -56,10 +59,11 @@ impl Player {
     }
 }
 
-/// What a player is called. It is their own text: show it as text.
+/// A player's display name. Players choose it, so escape it before you show it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Name(Arc<str>);
 
+/// Why [`Name::parse`] refused a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidName {
     #[error("a name needs at least one visible character")]
@@ -71,7 +75,8 @@ pub enum InvalidName {
 }
 
 impl Name {
-    /// Trims the text and puts it in NFC. Otherwise it is kept as it is, or refused.
+    /// Trims the text, normalises it to Unicode NFC and validates it. It is never altered in any
+    /// other way.
     pub fn parse(text: &str) -> Result<Self, InvalidName> {
         let name: String = text.trim().nfc().collect();
         if name.chars().any(is_hidden) {
@@ -85,7 +90,8 @@ impl Name {
         }
     }
 
-    /// A name that was parsed before it was stored, perhaps under other rules.
+    /// Wraps a stored name without validating it again, since the rules may have changed since it
+    /// was stored.
     pub fn kept(text: &str) -> Self {
         Self(text.into())
     }
@@ -95,7 +101,8 @@ impl Name {
     }
 }
 
-/// Invisible, but needed inside emoji, Persian and Indic words.
+/// Whether this is an invisible character that we allow, because emoji, Persian and Indic scripts
+/// need it.
 fn is_joiner(symbol: char) -> bool {
     matches!(symbol, '\u{200C}' | '\u{200D}' | '\u{FE00}'..='\u{FE0F}' | '\u{E0020}'..='\u{E007F}')
 }
@@ -104,7 +111,8 @@ fn is_hidden(symbol: char) -> bool {
     let blank =
         matches!(symbol, '\u{AD}' | '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}')
             || matches!(symbol, '\u{2800}' | '\u{3164}' | '\u{FEFF}' | '\u{FFA0}');
-    let steers = matches!(symbol, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}')
-        || matches!(symbol, '\u{2060}'..='\u{206F}');
-    symbol.is_control() || blank || steers
+    let changes_layout =
+        matches!(symbol, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}')
+            || matches!(symbol, '\u{2060}'..='\u{206F}');
+    symbol.is_control() || blank || changes_layout
 }

@@ -5,22 +5,25 @@ use serde::Serialize;
 
 use crate::{MatchId, MatchResult, Player, Terms};
 
+/// A player's public statistics.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Profile {
     pub player: Player,
-    /// Of all decided matches between people.
+    /// Wins and losses count all matches between two people that had a winner.
     pub wins: u64,
     pub losses: u64,
     pub ratings: Ratings,
     pub created_at_ms: u64,
 }
 
+/// A player's rating in each format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Ratings {
     pub positional: Rating,
     pub totals: Rating,
 }
 
+/// A rating, its uncertainty (`deviation`), and the number of rated matches behind it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Rating {
     pub rating: f64,
@@ -28,12 +31,14 @@ pub struct Rating {
     pub games: u64,
 }
 
+/// How a player's rating has changed over time.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct RatingGraph {
     /// One for each of the latest 500 rated matches, oldest first.
     pub points: Vec<RatingPoint>,
 }
 
+/// A player's rating just after one rated match.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct RatingPoint {
     pub rating: f64,
@@ -41,6 +46,7 @@ pub struct RatingPoint {
     pub at_ms: u64,
 }
 
+/// The summary of an ended match.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct MatchRecord {
     pub id: MatchId,
@@ -56,12 +62,14 @@ pub struct MatchRecord {
     pub ratings: Option<[RatingChange; 2]>,
 }
 
+/// One player's rating before and after a match.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct RatingChange {
     pub before: f64,
     pub after: f64,
 }
 
+/// One page of a player's ended matches.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct MatchHistory {
     /// Newest first.
@@ -70,6 +78,7 @@ pub struct MatchHistory {
     pub next: Option<String>,
 }
 
+/// One page of the ranking of players by rating.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Leaderboard {
     pub leaders: Vec<Leader>,
@@ -77,6 +86,7 @@ pub struct Leaderboard {
     pub next: Option<u16>,
 }
 
+/// One row of the leaderboard.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Leader {
     pub rank: u64,
@@ -90,6 +100,6 @@ pub struct Leader {
 pub struct Report {
     #[serde(flatten)]
     pub record: MatchRecord,
-    /// Who each seat is to the host platform.
+    /// Each player's id on the host platform, by seat; null for a player who has none.
     pub subjects: [Option<String>; 2],
 }

@@ -12,14 +12,16 @@ pub struct Terms {
     /// Whether a secret or guess may repeat a digit.
     pub repeats: bool,
     pub format: Format,
-    /// Each player's whole budget.
+    /// Each player's time for the whole match.
     #[schemars(range(min = 5_000, max = 3_600_000))]
     pub clock_ms: i64,
-    /// Needs an account.
+    /// Whether the result changes the players' ratings. Only accounts can play rated matches.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rated: bool,
 }
 
+/// How a guess is answered: with a mark for each digit (`positional`), or with two counts
+/// (`totals`).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
@@ -30,14 +32,16 @@ pub enum Format {
     Unknown,
 }
 
+/// A player's open invitation to play a match on these terms.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Offer {
     pub id: OfferId,
     pub player: Player,
     pub terms: Terms,
-    /// Left out of the public list.
+    /// A private offer is left out of the public list.
     pub private: bool,
-    /// Its owner has no socket, so it can't be accepted just now.
+    /// True while the player who made the offer is disconnected. It can't be accepted until they
+    /// return.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub away: bool,
 }

@@ -1,3 +1,5 @@
+//! The wire form of a match's state, and its conversion from the types of the rules crate.
+
 use std::collections::BTreeMap;
 
 use picas_rules::{self as rules, Answer, BySeat, Millis};
@@ -18,9 +20,9 @@ pub struct View {
     pub you: Option<u8>,
     /// The seat that moves first.
     pub first: u8,
-    /// Null unless playing.
+    /// The seat that must guess now; null unless the phase is `playing`.
     pub turn: Option<u8>,
-    /// Time left as this is sent.
+    /// The time left on each seat's clock when this view was sent.
     pub clocks_ms: [u64; 2],
     pub running: [bool; 2],
     pub seats: [Seat; 2],
@@ -36,18 +38,19 @@ pub struct Series {
     pub wins: [u32; 2],
 }
 
+/// One player's part of a match view.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Seat {
     pub player: Player,
     pub ready: bool,
-    /// A number while the player is away.
+    /// While the player is away, the time until they forfeit; otherwise null.
     pub grace_left_ms: Option<u64>,
-    /// The one this seat chose; null if hidden or not chosen.
+    /// The secret that this seat chose; null if it is hidden from you or not chosen yet.
     pub secret: Option<String>,
     pub row_count: u64,
     /// This seat's last 200 guesses.
     pub rows: Vec<Row>,
-    /// The sum of this seat's `clocks` events so far, by cause. Left out while there are none.
+    /// The total time given back to this seat so far, by cause. Left out if there is none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub credited_ms: BTreeMap<String, u64>,
 }
@@ -65,6 +68,7 @@ pub struct Row {
     pub present: Option<u8>,
 }
 
+/// The answer for one digit of a guess: in the right place, elsewhere in the secret, or neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
@@ -73,6 +77,7 @@ pub enum Mark {
     Absent,
 }
 
+/// The stage of a match: choosing secrets, guessing in turns, or ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
@@ -81,6 +86,7 @@ pub enum Phase {
     Ended,
 }
 
+/// Who won a match, and why it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct MatchResult {
     /// Null if the match is void or aborted.
@@ -88,7 +94,7 @@ pub struct MatchResult {
     pub reason: Reason,
 }
 
-/// Later releases may add reasons.
+/// Why a match ended. Later releases may add reasons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
@@ -139,7 +145,7 @@ impl From<&rules::Row> for Row {
     fn from(row: &rules::Row) -> Self {
         let (marks, exact, present) = match row.answer {
             Answer::Marks(ref marks) => {
-                (Some(marks.iter().map(|&it| it.into()).collect()), None, None)
+                (Some(marks.iter().map(|&mark| mark.into()).collect()), None, None)
             }
             Answer::Totals { exact, present } => (None, Some(exact), Some(present)),
         };

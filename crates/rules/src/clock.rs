@@ -1,6 +1,7 @@
 use crate::Millis;
 
-/// Time that runs out: a player's clock, or their grace. What is left is computed, never ticked.
+/// A countdown, used for a player's clock and for their grace period. Nothing ticks: the time left
+/// is computed from the current instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Clock {
     /// What was left when it last started or stopped. No credit lifts it above this.
@@ -18,11 +19,12 @@ impl Clock {
         Self { ceiling: left, runs_out: Some(now + left) }
     }
 
-    /// Negative once overdue.
+    /// The time left at `now`. It is negative once the countdown has run out.
     pub fn left(self, now: Millis) -> Millis {
         self.runs_out.map_or(self.ceiling, |end| (end - now).min(self.ceiling))
     }
 
+    /// How much a credit of `ms` would really add, given the ceiling.
     pub fn gain(self, ms: Millis, now: Millis) -> Millis {
         self.credited(ms, now).left(now) - self.left(now)
     }

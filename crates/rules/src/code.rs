@@ -15,7 +15,8 @@ pub struct Code {
     length: u8,
 }
 
-/// Why some text is no code. It never quotes the text, which may be nearly a secret.
+/// Why some text is not a valid code. The error never quotes the text, which may be a mistyped
+/// secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 pub enum InvalidCode {
@@ -30,7 +31,7 @@ pub enum InvalidCode {
 }
 
 impl Code {
-    /// Reads what a player typed, and holds it to the terms.
+    /// Parses what a player typed, and checks it against the match's terms.
     pub fn parse(text: &str, terms: &Terms) -> Result<Self, InvalidCode> {
         match text.parse::<Self>() {
             Ok(code) => code.check(terms).map(|()| code),
@@ -43,7 +44,7 @@ impl Code {
     pub fn all(terms: &Terms) -> impl Iterator<Item = Self> + use<> {
         let terms = *terms;
         let length = terms.length();
-        let move_number = move |mut number: u32| {
+        let to_code = move |mut number: u32| {
             let mut digits = [0; MAX_LENGTH];
             for digit in digits[..usize::from(length)].iter_mut().rev() {
                 *digit = (number % 10) as u8;
@@ -51,9 +52,7 @@ impl Code {
             }
             Self { digits, length }
         };
-        (0..10u32.pow(length.into()))
-            .map(move_number)
-            .filter(move |code| code.check(&terms).is_ok())
+        (0..10u32.pow(length.into())).map(to_code).filter(move |code| code.check(&terms).is_ok())
     }
 
     /// The digits' values, each from 0 to 9.
@@ -123,7 +122,8 @@ impl fmt::Debug for Code {
     }
 }
 
-/// The code that a player chose. It prints as `****`.
+/// The code that a player chose for their rival to guess. It prints as `****`, so that it can't
+/// leak into a log.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secret(Code);
 

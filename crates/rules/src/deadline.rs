@@ -1,3 +1,5 @@
+//! Works out when a match will end by timeout or forfeit, if nobody acts first.
+
 use crate::{Match, Millis, Outcome, Reason, Seat};
 
 /// An instant at which the match ends, unless something happens first.
@@ -6,7 +8,7 @@ pub struct Deadline {
     pub at: Millis,
     /// Whose time runs out.
     pub seat: Seat,
-    /// Their grace, rather than their clock.
+    /// True if the player's grace period runs out, and false if their clock does.
     pub is_grace: bool,
     pub outcome: Outcome,
 }
@@ -18,33 +20,37 @@ impl Match {
 
     /// When the seat forfeits, if nothing happens first.
     pub fn forfeits_at(&self, seat: Seat) -> Option<Millis> {
-        self.deadlines().find(|it| it.is_grace && it.seat == seat).map(|deadline| deadline.at)
+        self.deadlines()
+            .find(|deadline| deadline.is_grace && deadline.seat == seat)
+            .map(|deadline| deadline.at)
     }
 
-    /// When the first open clock pause has been used up.
+    /// The earliest instant at which an open clock pause expires.
     pub fn next_pause_end(&self) -> Option<Millis> {
-        let ends = self.sides.0.iter().filter_map(|side| side.pause);
+        let ends = self.seats.0.iter().filter_map(|state| state.pause);
         ends.map(|(pause, since)| since + pause.up_to).min()
     }
 
     pub(crate) fn deadlines(&self) -> impl Iterator<Item = Deadline> {
         let unstarted = self.nobody_is_ready();
-        let deserted = unstarted && self.is_away(Seat::Zero) && self.is_away(Seat::One);
+        let both_away = unstarted && self.is_away(Seat::Zero) && self.is_away(Seat::One);
         let of_seat = move |seat: Seat| {
-            let side = &self.sides[seat];
+            let state = &self.seats[seat];
             let loss = |reason| Outcome::win(seat.rival(), reason);
             let outcome = if unstarted { Outcome::VOID } else { loss(Reason::Timeout) };
             let clock =
-                side.end_of(side.clock).map(|at| Deadline { at, seat, is_grace: false, outcome });
-            let grace = side.grace.filter(|_| !deserted).and_then(|grace| side.end_of(grace));
+                state.end_of(state.clock).map(|at| Deadline { at, seat, is_grace: false, outcome });
+            let grace = state.grace.filter(|_| !both_away).and_then(|grace| state.end_of(grace));
             let outcome = loss(Reason::Forfeit);
             [clock, grace.map(|at| Deadline { at, seat, is_grace: true, outcome })]
         };
         Seat::BOTH.into_iter().flat_map(of_seat).flatten()
     }
 
-    /// At one instant a clock comes before a grace, and the awaited player's grace before the other's.
+    /// Picks the earliest deadline. In a tie, a clock comes before a grace period, and the player
+    /// whose move it is comes before their rival.
     pub(crate) fn first_of(&self, deadlines: impl Iterator<Item = Deadline>) -> Option<Deadline> {
-        deadlines.min_by_key(|it| (it.at, it.is_grace, !self.awaits(it.seat)))
+        deadlines
+            .min_by_key(|deadline| (deadline.at, deadline.is_grace, !self.awaits(deadline.seat)))
     }
 }

@@ -1,3 +1,5 @@
+//! Decides whether a player's action is allowed, and which events it leads to.
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -13,7 +15,8 @@ pub enum Action {
     Resign,
 }
 
-/// When an action is decided, and when it really happened.
+/// The timing of an action. The player acted at `happened`, and the server decides on it at `now`,
+/// which may be later.
 #[derive(Clone, Copy, Debug)]
 pub struct ActionTime {
     pub now: Millis,
@@ -29,8 +32,10 @@ impl ActionTime {
     }
 }
 
+/// What the rules make of a player's action.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
+    /// The action is allowed. The caller applies these events to carry it out.
     Accepted(Vec<Event>),
     /// The player did this already. Nothing changes.
     Repeat,
@@ -39,6 +44,7 @@ pub enum Decision {
     TooLate(Outcome),
 }
 
+/// Why the rules refuse an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ActionError {
     #[error("this match has ended")]
@@ -54,20 +60,21 @@ pub enum ActionError {
 }
 
 impl Match {
-    pub fn decide(&self, seat: Seat, action: &Action, stamp: ActionTime) -> Decision {
+    pub fn decide(&self, seat: Seat, action: &Action, time: ActionTime) -> Decision {
         if self.is_repeat(seat, action) {
             return Decision::Repeat;
         }
         if self.outcome.is_some() {
             return Decision::Refused(ActionError::MatchOver);
         }
-        // In doubt the time goes to the player, but never more than they had as this move began.
-        let counted = self.clock_left(seat, stamp.now);
-        let left = stamp.clock.map_or(counted, |shown| shown.max(counted));
+        // If the player's own clock reading and ours differ, we use the one that favours the
+        // player. It can't exceed what they had when this move began.
+        let counted = self.clock_left(seat, time.now);
+        let left = time.clock.map_or(counted, |shown| shown.max(counted));
         let left = left.min(self.move_began_with(seat));
         let passed = self.deadlines().filter(|deadline| match deadline.is_grace {
             false if deadline.seat == seat => left <= Millis::ZERO,
-            _ => deadline.at <= stamp.happened,
+            _ => deadline.at <= time.happened,
         });
         if let Some(deadline) = self.first_of(passed) {
             return Decision::TooLate(deadline.outcome);
@@ -91,7 +98,7 @@ impl Match {
             }
             Action::Guess { index, digits } => {
                 let code = Code::parse(&digits.0, &self.setup.terms)?;
-                let expected = self.sides[seat].guesses.len() as u64;
+                let expected = self.seats[seat].guesses.len() as u64;
                 if self.turn() != Some(seat) {
                     return Err(ActionError::NotYourTurn);
                 }
@@ -109,14 +116,14 @@ impl Match {
     }
 
     fn is_repeat(&self, seat: Seat, action: &Action) -> bool {
-        let side = &self.sides[seat];
+        let state = &self.seats[seat];
         let same = |known: Option<Code>, typed: &UncheckedCode| {
-            known.is_some_and(|it| typed.0.parse() == Ok(it))
+            known.is_some_and(|code| typed.0.parse() == Ok(code))
         };
         match action {
-            Action::Ready { secret } => same(side.secret.map(Secret::reveal), secret),
+            Action::Ready { secret } => same(state.secret.map(Secret::reveal), secret),
             Action::Guess { index, digits } => same(
-                usize::try_from(*index).ok().and_then(|at| side.guesses.get(at)).copied(),
+                usize::try_from(*index).ok().and_then(|at| state.guesses.get(at)).copied(),
                 digits,
             ),
             Action::Resign => self.outcome == Some(Outcome::win(seat.rival(), Reason::Resigned)),

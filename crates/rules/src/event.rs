@@ -2,11 +2,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Code, Millis, Seat, Secret};
 
-/// A fact in a match's history.
+/// Something that happened in a match. A match's log stores these, and its state is rebuilt from
+/// them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// `left` is what the player's clock showed as they moved.
+    /// The player chose their secret. Here and in `Guessed`, `left` is what their clock showed as
+    /// they moved.
     Readied {
         seat: Seat,
         secret: Secret,
@@ -17,6 +19,8 @@ pub enum Event {
         code: Code,
         left: Millis,
     },
+    /// The player lost their last connection, and their grace period starts. `pause` is set if the
+    /// server dropped them.
     Away {
         seat: Seat,
         #[serde(rename = "excuse", default, skip_serializing_if = "Option::is_none")]
@@ -25,7 +29,8 @@ pub enum Event {
     Back {
         seat: Seat,
     },
-    /// Time is given back to the seat's clock and grace. It settles any open clock pause, and may open another.
+    /// Time is given back to the seat's clock and grace period. This ends any open clock pause, and
+    /// `pause` may open a new one.
     Credit {
         seat: Seat,
         ms: Millis,
@@ -34,32 +39,34 @@ pub enum Event {
         pause: Option<ClockPause>,
     },
     Ended(Outcome),
-    /// The owner stored the clocks and let go of the match.
+    /// The match node that ran the match stopped doing so cleanly, at this instant.
     HandedOver,
-    /// A new owner took the match, which fences the old one.
+    /// Another match node took over. Once this is in the log, the store refuses the previous node's
+    /// appends.
     Resumed,
 }
 
-/// An absence that is our doing. For up to this long, the seat's clock and grace stand still.
+/// A wait for a player whom the server disconnected. Their clock and grace period stand still for
+/// at most `up_to`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClockPause {
     pub up_to: Millis,
     pub cause: Cause,
 }
 
-/// The fault of ours for which time is given back.
+/// The kind of server fault for which time is given back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     /// The player's presence node died, or failed to answer.
     Reconnect,
-    /// The player's socket was closed for a deploy.
+    /// The player's presence node closed their socket in a planned shutdown.
     Drain,
-    /// The match had no owner.
+    /// No match node was running the match.
     Takeover,
     /// The store, or every presence node, was out of reach.
     Outage,
-    /// A node or the bus was slow. A later release's causes read as this.
+    /// A node or the bus was slow. Unknown causes from a later release are also read as this one.
     #[serde(other)]
     Stall,
 }
@@ -76,6 +83,7 @@ impl Cause {
     }
 }
 
+/// How a match ended. A void or aborted match has no winner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     pub winner: Option<Seat>,
@@ -91,12 +99,15 @@ impl Outcome {
     }
 }
 
+/// Why a match ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
+    /// The winner guessed the secret.
     Cracked,
     Timeout,
     Resigned,
+    /// The loser was away for the whole grace period.
     Forfeit,
     /// Neither player chose a secret in time.
     Void,

@@ -1,7 +1,7 @@
 //! The rules of the duel: codes, marking, clocks and the match state machine.
 //!
-//! There is no I/O, no clock and no async here. Callers pass the time and ask for the next deadline.
-//! The serde forms of these types are the stored format, not the wire format.
+//! There is no I/O, no clock and no async here. Callers pass the time and ask for the next
+//! deadline. The serde forms of these types are the stored format, not the wire format.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 //!
@@ -15,7 +15,8 @@
 //!     (Seat::One, Action::Ready { secret: "1234".into() }),
 //!     (Seat::Zero, Action::Guess { index: 0, digits: "1234".into() }),
 //! ] {
-//!     let Decision::Accepted(events) = duel.decide(seat, &action, Stamp::at(Millis(500))) else {
+//!     let time = ActionTime::at(Millis(500));
+//!     let Decision::Accepted(events) = duel.decide(seat, &action, time) else {
 //!         panic!("refused");
 //!     };
 //!     for event in &events {

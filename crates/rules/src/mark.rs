@@ -1,8 +1,11 @@
+//! Compares a guess with a secret.
+
 use serde::{Deserialize, Serialize};
 
 use crate::code::MAX_LENGTH;
 use crate::{Code, Format};
 
+/// The answer for one digit of a guess: in the right place, elsewhere in the secret, or neither.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {
@@ -11,7 +14,8 @@ pub enum Mark {
     Absent,
 }
 
-/// What players are told of a guess. In totals it holds no marks, so none can leak.
+/// What players are told about a guess. The `Totals` variant holds no marks, so that they can't
+/// leak in a format that hides them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Answer {
@@ -31,7 +35,9 @@ impl Answer {
     }
 }
 
-/// The mark of each position. Exact marks come first; the rest of the secret is claimed left to right.
+/// Marks each digit of a guess. Each digit of the secret accounts for at most one mark: exact
+/// matches take theirs first, and the other digits of the guess take what is left, from left to
+/// right.
 pub fn marks(secret: Code, guess: Code) -> impl Iterator<Item = Mark> {
     let pairs = || secret.digits().iter().zip(guess.digits());
     let mut unclaimed = [0u8; 10];

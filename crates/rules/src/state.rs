@@ -5,17 +5,21 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Clock;
 use crate::{BySeat, Cause, ClockPause, Code, Event, Millis, Outcome, Reason, Seat, Secret, Terms};
 
-/// An abort must be numbered above every event of the history that was lost, however long it was.
+/// How far an abort advances the event number. Clients may have seen events that the store then
+/// lost, and the abort must be numbered above all of them.
 pub(crate) const ABORT_SEQ_STEP: u64 = 1 << 24;
 
-/// All that is fixed when a match is created.
+/// The settings that are fixed when a match is created.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Setup {
     pub terms: Terms,
+    /// How long a player may be away before they forfeit.
     pub grace: Millis,
+    /// The seat that guesses first.
     pub first: Seat,
 }
 
+/// The stage of a match: choosing secrets, guessing in turns, or ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
@@ -29,42 +33,47 @@ pub enum Phase {
 #[error("an event can't follow the events before it")]
 pub struct InvalidEvent;
 
-/// The state of a match: the fold of its events. Instants count from its creation.
+/// The state of a match, built by applying its events in order. Instants count from its creation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Match {
     pub(crate) setup: Setup,
-    pub(crate) sides: BySeat<Side>,
+    pub(crate) seats: BySeat<SeatState>,
     pub(crate) outcome: Option<Outcome>,
     /// How many events players have been told of.
     pub(crate) seq: u64,
 }
 
+/// One player's part of a match's state.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Side {
+pub(crate) struct SeatState {
     pub secret: Option<Secret>,
     pub guesses: Vec<Code>,
     pub clock: Clock,
-    /// Runs while the player is away.
+    /// The countdown to a forfeit. It exists only while the player is away.
     pub grace: Option<Clock>,
     /// An open clock pause, and when it opened.
     pub pause: Option<(ClockPause, Millis)>,
     pub credited: BTreeMap<Cause, Millis>,
 }
 
-impl Side {
-    /// The time that an open clock pause has earned so far.
+impl SeatState {
+    /// How long the open clock pause has lasted so far, up to its limit. This time is not charged.
     pub fn owed(&self, now: Millis) -> Millis {
         self.pause.map_or(Millis::ZERO, |(pause, since)| (now - since).min(pause.up_to))
     }
 
-    /// When the clock reaches zero, if nothing happens first.
+    /// When `clock` will reach zero if nothing else happens, allowing for the whole of an open
+    /// clock pause.
     pub fn end_of(&self, clock: Clock) -> Option<Millis> {
         let in_time = self.pause.filter(|&(_, since)| clock.left(since) > Millis::ZERO);
-        in_time.map_or(clock, |(it, since)| clock.credited(it.up_to, since + it.up_to)).runs_out
+        in_time
+            .map_or(clock, |(pause, since)| clock.credited(pause.up_to, since + pause.up_to))
+            .runs_out
     }
 
     pub fn left_on(&self, clock: Clock, now: Millis) -> Millis {
-        // Credited as of the clock pause's end, so that time lost after it stays lost.
+        // We apply the credit as of the end of the pause, so that any time after the pause is still
+        // charged.
         let owed = self.owed(now);
         self.pause.map_or(clock, |(_, since)| clock.credited(owed, since + owed)).left(now)
     }
@@ -72,7 +81,7 @@ impl Side {
 
 impl Match {
     pub fn new(setup: Setup) -> Self {
-        let sides = BySeat::from_fn(|_| Side {
+        let seats = BySeat::from_fn(|_| SeatState {
             secret: None,
             guesses: Vec::new(),
             clock: Clock::started(setup.terms.clock(), Millis::ZERO),
@@ -80,7 +89,7 @@ impl Match {
             pause: None,
             credited: BTreeMap::new(),
         });
-        Self { setup, sides, outcome: None, seq: 0 }
+        Self { setup, seats, outcome: None, seq: 0 }
     }
 
     pub fn setup(&self) -> &Setup {
@@ -101,107 +110,109 @@ impl Match {
 
     pub fn turn(&self) -> Option<Seat> {
         let first = self.setup.first;
-        let level = self.sides[first].guesses.len() == self.sides[first.rival()].guesses.len();
-        (self.phase() == Phase::Playing).then_some(if level { first } else { first.rival() })
+        let is_even = self.seats[first].guesses.len() == self.seats[first.rival()].guesses.len();
+        (self.phase() == Phase::Playing).then_some(if is_even { first } else { first.rival() })
     }
 
     pub fn is_ready(&self, seat: Seat) -> bool {
-        self.sides[seat].secret.is_some()
+        self.seats[seat].secret.is_some()
     }
 
     pub fn is_away(&self, seat: Seat) -> bool {
-        self.sides[seat].grace.is_some()
+        self.seats[seat].grace.is_some()
     }
 
     /// Whether the match is waiting for this seat's secret or guess.
     pub fn awaits(&self, seat: Seat) -> bool {
-        self.sides[seat].clock.runs_out.is_some()
+        self.seats[seat].clock.runs_out.is_some()
     }
 
-    /// The number of the move that the seat makes next: 0 for the secret, then 1 for the first guess.
+    /// The number of the move that the seat makes next: 0 for the secret, then 1 for the first
+    /// guess.
     pub fn move_number(&self, seat: Seat) -> u64 {
-        u64::from(self.is_ready(seat)) + self.sides[seat].guesses.len() as u64
+        u64::from(self.is_ready(seat)) + self.seats[seat].guesses.len() as u64
     }
 
     /// What the seat's clock showed when its current move began.
     pub fn move_began_with(&self, seat: Seat) -> Millis {
-        self.sides[seat].clock.ceiling
+        self.seats[seat].clock.ceiling
     }
 
-    /// Negative once overdue.
+    /// The time left on the seat's clock. It is negative once the clock has run out.
     pub fn clock_left(&self, seat: Seat, now: Millis) -> Millis {
-        self.sides[seat].left_on(self.sides[seat].clock, now)
+        self.seats[seat].left_on(self.seats[seat].clock, now)
     }
 
-    /// `None` while the player is here.
+    /// The time until the player forfeits, or `None` if they are not away.
     pub fn grace_left(&self, seat: Seat, now: Millis) -> Option<Millis> {
-        let side = &self.sides[seat];
-        side.end_of(side.grace?).map(|end| end - now)
+        let state = &self.seats[seat];
+        state.end_of(state.grace?).map(|end| end - now)
     }
 
-    /// The seat's open clock pause, and the time that it has earned by `now`.
+    /// The seat's open clock pause, and how much of it has been used by `now`.
     pub fn pause(&self, seat: Seat, now: Millis) -> Option<(ClockPause, Millis)> {
-        let side = &self.sides[seat];
-        side.pause.map(|(pause, _)| (pause, side.owed(now)))
+        let state = &self.seats[seat];
+        state.pause.map(|(pause, _)| (pause, state.owed(now)))
     }
 
     /// When the seat's open clock pause began.
     pub fn paused_since(&self, seat: Seat) -> Option<Millis> {
-        self.sides[seat].pause.map(|(_, since)| since)
+        self.seats[seat].pause.map(|(_, since)| since)
     }
 
     /// All the time given back to this seat for [`Cause::Reconnect`].
     pub fn credited_to_reconnect(&self, seat: Seat) -> Millis {
-        self.sides[seat].credited.get(&Cause::Reconnect).copied().unwrap_or_default()
+        self.seats[seat].credited.get(&Cause::Reconnect).copied().unwrap_or_default()
     }
 
-    /// How much of a credit the seat's clock or grace would take. Neither rises above its start.
+    /// How much of a credit of `ms` the seat's clock or grace period can use, whichever is more.
+    /// Neither can rise above the value that it started from.
     pub fn usable_credit(&self, seat: Seat, ms: Millis, now: Millis) -> Millis {
-        let of_grace = self.sides[seat].grace.map_or(Millis::ZERO, |grace| grace.gain(ms, now));
+        let of_grace = self.seats[seat].grace.map_or(Millis::ZERO, |grace| grace.gain(ms, now));
         self.clock_gain(seat, ms, now).max(of_grace)
     }
 
-    /// How much of a credit the seat's clock alone would take.
+    /// How much of a credit of `ms` the seat's clock can use.
     pub fn clock_gain(&self, seat: Seat, ms: Millis, now: Millis) -> Millis {
-        self.sides[seat].clock.gain(ms, now)
+        self.seats[seat].clock.gain(ms, now)
     }
 
     /// Adds an event that was decided at `now`.
     pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), InvalidEvent> {
-        if !self.admits(event) {
+        if !self.can_apply(event) {
             return Err(InvalidEvent);
         }
         match *event {
             Event::HandedOver | Event::Resumed => return Ok(()),
             Event::Readied { seat, secret, left } => {
-                self.sides[seat].secret = Some(secret);
-                self.press_clock(seat, left, now);
+                self.seats[seat].secret = Some(secret);
+                self.switch_clocks(seat, left, now);
             }
             Event::Guessed { seat, code, left } => {
-                self.sides[seat].guesses.push(code);
-                self.press_clock(seat, left, now);
+                self.seats[seat].guesses.push(code);
+                self.switch_clocks(seat, left, now);
                 if self.is_cracked_by(seat, code) {
                     self.end(Outcome::win(seat, Reason::Cracked), now);
                 }
             }
             Event::Away { seat, pause } => {
-                self.sides[seat].grace = Some(Clock::started(self.setup.grace, now));
-                self.sides[seat].pause = pause.map(|pause| (pause, now));
+                self.seats[seat].grace = Some(Clock::started(self.setup.grace, now));
+                self.seats[seat].pause = pause.map(|pause| (pause, now));
             }
             Event::Back { seat } => {
-                self.sides[seat].grace = None;
-                self.sides[seat].pause = None;
+                self.seats[seat].grace = None;
+                self.seats[seat].pause = None;
                 if self.nobody_is_ready() && self.is_away(seat.rival()) {
-                    self.sides[seat.rival()].grace = Some(Clock::started(self.setup.grace, now));
+                    self.seats[seat.rival()].grace = Some(Clock::started(self.setup.grace, now));
                 }
             }
             Event::Credit { seat, ms, cause, pause } => {
-                let side = &mut self.sides[seat];
-                side.clock = side.clock.credited(ms, now);
-                side.grace = side.grace.map(|grace| grace.credited(ms, now));
-                side.pause = pause.map(|pause| (pause, now));
+                let state = &mut self.seats[seat];
+                state.clock = state.clock.credited(ms, now);
+                state.grace = state.grace.map(|grace| grace.credited(ms, now));
+                state.pause = pause.map(|pause| (pause, now));
                 if ms > Millis::ZERO {
-                    *side.credited.entry(cause).or_default() += ms;
+                    *state.credited.entry(cause).or_default() += ms;
                 }
             }
             Event::Ended(outcome) => self.end(outcome, now),
@@ -215,13 +226,14 @@ impl Match {
     }
 
     pub(crate) fn is_cracked_by(&self, seat: Seat, guess: Code) -> bool {
-        self.sides[seat.rival()].secret == Some(Secret::new(guess))
+        self.seats[seat.rival()].secret == Some(Secret::new(guess))
     }
 
-    fn admits(&self, event: &Event) -> bool {
+    fn can_apply(&self, event: &Event) -> bool {
         let fits = |code: Code| code.check(&self.setup.terms).is_ok();
         match *event {
-            // A cracking guess ends the match by itself; the event that says so follows it.
+            // A correct guess has already ended the match when its `Ended` event is applied, so we
+            // allow an `Ended` with the same outcome.
             Event::Ended(outcome) => self.outcome.is_none_or(|known| known == outcome),
             _ if self.outcome.is_some() => false,
             Event::Readied { seat, secret, .. } => !self.is_ready(seat) && fits(secret.reveal()),
@@ -233,18 +245,19 @@ impl Match {
         }
     }
 
-    fn press_clock(&mut self, seat: Seat, left: Millis, now: Millis) {
-        self.sides[seat].clock = Clock::stopped(left);
+    /// Stops the mover's clock at `left`, and starts the clock of the player whose turn is next.
+    fn switch_clocks(&mut self, seat: Seat, left: Millis, now: Millis) {
+        self.seats[seat].clock = Clock::stopped(left);
         if let Some(next) = self.turn() {
-            self.sides[next].clock = Clock::started(self.sides[next].clock.ceiling, now);
+            self.seats[next].clock = Clock::started(self.seats[next].clock.ceiling, now);
         }
     }
 
     fn end(&mut self, outcome: Outcome, now: Millis) {
         for seat in Seat::BOTH {
             let clock = Clock::stopped(self.clock_left(seat, now));
-            let side = &mut self.sides[seat];
-            (side.clock, side.grace, side.pause) = (clock, None, None);
+            let state = &mut self.seats[seat];
+            (state.clock, state.grace, state.pause) = (clock, None, None);
         }
         self.outcome = Some(outcome);
     }

@@ -29,7 +29,8 @@ impl Format {
     }
 }
 
-/// What both players agree to before a match. Terms that exist are valid.
+/// What both players agree to before a match. A value of this type is always valid, also when it
+/// was deserialized.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Terms {
@@ -41,6 +42,7 @@ pub struct Terms {
     rated: bool,
 }
 
+/// The term that is out of range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum InvalidTerms {
     #[error("length must be 4 or 5")]
@@ -69,7 +71,7 @@ impl Terms {
         Self { rated, ..self }
     }
 
-    /// It changes nothing in the play.
+    /// Whether the result counts for ratings. The rules of play are the same either way.
     pub fn is_rated(&self) -> bool {
         self.rated
     }
@@ -86,12 +88,13 @@ impl Terms {
         self.format
     }
 
-    /// Each player's whole budget.
+    /// Each player's time for the whole match.
     pub fn clock(&self) -> Millis {
         self.clock
     }
 }
 
+/// [`Terms`] as they are deserialized, before validation.
 #[derive(Deserialize)]
 struct Unchecked {
     length: i64,

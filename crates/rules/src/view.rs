@@ -1,4 +1,5 @@
-//! What each viewer may know. Nothing else decides what is hidden.
+//! Builds what players and spectators are shown of a match. This is the only place that decides
+//! what is hidden from them.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +10,11 @@ use crate::{
     Answer, BySeat, Cause, Code, Event, Match, Millis, Outcome, Phase, Seat, Secret, Setup,
 };
 
-/// Guesses are unlimited, so a view holds only the latest of each seat.
+/// The most guesses of one seat that a view holds. A match can have any number, so a view has only
+/// the latest.
 pub const ROWS_IN_VIEW: usize = 200;
 
+/// A snapshot of a match, with only what one player or a spectator may see.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct View {
     pub setup: Setup,
@@ -22,17 +25,19 @@ pub struct View {
     pub outcome: Option<Outcome>,
 }
 
+/// One player's part of a [`View`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeatView {
     pub ready: bool,
     pub secret: Option<Secret>,
     pub row_count: u64,
     pub rows: Vec<Row>,
-    /// All the time that has been given back, for a viewer who missed the events.
+    /// The total time given back to this seat, by cause, for a viewer who missed the events.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub credited: BTreeMap<Cause, Millis>,
 }
 
+/// One guess and its answer. `index` counts the seat's guesses from 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
     pub index: u64,
@@ -40,7 +45,7 @@ pub struct Row {
     pub answer: Answer,
 }
 
-/// Where a match stands at one instant. It is the same for every viewer.
+/// The phase, turn and clocks of a match at one instant. They are the same for every viewer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timing {
     pub seq: u64,
@@ -55,13 +60,15 @@ pub struct Timing {
     pub graces: BySeat<Option<Millis>>,
 }
 
-/// An event as every viewer is told of it.
+/// What all viewers are told when an event happens: the event, and the turn and clocks after it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Announcement {
     pub timing: Timing,
     pub news: PublicEvent,
 }
 
+/// An [`Event`] as viewers may see it. A guess comes with its answer, and secrets appear only at
+/// the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PublicEvent {
@@ -74,15 +81,16 @@ pub enum PublicEvent {
 }
 
 impl Announcement {
-    /// The end of a match of which nothing is left but, perhaps, where it `last` stood.
+    /// Announces that a match was aborted because its log is gone. `last` is its last known timing,
+    /// if the caller has one.
     pub fn abort(last: Option<Timing>) -> Self {
         let timing = Timing {
-            seq: last.map_or(0, |it| it.seq).saturating_add(ABORT_SEQ_STEP),
+            seq: last.map_or(0, |timing| timing.seq).saturating_add(ABORT_SEQ_STEP),
             phase: Phase::Ended,
             turn: None,
-            clocks: last.map(|it| it.clocks).unwrap_or_default(),
+            clocks: last.map(|timing| timing.clocks).unwrap_or_default(),
             running: BySeat::default(),
-            move_numbers: last.map(|it| it.move_numbers).unwrap_or_default(),
+            move_numbers: last.map(|timing| timing.move_numbers).unwrap_or_default(),
             graces: BySeat::default(),
         };
         Self {
@@ -95,13 +103,13 @@ impl Announcement {
 impl Match {
     pub fn view(&self, viewer: Option<Seat>, now: Millis) -> View {
         let seats = BySeat::from_fn(|seat| {
-            let count = self.sides[seat].guesses.len();
+            let count = self.seats[seat].guesses.len();
             SeatView {
                 ready: self.is_ready(seat),
                 secret: self.secret_shown(seat, viewer),
                 row_count: count as u64,
                 rows: self.rows(seat, count.saturating_sub(ROWS_IN_VIEW)).collect(),
-                credited: self.sides[seat].credited.clone(),
+                credited: self.seats[seat].credited.clone(),
             }
         });
         View {
@@ -115,8 +123,8 @@ impl Match {
 
     /// The seat's guesses from an index on, answered in the match's format.
     pub fn rows(&self, seat: Seat, from: usize) -> impl Iterator<Item = Row> {
-        let target = self.sides[seat.rival()].secret;
-        let guesses = self.sides[seat].guesses.get(from..).unwrap_or_default();
+        let target = self.seats[seat.rival()].secret;
+        let guesses = self.seats[seat].guesses.get(from..).unwrap_or_default();
         guesses.iter().enumerate().filter_map(move |(offset, &code)| {
             let answer = Answer::new(target?.reveal(), code, self.setup.terms.format());
             Some(Row { index: (from + offset) as u64, code, answer })
@@ -129,7 +137,7 @@ impl Match {
             Event::HandedOver | Event::Resumed => return None,
             Event::Readied { seat, .. } => PublicEvent::Readied { seat },
             Event::Guessed { seat, .. } => {
-                let last = self.sides[seat].guesses.len().checked_sub(1)?;
+                let last = self.seats[seat].guesses.len().checked_sub(1)?;
                 PublicEvent::Guessed { seat, row: self.rows(seat, last).next()? }
             }
             Event::Away { seat, .. } => PublicEvent::Away { seat },
@@ -144,7 +152,7 @@ impl Match {
     }
 
     pub fn timing(&self, now: Millis) -> Timing {
-        let paused = |seat| self.pause(seat, now).is_some_and(|(it, owed)| owed < it.up_to);
+        let paused = |seat| self.pause(seat, now).is_some_and(|(pause, owed)| owed < pause.up_to);
         Timing {
             seq: self.seq,
             phase: self.phase(),
@@ -157,6 +165,6 @@ impl Match {
     }
 
     fn secret_shown(&self, seat: Seat, viewer: Option<Seat>) -> Option<Secret> {
-        self.sides[seat].secret.filter(|_| self.outcome.is_some() || viewer == Some(seat))
+        self.seats[seat].secret.filter(|_| self.outcome.is_some() || viewer == Some(seat))
     }
 }

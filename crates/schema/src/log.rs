@@ -1,4 +1,6 @@
-//! The stored form of a match.
+//! The stored form of a match: an append-only log of entries, which is replayed to get its state.
+//!
+//! Writer: the match service, in `actor.rs`.
 
 use picas_protocol::{Level, MatchId, Player, PlayerId, Series, View};
 use picas_rules::{BySeat, Event, InvalidEvent, Match, Millis, Outcome, Seat, Setup};
@@ -7,20 +9,24 @@ use serde::{Deserialize, Serialize};
 use crate::timekeeping::{Absence, Timekeeping};
 use picas_store::{EntryId, Head, Stored};
 
-/// New fields keep this number. A new kind of event ships one release before it is first written.
+/// The format number of log entries. Adding a field does not change it. Code that reads a new kind
+/// of event must ship one release before any code writes that event.
 const FORMAT: u32 = 1;
 
-/// All that is needed to create a match.
+/// The players and settings of a match. The lobby decides them when it pairs the players, and they
+/// are stored in the first entry of the log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Seating {
     pub players: BySeat<Player>,
     pub setup: Setup,
-    /// When the players were seated, in milliseconds since 1970. No clock is run from it.
+    /// When the players were paired, in milliseconds since 1970. The players' clocks don't depend
+    /// on it.
     pub at: u64,
     /// Whether it is in the list of matches in play.
     pub public: bool,
     pub series: Series,
-    /// Whether its lobby has a database, for which the log must wait.
+    /// Whether the result will be written to a database. If so, the log must not expire before that
+    /// has happened.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub recorded: bool,
 }
@@ -34,6 +40,7 @@ impl Seating {
         Seat::BOTH.into_iter().find_map(|seat| Some((seat, self.players[seat].bot?)))
     }
 
+    /// Converts a view to its wire form, adding the players and the score of the series.
     pub fn show(&self, id: MatchId, view: &picas_rules::View) -> View {
         View { series: self.series, ..View::new(id, &self.players, view) }
     }
@@ -43,22 +50,26 @@ impl Seating {
     }
 }
 
-/// Events that were decided at one instant and stored as one.
+/// One entry of a match's log: the events that were decided at one instant, and are stored
+/// atomically.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     v: u32,
-    /// Since the entry before. A log holds durations, so no two machines' clocks are compared.
+    /// The time since the previous entry. Storing durations means that we never compare two
+    /// machines' clocks.
     pub ms: Millis,
     /// In the first entry only.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seating: Option<Seating>,
     pub events: Vec<Event>,
-    /// In an owner's first entry, and whenever it has changed. The first release wrote none.
+    /// Present in each owner's first entry, and afterwards only when it has changed. The first
+    /// release did not write it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timekeeping: Option<Timekeeping>,
 }
 
-/// A log that is damaged, or from a much later release. It says no more, since it may hold a secret.
+/// The log is damaged, or was written by a much later release. The error gives no detail, because
+/// quoting the log could reveal a player's secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the match's log can't be read")]
 pub struct Unreadable;
@@ -77,7 +88,9 @@ impl Entry {
 
     pub fn decode(stored: &Stored) -> Result<Self, Unreadable> {
         let entry = serde_json::from_str::<Self>(&stored.body).ok();
-        entry.filter(|it| it.v == FORMAT && it.ms >= Millis::ZERO).ok_or_else(Unreadable::counted)
+        entry
+            .filter(|entry| entry.v == FORMAT && entry.ms >= Millis::ZERO)
+            .ok_or_else(Unreadable::counted)
     }
 
     pub fn encode(&self, id: EntryId) -> Stored {
@@ -92,16 +105,18 @@ impl Entry {
     }
 }
 
-/// A log, replayed.
+/// The state of a match, rebuilt by applying the entries of its log in order.
 pub struct ReplayedLog {
     pub seating: Seating,
     pub state: Match,
     /// The match's time at the last entry.
     pub at: Millis,
-    /// Whether the last owner stored the clocks as it let go.
+    /// Whether the last entry is a handover, which means that the previous owner stopped cleanly at
+    /// `at`.
     pub was_handed_over: bool,
-    /// The last owner's, as of the last entry.
+    /// The most recent owner's timekeeping, as of the last entry.
     pub timekeeping: Option<Timekeeping>,
+    /// The current absence of each player who is away.
     pub absences: BySeat<Option<Absence>>,
     ids: Vec<EntryId>,
 }
@@ -121,12 +136,12 @@ impl ReplayedLog {
         }
     }
 
-    /// `None` for an empty log.
+    /// Rebuilds a match from its log. Returns `None` if the log is empty.
     pub fn replay(log: &[Stored]) -> Result<Option<Self>, Unreadable> {
         Self::replay_with(log, |_, _| {})
     }
 
-    /// `on_event` sees each event just after it is applied.
+    /// Like [`Self::replay`], but calls `on_event` just after each event has been applied.
     pub fn replay_with(
         log: &[Stored],
         mut on_event: impl FnMut(&Self, &Event),
@@ -173,7 +188,8 @@ impl ReplayedLog {
         usize::try_from(head.index).is_ok_and(|index| self.ids.get(index) == Some(&head.id))
     }
 
-    /// Makes the next entry, of events that have been applied at `now`.
+    /// Builds the next entry for the caller to store. The `events` must already have been applied
+    /// at `now`.
     pub fn extend(
         &mut self,
         id: EntryId,

@@ -1,6 +1,8 @@
-//! What the services say to each other, by receiver. Any of it may be lost, so each sender repeats
-//! itself until it is answered. A receiver skips messages and fields that it doesn't know.
-//! Names on the wire never change, so some differ from the names here.
+//! The messages that the services send each other over the bus, with one type for each receiver.
+//!
+//! The bus may lose any message, so a sender repeats a request until it is answered. A receiver
+//! skips messages and fields that it doesn't know. Names on the wire never change, which is why
+//! some `serde` names differ from the Rust names.
 
 use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId};
 use picas_rules::{
@@ -13,12 +15,14 @@ use crate::log::Seating;
 use picas_cluster::record::is_default;
 use picas_store::Head;
 
-/// The least delay for which time is given back. Below it lies ordinary latency.
+/// The threshold above which a delay is given back to a player. Shorter delays count as ordinary
+/// network latency.
 pub const NOTICEABLE: Millis = Millis(picas_cluster::ORDINARY_LATENCY.as_millis() as i64);
 
-/// Numbers a request among those of one node.
+/// Identifies a request among those of the node that sent it, so that the answer can refer to it.
 pub type RequestId = u64;
 
+/// A message for the match node that owns the match `id`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ToMatch {
     pub id: MatchId,
@@ -26,14 +30,16 @@ pub struct ToMatch {
     pub payload: MatchMessage,
 }
 
+/// What another node tells or asks the actor of one match.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MatchMessage {
-    /// The match's players have been seated.
+    /// A lobby has seated the players. The owner starts the match's actor, which creates the log.
     Wake,
     #[serde(rename = "act")]
     PlayerCommand(PlayerCommand),
     Report(PresenceReport),
+    /// A lobby reads the match in order to answer an HTTP request.
     #[serde(rename = "peek")]
     Query {
         request: RequestId,
@@ -41,20 +47,26 @@ pub enum MatchMessage {
     },
 }
 
-/// A player's command, stamped by the presence node that took it in.
+/// A player's `ready`, `guess` or `resign`, with the timing noted by the presence node that
+/// received it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlayerCommand {
     pub request: RequestId,
     pub player: PlayerId,
     pub action: Action,
-    /// How long the presence node has been holding it.
+    /// How long ago the presence node received the command. This grows each time that it is sent
+    /// again.
     pub held: Millis,
     /// The player's clock when the command came in.
     pub reading: Option<ClockReading>,
+    /// The last log entry that the presence node was told of. If the log lacks it, the store has
+    /// lost history.
     pub seen: Option<Head>,
 }
 
-/// A clock as its player has lived it: what was relayed to them, less the time since that was theirs to use.
+/// The time left on a player's clock during one move, as measured by their presence node. The node
+/// starts from the time that the match sent it, and counts down from when it sent the player their
+/// turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClockReading {
     #[serde(rename = "spell")]
@@ -62,64 +74,79 @@ pub struct ClockReading {
     pub left: Millis,
 }
 
-/// All that a presence node knows of a match. It is state, so the latest replaces any before it.
+/// A presence node's statement of who is connected to a match through it, and what their clocks
+/// show.
+///
+/// Each report holds the node's whole state for the match, so it replaces all earlier ones.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PresenceReport {
-    /// Comes back in [`Synced`]. Zero if the node has no part in the match and needs no answer.
+    /// The match echoes this in [`Synced`], to say which report it is answering. It is zero if the
+    /// node has no socket for the match and needs no answer.
     pub version: u64,
-    /// The token of the probe that this answers.
+    /// The token of the [`ToPresence::Probe`] that this report answers, if any.
     pub probe: Option<u64>,
     pub seen: Option<LastSeen>,
     pub seats: BySeat<SeatPresence>,
-    /// The [`Synced::admitted`] from which each seat's reading counts. The first release does not say.
+    /// For each seat, the last [`Synced::admitted`] that the node received, which says what
+    /// connection its clock reading belongs to. Nodes of the first release leave it out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: Option<BySeat<Option<Millis>>>,
+    /// Whether any spectator is watching the match through this node.
     pub spectators: bool,
+    /// Whether the answer should include full views, because a socket is waiting for one.
     pub wants_views: bool,
-    /// Why the node is sending its players elsewhere, if it is. After an outage its heartbeat may not
-    /// say so yet.
+    /// Why the node is closing its sockets, if it is. The report carries this because, just after
+    /// an outage, the node's heartbeat may not show it yet.
     #[serde(default, skip_serializing_if = "is_default")]
     pub closing: Option<Cause>,
 }
 
 impl PresenceReport {
-    /// The seat's reading, if it is of this turn and has counted since the match took the player in
-    /// at `admitted`.
+    /// Returns the seat's clock reading, unless it is stale. It must be for `move_number`, and
+    /// belong to the connection that the match accepted at the instant `admitted`.
     pub fn reading(&self, seat: Seat, move_number: u64, admitted: Millis) -> Option<ClockReading> {
         let (SeatPresence::Here { reading, .. } | SeatPresence::Left { reading, .. }) =
             self.seats[seat]
         else {
             return None;
         };
-        // An owner of the first release names no admission, which then counts as the match's start.
+        // A match node of the first release sends no admission time, so we use the start of the
+        // match.
         let is_current = self.admitted.is_none_or(|all| all[seat].unwrap_or_default() == admitted);
         reading.filter(|reading| is_current && reading.move_number == move_number)
     }
 }
 
+/// The latest that a presence node has heard from a match. A new owner uses it to detect lost log
+/// entries and to estimate the match's time.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct LastSeen {
     pub head: Head,
     /// The match's time now, by the presence node's count.
     pub now: Millis,
-    /// How long ago the owner that told it was last heard.
+    /// How long ago the presence node last heard from the match node that sent it `head`.
     pub orphaned: Millis,
 }
 
+/// The state of one player's connection at one presence node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SeatPresence {
+    /// The player has no socket on this node.
     #[default]
     Absent,
-    /// Connected for this long, and not yet shown the match.
+    /// The player has been connected for this long, and has not been sent a view of the match yet.
     Waiting(Millis),
-    /// `blind` is how long a socket that they opened since has had nothing to see.
+    /// The player is connected, and has been sent the match. If they have since opened another
+    /// socket, `blind` is how long that one has been waiting for its view.
     Here { reading: Option<ClockReading>, blind: Millis },
-    /// Their last socket here has closed, at this reading. There is a `cause` if we closed it.
-    /// `blind` is how long they have had no socket here that showed the match.
+    /// The player's last socket on this node has closed, and `reading` was their clock at that
+    /// moment. `cause` is set if the server closed it. `blind` is how long they have been without a
+    /// socket here that showed the match.
     Left { reading: Option<ClockReading>, blind: Millis, cause: Option<Cause> },
 }
 
+/// What a lobby asks to read of a match: a spectator's view, or a page of one seat's guesses.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Query {
@@ -127,16 +154,18 @@ pub enum Query {
     Rows { seat: Seat, from: u64 },
 }
 
+/// A message for a presence node, from a match node or a lobby.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToPresence {
-    /// Attach these players' sockets, send on any command that is pending, and report.
+    /// Asks the node to subscribe these players' sockets to the match, to forward any pending
+    /// command, and then to send a [`PresenceReport`] that quotes `token`.
     Probe {
         id: MatchId,
         token: u64,
         players: BySeat<PlayerId>,
     },
-    /// One more entry is stored.
+    /// The match has stored a new log entry, `head`, which it decided at the match time `now`.
     Update {
         id: MatchId,
         head: Head,
@@ -147,7 +176,8 @@ pub enum ToPresence {
         news: Vec<Announcement>,
     },
     Synced(Box<Synced>),
-    /// The sender no longer keeps you informed: report to the owner again.
+    /// The match will send this node no more updates. To subscribe again, the node sends a new
+    /// report to the current owner.
     #[serde(rename = "dismissed")]
     Unsubscribed {
         id: MatchId,
@@ -156,12 +186,14 @@ pub enum ToPresence {
     Unknown {
         id: MatchId,
     },
+    /// The answer to a [`PlayerCommand`]. With no `refusal`, it succeeded.
     #[serde(rename = "acted")]
     CommandResult {
         id: MatchId,
         request: RequestId,
         refusal: Option<Failure>,
     },
+    /// The answer to a [`LobbyCommand`].
     #[serde(rename = "served")]
     LobbyResult {
         player: PlayerId,
@@ -176,11 +208,13 @@ pub enum ToPresence {
         player: PlayerId,
         id: MatchId,
     },
-    /// Check this player's sockets against their revision.
+    /// The player's account has changed, for example by a ban. The node must read their stored
+    /// revision and check their sockets against it.
     Revised {
         player: PlayerId,
     },
-    /// In place of `LobbyResult`, for an [`LobbyCommand::ShowArchived`] that found its match.
+    /// The answer to a [`LobbyCommand::ShowArchived`] that found its match. It is sent in place of
+    /// `LobbyResult`.
     #[serde(rename = "recalled")]
     ArchivedView {
         player: PlayerId,
@@ -189,7 +223,7 @@ pub enum ToPresence {
     },
 }
 
-/// The answer to a [`PresenceReport`].
+/// A match's answer to a [`PresenceReport`]. It brings the presence node up to date with the match.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Synced {
     pub id: MatchId,
@@ -201,17 +235,20 @@ pub struct Synced {
     pub delay: Millis,
     pub timing: Timing,
     pub seating: Seating,
-    /// When the match took in each player at the receiver. If that changes, the receiver's count of
-    /// their clock starts again from `timing`.
+    /// For each player, the match time at which the match accepted their connection through the
+    /// receiving node. When it changes, that node restarts its count of their clock from `timing`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: BySeat<Option<Millis>>,
-    /// What each player's clock is owed if the receiver has not yet sent them their turn.
+    /// The time to add back to each player's clock if the receiving node has not yet sent them
+    /// their current turn.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unseen: BySeat<Millis>,
-    /// One for each kind of viewer at that node, if it asked or was behind.
+    /// One view for each kind of viewer (either seat, or spectators) on the receiving node. It is
+    /// empty unless the node asked for views or had missed an entry.
     pub views: Vec<View>,
 }
 
+/// A message for a lobby, from a presence node or a match node.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToLobby {
@@ -222,17 +259,19 @@ pub enum ToLobby {
         #[serde(rename = "errand")]
         lobby_command: LobbyCommand,
     },
+    /// The answer to a [`Query`]. `result` is `None` if there is no such match.
     #[serde(rename = "peeked")]
     QueryAnswer {
         request: RequestId,
         #[serde(rename = "sight")]
         result: Option<Box<QueryResult>>,
     },
-    /// A result has joined the backlog.
+    /// A match has added its result to the backlog of results that wait to be written to SQL.
     Settled,
 }
 
-/// What a player asks of the lobby.
+/// A player's command that a presence node forwards to a lobby, because it concerns pairing and not
+/// a live match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LobbyCommand {
@@ -260,7 +299,7 @@ pub enum LobbyCommand {
     Decline {
         id: MatchId,
     },
-    /// Show a match that the store has dropped.
+    /// Fetches from the database an ended match whose log has expired from the store.
     #[serde(rename = "recall")]
     ShowArchived {
         id: MatchId,
@@ -268,7 +307,8 @@ pub enum LobbyCommand {
 }
 
 impl LobbyCommand {
-    /// What chooses the lobby. One lobby has all the seeks of a kind, and so knows their order.
+    /// The key that is hashed to choose a lobby for this command. All seeks with the same terms go
+    /// to one lobby, so that it can pair them in order of arrival.
     pub fn route(&self, player: PlayerId) -> String {
         match self {
             Self::Seek { terms } => queue_name(terms),
@@ -277,6 +317,7 @@ impl LobbyCommand {
     }
 }
 
+/// The name of the queue in which seeks with these terms wait.
 pub fn queue_name(terms: &Terms) -> String {
     picas_cluster::record::encode(terms)
 }

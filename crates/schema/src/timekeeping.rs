@@ -1,4 +1,8 @@
-//! What a match's owner stores so that the next one knows whose time it was. Match nodes write it all.
+//! What a match's owner stores so that, after a takeover, the next owner can work out how much time
+//! to charge each player.
+//!
+//! Writer: the match service, in `clock_mark.rs` for [`ClockMark`]. The rest is part of a log
+//! entry, which its `actor.rs` writes.
 
 use std::ops::Range;
 
@@ -10,47 +14,58 @@ use picas_cluster::record::{Record, is_default};
 use picas_cluster::{Node, NodeId, Progress};
 use picas_store::{Key, Slot, StoreError};
 
-/// Kept in a match's log.
+/// The part of a log entry that says which node owns the match, how that node's clock relates to
+/// match time, and where the players are connected. Match time counts from the match's creation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timekeeping {
     pub owner: NodeId,
-    /// The owner's clock when the match's time was zero. With it, a [`ClockMark`] can be read as match time.
+    /// What the owner's clock read at match time zero. Subtract it from an instant in a
+    /// [`ClockMark`] to get match time.
     pub zero: Millis,
-    /// The time of day then. It sizes the credit that is shown after a full crash, and moves no clock.
+    /// The time of day at match time zero. A new owner uses it to estimate how long the match had
+    /// no owner. That affects the credit that players are shown, but not their clocks.
     pub epoch: Millis,
-    /// How much of the owner's downtime has been given back.
+    /// The owner's total outage time when this was stored. Any outage beyond it has not been given
+    /// back to the players.
     #[serde(default, skip_serializing_if = "is_default")]
     pub downtime: Millis,
     pub seats: BySeat<SeatRecord>,
 }
 
+/// Where one player is connected, and how long the match has waited for them after faults of the
+/// server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SeatRecord {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub holders: Vec<SeatNode>,
-    /// How much of the seat's allowance has been used, but for a clock pause that is still open.
+    /// The presence nodes through which the player is connected.
+    #[serde(rename = "holders", skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<SeatNode>,
+    /// How much the player has used of the 60 s for which a match waits after the server drops
+    /// them. A clock pause that is still open is not included.
     #[serde(skip_serializing_if = "is_default")]
     pub waited: Millis,
-    /// The node whose loss began the present absence, and the latest that the player can have lost it.
+    /// Set if the server caused the player's current absence: the node that dropped them, and the
+    /// latest instant at which that can have happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lost: Option<(NodeId, Millis)>,
 }
 
-/// A presence node that has a socket of the player. Instants are match time.
+/// A presence node through which a player is connected to the match. Instants are in match time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeatNode {
     pub node: NodeId,
-    /// When the match took the player in there.
+    /// When the match accepted the player's connection through this node.
     #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: Millis,
-    /// When the match's clock was last brought into line with this node's.
+    /// The last instant at which the match's count of the player's clock agreed with this node's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub synced: Millis,
-    /// When it last answered. Only a handover stores this, since the owner's mark says it until then.
+    /// When the node last answered the match. Only a handover stores this. After a crash, the next
+    /// owner gets it from the [`ClockMark`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answered: Option<Millis>,
-    /// When the player last opened a socket there. A new owner goes by `admitted` instead.
+    /// When the player last opened a socket on this node. It is not stored, so a new owner falls
+    /// back on `admitted`.
     #[serde(skip)]
     pub opened: Option<Millis>,
 }
@@ -60,16 +75,18 @@ impl SeatNode {
         Self { node, admitted, synced: admitted, answered: None, opened: None }
     }
 
-    /// Orders a player's nodes by when they came to each.
+    /// When the player last connected to this node, as far as we know. It tells which of their
+    /// nodes is the newest.
     pub fn recency(&self) -> Millis {
         self.opened.unwrap_or(self.admitted)
     }
 }
 
-/// An absence that goes on, as its events tell of it.
+/// A player's current absence, rebuilt from the `Away` and `Credit` events in the log.
 pub struct Absence {
     since: Millis,
-    /// When each credit was given, and its amount. A credit is for the time just before it.
+    /// When each credit was given, and its amount. A credit of `n` ms covers the `n` ms just before
+    /// it was given.
     credits: Vec<(Millis, Millis)>,
 }
 
@@ -82,7 +99,8 @@ impl Absence {
         self.credits.push((now, ms));
     }
 
-    /// How much of this span the player was away for, and has not been given back.
+    /// How much of `span` the player was charged for: the part in which they were away and which no
+    /// credit covers.
     pub fn charged_in(&self, span: Range<Millis>) -> Millis {
         let start = span.start.max(self.since);
         let (mut charged, mut until) = (Millis::ZERO, span.end);
@@ -94,30 +112,35 @@ impl Absence {
     }
 }
 
-/// One for each match node, written at every beat. It tells when the node last ran its matches.
-/// Instants are on that node's clock.
+/// A record that each match node rewrites at every heartbeat, saying when it was last able to run
+/// its matches. If the node crashes, their next owners read it to learn when play stopped. Instants
+/// are on the clock of the node that wrote it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClockMark {
     pub at: Millis,
-    /// How much of the node's life until then was an outage.
+    /// The total time that the node had spent in outages by `at`.
     pub downtime: Millis,
-    /// The presence nodes that had fallen silent for some match or for all, and when each last answered.
+    /// The presence nodes that had stopped answering, for some matches or for all, and when each
+    /// last answered.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub silent: Vec<(NodeId, Progress<Millis>)>,
 }
 
 impl ClockMark {
+    /// When the presence node `node` last answered the match `id`.
     pub fn last_answered(&self, node: NodeId, id: MatchId) -> Millis {
         let silent = self.silent.iter().find(|(silent, _)| *silent == node);
         silent.map_or(self.at, |(_, progress)| progress.of_key(id.as_str()).min(self.at))
     }
 
-    /// It must outlive a restart of the store, which a heartbeat need not.
+    /// Where the mark of `owner` is stored. It has a key of its own because, unlike a heartbeat, it
+    /// must survive a restart of the store.
     pub fn place(node: &Node, owner: NodeId) -> (Slot, Key) {
         (Slot::Shard(node.shard_of(&owner.to_string())), Key::plain("clock", owner))
     }
 
-    /// Without a mark, players are charged only up to their match's last entry.
+    /// Reads the mark of `owner`. If there is none, the caller charges players only up to their
+    /// match's last log entry.
     pub async fn read(node: &Node, owner: NodeId) -> Result<Option<Self>, StoreError> {
         let (slot, key) = Self::place(node, owner);
         let [record] = Record::read(node, slot, [key]).await?;

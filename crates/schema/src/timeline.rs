@@ -1,4 +1,5 @@
-//! A log as a person reads it: every charge and credit, and no code.
+//! Turns a match's log into the timeline that players can read after the match. It lists all time
+//! charged and given back, and holds no secret or guessed code.
 
 use picas_protocol::review::{Entry, Fact};
 use picas_rules::{BySeat, Event, Millis, Reason, Seat};
@@ -6,23 +7,25 @@ use picas_rules::{BySeat, Event, Millis, Reason, Seat};
 use crate::log::{ReplayedLog, Unreadable};
 use picas_store::Stored;
 
-/// Replays a log, and hands each entry of its timeline to `note`. `None` for an empty log.
+/// Replays a log, and calls `note` with each entry of its timeline. Returns `None` if the log is
+/// empty.
 pub fn replay(
     log: &[Stored],
     mut note: impl FnMut(Entry),
 ) -> Result<Option<ReplayedLog>, Unreadable> {
     // What each clock showed after its seat's last move.
-    let mut banked = None;
+    let mut clocks = None;
     ReplayedLog::replay_with(log, |ReplayedLog { state, at, .. }, event| {
-        let banked = banked.get_or_insert(BySeat([state.setup().terms.clock(); 2]));
+        let clocks = clocks.get_or_insert(BySeat([state.setup().terms.clock(); 2]));
         let mut charge =
-            |seat: Seat, left| (std::mem::replace(&mut banked[seat], left) - left).unsigned();
+            |seat: Seat, left| (std::mem::replace(&mut clocks[seat], left) - left).unsigned();
         let fact = match *event {
             Event::Readied { seat, left, .. } => {
                 Fact::Readied { seat: seat.into(), charged_ms: charge(seat, left) }
             }
             Event::Guessed { seat, left, .. } => {
-                // Move 0 was the choice of a secret, and this guess has already raised the move number.
+                // Move 0 was the choice of a secret, and this guess has already raised the move
+                // number.
                 let index = state.move_number(seat) - 2;
                 Fact::Guessed { seat: seat.into(), index, charged_ms: charge(seat, left) }
             }
@@ -36,10 +39,10 @@ pub fn replay(
             },
             Event::Resumed => Fact::Takeover,
             Event::Ended(outcome) => {
-                let flagged =
+                let timed_out =
                     outcome.winner.filter(|_| outcome.reason == Reason::Timeout).map(Seat::rival);
-                let charged_ms = flagged.map(|seat| charge(seat, Millis::ZERO));
-                Fact::Ended { result: outcome.into(), seat: flagged.map(u8::from), charged_ms }
+                let charged_ms = timed_out.map(|seat| charge(seat, Millis::ZERO));
+                Fact::Ended { result: outcome.into(), seat: timed_out.map(u8::from), charged_ms }
             }
         };
         let clocks_ms = Seat::BOTH.map(|seat| state.clock_left(seat, *at).unsigned());

@@ -1,9 +1,10 @@
-//! Times the dearest work that five digits can ask of the solver: a review, and a hard bot's guess.
+//! Times the solver's most expensive work on five-digit codes: a review, and a hard bot's guess.
 //!
 //! `cargo run -p picas-solver --example cost`
 //!
-//! A review is of two boards, each as long as the server will review. The worst boards are those
-//! that rule codes out slowly, since every row is counted against all the codes that are left.
+//! A review covers both players' boards (their lists of guesses), each as long as the server will
+//! review. The slowest boards are those that rule codes out slowly, since every guess is compared
+//! with all the codes that are left.
 
 use std::error::Error;
 use std::hint::black_box;
@@ -14,7 +15,7 @@ use picas_solver::{Level, guess, review, secret};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-/// The quickest of these is taken, which leaves out what else the machine was doing.
+/// Each measurement is the fastest of this many runs, to reduce noise from other processes.
 const RUNS: usize = 3;
 
 const BOARDS_OF_EACH_KIND: usize = 3;
@@ -40,17 +41,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Boards of random guesses, and boards that take up new digits as late as they can.
+/// Builds boards of random guesses, and boards that introduce new digits as late as possible.
 fn boards(terms: &Terms, rng: &mut StdRng) -> Vec<Vec<Row>> {
-    let mut timid: Vec<_> = Code::all(terms).collect();
-    timid.sort_by_key(|code| code.digits().iter().copied().max());
+    let mut low_digits_first: Vec<_> = Code::all(terms).collect();
+    low_digits_first.sort_by_key(|code| code.digits().iter().copied().max());
     let highest = Code::all(terms).last();
     let secrets: Vec<_> =
         (1..BOARDS_OF_EACH_KIND).map(|_| secret(terms, rng)).chain(highest).collect();
     let mut boards = Vec::new();
     for target in secrets {
-        let wild: Vec<_> = (0..ROWS_IN_VIEW).map(|_| secret(terms, rng)).collect();
-        for guesses in [&wild[..], &timid[..ROWS_IN_VIEW]] {
+        let random: Vec<_> = (0..ROWS_IN_VIEW).map(|_| secret(terms, rng)).collect();
+        for guesses in [&random[..], &low_digits_first[..ROWS_IN_VIEW]] {
             let row = |(index, &code)| Row {
                 index,
                 code,

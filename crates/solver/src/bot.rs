@@ -6,83 +6,104 @@ use picas_rules::{Code, Format, Row, Terms};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 
-use crate::clue::Clue;
-use crate::labels::{Labels, Untried};
-use crate::packed::Packed;
+use crate::constraint::Constraint;
+use crate::labels::{DigitLabels, UntriedDigits};
+use crate::packed::PackedCode;
 use crate::search::{Objective, Search};
 
-/// What the hard bot may spend on choosing a guess. It covers every guess at every turn of four
-/// distinct digits with totals, which the promise of eight guesses at most depends on.
+/// The hard bot's budget for one guess, in markings (comparisons of a guess with a code). It is
+/// enough to try every guess at every turn with four distinct digits and totals, which the bot
+/// needs in order to always win that game within eight guesses.
 const GUESS_MARKINGS: usize = 3_000_000;
 
-/// From this many rows on no bot overlooks any, so that even the easy one is sure to finish.
-const ROWS_BEFORE_FULL_ATTENTION: usize = 16;
+/// Once a bot has made this many guesses it stops overlooking answers, so that even the easy bot is
+/// sure to finish.
+const ROWS_BEFORE_FULL_RECALL: usize = 16;
 
+/// How well a bot plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
     /// Follows its last answer, and overlooks most of the earlier ones.
     Easy,
     /// Plays a code that fits what it has been told, but at times overlooks an earlier answer.
     Medium,
-    /// Overlooks nothing, and plays the guess that will tell it most.
+    /// Uses every answer, and plays the guess that gives the most information.
     Hard,
 }
 
 /// A uniformly random valid secret.
 pub fn secret(terms: &Terms, rng: &mut impl Rng) -> Code {
-    let all = Packed::all(terms);
+    let all = PackedCode::all(terms);
     all[rng.random_range(0..all.len())].code()
 }
 
-/// The bot's next guess, from its own answered rows alone. It is always valid under the terms:
-/// a row that no secret could explain is passed over.
+/// Chooses the bot's next guess from its own earlier guesses and their answers. The guess is always
+/// valid under the terms. A row that no secret could explain is ignored.
 pub fn guess(level: Level, terms: &Terms, rows: &[Row], rng: &mut impl Rng) -> Code {
-    let clues: Vec<_> = rows.iter().map(|row| Clue::new(row, terms)).collect();
-    // Coloured tiles carry over from row to row, so less recall goes further with them.
+    let constraints: Vec<_> = rows.iter().map(|row| Constraint::new(row, terms)).collect();
+    // Positional answers say more than totals, so a bot needs to recall fewer of them to play at
+    // the same level.
     let choice = match (level, terms.format()) {
-        (Level::Easy, Format::Positional) => recalled(0.05, terms, &clues, rng),
-        (Level::Easy, Format::Totals) => recalled(0.35, terms, &clues, rng),
-        (Level::Medium, Format::Positional) => recalled(0.6, terms, &clues, rng),
-        (Level::Medium, Format::Totals) => recalled(0.75, terms, &clues, rng),
-        (Level::Hard, _) => calculated(terms, clues, rng),
+        (Level::Easy, Format::Positional) => guess_from_memory(0.05, terms, &constraints, rng),
+        (Level::Easy, Format::Totals) => guess_from_memory(0.35, terms, &constraints, rng),
+        (Level::Medium, Format::Positional) => guess_from_memory(0.6, terms, &constraints, rng),
+        (Level::Medium, Format::Totals) => guess_from_memory(0.75, terms, &constraints, rng),
+        (Level::Hard, _) => guess_by_search(terms, constraints, rng),
     };
-    choice.map_or_else(|| secret(terms, rng), Packed::code)
+    choice.map_or_else(|| secret(terms, rng), PackedCode::code)
 }
 
-/// A new code that fits the last row, and each earlier one with the chance `recall`.
-fn recalled(recall: f64, terms: &Terms, clues: &[Clue], rng: &mut impl Rng) -> Option<Packed> {
-    let attentive = clues.len() >= ROWS_BEFORE_FULL_ATTENTION;
-    let heeded = (1..)
-        .zip(clues)
-        .filter(|&(nth, _)| attentive || nth == clues.len() || rng.random_bool(recall));
-    let mut plausible = possible(terms, heeded.map(|(_, clue)| clue));
-    if !attentive {
-        plausible.retain(|code| clues.iter().all(|clue| clue.guess != *code));
+/// Picks a random code that has not been guessed yet and that fits the last answer. Each earlier
+/// answer is taken into account with probability `recall`.
+fn guess_from_memory(
+    recall: f64,
+    terms: &Terms,
+    constraints: &[Constraint],
+    rng: &mut impl Rng,
+) -> Option<PackedCode> {
+    let recalls_all = constraints.len() >= ROWS_BEFORE_FULL_RECALL;
+    let remembered = (1..)
+        .zip(constraints)
+        .filter(|&(nth, _)| recalls_all || nth == constraints.len() || rng.random_bool(recall));
+    let mut plausible = possible(terms, remembered.map(|(_, constraint)| constraint));
+    if !recalls_all {
+        plausible.retain(|code| constraints.iter().all(|constraint| constraint.guess != *code));
     }
     plausible.choose(rng).copied()
 }
 
-fn calculated(terms: &Terms, mut clues: Vec<Clue>, rng: &mut impl Rng) -> Option<Packed> {
-    let labels = Labels::new(clues.iter().map(|clue| clue.guess), rng);
-    for clue in &mut clues {
-        clue.guess = labels.apply(clue.guess);
+fn guess_by_search(
+    terms: &Terms,
+    mut constraints: Vec<Constraint>,
+    rng: &mut impl Rng,
+) -> Option<PackedCode> {
+    let labels = DigitLabels::new(constraints.iter().map(|constraint| constraint.guess), rng);
+    for constraint in &mut constraints {
+        constraint.guess = labels.apply(constraint.guess);
     }
     let search = Search {
         terms,
-        possible: &possible(terms, clues.iter()),
-        untried: clues.iter().fold(Untried::ALL, |untried, clue| untried.after(clue.guess)),
+        possible: &possible(terms, constraints.iter()),
+        untried: constraints
+            .iter()
+            .fold(UntriedDigits::ALL, |untried, constraint| untried.after(constraint.guess)),
         objective: Objective::Information,
     };
     let mut budget = GUESS_MARKINGS;
     search.run(&mut budget, rng).map(|best| labels.undo(best))
 }
 
-/// The codes that fit the clues, passing over any clue that would leave none.
-fn possible<'a>(terms: &Terms, clues: impl Iterator<Item = &'a Clue>) -> Vec<Packed> {
-    let mut codes = Packed::all(terms).to_vec();
+/// The codes that satisfy the constraints. A constraint that would leave no code is ignored.
+fn possible<'a>(
+    terms: &Terms,
+    constraints: impl Iterator<Item = &'a Constraint>,
+) -> Vec<PackedCode> {
+    let mut codes = PackedCode::all(terms).to_vec();
     let mut seen = HashSet::new();
-    for clue in clues.filter(|clue| clue.answer.is_some() && seen.insert(*clue)) {
-        match clue.partition_allowed(&mut codes) {
+    for constraint in
+        constraints.filter(|constraint| constraint.answer.is_some() && seen.insert(*constraint))
+    {
+        match constraint.partition_allowed(&mut codes) {
             0 => {}
             kept => codes.truncate(kept),
         }

@@ -1,8 +1,8 @@
-//! The practice bots, and the review of a finished board.
+//! The practice bots, and the review of a board: one player's guesses and their answers.
 //!
 //! There is no I/O, no clock and no async here, and nothing is remembered of a match between calls.
-//! Work is bounded by budgets counted in markings. A call takes milliseconds, so keep it off the
-//! threads that serve players.
+//! Work is bounded by budgets counted in markings. A marking is one comparison of a guess with a
+//! code. A call takes milliseconds, so keep it off the threads that serve players.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 //!
@@ -25,7 +25,7 @@
 //! ```
 
 mod bot;
-mod clue;
+mod constraint;
 mod labels;
 mod packed;
 mod review;

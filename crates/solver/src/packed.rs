@@ -4,27 +4,31 @@ use std::sync::OnceLock;
 
 use picas_rules::{Answer, Code, Format, Mark, Terms};
 
+/// The number of digits in a packed code, whatever the length in the terms.
 const PLACES: usize = 5;
 
-/// Fills the last place of a four-digit code. It is always exact, so one marker serves both lengths.
+/// Fills the last place of a four-digit code. It always matches exactly, so the same marking code
+/// works for both lengths.
 const FILLER: u8 = 10;
 
-/// An answer as one small number.
-pub(crate) type Key = u8;
+/// An answer encoded as one small number, so that it can index an array.
+pub(crate) type AnswerKey = u8;
 
-/// How many values a table needs to hold one for any key.
-pub(crate) const KEYS: usize = Key::MAX as usize + 1;
+/// The length of an array that has a slot for every [`AnswerKey`].
+pub(crate) const ANSWER_KEYS: usize = AnswerKey::MAX as usize + 1;
 
-/// Ordered as its digits are.
+/// A code with precomputed data that makes comparing it with another code fast. Packed codes sort
+/// by their digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Packed {
+pub(crate) struct PackedCode {
     digits: [u8; PLACES],
     repeats: bool,
-    /// Five bits for each digit, of which one is set for each copy, lowest first.
-    bag: u64,
+    /// The multiset of digits. Each digit value has a field of five bits, in which one bit is set
+    /// for each occurrence, starting from the lowest.
+    digit_counts: u64,
 }
 
-impl Packed {
+impl PackedCode {
     pub fn new(code: Code) -> Self {
         let mut digits = [FILLER; PLACES];
         digits[..code.digits().len()].copy_from_slice(code.digits());
@@ -32,18 +36,18 @@ impl Packed {
     }
 
     fn from_digits(digits: [u8; PLACES]) -> Self {
-        let (mut bag, mut repeats) = (0, false);
+        let (mut digit_counts, mut repeats) = (0, false);
         for digit in digits {
-            let copies = bag & field(digit);
+            let copies = digit_counts & field(digit);
             repeats |= copies != 0;
-            bag |= copies << 1 | first_copy(digit);
+            digit_counts |= copies << 1 | first_copy(digit);
         }
-        Self { digits, repeats, bag }
+        Self { digits, repeats, digit_counts }
     }
 
     /// Every code that the terms allow. Each list is built once; the longest takes 1.6 MB.
     pub fn all(terms: &Terms) -> &'static [Self] {
-        static LISTS: [[OnceLock<Box<[Packed]>>; 2]; 2] =
+        static LISTS: [[OnceLock<Box<[PackedCode]>>; 2]; 2] =
             [const { [const { OnceLock::new() }; 2] }; 2];
         LISTS[usize::from(terms.length() == 5)][usize::from(terms.repeats())]
             .get_or_init(|| Code::all(terms).map(Self::new).collect())
@@ -65,15 +69,15 @@ impl Packed {
 
     /// The answer that this guess gets from a secret of the same length.
     #[inline(always)]
-    pub fn mark(&self, secret: &Self, format: Format) -> Key {
+    pub fn mark(&self, secret: &Self, format: Format) -> AnswerKey {
         let exact: [bool; PLACES] = std::array::from_fn(|at| self.digits[at] == secret.digits[at]);
         match format {
             Format::Totals => totals_key(
                 exact.into_iter().map(u8::from).sum(),
-                (self.bag & secret.bag).count_ones() as u8,
+                (self.digit_counts & secret.digit_counts).count_ones() as u8,
             ),
             Format::Positional if self.repeats => {
-                let mut unclaimed = secret.bag;
+                let mut unclaimed = secret.digit_counts;
                 let mut claim = |digit: u8, wanted: bool| {
                     let copies = unclaimed & field(digit) & u64::from(wanted).wrapping_neg();
                     unclaimed ^= copies & copies.wrapping_neg();
@@ -86,16 +90,17 @@ impl Packed {
                     2 * u8::from(exact[at]) + u8::from(claim(self.digits[at], !exact[at]))
                 })
             }
-            // No two places compete for a digit, so each is marked by itself.
+            // The guess has no repeated digit, so each place can be marked independently.
             Format::Positional => marks_key(|at| {
-                u8::from(exact[at]) + u8::from(secret.bag & first_copy(self.digits[at]) != 0)
+                u8::from(exact[at])
+                    + u8::from(secret.digit_counts & first_copy(self.digits[at]) != 0)
             }),
         }
     }
 }
 
 /// The key of the answer that ends the game.
-pub(crate) fn cracked(format: Format) -> Key {
+pub(crate) fn cracked(format: Format) -> AnswerKey {
     match format {
         Format::Positional => marks_key(|_| 2),
         Format::Totals => totals_key(PLACES as u8, PLACES as u8),
@@ -103,7 +108,7 @@ pub(crate) fn cracked(format: Format) -> Key {
 }
 
 /// The key of an answer, unless it has the wrong shape for the terms.
-pub(crate) fn key(answer: &Answer, terms: &Terms) -> Option<Key> {
+pub(crate) fn key(answer: &Answer, terms: &Terms) -> Option<AnswerKey> {
     match (answer, terms.format()) {
         (Answer::Marks(marks), Format::Positional) if marks.len() == terms.length().into() => {
             Some(marks_key(|at| match marks.get(at) {
@@ -122,13 +127,13 @@ pub(crate) fn key(answer: &Answer, terms: &Terms) -> Option<Key> {
     }
 }
 
-fn totals_key(exact: u8, shared: u8) -> Key {
+fn totals_key(exact: u8, shared: u8) -> AnswerKey {
     exact * (PLACES as u8 + 1) + shared
 }
 
 /// The marks in base three, left to right: 0 is absent, 1 present and 2 exact.
 #[inline(always)]
-fn marks_key(mut mark: impl FnMut(usize) -> u8) -> Key {
+fn marks_key(mut mark: impl FnMut(usize) -> u8) -> AnswerKey {
     (0..PLACES).fold(0, |key, at| key * 3 + mark(at))
 }
 
@@ -148,7 +153,8 @@ mod tests {
 
     use super::*;
 
-    /// Five kinds of digit are enough for any secret, and the guesses cover every pattern of repeats.
+    /// Compares the fast marking with that of the rules crate. Secrets use only six digit values,
+    /// which keeps the test quick, and the guesses cover every pattern of repeated digits.
     #[test]
     fn marks_as_the_rules_do() {
         for length in [4, 5] {
@@ -162,11 +168,11 @@ mod tests {
                 let guesses = using(&[0, 1, 2, 3, 4]).filter(|code| is_pattern(code.digits()));
                 let mut answers = HashMap::new();
                 for guess in guesses.chain(Code::all(&terms).step_by(9_999)) {
-                    let packed = Packed::new(guess);
+                    let packed = PackedCode::new(guess);
                     assert_eq!(packed.code(), guess);
                     for &secret in &secrets {
                         let answer = Answer::new(secret, guess, format);
-                        let fast = packed.mark(&Packed::new(secret), format);
+                        let fast = packed.mark(&PackedCode::new(secret), format);
                         assert_eq!(Some(fast), key(&answer, &terms), "{guess} at {secret}");
                         assert_eq!(fast == cracked(format), guess == secret);
                         assert_eq!(*answers.entry(fast).or_insert_with(|| answer.clone()), answer);

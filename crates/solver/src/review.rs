@@ -7,15 +7,17 @@ use picas_rules::{Code, Format, Row, Terms};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-use crate::clue::Clue;
-use crate::labels::Untried;
-use crate::packed::{KEYS, Packed, cracked};
+use crate::constraint::Constraint;
+use crate::labels::UntriedDigits;
+use crate::packed::{ANSWER_KEYS, PackedCode, cracked};
 use crate::search::{Objective, Search};
 
-/// What one board may spend on looking for better guesses, however many rows it has.
+/// The budget for finding better guesses on one board, however many rows it has. It is counted in
+/// markings (comparisons of a guess with a code).
 ///
-/// Exact counts come on top, at up to three markings of each possible code for each guess not seen
-/// before. That stays small, as only guesses of few digits leave many codes and there are few such.
+/// The exact counts are extra: up to three markings of each possible code for each distinct guess.
+/// That stays small, because only guesses with few distinct digits leave many codes possible, and
+/// there are few such guesses.
 const REVIEW_MARKINGS: usize = 12_000_000;
 
 /// A guess is clearly better if it leaves at most this share of what the played one does...
@@ -33,10 +35,10 @@ pub struct RowReview {
     pub possible_after: u32,
     /// The [`Row::index`] of the earliest row whose answer had already ruled this guess out.
     pub contradicts: Option<u64>,
-    /// The mean number of codes that this guess leaves, over those possible before it.
-    /// A crack leaves none.
+    /// How many codes this guess leaves possible, averaged over all secrets that were possible
+    /// before it. A correct guess counts as leaving none.
     pub expected_left: f64,
-    /// Only if clearly better than what was played, and never for the guess that won.
+    /// A clearly better guess, if one was found. It is never set for the winning guess.
     pub better: Option<Better>,
 }
 
@@ -44,28 +46,32 @@ pub struct RowReview {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Better {
     pub code: Code,
-    /// Exact, as in [`RowReview::expected_left`].
+    /// The same measure as [`RowReview::expected_left`]. It is computed exactly, even if the search
+    /// used a sample.
     pub expected_left: f64,
 }
 
-/// A run of rows that were all played with the same knowledge, and so share one search.
+/// Consecutive rows that were played with the same set of possible codes, so one search for a
+/// better guess serves them all.
 struct Stage {
     rows: Range<usize>,
     possible: usize,
-    untried: Untried,
+    untried: UntriedDigits,
 }
 
-/// One verdict for each row of one board. The same rows always get the same verdicts.
+/// Reviews each guess of one player. The same rows always get the same reviews.
 ///
-/// Only the rows given count as known. From a row that no secret could explain, no code is possible.
+/// The review uses only the rows given, and never the secret. After a row that no secret could
+/// explain, it counts zero possible codes.
 pub fn review(terms: &Terms, rows: &[Row]) -> Vec<RowReview> {
-    let clues: Vec<_> = rows.iter().map(|row| Clue::new(row, terms)).collect();
-    let mut codes = Packed::all(terms).to_vec();
-    let (mut verdicts, stages) = count(terms.format(), rows, &clues, &mut codes);
+    let constraints: Vec<_> = rows.iter().map(|row| Constraint::new(row, terms)).collect();
+    let mut codes = PackedCode::all(terms).to_vec();
+    let (mut reviews, stages) = count(terms.format(), rows, &constraints, &mut codes);
 
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
     let mut budget = REVIEW_MARKINGS;
-    // Late stages are cheap. They go first, and leave the rest of their share to the early ones.
+    // Later stages have fewer possible codes and are cheap to search. We do them first, so that
+    // their unused budget goes to the earlier stages.
     for (earlier, stage) in stages.into_iter().enumerate().rev() {
         let possible = &codes[..stage.possible];
         let search =
@@ -79,44 +85,49 @@ pub fn review(terms: &Terms, rows: &[Row]) -> Vec<RowReview> {
         let left = expected_left(best, possible, terms.format());
         let better = Better { code: best.code(), expected_left: left };
         for at in stage.rows {
-            let played = verdicts[at].expected_left;
+            let played = reviews[at].expected_left;
             let clearly =
                 left <= played * CLEARLY_BETTER_SHARE && left <= played - CLEARLY_BETTER_CODES;
-            let won = clues[at].answer == Some(cracked(terms.format()));
-            verdicts[at].better = (clearly && !won).then_some(better);
+            let won = constraints[at].answer == Some(cracked(terms.format()));
+            reviews[at].better = (clearly && !won).then_some(better);
         }
     }
-    verdicts
+    reviews
 }
 
-/// The exact part of each verdict. It leaves `codes` so that those of each stage are a prefix.
+/// Computes everything in the reviews except the better guesses. It also reorders `codes` so that
+/// the possible codes of each stage are a prefix of it.
 fn count(
     format: Format,
     rows: &[Row],
-    clues: &[Clue],
-    codes: &mut [Packed],
+    constraints: &[Constraint],
+    codes: &mut [PackedCode],
 ) -> (Vec<RowReview>, Vec<Stage>) {
-    let mut verdicts = Vec::with_capacity(rows.len());
+    let mut reviews = Vec::with_capacity(rows.len());
     let mut stages = Vec::new();
-    let mut stage = Stage { rows: 0..0, possible: codes.len(), untried: Untried::ALL };
+    let mut stage = Stage { rows: 0..0, possible: codes.len(), untried: UntriedDigits::ALL };
     let mut answered = HashMap::new();
     // A row that ruled out nothing new can't be the earliest to rule out a guess.
-    let mut telling: Vec<(u64, &Clue)> = Vec::new();
-    for (row, clue) in rows.iter().zip(clues) {
+    let mut informative: Vec<(u64, &Constraint)> = Vec::new();
+    for (row, constraint) in rows.iter().zip(constraints) {
         let before = stage.possible;
-        let (left, after) = match answered.insert(clue.guess, clue.answer) {
+        let (left, after) = match answered.insert(constraint.guess, constraint.answer) {
             // Every possible code answers a repeated guess as it did before.
             Some(earlier) => (
                 if earlier == Some(cracked(format)) { 0.0 } else { before as f64 },
-                if earlier == clue.answer { before } else { 0 },
+                if earlier == constraint.answer { before } else { 0 },
             ),
             None => {
                 let possible = &mut codes[..before];
-                (expected_left(clue.guess, possible, format), clue.partition_allowed(possible))
+                (
+                    expected_left(constraint.guess, possible, format),
+                    constraint.partition_allowed(possible),
+                )
             }
         };
-        let contradicted = telling.iter().find(|(_, earlier)| !earlier.allows(&clue.guess));
-        verdicts.push(RowReview {
+        let contradicted =
+            informative.iter().find(|(_, earlier)| !earlier.allows(&constraint.guess));
+        reviews.push(RowReview {
             possible_before: before as u32,
             possible_after: after as u32,
             contradicts: contradicted.map(|&(index, _)| index),
@@ -125,8 +136,8 @@ fn count(
         });
         stage.rows.end += 1;
         if after < before {
-            telling.push((row.index, clue));
-            let (next, untried) = (stage.rows.end, stage.untried.after(clue.guess));
+            informative.push((row.index, constraint));
+            let (next, untried) = (stage.rows.end, stage.untried.after(constraint.guess));
             stages.push(stage);
             stage = Stage { rows: next..next, possible: after, untried };
         }
@@ -134,11 +145,11 @@ fn count(
     if !stage.rows.is_empty() {
         stages.push(stage);
     }
-    (verdicts, stages)
+    (reviews, stages)
 }
 
-fn expected_left(guess: Packed, possible: &[Packed], format: Format) -> f64 {
-    let mut sizes = [0u64; KEYS];
+fn expected_left(guess: PackedCode, possible: &[PackedCode], format: Format) -> f64 {
+    let mut sizes = [0u64; ANSWER_KEYS];
     for code in possible {
         sizes[usize::from(guess.mark(code, format))] += 1;
     }

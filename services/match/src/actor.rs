@@ -1,4 +1,6 @@
-//! The actix actor of one match: one inbox, one timer, one store call in flight.
+//! The actix actor that runs one match. The [`Referee`] makes the decisions, and the actor does the
+//! I/O for it: it loads and appends to the log, sends messages and sets the timer. Only one append
+//! is in flight at a time.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,31 +15,34 @@ use picas_schema::message::{MatchMessage, ToLobby, ToPresence};
 use picas_store::{Change, Head, Key, LIVE, Slot, Write};
 use tokio::time::{Instant, sleep};
 
-use crate::counts::Counted;
+use crate::counts::CountedMatch;
 use crate::load::{Loaded, load, locate};
 use crate::referee::{Commit, Effect, Environment, Inbox, Recovery, Referee, Step};
 use crate::service::Service;
 use crate::settle::{Settlement, forget_start};
 use crate::{metrics, observe};
 
-/// How long the actor of an ended match stays, for repeats and rematch screens, before its log must be read again.
+/// How long an actor stays after its match has ended, so that it can answer repeated commands and
+/// rematch screens without reading the log again.
 const LINGER: Duration = Duration::from_secs(5);
 
-/// How long a log that can't be read is left before another try.
+/// How long to wait before trying again to read an unreadable log.
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
 
+/// What the [`Service`] sends to a match's actor.
 #[expect(
     clippy::large_enum_variant,
     reason = "actix boxes each message, and most come from the bus"
 )]
 pub enum ActorMessage {
-    /// `sent` is about when it was sent, on the node's clock.
+    /// A message from the bus. `sent` estimates when it was sent, on this node's clock.
     MatchMessage { from: NodeId, sent: Millis, payload: MatchMessage },
-    /// A node has died, or an outage has ended.
+    /// A presence node has died or an outage has ended, so the referee may have something to
+    /// decide.
     Recheck,
-    /// Check that the store still ends where we do.
+    /// Asks the actor to check that the stored log still ends with the last entry that it knows of.
     Audit,
-    /// The match's shard is no longer this node's.
+    /// This node no longer owns the match's shard, so the actor must hand the match over and stop.
     Retire,
 }
 
@@ -45,6 +50,8 @@ impl actix::Message for ActorMessage {
     type Result = ();
 }
 
+/// The actor of one match. It starts by loading the log, and stops when the match has ended or
+/// moved to another node.
 pub struct MatchActor {
     service: Rc<Service>,
     id: MatchId,
@@ -53,44 +60,50 @@ pub struct MatchActor {
     referee: Option<Referee>,
     /// The last entry that is known to be stored.
     stored: Option<Head>,
+    /// The log is being loaded or appended to, and the referee must not step until that is done.
     is_busy: bool,
     is_retiring: bool,
     is_auditing: bool,
-    /// An audit had to wait for a commit or another audit, whose success may be old news.
+    /// An audit was requested during a commit or another audit. That call may have reached the
+    /// store before the fault that prompted the request, so we audit again afterwards.
     is_audit_due: bool,
-    /// While the match is live.
-    counted: Option<Counted>,
+    /// The match's entry in the node's statistics. It is set only while the match is live.
+    counted: Option<CountedMatch>,
     /// The move number for which its bot was last asked to move.
-    prompted: Option<u64>,
-    /// The read of the directory that the referee waits for.
+    bot_move_number: Option<u64>,
+    /// The pending read of the directory, which lists the presence nodes that each player is
+    /// connected to.
     lookup: Option<SpawnHandle>,
     timer: Option<(Instant, SpawnHandle)>,
-    /// When an ended match's actor goes. Messages don't delay that, or it could outlive its log.
-    leaves: Option<Instant>,
+    /// When the actor of an ended match stops. New messages don't postpone this, or the actor could
+    /// outlive its log.
+    stops_at: Option<Instant>,
 }
 
-/// What an actor carries over when it reads its log again.
+/// What an actor remembers when it reloads its log, so that it can detect lost entries and abort
+/// the match.
 #[derive(Default)]
-struct Memory {
+struct KnownState {
     seating: Option<Seating>,
-    witnessed: Vec<Head>,
+    known_heads: Vec<Head>,
 }
 
 impl Actor for MatchActor {
     type Context = Context<Self>;
 
     fn started(&mut self, ctx: &mut Context<Self>) {
-        self.load(Memory::default(), ctx);
+        self.load(KnownState::default(), ctx);
     }
 }
 
 impl Handler<ActorMessage> for MatchActor {
     type Result = ();
 
-    fn handle(&mut self, notice: ActorMessage, ctx: &mut Context<Self>) {
-        match notice {
+    fn handle(&mut self, message: ActorMessage, ctx: &mut Context<Self>) {
+        match message {
             ActorMessage::MatchMessage { from, sent, payload } => {
-                // The sweep wakes a match for as long as its row is there.
+                // The periodic sweep sends `Wake` for as long as the match is listed as starting.
+                // Its log exists by now, so we remove it from that list.
                 if matches!(payload, MatchMessage::Wake) && self.stored.is_some() {
                     drop(self.service.node.store().write(Slot::Lobby, forget_start(self.id)));
                 }
@@ -124,10 +137,10 @@ impl MatchActor {
             is_auditing: false,
             is_audit_due: false,
             counted: None,
-            prompted: None,
+            bot_move_number: None,
             lookup: None,
             timer: None,
-            leaves: None,
+            stops_at: None,
         }
     }
 
@@ -138,6 +151,7 @@ impl MatchActor {
         }
     }
 
+    /// Steps the referee and carries out its decisions, until there is something to wait for.
     fn advance(&mut self, ctx: &mut Context<Self>) {
         let service = self.service.clone();
         while let Some(referee) = self.referee.as_mut().filter(|_| !self.is_busy) {
@@ -145,7 +159,7 @@ impl MatchActor {
             if self.is_retiring {
                 return match referee.hand_over(&env) {
                     Some(commit) => self.commit(*commit, true, ctx),
-                    None => self.release_followers(ctx),
+                    None => self.unsubscribe_and_stop(ctx),
                 };
             }
             let step = referee.step(&env, &mut self.inbox);
@@ -158,18 +172,19 @@ impl MatchActor {
                 Step::Wait(Some(until)) => return self.wake_at(service.clock.instant(until), ctx),
                 Step::Wait(None) if !referee.has_ended() => return,
                 Step::Wait(None) => {
-                    let leaves = *self.leaves.get_or_insert_with(|| Instant::now() + LINGER);
-                    return if leaves > Instant::now() {
-                        self.wake_at(leaves, ctx)
+                    let stops_at = *self.stops_at.get_or_insert_with(|| Instant::now() + LINGER);
+                    return if stops_at > Instant::now() {
+                        self.wake_at(stops_at, ctx)
                     } else {
-                        self.leave(ctx)
+                        self.stop_when_idle(ctx)
                     };
                 }
             }
         }
     }
 
-    /// A timer that is due sooner is left to fire, which is cheaper than moving it at each move.
+    /// Makes sure that the actor wakes by `instant`. A timer that is due sooner is kept, since
+    /// waking early is cheaper than resetting the timer at every move.
     fn wake_at(&mut self, instant: Instant, ctx: &mut Context<Self>) {
         if self.timer.is_some_and(|(due, _)| due <= instant) {
             return;
@@ -232,26 +247,27 @@ impl MatchActor {
                 actor.settle();
             }
             if is_last {
-                return actor.release_followers(ctx);
+                return actor.unsubscribe_and_stop(ctx);
             }
             if actor.is_audit_due {
                 actor.audit(ctx);
             }
-            actor.prompt_bot(ctx);
+            actor.start_bot_move(ctx);
             actor.advance(ctx);
         }));
     }
 
-    /// Whatever makes it a bot's move is stored first, a takeover too, so each commit is followed by this.
-    fn prompt_bot(&mut self, ctx: &mut Context<Self>) {
+    /// Starts the bot's move, if it is the bot's turn. Anything that gives a bot its turn, a
+    /// takeover included, is stored first, so it is enough to call this after each commit.
+    fn start_bot_move(&mut self, ctx: &mut Context<Self>) {
         let now = self.service.clock.read(Instant::now());
-        let Some(prompt) = self.referee.as_ref().and_then(|referee| referee.bot_prompt(now)) else {
+        let Some(turn) = self.referee.as_ref().and_then(|referee| referee.bot_turn(now)) else {
             return;
         };
-        let move_number = prompt.view.timing.move_numbers[prompt.seat];
-        if self.prompted.replace(move_number) != Some(move_number) {
-            let thought = self.service.bots.clone().think(self.service.node.clone(), prompt);
-            ctx.spawn(wrap_future(Box::pin(thought)).map(|command, actor: &mut Self, ctx| {
+        let move_number = turn.view.timing.move_numbers[turn.seat];
+        if self.bot_move_number.replace(move_number) != Some(move_number) {
+            let bot_move = self.service.bots.clone().make_move(self.service.node.clone(), turn);
+            ctx.spawn(wrap_future(Box::pin(bot_move)).map(|command, actor: &mut Self, ctx| {
                 let now = actor.service.clock.read(Instant::now());
                 actor.put(actor.service.node.id(), now, MatchMessage::PlayerCommand(command));
                 actor.advance(ctx);
@@ -269,6 +285,7 @@ impl MatchActor {
         }
     }
 
+    /// Checks that the stored log ends with our last entry, and reloads the match if it does not.
     fn audit(&mut self, ctx: &mut Context<Self>) {
         self.is_audit_due = self.is_busy || self.is_auditing;
         let Some(head) = self.stored.filter(|_| self.counted.is_some() && !self.is_audit_due)
@@ -283,7 +300,8 @@ impl MatchActor {
         });
         ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| {
             actor.is_auditing = false;
-            // A commit that began after the audit tells the same.
+            // If a commit has begun since, we can ignore the result: the store refuses that append
+            // if its log differs from ours.
             let is_current = !actor.is_busy && actor.stored == Some(head);
             match ends.map(|ends| ends.is_some_and(|(_, last)| last.id == head.id)) {
                 Ok(false) if is_current => actor.reload(None, ctx),
@@ -294,40 +312,41 @@ impl MatchActor {
         }));
     }
 
-    /// Our history is not the store's. Another node may own the match by now, so that is checked first.
-    fn reload(&mut self, witnessed: Option<Head>, ctx: &mut Context<Self>) {
+    /// Reads the log again, because the stored one differs from ours. The cause may be that another
+    /// node now owns the match, so we refresh the membership first.
+    fn reload(&mut self, missing: Option<Head>, ctx: &mut Context<Self>) {
         if self.is_retiring {
-            return self.release_followers(ctx);
+            return self.unsubscribe_and_stop(ctx);
         }
         let Some(referee) = self.referee.take() else { return };
         if let Some(lookup) = self.lookup.take() {
             ctx.cancel_future(lookup);
         }
-        for &follower in referee.followers() {
-            self.service.node.send(follower, &ToPresence::Unsubscribed { id: self.id });
+        for &subscriber in referee.subscribers() {
+            self.service.node.send(subscriber, &ToPresence::Unsubscribed { id: self.id });
         }
         let stored = self.stored.take();
-        let memory = Memory {
-            witnessed: stored.into_iter().chain(witnessed).collect(),
+        let known = KnownState {
+            known_heads: stored.into_iter().chain(missing).collect(),
             seating: stored.map(|_| referee.history.seating),
         };
         self.is_busy = true;
         let node = self.service.node.clone();
         ctx.spawn(wrap_future(async move { node.refresh().await }).map(
             |(), actor: &mut Self, ctx| {
-                if actor.service.owns(actor.id) { actor.load(memory, ctx) } else { ctx.stop() }
+                if actor.service.owns(actor.id) { actor.load(known, ctx) } else { ctx.stop() }
             },
         ));
     }
 
-    fn load(&mut self, memory: Memory, ctx: &mut Context<Self>) {
+    fn load(&mut self, known: KnownState, ctx: &mut Context<Self>) {
         self.is_busy = true;
-        let loading = Box::pin(load(self.service.clone(), self.id, memory.seating.clone()));
+        let loading = Box::pin(load(self.service.clone(), self.id, known.seating.clone()));
         ctx.spawn(wrap_future(loading).map(move |loaded, actor: &mut Self, ctx| {
             let (history, recovery, needs_settling) = match loaded {
                 Loaded::Live { history, recovery } => (history, recovery, false),
                 Loaded::Ended { history, is_settled } => (history, Recovery::default(), !is_settled),
-                Loaded::Unknown => return actor.deny(ctx),
+                Loaded::Unknown => return actor.answer_no_such_match(ctx),
                 Loaded::Unreadable => {
                     tracing::error!(r#match = %actor.id, node = %actor.service.node.id(), "the match's log can't be read, and is left as it is");
                     ctx.run_later(UNREADABLE_PAUSE, |_, ctx| ctx.stop());
@@ -335,11 +354,11 @@ impl MatchActor {
                 }
             };
             actor.stored = history.head();
-            let recovery = Recovery { witnessed: memory.witnessed, ..recovery };
+            let recovery = Recovery { known_heads: known.known_heads, ..recovery };
             let (env, owner) = (actor.service.environment(), actor.service.node.id());
             let referee = Referee::new(&env, owner, actor.id, history, recovery);
             actor.count_live((!referee.has_ended()).then_some(&referee.history.seating));
-            actor.prompted = None;
+            actor.bot_move_number = None;
             metrics::TAKEOVERS.inc_by((!referee.has_ended() && actor.stored.is_some()).into());
             (actor.referee, actor.is_busy) = (Some(referee), false);
             if needs_settling {
@@ -349,17 +368,22 @@ impl MatchActor {
         }));
     }
 
-    /// There is no such match.
-    fn deny(&mut self, ctx: &mut Context<Self>) {
+    /// Tells everyone who is waiting that there is no such match, and stops the actor.
+    fn answer_no_such_match(&mut self, ctx: &mut Context<Self>) {
         let (node, id) = (&self.service.node, self.id);
         let Inbox { commands, reports, queries, .. } = &self.inbox;
-        for to in commands.iter().map(|it| it.from).chain(reports.iter().map(|it| it.from)) {
+        for to in commands
+            .iter()
+            .map(|received| received.from)
+            .chain(reports.iter().map(|received| received.from))
+        {
             node.send(to, &ToPresence::Unknown { id });
         }
         for query in queries {
             node.send(query.from, &ToLobby::QueryAnswer { request: query.body.0, result: None });
         }
-        // With no message it was the index that woke us, and its log has been evicted or deleted.
+        // If nobody asked for the match, the actor was started from the shard's index of live
+        // matches. The log has been evicted or deleted, so we remove the stale row from the index.
         if commands.is_empty() && reports.is_empty() && queries.is_empty() {
             let key = Key::row(LIVE, id);
             let write = Write { guards: Vec::new(), changes: vec![Change::Delete(key)] };
@@ -368,16 +392,21 @@ impl MatchActor {
         ctx.stop();
     }
 
-    /// Stops once the mailbox is empty, so that nobody has to ask again.
-    fn leave(&mut self, ctx: &mut Context<Self>) {
+    /// Stops the actor after it has handled the messages in its mailbox, so that their senders need
+    /// not repeat them.
+    fn stop_when_idle(&mut self, ctx: &mut Context<Self>) {
         ctx.run_later(Duration::ZERO, |_, ctx| ctx.stop());
     }
 
-    fn release_followers(&mut self, ctx: &mut Context<Self>) {
-        for &follower in
-            self.referee.take().iter().filter(|it| !it.has_ended()).flat_map(Referee::followers)
+    fn unsubscribe_and_stop(&mut self, ctx: &mut Context<Self>) {
+        for &subscriber in self
+            .referee
+            .take()
+            .iter()
+            .filter(|referee| !referee.has_ended())
+            .flat_map(Referee::subscribers)
         {
-            self.service.node.send(follower, &ToPresence::Unsubscribed { id: self.id });
+            self.service.node.send(subscriber, &ToPresence::Unsubscribed { id: self.id });
         }
         ctx.stop();
     }
@@ -393,7 +422,7 @@ fn send_effects(node: &Node, referee: &mut Referee) {
     for effect in std::mem::take(&mut referee.effects) {
         match effect {
             Effect::Broadcast(update) => {
-                referee.followers().iter().for_each(|&to| node.send(to, &update))
+                referee.subscribers().iter().for_each(|&to| node.send(to, &update))
             }
             Effect::Send(to, message) => node.send(to, &message),
             Effect::Answer(to, message) => node.send(to, &message),

@@ -1,4 +1,5 @@
-//! The practice bots. One keeps nothing between moves, so a new owner recovers it like any match.
+//! Runs the practice bots. A bot keeps no state between moves, so a takeover needs no special
+//! handling for it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,23 +15,27 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::metrics;
 
-/// Bots share this many threads, so that however many play, the actors keep their core.
+/// How many threads all bots share. The limit keeps them from taking CPU time from the match
+/// actors.
 const THREADS: usize = 1;
 
-/// Long enough for a person to see their own row turn over first.
-const THINKS_FOR_MS: std::ops::Range<u64> = 700..1600;
+/// How long a bot pauses before it moves. This lets the player watch their own guess being marked
+/// first.
+const PAUSE_MS: std::ops::Range<u64> = 700..1600;
 
-/// A bot spends at most this share of its clock on a move.
-const CLOCK_SHARE: u32 = 12;
+/// A bot's pause is at most its remaining time divided by this.
+const CLOCK_DIVISOR: u32 = 12;
 
-/// All that a bot knows when it must move: the view that a player in its seat would be sent.
-pub struct Prompt {
+/// The input for one move of a bot. It holds the same view that a human in that seat would get, so
+/// the bot cannot see its rival's secret.
+pub struct BotTurn {
     pub player: PlayerId,
     pub level: Level,
     pub seat: Seat,
     pub view: View,
 }
 
+/// Computes the bots' moves on blocking threads, at most [`THREADS`] at a time.
 #[derive(Clone)]
 pub struct Bots(Arc<Semaphore>);
 
@@ -41,19 +46,20 @@ impl Default for Bots {
 }
 
 impl Bots {
-    /// It is charged for the pause that it chose, and not for waiting for a thread.
-    pub async fn think(self, node: Node, prompt: Prompt) -> PlayerCommand {
+    /// Chooses the bot's move, and returns it after a short random pause. The bot's clock is
+    /// charged only for that pause, and not for any wait for a free thread.
+    pub async fn make_move(self, node: Node, turn: BotTurn) -> PlayerCommand {
         let mut rng: StdRng = node.rng().fork();
-        let (player, timing, seat) = (prompt.player, prompt.view.timing, prompt.seat);
-        let pause = Duration::from_millis(rng.random_range(THINKS_FOR_MS));
-        let pause = pause.min(timing.clocks[seat].duration() / CLOCK_SHARE);
+        let (player, timing, seat) = (turn.player, turn.view.timing, turn.seat);
+        let pause = Duration::from_millis(rng.random_range(PAUSE_MS));
+        let pause = pause.min(timing.clocks[seat].duration() / CLOCK_DIVISOR);
         let due = Instant::now() + pause;
 
         let work = async {
             let thread = self.0.acquire_owned().await.expect("it is never closed");
             let work = tokio::task::spawn_blocking(move || {
                 let (_thread, _timer) = (thread, metrics::BOT.start_timer());
-                choose(&prompt, &mut rng)
+                choose(&turn, &mut rng)
             });
             work.await.expect("the solver takes any rows")
         };
@@ -73,7 +79,7 @@ impl Bots {
     }
 }
 
-fn choose(Prompt { level, seat, view, .. }: &Prompt, rng: &mut StdRng) -> Action {
+fn choose(BotTurn { level, seat, view, .. }: &BotTurn, rng: &mut StdRng) -> Action {
     let (own, terms) = (&view.seats[*seat], &view.setup.terms);
     if !own.ready {
         return Action::Ready {

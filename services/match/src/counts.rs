@@ -9,24 +9,25 @@ use picas_schema::stats::{MOST_LISTED, NodeStats};
 
 use crate::metrics;
 
+/// Counts this node's live matches and their human players, and lists the public matches.
 #[derive(Default)]
 pub struct MatchCounts {
     matches: usize,
     people: u64,
-    /// Oldest first.
+    /// The public matches, keyed by start time so that the oldest comes first.
     public: BTreeMap<(u64, MatchId), LiveMatch>,
 }
 
-/// What takes a match out again.
-pub struct Counted {
+/// What one match added to [`MatchCounts`]. Pass it to [`MatchCounts::remove`] to undo that.
+pub struct CountedMatch {
     people: u64,
     key: (u64, MatchId),
 }
 
 impl MatchCounts {
-    pub fn add(&mut self, id: MatchId, seating: &Seating) -> Counted {
+    pub fn add(&mut self, id: MatchId, seating: &Seating) -> CountedMatch {
         let counted =
-            Counted { people: 2 - u64::from(seating.bot().is_some()), key: (seating.at, id) };
+            CountedMatch { people: 2 - u64::from(seating.bot().is_some()), key: (seating.at, id) };
         self.people += counted.people;
         if seating.public {
             let (players, terms) = (seating.players.0.clone(), seating.setup.terms.into());
@@ -41,7 +42,7 @@ impl MatchCounts {
         self.matches == 0
     }
 
-    pub fn remove(&mut self, counted: Counted) {
+    pub fn remove(&mut self, counted: CountedMatch) {
         self.people -= counted.people;
         self.public.remove(&counted.key);
         self.matches -= 1;

@@ -1,4 +1,4 @@
-//! The node as its referees see it.
+//! Implements the referee's [`Environment`] with the real clock and cluster node.
 
 use picas_cluster::{Node, NodeId};
 use picas_protocol::MatchId;
@@ -8,7 +8,8 @@ use tokio::time::Instant;
 
 use crate::referee::Environment;
 
-/// The clock in which a match node's referees and its mark count: milliseconds since it started.
+/// A match node's monotonic clock, in milliseconds since the service started. Its referees and its
+/// stored clock mark all use this clock.
 #[derive(Clone, Copy)]
 pub struct NodeClock(Instant);
 
@@ -26,7 +27,8 @@ impl NodeClock {
     }
 }
 
-/// It reads the clock once, so that all of one step happens at one instant.
+/// The [`Environment`] for one step of a referee. It reads the clock once, so that the whole step
+/// happens at one instant.
 pub struct NodeEnvironment<'a> {
     node: &'a Node,
     clock: NodeClock,

@@ -4,10 +4,10 @@
 
 mod actor;
 mod bot;
+mod clock_mark;
 mod counts;
 mod environment;
 mod load;
-mod mark;
 mod metrics;
 mod observe;
 mod referee;

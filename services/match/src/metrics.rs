@@ -1,11 +1,14 @@
+//! The Prometheus metrics of the match service.
+
 use std::sync::LazyLock;
 
 use prometheus::{CounterVec, Histogram, IntCounter, IntCounterVec, IntGauge};
 
-/// From a Redis on the same host to a failover.
+/// In seconds. They range from a write to a local Redis to one that waits for a failover.
 const COMMIT_BUCKETS: [f64; 10] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.0, 10.0];
 
-/// From the slack that every deadline gets to a wait for a node to be declared dead, and past it.
+/// In seconds. They range from the usual short delay of a deadline to well past the time that it
+/// takes to declare a node dead.
 const OVERDUE_BUCKETS: [f64; 6] = [0.1, 0.25, 0.5, 1.0, 3.0, 10.0];
 
 picas_cluster::metrics! {

@@ -1,4 +1,4 @@
-//! Counts and logs what has been stored.
+//! Updates the metrics and writes the log lines for each entry that a match has stored.
 
 use picas_cluster::NodeId;
 use picas_protocol::MatchId;

@@ -1,4 +1,5 @@
-//! The node's side: which shards are ours, an actor for each of their matches, and the messages for them.
+//! The match service of one node. It tracks which shards the node owns, runs an actor for each live
+//! match in them, and routes messages from the bus to those actors.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
@@ -22,34 +23,40 @@ use tokio::time::{Instant, sleep};
 
 use crate::actor::{ActorMessage, MatchActor};
 use crate::bot::Bots;
+use crate::clock_mark::{self, AppendTracker};
 use crate::counts::MatchCounts;
 use crate::environment::{NodeClock, NodeEnvironment};
-use crate::mark::{self, Appends};
 use crate::metrics;
 
-/// A sender may hear of a new placement a moment before we do, so its messages wait this long.
+/// How long we keep ("park") a message for a shard that we don't own. Its sender may have learned a
+/// moment before us that the shard is now ours.
 const PARKED_FOR: Duration = Duration::from_millis(500);
 const MAX_PARKED: usize = 50_000;
 
-/// How often the node looks for matches that a lobby seated but nobody announced.
+/// How often the node looks for newly paired matches whose `Wake` message never arrived.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
-/// Each sweep also looks over one in this many shards and actors, for anything that was missed.
+/// Each sweep also rescans and audits a slice of the shards, in case a signal was missed. This many
+/// sweeps cover them all.
 const SWEEPS_PER_ROUND: u16 = 30;
 
-/// Until then the directory's dead entries may be needed, by matches that other nodes have yet to take up.
+/// How long we own a shard before we clear dead nodes out of its part of the player directory.
+/// Until then, other nodes may need those entries for matches that they are still recovering.
 const DIRECTORY_LEFT_FOR: Duration = Duration::from_secs(120);
 
-/// A takeover loads thousands of matches, and an outage has them all audited. So few go at once that
-/// moves and heartbeats don't queue behind them, or the node would seem to be in another outage.
+/// A takeover loads thousands of matches, and after an outage they are all audited. We limit how
+/// many run at once so that moves and heartbeats don't queue behind them, which would look like
+/// another outage.
 const LOADS_AT_ONCE: usize = 128;
 const AUDITS_AT_ONCE: usize = 64;
 
+/// The operator's settings for the match service.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// How long an ended match stays in the store.
     pub retention: Duration,
-    /// With this many live matches, the node asks for no new ones. It still takes over others'.
+    /// With this many live matches, the node reports itself full so that it is given no new ones.
+    /// It still takes over the matches of nodes that stop.
     pub max_matches: usize,
 }
 
@@ -57,22 +64,25 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct Matches(Rc<Service>);
 
+/// The state that all of a node's match actors share.
 pub(crate) struct Service {
     pub node: Node,
     pub clock: NodeClock,
     pub settings: Settings,
-    pub appends: Appends,
+    pub appends: AppendTracker,
     pub bots: Bots,
     pub counts: RefCell<MatchCounts>,
     pub loads: Semaphore,
     pub audits: Semaphore,
-    actors: RefCell<FxHashMap<MatchId, Running>>,
-    /// Our shards, and since when.
+    actors: RefCell<FxHashMap<MatchId, ActorHandle>>,
+    /// The shards that this node owns, each with the instant at which it got it.
     shards: RefCell<BTreeMap<Shard, Instant>>,
+    /// Messages for shards that this node may be about to own. See [`PARKED_FOR`].
     parked: RefCell<VecDeque<Delivery>>,
     is_draining: Cell<bool>,
 }
 
+/// A message from the bus, on its way to a match's actor.
 struct Delivery {
     from: NodeId,
     /// About when it was sent.
@@ -81,8 +91,10 @@ struct Delivery {
     message: ToMatch,
 }
 
-struct Running {
+struct ActorHandle {
     addr: Addr<MatchActor>,
+    /// The actor was told to hand its match over. If the shard is ours again by the time that it
+    /// stops, we start a new one.
     was_retired: bool,
 }
 
@@ -94,7 +106,7 @@ impl Matches {
             node: node.clone(),
             clock: NodeClock::start(),
             settings,
-            appends: Appends::default(),
+            appends: AppendTracker::default(),
             bots: Bots::default(),
             counts: RefCell::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
@@ -107,10 +119,10 @@ impl Matches {
         let handler = service.clone();
         node.start(move |signal| handler.handle(signal));
         node.spawn(service.clone().keep_sweeping());
-        node.spawn(mark::keep_marking(service.clone()));
-        let poster = service.clone();
+        node.spawn(clock_mark::keep_writing(service.clone()));
+        let publisher = service.clone();
         node.spawn(stats::keep_publishing(node.clone(), move || {
-            poster.counts.borrow().stats(settings.max_matches)
+            publisher.counts.borrow().stats(settings.max_matches)
         }));
         Self(service)
     }
@@ -120,7 +132,8 @@ impl Matches {
         let service = &self.0;
         service.is_draining.set(true);
         service.rebalance();
-        // The entries are on their way before the word is, so they seldom race the new owners' first.
+        // Let the actors send their handover entries before we announce the drain, so that those
+        // seldom race with the new owners' first entries.
         tokio::task::yield_now().await;
         service.node.drain().await;
         while !service.actors.borrow().is_empty() {
@@ -154,7 +167,7 @@ impl Service {
             Signal::Lost(node) if node.role() == Role::Presence => {
                 self.tell_all(|| ActorMessage::Recheck)
             }
-            // Another node may have had our shards meanwhile.
+            // The outage was this node's own, so another node may have run our matches meanwhile.
             Signal::Recovered { was_ours: true } => self.tell_all(|| ActorMessage::Audit),
             Signal::Recovered { was_ours: false } => self.tell_all(|| ActorMessage::Recheck),
             Signal::StoreInDoubt => {
@@ -169,7 +182,8 @@ impl Service {
     fn deliver(self: &Rc<Self>, delivery: Delivery) {
         if self.owns(delivery.message.id) {
             let Delivery { from, sent, message, .. } = delivery;
-            // The actor moves each message to its bounded inbox at once, so its mailbox needs no limit.
+            // The actor moves each message to its bounded inbox at once, so its mailbox needs no
+            // limit.
             return self.with_actor(message.id, |addr| {
                 addr.do_send(ActorMessage::MatchMessage { from, sent, payload: message.payload })
             });
@@ -187,7 +201,7 @@ impl Service {
         action(
             &actors
                 .entry(id)
-                .or_insert_with(|| Running { addr: self.spawn(id), was_retired: false })
+                .or_insert_with(|| ActorHandle { addr: self.spawn(id), was_retired: false })
                 .addr,
         );
     }
@@ -208,10 +222,12 @@ impl Service {
                 metrics::PANICS.inc();
                 tracing::error!(r#match = %id, node = %service.node.id(), "the match's actor panicked, and is reloaded from its log");
                 sleep(RETRY).await;
-                // Who followed the match was lost with the actor.
+                // The list of subscribed presence nodes was lost with the actor, so we make them
+                // report again.
                 service.node.force_resync();
             }
-            let was_retired = service.actors.borrow_mut().remove(&id).is_some_and(|it| it.was_retired);
+            let was_retired =
+                service.actors.borrow_mut().remove(&id).is_some_and(|actor| actor.was_retired);
             if (has_panicked || was_retired) && service.owns(id) {
                 service.with_actor(id, |_| {});
             }
@@ -219,8 +235,8 @@ impl Service {
         addr
     }
 
-    fn tell_all(&self, notice: impl Fn() -> ActorMessage) {
-        self.actors.borrow().values().for_each(|actor| actor.addr.do_send(notice()));
+    fn tell_all(&self, message: impl Fn() -> ActorMessage) {
+        self.actors.borrow().values().for_each(|actor| actor.addr.do_send(message()));
     }
 
     fn rebalance(self: &Rc<Self>) {
@@ -241,7 +257,8 @@ impl Service {
         self.scan(self.shards.borrow().keys().copied().filter(|shard| !before.contains_key(shard)));
         let service = self.clone();
         self.node.spawn(async move {
-            // Twice, since a lobby may yet announce a match to its old owner.
+            // We look twice, because a lobby that has not yet seen the change may still send a new
+            // match's `Wake` to the old owner.
             let _ = service.wake_starting().await;
             sleep(RETRY).await;
             let _ = service.wake_starting().await;
@@ -253,7 +270,7 @@ impl Service {
         }
     }
 
-    /// Gives an actor to each match in these shards' indexes.
+    /// Starts an actor for each live match of these shards that has none.
     fn scan(self: &Rc<Self>, shards: impl Iterator<Item = Shard>) {
         for shard in shards {
             let service = self.clone();
@@ -276,6 +293,8 @@ impl Service {
         rows.into_iter().filter_map(|(id, _)| id.parse().ok()).filter(|&id| self.owns(id))
     }
 
+    /// Wakes each match in our shards that a lobby has paired, and that is still listed as
+    /// starting.
     async fn wake_starting(self: &Rc<Self>) -> Result<(), StoreError> {
         for id in self.ours(self.node.store().scan(Slot::Lobby, STARTING).await?) {
             let wake = ActorMessage::MatchMessage {
@@ -302,9 +321,14 @@ impl Service {
                     actor.addr.do_send(ActorMessage::Audit);
                 }
             }
-            let shards: Vec<_> =
-                self.shards.borrow().clone().into_iter().filter(|it| in_slice(it.0)).collect();
-            self.scan(shards.iter().map(|it| it.0));
+            let shards: Vec<_> = self
+                .shards
+                .borrow()
+                .clone()
+                .into_iter()
+                .filter(|owned| in_slice(owned.0))
+                .collect();
+            self.scan(shards.iter().map(|owned| owned.0));
             let settled = shards.iter().filter(|(_, since)| since.elapsed() > DIRECTORY_LEFT_FOR);
             join_all(settled.map(|(shard, _)| directory::sweep(&self.node, *shard))).await;
         }

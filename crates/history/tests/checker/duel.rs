@@ -1,4 +1,5 @@
-//! Writes the history of one match, step by step. Instants are in milliseconds, and arrays by seat.
+//! Builds the history of one match step by step, as a server and two clients would produce it.
+//! Instants are in milliseconds, and arrays are indexed by seat.
 
 use std::time::Duration;
 
@@ -11,13 +12,14 @@ pub const CLOCK: u64 = 60_000;
 pub const GRACE: u64 = 4_000;
 pub const SECRETS: [&str; 2] = ["1234", "5678"];
 
-/// It has no digit of either secret.
+/// A guess that shares no digit with either secret.
 pub const MISS: &str = "9090";
 
 const ID: &str = "Match00000000000000000";
 const PLAYERS: [&str; 2] = ["Zero000000000000000000", "One0000000000000000000"];
 
-/// Each player is on the presence node that has their seat's number, and seat 0 moves first.
+/// A scripted match whose history can be checked. Each player starts on the presence node that has
+/// their seat's number, and seat 0 moves first.
 pub struct Duel {
     history: History,
     origin: Instant,
@@ -160,7 +162,8 @@ impl Duel {
         self
     }
 
-    /// Adds to an event's own fields where the match stands after it.
+    /// Completes an event with the next `seq` and the current state of the match, without sending
+    /// it.
     pub fn next_event(&mut self, mut event: Value) -> Value {
         self.view["seq"] = (self.view["seq"].as_u64().unwrap() + 1).into();
         for field in ["seq", "phase", "turn", "clocks_ms", "running"] {
@@ -193,7 +196,7 @@ impl Duel {
         self.assert_under(&Conditions::exactly(self.faults.clone()), expected);
     }
 
-    /// The same, when there may have been more faults.
+    /// Like `assert_finds`, but the checker is told that there may have been other faults.
     #[track_caller]
     pub fn assert_finds_from_outside(&self, expected: &[Violation]) {
         self.assert_under(&Conditions::at_least(self.faults.clone()), expected);

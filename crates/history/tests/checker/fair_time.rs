@@ -84,10 +84,10 @@ fn a_leaver_forfeits_after_the_grace_whatever_a_spare_node_does() {
 }
 
 #[test]
-fn only_the_rivals_sick_node_may_put_off_the_start_of_a_grace_period() {
-    for (sick_node, expected) in [(1, &[][..]), (2, &[MissedDeadline])] {
+fn only_the_rivals_unhealthy_node_may_put_off_the_start_of_a_grace_period() {
+    for (unhealthy_node, expected) in [(1, &[][..]), (2, &[MissedDeadline])] {
         let mut duel = Duel::playing();
-        duel.fault(Stopped(sick_node), 0, 1_000).close(0, Left).at(1_000).announce_away(0);
+        duel.fault(Stopped(unhealthy_node), 0, 1_000).close(0, Left).at(1_000).announce_away(0);
         duel.at(1_000 + GRACE).end(Some(1), "forfeit").assert_finds(expected);
     }
 }

@@ -1,4 +1,5 @@
-//! Small histories built by hand. For each violation, one passes and a slightly different one fails.
+//! Tests the checker on small scripted histories. For each violation, one history passes and a
+//! slightly different one fails.
 
 mod consistency;
 mod duel;

@@ -11,13 +11,14 @@ use crate::commands::examples;
 const ROUNDS: usize = 10_000;
 
 fn seeded() -> StdRng {
-    let seed =
-        std::env::var("PICAS_TEST_SEED").map_or_else(|_| rand::random(), |it| it.parse().unwrap());
+    let seed = std::env::var("PICAS_TEST_SEED")
+        .map_or_else(|_| rand::random(), |seed| seed.parse().unwrap());
     println!("replay with PICAS_TEST_SEED={seed}");
     StdRng::seed_from_u64(seed)
 }
 
-/// A frame is refused as `bad_message`, or read as a request that survives being written again.
+/// A frame must either be refused as `bad_message`, or parse to a request that is unchanged by
+/// serializing and parsing it again.
 fn check(text: &str) -> Result<Option<i64>, Option<i64>> {
     match Request::parse(text) {
         Ok(request) => {

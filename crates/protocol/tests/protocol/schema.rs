@@ -25,7 +25,7 @@ fn the_schema_names_every_command_and_no_catch_all() {
     let schema = picas_protocol::schema();
     let variants = schema["$defs"]["Request"]["oneOf"].as_array().unwrap();
     let named: Vec<_> =
-        variants.iter().map(|it| it["properties"]["type"]["const"].clone()).collect();
+        variants.iter().map(|variant| variant["properties"]["type"]["const"].clone()).collect();
     let sent: Vec<_> = examples().iter().map(|(frame, _)| frame["type"].clone()).collect();
     assert_eq!(named, sent);
     assert!(!schema.to_string().contains("\"unknown\""));

@@ -4,8 +4,8 @@ use picas_rules::{
     ActionError, Code, Format, InvalidCode, InvalidTerms, Millis, Secret, Terms, UncheckedCode,
 };
 
+use crate::script::Player::*;
 use crate::script::Step::*;
-use crate::script::Who::*;
 use crate::script::*;
 
 const REPEATS: ActionError = ActionError::InvalidCode(InvalidCode::Repeats);

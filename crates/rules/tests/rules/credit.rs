@@ -3,8 +3,8 @@
 use picas_rules::Reason::{Forfeit, Timeout};
 use picas_rules::{Cause, ClockPause, Event, Millis, Seat};
 
+use crate::script::Player::*;
 use crate::script::Step::*;
-use crate::script::Who::*;
 use crate::script::*;
 
 #[test]

@@ -1,10 +1,10 @@
-//! How a match ends, and which fact comes first.
+//! How a match ends, and which ending counts when several are close together.
 
 use picas_rules::ActionError::MatchOver;
 use picas_rules::Reason::{Aborted, Cracked, Forfeit, Resigned, Timeout, Void};
 
+use crate::script::Player::*;
 use crate::script::Step::*;
-use crate::script::Who::*;
 use crate::script::*;
 
 #[test]

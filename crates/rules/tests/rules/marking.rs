@@ -3,8 +3,8 @@
 use picas_rules::Mark::{Absent, Exact, Present};
 use picas_rules::{Answer, Code, Format, Mark, Millis, Seat, Terms, marks, totals};
 
+use crate::script::Player::*;
 use crate::script::Step::*;
-use crate::script::Who::*;
 use crate::script::{all_terms, play};
 
 fn code(text: &str) -> Code {
@@ -59,7 +59,8 @@ const ANSWERS: [(u8, u8); 14] = [
 ];
 
 fn check_partition(secrets: &[Code], guess: &str, published: [usize; 14]) {
-    let count = |answer| secrets.iter().filter(|&&it| totals(it, code(guess)) == answer).count();
+    let count =
+        |answer| secrets.iter().filter(|&&secret| totals(secret, code(guess)) == answer).count();
     assert_eq!(ANSWERS.map(count), published);
     assert_eq!(published.iter().sum::<usize>(), secrets.len());
 }

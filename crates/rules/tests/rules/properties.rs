@@ -11,8 +11,8 @@ const MATCHES_PER_TERMS: usize = 60;
 const PAIRS_PER_TERMS: usize = 5_000;
 
 fn seeded() -> StdRng {
-    let seed =
-        std::env::var("PICAS_TEST_SEED").map_or_else(|_| rand::random(), |it| it.parse().unwrap());
+    let seed = std::env::var("PICAS_TEST_SEED")
+        .map_or_else(|_| rand::random(), |seed| seed.parse().unwrap());
     println!("replay with PICAS_TEST_SEED={seed}");
     StdRng::seed_from_u64(seed)
 }
@@ -54,7 +54,7 @@ fn marking_agrees_with_a_naive_marker() {
         for _ in 0..PAIRS_PER_TERMS {
             let (secret, guess) = (any_code(&mut rng, &terms), any_code(&mut rng, &terms));
             let naive = naive_marks(secret, guess);
-            let count = |mark| naive.iter().filter(|it| **it == mark).count() as u8;
+            let count = |mark| naive.iter().filter(|other| **other == mark).count() as u8;
             assert_eq!(marks(secret, guess).collect::<Vec<_>>(), naive, "{guess} at {secret}");
             assert_eq!(totals(secret, guess), (count(Mark::Exact), count(Mark::Present)));
             assert_eq!(totals(secret, guess), totals(guess, secret));
@@ -63,7 +63,7 @@ fn marking_agrees_with_a_naive_marker() {
 }
 
 /// One event of a random match, and the state that it led to.
-struct Moment {
+struct Snapshot {
     now: Millis,
     event: Event,
     duel: Match,
@@ -100,7 +100,7 @@ fn any_events(rng: &mut StdRng, duel: &Match, now: Millis, secrets: BySeat<Code>
 }
 
 /// Plays random matches to their ends, in all terms.
-fn for_any_match(check: impl Fn(Setup, BySeat<Code>, &[Moment])) {
+fn for_any_match(check: impl Fn(Setup, BySeat<Code>, &[Snapshot])) {
     let mut rng = seeded();
     for terms in all_terms().repeat(MATCHES_PER_TERMS) {
         let first = *Seat::BOTH.choose(&mut rng).unwrap();
@@ -118,7 +118,7 @@ fn for_any_match(check: impl Fn(Setup, BySeat<Code>, &[Moment])) {
             };
             for event in events {
                 duel.apply(now, &event).unwrap();
-                history.push(Moment { now, event, duel: duel.clone() });
+                history.push(Snapshot { now, event, duel: duel.clone() });
             }
         }
         check(setup, secrets, &history);
@@ -133,7 +133,7 @@ fn stored<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) -> T {
 fn replaying_a_stored_log_gives_the_same_state() {
     for_any_match(|setup, _, history| {
         let mut replayed = Match::new(stored(&setup));
-        for Moment { now, event, duel } in history {
+        for Snapshot { now, event, duel } in history {
             replayed.apply(stored(now), &stored(event)).unwrap();
             assert_eq!(&replayed, duel);
         }
@@ -141,25 +141,25 @@ fn replaying_a_stored_log_gives_the_same_state() {
 }
 
 /// All that is sent to this viewer after an event, as text.
-fn shown(Moment { now, event, duel }: &Moment, viewer: Option<Seat>) -> String {
+fn shown(Snapshot { now, event, duel }: &Snapshot, viewer: Option<Seat>) -> String {
     serde_json::to_string(&(duel.view(viewer, *now), duel.announce(event, *now))).unwrap()
 }
 
 #[test]
 fn nothing_shows_a_hidden_secret() {
     for_any_match(|_, secrets, history| {
-        for moment in history.iter().filter(|moment| moment.duel.outcome().is_none()) {
+        for snapshot in history.iter().filter(|snapshot| snapshot.duel.outcome().is_none()) {
             for (seat, viewer) in
-                Seat::BOTH.into_iter().flat_map(|it| [(it, Some(it.rival())), (it, None)])
+                Seat::BOTH.into_iter().flat_map(|seat| [(seat, Some(seat.rival())), (seat, None)])
             {
                 // The same digits may be in plain sight as a guess, or as the viewer's own secret.
                 let secret = secrets[seat];
-                let guessed = moment.duel.rows(seat, 0).any(|row| row.code == secret);
+                let guessed = snapshot.duel.rows(seat, 0).any(|row| row.code == secret);
                 if !guessed && secret != secrets[seat.rival()] {
-                    let text = shown(moment, viewer);
+                    let text = shown(snapshot, viewer);
                     assert!(!text.contains(&format!("\"{secret}\"")), "{secret} is in {text}");
                 }
-                assert_eq!(moment.duel.view(viewer, moment.now).seats[seat].secret, None);
+                assert_eq!(snapshot.duel.view(viewer, snapshot.now).seats[seat].secret, None);
             }
         }
     });
@@ -168,11 +168,11 @@ fn nothing_shows_a_hidden_secret() {
 #[test]
 fn in_totals_nothing_shows_a_mark() {
     for_any_match(|setup, _, history| {
-        for moment in history {
-            let has_rows = moment.duel.rows(setup.first, 0).next().is_some();
+        for snapshot in history {
+            let has_rows = snapshot.duel.rows(setup.first, 0).next().is_some();
             let expected = has_rows && setup.terms.format() == Format::Positional;
             for viewer in [Some(Seat::Zero), Some(Seat::One), None] {
-                let text = shown(moment, viewer);
+                let text = shown(snapshot, viewer);
                 let as_values = ["exact\",", "exact\"]", "present\",", "present\"]", "absent"];
                 assert_eq!(as_values.iter().any(|mark| text.contains(mark)), expected, "{text}");
             }
@@ -184,7 +184,7 @@ fn in_totals_nothing_shows_a_mark() {
 fn clocks_stay_within_the_budget_and_only_announced_events_are_numbered() {
     for_any_match(|setup, _, history| {
         let mut seq = 0;
-        for Moment { now, event, duel } in history {
+        for Snapshot { now, event, duel } in history {
             let timing = duel.timing(*now);
             seq += u64::from(duel.announce(event, *now).is_some());
             assert_eq!(timing.seq, seq);

@@ -6,16 +6,18 @@ pub const CLOCK: i64 = 60_000;
 pub const GRACE: i64 = 10_000;
 pub const SECRET_A: &str = "01234";
 pub const SECRET_B: &str = "56789";
-/// Cracks neither secret.
+/// A guess that is neither player's secret.
 pub const MISS: &str = "15260";
 
-/// `A` moves first. Each script is played with `A` in either seat.
+/// One of the two players. `A` moves first. Each script is played with `A` in either seat.
 #[derive(Clone, Copy, Debug)]
-pub enum Who {
+pub enum Player {
     A,
     B,
 }
 
+/// One step of a test: an action, the passing of time, or an assertion.
+///
 /// Codes are written for five-digit terms. In four-digit terms their last character is dropped.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -25,37 +27,37 @@ pub enum Step {
     Unnoticed(i64),
 
     // What a player does. On its own, each must be accepted.
-    Ready(Who, &'static str),
-    Guess(Who, u64, &'static str),
-    Resign(Who),
+    Ready(Player, &'static str),
+    Guess(Player, u64, &'static str),
+    Resign(Player),
     BothReady,
     /// The action happened at this earlier instant, with this much on the player's clock.
     Stamped(&'static Step, i64, Option<i64>),
 
-    // Any other fate of an action.
+    // An action that must get some other decision than acceptance.
     Refused(&'static Step, ActionError),
     WrongLength(&'static Step),
     Repeat(&'static Step),
     TooLate(&'static Step),
 
     // What the server notices.
-    Away(Who),
-    Back(Who),
-    /// Away by a fault of ours, for up to this long.
-    Paused(Who, i64),
-    Credit(Who, i64),
+    Away(Player),
+    Back(Player),
+    /// The server drops the player, and pauses their clock for up to this long.
+    Paused(Player, i64),
+    Credit(Player, i64),
     Abort,
 
     // What must hold now. Pairs are `[A, B]`.
     Choosing,
-    Turn(Who),
+    Turn(Player),
     Clocks([i64; 2]),
     Running([bool; 2]),
     Graces([Option<i64>; 2]),
     Rows([u64; 2]),
     /// The secrets that a player, or a spectator, sees.
-    Sees(Option<Who>, [Option<&'static str>; 2]),
-    Wins(Who, Reason),
+    Sees(Option<Player>, [Option<&'static str>; 2]),
+    Wins(Player, Reason),
     NobodyWins(Reason),
 }
 
@@ -87,26 +89,28 @@ pub fn check_where(applies: fn(&Terms) -> bool, steps: &[Step]) {
 /// Plays a script once, and returns the match as it leaves it.
 pub fn play(terms: Terms, first: Seat, steps: &[Step]) -> Match {
     let setup = Setup { terms, grace: Millis(GRACE), first };
-    let mut table = Table { duel: Match::new(setup), now: Millis::ZERO };
+    let mut runner = ScriptRunner { duel: Match::new(setup), now: Millis::ZERO };
     println!("{setup:?}");
     for step in steps {
         println!("    {step:?}");
-        table.take(*step);
+        runner.take(*step);
     }
-    table.duel
+    runner.duel
 }
 
-struct Table {
+struct ScriptRunner {
     duel: Match,
     now: Millis,
 }
 
-impl Table {
+impl ScriptRunner {
     fn take(&mut self, step: Step) {
         let timing = self.duel.timing(self.now);
         match step {
             Step::At(instant) => {
-                if let Some(due) = self.duel.next_deadline().filter(|it| it.at.0 <= instant) {
+                if let Some(due) =
+                    self.duel.next_deadline().filter(|deadline| deadline.at.0 <= instant)
+                {
                     self.now = self.now.max(due.at);
                     self.apply(Event::Ended(due.outcome));
                 }
@@ -117,12 +121,14 @@ impl Table {
                 self.now = Millis(instant);
             }
             Step::BothReady => {
-                self.take(Step::Ready(Who::A, SECRET_A));
-                self.take(Step::Ready(Who::B, SECRET_B));
+                self.take(Step::Ready(Player::A, SECRET_A));
+                self.take(Step::Ready(Player::B, SECRET_B));
             }
             Step::Ready(..) | Step::Guess(..) | Step::Resign(_) | Step::Stamped(..) => {
                 match self.decide(step, ActionTime::at(self.now)) {
-                    Decision::Accepted(events) => events.into_iter().for_each(|it| self.apply(it)),
+                    Decision::Accepted(events) => {
+                        events.into_iter().for_each(|event| self.apply(event))
+                    }
                     other => panic!("not accepted: {other:?}"),
                 }
             }
@@ -140,20 +146,20 @@ impl Table {
                 Decision::TooLate(outcome) => self.apply(Event::Ended(outcome)),
                 other => panic!("not too late: {other:?}"),
             },
-            Step::Away(who) => self.apply(Event::Away { seat: self.seat(who), pause: None }),
-            Step::Back(who) => self.apply(Event::Back { seat: self.seat(who) }),
-            Step::Paused(who, ms) => {
+            Step::Away(player) => self.apply(Event::Away { seat: self.seat(player), pause: None }),
+            Step::Back(player) => self.apply(Event::Back { seat: self.seat(player) }),
+            Step::Paused(player, ms) => {
                 let pause = Some(ClockPause { up_to: Millis(ms), cause: Cause::Reconnect });
-                self.apply(Event::Away { seat: self.seat(who), pause });
+                self.apply(Event::Away { seat: self.seat(player), pause });
             }
-            Step::Credit(who, ms) => {
-                let (seat, ms) = (self.seat(who), Millis(ms));
+            Step::Credit(player, ms) => {
+                let (seat, ms) = (self.seat(player), Millis(ms));
                 self.apply(Event::Credit { seat, ms, cause: Cause::Stall, pause: None });
             }
             Step::Abort => self.apply(Event::Ended(Outcome::ABORTED)),
             Step::Choosing => assert_eq!((timing.phase, timing.turn), (Phase::Choosing, None)),
-            Step::Turn(who) => {
-                assert_eq!((timing.phase, timing.turn), (Phase::Playing, Some(self.seat(who))));
+            Step::Turn(player) => {
+                assert_eq!((timing.phase, timing.turn), (Phase::Playing, Some(self.seat(player))));
             }
             Step::Clocks(left) => assert_eq!(self.pair(|seat| timing.clocks[seat].0), left),
             Step::Running(running) => assert_eq!(self.pair(|seat| timing.running[seat]), running),
@@ -165,29 +171,32 @@ impl Table {
                 assert_eq!(self.pair(|seat| view.seats[seat].row_count), counts);
             }
             Step::Sees(viewer, secrets) => {
-                let view = self.duel.view(viewer.map(|who| self.seat(who)), self.now);
-                let seen = |seat| view.seats[seat].secret.map(|it| it.reveal().to_string());
-                assert_eq!(self.pair(seen), secrets.map(|it| it.map(|code| self.typed(code).0)));
+                let view = self.duel.view(viewer.map(|player| self.seat(player)), self.now);
+                let seen = |seat| view.seats[seat].secret.map(|secret| secret.reveal().to_string());
+                assert_eq!(
+                    self.pair(seen),
+                    secrets.map(|secret| secret.map(|code| self.typed(code).0))
+                );
             }
-            Step::Wins(who, reason) => self.has_ended(Outcome::win(self.seat(who), reason)),
+            Step::Wins(player, reason) => self.has_ended(Outcome::win(self.seat(player), reason)),
             Step::NobodyWins(reason) => self.has_ended(Outcome { winner: None, reason }),
         }
     }
 
     fn decide(&self, step: Step, stamp: ActionTime) -> Decision {
-        let (who, action) = match step {
-            Step::Ready(who, code) => (who, Action::Ready { secret: self.typed(code) }),
-            Step::Guess(who, index, code) => {
-                (who, Action::Guess { index, digits: self.typed(code) })
+        let (player, action) = match step {
+            Step::Ready(player, code) => (player, Action::Ready { secret: self.typed(code) }),
+            Step::Guess(player, index, code) => {
+                (player, Action::Guess { index, digits: self.typed(code) })
             }
-            Step::Resign(who) => (who, Action::Resign),
+            Step::Resign(player) => (player, Action::Resign),
             Step::Stamped(action, happened, clock) => {
                 let (happened, clock) = (Millis(happened), clock.map(Millis));
                 return self.decide(*action, ActionTime { now: self.now, happened, clock });
             }
             other => panic!("{other:?} is no action"),
         };
-        self.duel.decide(self.seat(who), &action, stamp)
+        self.duel.decide(self.seat(player), &action, stamp)
     }
 
     fn has_ended(&self, outcome: Outcome) {
@@ -202,15 +211,15 @@ impl Table {
         self.duel.apply(self.now, &event).unwrap();
     }
 
-    fn seat(&self, who: Who) -> Seat {
-        match who {
-            Who::A => self.duel.setup().first,
-            Who::B => self.duel.setup().first.rival(),
+    fn seat(&self, player: Player) -> Seat {
+        match player {
+            Player::A => self.duel.setup().first,
+            Player::B => self.duel.setup().first.rival(),
         }
     }
 
     fn pair<T>(&self, of: impl Fn(Seat) -> T) -> [T; 2] {
-        [Who::A, Who::B].map(|who| of(self.seat(who)))
+        [Player::A, Player::B].map(|player| of(self.seat(player)))
     }
 
     fn typed(&self, code: &str) -> UncheckedCode {

@@ -3,8 +3,8 @@
 use picas_rules::ActionError::{AlreadyReady, MatchOver, NotYourTurn, WrongIndex};
 use picas_rules::Reason;
 
+use crate::script::Player::*;
 use crate::script::Step::*;
-use crate::script::Who::*;
 use crate::script::*;
 
 #[test]

@@ -4,8 +4,8 @@ use picas_rules::{
     Cause, Event, InvalidEvent, Millis, Outcome, ROWS_IN_VIEW, Reason, Seat, Secret,
 };
 
+use crate::script::Player::*;
 use crate::script::Step::*;
-use crate::script::Who::*;
 use crate::script::*;
 
 #[test]

@@ -37,7 +37,7 @@ pub fn is_valid(code: Code, terms: &Terms) -> bool {
     Code::parse(&code.to_string(), terms).is_ok()
 }
 
-/// A bot's whole board. Every guess must be one that the rules would take.
+/// Lets a bot guess until it finds `secret`, and returns its rows. Panics if any guess is invalid.
 pub fn played(level: Level, terms: &Terms, secret: Code, rng: &mut StdRng) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     while rows.last().is_none_or(|row| row.code != secret) {

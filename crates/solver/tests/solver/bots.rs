@@ -7,7 +7,8 @@ use rand::rngs::StdRng;
 
 use crate::board::{LEVELS, all_terms, classic, code, is_valid, played};
 
-/// Follows the hard bot down every answer, and counts the secrets that it cracks at each depth.
+/// Explores every answer that the hard bot can get, and counts how many secrets it finds with each
+/// number of guesses.
 fn walk(rows: &mut Vec<Row>, secrets: &[Code], cracked_in: &mut [usize; 9], rng: &mut StdRng) {
     assert!(rows.len() < 8, "{} needs more than eight guesses", secrets[0]);
     let code = guess(Level::Hard, &classic(), rows, rng);
@@ -52,7 +53,8 @@ fn each_level_needs_fewer_guesses_than_the_one_below() {
         let means = LEVELS.map(|level| {
             let mut rng = StdRng::seed_from_u64(3);
             let secrets: Vec<_> = (0..boards).map(|_| secret(&terms, &mut rng)).collect();
-            let guesses = secrets.iter().map(|&it| played(level, &terms, it, &mut rng).len());
+            let guesses =
+                secrets.iter().map(|&secret| played(level, &terms, secret, &mut rng).len());
             guesses.sum::<usize>() as f64 / f64::from(boards)
         });
         assert!(means[0] > means[1] && means[1] > means[2], "{means:?} under {terms:?}");
@@ -64,9 +66,9 @@ fn secrets_are_valid_and_varied_under_all_terms() {
     let mut rng = StdRng::seed_from_u64(4);
     for terms in all_terms() {
         let secrets: Vec<_> = (0..500).map(|_| secret(&terms, &mut rng)).collect();
-        assert!(secrets.iter().all(|&it| is_valid(it, &terms)), "{terms:?}");
+        assert!(secrets.iter().all(|&secret| is_valid(secret, &terms)), "{terms:?}");
         for place in 0..terms.length().into() {
-            let digits: HashSet<_> = secrets.iter().map(|it| it.digits()[place]).collect();
+            let digits: HashSet<_> = secrets.iter().map(|secret| secret.digits()[place]).collect();
             assert_eq!(digits.len(), 10, "place {place} under {terms:?}");
         }
     }

@@ -1,7 +1,8 @@
-//! The time of a player whom no presence node holds.
+//! Works out how much time to give back to a player who is not connected to any presence node.
 //!
-//! It stands still while the match can't run (rule 2 of fair time), and for as long as we wait for a
-//! player whom we dropped (rule 3). The rest is the player's own (rule 4).
+//! Their clock and grace period stand still while the match can't run (rule 2 of fair time, in
+//! `docs/promises.md`). If the server dropped them, both also stand still for a limited wait (rule
+//! 3). All other time is charged to the player (rule 4).
 
 use picas_cluster::NodeId;
 use picas_rules::{Cause, ClockPause, Event, Millis, Seat};
@@ -10,31 +11,35 @@ use picas_schema::message::NOTICEABLE;
 use super::departure::Departure;
 use super::{Referee, Round};
 
-/// How long we wait for a dropped player, over a whole match.
+/// The total time, over a whole match, for which we wait for a player whom the server has dropped.
 const ALLOWANCE: Millis = Millis(60_000);
 
-/// How much of that one drain may take. Its clients are told to come back at once.
+/// The most that we wait after a planned shutdown of the player's node. It is short because that
+/// node tells its clients to reconnect at once.
 const DRAIN_ALLOWANCE: Millis = Millis(2_000);
 
-/// A delay is put down to a takeover or an outage that ended at most this long before it was reported.
+/// When a presence node reports a delay, we attribute it to a takeover or an outage that ended up
+/// to this long before the delay began.
 const REPORTED_WITHIN: Millis = Millis(2_000);
 
-/// What the referee remembers of a seat, beside what it stores. Instants are match time.
+/// The referee's state for one seat that is kept only in memory. Instants are in match time.
 #[derive(Default)]
 pub struct SeatState {
     /// All that was owed for the time before this instant has been given back.
-    pub settled: Millis,
-    /// How long we will wait for a player whom we have dropped, until they are recorded as away.
+    pub credited_until: Millis,
+    /// The clock pause for a player whom the server has just dropped. It is kept here until the
+    /// `Away` event stores it.
     pub pause: Option<ClockPause>,
-    /// The last of the nodes that they have lost.
+    /// The most recent end of one of the player's connections.
     pub departure: Option<Departure>,
 }
 
-/// What an absent player is owed.
+/// The time that is due to be given back to an absent player.
 struct CreditDue {
-    /// The first part is our wait for them, which draws on their allowance.
+    /// The amounts, by cause. The first is the time that we waited after dropping the player, and
+    /// only that one counts against [`ALLOWANCE`].
     parts: [(Millis, Cause); 4],
-    /// What is then left of that wait.
+    /// What remains of the clock pause once this credit has been given.
     pause: Option<ClockPause>,
 }
 
@@ -45,73 +50,84 @@ impl CreditDue {
 }
 
 impl Referee {
-    /// The player has lost their last node, at `since`. There is a `cause` if that was our doing.
+    /// Notes that the player lost their last connection at `since`. `cause` is set if the server
+    /// dropped them, and they then get a clock pause.
     pub(super) fn begin_absence(&mut self, seat: Seat, since: Millis, cause: Option<Cause>) {
         if cause == Some(Cause::Reconnect) {
-            // The last owner may have been down for its part of the wait, so that part draws on no
-            // allowance. `settle` is about to add it to `waited`, which this offsets.
-            self.record.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
+            // The previous owner may have been in an outage during its part of the wait, so that
+            // part must not count against the allowance. `give_credit_due` is about to add it to
+            // `waited`, so we subtract it here.
+            self.timekeeping.seats[seat].waited -= (self.ownerless.start - since).max(Millis::ZERO);
         }
-        let allowance = ALLOWANCE - self.record.seats[seat].waited;
+        let allowance = ALLOWANCE - self.timekeeping.seats[seat].waited;
         let up_to =
             if cause == Some(Cause::Drain) { allowance.min(DRAIN_ALLOWANCE) } else { allowance };
-        self.seats[seat].settled = since;
+        self.seats[seat].credited_until = since;
         self.seats[seat].pause =
             cause.filter(|_| up_to > Millis::ZERO).map(|cause| ClockPause { up_to, cause });
     }
 
-    /// Gives back what is due to players who stay absent. `is_busy` tells that the round has other work.
-    pub(super) fn settle_absences(&mut self, round: &mut Round, is_busy: bool) {
+    /// Gives absent players the time that is due to them. `is_busy` says that the round has
+    /// something else to decide or store, so their clocks must be brought up to date now.
+    pub(super) fn credit_absences(&mut self, round: &mut Round, is_busy: bool) {
         for seat in Seat::BOTH {
-            if self.is_held(seat) || self.has_ended() {
+            if self.has_connection(seat) || self.has_ended() {
                 continue;
             }
-            let (takeover, outage) = self.downtime(round, self.seats[seat].settled);
+            let (takeover, outage) = self.downtime(round, self.seats[seat].credited_until);
             let is_spent = self
                 .history
                 .state
                 .pause(seat, round.now)
-                .is_some_and(|(it, used)| used >= it.up_to);
+                .is_some_and(|(pause, used)| used >= pause.up_to);
             let is_due = is_spent || takeover + outage > NOTICEABLE;
-            // An outage is given back in one piece at its end, unless something must be decided sooner.
+            // An outage is given back in one piece at its end, unless something must be decided
+            // sooner.
             let may_wait = round.env.is_down() && !is_busy;
             let is_new = !self.history.state.is_away(seat) && !self.is_bot(seat);
             if is_new || is_due && !may_wait {
-                self.settle(round, seat, round.now, false);
+                self.give_credit_due(round, seat, round.now, false);
             }
         }
     }
 
-    /// Starts the grace period of those who have just lost their last node.
+    /// Adds an `Away` event, which starts the grace period, for each player who has just lost their
+    /// last connection.
     pub(super) fn record_departures(&mut self, round: &mut Round) {
         for seat in Seat::BOTH {
             let (state, pause) = (&self.history.state, self.seats[seat].pause.take());
-            if !(self.is_held(seat) || self.is_bot(seat) || state.is_away(seat) || self.has_ended())
+            if !(self.has_connection(seat)
+                || self.is_bot(seat)
+                || state.is_away(seat)
+                || self.has_ended())
             {
                 self.apply(round, Event::Away { seat, pause });
             }
         }
     }
 
-    /// The player has had a socket since `returned`. False if their grace had run out before that.
+    /// Ends the absence of a player who reconnected at `returned`. Returns false, and changes
+    /// nothing, if their grace period had already run out by then.
     pub(super) fn end_absence(&mut self, round: &mut Round, seat: Seat, returned: Millis) -> bool {
         let state = &self.history.state;
         let due = self.credit_due(round, seat, returned);
-        // The deadline already allows for the whole of an open clock pause, used or not.
+        // The forfeit deadline already includes all of an open clock pause, so we leave that part
+        // of the credit out.
         let forfeit = state.forfeits_at(seat).map(|at| at + due.total() - due.parts[0].0);
         if forfeit.is_some_and(|at| at + NOTICEABLE < round.now) {
             return false;
         }
-        self.settle(round, seat, returned, true);
-        (self.seats[seat].departure, self.record.seats[seat].lost) = (None, None);
+        self.give_credit_due(round, seat, returned, true);
+        (self.seats[seat].departure, self.timekeeping.seats[seat].lost) = (None, None);
         if self.history.state.is_away(seat) {
             self.apply(round, Event::Back { seat });
         }
         true
     }
 
-    /// A node that was let go says that its player left by choice at `closed`. If that was before we
-    /// dropped them, we wait for them no longer.
+    /// Handles a late report from a node that we had given up on, which says that the player closed
+    /// their socket themselves at `closed`. If that was before we counted them as dropped, they
+    /// left by choice, so their clock pause ends.
     pub(super) fn stop_waiting(
         &mut self,
         round: &mut Round,
@@ -119,16 +135,19 @@ impl Referee {
         node: NodeId,
         closed: Millis,
     ) {
-        let had_left =
-            self.record.seats[seat].lost.is_some_and(|(lost, at)| lost == node && closed <= at);
+        let had_left = self.timekeeping.seats[seat]
+            .lost
+            .is_some_and(|(lost, at)| lost == node && closed <= at);
         if had_left && let Some((pause, _)) = self.history.state.pause(seat, round.now) {
-            self.settle(round, seat, round.now, false);
+            self.give_credit_due(round, seat, round.now, false);
             self.credit(round, seat, Millis::ZERO, pause.cause, None);
         }
     }
 
-    /// Gives back all that an absent player is owed. They have been waiting for us since `returned`.
-    pub(super) fn settle(
+    /// Gives an absent player all the time that is due to them. `returned` is when they
+    /// reconnected, or the present if they have not. The time after it is given back too, since
+    /// they spent it waiting for the server.
+    pub(super) fn give_credit_due(
         &mut self,
         round: &mut Round,
         seat: Seat,
@@ -144,11 +163,12 @@ impl Referee {
             true => state.usable_credit(seat, due.total(), round.now),
             false => state.clock_gain(seat, due.total(), round.now),
         };
-        self.record.seats[seat].waited += due.parts[0].0;
-        self.seats[seat].settled = round.now;
+        self.timekeeping.seats[seat].waited += due.parts[0].0;
+        self.seats[seat].credited_until = round.now;
         self.seats[seat].pause = due.pause.filter(|_| !stays_away && !is_back);
 
-        // The wait came first, so it is the part that a turn which began later has no room for.
+        // A credit can't lift a clock above its value at the start of the turn, so `room` may be
+        // less than what is due. We cut the clock pause first, since it is the earliest part.
         let mut parts = due.parts;
         for (ms, _) in parts.iter_mut().rev() {
             *ms = room.min(*ms);
@@ -163,7 +183,8 @@ impl Referee {
             }
         }
         for (index, (ms, cause)) in parts.into_iter().enumerate() {
-            // Only a credit closes an open clock pause, so one is recorded even if it is empty.
+            // Only a `Credit` event ends an open clock pause, so we add one even if its amount is
+            // zero.
             if ms > Millis::ZERO || index == largest && stays_away && was_paused {
                 self.credit(round, seat, ms, cause, due.pause.filter(|_| stays_away));
             }
@@ -171,9 +192,11 @@ impl Referee {
     }
 
     fn credit_due(&self, round: &Round, seat: Seat, returned: Millis) -> CreditDue {
-        let since = self.seats[seat].settled.min(round.now);
-        // They may have been waiting since before the last entry, unheard.
-        let unheard = self.history.absences[seat].as_ref().map(|it| it.charged_in(returned..since));
+        let since = self.seats[seat].credited_until.min(round.now);
+        // The player may have reconnected before `since` without the match hearing of it. What they
+        // were charged for that time is due too.
+        let unheard =
+            self.history.absences[seat].as_ref().map(|absence| absence.charged_in(returned..since));
         let returned = returned.clamp(since, round.now);
         let (takeover, outage) = self.downtime(round, since);
         let (late_takeover, late_outage) = self.downtime(round, returned);
@@ -197,21 +220,23 @@ impl Referee {
         }
     }
 
-    /// For how much of the time after `since` the match had no owner, and for how much this one was down.
+    /// Returns two parts of the time after `since`: how long the match had no owner, and how long
+    /// this owner was in an outage.
     fn downtime(&self, round: &Round, since: Millis) -> (Millis, Millis) {
         let ownerless = &self.ownerless;
         let takeover = (ownerless.end - ownerless.start.max(since)).max(Millis::ZERO);
         let owned = since.max(ownerless.end);
-        let outage = round.env.downtime_since(self.record.zero + owned);
+        let outage = round.env.downtime_since(self.timekeeping.zero + owned);
         (takeover, outage.max(round.unconfirmed.min(round.now - owned)))
     }
 
-    /// The part of this owner's downtime in which its own process stood still.
+    /// The part of this owner's outage time after `since` in which its own process was not running.
     fn frozen(&self, round: &Round, since: Millis) -> Millis {
-        round.env.stalled_since(self.record.zero + since.max(self.ownerless.end))
+        round.env.stalled_since(self.timekeeping.zero + since.max(self.ownerless.end))
     }
 
-    /// What held up a connected player for this long.
+    /// Picks the cause to announce for a connected player's `delay`: whichever of a takeover, an
+    /// outage or a stall explains most of it.
     pub(super) fn cause_of_delay(&self, round: &Round, delay: Millis) -> Cause {
         let since = round.now - delay - REPORTED_WITHIN;
         let (takeover, down) = self.downtime(round, since);

@@ -1,6 +1,8 @@
-//! Which presence nodes hold each player, and their readings of the clocks.
+//! Tracks which presence nodes each player is connected through, and applies those nodes' readings
+//! of the clocks.
 //!
-//! Rule 1 of fair time is here: while a player is connected, their node's reading is believed.
+//! This implements rule 1 of fair time (`docs/promises.md`): while a player is connected, the match
+//! trusts their presence node's count of their clock.
 
 use picas_cluster::NodeId;
 use picas_rules::{Cause, Millis, Seat};
@@ -13,62 +15,69 @@ use super::probe::Probe;
 use super::{Effect, Referee, Round};
 
 impl Referee {
-    pub(super) fn holders(&self, seat: Seat) -> impl Iterator<Item = NodeId> {
-        self.record.seats[seat].holders.iter().map(|holder| holder.node)
+    pub(super) fn node_ids(&self, seat: Seat) -> impl Iterator<Item = NodeId> {
+        self.timekeeping.seats[seat].nodes.iter().map(|seat_node| seat_node.node)
     }
 
-    pub(super) fn holder(&self, seat: Seat, node: NodeId) -> Option<SeatNode> {
-        self.record.seats[seat].holders.iter().find(|holder| holder.node == node).copied()
+    pub(super) fn seat_node(&self, seat: Seat, node: NodeId) -> Option<SeatNode> {
+        self.timekeeping.seats[seat].nodes.iter().find(|seat_node| seat_node.node == node).copied()
     }
 
-    pub(super) fn is_held(&self, seat: Seat) -> bool {
-        self.holders(seat).next().is_some()
+    pub(super) fn has_connection(&self, seat: Seat) -> bool {
+        self.node_ids(seat).next().is_some()
     }
 
-    /// The nodes that must be asked before a player is taken in at a new node, or moves, each with how
-    /// recent its word must be. Another node of theirs may have died unnoticed, or have an earlier copy
-    /// of the move, and time can't be given back once they have moved.
-    pub(super) fn nodes_in_doubt(&self, inbox: &Inbox) -> Vec<(NodeId, Millis)> {
-        let mut doubts = Vec::new();
+    /// Lists the nodes to probe before we accept a player's move, or their connection through a new
+    /// node. Each comes with an instant, and only a report sent at or after it counts as an answer.
+    ///
+    /// Another of the player's nodes may have died unnoticed, or may hold an earlier copy of the
+    /// move. We must find out first, because time can't be given back once the player has moved.
+    pub(super) fn nodes_to_probe(&self, inbox: &Inbox) -> Vec<(NodeId, Millis)> {
+        let mut to_probe = Vec::new();
         for seat in Seat::BOTH.into_iter().filter(|&seat| !self.is_bot(seat)) {
-            let is_new = |node| self.holder(seat, node).is_none();
-            let claims = inbox.reports.iter().filter_map(|report| {
+            let is_new = |node| self.seat_node(seat, node).is_none();
+            let reported = inbox.reports.iter().filter_map(|report| {
                 let presence = report.body.seats[seat];
-                Some((report.from, report.span_before(waited(presence)?), is_old(presence)))
+                Some((report.from, report.span_before(waited(presence)?), is_established(presence)))
             });
-            // A command that is sent again comes before the report that says how long it has waited.
+            // A resent command arrives before the report that says how long the player has waited,
+            // so a command also counts as a sign of a connection.
             let player = self.history.seating.players[seat].id;
             let commands = inbox.commands.iter().filter(|command| command.body.player == player);
             let commands = commands
                 .map(|command| (command.from, command.span_before(command.body.held), false));
-            // A node that has died since may have sent its claim before the player's last known step.
+            // A new node's report may be older than the player's latest known connect or
+            // disconnect, and the node may have died since. So we require a report from after that
+            // change.
             let arrivals = inbox.reports.iter().filter_map(|report| {
                 let waited = waited(report.body.seats[seat]).filter(|&ms| ms > Millis::ZERO)?;
                 Some(report.sent - waited)
             });
             let departure = self.seats[seat].departure.iter();
-            let departures = departure.map(|last| self.record.zero + last.ended.end);
-            let last_step = arrivals.chain(departures).max();
-            for (from, came, is_old) in
-                claims.clone().filter(|claim| is_new(claim.0)).chain(commands)
+            let departures = departure.map(|last| self.timekeeping.zero + last.ended.end);
+            let last_change = arrivals.chain(departures).max();
+            for (from, came, is_established) in
+                reported.clone().filter(|connection| is_new(connection.0)).chain(commands)
             {
-                // An old socket is dated by its latest report. If that put other claims in doubt, two
-                // such nodes would each make the other's answer too old, without end.
-                let claimants = claims.clone().map(|(node, ..)| node).filter(|_| !is_old);
-                let theirs = self.holders(seat).chain(claimants);
-                doubts.extend(theirs.filter(|&node| node != from).map(|node| (node, came.end)));
-                let since = last_step.map_or(came.start, |step| step.max(came.start));
-                doubts.extend(is_new(from).then_some((from, since)));
+                // A long-standing socket has no known opening time, so it is dated by its latest
+                // report. We don't probe the other reporting nodes on its account: two such nodes
+                // would keep making each other's answers out of date.
+                let reporters = reported.clone().map(|(node, ..)| node).filter(|_| !is_established);
+                let theirs = self.node_ids(seat).chain(reporters);
+                to_probe.extend(theirs.filter(|&node| node != from).map(|node| (node, came.end)));
+                let since = last_change.map_or(came.start, |change| change.max(came.start));
+                to_probe.extend(is_new(from).then_some((from, since)));
             }
         }
-        let has_spoken = |node, since| {
+        let has_reported = |node, since| {
             inbox.reports.iter().any(|report| report.from == node && report.sent >= since)
         };
-        doubts.retain(|&(node, since)| !has_spoken(node, since));
-        doubts
+        to_probe.retain(|&(node, since)| !has_reported(node, since));
+        to_probe
     }
 
-    /// Lets go of the nodes that have died, or have not answered the probe.
+    /// Removes the presence nodes that have died or did not answer the probe, both as subscribers
+    /// and as the players' connections.
     pub(super) fn drop_silent_nodes(
         &mut self,
         round: &Round,
@@ -77,75 +86,87 @@ impl Referee {
     ) {
         let is_silent = |node| probe.is_some_and(|probe| probe.silent_since(node).is_some());
         let is_gone = |node| is_silent(node) || !round.env.is_alive(node);
-        for node in self.followers.extract_if(.., |node| is_gone(*node)) {
-            let dismissed = Effect::Send(node, ToPresence::Unsubscribed { id: self.id });
-            self.effects.extend(round.env.is_alive(node).then_some(dismissed));
+        for node in self.subscribers.extract_if(.., |node| is_gone(*node)) {
+            let unsubscribed = Effect::Send(node, ToPresence::Unsubscribed { id: self.id });
+            self.effects.extend(round.env.is_alive(node).then_some(unsubscribed));
         }
         for seat in Seat::BOTH {
-            let holders = self.record.seats[seat].holders.clone();
-            for holder in holders.into_iter().filter(|holder| is_gone(holder.node)) {
-                let answered = self.last_answered(round, &holder, probe);
-                self.drop_holder(round, inbox, seat, holder, answered);
+            let seat_nodes = self.timekeeping.seats[seat].nodes.clone();
+            for seat_node in seat_nodes.into_iter().filter(|seat_node| is_gone(seat_node.node)) {
+                let answered = self.last_answered(round, &seat_node, probe);
+                self.drop_silent_node(round, inbox, seat, seat_node, answered);
             }
         }
     }
 
-    /// Lets go of a node that has said nothing of this player since `answered`.
-    pub(super) fn drop_holder(
+    /// Ends the player's connection through a node that has not answered since `answered`.
+    pub(super) fn drop_silent_node(
         &mut self,
         round: &Round,
         inbox: &Inbox,
         seat: Seat,
-        holder: SeatNode,
+        seat_node: SeatNode,
         answered: Millis,
     ) {
-        // A move that got through is an answer too, with a reading that is believed.
+        // A move that arrived from the node shows that it still worked then, so it counts as an
+        // answer.
         let move_number = self.history.state.move_number(seat);
         let player = self.history.seating.players[seat].id;
         let moves = inbox.commands.iter().filter(|command| {
-            (command.from, command.body.player) == (holder.node, player)
+            (command.from, command.body.player) == (seat_node.node, player)
                 && command.body.reading.is_some_and(|reading| reading.move_number == move_number)
         });
         let answered = moves.map(|command| self.happened(command)).fold(answered, Millis::max);
-        self.depart(seat, Departure::silent(holder, answered, round.now));
+        self.depart(seat, Departure::silent(seat_node, answered, round.now));
     }
 
-    /// The last instant at which the match's clock is known to have agreed with the holder's.
+    /// The last instant at which the match's count of the player's clock is known to have agreed
+    /// with this node's.
     pub(super) fn last_answered(
         &self,
         round: &Round,
-        holder: &SeatNode,
+        seat_node: &SeatNode,
         probe: Option<&Probe>,
     ) -> Millis {
-        let unanswered = probe.and_then(|probe| probe.silent_since(holder.node));
-        let answered = round.env.last_answered(holder.node, self.id).unwrap_or(self.record.zero);
-        let answered = answered.min(unanswered.unwrap_or(answered)) - self.record.zero;
-        // While an entry was being stored, the node could not know that it lacked anything.
+        let unanswered = probe.and_then(|probe| probe.silent_since(seat_node.node));
+        let answered =
+            round.env.last_answered(seat_node.node, self.id).unwrap_or(self.timekeeping.zero);
+        let answered = answered.min(unanswered.unwrap_or(answered)) - self.timekeeping.zero;
+        // An answer during a slow append does not count, because the node had not yet been told of
+        // the entry. We use the start of that append.
         let slow_commit = self.slow_commits.iter().find(|commit| commit.contains(&answered));
-        slow_commit.map_or(answered, |commit| commit.start).max(holder.synced)
+        slow_commit.map_or(answered, |commit| commit.start).max(seat_node.synced)
     }
 
     pub(super) fn take_reports(&mut self, round: &mut Round, inbox: &mut Inbox) {
         let reports = std::mem::take(&mut inbox.reports);
         let is_live = !self.has_ended();
         for seat in Seat::BOTH.into_iter().filter(|_| is_live) {
-            // Departures come first, so that what a newcomer is owed is known when they are taken in.
-            reports.iter().for_each(|report| self.hear_holder(round, report, seat));
+            // We handle departures first, so that the credit due to a player is known when we
+            // accept their new connection.
+            reports.iter().for_each(|report| self.apply_seat_report(round, report, seat));
             reports.iter().for_each(|report| self.admit(round, report, seat));
         }
         for Received { from, body: report, .. } in reports {
-            self.followers.retain(|&follower| follower != from);
+            self.subscribers.retain(|&subscriber| subscriber != from);
             if report.spectators || report.seats.0.into_iter().any(is_connected) {
-                self.followers.push(from);
+                self.subscribers.push(from);
             }
             round.outcome.reports.push((from, report));
         }
     }
 
-    /// Brings the match's clock up to the holder's reading, and notes if the player has gone.
-    fn hear_holder(&mut self, round: &mut Round, report: &Received<PresenceReport>, seat: Seat) {
-        let sent = report.sent - self.record.zero;
-        let Some(holder) = self.holder(seat, report.from) else {
+    /// Applies a report from a node that the player is connected through. If that node counted less
+    /// time than the match did, the difference is given back. If the player has left it, their
+    /// connection is ended.
+    fn apply_seat_report(
+        &mut self,
+        round: &mut Round,
+        report: &Received<PresenceReport>,
+        seat: Seat,
+    ) {
+        let sent = report.sent - self.timekeeping.zero;
+        let Some(seat_node) = self.seat_node(seat, report.from) else {
             if let SeatPresence::Left { cause: None, blind, .. } = report.body.seats[seat] {
                 self.stop_waiting(round, seat, report.from, sent - blind);
             }
@@ -157,38 +178,46 @@ impl Referee {
             SeatPresence::Waiting(_) | SeatPresence::Absent => (Millis::ZERO, None),
         };
         let state = &self.history.state;
-        let reading = report.body.reading(seat, state.move_number(seat), holder.admitted);
+        let reading = report.body.reading(seat, state.move_number(seat), seat_node.admitted);
         let closed = sent - blind;
-        // A clock that has time left stops when its player leaves, until the match has heard of that.
-        // One that had run out is read as of their leaving, so that leaving puts off no time-out.
+        // If the player left with time on their clock, it stands still until the match hears of the
+        // departure. If it had already run out, we read it as of the departure, so that leaving
+        // cannot postpone a timeout.
         let (read_at, blind) = match report.body.seats[seat] {
-            SeatPresence::Left { .. } if reading.is_some_and(|it| it.left <= Millis::ZERO) => {
+            SeatPresence::Left { .. }
+                if reading.is_some_and(|reading| reading.left <= Millis::ZERO) =>
+            {
                 (closed, Millis::ZERO)
             }
             SeatPresence::Left { .. } => (round.now, blind),
             _ => (sent, blind),
         };
         let counted = state.clock_left(seat, read_at);
-        // Time in which the node had not yet sent the player this turn was not theirs.
-        let unsynced = read_at - holder.synced;
-        let owed = reading.map_or(unsynced, |it| (it.left - counted).max(blind.min(unsynced)));
+        // A node with no reading has not yet sent the player this turn, so none of the time since
+        // the last sync is charged.
+        let unsynced = read_at - seat_node.synced;
+        let owed =
+            reading.map_or(unsynced, |reading| (reading.left - counted).max(blind.min(unsynced)));
         let owed = state.clock_gain(seat, owed, read_at);
         let averts_timeout = counted <= Millis::ZERO && counted + owed > Millis::ZERO;
 
-        // Time that a player lost at one node was not lost if they had moved on to another.
+        // A delay at one node cost the player nothing if they had moved on to a newer one, so as a
+        // rule only the newest node's reading counts.
         let has_gone = !is_connected(report.body.seats[seat]);
         let others =
-            self.record.seats[seat].holders.iter().filter(|other| other.node != holder.node);
+            self.timekeeping.seats[seat].nodes.iter().filter(|other| other.node != seat_node.node);
         let newest_other = others.map(SeatNode::recency).max();
         let is_deciding = if has_gone {
-            let departure = Departure::reported(holder, closed, owed, dropped, round.now);
-            // Sockets that a new match takes in together have no known order.
-            let was_newest = newest_other.is_some_and(|at| at + NOTICEABLE < holder.recency());
+            let departure = Departure::reported(seat_node, closed, owed, dropped, round.now);
+            // Connections that were accepted at about the same time, as at the start of a match,
+            // have no known order.
+            let was_newest = newest_other.is_some_and(|at| at + NOTICEABLE < seat_node.recency());
             self.depart(seat, departure) || was_newest
         } else {
-            newest_other.is_none_or(|at| at <= holder.recency()) || averts_timeout
+            newest_other.is_none_or(|at| at <= seat_node.recency()) || averts_timeout
         };
-        // If their node failed them, what they are owed is the start of our wait for them.
+        // If the node dropped the player through a fault, this time is given back later as the
+        // first part of their clock pause.
         if !is_deciding || dropped == Some(Cause::Reconnect) {
             return;
         }
@@ -197,12 +226,13 @@ impl Referee {
             let cause = dropped.unwrap_or_else(|| self.cause_of_delay(round, owed));
             self.credit(round, seat, owed, cause, None);
         }
-        if !self.is_held(seat) {
-            self.seats[seat].settled = round.now;
+        if !self.has_connection(seat) {
+            self.seats[seat].credited_until = round.now;
         } else if is_credited || reading.is_some() {
-            for SeatNode { synced, .. } in &mut self.record.seats[seat].holders {
-                // A node that has lost the player can't vouch for the others, which may be dead. But
-                // what it gave back must not be given again on their word.
+            for SeatNode { synced, .. } in &mut self.timekeeping.seats[seat].nodes {
+                // A node that the player has left says nothing about their other nodes, which may
+                // be dead. So we advance those only by the time just given back, which keeps it
+                // from being given twice.
                 let until = if has_gone { read_at.min(*synced + owed) } else { read_at };
                 *synced = until.max(*synced);
             }
@@ -212,16 +242,18 @@ impl Referee {
         }
     }
 
+    /// Accepts the player's connection through the reporting node, unless their grace period has
+    /// run out.
     fn admit(&mut self, round: &mut Round, report: &Received<PresenceReport>, seat: Seat) {
         let Some(waited) = waited(report.body.seats[seat]) else { return };
-        let returned = report.sent - self.record.zero - waited;
-        let opened = if is_old(report.body.seats[seat]) { Millis::ZERO } else { returned };
-        let mut holders = self.record.seats[seat].holders.iter_mut();
-        if let Some(holder) = holders.find(|holder| holder.node == report.from) {
-            holder.opened = Some(holder.recency().max(opened));
-        } else if self.is_held(seat) || self.end_absence(round, seat, returned) {
-            self.record.seats[seat]
-                .holders
+        let returned = report.sent - self.timekeeping.zero - waited;
+        let opened = if is_established(report.body.seats[seat]) { Millis::ZERO } else { returned };
+        let mut seat_nodes = self.timekeeping.seats[seat].nodes.iter_mut();
+        if let Some(seat_node) = seat_nodes.find(|seat_node| seat_node.node == report.from) {
+            seat_node.opened = Some(seat_node.recency().max(opened));
+        } else if self.has_connection(seat) || self.end_absence(round, seat, returned) {
+            self.timekeeping.seats[seat]
+                .nodes
                 .push(SeatNode { opened: Some(opened), ..SeatNode::new(report.from, round.now) });
         }
     }
@@ -231,12 +263,14 @@ fn is_connected(presence: SeatPresence) -> bool {
     waited(presence).is_some()
 }
 
-/// Whether their socket has been showing the match all along, and so is older than any that is new.
-fn is_old(presence: SeatPresence) -> bool {
+/// Whether the player's socket has been showing the match all along, which makes it older than any
+/// newly opened one.
+fn is_established(presence: SeatPresence) -> bool {
     matches!(presence, SeatPresence::Here { blind: Millis::ZERO, .. })
 }
 
-/// For how long a connected player has had nothing to see.
+/// How long a connected player has been waiting for a view of the match. `None` if they are not
+/// connected.
 fn waited(presence: SeatPresence) -> Option<Millis> {
     match presence {
         SeatPresence::Waiting(waited) | SeatPresence::Here { blind: waited, .. } => Some(waited),

@@ -1,7 +1,8 @@
-//! Whether a player who has no node left was dropped by us (rule 3 of fair time) or went (rule 4).
+//! Decides whether a player who has lost their last connection was dropped by the server (rule 3 of
+//! fair time) or left by choice (rule 4).
 //!
-//! The socket that ended last decides. The match may hear of two sockets' ends in either order, so
-//! it compares when they happened.
+//! The connection that ended last decides. Reports from two nodes can arrive in either order, so we
+//! compare when the connections ended and not when we heard of it.
 
 use std::ops::Range;
 
@@ -11,60 +12,65 @@ use picas_schema::timekeeping::SeatNode;
 
 use super::Referee;
 
-/// A healthy node's last answer may be this old.
+/// Even a healthy node's last answer can be this old, so a node that went silent may have worked
+/// for this long after it.
 const ANSWER_AGE: Millis = Millis(500);
 
-/// The end of one node's hold on a player. Instants are match time.
+/// The end of a player's connection through one presence node. Instants are in match time.
 #[derive(Clone)]
 pub struct Departure {
-    holder: SeatNode,
-    /// The earliest and the latest that the player can have lost this node.
+    seat_node: SeatNode,
+    /// The earliest and the latest instant at which the connection can have ended.
     pub ended: Range<Millis>,
-    /// The match's clock agreed with this node's until then.
+    /// Until this instant, the match's count of the player's clock agreed with the node's.
     pub since: Millis,
-    /// There is one if it was our doing.
+    /// Set if the server ended the connection, and `None` if the player did.
     cause: Option<Cause>,
 }
 
 impl Departure {
     /// The node has died, or failed to answer.
-    pub fn silent(holder: SeatNode, answered: Millis, now: Millis) -> Self {
+    pub fn silent(seat_node: SeatNode, answered: Millis, now: Millis) -> Self {
         let ended = (answered + ANSWER_AGE).min(now)..now;
-        Self { holder, ended, since: answered, cause: Some(Cause::Reconnect) }
+        Self { seat_node, ended, since: answered, cause: Some(Cause::Reconnect) }
     }
 
     /// The node says that the player has had no working socket there since `closed`.
     pub fn reported(
-        holder: SeatNode,
+        seat_node: SeatNode,
         closed: Millis,
         owed: Millis,
         cause: Option<Cause>,
         now: Millis,
     ) -> Self {
         let ended = closed..if cause.is_some() { now } else { closed };
-        Self { holder, ended, since: now - owed, cause }
+        Self { seat_node, ended, since: now - owed, cause }
     }
 
-    /// A client closes an old socket soon after it opens a new one, so in doubt the newer decides.
+    /// Returns the departure that happened last. If the times are too close to tell, it picks that
+    /// of the newer connection, because a client closes its old socket soon after it opens a new
+    /// one.
     fn last(self, other: Self) -> Self {
         let mut both = [self, other];
-        both.sort_by_key(|departure| (departure.holder.recency(), departure.cause.is_some()));
+        both.sort_by_key(|departure| (departure.seat_node.recency(), departure.cause.is_some()));
         let [older, newer] = both;
         if older.ended.start > newer.ended.end + NOTICEABLE { older } else { newer }
     }
 }
 
 impl Referee {
-    /// Lets go of a holder. Returns whether its departure is the one that begins an absence.
+    /// Ends one of the player's connections, and begins an absence if they have no other. Returns
+    /// true if it began one and this departure is the one that decides its cause.
     pub(super) fn depart(&mut self, seat: Seat, departure: Departure) -> bool {
-        let node = departure.holder.node;
-        self.record.seats[seat].holders.retain(|holder| holder.node != node);
+        let node = departure.seat_node.node;
+        self.timekeeping.seats[seat].nodes.retain(|seat_node| seat_node.node != node);
         let last = self.seats[seat].departure.take().into_iter().fold(departure, Departure::last);
         self.seats[seat].departure = Some(last.clone());
-        if !self.is_held(seat) {
+        if !self.has_connection(seat) {
             self.begin_absence(seat, last.since, last.cause);
-            self.record.seats[seat].lost = last.cause.map(|_| (last.holder.node, last.ended.end));
+            self.timekeeping.seats[seat].lost =
+                last.cause.map(|_| (last.seat_node.node, last.ended.end));
         }
-        !self.is_held(seat) && last.holder.node == node
+        !self.has_connection(seat) && last.seat_node.node == node
     }
 }

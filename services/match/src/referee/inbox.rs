@@ -1,3 +1,5 @@
+//! The bounded queue of messages that wait for a match's referee.
+
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -6,12 +8,14 @@ use picas_rules::Millis;
 use picas_schema::message::{MatchMessage, PlayerCommand, PresenceReport, Query, RequestId};
 use picas_store::Head;
 
-/// Two players have at most 16 commands each pending on a node.
+/// A presence node holds at most 16 pending commands for a player, so this is enough for both
+/// players on two nodes each.
 const MAX_COMMANDS: usize = 64;
 
-/// Each lobby asks once for all its callers, so few are ever waiting.
+/// A lobby shares one query among all its HTTP requests for the same data, so few are ever waiting.
 const MAX_QUERIES: usize = 256;
 
+/// A message in the inbox, with its sender and its times.
 pub struct Received<T> {
     pub from: NodeId,
     /// About when it was sent, on this node's clock.
@@ -21,24 +25,25 @@ pub struct Received<T> {
 }
 
 impl<T> Received<T> {
-    /// When something happened that its sender says was `ago`: from our estimate to the latest possible.
+    /// Dates something that happened `ago` before this message was sent. The range runs from our
+    /// best estimate to the latest possible instant.
     pub fn span_before(&self, ago: Millis) -> Range<Millis> {
         self.sent - ago..self.arrived - ago
     }
 }
 
-/// What has come for a match and is not yet dealt with.
+/// The messages that have arrived for a match, and that its referee has not handled yet.
 #[derive(Default)]
 pub struct Inbox {
     pub commands: VecDeque<Received<PlayerCommand>>,
-    /// The latest from each node.
+    /// The latest report from each presence node.
     pub reports: Vec<Received<PresenceReport>>,
     pub queries: Vec<Received<(RequestId, Query)>>,
     /// The answer to a [`super::Step::LookUp`].
     pub listed: Option<Vec<NodeId>>,
 }
 
-/// The message did not fit. Its sender will repeat it.
+/// The inbox is full, and the message was dropped. Its sender will repeat it.
 #[derive(Debug)]
 pub struct Full;
 
@@ -80,7 +85,7 @@ impl Inbox {
         self.reports.iter().find(|report| report.from == node).map(|report| &report.body)
     }
 
-    /// The entries that the senders say they have been told of.
+    /// The log entries that the senders of these messages say they last saw.
     pub fn heads(&self) -> impl Iterator<Item = Head> {
         let reported = self.reports.iter().filter_map(|report| Some(report.body.seen?.head));
         self.commands.iter().filter_map(|command| command.body.seen).chain(reported)

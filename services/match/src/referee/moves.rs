@@ -1,4 +1,4 @@
-//! Players' commands, and the deadlines that they race.
+//! Accepts or refuses the players' commands, and ends the match if a deadline came first.
 
 use picas_protocol::Failure;
 use picas_rules::{ActionError, ActionTime, Decision, Event, Millis, Seat};
@@ -7,12 +7,14 @@ use picas_schema::message::{NOTICEABLE, PlayerCommand, ToPresence};
 use super::inbox::{Inbox, Received};
 use super::{Referee, Round};
 
-/// A copy comes within one resend of its original, so few refusals lie between them.
+/// How many refusals we remember. A duplicate arrives within one resend interval of the original,
+/// so a few are enough.
 const REFUSALS_KEPT: usize = 8;
 
 impl Referee {
-    /// `heard_until` is the instant up to which every command is known to have arrived. Nothing
-    /// ends on a deadline without that.
+    /// Decides each command in the inbox. `heard_until` is the instant up to which a probe has
+    /// confirmed that all commands have arrived. The match ends on a deadline only if that deadline
+    /// is no later.
     pub(super) fn judge_moves(
         &mut self,
         round: &mut Round,
@@ -57,7 +59,7 @@ impl Referee {
             round
                 .outcome
                 .answers
-                .extend((command.from != self.record.owner).then_some((command.from, answer)));
+                .extend((command.from != self.timekeeping.owner).then_some((command.from, answer)));
         }
         if let Some(deadline) = passed(self) {
             round.outcome.overdue = Some(round.now - deadline.at);
@@ -65,8 +67,9 @@ impl Referee {
         }
     }
 
-    /// A move carries its own clock, so a delay costs nothing. The difference is time given back,
-    /// and is announced like any other.
+    /// Announces a credit for a move that was slow to reach the match. The move is charged by its
+    /// own clock reading, so the delay is in effect given back, and players are told of all such
+    /// time.
     fn announce_delay(&mut self, round: &mut Round, event: &Event) {
         let (Event::Readied { seat, left, .. } | Event::Guessed { seat, left, .. }) = *event else {
             return;
@@ -86,21 +89,23 @@ impl Referee {
     ) -> Result<Decision, Failure> {
         let PlayerCommand { request, player, ref action, .. } = command.body;
         if let Some((.., failure)) =
-            self.refused.iter().find(|it| (it.0, it.1) == (command.from, request))
+            self.refused.iter().find(|refusal| (refusal.0, refusal.1) == (command.from, request))
         {
             return Err(failure.clone());
         }
         let seat = self.history.seating.seat_of(player).ok_or_else(Failure::not_a_player)?;
         let happened = self.happened(command);
-        // They sent it and went. What our wait has earned them is announced before it is spent.
+        // The player sent this command and was then dropped. We credit their clock pause so far
+        // before the move is charged.
         if self.history.state.paused_since(seat).is_some_and(|since| since < round.now) {
-            self.settle(round, seat, round.now, false);
+            self.give_credit_due(round, seat, round.now, false);
         }
-        // A player who changed nodes has sent it twice, and the first copy has the truer reading.
+        // A player who changed nodes may have sent the command through both. We use the reading
+        // with the most time left, which is that of the first copy.
         let copies = inbox
             .commands
             .iter()
-            .filter(|it| it.body.player == player && it.body.action == *action);
+            .filter(|other| other.body.player == player && other.body.action == *action);
         let clock =
             copies.chain([command]).filter_map(|copy| self.clock_at(round, seat, copy)).max();
         Ok(self.history.state.decide(seat, action, ActionTime { now: round.now, happened, clock }))
@@ -119,12 +124,14 @@ impl Referee {
         {
             return Some(reading.left);
         }
-        // The node had not yet sent the player this turn, so none of the time since was theirs.
-        let since = self.holder(seat, command.from)?.synced;
+        // The node had not yet sent the player this turn, so the time since its last sync is not
+        // charged.
+        let since = self.seat_node(seat, command.from)?.synced;
         Some(state.clock_left(seat, round.now) + (round.now - since))
     }
 
+    /// The match time at which the player's presence node received the command.
     pub(super) fn happened(&self, command: &Received<PlayerCommand>) -> Millis {
-        command.sent - self.record.zero - command.body.held
+        command.sent - self.timekeeping.zero - command.body.held
     }
 }

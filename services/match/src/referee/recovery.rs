@@ -1,4 +1,5 @@
-//! An actor's first round. It creates the match, or works out where the last owner left it.
+//! A referee's first round. It either creates the match, or works out when the previous owner
+//! stopped and what time the players are owed.
 
 use picas_cluster::NodeId;
 use picas_rules::{BySeat, Cause, Event, Millis, Seat};
@@ -10,19 +11,20 @@ use picas_store::Head;
 use super::inbox::Inbox;
 use super::{Environment, Referee, Round};
 
-/// The presence nodes' estimates of a match's time can be seconds out after a stall, so the date is
-/// believed unless it is further than this from them.
+/// We estimate the match's time from the time of day, unless that differs from the presence nodes'
+/// estimates by more than this. The margin is wide because theirs can be seconds off after a stall.
 const DATE_ERROR: Millis = Millis(10_000);
 
-/// What was read from the store with a live match's log, or remembered from before.
+/// What a referee needs, besides the log, to start or take over a live match.
 #[derive(Default)]
 pub struct Recovery {
     /// The nodes that the directory lists for each player, dead ones included.
     pub listed: BySeat<Vec<NodeId>>,
-    /// That of the last owner.
+    /// The previous owner's clock mark, which says when it last ran.
     pub mark: Option<ClockMark>,
-    /// Entries that were known to be stored before the log was read.
-    pub witnessed: Vec<Head>,
+    /// Entries that were known to be stored before the log was read. If the log lacks one, the
+    /// store has lost history.
+    pub known_heads: Vec<Head>,
 }
 
 impl Referee {
@@ -39,7 +41,8 @@ impl Referee {
             self.ownerless = self.time_without_owner(env, inbox, mark);
         }
         let now = self.ownerless.end;
-        (self.record.zero, self.record.epoch) = (env.now() - now, env.time_of_day() - now);
+        (self.timekeeping.zero, self.timekeeping.epoch) =
+            (env.now() - now, env.time_of_day() - now);
         let mut round = self.round(env);
         if is_new {
             for seat in Seat::BOTH {
@@ -54,56 +57,66 @@ impl Referee {
                 Some(before) => before.seats[seat].clone(),
                 None => self.record_of_first_release(inbox, seat),
             };
-            let last_answered = |holder: &SeatNode| {
-                let marked = mark
-                    .map(|(before, mark)| mark.last_answered(holder.node, self.id) - before.zero);
-                holder.answered.or(marked).unwrap_or_default().clamp(holder.synced.min(now), now)
+            let last_answered = |seat_node: &SeatNode| {
+                let marked = mark.map(|(before, mark)| {
+                    mark.last_answered(seat_node.node, self.id) - before.zero
+                });
+                seat_node
+                    .answered
+                    .or(marked)
+                    .unwrap_or_default()
+                    .clamp(seat_node.synced.min(now), now)
             };
-            let is_spoken_for = |holder: &&SeatNode| {
-                let report = inbox.report_from(holder.node);
+            let is_reported = |seat_node: &&SeatNode| {
+                let report = inbox.report_from(seat_node.node);
                 report.is_some_and(|report| report.seats[seat] != SeatPresence::Absent)
             };
-            let silent = record.holders.iter().filter(|holder| !is_spoken_for(holder));
-            let silent: Vec<_> = silent.map(|holder| (*holder, last_answered(holder))).collect();
-            record.holders.iter_mut().for_each(|holder| holder.answered = None);
-            self.record.seats[seat] = record;
+            let silent = record.nodes.iter().filter(|seat_node| !is_reported(seat_node));
+            let silent: Vec<_> =
+                silent.map(|seat_node| (*seat_node, last_answered(seat_node))).collect();
+            record.nodes.iter_mut().for_each(|seat_node| seat_node.answered = None);
+            self.timekeeping.seats[seat] = record;
 
             let state = &self.history.state;
-            if self.is_held(seat) || state.is_away(seat) || self.is_bot(seat) {
-                self.seats[seat].settled = state.paused_since(seat).unwrap_or(self.history.at);
+            if self.has_connection(seat) || state.is_away(seat) || self.is_bot(seat) {
+                self.seats[seat].credited_until =
+                    state.paused_since(seat).unwrap_or(self.history.at);
             } else {
-                // The first release's log says that the player was here, and no node speaks for them.
+                // Only a log of the first release gets here: it shows the player as connected, but
+                // no node reports them. We treat them as dropped when the previous owner stopped.
                 self.begin_absence(seat, self.ownerless.start, Some(Cause::Reconnect));
             }
-            for (holder, answered) in silent {
-                self.drop_holder(&round, inbox, seat, holder, answered);
+            for (seat_node, answered) in silent {
+                self.drop_silent_node(&round, inbox, seat, seat_node, answered);
             }
         }
         round
     }
 
-    /// The first release did not store who held a player, so their nodes' word is taken.
+    /// Rebuilds a seat's record from the presence nodes' reports, because the first release did not
+    /// store where players were connected.
     fn record_of_first_release(&self, inbox: &Inbox, seat: Seat) -> SeatRecord {
         let state = &self.history.state;
-        let holders = inbox.reports.iter().filter(|report| {
+        let seat_nodes = inbox.reports.iter().filter(|report| {
             let has_seen_them = matches!(
                 report.body.seats[seat],
                 SeatPresence::Here { .. } | SeatPresence::Left { .. }
             );
             has_seen_them && !state.is_away(seat)
         });
-        let holders = holders.map(|report| SeatNode::new(report.from, Millis::ZERO));
+        let seat_nodes = seat_nodes.map(|report| SeatNode::new(report.from, Millis::ZERO));
         SeatRecord {
-            holders: holders.collect(),
+            nodes: seat_nodes.collect(),
             waited: state.credited_to_reconnect(seat),
             lost: None,
         }
     }
 
-    /// From when the last owner last ran the match until now, in match time.
+    /// Returns the span of match time from when the previous owner last ran the match until now.
     ///
-    /// Only the start moves a clock. All of the span is given back to absent players, and connected
-    /// ones have their own nodes' readings, so an error in the end changes only the credit that is shown.
+    /// Only the start affects the clocks. Absent players get the whole span back, and connected
+    /// players' clocks come from their presence nodes. So an error in the end changes only the
+    /// amount of credit that is shown.
     fn time_without_owner(
         &self,
         env: &dyn Environment,
@@ -112,7 +125,7 @@ impl Referee {
     ) -> std::ops::Range<Millis> {
         let history = &self.history;
         let is_known = |seen: &LastSeen| history.contains(seen.head);
-        let witnesses = || {
+        let last_seen = || {
             let reports = inbox.reports.iter();
             reports.filter_map(|report| Some((report, report.body.seen.filter(is_known)?)))
         };
@@ -122,13 +135,14 @@ impl Referee {
                 Some(mark.at - before.zero - (mark.downtime - before.downtime).max(Millis::ZERO))
             }
             (None, Some(_)) => None,
-            (None, None) => witnesses().map(|(_, seen)| seen.now - seen.orphaned).max(),
+            (None, None) => last_seen().map(|(_, seen)| seen.now - seen.orphaned).max(),
         };
         let start = start.unwrap_or(history.at).max(history.at);
 
-        // After a silence a link can seem far slower than it is, so the estimate may be too high.
-        let least = witnesses().map(|(report, seen)| seen.now + (env.now() - report.arrived)).max();
-        let estimate = witnesses().map(|(report, seen)| seen.now + (env.now() - report.sent)).max();
+        // After a silence, a link can seem far slower than it is, which makes `estimate` too high.
+        // `least` assumes no delay at all.
+        let least = last_seen().map(|(report, seen)| seen.now + (env.now() - report.arrived)).max();
+        let estimate = last_seen().map(|(report, seen)| seen.now + (env.now() - report.sent)).max();
         let is_plausible = |date: &Millis| {
             let bounds = least.zip(estimate);
             bounds.is_none_or(|(low, high)| (low - DATE_ERROR..=high + DATE_ERROR).contains(date))
@@ -139,22 +153,23 @@ impl Referee {
         start..ends.flatten().fold(start, Millis::max)
     }
 
-    /// The least that the match's time can be, by the clock of a connected player. With an earlier
-    /// time, they would gain the difference.
+    /// A lower bound on the current match time, from the running clock of a connected player. If we
+    /// resumed at an earlier time, that player would gain the difference.
     fn time_by_clock(&self, env: &dyn Environment, inbox: &Inbox, seat: Seat) -> Option<Millis> {
         let ReplayedLog { state, at, timekeeping, .. } = &self.history;
         let runs_out = *at + state.clock_left(seat, *at);
-        let times = timekeeping.as_ref()?.seats[seat].holders.iter().map(|holder| {
-            let report = inbox.reports.iter().find(|report| report.from == holder.node)?;
-            let reading = report.body.reading(seat, state.move_number(seat), holder.admitted)?;
+        let times = timekeeping.as_ref()?.seats[seat].nodes.iter().map(|seat_node| {
+            let report = inbox.reports.iter().find(|report| report.from == seat_node.node)?;
+            let reading = report.body.reading(seat, state.move_number(seat), seat_node.admitted)?;
             Some(runs_out - reading.left + (env.now() - report.arrived))
         });
         times.flatten().min().filter(|_| state.awaits(seat))
     }
 }
 
-/// Why a player has no socket as their match begins. It is our doing if all the nodes that the
-/// directory lists for them are gone, or are going.
+/// Decides whether the server is to blame if a player has no socket as their match begins. It is if
+/// the directory lists at least one node for them, and all of those are dead, silent or shutting
+/// down.
 fn cause_of_drop(env: &dyn Environment, inbox: &Inbox, listed: &[NodeId]) -> Option<Cause> {
     let cause_at = |node: &NodeId| match inbox.report_from(*node) {
         Some(report) => report.closing,

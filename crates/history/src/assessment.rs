@@ -1,3 +1,5 @@
+//! What the checker reports about a match.
+
 use std::time::Duration;
 
 use picas_protocol::MatchResult;
@@ -16,12 +18,13 @@ pub enum Violation {
     UnearnedTimeout,
     LostMatch,
     WrongRefusal,
-    /// Two clients, or one client twice, were told different things of the same step.
+    /// Two clients, or one client at two times, got different versions of the same event, guess or
+    /// setup.
     TwoHistories,
     OutOfOrder,
-    /// A turn cost more than the time that was the player's.
+    /// A turn cost more than the rules of fair time allow.
     Overcharge,
-    /// A turn cost less than the time that was the player's.
+    /// A turn cost less than the rules of fair time require.
     OverCredit,
     /// The time given back in a turn is not the time that was announced.
     MisreportedCredit,
@@ -52,14 +55,16 @@ impl Violation {
     }
 }
 
+/// One violation that the checker found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub violation: Violation,
-    /// For a person. It holds no secret.
+    /// A description for a person to read. It never includes a secret.
     pub detail: String,
 }
 
-/// What the checker makes of one match. Each figure is the worst of the match, tolerance not deducted.
+/// The checker's result for one match. Each duration is the largest error of its kind in the match,
+/// including errors within the tolerance.
 #[derive(Clone, Debug, Default)]
 pub struct Assessment {
     pub findings: Vec<Finding>,

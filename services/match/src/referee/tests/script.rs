@@ -1,7 +1,7 @@
-//! A match written as a list of steps, played against a referee with imitated presence nodes.
+//! Runs a match, written as a list of steps, against a real referee and fake presence nodes.
 //!
-//! `A` sits in seat 0 at node 1, and `B` in seat 1 at node 2. Node 3 has no socket. Messages take no time,
-//! unless a step says otherwise.
+//! Player `A` has seat 0 and is connected to node 1. `B` has seat 1 and is connected to node 2.
+//! Nodes 0 and 3 start with no socket. Messages arrive instantly unless a step says otherwise.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -29,9 +29,12 @@ pub const GRACE: i64 = 30_000;
 /// How long after a node's death its peers know of it.
 const NOTICED_AFTER: i64 = 1_500;
 
-/// Why we closed it, if we did; the reading then; and when.
+/// A closed socket: the cause if the server closed it, the clock reading at that moment, and when
+/// it closed.
 type ClosedSocket = (Option<Cause>, Option<ClockReading>, i64);
 
+/// One step of a test: an action, a fault or an assertion. A `u64` is the number of a presence
+/// node, and an `i64` is in milliseconds.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
     /// Time passes until this instant.
@@ -46,15 +49,15 @@ pub enum Step {
 
     // What happens to a presence node.
     Dies(u64),
-    /// It stays alive, but nothing gets through.
+    /// The node stays alive, but no message reaches it or leaves it.
     FallsSilent(u64),
     Answers(u64),
     Drains(u64),
-    /// From now on its messages leave this long after their cause.
+    /// From now on, the node sends each message after this delay.
     AnswersAfter(u64, i64),
-    /// From now on the owner takes its messages for this much older than they are.
+    /// From now on, the owner overestimates the age of the node's messages by this much.
     SeemsSlow(u64, i64),
-    /// It has not run for this long, and so has not counted that time.
+    /// The node was frozen for this long, and so has not charged that time to its players.
     HasStalled(u64, i64),
 
     // What happens to the owner.
@@ -71,24 +74,24 @@ pub enum Step {
     Live,
     Shows(Seat, i64),
     Loses(Seat, Reason),
-    /// All the credits since this was last asked.
+    /// Asserts all the credits given since the previous `Credits` step.
     Credits(&'static [(Seat, i64, Cause)]),
-    /// All the nodes that were probed since this was last asked.
+    /// Asserts which nodes were probed since the previous `Asked` step.
     Asked(&'static [u64]),
 }
 
 #[derive(Default)]
-struct Presence {
+struct FakePresence {
     has: BySeat<bool>,
     /// A departure that the match has not heard of: its cause, the reading then, and when it was.
     left: BySeat<Option<ClosedSocket>>,
-    /// The turn and its end, on the table's clock.
+    /// For each running clock, the move number and when it runs out in the test's time.
     running: BySeat<Option<(u64, i64)>>,
     admitted: BySeat<Option<Millis>>,
     waiting_since: BySeat<Option<i64>>,
     silent_since: Option<i64>,
     is_dead: bool,
-    /// The last entry that it was told of, and the table's clock at match time zero.
+    /// The last entry that the node was told of, and the test's time at match time zero.
     seen: Option<(picas_store::Head, i64)>,
     unsent: Vec<MatchMessage>,
     delay: i64,
@@ -98,11 +101,11 @@ struct Presence {
 }
 
 #[derive(Default)]
-struct World {
+struct FakeEnvironment {
     now: i64,
     date_error: i64,
     outages: Vec<Range<i64>>,
-    nodes: [Presence; 4],
+    nodes: [FakePresence; 4],
     counter: Cell<u64>,
 }
 
@@ -114,7 +117,7 @@ fn number_of(node: NodeId) -> u64 {
     (0..4).find(|&number| node_id(number) == node).unwrap()
 }
 
-impl Environment for World {
+impl Environment for FakeEnvironment {
     fn now(&self) -> Millis {
         Millis(self.now)
     }
@@ -143,7 +146,7 @@ impl Environment for World {
         Millis(
             self.outages
                 .iter()
-                .map(|it| (it.end.min(self.now) - it.start.max(since.0)).max(0))
+                .map(|outage| (outage.end.min(self.now) - outage.start.max(since.0)).max(0))
                 .sum(),
         )
     }
@@ -171,8 +174,8 @@ impl Environment for World {
 }
 
 #[derive(Default)]
-struct Table {
-    world: World,
+struct ScriptRunner {
+    env: FakeEnvironment,
     referee: Option<Referee>,
     inbox: Inbox,
     log: Vec<Stored>,
@@ -200,27 +203,27 @@ fn seating() -> Seating {
 }
 
 pub fn check(steps: &[Step]) {
-    let mut table = Table::default();
-    (table.world.nodes[1].has[A], table.world.nodes[2].has[B]) = (true, true);
-    (table.world.nodes[1].waiting_since[A], table.world.nodes[2].waiting_since[B]) =
+    let mut runner = ScriptRunner::default();
+    (runner.env.nodes[1].has[A], runner.env.nodes[2].has[B]) = (true, true);
+    (runner.env.nodes[1].waiting_since[A], runner.env.nodes[2].waiting_since[B]) =
         (Some(0), Some(0));
-    table.take(Step::NewOwner(0));
-    table.asked.clear();
+    runner.take(Step::NewOwner(0));
+    runner.asked.clear();
     for &step in steps {
         println!("{step:?}");
-        table.take(step);
+        runner.take(step);
     }
 }
 
-impl Table {
+impl ScriptRunner {
     fn take(&mut self, step: Step) {
-        let now = self.world.now;
+        let now = self.env.now;
         match step {
             Step::At(instant) => {
                 assert!(instant >= now, "the table runs time backwards");
                 // Every instant that the steps or the referee use is a multiple of this.
                 for now in (now..=instant).step_by(50) {
-                    self.world.now = now;
+                    self.env.now = now;
                     self.run();
                 }
             }
@@ -255,32 +258,30 @@ impl Table {
             Step::HasStalled(node, ms) => {
                 self.node(node).running.0.iter_mut().flatten().for_each(|(_, end)| *end += ms)
             }
-            Step::OutageBegins => self.world.outages.push(now..i64::MAX),
+            Step::OutageBegins => self.env.outages.push(now..i64::MAX),
             Step::PartialOutageBegins => {
                 self.is_outage_partial = true;
                 self.take(Step::OutageBegins);
             }
-            Step::OutageEnds => self.world.outages.last_mut().unwrap().end = now,
+            Step::OutageEnds => self.env.outages.last_mut().unwrap().end = now,
             Step::OwnerDies => self.stop_owner(),
             Step::OwnerHandsOver => {
-                self.log.push(self.referee.as_mut().unwrap().hand_over(&self.world).unwrap().entry);
+                self.log.push(self.referee.as_mut().unwrap().hand_over(&self.env).unwrap().entry);
                 self.referee = None;
             }
             Step::NewOwner(date_error) => {
-                (self.world.date_error, self.world.outages) = (date_error, Vec::new());
+                (self.env.date_error, self.env.outages) = (date_error, Vec::new());
                 let listed = BySeat::from_fn(|seat| self.listed(&[seat]));
                 let recovery = Recovery { listed, mark: self.mark.take(), ..Recovery::default() };
-                let (owner, id) = (
-                    NodeId::new(Role::Match, self.world.random()),
-                    "M".repeat(22).parse().unwrap(),
-                );
-                self.referee = Some(Referee::new(&self.world, owner, id, self.history(), recovery));
+                let (owner, id) =
+                    (NodeId::new(Role::Match, self.env.random()), "M".repeat(22).parse().unwrap());
+                self.referee = Some(Referee::new(&self.env, owner, id, self.history(), recovery));
             }
             Step::Live => assert_eq!(self.history().state.outcome(), None),
             Step::Shows(seat, left) => {
                 let referee = self.referee.as_ref().unwrap();
                 assert_eq!(
-                    referee.history.state.clock_left(seat, Millis(now) - referee.record.zero),
+                    referee.history.state.clock_left(seat, Millis(now) - referee.timekeeping.zero),
                     Millis(left)
                 );
             }
@@ -297,8 +298,8 @@ impl Table {
         self.run();
     }
 
-    fn node(&mut self, number: u64) -> &mut Presence {
-        &mut self.world.nodes[number as usize]
+    fn node(&mut self, number: u64) -> &mut FakePresence {
+        &mut self.env.nodes[number as usize]
     }
 
     /// What is stored, replayed.
@@ -308,39 +309,41 @@ impl Table {
 
     fn listed(&self, seats: &[Seat]) -> Vec<NodeId> {
         let has =
-            |&number: &u64| seats.iter().any(|&seat| self.world.nodes[number as usize].has[seat]);
+            |&number: &u64| seats.iter().any(|&seat| self.env.nodes[number as usize].has[seat]);
         (0..4).filter(has).map(node_id).collect()
     }
 
     fn stop_owner(&mut self) {
-        let world = &self.world;
-        let silent = (0..4)
-            .filter_map(|it| Some((node_id(it), Millis(world.nodes[it as usize].silent_since?))));
+        let env = &self.env;
+        let silent = (0..4).filter_map(|number| {
+            Some((node_id(number), Millis(env.nodes[number as usize].silent_since?)))
+        });
         self.mark = Some(ClockMark {
-            at: world.now(),
-            downtime: world.downtime(),
+            at: env.now(),
+            downtime: env.downtime(),
             silent: silent.map(|(node, since)| (node, Progress::until(since))).collect(),
         });
         self.referee = None;
     }
 
     fn reading(&mut self, seat: Seat, node: u64) -> Option<ClockReading> {
-        let now = self.world.now;
+        let now = self.env.now;
         self.node(node).running[seat]
             .map(|(move_number, end)| ClockReading { move_number, left: Millis(end - now) })
     }
 
     fn close(&mut self, seat: Seat, node: u64, cause: Option<Cause>) {
         if std::mem::take(&mut self.node(node).has[seat]) {
-            self.node(node).left[seat] = Some((cause, self.reading(seat, node), self.world.now));
+            self.node(node).left[seat] = Some((cause, self.reading(seat, node), self.env.now));
             self.report(node, None);
         }
     }
 
-    /// The command goes through the player's newest node. Its `held` is when it came, until it is sent.
+    /// Queues a command on the player's highest-numbered node. Until `deliver` sends it, its `held`
+    /// field holds the time at which it was queued.
     fn command(&mut self, seat: Seat, action: Action) {
         let node = number_of(*self.listed(&[seat]).last().unwrap());
-        let (request, held) = (self.world.random(), self.world.now());
+        let (request, held) = (self.env.random(), self.env.now());
         let (player, reading) = (seating().players[seat].id, self.reading(seat, node));
         self.node(node).unsent.push(MatchMessage::PlayerCommand(PlayerCommand {
             request,
@@ -363,7 +366,7 @@ impl Table {
     }
 
     fn deliver(&mut self, number: u64) {
-        let now = self.world.now;
+        let now = self.env.now;
         let node = self.node(number);
         if node.unsent.is_empty() || now < *node.sends_at.get_or_insert(now + node.delay) {
             return;
@@ -403,7 +406,7 @@ impl Table {
 
     /// Steps the referee until it only waits.
     fn run(&mut self) {
-        while self.referee.is_some() && (self.is_outage_partial || !self.world.is_down()) {
+        while self.referee.is_some() && (self.is_outage_partial || !self.env.is_down()) {
             for number in 0..4 {
                 if self.node(number).silent_since.is_none() {
                     self.deliver(number);
@@ -411,16 +414,16 @@ impl Table {
             }
             let referee = self.referee.as_mut().unwrap();
             let mut is_idle = false;
-            match referee.step(&self.world, &mut self.inbox) {
+            match referee.step(&self.env, &mut self.inbox) {
                 referee::Step::Commit(commit) => {
-                    self.credits.extend(commit.outcome.news.iter().filter_map(
-                        |it| match it.news {
+                    self.credits.extend(commit.outcome.news.iter().filter_map(|announcement| {
+                        match announcement.news {
                             PublicEvent::Credit { seat, ms, cause } => Some((seat, ms.0, cause)),
                             _ => None,
-                        },
-                    ));
+                        }
+                    }));
                     self.log.push(commit.entry);
-                    referee.publish(&self.world, commit.outcome);
+                    referee.publish(&self.env, commit.outcome);
                 }
                 referee::Step::LookUp(players) => {
                     let seats: Vec<_> =
@@ -428,20 +431,20 @@ impl Table {
                     self.inbox.listed = Some(self.listed(&seats));
                 }
                 referee::Step::Wait(until) => {
-                    is_idle = until.is_none_or(|until| until.0 > self.world.now)
+                    is_idle = until.is_none_or(|until| until.0 > self.env.now)
                 }
                 referee::Step::Reload(head) => panic!("{head:?} is unknown"),
             }
             let referee = self.referee.as_mut().unwrap();
-            let (effects, followers) =
-                (std::mem::take(&mut referee.effects), referee.followers().to_vec());
+            let (effects, subscribers) =
+                (std::mem::take(&mut referee.effects), referee.subscribers().to_vec());
             if is_idle && effects.is_empty() {
                 return;
             }
             for effect in effects {
                 match effect {
                     Effect::Broadcast(update) => {
-                        followers.iter().for_each(|&to| self.receive(number_of(to), &update))
+                        subscribers.iter().for_each(|&to| self.receive(number_of(to), &update))
                     }
                     Effect::Send(to, message) => self.receive(number_of(to), &message),
                     Effect::Answer(..) => unreachable!("no lobby asks"),
@@ -451,10 +454,10 @@ impl Table {
     }
 
     fn receive(&mut self, number: u64, message: &ToPresence) {
-        let now = self.world.now;
+        let now = self.env.now;
         self.asked.extend(matches!(message, ToPresence::Probe { .. }).then_some(number));
         let node = self.node(number);
-        let relay = |node: &mut Presence, timing: &Timing| {
+        let relay = |node: &mut FakePresence, timing: &Timing| {
             for seat in Seat::BOTH {
                 let known = node.running[seat]
                     .filter(|(move_number, _)| *move_number == timing.move_numbers[seat]);

@@ -1,4 +1,5 @@
-//! Writes this node's [`ClockMark`], from which the next owner of its matches learns when it stopped.
+//! Writes this node's [`ClockMark`], from which the next owner of its matches learns when it
+//! stopped.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -15,24 +16,29 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::service::Service;
 
-/// Longer than anyone would leave a server stopped and still want its matches back.
+/// How long a mark is kept. It is longer than anyone would leave a server stopped and still want
+/// its matches back.
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 
-/// By this long after a presence node fell silent or a match was handed over, the log says all that
-/// the mark would.
+/// How long the mark matters after a presence node has gone silent or a match has been handed over.
+/// By then the match's own log has recorded the same facts.
 const NEEDED_FOR: Duration = Duration::from_secs(10);
 
-/// While an append is under way, a turn that it begins has not reached its player, and their presence
-/// node does not know that it lacks anything. So the mark vouches for no instant within one.
+/// Tracks this node's log appends, so that the mark can be dated before any that was in flight.
+///
+/// An append may start a player's turn, but neither the player nor their presence node hears of
+/// that until it completes. If the mark were dated during the append, the next owner would charge
+/// the player for time in which they could not have moved.
 #[derive(Default)]
-pub struct Appends {
+pub struct AppendTracker {
+    /// When each append in flight began.
     open: RefCell<VecDeque<Weak<Instant>>>,
-    /// The latest that were slow. Those that began at about the same time share one span.
+    /// The spans of recent slow appends. Appends that began at about the same time share one span.
     slow: RefCell<VecDeque<Range<Instant>>>,
 }
 
-impl Appends {
-    /// The append counts for as long as the returned value is held.
+impl AppendTracker {
+    /// Records the start of an append. It counts as in flight until the returned value is dropped.
     pub fn begin(&self) -> Rc<Instant> {
         let began = Rc::new(Instant::now());
         self.open.borrow_mut().push_back(Rc::downgrade(&began));
@@ -65,12 +71,14 @@ impl Appends {
     }
 }
 
-pub async fn keep_marking(service: Rc<Service>) {
+/// Writes the mark about once per heartbeat, while the node has matches and is not in an outage.
+pub async fn keep_writing(service: Rc<Service>) {
     let Service { node, clock, counts, appends, .. } = &*service;
     let (slot, key) = ClockMark::place(node, node.id());
     let mut had_matches = false;
     loop {
-        // What this node knows is freshest just after a beat, but a slow beat must not hold up the mark.
+        // We prefer to write just after a heartbeat, when the node's view of the cluster is
+        // freshest. The timeout keeps a slow heartbeat from delaying the mark.
         sleep(BEAT / 2).await;
         let _ = timeout(BEAT * 3 / 4, node.next_beat()).await;
         let has_matches = !counts.borrow().is_empty();
@@ -97,7 +105,7 @@ pub async fn keep_marking(service: Rc<Service>) {
         };
         let life = if has_matches { KEPT_FOR } else { NEEDED_FOR };
         let changes = vec![Change::PutFor(key.clone(), encode(&mark), life)];
-        // The next mark does not wait for this one, or a slow store would make them stale.
+        // We don't wait for the write. Otherwise a slow store would delay the next mark.
         drop(node.store().write(slot, Write { guards: Vec::new(), changes }));
         had_matches = has_matches;
     }
