@@ -7,10 +7,12 @@ use serde::de::DeserializeOwned;
 
 use crate::{Error, tls};
 
-/// Longer than a server takes to give up on its store and answer `unavailable`.
+/// This is longer than the server waits for its store, so that we get its `unavailable` answer
+/// instead of timing out first.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// The HTTP routes. Clones share their connections, so one serves any number of players.
+/// A client for the HTTP API. Clones share a connection pool, so one `Api` can serve any number of
+/// players.
 #[derive(Clone, Debug)]
 pub struct Api {
     http: reqwest::Client,
@@ -20,7 +22,8 @@ pub struct Api {
 impl Api {
     /// `url` is where the game is served, such as `http://127.0.0.1:8080`.
     pub fn new(url: &str) -> Result<Self, Error> {
-        // Sockets never go through a proxy, and both should take the same path.
+        // Ignore proxy settings. The WebSocket never uses a proxy, and HTTP requests should take
+        // the same network path.
         let http = reqwest::Client::builder().no_proxy().timeout(REQUEST_TIMEOUT);
         let http = http
             .tls_backend_preconfigured(rustls::ClientConfig::clone(&tls::config(url)))
@@ -28,12 +31,13 @@ impl Api {
         Ok(Self { http, origin: url.trim_end_matches('/').to_owned() })
     }
 
-    /// Where the socket is, if one address serves both it and these routes.
+    /// The WebSocket's URL, assuming that it is served from the same origin as the HTTP API.
     pub fn socket_url(&self) -> String {
         format!("{}/ws/v1", self.origin.replacen("http", "ws", 1))
     }
 
-    /// Where the page says that the socket is, or else [`Self::socket_url`].
+    /// Fetches the web page and returns the WebSocket URL that it advertises, or
+    /// [`Self::socket_url`] if it advertises none.
     pub async fn find_socket_url(&self) -> Result<String, Error> {
         let page = self.http.get(&self.origin).send().await?.text().await?;
         let tag = page.split_once(r#"name="socket-url" content=""#).map(|(_, rest)| rest);
@@ -50,7 +54,7 @@ impl Api {
         self.get("lobby").await
     }
 
-    /// Pages count from 1.
+    /// Fetches a page of the open offers. Pages are numbered from 1.
     pub async fn offers(&self, page: usize) -> Result<OfferPage, Error> {
         self.get(&format!("offers?page={page}")).await
     }
@@ -59,7 +63,7 @@ impl Api {
         self.get(&format!("offers/{id}")).await
     }
 
-    /// A spectator's view.
+    /// Fetches a match as a spectator sees it.
     pub async fn view(&self, id: MatchId) -> Result<View, Error> {
         self.get(&format!("matches/{id}")).await
     }

@@ -8,25 +8,31 @@ use tokio::time::Instant;
 use crate::link::{Instruction, Link};
 use crate::{Error, State};
 
-/// Callers beyond this many wait their turn.
+/// The capacity of the channel to the client's task. When it is full, callers wait.
 const ORDERS_QUEUED: usize = 8;
-/// Idle sockets usually hear the server's own ping before this, and so send none.
+/// The default for [`Settings::ping_after`]. The server pings an idle socket sooner than this, so
+/// the client rarely needs to.
 const PING_AFTER: Duration = Duration::from_secs(9);
-/// With `PING_AFTER`, well inside the default grace period.
+/// The default for [`Settings::patience`]. Added to `PING_AFTER`, it detects a dead connection well
+/// within the default grace period.
 const PATIENCE: Duration = Duration::from_secs(4);
 
+/// Where a [`Client`] connects, as which player, and how quickly it gives up on a socket.
 #[derive(Clone)]
 pub struct Settings {
-    /// Tried in turn, from the first: each new socket goes to the next.
+    /// The WebSocket URLs to use. The client starts with the first, and moves to the next for each
+    /// new connection.
     pub socket_urls: Vec<String>,
     pub token: String,
-    /// The local address to connect from. One address has only so many ports.
+    /// The local address to connect from. A load test may need several, because each address has a
+    /// limited number of ports.
     pub from: Option<IpAddr>,
     /// How long a socket may be silent before the client pings it.
     pub ping_after: Duration,
     /// How long to wait for a write or the answer to a ping before reconnecting.
     pub patience: Duration,
-    /// Gets all that happens. If it is full, the update is dropped and counted in the [`State`].
+    /// An optional channel that receives every [`Update`]. If the channel is full, the update is
+    /// dropped and counted in [`State::updates_dropped`].
     pub updates: Option<mpsc::Sender<Update>>,
 }
 
@@ -43,19 +49,21 @@ impl Settings {
     }
 }
 
-/// Something that happened, sent once the [`State`] shows it.
+/// A notification from a [`Client`]. It is sent after the [`State`] has been updated.
 #[derive(Debug)]
 pub enum Update {
-    /// Any message, when it arrived, and its text. That includes errors after which the client tries again.
+    /// A message from the server, with its arrival time and its raw text. This includes errors that
+    /// the client handles by retrying.
     Heard(Box<Message>, Instant, String),
     /// A socket was lost, or an attempt to connect failed.
     Lost(Error),
 }
 
-/// A player who stays connected. Dropping the last clone closes the socket.
+/// A connection for one player that reconnects and resends commands automatically. Dropping the
+/// last clone closes the socket.
 ///
-/// A node has 3 s to accept a connection and say `welcome`. Each try that runs out of time doubles
-/// that for the next, up to 12 s, until one is welcomed.
+/// The server has 3 s to accept a connection and send `welcome`. Each attempt that times out
+/// doubles that limit, up to 12 s, and a `welcome` resets it.
 #[derive(Clone, Debug)]
 pub struct Client {
     orders: mpsc::Sender<Instruction>,
@@ -71,8 +79,9 @@ impl Client {
         Self { orders, state }
     }
 
-    /// Sends a command until it has a final answer, through lost sockets, `unavailable` and
-    /// `rate_limited`. It has no time-out: drop the future to stop the resending.
+    /// Sends a command and returns its final answer. The command is sent again after a lost socket,
+    /// and after the errors `unavailable` and `rate_limited`. There is no time-out; drop the future
+    /// to stop the retries.
     pub async fn call(&self, command: Command) -> Result<Done, Error> {
         let (reply, answer) = oneshot::channel();
         let order = Instruction::Call(Box::new(command), reply);
@@ -85,12 +94,13 @@ impl Client {
         self.orders.send(Instruction::DropSocket(pause)).await.map_err(|_| self.stopped())
     }
 
-    /// Looks at the state as it is now.
+    /// Calls `look` with the current state, and returns its result.
     pub fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
         look(&self.state.borrow())
     }
 
-    /// Waits until `look` finds something in the state. It may miss a state that soon passes.
+    /// Waits until `look` returns `Some` for the state. It is not called for every change, so it
+    /// can miss a short-lived state.
     pub async fn until<T>(&self, mut look: impl FnMut(&State) -> Option<T>) -> Result<T, Error> {
         let mut state = self.state.clone();
         loop {
@@ -101,7 +111,8 @@ impl Client {
         }
     }
 
-    /// The task stops for one of two reasons: a refused token, or no usable URL.
+    /// Explains why the client's task has stopped. While a handle exists, it stops only because the
+    /// token was refused or a URL is unusable.
     fn stopped(&self) -> Error {
         self.read(|state| state.refusal.clone()).map_or(Error::Url, Error::Refused)
     }

@@ -2,9 +2,10 @@ use picas_protocol::http::Problem;
 use picas_protocol::{ErrorCode, Failure};
 use tokio_tungstenite::tungstenite;
 
+/// Why a request, a command or a connection failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The server answered, and said no.
+    /// The server answered with an error.
     #[error(transparent)]
     Refused(#[from] Failure),
     /// The socket is closed, with the server's close code if it sent one.

@@ -1,4 +1,5 @@
-//! The task behind a [`Client`](crate::Client): one socket after another.
+//! The background task of a [`Client`](crate::Client). It connects, sends commands, applies
+//! incoming messages to the state, and reconnects when the socket is lost.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -10,19 +11,22 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use crate::outbox::{Outbox, Reply};
 use crate::{Error, Settings, Socket, State, Update, backoff};
 
-/// Commands are numbered from 1, so the answer to this settles none.
+/// The keep-alive ping. Commands get ids from 1 up, so the answer to id 0 is never mistaken for the
+/// answer to a command.
 const PING: Request = Request { id: Some(0), command: Command::Ping };
 
+/// A request from a [`Client`](crate::Client) handle to its task.
 pub(crate) enum Instruction {
     Call(Box<Command>, Reply),
     DropSocket(Duration),
 }
 
-/// Why a socket is left.
+/// Why the task stopped using a socket.
 enum Disconnect {
     Lost(Error),
+    /// A caller asked to drop the socket, and to reconnect after this pause.
     Dropped(Duration),
-    /// Every handle is gone.
+    /// Every `Client` handle has been dropped.
     Abandoned,
 }
 
@@ -32,12 +36,13 @@ impl From<Error> for Disconnect {
     }
 }
 
+/// The state of the client's background task, which outlives any one socket.
 pub(crate) struct Link {
     settings: Settings,
     state: watch::Sender<State>,
     orders: mpsc::Receiver<Instruction>,
     outbox: Outbox,
-    /// What callers watch, to be watched again on each new socket.
+    /// The ids of the matches that callers are watching. Each new socket must watch them again.
     watched: Vec<String>,
 }
 
@@ -51,7 +56,7 @@ impl Link {
     }
 
     pub async fn run(mut self) {
-        // Both count from the last `welcome`.
+        // Both counters are reset by each `welcome`.
         let (mut failures, mut timeouts) = (0, 0);
         for index in (0..self.settings.socket_urls.len()).cycle() {
             let limit = backoff::connect_timeout(timeouts);
@@ -76,9 +81,10 @@ impl Link {
                 }
                 Disconnect::Lost(error) => {
                     let pause = match error {
-                        // Only a first 1012 skips the pause, or a draining node would be hammered.
+                        // Close code 1012 asks us to reconnect at once. Do so only if nothing has
+                        // failed since the last `welcome`, so as not to flood a draining node.
                         Error::Closed(Some(close::RECONNECT)) if failures == 0 => Duration::ZERO,
-                        // A try that timed out has already waited.
+                        // An attempt that timed out has already waited, so use the shortest pause.
                         Error::Silent => backoff::pause(0),
                         _ => backoff::pause(failures),
                     };
@@ -102,7 +108,8 @@ impl Link {
         let (mut socket, welcome) = timeout(limit, greeting).await.map_err(|_| Error::Silent)??;
         if let Message::Welcome { token, r#match: live, .. } = &welcome {
             self.settings.token.clone_from(token);
-            // The server says nothing of a match that ended in our absence, unless it is asked.
+            // The server does not report a match that ended while we were disconnected, so watch it
+            // to get its final state.
             let state = self.state.borrow();
             let missed = state.unfinished().filter(|view| Some(view.id) != *live);
             let ids = missed.map(|view| view.id.to_string()).chain(self.watched.iter().cloned());
@@ -112,7 +119,8 @@ impl Link {
         Ok(socket)
     }
 
-    /// Waits, and takes orders meanwhile. False if every handle is gone.
+    /// Sleeps for `pause` while still queueing callers' commands. Returns false if every `Client`
+    /// handle has been dropped.
     async fn back_off(&mut self, pause: Duration) -> bool {
         let mut rested = pin!(sleep(pause));
         loop {
@@ -142,7 +150,8 @@ impl Link {
     ) -> Result<std::convert::Infallible, Disconnect> {
         let Settings { ping_after, patience, .. } = self.settings;
         let mut pinged: Option<Instant> = None;
-        // Moved only when it fires or must fire sooner, so a busy socket costs no timer work.
+        // The timer is reset only when it fires or must fire earlier, not on every message, so a
+        // busy socket causes no timer work.
         let mut alarm = pin!(sleep_until(socket.last_heard() + ping_after));
         loop {
             while let Some(request) = self.outbox.take_due() {
@@ -152,7 +161,8 @@ impl Link {
                 alarm.as_mut().reset(due);
             }
             tokio::select! {
-                // What has arrived is read before the socket is judged, in case we were the slow one.
+                // Read pending messages before checking the timer. If this process was the slow
+                // one, the socket must not be declared dead.
                 biased;
                 message = socket.receive() => self.hear(message?, socket),
                 order = self.orders.recv() => match order.ok_or(Disconnect::Abandoned)? {
@@ -192,7 +202,8 @@ impl Link {
             && view.you.is_some()
             && !self.watched.iter().any(|id| id == view.id.as_str())
         {
-            // Perhaps our own watch of a missed end. A socket may hold only so many.
+            // This view may answer the `watch` that we sent for a match whose end we missed. Stop
+            // watching it, because a socket may watch only a limited number of matches.
             self.outbox.push(Command::Unwatch { r#match: view.id.to_string() }, None);
         }
         let text = socket.take_text();

@@ -1,3 +1,5 @@
+//! Tracks the commands that the server has not yet answered, so that they can be sent again.
+
 use std::time::Duration;
 
 use picas_protocol::{Command, Done, Failure, Request};
@@ -11,9 +13,9 @@ pub(crate) type Reply = oneshot::Sender<Result<Done, Failure>>;
 /// A command that has no final answer yet.
 pub(crate) struct Pending {
     pub request: Request,
-    /// None for the client's own commands.
+    /// Where to send the answer. It is `None` for commands that the client issues by itself.
     pub reply: Option<Reply>,
-    /// When to send it; none while it waits for an answer.
+    /// When to send the command. It is `None` once the command has been sent and awaits its answer.
     due: Option<Instant>,
     failures: u32,
 }
@@ -33,8 +35,9 @@ impl Outbox {
         self.pending.push(Pending { request, reply, due: Some(Instant::now()), failures: 0 });
     }
 
-    /// Starts over on a new socket: the client's `own` commands go first, then all that callers
-    /// still wait for, so that a caller's `unwatch` has the last word.
+    /// Schedules commands for a new socket. The client's `own` commands go first, followed by those
+    /// that callers are still waiting for. That order lets a caller's `unwatch` override the
+    /// client's automatic `watch`.
     pub fn restart(&mut self, own: impl Iterator<Item = Command>) {
         let mut earlier = std::mem::take(&mut self.pending);
         own.for_each(|command| self.push(command, None));
@@ -44,7 +47,7 @@ impl Outbox {
         self.drop_abandoned();
     }
 
-    /// The next command whose time has come, which then counts as sent.
+    /// Returns the next command that is due to be sent, and marks it as sent.
     pub fn take_due(&mut self) -> Option<&Request> {
         self.drop_abandoned();
         let is_due = |pending: &&mut Pending| pending.due.is_some_and(|due| due <= Instant::now());
@@ -70,7 +73,7 @@ impl Outbox {
         Some(self.pending.remove(index))
     }
 
-    /// The outbox is thus never longer than the number of callers who wait.
+    /// Removes the commands whose callers have stopped waiting, so that they do not accumulate.
     fn drop_abandoned(&mut self) {
         self.pending.retain(|pending| !pending.reply.as_ref().is_some_and(Reply::is_closed));
     }

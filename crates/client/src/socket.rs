@@ -11,12 +11,13 @@ use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
 
 use crate::{Error, tls};
 
-/// Holds a few events. The library's 128 KiB would be most of a client's memory.
+/// Enough for a few events. The library's default of 128 KiB would be most of a client's memory.
 const READ_BUFFER_BYTES: usize = 1024;
-/// The largest message is a view with 400 rows, of about 40 KiB.
+/// A generous limit. The largest real message is a match view with 400 guesses, of about 40 KiB.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
-/// One WebSocket. It answers the server's pings only while [`Socket::receive`] is awaited.
+/// A single WebSocket connection, with no reconnection or retries. It answers the server's pings
+/// only while [`Socket::receive`] is being awaited.
 #[derive(Debug)]
 pub struct Socket {
     stream: WebSocketStream<MaybeTlsStream<TcpStream>>,
@@ -49,7 +50,8 @@ impl Socket {
             Some(config),
             Some(connector),
         );
-        // It is several times the size of all that a task keeps afterwards.
+        // Boxed, because the handshake's future is several times larger than everything that the
+        // task keeps afterwards.
         let (stream, _) = Box::pin(handshake).await?;
         Ok(Self { stream, last_heard: Instant::now(), last_text: String::new() })
     }
@@ -72,14 +74,15 @@ impl Socket {
         Ok(self.stream.send(Frame::text(text)).await?)
     }
 
-    /// The next message. Cancelling this loses none.
+    /// Returns the next message. It is cancel-safe: dropping the future loses no message.
     pub async fn receive(&mut self) -> Result<Message, Error> {
         while let Some(frame) = self.stream.next().await.transpose()? {
             self.last_heard = Instant::now();
             match frame {
                 Frame::Text(text) => {
                     self.last_text = text.as_str().into();
-                    // serde's own words would quote the frame, which may hold a token or a secret.
+                    // Do not pass on serde's error message. It would quote the frame, which may
+                    // hold a token or a secret code.
                     return serde_json::from_str(&text).map_err(|error| {
                         Error::Unreadable(format!("{:?} error in a frame", error.classify()))
                     });
@@ -96,14 +99,14 @@ impl Socket {
         self.last_heard
     }
 
-    /// The text of the last message, once.
+    /// Takes the raw text of the last message, leaving an empty string.
     pub fn take_text(&mut self) -> String {
         std::mem::take(&mut self.last_text)
     }
 
     /// Sends a close frame, or answers the server's.
     pub async fn close(mut self) {
-        // A socket that can't be written to is closed already.
+        // Ignore errors, since a socket that cannot be written to is already closed.
         let _ = SinkExt::close(&mut self.stream).await;
     }
 }

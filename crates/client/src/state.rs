@@ -1,31 +1,34 @@
 use picas_protocol::{Failure, MatchId, Message, Phase, Player, View};
 use picas_rules::{Code, ROWS_IN_VIEW};
 
-/// Enough to look back at a match after its rematch began, without growing for ever.
+/// How many views of ended matches are kept. A few let a caller look at a match after its rematch
+/// has begun, while memory stays bounded.
 const ENDED_VIEWS_KEPT: usize = 4;
 
-/// What a [`Client`](crate::Client) knows.
+/// What a [`Client`](crate::Client) has learnt from the server: who the player is, whether they are
+/// connected, and the matches that they play or watch.
 #[derive(Clone, Debug, Default)]
 pub struct State {
-    /// Known after the first `welcome`.
+    /// The player, known from the first `welcome` on.
     pub player: Option<Player>,
     pub connected: bool,
-    /// How many sockets have been welcomed.
+    /// How many connections have received a `welcome` so far.
     pub connections: u64,
     /// The player's match that ended last.
     pub last_match: Option<MatchId>,
-    /// The match of which the rival has asked for a rematch.
+    /// The match for which the opponent has offered a rematch.
     pub rematch_offered: Option<MatchId>,
-    /// How many updates found their channel full.
+    /// How many updates were dropped because their channel was full.
     pub updates_dropped: u64,
-    /// Why the client has stopped for good: the server refused its token.
+    /// The server's error, if it refused the token. The client has then stopped for good.
     pub refusal: Option<Failure>,
-    /// Oldest first.
+    /// The views of the matches played or watched, oldest first.
     views: Vec<View>,
 }
 
 impl State {
-    /// A match that is played or watched. Its times are as of its latest message.
+    /// Returns the view of a match that is played or watched. Its clocks show the values from the
+    /// latest message, and do not tick.
     pub fn view(&self, id: MatchId) -> Option<&View> {
         self.views.iter().find(|view| view.id == id)
     }
@@ -35,7 +38,8 @@ impl State {
         self.unfinished().next_back()
     }
 
-    /// The player's matches whose end has not been seen. After an absence there may be two.
+    /// The player's matches that we have not seen end. After a reconnection there can be two: one
+    /// that ended while we were away, and a new one.
     pub(crate) fn unfinished(&self) -> impl DoubleEndedIterator<Item = &View> {
         self.views.iter().filter(|view| view.you.is_some() && view.phase != Phase::Ended)
     }
@@ -62,7 +66,8 @@ impl State {
         }
     }
 
-    /// No event carries a player's own secret, so it is noted when their `ready` is acknowledged.
+    /// Stores the player's own secret code in their view. No event contains it, so it is taken from
+    /// their `ready` command once that is acknowledged.
     pub(crate) fn note_secret(&mut self, id: &str, typed: &str) {
         if let Some(view) = self.views.iter_mut().find(|view| view.id.as_str() == id)
             && let Some(seat) = view.you.and_then(|you| view.seats.get_mut(usize::from(you)))
@@ -72,7 +77,8 @@ impl State {
         }
     }
 
-    /// Drops a view that would otherwise go stale, if it passes the test.
+    /// Removes a match's view, if `test` returns true for it. This is for views that will get no
+    /// more updates.
     pub(crate) fn forget(&mut self, id: &str, test: fn(&View) -> bool) {
         self.views.retain(|view| view.id.as_str() != id || !test(view));
     }
@@ -103,7 +109,8 @@ impl State {
     }
 }
 
-/// Brings a view up to date with an event. Any other message, or an old event, changes nothing.
+/// Applies an event to a match's view. A message that is not an event, is about another match or
+/// has already been applied changes nothing.
 pub fn advance(view: &mut View, event: &Message) {
     let Some(at) = event.moment().filter(|at| at.r#match == view.id && at.seq > view.seq) else {
         return;

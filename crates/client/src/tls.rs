@@ -2,11 +2,13 @@ use std::sync::{Arc, LazyLock};
 
 use rustls::{ClientConfig, RootCertStore};
 
-/// Trusts the system's authorities, or those in `SSL_CERT_FILE`. They are read once.
+/// The TLS configuration that trusts the system's certificate authorities, or those in
+/// `SSL_CERT_FILE`. It is built once, on first use.
 static CONFIG: LazyLock<Arc<ClientConfig>> =
     LazyLock::new(|| trusting(rustls_native_certs::load_native_certs().certs));
 
-/// A plain URL needs no authority, and doesn't wait for them to be read.
+/// Returns the TLS configuration for a URL. An unencrypted URL gets one with no certificates, which
+/// avoids the time it takes to load them.
 pub(crate) fn config(url: &str) -> Arc<ClientConfig> {
     let is_secure = url.starts_with("https:") || url.starts_with("wss:");
     if is_secure { CONFIG.clone() } else { trusting(Vec::new()) }

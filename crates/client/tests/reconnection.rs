@@ -1,4 +1,5 @@
-//! The client against a scripted server, for what a real one can't be made to do on cue.
+//! Tests the client against a scripted server, which can misbehave on cue in ways that a real one
+//! cannot.
 
 use std::time::Duration;
 
@@ -43,6 +44,7 @@ impl Server {
     }
 }
 
+/// The server's end of one WebSocket.
 struct Line(WebSocketStream<TcpStream>);
 
 impl Line {
@@ -150,8 +152,8 @@ async fn dropping_the_client_closes_its_socket() {
     assert!(timeout(PATIENCE, line.0.next()).await.unwrap().unwrap().unwrap().is_close());
 }
 
-/// Does real I/O while the paused clock stands still. Tokio would otherwise skip to the next
-/// timer as soon as it had to wait, but it does not while a blocking task runs.
+/// Runs real I/O without letting the paused clock advance. Tokio normally jumps to the next timer
+/// whenever it is idle, but not while a blocking task is running, so this keeps one running.
 async fn in_no_time<T>(work: impl Future<Output = T>) -> T {
     let (_working, finished) = std::sync::mpsc::channel::<()>();
     tokio::task::spawn_blocking(move || finished.recv_timeout(PATIENCE));
@@ -161,16 +163,16 @@ async fn in_no_time<T>(work: impl Future<Output = T>) -> T {
     done
 }
 
-/// A client on a paused clock, and the reasons for which it loses its connections.
+/// A client on a paused clock, with the channel on which it reports lost connections.
 struct Observed {
     client: Client,
     updates: mpsc::Receiver<Update>,
 }
 
 impl Observed {
-    /// The longest pause that may follow a try which timed out, and one tick of the timer.
+    /// The longest pause after an attempt that timed out, plus one tick of the timer.
     const SHORT_PAUSE: Duration = Duration::from_millis(101);
-    /// The same for any other failure.
+    /// The longest pause after any other failure, plus one tick of the timer.
     const LONG_PAUSE: Duration = Duration::from_millis(2_001);
 
     fn start(urls: impl IntoIterator<Item = String>) -> Self {
@@ -187,7 +189,8 @@ impl Observed {
         }
     }
 
-    /// Lets the present try time out, and the pause after it pass. Returns the seconds it lasted.
+    /// Advances time until the current attempt times out, and then past the pause that follows.
+    /// Returns how many seconds the attempt took to time out.
     async fn seconds_to_give_up(&mut self) -> u64 {
         let began = Instant::now();
         assert!(matches!(self.loss().await, Error::Silent));

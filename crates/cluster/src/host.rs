@@ -7,20 +7,24 @@ use rand::rngs::StdRng;
 
 use picas_store::Backend;
 
-/// All that a node takes from its process: a backend, a way to run tasks, randomness and the date.
+/// Everything that a node needs from its environment: a backend, a way to spawn tasks, a source of
+/// randomness and the wall clock.
 ///
-/// Services reach nothing else but tokio's clock, so a simulation can run them unchanged.
+/// Apart from this, services use only tokio's clock. A simulation can therefore run them unchanged
+/// by supplying its own `Host`.
 pub struct Host {
     pub backend: Backend,
     pub spawn: Rc<dyn Fn(LocalBoxFuture<'static, ()>)>,
     pub rng: RefCell<StdRng>,
     pub time_of_day: Box<dyn Fn() -> Duration>,
-    /// Used only by the first node of a new cluster. After that the store's count holds.
+    /// The number of shards to propose. Only the first node of a new cluster uses it; later nodes
+    /// adopt the number that is in the store.
     pub shards: u16,
 }
 
 impl Host {
-    /// Enough to spread evenly over a hundred match nodes, and few enough to scan in one round trip.
+    /// The default number of shards. It is enough to spread load evenly over a hundred match nodes,
+    /// and few enough to scan them all in one round trip.
     const SHARDS: u16 = 1024;
 
     /// Runs tasks on this thread's `LocalSet`, and seeds its randomness from the system.

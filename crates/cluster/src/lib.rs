@@ -1,7 +1,9 @@
-//! What makes processes a cluster: membership, the bus between nodes, and the placement of shards.
+//! Joins the Picas services into a cluster. It tracks which nodes are alive, carries messages
+//! between them over pub/sub (the "bus"), and assigns shards to match nodes.
 //!
-//! A service is a [`Node`] on a [`Host`]. Its messages may be lost, so it keeps what must last in the
-//! store. What the messages and records say is in `picas-schema`.
+//! Each running service is a [`Node`], which runs on a [`Host`]. Messages can be lost, so a service
+//! keeps anything that must last in the store. The contents of messages and stored records are
+//! defined in `picas-schema`.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 

@@ -2,9 +2,11 @@ use std::sync::LazyLock;
 
 use prometheus::{CounterVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
 
-/// Declares metrics in the default registry, and a `register` that shows them before their first use.
+/// Declares metrics in Prometheus's default registry, and a `register` function that exports them
+/// all before their first use.
 ///
-/// The label values after `=>` start at zero, since Prometheus can't see a series' first increase.
+/// The series for the label values listed after `=>` are created at zero, because Prometheus cannot
+/// detect an increase in a series that did not exist before.
 #[macro_export]
 macro_rules! metrics {
     ($($name:ident: $kind:ty = $register:ident!($($argument:tt)*) $(=> $values:expr)?;)*) => {
@@ -48,7 +50,8 @@ metrics! {
     ) => ["batch", "message", "record", "log"];
 }
 
-/// `what` is a label of `picas_unreadable_total`.
+/// Counts data that could not be parsed, in `picas_unreadable_total`. `what` is `batch`, `message`,
+/// `record` or `log`.
 pub fn count_unreadable(what: &'static str) {
     UNREADABLE.with_label_values(&[what]).inc();
 }

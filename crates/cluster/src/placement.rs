@@ -1,6 +1,7 @@
 //! Which shard an id belongs to, and which node owns a shard.
 //!
-//! Stored keys and mixed releases depend on these functions, so they can never change.
+//! Stored keys depend on these functions, and so does agreement between nodes of different
+//! releases. Their results must therefore never change.
 
 use crate::NodeId;
 use picas_store::Shard;
@@ -9,12 +10,14 @@ pub fn shard_of(id: &str, shards: u16) -> Shard {
     Shard((hash(id) % u64::from(shards.max(1))) as u16)
 }
 
-/// Rendezvous hashing: a node that joins or leaves moves only its own share.
+/// Chooses the node for a key by rendezvous hashing. When a node joins or leaves, only the keys
+/// that it gains or loses change owner.
 pub fn choose(key: u64, nodes: impl IntoIterator<Item = NodeId>) -> Option<NodeId> {
     nodes.into_iter().max_by_key(|node| (mix(node.number() ^ mix(key)), node.number()))
 }
 
-/// FNV-1a, then mixed, because its low bits alone spread badly.
+/// Hashes with FNV-1a and then mixes the result, because the low bits of FNV-1a alone are poorly
+/// distributed.
 pub fn hash(text: &str) -> u64 {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     mix(text.bytes().fold(0xcbf2_9ce4_8422_2325, step))

@@ -1,4 +1,5 @@
-//! JSON values in keys, read so that they can be compared and written.
+//! Reads JSON values from the store for optimistic concurrency: a later write can require that they
+//! are unchanged.
 
 use std::time::{Duration, SystemTime};
 
@@ -8,7 +9,8 @@ use serde::de::DeserializeOwned;
 use crate::{Node, metrics};
 use picas_store::{Key, Slot, StoreError, Write};
 
-/// A key as it was read.
+/// A key together with the raw value that it had when it was read. [`Record::value`] parses the
+/// value, and [`Record::guard`] makes a write conditional on it.
 pub struct Record {
     pub key: Key,
     raw: Option<String>,
@@ -32,7 +34,8 @@ impl Record {
         self.raw.is_some()
     }
 
-    /// A value that can't be read is an error, so that it is never overwritten.
+    /// Parses the value, or returns `None` if the key did not exist. A value that cannot be parsed
+    /// is an error, so that the caller does not mistake it for a missing one and overwrite it.
     pub fn value<T: DeserializeOwned>(&self) -> Result<Option<T>, StoreError> {
         self.raw.as_deref().map(serde_json::from_str).transpose().map_err(|_| {
             metrics::count_unreadable("record");
@@ -46,7 +49,8 @@ impl Record {
     }
 }
 
-/// Time since 1970, which orders lists and dates records. No player's clock is run from it.
+/// The time since 1970 by the wall clock, used to sort lists and to date records. Players' clocks
+/// never depend on it.
 pub fn time_of_day() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
@@ -55,7 +59,7 @@ pub fn encode(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("a record is plain data")
 }
 
-/// For the fields that are left out of JSON when they have nothing to say.
+/// For serde's `skip_serializing_if`, to leave out a field that has its default value.
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -1,4 +1,6 @@
-//! The command line.
+//! Parses the command line into a task: either services to run, or a tool.
+//!
+//! clap turns the doc comments on the flags and commands into the `--help` text.
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -164,11 +166,12 @@ pub struct ProcessFlags {
     pub log_level: String,
 }
 
-/// What this process is to run.
+/// The validated configuration of a server process. Each service runs if its field (`lobby`,
+/// `matches` or `presence`) is set.
 pub struct Plan {
     pub process: ProcessFlags,
     pub redis: Option<redis::Settings>,
-    /// Only `serve` has one.
+    /// The data folder. Only `picas serve` has one.
     pub data_dir: Option<PathBuf>,
     pub tokens: Option<Tokens>,
     pub database: Option<Address>,
@@ -188,12 +191,13 @@ impl Plan {
     }
 }
 
+/// What the command line asks for: to run services until stopped, or to run one tool and exit.
 pub enum Task {
     Serve(Box<Plan>),
     Tool(Box<Tool>),
 }
 
-/// Reads the command line and the environment. An error is one line.
+/// Reads the command line and the environment. An error is a one-line message for the user.
 pub fn task() -> Result<Task, String> {
     let given = secret::allow_files(Cli::command())?.try_get_matches().map_err(one_line)?;
     let cli = Cli::from_arg_matches(&given).map_err(one_line)?;
@@ -251,7 +255,8 @@ pub fn task() -> Result<Task, String> {
     })))
 }
 
-/// clap's error and its tip, without the usage that follows them.
+/// Shortens a clap error to one line, keeping its message and tip but not the usage text. For
+/// `--help` and `--version` it prints the output and exits.
 fn one_line(error: clap::Error) -> String {
     if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
         error.exit();

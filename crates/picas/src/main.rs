@@ -12,7 +12,8 @@ use std::process::ExitCode;
 
 use self::cli::Task;
 
-/// With the system's, allocation is an eighth of a move's cost.
+/// mimalloc replaces the system allocator, with which allocation is a significant part of the cost
+/// of a move.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,4 +1,4 @@
-//! The flags that say where the database is, and who may come in.
+//! The flags that configure the database and the ways in which players may log in.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ const OWN_DATABASE: &str = "records.db";
 pub struct DatabaseFlag {
     /// postgres://user:password@host/name or sqlite://path, for accounts, ratings and history.
     /// Without it, serve keeps them in its data folder, and a lobby keeps none
-    // A string, because clap would quote a bad value, password and all.
+    // This is parsed later and not by clap, whose error would quote the URL with its password.
     #[arg(long, env = "PICAS_DATABASE", value_name = "URL", hide_env_values = true)]
     database: Option<String>,
 }

@@ -25,15 +25,18 @@ use tracing_subscriber::EnvFilter;
 
 use crate::cli::Plan;
 
-/// Lets the last close frames and batches leave before the process does.
+/// How long to wait before exiting, so that the last close frames and bus batches are sent.
 const LAST_WRITES: Duration = Duration::from_millis(100);
 
-/// How long the public port waits for the services to join, which takes one round trip if all is well.
+/// How long to wait for each node to join the cluster before serving the public port anyway.
+/// Joining normally takes one round trip.
 const JOIN_WITHIN: Duration = Duration::from_secs(2);
 
-/// For the store, the admin port and plain HTTP.
+/// File descriptors that WebSockets may not use, so that some remain for the store, the admin port
+/// and plain HTTP.
 const FILES_KEPT_BACK: usize = 512;
 
+/// The services that run in this process, and their cluster nodes.
 #[derive(Default)]
 struct Services {
     nodes: Vec<Node>,
@@ -42,7 +45,8 @@ struct Services {
     presence: Option<Presence>,
 }
 
-/// An error is one line for a person.
+/// Runs the plan's services until the process is told to stop. An error is a one-line message for
+/// the operator.
 pub async fn run(plan: Plan) -> Result<(), String> {
     logs::start(plan.process.log_format, EnvFilter::new(&plan.process.log_level));
     process::raise_file_limit();
@@ -142,7 +146,7 @@ async fn start(
         };
         services.lobby = Some(Lobby::start(connect(Role::Lobby).await?, settings));
     }
-    // Twice, so that nodes which start together have seen each other.
+    // Refresh each node twice, so that nodes that start together have all seen each other.
     for node in services.nodes.iter().chain(&services.nodes) {
         let _ = timeout(JOIN_WITHIN, node.refresh()).await;
     }
@@ -150,7 +154,8 @@ async fn start(
 }
 
 impl Services {
-    /// Matches go first: they store the clocks while their players are still connected.
+    /// Drains each service in turn. Matches drain before presence, so that they can store the
+    /// clocks while their players are still connected.
     async fn drain(&self) {
         if let Some(lobby) = &self.lobby {
             lobby.drain().await;
@@ -164,7 +169,9 @@ impl Services {
     }
 }
 
-/// A process that runs out of files can't reach Redis again, or answer its probes.
+/// Returns how many WebSockets to allow: `wanted`, or fewer if the limit on open files requires it.
+/// A process with no file descriptors left could neither reconnect to Redis nor answer health
+/// probes.
 fn socket_room(wanted: usize) -> usize {
     let files = process::raise_file_limit().and_then(|files| usize::try_from(files).ok());
     let room = files.map_or(wanted, |files| (files - (files / 4).min(FILES_KEPT_BACK)).min(wanted));
@@ -185,7 +192,8 @@ fn open_backend(plan: &Plan) -> Result<Backend, String> {
     }
 }
 
-/// A database that is merely away doesn't stop the start: the lobby says so, and keeps trying.
+/// Opens and migrates the database. Only a misconfigured database stops the start. If it is just
+/// unreachable, the lobby logs that and keeps trying.
 async fn open_records(address: &Address) -> Result<Records, String> {
     let records = Records::new(address.clone());
     match records.prepare().await {
@@ -215,7 +223,7 @@ fn listen(address: SocketAddr, flag: &str) -> Result<TcpListener, String> {
 
 fn announce(what: &str, listener: &TcpListener) {
     if let Ok(address) = listener.local_addr() {
-        // Nobody may be reading, and that is no reason to stop.
+        // Ignore errors, because a closed standard output is no reason to stop the server.
         let _ = writeln!(io::stdout(), "{what} is at http://{address}");
     }
 }

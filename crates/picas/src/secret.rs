@@ -1,8 +1,10 @@
-//! Secrets from files: `PICAS_REDIS_FILE` names a file that holds `PICAS_REDIS`, and so on.
+//! Lets secrets be given in files. For example, `PICAS_REDIS_FILE` names a file that holds the
+//! value of `PICAS_REDIS`.
 
 use clap::Command;
 
-/// The variable's value, or else what the file of its `_FILE` variable holds.
+/// Returns the value of an environment variable or, if it is unset or empty, the contents of the
+/// file that `<variable>_FILE` names.
 pub fn read(variable: &str) -> Result<Option<String>, String> {
     let set = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
     let (value, file) = (set(variable), format!("{variable}_FILE"));
@@ -12,7 +14,8 @@ pub fn read(variable: &str) -> Result<Option<String>, String> {
     Ok(Some(text.trim_start_matches('\u{FEFF}').trim().to_owned()))
 }
 
-/// Lets each flag whose value is hidden take it from a file.
+/// Lets each secret flag, meaning one marked `hide_env_values`, take its value from a file. The
+/// file's contents become the flag's default.
 pub fn allow_files(mut command: Command) -> Result<Command, String> {
     let secrets = command.get_arguments().filter(|flag| flag.is_hide_env_values_set());
     let variables: Vec<_> = secrets

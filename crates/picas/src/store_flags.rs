@@ -9,7 +9,7 @@ use picas_store::redis;
 pub struct RedisFlags {
     /// redis://h:p, redis+sentinel://h:p,h:p/name or redis+cluster://h:p,h:p; each also as rediss… for
     /// TLS, and with user:password@. Without it, serve uses its embedded store
-    // A string, because clap would quote a bad value, password and all.
+    // This is parsed later and not by clap, whose error would quote the URL with its password.
     #[arg(long, env = "PICAS_REDIS", value_name = "URL", hide_env_values = true)]
     redis: Option<String>,
     /// How many replicas must hold a write before it is acknowledged. A failover can lose moves

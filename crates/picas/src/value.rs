@@ -1,4 +1,4 @@
-//! Readers for the values of flags. Their errors say what would be right.
+//! Parsers for the values of flags. Each error message says what a valid value looks like.
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
@@ -15,7 +15,8 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
         .ok_or_else(|| "write a host and a port, such as 127.0.0.1:8080 or [::]:8080".into())
 }
 
-/// Long enough for any use, and short enough that adding it to a time can't overflow.
+/// The longest duration that a flag accepts. It is enough for any use, and adding it to an instant
+/// cannot overflow.
 const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 
 pub fn duration(text: &str) -> Result<Duration, String> {
@@ -32,7 +33,8 @@ pub fn network(text: &str) -> Result<IpNet, String> {
     network.map_err(|_| "write an address or a network, such as 10.0.0.0/8".into())
 }
 
-/// It goes into the page and into a header, so only the characters of a plain URL pass.
+/// Parses the public WebSocket URL, and appends `/ws/v1` if it has no path. The URL is inserted
+/// into the web page and an HTTP header, so characters that could break out of either are rejected.
 pub fn socket_url(text: &str) -> Result<String, String> {
     let is_plain = |symbol: char| symbol.is_ascii_alphanumeric() || "-._~:/?[]=&%".contains(symbol);
     let rest = text.strip_prefix("ws://").or_else(|| text.strip_prefix("wss://"));
@@ -48,7 +50,8 @@ pub fn socket_url(text: &str) -> Result<String, String> {
     }
 }
 
-/// It goes into a header, so only the characters of a host and a port pass.
+/// Parses an origin that may frame the page. It is inserted into an HTTP header, so only the
+/// characters of a host and a port are accepted.
 pub fn origin(text: &str) -> Result<String, String> {
     let text = text.trim().trim_end_matches('/');
     let is_plain = |symbol: char| symbol.is_ascii_alphanumeric() || "-.:".contains(symbol);
@@ -70,7 +73,8 @@ pub fn log_format(text: &str) -> Result<logs::Format, String> {
     }
 }
 
-/// A bare word would be taken for a module's name, and silence everything else.
+/// Validates a log filter. A bare word that is not a level is rejected, because `EnvFilter` would
+/// take it for a module's name and silence all other logs.
 pub fn log_filter(text: &str) -> Result<String, String> {
     let is_directive = |part: &str| {
         part.contains('=') || part.parse::<tracing::level_filters::LevelFilter>().is_ok()

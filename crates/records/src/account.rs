@@ -1,4 +1,5 @@
-//! Becoming an account, by a password or through the host platform, and logging in.
+//! Creates accounts, either with a password or for a user of the host platform, and checks
+//! passwords.
 
 use picas_protocol::{ErrorCode, Failure, Name, Player, PlayerId};
 use rand::RngExt;
@@ -9,14 +10,19 @@ use crate::member::select_members;
 use crate::revision::{OldTokens, revise};
 use crate::{Error, Identity, Member, Records, name};
 
-/// A platform's name that is taken gets a number: first small ones, and then ones that are surely free.
+/// If a platform user's name is taken, a random number is appended. These are the upper bounds for
+/// that number in successive attempts: small at first, and then large enough to make a collision
+/// very unlikely.
 const NUMBERS_BELOW: [u32; 6] = [100, 100, 10_000, 10_000, 10_000_000, 10_000_000];
 
-/// What a space and the longest number leave of a name.
+/// How many characters of the name are kept, so that a space and the longest number still fit in a
+/// valid name.
 const STEM_CHARS: usize = 24;
 
 impl Records {
-    /// Makes an account: of this guest, or else a new player. A guest's repeat gets the same answer.
+    /// Creates an account with a password. If `guest` is given, that guest becomes the account;
+    /// otherwise a new player is created. A guest who repeats the same request gets the same
+    /// result, so retrying is safe.
     pub async fn register(
         &self,
         guest: Option<PlayerId>,
@@ -68,7 +74,7 @@ impl Records {
         self.is_password(member, password).await?.then_some(()).ok_or_else(wrong_password)
     }
 
-    /// Revokes every token of the member's.
+    /// Changes the member's password, and revokes all of their existing tokens.
     pub async fn change_password(
         &self,
         member: &Member,
@@ -78,7 +84,8 @@ impl Records {
         self.require_password(member, password).await?;
         let (id, hash) = (member.player.id, self.0.hasher.hash(new_password).await?);
         self.write(async |db, counters| {
-            // Of two changes at once, the second has shown a password that no longer holds.
+            // Update only if the hash is still the one that we verified. If two changes race, the
+            // second then fails, because its old password is no longer valid.
             let change =
                 sqlx::query("UPDATE players SET password = $1 WHERE id = $2 AND password = $3");
             let change = change.bind(hash).bind(id.as_str()).bind(member.password.clone());
@@ -90,7 +97,7 @@ impl Records {
         .await
     }
 
-    /// The account of a platform's user, which is made the first time.
+    /// Returns the account of a host platform's user, creating it on their first login.
     pub async fn admit(&self, identity: &Identity) -> Result<Member, Error> {
         if let Some(member) = self.read(async |db| by_subject(db, identity).await).await? {
             return Ok(member);

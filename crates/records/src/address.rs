@@ -1,4 +1,4 @@
-//! Which database, and where.
+//! Parses the database URL.
 
 use std::fmt;
 use std::fs::{DirBuilder, OpenOptions};
@@ -12,10 +12,12 @@ use sqlx::any::AnyConnectOptions;
 
 use crate::Error;
 
+/// The location of the database: a PostgreSQL server or a SQLite file. `Display` and `Debug` leave
+/// out the credentials.
 #[derive(Clone)]
 pub struct Address {
     pub(crate) options: AnyConnectOptions,
-    /// Only SQLite has one.
+    /// The path of the SQLite file, or `None` for PostgreSQL.
     file: Option<PathBuf>,
 }
 
@@ -31,9 +33,11 @@ impl Address {
         self.file.is_some()
     }
 
-    /// SQLite would make the file readable by everyone, and it holds password hashes.
+    /// Creates the SQLite file with owner-only permissions if it does not exist. SQLite would
+    /// create it readable by everyone, and it holds password hashes.
     pub(crate) fn create_file(&self) -> Result<(), Error> {
-        // Closing a file drops this process's locks on it, so one that exists is not opened.
+        // Do not open a file that exists. Closing it again would release all of this process's
+        // POSIX locks on it, including SQLite's.
         let Some(file) = self.file.as_ref().filter(|file| !file.exists()) else { return Ok(()) };
         let folder =
             DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file));
@@ -44,7 +48,7 @@ impl Address {
 }
 
 impl FromStr for Address {
-    /// It never quotes the URL, which may hold a password.
+    /// The message never quotes the URL, which may hold a password.
     type Err = &'static str;
 
     fn from_str(url: &str) -> Result<Self, Self::Err> {
@@ -68,7 +72,7 @@ impl FromStr for Address {
     }
 }
 
-/// Without the login.
+/// Describes the database without the user name and password.
 impl fmt::Display for Address {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let url = &self.options.database_url;

@@ -1,4 +1,7 @@
-//! The pool, and the two ways to use it: a read, and a write that locks the counters in the `ledger` table.
+//! The connection pool, and the helpers through which every query runs.
+//!
+//! Each write transaction first locks the single row of the `ledger` table, which holds the
+//! counters for results and revisions. Writes from all processes therefore run one at a time.
 
 use std::fmt;
 use std::sync::Arc;
@@ -15,25 +18,31 @@ use tokio::time::timeout;
 use crate::password::Hasher;
 use crate::{Address, Error, schema};
 
-/// One writes, and the rest read. Ten lobbies stay within PostgreSQL's default of 100.
+/// The size of the pool. At most one connection writes at a time, and the rest read. Ten lobbies
+/// together stay within PostgreSQL's default limit of 100 connections.
 const CONNECTIONS: u32 = 8;
 
-/// Also how long a caller waits to hear that the database is down.
+/// How long to wait for a connection from the pool. When the database is down, this is how long a
+/// call takes to fail.
 const CONNECTION_WITHIN: Duration = Duration::from_secs(3);
 
-/// A server that has hung, or a lock that isn't coming, costs a caller no more than this.
+/// The time limit of a whole call, in case the server hangs or a lock is never released.
 const CALL_WITHIN: Duration = Duration::from_secs(8);
 
-/// The time-outs release the lock of a lobby that froze while holding it, and end the wait of one that gave up.
+/// Begins a write transaction on PostgreSQL. The first time-out releases the lock if this lobby
+/// freezes while holding it. The second stops the server from waiting for the lock after this lobby
+/// has given up.
 const BEGIN_ON_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '8s'";
 
-/// Statements with longer lists are rarely alike, and would push the usual ones out of the cache.
+/// Statements with more rows than this are not cached. They rarely recur with the same number of
+/// rows, and would evict the common statements.
 const MAX_ROWS_PREPARED: usize = 4;
 
 pub(crate) type Statement = Query<'static, Any, AnyArguments>;
 
-/// A database. Clones share one pool.
+/// A handle to the SQL database of accounts, ratings and match history. Clones share one connection
+/// pool.
 #[derive(Clone)]
 pub struct Records(pub(crate) Arc<Inner>);
 
@@ -42,18 +51,22 @@ pub(crate) struct Inner {
     pub hasher: Hasher,
     pool: AnyPool,
     is_migrated: AtomicBool,
-    /// This process's writes queue here, in order and without a connection each.
+    /// Makes this process's writes wait here, in order, so that they do not each hold a connection
+    /// while waiting for the database's lock.
     writer: Mutex<()>,
 }
 
-/// The counters, as they stood when a write took their lock.
+/// The counters in the `ledger` table, as read when a write transaction took its lock.
 #[derive(Clone, Copy)]
 pub(crate) struct Counters {
+    /// The sequence number of the last recorded match.
     pub last_seq: i64,
+    /// The number of the last change to a player. See the `revision` module.
     pub last_revision: i64,
 }
 
-/// A connection that is closed, not used again, unless its work ran to the end.
+/// A pooled connection that is closed on drop, unless `give_back` is called. A call that is
+/// cancelled or times out may leave a transaction open, so its connection must not be reused.
 struct Lease(Option<PoolConnection<Any>>);
 
 impl Drop for Lease {
@@ -63,7 +76,8 @@ impl Drop for Lease {
 }
 
 impl Records {
-    /// Connects to nothing yet. Every call is unavailable until [`Self::prepare`] has succeeded.
+    /// Creates the handle without connecting. Every call fails as unavailable until
+    /// [`Self::prepare`] has succeeded.
     pub fn new(address: Address) -> Self {
         sqlx::any::install_default_drivers();
         let pool =
@@ -77,7 +91,8 @@ impl Records {
         }))
     }
 
-    /// Brings the schema up to date, unless that is done. Any number of processes may do so at once.
+    /// Migrates the schema, unless this handle already has. Several processes may safely do so at
+    /// once.
     pub async fn prepare(&self) -> Result<(), Error> {
         if !self.0.is_migrated.load(Ordering::Acquire) {
             schema::migrate(&self.0.address).await?;
@@ -103,7 +118,8 @@ impl Records {
         .await
     }
 
-    /// One transaction. All take the same lock first, so none deadlocks and none sees another's half.
+    /// Runs `work` in a write transaction. Every write takes the same lock first, so writes cannot
+    /// deadlock or interleave.
     pub(crate) async fn write<T>(
         &self,
         work: impl AsyncFnOnce(&mut AnyConnection, Counters) -> Result<T, Error>,
@@ -134,9 +150,10 @@ impl Records {
         .await
     }
 
-    /// `sql` with its `{rows}` replaced by so many bracketed lists of parameters. It has no others.
+    /// Builds a statement by replacing `{rows}` in `sql` with `rows` parenthesised lists of
+    /// `columns` parameters each. `sql` must have no other parameters.
     pub(crate) fn listing(&self, sql: &'static str, rows: usize, columns: usize) -> Statement {
-        // SQLite takes quadratic time over numbered parameters.
+        // Use `?` on SQLite, where numbered parameters take time quadratic in their count.
         let is_sqlite = self.0.address.is_sqlite();
         let parameter = |index| if is_sqlite { "?".into() } else { format!("${}", index + 1) };
         let row =
@@ -146,7 +163,8 @@ impl Records {
             .persistent(rows <= MAX_ROWS_PREPARED && (rows > 1 || columns <= 32))
     }
 
-    /// Runs `sql` once, with a row of `columns` parameters for each item.
+    /// Inserts all the items with one statement. `bind` must bind `columns` parameters for each
+    /// item.
     pub(crate) async fn insert<T>(
         &self,
         db: &mut AnyConnection,

@@ -1,12 +1,13 @@
 use picas_protocol::{ErrorCode, Failure};
 
-/// After `Unavailable`, a write may or may not have happened.
+/// Why a database call failed. After `Unavailable`, a write may or may not have been applied.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// The request is at fault.
+    /// The request itself is invalid, as when a name is taken. The failure can be shown to the
+    /// client.
     #[error(transparent)]
     Refused(#[from] Failure),
-    /// Trying again may work.
+    /// The database is unreachable or busy. Trying again may work.
     #[error("{0}")]
     Unavailable(String),
     /// The operator must act, as when the password is wrong or the schema is from a later release.
@@ -24,10 +25,11 @@ impl Error {
     }
 }
 
-/// PostgreSQL's classes for a wrong login, a missing database or schema, and a statement that it won't run.
+/// The PostgreSQL error classes for which a retry will not help: invalid authorisation, a missing
+/// database, a missing schema, and a syntax error or denied access.
 const LASTING_CLASSES: [&str; 4] = ["28", "3D", "3F", "42"];
 
-/// SQLite's codes for a database that another connection holds.
+/// `SQLITE_BUSY` and `SQLITE_LOCKED`, which mean that another connection holds a lock.
 const BUSY: [u32; 2] = [5, 6];
 
 impl From<sqlx::Error> for Error {

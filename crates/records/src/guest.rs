@@ -1,4 +1,4 @@
-//! Guests' rows, which give them a profile before their first match.
+//! Stores guests in the `players` table, so that they have a profile before their first match.
 
 use std::time::Duration;
 
@@ -8,16 +8,19 @@ use sqlx::AnyConnection;
 use crate::database::now;
 use crate::{Error, Records};
 
-/// Most visitors who have not played by now never will. One who does gets a new row.
+/// How long the row of a guest who has never played is kept. Few such guests come back, and one who
+/// does gets a new row.
 const IDLE_KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 
 impl Records {
-    /// Adds these guests, each named once, or gives them their new names.
+    /// Inserts these guests, or updates their names if they exist. No guest may appear twice in the
+    /// list.
     pub async fn note_guests(&self, guests: &[Player]) -> Result<(), Error> {
         self.write(async |db, _| self.add_guests(db, guests).await).await
     }
 
-    /// Deletes up to a thousand guests who have long had nothing but a name. Returns how many.
+    /// Deletes up to a thousand guests older than `IDLE_KEPT_FOR` who have never played or been
+    /// moderated. Returns how many were deleted.
     pub async fn forget_idle_guests(&self) -> Result<u64, Error> {
         let sql = "DELETE FROM players WHERE id IN (SELECT id FROM players \
             WHERE kind = 'guest' AND played = 0 AND revision = 0 AND created_at < $1 LIMIT 1000)";

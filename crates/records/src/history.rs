@@ -1,4 +1,7 @@
-//! Recorded matches: one, a player's, and the feed of all. Pages are found by key, never by counting.
+//! Reads recorded matches: a single match, a player's history, and the feed of all results.
+//!
+//! Each match gets a sequence number when it is recorded. Pagination uses that number as its
+//! cursor, never an offset.
 
 use picas_protocol::record::{MatchRecord, RatingChange, Report};
 use picas_protocol::{ErrorCode, Failure, MatchId, MatchResult, PlayerId, Terms};
@@ -9,7 +12,8 @@ use sqlx::any::AnyRow;
 use crate::member::{count, player_in};
 use crate::{Error, Member, Records};
 
-/// Starts a query whose rows are reports, over a source that has the matches as `m`.
+/// Builds a query that returns matches with their players. `$source` is the `FROM` clause, and must
+/// call the matches `m`.
 macro_rules! select_reports {
     ($source:literal, $rest:literal) => {
         sqlx::query(concat!(
@@ -24,9 +28,10 @@ macro_rules! select_reports {
     };
 }
 
+/// One page of a list of matches.
 pub struct Page<T> {
     pub items: Vec<T>,
-    /// The place of the last item.
+    /// The sequence number of the last item, or `None` if the page is empty.
     pub last: Option<i64>,
     pub has_more: bool,
 }
@@ -39,7 +44,8 @@ impl<T> Page<T> {
 }
 
 impl Records {
-    /// A player's matches from before a place, newest first.
+    /// Returns up to `most` of a player's matches, newest first, with sequence numbers below
+    /// `before`.
     pub async fn history(
         &self,
         player: PlayerId,
@@ -63,7 +69,8 @@ impl Records {
         .await
     }
 
-    /// Every result after a place, in the order of recording. None can later appear before the last.
+    /// Returns up to `most` results with sequence numbers above `after`, in order. Numbers are
+    /// assigned in commit order, so a reader who follows the cursor never misses a result.
     pub async fn feed(&self, after: i64, most: u16) -> Result<Page<Report>, Error> {
         let query = select_reports!(
             "(SELECT * FROM matches WHERE seq > $1 ORDER BY seq LIMIT $2) m",
@@ -95,7 +102,7 @@ impl Records {
         record(&row.ok_or_else(Failure::no_such_match)?)
     }
 
-    /// The text that was given as [`crate::Finished::log`].
+    /// Returns a match's log, exactly as it was given in [`crate::Finished::log`].
     pub async fn log(&self, id: MatchId) -> Result<String, Error> {
         let sql = "SELECT entries FROM matches m JOIN logs l ON l.seq = m.seq WHERE m.id = $1";
         let found = self.read(async |db| {
@@ -105,7 +112,8 @@ impl Records {
     }
 }
 
-/// There is one row more than a page holds, if another page follows.
+/// Builds a page from a query that asked for one row more than `most`. If that extra row is
+/// present, another page follows.
 fn page<T>(
     rows: &[AnyRow],
     most: u16,
@@ -148,7 +156,7 @@ fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
     })
 }
 
-/// A column that holds one of the protocol's names.
+/// Parses a text column that holds the wire name of an enum's variant.
 fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
     serde_json::from_value(row.try_get::<&str, _>(column)?.into())
         .map_err(|_| Error::damaged("a match"))

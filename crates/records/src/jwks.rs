@@ -1,4 +1,4 @@
-//! A platform's public keys, from a URL or a file.
+//! Loads the host platform's public keys, as a JSON Web Key Set (JWKS), from a URL or a file.
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -14,15 +14,18 @@ use tokio::task::spawn_blocking;
 
 const FETCH_WITHIN: Duration = Duration::from_secs(5);
 
-/// A set of a dozen keys with their certificates is a tenth of this.
+/// The largest JWKS that is fetched. A dozen keys with their certificates take about a tenth of
+/// this.
 const MAX_BYTES: usize = 256 * 1024;
 
+/// Where the host platform's JSON Web Key Set is read from.
 #[derive(Clone, Debug)]
 pub enum KeySource {
     Url(String),
     File(PathBuf),
 }
 
+/// One public key of the set, for verifying the signatures of JWTs.
 pub struct Key {
     id: Option<String>,
     algorithm: Option<Algorithm>,
@@ -31,7 +34,8 @@ pub struct Key {
 
 #[derive(Deserialize)]
 struct Set {
-    /// Read one by one, so that a key of a kind that we don't know spoils no other.
+    /// The keys are parsed one at a time, so that one of an unknown type does not invalidate the
+    /// rest.
     keys: Vec<serde_json::Value>,
 }
 
@@ -85,7 +89,8 @@ impl Key {
         let jwk: Jwk = serde_json::from_value(json).ok()?;
         let signs =
             jwk.common.public_key_use.as_ref().is_none_or(|it| *it == PublicKeyUse::Signature);
-        // A shared secret in a public document would let anyone sign.
+        // Reject symmetric keys. The key set is public, so anyone could sign tokens with such a
+        // key.
         let decoding =
             DecodingKey::from_jwk(&jwk).ok().filter(|it| it.family() != AlgorithmFamily::Hmac)?;
         signs.then_some(Self { id: jwk.common.key_id, algorithm, decoding })
@@ -128,7 +133,8 @@ async fn fetch(url: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
     Ok(String::from_utf8(body)?)
 }
 
-/// An error of reqwest says only that the request failed. Its sources say why.
+/// Formats an error with its chain of sources. reqwest's own message says only that the request
+/// failed, and the sources say why.
 fn with_causes(error: &(dyn Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")

@@ -1,7 +1,9 @@
-//! Accounts, ratings and history, in SQLite or PostgreSQL, and the logins of a host platform.
+//! Stores accounts, ratings and match history in SQLite or PostgreSQL. It also verifies logins from
+//! a host platform, which is a site that embeds Picas and has its own users.
 //!
-//! [`Records`] knows nothing of the cluster: the lobby brings it results, and mirrors its
-//! revocations to the store. Every call ends within a bounded time, and can be repeated.
+//! [`Records`] knows nothing about the cluster. The lobby passes it the results of matches, and
+//! copies its token revocations to the store. Every call finishes within a bounded time, and is
+//! safe to retry.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 

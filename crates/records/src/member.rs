@@ -1,4 +1,4 @@
-//! A player's row.
+//! Reads rows of the `players` table.
 
 use picas_protocol::account::Membership;
 use picas_protocol::{Failure, Level, Name, Player, PlayerId};
@@ -7,7 +7,7 @@ use sqlx::{AnyConnection, Row};
 
 use crate::{Error, Records};
 
-/// Starts a query whose rows are members.
+/// Builds a query that selects the columns that [`Member::from_row`] needs.
 macro_rules! select_members {
     ($rest:literal) => {
         sqlx::query(concat!(
@@ -19,18 +19,19 @@ macro_rules! select_members {
 }
 pub(crate) use select_members;
 
-/// A guest or an account, as the database knows them.
+/// A guest or an account, as stored in the `players` table.
 #[derive(Clone)]
 pub struct Member {
     pub player: Player,
-    /// The operator has named this guest.
+    /// Whether the operator has set this player's name. A guest cannot change such a name.
     pub name_is_fixed: bool,
-    /// Who they are to the host platform.
+    /// The player's user id on the host platform, if the account came from there.
     pub subject: Option<String>,
     pub banned: bool,
-    /// Tokens of an earlier epoch are revoked.
+    /// The current token generation. Tokens that carry an earlier one are revoked.
     pub epoch: u64,
-    /// Orders the changes that tokens don't show.
+    /// The number of the latest change to this player that their existing tokens do not reflect,
+    /// such as a rename or a ban. It is 0 if there has been none.
     pub revision: u64,
     pub created_at_ms: u64,
     pub wins: u64,
@@ -58,7 +59,7 @@ impl Member {
         })
     }
 
-    /// Also one who has been deleted.
+    /// Finds a player by id, including one who has been deleted.
     pub(crate) async fn find(db: &mut AnyConnection, id: &str) -> Result<Option<Self>, Error> {
         let row = select_members!("WHERE id = $1").bind(id).fetch_optional(db).await?;
         row.as_ref().map(Self::from_row).transpose()
@@ -83,7 +84,8 @@ impl Records {
     }
 }
 
-/// From the columns that hold an id, a kind and a name. A bot has no row, and so only the first.
+/// Builds a player from the named id, kind and name columns of a row. Bots have no row in
+/// `players`, so their kind and name are null, and they are recognised by id.
 pub(crate) fn player_in(row: &AnyRow, [id, kind, name]: [&str; 3]) -> Result<Player, Error> {
     let id = row.try_get::<&str, _>(id)?.parse().map_err(|_| Error::damaged("a player's id"))?;
     Ok(match row.try_get::<Option<&str>, _>(kind)? {

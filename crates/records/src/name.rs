@@ -1,4 +1,5 @@
-//! Which names count as the same, and who holds each.
+//! Keeps account names unique, treating names as equal if they differ only in case or in letters
+//! that look alike. The `names` table maps each normalised form of a name to its account.
 
 use picas_protocol::{ErrorCode, Level, Name, Player, PlayerId};
 use sqlx::AnyConnection;
@@ -7,14 +8,18 @@ use unicode_security::skeleton;
 
 use crate::Error;
 
-/// The same for every way of typing a name at the login.
+/// Normalises a name for logging in. The result does not depend on case, or on which of several
+/// look-alike characters was typed.
 pub fn login_form(name: &Name) -> String {
     let folded = name.as_str().nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     appearance(&folded.collect::<String>())
 }
 
-/// Two names are the same if they share a form. One form would not do: `Ian` is both `ian` and
-/// `lan`, which differ. The name itself is among them, so that new Unicode tables lock nobody out.
+/// Returns the normalised forms of a name. Two names conflict if they share any form.
+///
+/// One form is not enough: `Ian` must conflict with both `ian` and `lan`, yet those two do not
+/// conflict with each other. The exact name is also a form, so that its owner can still log in if
+/// an update of the Unicode tables changes the others.
 fn forms(name: &Name) -> Vec<String> {
     let as_shown = appearance(&name.as_str().nfkc().collect::<String>());
     let mut forms = vec![name.as_str().to_owned(), login_form(name), as_shown];
@@ -23,7 +28,8 @@ fn forms(name: &Name) -> Vec<String> {
     forms
 }
 
-/// What text looks like, by Unicode's table of confusable letters, and with spaces as a page shows them.
+/// Reduces text to how it looks. Characters are mapped through Unicode's table of confusables and
+/// lowercased, and whitespace is collapsed as a browser would collapse it.
 fn appearance(text: &str) -> String {
     let lowered: String = skeleton(text).flat_map(char::to_lowercase).collect();
     skeleton(&lowered).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
@@ -34,7 +40,7 @@ fn are_alike(one: &Name, other: &Name) -> bool {
     forms(one).iter().any(|form| others.contains(form))
 }
 
-/// The account that logs in under this name.
+/// Returns the id of the account that logs in with this name, preferring an exact match.
 pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option<String>, Error> {
     let sql = "SELECT player FROM names WHERE form IN ($1, $2) ORDER BY form = $1 DESC LIMIT 1";
     Ok(sqlx::query_scalar(sql)
@@ -44,7 +50,8 @@ pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option
         .await?)
 }
 
-/// Gives the player this name in place of any that they had. A refusal changes nothing.
+/// Reserves the name for the player, and releases any name that they had. If the name is taken,
+/// nothing changes.
 pub(crate) async fn claim(db: &mut AnyConnection, id: PlayerId, name: &Name) -> Result<(), Error> {
     let bots = Level::ALL.map(Player::bot);
     let mut is_taken =

@@ -1,4 +1,4 @@
-//! Argon2id, on other threads and a few at a time.
+//! Hashes and verifies passwords with Argon2id, on blocking threads and with limited concurrency.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -15,16 +15,19 @@ use crate::Error;
 
 const CHARACTERS: RangeInclusive<usize> = 8..=256;
 
-/// 19 MiB and two passes. A hash names its own costs, so these can rise later.
+/// The Argon2 costs: 19 MiB and two passes. Each stored hash records its own costs, so these can be
+/// raised without invalidating it.
 const MEMORY_KIB: u32 = 19 * 1024;
 const PASSES: u32 = 2;
 
-/// A flood of logins takes no more cores, or memory, than this.
+/// How many hashes run concurrently. This bounds the cores and memory that a flood of logins can
+/// use.
 const AT_ONCE: usize = 2;
 
-/// A caller who would wait longer for their turn is refused.
+/// How long a caller waits for a free hashing slot before being refused with `server_full`.
 const TURN_WITHIN: Duration = Duration::from_secs(10);
 
+/// Runs password hashes, at most `AT_ONCE` at a time.
 pub struct Hasher(Arc<Semaphore>);
 
 impl Default for Hasher {
@@ -45,7 +48,8 @@ impl Hasher {
             .map_err(|cause| Error::Unavailable(format!("can't hash a password: {cause}")))
     }
 
-    /// With no hash it takes as long, and is false.
+    /// Checks a password against a hash. If there is no hash, it does the same amount of work and
+    /// returns false, so that timing does not reveal whether an account exists.
     pub async fn verify(&self, password: &str, hash: Option<&str>) -> Result<bool, Error> {
         let hash = hash.and_then(|hash| PasswordHash::new(hash).ok());
         self.run(password, move |argon, password| match hash {
@@ -63,14 +67,14 @@ impl Hasher {
         password: &str,
         work: impl FnOnce(Argon2, &[u8]) -> T + Send + 'static,
     ) -> Result<T, Error> {
-        // Keyboards differ in how they send an accent.
+        // Normalise, because keyboards differ in how they encode accented letters.
         let password: String = password.nfkc().collect();
         let Ok(Ok(turn)) = timeout(TURN_WITHIN, self.0.clone().acquire_owned()).await else {
             return Err(Failure::server_full().into());
         };
         let costs = Params::new(MEMORY_KIB, PASSES, 1, None).expect("the costs are in range");
         let argon = Argon2::new(Algorithm::Argon2id, Version::V0x13, costs);
-        // The turn goes with the work, which runs on even if the caller hangs up.
+        // Move the permit into the task, because hashing continues even if the caller is cancelled.
         let done = tokio::task::spawn_blocking(move || (work(argon, password.as_bytes()), turn).0);
         done.await.map_err(|cause| Error::Unavailable(cause.to_string()))
     }

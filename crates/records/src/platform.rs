@@ -1,4 +1,4 @@
-//! Who a host platform says that someone is.
+//! Verifies the JSON Web Tokens (JWTs) with which a host platform logs its users in.
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,21 +14,25 @@ use tokio::time::Instant;
 use crate::jwks::{self, Key};
 use crate::{Error, KeySource};
 
-/// How long a key that the platform has withdrawn may still be believed, while its set can be fetched.
+/// How long the platform's keys are cached. A key that the platform has withdrawn is accepted for
+/// up to this long, or longer if the key set cannot be fetched.
 const KEYS_FRESH_FOR: Duration = Duration::from_secs(300);
 
-/// A token with an unknown key has the set read again, but no more often than this.
+/// A token signed with an unknown key causes the key set to be reloaded, but no more often than
+/// this.
 const RELOAD_AFTER: Duration = Duration::from_secs(5);
 
-/// For the difference between the platform's clock and ours, in seconds.
+/// The allowed difference between the platform's clock and ours, in seconds.
 const LEEWAY: u64 = 60;
 
-/// OpenID Connect's limit.
+/// The longest `sub` claim that OpenID Connect allows.
 const MAX_SUBJECT_BYTES: usize = 255;
 
-/// The first of these that makes a valid name is a new player's.
+/// The claims from which a new player's name is taken. The first that holds a valid name is used.
 const NAME_CLAIMS: [&str; 3] = ["nickname", "preferred_username", "name"];
 
+/// A verifier for the tokens of a host platform, which is a site that embeds Picas and has its own
+/// users. Clones share one cache of the platform's public keys.
 #[derive(Clone)]
 pub struct Platform {
     issuer: String,
@@ -37,16 +41,18 @@ pub struct Platform {
     keys: Arc<Mutex<Keys>>,
 }
 
+/// The cached key set, and the outcome of the last attempt to load it.
 #[derive(Default)]
 struct Keys {
-    /// The last set that could be read.
+    /// The last key set that was loaded successfully.
     set: Arc<Vec<Key>>,
     tried: Option<Instant>,
-    /// Why the last try failed.
+    /// Why the last attempt to load the keys failed, if it did.
     trouble: Option<String>,
 }
 
-/// One of a platform's users.
+/// A user of the host platform. The issuer and subject identify them, and `name` is the name
+/// proposed for their account.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
     pub issuer: String,
@@ -55,7 +61,8 @@ pub struct Identity {
 }
 
 impl Platform {
-    /// A file is read at once, so that a mistake in it stops the start. A URL may be down for now.
+    /// Creates a verifier. A key file is read now, so that a mistake in it stops the server from
+    /// starting. A URL is not fetched yet, since it may be only temporarily down.
     pub fn new(issuer: String, audience: String, source: KeySource) -> Result<Self, String> {
         if let KeySource::File(path) = &source {
             jwks::read_file(path)?;
@@ -80,7 +87,8 @@ impl Platform {
         validation.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
         (validation.validate_nbf, validation.leeway) = (true, LEEWAY);
         let jwt = jwt.to_owned();
-        // An RSA signature takes long enough to be felt by the players on this thread.
+        // Verify on a blocking thread. An RSA signature takes long enough to delay the players whom
+        // this thread serves.
         let checked = tokio::task::spawn_blocking(move || {
             let mut refused = refusal("the platform's JWKS has no key for it");
             for key in keys.iter().filter(|key| key.fits(&header)) {

@@ -1,4 +1,4 @@
-//! A player's totals and ratings, and the leaderboards. None of them reads a match.
+//! Reads profiles, ratings and leaderboards. These use stored totals, and never scan matches.
 
 use picas_protocol::PlayerId;
 use picas_protocol::record::{Leader, Profile, Rating, RatingPoint, Ratings};
@@ -9,7 +9,8 @@ use sqlx::any::AnyRow;
 use crate::member::{count, player_in};
 use crate::{Error, Member, Records};
 
-/// `CROSS JOIN` makes SQLite walk the index. Given statistics, it would rather sort every player.
+/// The leaderboard query. `CROSS JOIN` fixes the join order, which makes SQLite read the index in
+/// order. Once it has table statistics, it would otherwise choose to sort all players.
 const LEADERS: &str = "SELECT id, kind, name, rating, deviation, games FROM ratings CROSS JOIN players \
     WHERE id = player AND format = $1 AND games >= 5 AND kind = 'account' AND banned = 0 \
     ORDER BY rating DESC, player LIMIT $2 OFFSET $3";
@@ -25,7 +26,8 @@ impl Records {
         Ok(if format == Format::Positional { positional } else { totals })
     }
 
-    /// A newcomer's, in a format that the player has not been rated in.
+    /// Returns the player's rating in each format. A format in which they have played no rated
+    /// match gets the initial rating.
     async fn ratings(&self, id: PlayerId) -> Result<Ratings, Error> {
         let found = self.read(async |db| self.strengths(db, [id].into()).await).await?;
         let rating = |format| {
@@ -39,7 +41,7 @@ impl Records {
         Ok(Ratings { positional: rating(Format::Positional), totals: rating(Format::Totals) })
     }
 
-    /// The latest points of a rating's graph, oldest first.
+    /// Returns the player's rating after each of their last `most` rated matches, oldest first.
     pub async fn rating_points(
         &self,
         id: PlayerId,
@@ -63,7 +65,8 @@ impl Records {
         .await
     }
 
-    /// Accounts with five rated matches or more, best first. The cost grows with `skipped`.
+    /// Returns a page of the leaderboard: accounts with at least five rated matches, best first.
+    /// `skipped` is an SQL offset, so the cost grows with it.
     pub async fn leaders(
         &self,
         format: Format,

@@ -1,4 +1,5 @@
-//! Glicko-2, with each match as a rating period, and an allowance for moving first.
+//! Computes Glicko-2 ratings. Each match is one rating period, and the calculation compensates for
+//! the advantage of moving first.
 
 use picas_rules::{BySeat, Format, Seat, Setup, Terms};
 use skillratings::Outcomes;
@@ -8,13 +9,16 @@ const CONFIG: Glicko2Config = Glicko2Config { tau: 0.5, convergence_tolerance: 0
 
 const NEWCOMER: Glicko2Rating = Glicko2Rating::new();
 
-/// Losing and winning on purpose drives volatility up, and with it what a win is worth.
+/// The cap on volatility. Without it, a player could raise their volatility by losing and winning
+/// on purpose, and so gain more from each later win.
 const MAX_VOLATILITY: f64 = 0.1;
 
-/// Each such time without a match widens the deviation as an empty rating period does.
+/// Each period of this length without a match widens a player's deviation, as a rating period with
+/// no games does in Glicko-2.
 const IDLE_PERIOD_MS: i64 = 7 * 24 * 3600 * 1000;
 
-/// By now any deviation is back at a newcomer's.
+/// The most idle periods that are applied. After this many, the deviation has grown back to a new
+/// player's.
 const MAX_IDLE_PERIODS: i64 = 1200;
 
 /// One player's rating in one format.
@@ -26,8 +30,11 @@ pub struct PlayerRating {
     pub rated_at: i64,
 }
 
-/// How often the first mover wins between equals, as `examples/first_mover.rs` of the solver
-/// measures it: the mean of the medium bot's share and the hard one's, between which people play.
+/// The probability that the first mover wins between players of equal strength.
+///
+/// The figures come from the solver crate's `examples/first_mover.rs`. Each is the mean of the
+/// results for the medium and hard bots, on the assumption that people play at a level between the
+/// two.
 pub fn first_mover_share(terms: &Terms) -> f64 {
     match (terms.format(), terms.length(), terms.repeats()) {
         (Format::Positional, 4, false) => 0.67,
@@ -47,7 +54,8 @@ pub fn head_start(terms: &Terms) -> f64 {
     400.0 * (share / (1.0 - share)).log10()
 }
 
-/// Both ratings after a decided match that ended `at`.
+/// Returns both players' new ratings after a match that `winner` won. `at` is when the match ended,
+/// in milliseconds since 1970.
 pub fn rate(
     before: BySeat<PlayerRating>,
     setup: &Setup,

@@ -1,4 +1,5 @@
-//! Results go in exactly once: a batch is one transaction, which first leaves out the ids that are there.
+//! Records the results of matches exactly once. Each batch is one transaction, which skips the
+//! matches that are already in the database.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +11,7 @@ use crate::database::Statement;
 use crate::rating::{PlayerRating, rate};
 use crate::{Error, Records};
 
-/// An ended match.
+/// A match that has ended, with everything that [`Records::record`] stores about it.
 #[derive(Clone)]
 pub struct Finished {
     pub id: MatchId,
@@ -18,21 +19,23 @@ pub struct Finished {
     pub setup: Setup,
     pub outcome: Outcome,
     pub guesses: BySeat<u64>,
-    /// Milliseconds since 1970.
+    /// When the match started, in milliseconds since 1970. `ended_at` has the same unit.
     pub started_at: u64,
     pub ended_at: u64,
-    /// Kept as it is. It must hold no name, since a deletion doesn't reach it.
+    /// The match's log, which is stored verbatim. It must not contain players' names, because
+    /// deleting a player does not rewrite it.
     pub log: String,
 }
 
-/// A result that is new, with its place in the feed and each rating before and after it.
+/// A result that is not yet in the database, with its sequence number and, if it is rated, both
+/// players' ratings before and after it.
 struct Line<'a> {
     seq: i64,
     result: &'a Finished,
     ratings: Option<[BySeat<PlayerRating>; 2]>,
 }
 
-/// What a batch adds to one player's row.
+/// The amounts that one batch adds to one player's counts of matches, wins and losses.
 struct Tally<'a> {
     first_seen: &'a Finished,
     player: &'a Player,
@@ -44,7 +47,7 @@ struct Tally<'a> {
 type PlayerRatings = HashMap<(PlayerId, Format), PlayerRating>;
 
 impl Finished {
-    /// The winner, if the match counts in wins and losses.
+    /// The winner, if the match counts towards wins and losses. Matches against bots do not.
     fn winner_between_people(&self) -> Option<Seat> {
         self.outcome.winner.filter(|_| self.players.0.iter().all(|player| player.bot.is_none()))
     }
@@ -55,7 +58,8 @@ impl Finished {
 }
 
 impl Records {
-    /// With more, a statement could pass either database's limit on parameters.
+    /// The most results in one call to [`Self::record`]. With more, a statement could exceed the
+    /// database's limit on parameters.
     pub const MAX_BATCH: usize = 1000;
 
     /// Records up to [`Self::MAX_BATCH`] results, in order, with a fixed number of statements.
@@ -83,7 +87,8 @@ impl Records {
         .await
     }
 
-    /// Counts wins and losses. Returns the players who have a record: no bot, and nobody who was deleted.
+    /// Adds the results to each player's totals, creating their row if necessary. Returns the ids
+    /// of the players who were updated, which excludes bots and deleted players.
     async fn tally(
         &self,
         db: &mut AnyConnection,
@@ -128,7 +133,7 @@ impl Records {
         let mut rated: Vec<_> = lines
             .iter_mut()
             .filter(|line| line.result.setup.terms.is_rated())
-            // One who has been deleted has no rating to be weighed against.
+            // Skip matches with a deleted player, who no longer has a rating to compare against.
             .filter(|line| line.result.players.0.iter().all(|it| people.contains(it.id.as_str())))
             .filter_map(|line| Some((line.result.winner_between_people()?, line)))
             .collect();
@@ -173,7 +178,7 @@ impl Records {
         .await
     }
 
-    /// The ratings that these players have, in every format.
+    /// Loads the stored ratings of these players, in every format.
     pub(crate) async fn strengths(
         &self,
         db: &mut AnyConnection,

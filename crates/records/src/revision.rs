@@ -1,4 +1,8 @@
-//! Changes to a player that their tokens don't show. Each has a number, so that it can be mirrored.
+//! Changes to a player that their existing tokens do not reflect: registration, a new password, a
+//! rename, a ban or deletion.
+//!
+//! Each such change gets an increasing revision number, so that the lobby can find new changes and
+//! copy them to the store.
 
 use picas_protocol::{Name, PlayerId};
 use sqlx::AnyConnection;
@@ -7,21 +11,22 @@ use crate::database::{Counters, now};
 use crate::member::select_members;
 use crate::{Error, Member, Records, name};
 
-/// What a revision does to the tokens that a player has.
+/// Whether a change to a player revokes the tokens that they already have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum OldTokens {
     Stay,
     AreRevoked,
 }
 
-/// Marks the player as changed, and returns them as they now are.
+/// Gives the player the next revision number, and returns their updated row.
 pub(crate) async fn revise(
     db: &mut AnyConnection,
     counters: Counters,
     id: PlayerId,
     tokens: OldTokens,
 ) -> Result<Member, Error> {
-    // No less than the time, so that a database restored from a backup gives no number twice.
+    // The number is at least the current time in milliseconds, so that a database restored from a
+    // backup does not reuse numbers.
     let revision = counters.last_revision.saturating_add(1).max(now());
     sqlx::query("UPDATE ledger SET last_revision = $1").bind(revision).execute(&mut *db).await?;
     let sql = match tokens {
@@ -33,7 +38,8 @@ pub(crate) async fn revise(
 }
 
 impl Records {
-    /// The players whose last revision comes after this one, in order.
+    /// Returns up to `most` players whose latest revision is above `revision`, in order of
+    /// revision.
     pub async fn revised_since(&self, revision: u64, most: u16) -> Result<Vec<Member>, Error> {
         let query =
             select_members!("WHERE revision > 0 AND revision > $1 ORDER BY revision LIMIT $2");
@@ -42,7 +48,8 @@ impl Records {
             .await
     }
 
-    /// The operator's rename or ban. A guest can't change such a name.
+    /// Renames, bans or unbans a player on the operator's behalf. A guest cannot change a name that
+    /// was set this way.
     pub async fn moderate(
         &self,
         id: PlayerId,
@@ -68,10 +75,12 @@ impl Records {
         .await
     }
 
-    /// Leaves only the id, which rivals' matches name, and a revocation. A repeat does nothing.
+    /// Deletes a player's data and revokes their tokens. Their row stays, emptied, because
+    /// opponents' matches refer to its id. Repeating the call is harmless.
     pub async fn delete(&self, id: PlayerId) -> Result<Member, Error> {
         self.write(async |db, counters| {
-            // A guest may have no row yet, and their tokens must be revoked all the same.
+            // A guest may not have a row yet. Create one, since it is needed to revoke their
+            // tokens.
             self.add_guests(db, &[picas_protocol::Player::deleted(id)]).await?;
             for sql in [
                 "UPDATE players SET kind = 'deleted', name = '', name_is_fixed = 0, password = NULL, \

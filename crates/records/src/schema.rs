@@ -1,4 +1,4 @@
-//! Migrations, and which releases can share a database.
+//! Migrates the database's schema, and checks that this release is able to use it.
 
 use std::time::Duration;
 
@@ -10,11 +10,14 @@ use crate::{Address, Error};
 struct Migration {
     postgres: &'static str,
     sqlite: &'static str,
-    /// The oldest schema whose release still works afterwards. A migration that only adds repeats the last value.
+    /// The lowest schema version that a release must know in order to use the database after this
+    /// migration. A migration that only adds things repeats the previous migration's value, so
+    /// older releases keep working.
     needs: i64,
 }
 
-/// A schema's version is the number of these that it has had. One that has been released never changes.
+/// All migrations, in order. A database's schema version is the number of them that have been
+/// applied. Never edit a migration that has been released.
 const MIGRATIONS: [Migration; 1] = [Migration {
     postgres: include_str!("../migrations/postgres/0001_records.sql"),
     sqlite: include_str!("../migrations/sqlite/0001_records.sql"),
@@ -23,28 +26,31 @@ const MIGRATIONS: [Migration; 1] = [Migration {
 
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
-/// The lock's number is "picas" in ASCII.
+/// Begins a transaction under an advisory lock, so that only one process migrates at a time. The
+/// lock's key is "picas" in ASCII.
 const LOCK_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     SET LOCAL idle_in_transaction_session_timeout = '10s'; SELECT pg_advisory_xact_lock(482804457843)";
 
-/// SQLite doesn't wait for the lock that a change of journal needs, so we do: for five seconds in all.
+/// Changing the journal mode needs a lock that SQLite does not wait for, so we retry, for five
+/// seconds in total.
 const JOURNAL_TRIES: usize = 100;
 const JOURNAL_PAUSE: Duration = Duration::from_millis(50);
 
-/// What [`check`] finds in a database that this release can use.
+/// The result of [`check`]: the versions of a database and its schema, and whether a lobby could
+/// migrate it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Health {
     /// The server's own version, such as `15.4`.
     pub version: String,
-    /// 0 before the first migration.
+    /// The database's schema version, which is 0 before the first migration.
     pub schema: i64,
-    /// What a lobby of this release migrates it to, if that is more.
+    /// The latest schema version that this release knows. A lobby migrates an older database to it.
     pub latest_schema: i64,
-    /// Why a lobby could not write here, and what to change.
+    /// If a lobby would be unable to write to this database, the reason and how to fix it.
     pub migration_blocker: Option<&'static str>,
 }
 
-/// Looks at a database, and changes nothing in it.
+/// Inspects a database without changing it, for `picas doctor`.
 pub async fn check(address: &Address) -> Result<Health, Error> {
     sqlx::any::install_default_drivers();
     in_time(async {
@@ -73,7 +79,8 @@ async fn migration_blocker(db: &mut AnyConnection) -> Result<Option<&'static str
     })
 }
 
-/// On a connection of its own, whose errors say more than a pool's, and with no limit on a migration's time.
+/// Applies any missing migrations. It opens its own connection, because that gives more informative
+/// errors than the pool does. The migrations themselves have no time limit.
 pub(crate) async fn migrate(address: &Address) -> Result<(), Error> {
     address.create_file()?;
     let mut db = in_time(async { Ok(address.options.connect().await?) }).await?;

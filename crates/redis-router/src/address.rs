@@ -1,4 +1,4 @@
-//! Where Redis is, as a URL.
+//! Parses the Redis URL that an operator gives.
 
 use std::fmt;
 use std::net::Ipv6Addr;
@@ -10,23 +10,27 @@ use percent_encoding::percent_decode_str;
 const REDIS_PORT: u16 = 6379;
 const SENTINEL_PORT: u16 = 26379;
 
-/// One of these, each also as `rediss…` for TLS, and with `user:password@` before the hosts:
+/// A parsed Redis URL: which servers to contact, how they are deployed, and how to log in.
+///
+/// The URL has one of these forms. Each may start with `rediss` for TLS, and may have
+/// `user:password@` before the hosts:
 ///
 /// - `redis://host[:port][/db]`
 /// - `redis+sentinel://host:port,host:port/name[/db]`
 /// - `redis+cluster://host:port,host:port`
 ///
-/// It never prints its password.
+/// `Display` and `Debug` both hide the password.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address {
     pub(crate) topology: Topology,
-    /// Never empty.
+    /// The servers named in the URL. There is always at least one.
     pub(crate) nodes: Vec<Node>,
     pub(crate) tls: bool,
     pub(crate) login: Option<Login>,
     pub db: u32,
 }
 
+/// How Redis is deployed, which decides how the client finds the primaries.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Topology {
     Single,
@@ -41,13 +45,15 @@ pub(crate) struct Login {
     pub password: String,
 }
 
+/// The host and port of one Redis server or sentinel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub port: u16,
     pub host: Arc<str>,
 }
 
-/// It quotes no part of the URL, since any part of a mistyped one may be the password.
+/// Why a Redis URL is invalid. The message quotes no part of the URL, because in a mistyped URL any
+/// part could be the password.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct AddressError(&'static str);

@@ -14,6 +14,7 @@ use crate::router::{Router, no_primary};
 use crate::slots::hash_slot;
 use crate::{Address, Error, Metrics, Primary, Reply, Scripts, subscription, survey, tls};
 
+/// Everything that is needed to create a [`Client`].
 pub struct Settings {
     pub address: Address,
     /// How many replicas must hold a durable call's writes before it is answered.
@@ -24,20 +25,27 @@ pub struct Settings {
     pub metrics: &'static Metrics,
 }
 
-/// Its calls must be made inside a `LocalSet`. Each starts when it is made, not when it is first polled.
+/// A handle for sending commands to Redis. Clones share the same connections.
+///
+/// Calls must be made inside a tokio `LocalSet`. A command is queued as soon as its method is
+/// called, whether or not the returned future is ever polled.
 #[derive(Clone)]
 pub struct Client(Rc<Router>);
 
 impl Client {
-    /// Checks the settings and returns at once. The first call connects.
+    /// Validates the settings without connecting. Connections are opened when they are first
+    /// needed.
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let Settings { address, replicas, ca_file, scripts, metrics } = settings;
         let tls = tls::connector(address.tls, ca_file.as_deref())?;
         Ok(Self(Router::new(Dialer { address, tls, scripts, metrics }, replicas)))
     }
 
-    /// `key` is any name in the command's hash slot. A `durable` call waits for the replicas, unless
-    /// its reply is the integer 0, which says that it wrote nothing.
+    /// Sends a command and returns its reply. `key` only selects the primary, so it may be any name
+    /// in the same hash slot as the command's keys.
+    ///
+    /// A `durable` call fails unless the required number of replicas confirm it. The exception is a
+    /// reply of integer 0, by which a script reports that it wrote nothing.
     pub fn call(
         &self,
         key: &str,
@@ -49,13 +57,15 @@ impl Client {
         router.send(job);
         async move {
             let reply = reply.await;
-            // The router is held until here, so that a call outlives the client that it was made on.
+            // Keep the router alive until the reply arrives, so that dropping the client does not
+            // cancel calls that are in progress.
             drop(router);
             reply.map_err(|_| stopping())?
         }
     }
 
-    /// Never waits. If Redis is away or the queue is full, the message is dropped and counted.
+    /// Publishes a message without waiting for Redis. If Redis is unreachable or the queue is full,
+    /// the message is dropped and counted in [`Metrics::unsent`].
     pub fn publish(&self, channel: &str, message: &[u8]) {
         let dialer = &self.0.dialer;
         let verb = if dialer.is_cluster() { "SPUBLISH" } else { "PUBLISH" };
@@ -64,7 +74,8 @@ impl Client {
         self.0.send(Job::publish(command, hash_slot(channel), dialer.metrics));
     }
 
-    /// The stream ends when the subscription is lost. Dropping it unsubscribes.
+    /// Subscribes to a channel and returns its messages. The stream ends if the subscription is
+    /// lost, and dropping the stream unsubscribes.
     pub fn subscribe(
         &self,
         channel: String,
@@ -77,7 +88,8 @@ impl Client {
         }
     }
 
-    /// For each primary, a number that leads to it when it is used as a hash tag.
+    /// Returns one number for each primary. A key that has that number as its hash tag is routed to
+    /// that primary, which lets a caller send a command to every primary.
     pub async fn tag_for_each_primary(&self) -> Result<Vec<u32>, Error> {
         self.0.map().await?.tag_for_each_primary().ok_or_else(no_primary)
     }

@@ -1,4 +1,5 @@
-//! One connection to one server, checked to be what the URL says it is.
+//! Opens connections to Redis servers, and verifies that each server is of the kind that the URL
+//! names: standalone, sentinel or cluster node.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -21,21 +22,25 @@ use crate::address::{Address, Login, Node, Topology};
 use crate::task::Task;
 use crate::{Metrics, Scripts, rejection, tls};
 
-/// Many times what a full batch takes, and short enough to find a new primary within seconds.
+/// How long to wait for a reply. This is many times what a full batch takes, yet short enough that
+/// we notice a dead primary and find its successor within seconds.
 pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// If it was this process that stalled, the answer is waiting in the socket when the time is up.
+/// Extra time granted after a time-out fires. If this process was paused, the reply may already be
+/// waiting in the socket, and Redis should not be blamed.
 const STALL_ALLOWANCE: Duration = Duration::from_millis(20);
 
-/// Under the time after which load balancers and NAT forget an idle connection.
+/// The idle time before TCP keepalive probes start. It is shorter than the time after which load
+/// balancers and NAT gateways drop an idle connection.
 const KEEPALIVE: Duration = Duration::from_secs(15);
 
-/// Sharded pub/sub and script flags came with it.
+/// The oldest supported major version. Redis 7 introduced sharded pub/sub and script flags.
 const OLDEST_VERSION: u32 = 7;
 
+/// The receiver, if any, of a connection's RESP3 push messages, such as pub/sub messages.
 pub type Pushes = Option<Arc<dyn AsyncPushSender>>;
 
-/// All that it takes to reach a server.
+/// Opens connections. It holds the settings that all of a client's connections share.
 pub struct Dialer {
     pub address: Address,
     pub tls: Option<TlsConnector>,
@@ -48,7 +53,8 @@ impl Dialer {
         self.address.topology == Topology::Cluster
     }
 
-    /// A server that takes writes. `pushes` gets what it sends unasked.
+    /// Connects to a server and checks that it is a primary. Push messages from the server go to
+    /// `pushes`.
     pub async fn primary(&self, node: &Node, pushes: Pushes) -> Result<Connection, Error> {
         let mut connection = self.open(node, self.address.login.as_ref(), pushes).await?;
         let mode = if self.is_cluster() { "cluster" } else { "standalone" };
@@ -74,7 +80,8 @@ impl Dialer {
         Ok(connection)
     }
 
-    /// A sentinel has users of its own: the same as its primary's, or often none.
+    /// Connects to a sentinel. Sentinels have their own user list, which may match the primary's
+    /// but is often empty. So if the URL's login is refused, this tries again without one.
     pub async fn sentinel(&self, node: &Node) -> Result<Connection, Error> {
         let login = self.address.login.as_ref();
         let mut connection = match self.open(node, login, None).await {
@@ -110,7 +117,8 @@ impl Dialer {
     }
 }
 
-/// Tries all of a name's addresses at once, so that a dead one holds up nothing.
+/// Opens a TCP connection. All of the host name's addresses are tried in parallel, so that an
+/// unreachable one causes no delay.
 async fn dial(node: &Node) -> Result<TcpStream, Error> {
     let attempt = async {
         let addresses = lookup_host((&*node.host, node.port)).await?;
@@ -127,7 +135,8 @@ async fn dial(node: &Node) -> Result<TcpStream, Error> {
     socket.map_err(|error| Unavailable(format!("cannot reach Redis at {node}: {error}")))
 }
 
-/// Dropping it closes it. After an error from `send` or `ask` it is of no more use.
+/// An open connection to one server, which is closed when dropped. It must be discarded once `send`
+/// or `ask` has returned an error.
 pub struct Connection {
     node: Node,
     client: MultiplexedConnection,
@@ -157,7 +166,8 @@ impl Connection {
         Ok(Self { node: node.clone(), client, driver: Task::spawn(driver) })
     }
 
-    /// Checks the server's version and kind by its answer to `HELLO`, which no ACL can deny.
+    /// Checks the server's version and mode, and returns its reply to `HELLO`. That command is used
+    /// because an ACL cannot deny it.
     async fn check_server(&mut self, expected_mode: &str) -> Result<Value, Error> {
         let hello = self.query(redis::cmd("HELLO").arg(3)).await?;
         let major = field(&hello, "version").and_then(|version| version.split('.').next());
@@ -173,7 +183,8 @@ impl Connection {
         Err(Misconfigured(format!("{} is {kind}; use a {scheme} URL", self.node)))
     }
 
-    /// One reply for each command, errors among them.
+    /// Sends a batch and returns one reply for each command. An error reply from Redis is returned
+    /// as a value; `Err` means that the connection failed.
     pub async fn send(
         &mut self,
         commands: &Pipeline,
@@ -183,13 +194,14 @@ impl Connection {
         answered(&self.node, within(limit, replies).await)
     }
 
-    /// The reply, which may be an error.
+    /// Sends one command. An error reply from Redis is returned as a value; `Err` means that the
+    /// connection failed.
     pub async fn ask(&mut self, command: &Cmd) -> Result<Value, Error> {
         let reply = self.client.send_packed_command(command);
         answered(&self.node, within(RESPONSE_TIMEOUT, reply).await)
     }
 
-    /// The reply, unless it is an error.
+    /// Like [`Self::ask`], but also turns an error reply from Redis into `Err`.
     pub async fn query(&mut self, command: &Cmd) -> Result<Value, Error> {
         let reply = self.ask(command).await?;
         self.accept(reply)
@@ -212,7 +224,7 @@ impl Connection {
     }
 }
 
-/// A text in a reply that is a map.
+/// Looks up a string field in a reply of the map type.
 pub fn field<'a>(map: &'a Value, name: &str) -> Option<&'a str> {
     map.as_map_iter()?.find(|(key, _)| text(key) == Some(name)).and_then(|(_, value)| text(value))
 }
@@ -235,7 +247,8 @@ async fn within<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T
 
 fn answered<T>(node: &Node, outcome: Option<RedisResult<T>>) -> Result<T, Error> {
     outcome.ok_or_else(|| silent(node))?.map_err(|error| {
-        // Any other kind of error may quote what Redis sent.
+        // Only the text of an I/O error is safe to pass on. Other errors may quote data from Redis,
+        // which can include secrets.
         if error.is_io_error() {
             Unavailable(format!("lost Redis at {node}: {error}"))
         } else {
@@ -244,7 +257,8 @@ fn answered<T>(node: &Node, outcome: Option<RedisResult<T>>) -> Result<T, Error>
     })
 }
 
-/// Why a server would not let us in. What it said may quote the password.
+/// Explains why the handshake with a server failed. The original error is not passed on as it is,
+/// because it may quote the password.
 fn login_error(node: &Node, error: RedisError) -> Error {
     let said = error.to_string();
     if error.kind() == ErrorKind::RESP3NotSupported {

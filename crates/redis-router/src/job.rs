@@ -1,4 +1,4 @@
-//! One command on its way to Redis, and the queue in which it waits.
+//! A command that is waiting to be sent to Redis, and the bounded queue that holds such commands.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -9,34 +9,40 @@ use tokio::time::Instant;
 
 use crate::{Error, Metrics};
 
-/// A job that has waited this long is not sent, or sent again. Its caller knows better by then.
+/// A job older than this fails instead of being sent or resent. By then the caller should decide
+/// for itself whether the command is still wanted.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// The largest burst is one call from each match of a full node, after a takeover. More are refused.
+/// The most jobs that a queue holds; further ones fail. It allows for the largest expected burst,
+/// which is one call from every match when a full node's matches are taken over.
 const QUEUE_JOBS: usize = 65_536;
 
-/// Caps the memory that a slow Redis can tie up, in the same way.
+/// The most bytes of commands that a queue holds. This bounds memory use while Redis is slow.
 const QUEUE_BYTES: usize = 64 << 20;
 
+/// One command, with what is needed to route it, retry it and deliver its reply.
 pub struct Job {
-    /// Empty while it is in a pipeline.
+    /// The command to send. It is moved out, leaving an empty one, while its batch is in flight.
     pub command: Cmd,
     pub hash_slot: u16,
-    /// Waits for replicas.
+    /// Whether the replicas must confirm the command before the caller gets its reply.
     pub durable: bool,
-    /// Follows an `ASK`, so it is for one node whatever the map says.
+    /// Whether the job is following an `ASK` redirection. It must then go to the node that the
+    /// redirection named, even though the slot map names another.
     pub asking: bool,
     pub redirections: u8,
     pub deadline: Instant,
     pub bytes: usize,
     metrics: &'static Metrics,
-    /// Nobody waits for a publish.
+    /// Where to send the reply. It is `None` for a publish, whose result nobody waits for.
     caller: Option<oneshot::Sender<Result<Reply, Error>>>,
 }
 
+/// A successful reply from Redis.
 pub struct Reply {
     pub value: Value,
-    /// Tells the connection that it came over from all others.
+    /// A number that identifies the connection that carried the reply. Callers compare it between
+    /// calls to detect a reconnection, which can invalidate a scan's cursor.
     pub connection: u64,
 }
 
@@ -91,6 +97,7 @@ impl Job {
     }
 }
 
+/// A first-in, first-out queue of jobs, limited in both count and bytes.
 #[derive(Default)]
 pub struct Queue {
     jobs: VecDeque<Job>,

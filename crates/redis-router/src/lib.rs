@@ -1,10 +1,11 @@
 //! A Redis client that sends each command to the primary of its key: on one server, under Sentinel or
 //! on Redis Cluster, from Redis 7.0 on, or Valkey.
 //!
-//! A call becomes a `job`, which the `router` queues on a `pipeline` to its slot's primary. A pipeline
-//! sends all that is waiting in one round trip. Writes that wait for replicas have a second pipeline,
-//! so that nothing else queues behind a `WAIT`. The `refresher` keeps the map of primaries up to date.
-//! Each `subscription` has a connection of its own.
+//! Each call becomes a `Job`, which the `Router` queues on a `Pipeline` to the primary of the key's
+//! hash slot. A pipeline sends all of its queued jobs in one round trip. Writes that must wait for
+//! replicas use a second pipeline, so that other commands do not queue behind a `WAIT`. The
+//! `refresher` module keeps the map from slots to primaries up to date. Each subscription has a
+//! connection of its own.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 

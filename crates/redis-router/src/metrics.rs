@@ -2,7 +2,8 @@ use prometheus::{Histogram, IntCounter, IntGauge};
 
 use crate::Error;
 
-/// Where a client counts its work. The caller names and registers these.
+/// The Prometheus metrics that a client updates. The caller creates and registers them, so this
+/// crate does not choose their names.
 pub struct Metrics {
     /// Commands in each round trip.
     pub batch_size: Histogram,

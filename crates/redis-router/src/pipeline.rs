@@ -1,5 +1,6 @@
-//! A connection to one primary with one batch in flight. What arrives meanwhile is the next batch,
-//! so an idle pipeline sends at once and a busy one sends more at a time.
+//! Sends commands to one primary in batches, with one batch in flight at a time. Commands that
+//! arrive meanwhile form the next batch, so an idle pipeline sends at once and a busy one sends
+//! larger batches.
 
 use std::cell::RefCell;
 use std::mem;
@@ -19,31 +20,37 @@ use crate::rejection::{self, Rejection};
 use crate::router::{Rejected, Router};
 use crate::task::Task;
 
-/// A small part of the time in which play must resume once Redis is back.
+/// The interval between attempts to reconnect. It is short so that play resumes quickly once Redis
+/// is back.
 pub const RETRY_EVERY: Duration = Duration::from_millis(100);
 
-/// Redis gets through a batch of this size in milliseconds, far within the response time-out.
+/// The limits of one batch. Redis handles this much in milliseconds, well within the response
+/// time-out.
 const BATCH_JOBS: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
 
-/// A replica that works answers within a round trip.
+/// The time-out given to `WAIT`. It is generous, since a healthy replica confirms within one round
+/// trip.
 const REPLICA_TIMEOUT: Duration = Duration::from_millis(500);
 
 static CONNECTIONS: AtomicU64 = AtomicU64::new(0);
 
-/// The router's end of a pipeline. Dropping it closes the pipeline and fails its jobs.
+/// A handle to the task that sends batches to one primary. Dropping the handle closes the
+/// connection and fails all jobs that are queued or in flight.
 pub struct Pipeline {
     shared: Rc<Shared>,
     _task: Task,
 }
 
+/// The state that a [`Pipeline`] handle shares with its background task.
 struct Shared {
     node: Node,
-    /// How many each batch waits for.
+    /// How many replicas must confirm each batch. With 0, no `WAIT` is sent.
     replicas: u32,
     queue: RefCell<Queue>,
     in_flight: RefCell<Vec<Job>>,
-    /// While this is set, jobs fail at once.
+    /// Why the primary is unreachable, if it is. While this is set, new jobs fail at once with this
+    /// error.
     outage: RefCell<Option<Error>>,
     work: Notify,
     router: Weak<Router>,
@@ -103,7 +110,8 @@ impl Drop for Pipeline {
 impl Shared {
     async fn run(self: Rc<Self>, dialer: Rc<Dialer>) {
         let (node, durable) = (&self.node, self.replicas > 0);
-        // Until the first connection, it is for the callers to say what is wrong.
+        // Failures are logged only after we have been connected once. Before that, the callers
+        // receive the error and report it themselves.
         let mut lost = false;
         loop {
             let began = Instant::now();
@@ -117,7 +125,8 @@ impl Shared {
                     tracing::warn!(redis = %node, durable, %error, "lost the connection to Redis");
                     lost = true;
                     self.in_flight.take().into_iter().for_each(|job| job.fail(&error));
-                    // If it was only closed, the next may well open, so the queue waits for that.
+                    // If the server merely closed the connection, reconnecting will probably work,
+                    // so queued jobs are kept. After any other error they fail.
                     (!connection.is_closed()).then_some(error)
                 }
                 Err(error) => Some(error),
@@ -139,11 +148,12 @@ impl Shared {
         Ok(connection)
     }
 
-    /// Returns why the connection is of no more use.
+    /// Sends batches until the connection fails, and returns the error.
     async fn serve(&self, connection: &mut Connection, dialer: &Dialer) -> Error {
         let serial = CONNECTIONS.fetch_add(1, Ordering::Relaxed);
         let mut commands = redis::pipe();
-        // Nobody hears of a publish that the ACL denies, so the pipeline says it, once.
+        // A publish has no caller to receive its error, so a denial by the ACL is logged here, once
+        // for each connection.
         let mut warned = false;
         loop {
             while !connection.is_closed() && !self.fill(&mut commands) {
@@ -165,7 +175,8 @@ impl Shared {
         }
     }
 
-    /// Moves the next batch from the queue into flight. False if there is none.
+    /// Moves the next batch of jobs from the queue to `in_flight`, and adds their commands to
+    /// `commands`. Returns false if there is nothing to send.
     fn fill(&self, commands: &mut redis::Pipeline) -> bool {
         let (mut queue, mut in_flight) = (self.queue.borrow_mut(), self.in_flight.borrow_mut());
         let (now, mut bytes) = (Instant::now(), 0);
@@ -191,7 +202,8 @@ impl Shared {
         true
     }
 
-    /// Sends the batch in flight, and answers, fails or sends on each of its jobs.
+    /// Sends the batch and handles the replies. Each job is answered, failed, or handed back to the
+    /// router to be redirected.
     async fn exchange(
         &self,
         connection: &mut Connection,
@@ -228,7 +240,8 @@ impl Shared {
                     job.command = command.clone();
                     rejected.push(Rejected { job, rejection, error });
                 }
-                // A write that was refused has nothing to make durable.
+                // Too few replicas confirmed the batch, so the job fails. A reply of 0 is exempt,
+                // because it means that the script wrote nothing.
                 (Some((value, _)), Some(error)) if value != Value::Int(0) => job.fail(error),
                 (Some((value, _)), _) => job.answer(Reply { value, connection: serial }),
                 (None, _) => job.fail(&rejection::unreadable()),
@@ -244,7 +257,7 @@ impl Shared {
         demoted.map_or(Ok(()), Err)
     }
 
-    /// Why the batch is not durable, by the reply to its `WAIT`.
+    /// Reads the reply to a batch's `WAIT`, and returns an error if too few replicas confirmed.
     fn shortfall(&self, reply: Option<Value>) -> Option<Error> {
         let Self { node, replicas, .. } = self;
         match reply {

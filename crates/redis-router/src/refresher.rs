@@ -1,4 +1,7 @@
-//! Finds the primaries, and keeps looking: one that was deposed may be silent, or not know it.
+//! Discovers which servers are the primaries, by asking the sentinels or the cluster's nodes.
+//!
+//! It polls continuously instead of waiting for errors, because a primary that has been replaced
+//! may hang, or may keep accepting writes without knowing of the failover.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -19,9 +22,12 @@ use crate::rejection;
 use crate::router::{self, Router};
 use crate::slots::SlotMap;
 
-/// The pause between looks while nothing seems wrong. It bounds how long a deposed primary is used.
+/// The interval between polls while there are no errors. It limits how long we keep using a primary
+/// that has been replaced.
 const LOOK_EVERY: Duration = Duration::from_millis(300);
 
+/// Reports the topology to the router until the task is aborted. For a single server it reports
+/// once and returns.
 pub async fn run(router: Weak<Router>, dialer: Rc<Dialer>, refresh_requests: Rc<Notify>) {
     let mut refresher = TopologyRefresher {
         router,
@@ -40,7 +46,8 @@ pub async fn run(router: Weak<Router>, dialer: Rc<Dialer>, refresh_requests: Rc<
             Topology::Sentinel { name } => refresher.ask_sentinels(name).await,
             Topology::Cluster => refresher.ask_cluster().await,
         };
-        // Until there is a map, it is for the callers to say what is wrong.
+        // Log only if a map was known before. Until then the callers receive the error and report
+        // it themselves.
         if let (Err(error), false, Some(_)) = (&outcome, failing, &*refresher.last.borrow()) {
             tracing::warn!(%error, "cannot ask which Redis is primary; keeping to the last known");
         }
@@ -49,7 +56,8 @@ pub async fn run(router: Weak<Router>, dialer: Rc<Dialer>, refresh_requests: Rc<
         sleep(RETRY_EVERY).await;
         if !failing && timeout(LOOK_EVERY - RETRY_EVERY, refresh_requests.notified()).await.is_ok()
         {
-            // The node that was asked may be the one that is cut off.
+            // The router has seen a problem. The node that we last asked may be partitioned from
+            // the others and have stale information, so ask a different one next.
             refresher.sources.rotate_left(1);
         }
     }
@@ -58,16 +66,18 @@ pub async fn run(router: Weak<Router>, dialer: Rc<Dialer>, refresh_requests: Rc<
 struct TopologyRefresher<'a> {
     router: Weak<Router>,
     dialer: &'a Dialer,
-    /// Whom to ask, in order. Never empty.
+    /// The servers to ask for the topology, in order of preference. There is always at least one.
     sources: Vec<Node>,
     connections: RefCell<HashMap<Node, Connection>>,
-    /// That of the sentinels' last report. Each failover raises it.
+    /// The configuration epoch of the last answer accepted from the sentinels. Each failover raises
+    /// it, so a lower epoch marks a stale answer.
     epoch: Option<u64>,
     last: RefCell<Option<SlotMap>>,
 }
 
 impl TopologyRefresher<'_> {
-    /// Asks all, since one that is cut off goes on naming the old primary.
+    /// Asks every sentinel for the primary, and believes the answer with the highest epoch. Asking
+    /// just one is not enough, because a partitioned sentinel keeps naming the old primary.
     async fn ask_sentinels(&mut self, name: &str) -> Result<SlotMap, Error> {
         let mut answers: FuturesUnordered<_> =
             self.sources.iter().map(|sentinel| self.ask_sentinel(sentinel, name)).collect();
@@ -78,7 +88,8 @@ impl TopologyRefresher<'_> {
             match (answer, &newest) {
                 (Ok((epoch, _)), Ok((best, _))) if epoch <= *best => {}
                 (Ok((epoch, primary)), _) => {
-                    // News does not wait for a sentinel that is silent.
+                    // Report a failover at once, without waiting for sentinels that are slow to
+                    // answer.
                     if Some(epoch) > self.epoch {
                         self.report(Ok(SlotMap::whole(primary.clone())));
                     }
@@ -90,7 +101,8 @@ impl TopologyRefresher<'_> {
         }
         drop(answers);
         let (epoch, primary) = newest?;
-        // Those that know of the last failover may be the ones that didn't answer.
+        // The best answer is older than what we already know, and the sentinels that know better
+        // may be the ones that failed to answer. Keep the current primary unless it is down.
         if let Some(error) = missed.filter(|_| Some(epoch) < self.epoch && !self.primary_is_down())
         {
             return Err(error);
@@ -104,7 +116,8 @@ impl TopologyRefresher<'_> {
             Some(connection) => connection,
             None => self.dialer.sentinel(sentinel).await?,
         };
-        // The first has the epoch, but names the old primary until a failover has run its course.
+        // Two commands are needed. `SENTINEL MASTER` gives the epoch, but it keeps naming the old
+        // primary until a failover is complete.
         let mut commands = Pipeline::new();
         commands.cmd("SENTINEL").arg("MASTER").arg(name);
         commands.cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(name);
@@ -125,7 +138,8 @@ impl TopologyRefresher<'_> {
         read().ok_or_else(rejection::unreadable)
     }
 
-    /// Asks one node after another until one answers, and that one first the next time.
+    /// Asks the cluster's nodes for the slot map, one at a time, until one answers. That node is
+    /// asked first the next time.
     async fn ask_cluster(&mut self) -> Result<SlotMap, Error> {
         if let Some(router) = self.router.upgrade() {
             self.sources.sort_by_key(|node| router.is_down(node));
@@ -155,7 +169,9 @@ impl TopologyRefresher<'_> {
         SlotMap::parse(&reply, node).ok_or_else(router::no_primary)
     }
 
-    /// The nodes in the URL stay sources, since their names may outlive every address in the map.
+    /// Updates the list of servers to ask from a new slot map. The nodes in the URL always stay on
+    /// the list, because their host names may still resolve after every address in the map has
+    /// changed.
     fn learn_sources(&mut self, map: &SlotMap) {
         let seeds = &self.dialer.address.nodes;
         self.sources.retain(|node| seeds.contains(node) || map.primaries().any(|it| it == node));

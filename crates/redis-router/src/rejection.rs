@@ -1,4 +1,5 @@
-//! What an error from Redis means.
+//! Interprets the error replies of Redis: whether to retry the command, and what to tell the
+//! operator.
 
 use redis::ServerError;
 
@@ -6,13 +7,17 @@ use crate::Error::{self, Misconfigured, Unavailable};
 use crate::address::Node;
 use crate::slots::announced;
 
-/// In each case but the last, the command has not run.
+/// The kind of an error reply, which decides how the router handles the command. With every kind
+/// except `Other`, the command is known not to have run.
 pub enum Rejection {
+    /// `MOVED`: the hash slot now belongs to this node.
     Moved(Node),
-    /// The slot is on its way to this node, and the keys are there or nowhere.
+    /// `ASK`: the slot is being migrated to this node. The keys have already moved there, or do not
+    /// exist.
     Ask(Node),
-    /// The slot is moving, and the keys are not all on one side.
+    /// `TRYAGAIN`: the slot is being migrated, and the command's keys are not all on the same node.
     TryAgain,
+    /// `NOSCRIPT`: the server does not have the Lua script in its cache.
     NoScript,
     /// The node is no longer a primary.
     Demoted,
@@ -36,8 +41,9 @@ impl Rejection {
     }
 }
 
-/// One line for a person. Redis quotes the arguments of a command that it doesn't know, and the
-/// keys that it denies; either may hold a secret, so neither is passed on.
+/// Turns an error reply into a one-line message for the operator. Redis quotes the arguments of an
+/// unknown command, and the keys that an ACL denies. Either may contain a secret, so both are left
+/// out.
 pub fn explain(error: &ServerError, node: &Node) -> Error {
     let (code, details) = (error.code(), error.details().unwrap_or_default());
     let denied = ["ACL failure", "The user executing"].iter().any(|text| details.contains(text));
@@ -67,6 +73,7 @@ pub fn forbidden(node: &Node, action: &str) -> Error {
     Misconfigured(format!("Redis at {node} does not let this user {action}; allow it in the ACL"))
 }
 
+/// The error for a reply that does not have the expected shape.
 pub fn unreadable() -> Error {
     Unavailable("Redis sent an answer that can't be read".into())
 }

@@ -1,4 +1,5 @@
-//! Puts each job on a pipeline to the primary of its slot.
+//! Routes each job to the pipeline of the primary that serves its hash slot, and follows
+//! redirections.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -18,33 +19,38 @@ use crate::rejection::Rejection;
 use crate::slots::SlotMap;
 use crate::task::Task;
 
-/// A `MOVED` and then an `ASK` lead to any key. More mean that the nodes don't agree yet.
+/// How many redirections a job follows without a pause. One `MOVED` and one `ASK` are enough to
+/// reach any key, so needing more means that the nodes do not yet agree.
 pub const REDIRECTIONS: u8 = 3;
 
-/// About what it takes to move a small slot.
+/// The pause before retrying a job whose slot is being migrated. Migrating a small slot takes about
+/// this long.
 const MIGRATION_PAUSE: Duration = Duration::from_millis(10);
 
-/// `None` until the refresher first reports. Once there is a map, no error replaces it.
+/// The slot map, or the reason why there is none. It is `None` until the refresher first reports.
+/// Once a map is known, a later error does not replace it.
 pub type KnownTopology = Option<Result<SlotMap, Error>>;
 
-/// Its tasks hold it weakly, and end when it is dropped.
+/// Owns the slot map and the pipelines, and decides where each job goes. Its background tasks hold
+/// only weak references to it, and are aborted when it is dropped.
 pub struct Router {
     pub dialer: Rc<Dialer>,
     replicas: u32,
     map: watch::Sender<KnownTopology>,
     version: Cell<u64>,
     pipelines: RefCell<Vec<Pipeline>>,
-    /// Jobs from before the refresher's first report.
+    /// Jobs that were submitted before the topology was known. They are routed when the refresher
+    /// first reports.
     early: RefCell<Queue>,
     refresh_requests: Rc<Notify>,
     refresher: OnceCell<Task>,
 }
 
-/// A job that Redis did not run.
+/// A job that Redis answered with an error reply.
 pub struct Rejected {
     pub job: Job,
     pub rejection: Rejection,
-    /// What to tell the caller if the job goes no further.
+    /// The error that the caller gets if the job is not retried.
     pub error: Error,
 }
 
@@ -108,18 +114,18 @@ impl Router {
         self.map.subscribe()
     }
 
-    /// The present map. Only a call before the refresher's first report has to wait.
+    /// Returns the current slot map, waiting for the refresher's first report if necessary.
     pub async fn map(self: &Rc<Self>) -> Result<SlotMap, Error> {
         let map = self.watch().wait_for(Option::is_some).await.map(|found| found.clone());
         map.ok().flatten().ok_or_else(no_primary)?
     }
 
-    /// Grows with each change of the map.
+    /// A counter that increases whenever the slot map changes.
     pub fn version(&self) -> u64 {
         self.version.get()
     }
 
-    /// Has the refresher look again soon.
+    /// Asks the refresher to poll the topology sooner than it otherwise would.
     pub fn request_refresh(&self) {
         self.refresh_requests.notify_one();
     }
@@ -128,7 +134,7 @@ impl Router {
         self.pipelines.borrow().iter().any(|pipeline| pipeline.node() == node && pipeline.is_down())
     }
 
-    /// Takes in what the refresher found.
+    /// Applies the result of the refresher's latest poll.
     pub fn report(self: &Rc<Self>, found: Result<SlotMap, Error>) {
         let changed = self.map.send_if_modified(|known| match (&*known, found) {
             (Some(Ok(_)), Err(_)) => false,
@@ -141,21 +147,23 @@ impl Router {
         if changed {
             self.version.set(self.version.get() + 1);
             self.reroute(Vec::new());
-            // Whatever a deposed primary still answers must not pass for stored.
+            // Close pipelines to former primaries even if a batch is in flight. A write that such a
+            // server acknowledges may be lost, so it must not be reported as stored.
             self.close_unmapped(|_| true);
         }
         // An `ASK` may have opened a pipeline to a node that never became a primary.
         self.close_unmapped(Pipeline::is_idle);
     }
 
-    /// Takes in what a `MOVED` said.
+    /// Applies a `MOVED` redirection: `primary` now serves `hash_slot`.
     pub fn relocate(self: &Rc<Self>, hash_slot: u16, primary: Node) {
         if self.assign(hash_slot, primary) {
             self.reroute(Vec::new());
         }
     }
 
-    /// Sends on what Redis sent back. `same_map`: the map is as it was when these jobs were sent.
+    /// Retries or fails the jobs that Redis rejected. `same_map` is true if the slot map has not
+    /// changed since these jobs were sent.
     pub fn redirect(self: &Rc<Self>, rejected: Vec<Rejected>, same_map: bool) {
         let (mut again, mut later) = (Vec::new(), Vec::new());
         let (now, version) = (Instant::now(), self.version());
@@ -174,7 +182,8 @@ impl Router {
                 Rejection::Moved(_) | Rejection::NoScript if promptly && same_map => {
                     again.push(job)
                 }
-                // A later publish may have overtaken it, and losing one is better than that.
+                // A later publish may already have reached the new primary. Pub/sub may lose
+                // messages but must not reorder them, so drop this one.
                 _ if job.is_publish() => job.fail(&error),
                 Rejection::Moved(_) | Rejection::NoScript if promptly => again.push(job),
                 Rejection::Ask(node) if promptly => {
@@ -215,7 +224,8 @@ impl Router {
         changed
     }
 
-    /// Routes `first`, and then all unsent jobs, by the present map, keeping their order.
+    /// Routes the jobs in `first`, and then every unsent job, according to the current map. Their
+    /// order is kept.
     fn reroute(self: &Rc<Self>, first: Vec<Job>) {
         let mut jobs = first;
         jobs.extend(self.early.borrow_mut().take_all());
@@ -233,7 +243,8 @@ impl Router {
         jobs.into_iter().for_each(|job| self.send(job));
     }
 
-    /// Closes those pipelines to nodes that are not in the map for which `due` holds.
+    /// Closes each pipeline whose node is no longer a primary, provided that `due` returns true for
+    /// it.
     fn close_unmapped(&self, due: impl Fn(&Pipeline) -> bool) {
         if let Some(Ok(map)) = &*self.map.borrow() {
             let in_map =

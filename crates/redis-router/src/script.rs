@@ -1,4 +1,4 @@
-//! Lua scripts, which every connection loads before its first call.
+//! Lua scripts, which each pipeline loads into its server when it connects.
 
 use redis::{Cmd, Pipeline};
 
@@ -6,10 +6,11 @@ use crate::address::Node;
 use crate::connection::{Connection, RESPONSE_TIMEOUT, text};
 use crate::{Error, rejection};
 
-/// Room for a small call, so that it is allocated once.
+/// The initial capacity of a script call, chosen so that a typical call needs no reallocation.
 const USUAL_ARGUMENTS: usize = 8;
 const USUAL_BYTES: usize = 384;
 
+/// A Lua script, with the SHA-1 hash by which `EVALSHA` calls it.
 pub struct Script {
     source: &'static str,
     sha: String,
@@ -20,7 +21,8 @@ impl Script {
         Self { source, sha: redis::Script::new(source).get_hash().into() }
     }
 
-    /// The start of a call; its keys and then its arguments follow.
+    /// Starts an `EVALSHA` command for a call with this many keys. The caller appends the keys, and
+    /// then the arguments.
     pub fn call(&self, keys: usize) -> Cmd {
         let mut command = Cmd::with_capacity(USUAL_ARGUMENTS, USUAL_BYTES);
         command.arg("EVALSHA").arg(&self.sha).arg(keys);
@@ -28,10 +30,13 @@ impl Script {
     }
 }
 
+/// All the Lua scripts that a client may call, and a check that its Redis user may run them.
 pub struct Scripts {
     pub all: Vec<&'static Script>,
-    /// A call that answers with the name of a command that the scripts need and the ACL denies, if
-    /// there is one. A script can't roll back, so it must not be stopped half way.
+    /// A command that is run after the scripts are loaded. If the ACL denies any command that the
+    /// scripts use, it must reply with that command's name.
+    ///
+    /// This is checked up front because Redis does not roll back a script that fails half way.
     pub acl_check: Cmd,
 }
 

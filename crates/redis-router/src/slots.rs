@@ -1,5 +1,5 @@
-//! Hash slots, and which primary serves each. One primary that serves them all stands for a Redis
-//! that is no cluster.
+//! Computes Redis Cluster hash slots, and maps each slot to its primary. A Redis that is not a
+//! cluster is modelled as one primary that serves every slot.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,7 @@ use crate::address::Node;
 
 const LAST_SLOT: u16 = 16_383;
 
-/// Every slot is the hash of some number below this.
+/// The numbers below this, used as hash tags, are enough to reach every hash slot.
 const TAGS: u32 = 110_000;
 
 /// The hash slot of a key or a sharded channel.
@@ -19,9 +19,10 @@ pub fn hash_slot(name: &str) -> u16 {
     crc16::State::<crc16::XMODEM>::calculate(hashed.as_bytes()) & LAST_SLOT
 }
 
+/// Which primary serves each hash slot. Some slots may have none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SlotMap {
-    /// In order.
+    /// Ranges of slots, sorted and not overlapping.
     spans: Vec<Span>,
 }
 
@@ -37,7 +38,8 @@ impl SlotMap {
         Self { spans: vec![Span { first: 0, last: LAST_SLOT, primary }] }
     }
 
-    /// Reads what `asked` said to `CLUSTER SLOTS`. `None` if it knows of no primary.
+    /// Parses the reply that the node `asked` gave to `CLUSTER SLOTS`. Returns `None` if the reply
+    /// names no primary.
     pub fn parse(reply: &Value, asked: &Node) -> Option<Self> {
         let span = |value: &Value| {
             let [Value::Int(first), Value::Int(last), primary, ..] = value.as_sequence()? else {
@@ -61,7 +63,8 @@ impl SlotMap {
         (span.first <= slot).then_some(&span.primary)
     }
 
-    /// A primary comes once for each run of slots that it serves.
+    /// Iterates over the primaries. A primary that serves several ranges of slots appears once for
+    /// each range.
     pub fn primaries(&self) -> impl Iterator<Item = &Node> {
         self.spans.iter().map(|span| &span.primary)
     }
@@ -95,7 +98,8 @@ impl SlotMap {
     }
 }
 
-/// A node as `speaker` names it. No host means the speaker's own, and `?` that it doesn't know.
+/// Interprets a node address in a reply from the server `speaker`. An empty host means the same
+/// host as `speaker`, and `?` means that the host is unknown.
 pub fn announced(host: &str, port: u16, speaker: &Node) -> Option<Node> {
     match host {
         "?" => None,

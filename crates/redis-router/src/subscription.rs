@@ -1,4 +1,5 @@
-//! Pub/sub: sharded on Redis Cluster, and plain elsewhere.
+//! Subscribes to a pub/sub channel. Redis Cluster uses sharded pub/sub, and other deployments use
+//! the ordinary kind.
 
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
@@ -16,10 +17,12 @@ use crate::rejection::{self, Rejection};
 use crate::router::{self, KnownTopology, REDIRECTIONS, Router};
 use crate::slots::hash_slot;
 
-/// Far more than arrive between two turns of a working reader. One that falls this far behind
-/// loses its subscription.
+/// How many unread messages a subscription buffers. A healthy reader never comes close. If the
+/// buffer fills, the subscription is ended, so that the reader knows that it missed messages.
 const INBOX_BATCHES: usize = 16_384;
 
+/// Subscribes on a new connection to the channel's primary. The stream ends if the connection is
+/// lost, or if another server becomes the channel's primary.
 pub async fn open(
     router: Rc<Router>,
     channel: String,
@@ -48,7 +51,8 @@ pub async fn open(
         let deposed = async move {
             let elsewhere = |known: &KnownTopology| matches!(known, Some(Ok(map)) if map.primary(slot) != Some(&node));
             let _ = topology.wait_for(elsewhere).await;
-            // The stream owns these: one is the subscription, and the other keeps the map fresh.
+            // Naming these here makes the stream own them. The connection carries the subscription,
+            // and the router keeps the slot map up to date.
             drop((connection, router));
         };
         let batches = stream::poll_fn(move |context| batches.poll_recv(context));
@@ -57,7 +61,8 @@ pub async fn open(
     Err(Unavailable("the nodes of the Redis Cluster disagree on who serves a slot".into()))
 }
 
-/// Takes what Redis pushes. Dropping the sender ends the stream, after what is in it.
+/// Receives a connection's push messages and forwards them to the subscription's stream. Clearing
+/// `sender` ends the stream once the buffered messages have been read.
 struct Inbox {
     sender: Mutex<Option<mpsc::Sender<Bytes>>>,
     metrics: &'static Metrics,

@@ -1,4 +1,4 @@
-//! What each primary says of its version and settings.
+//! Collects each primary's version and configuration, so that they can be checked.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -10,19 +10,22 @@ use crate::address::{Node, Topology};
 use crate::connection::{Connection, Dialer, field, text};
 use crate::router::Router;
 
-/// The settings that matter and are not in `INFO`.
+/// The settings that must be read with `CONFIG GET`, because `INFO` does not include them.
 const SETTINGS: [&str; 3] =
     ["appendfsync", "cluster-node-timeout", "cluster-require-full-coverage"];
 
-/// The fields of `SENTINEL MASTER` that matter.
+/// The fields to collect from `SENTINEL MASTER`.
 const SENTINEL_FIELDS: [&str; 2] = ["down-after-milliseconds", "num-slaves"];
 
+/// What one Redis primary reports about itself.
 pub struct Primary {
     pub address: String,
-    /// Whether Sentinel or Redis Cluster would replace it. Behind a plain URL, we can't tell.
+    /// Whether Sentinel or Redis Cluster would replace this server if it failed. It is false for a
+    /// plain `redis://` URL, where we cannot tell.
     pub can_fail_over: bool,
-    /// The fields of `INFO`, and some of `CONFIG GET` and of `SENTINEL MASTER`.
-    /// Managed servers and ACLs deny any of these.
+    /// The server's properties by name: all fields of `INFO`, and selected ones from `CONFIG GET`
+    /// and `SENTINEL MASTER`. Any may be missing, because managed servers and ACLs can deny those
+    /// commands.
     pub facts: BTreeMap<String, String>,
 }
 
@@ -64,7 +67,7 @@ async fn facts_of(server: &mut Connection) -> Result<BTreeMap<String, String>, E
     Ok(facts)
 }
 
-/// What the first sentinel that answers says of the primary.
+/// Returns the primary's properties according to the first sentinel that answers.
 async fn sentinel_facts(dialer: &Dialer) -> Vec<(String, String)> {
     let Topology::Sentinel { name } = &dialer.address.topology else { return Vec::new() };
     for node in &dialer.address.nodes {

@@ -1,7 +1,8 @@
-//! A task that ends with its owner.
+//! Ties the life of a background task to the value that owns it.
 
 use tokio::task::{JoinHandle, spawn_local};
 
+/// A spawned task that is aborted when this handle is dropped.
 pub struct Task(JoinHandle<()>);
 
 impl Task {

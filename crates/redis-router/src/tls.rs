@@ -1,4 +1,4 @@
-//! Whom to trust, and what to say when a handshake fails.
+//! Sets up TLS for connections to Redis, and explains failed handshakes to the operator.
 
 use std::io;
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::address::Node;
 pub fn connector(tls: bool, ca_file: Option<&Path>) -> Result<Option<TlsConnector>, Error> {
     let roots = match (tls, ca_file) {
         (false, None) => return Ok(None),
-        // Whoever names a CA expects the traffic to be encrypted.
+        // An operator who sets a CA file expects encryption, so do not silently connect without it.
         (false, Some(_)) => {
             return Err(Misconfigured(
                 "a Redis CA file needs a URL that starts with rediss".into(),

@@ -9,7 +9,8 @@ use prometheus::{TEXT_FORMAT, TextEncoder};
 
 use crate::metrics;
 
-/// `/livez` shares the services' thread, so it fails only if that is stuck. It never depends on Redis.
+/// Returns the routes of the admin port. `/livez` is served on the services' thread, so it fails
+/// only if that thread is stuck. It never depends on Redis.
 pub fn routes(is_ready: Rc<dyn Fn() -> bool>) -> impl FnOnce(&mut ServiceConfig) {
     metrics::start();
     let was_ready = is_ready.clone();

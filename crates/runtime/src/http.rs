@@ -1,5 +1,7 @@
-//! An actix-web app on this thread. `HttpServer` would put it on workers of its own, away from the
-//! service's state, and would keep two 8 KiB buffers for each WebSocket.
+//! Serves an actix-web app on the current thread.
+//!
+//! actix-web's own `HttpServer` is not used, because it would run the app on worker threads that
+//! cannot reach the service's state, and it would keep two 8 KiB buffers for each WebSocket.
 
 use std::io;
 use std::net::SocketAddr;
@@ -23,27 +25,32 @@ use tokio::time::Instant;
 
 use crate::{limit, metrics};
 
-/// Room for a storm of reconnections, such as follows the death of another node.
+/// The length of the accept queue. It allows for the burst of reconnections that follows the death
+/// of another node.
 const BACKLOG: u32 = 4096;
 
-/// Longer than the 60 s for which proxies keep an idle upstream, so that they close it first.
+/// How long an idle connection is kept. Proxies usually keep an idle upstream connection for 60 s.
+/// Outlasting them avoids closing a connection just as a proxy reuses it.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 
-/// The pause after a failed accept, which is most often a full file table.
+/// The pause after a failed accept, which usually means that the process has run out of file
+/// descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
-/// Open connections that are not WebSockets. A proxy in front needs a few hundred.
+/// The most open connections on the public port, not counting WebSockets. A reverse proxy needs
+/// only a few hundred.
 pub const PUBLIC_CONNECTIONS: usize = 10_000;
 
-/// Probes and scrapers take a handful.
+/// The most open connections on the admin port. Health probes and metrics scrapers need only a few.
 pub const ADMIN_CONNECTIONS: usize = 256;
 
-/// How long a refused connection has to take its answer.
+/// How long a refused connection is kept open for the client to read the error response.
 const REFUSE_WITHIN: Duration = Duration::from_millis(250);
 
 const PROBLEM_JSON: &str = "application/problem+json";
 
-/// Takes over a connection that asked for an upgrade, with any bytes that came after the request.
+/// A callback that takes over a connection whose request asked for a protocol upgrade. It gets the
+/// request, the TCP stream, and any bytes already read beyond the request.
 pub type Upgrade = Rc<dyn Fn(Request, TcpStream, Vec<u8>)>;
 
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
@@ -53,7 +60,8 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Serves until it is dropped. Without an `upgrade`, such a request's connection is closed.
+/// Serves HTTP until the future is dropped. If `upgrade` is `None`, a connection that asks for an
+/// upgrade is closed.
 pub async fn serve(
     listener: TcpListener,
     max_connections: usize,
@@ -80,7 +88,7 @@ pub async fn serve(
     let http = http.h1(map_config(app, |()| AppConfig::default()));
     let http = http.new_service(()).await.expect("the app has no step that can fail");
     limit::declare(&["connections_per_node"]);
-    // Each connection holds a clone, so this counts them.
+    // Each connection holds a clone of this, so its reference count tracks the open connections.
     let open = Rc::new(());
     loop {
         match listener.accept().await {
@@ -101,7 +109,8 @@ pub async fn serve(
     }
 }
 
-/// A failure, as an HTTP answer.
+/// Wraps a protocol [`Failure`] so that it can be sent as an HTTP error response, with a matching
+/// status code and an `application/problem+json` body.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct HttpError(#[from] pub Failure);
@@ -111,7 +120,7 @@ impl HttpError {
         Self(Failure::new(code, detail))
     }
 
-    /// Answers on a connection that no HTTP service holds, and closes it.
+    /// Writes this error to a raw TCP stream that actix-web is not handling, and then closes it.
     pub fn send(&self, mut stream: TcpStream) {
         let (status, body) = (self.status_code(), self.body());
         let wait = self.0.retry_after_ms.or(status.is_server_error().then_some(1));
@@ -122,12 +131,14 @@ impl HttpError {
         tokio::task::spawn_local(tokio::time::timeout(REFUSE_WITHIN, async move {
             stream.write_all(response.as_bytes()).await?;
             stream.shutdown().await?;
-            // Closing with the request unread would reset the connection, and might lose the answer.
+            // Read and discard the request. Closing with unread data would reset the connection,
+            // and the client might never see the response.
             tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
         }));
     }
 
-    /// Each refusal passes here once.
+    /// Builds the response's body. Every error response calls this exactly once, so it is also
+    /// where refusals are counted.
     fn body(&self) -> String {
         metrics::count_refusal(self.0.code);
         let status = self.status_code();

@@ -1,4 +1,5 @@
-//! What each service needs to be a process: logs, ports, the admin endpoints, tokens, limits and signals.
+//! Process-level plumbing that all services share: logging, HTTP serving, the admin endpoints,
+//! bearer tokens, rate limits and signals.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 

@@ -1,4 +1,4 @@
-//! Who a request comes from, and how often they may ask.
+//! Rate limiting, and finding the client address to which a limit applies.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -14,10 +14,12 @@ use picas_protocol::Failure;
 use prometheus::{IntCounterVec, register_int_counter_vec};
 use tokio::time::Instant;
 
-/// Keys that one limiter remembers. Past this it starts afresh, and so errs towards letting people in.
+/// The most keys that a limiter keeps when it sweeps. Beyond this it forgets them all, which bounds
+/// memory at the cost of letting some extra requests through.
 const MAX_KEYS: usize = 200_000;
 
-/// A home is given a /56, and can take any address in it.
+/// IPv6 clients are limited by this prefix length, because a household usually gets a whole /56 and
+/// can use any address in it.
 const IPV6_PREFIX: u32 = 56;
 
 static HITS: LazyLock<IntCounterVec> = LazyLock::new(|| {
@@ -34,22 +36,25 @@ pub fn count_hit(limit: &'static str) {
     HITS.with_label_values(&[limit]).inc();
 }
 
-/// Shows these limits' counters before their first hit.
+/// Creates the counters of these limits at zero, so that Prometheus can see their first increase.
 pub fn declare(limits: &[&'static str]) {
     limits.iter().for_each(|limit| HITS.with_label_values(&[limit]).inc_by(0));
 }
 
-/// The operator's word on addresses.
+/// The networks that the operator has configured: proxies whose `X-Forwarded-For` is trusted, and
+/// clients that are exempt from limits.
 #[derive(Clone, Debug, Default)]
 pub struct Networks {
     pub trusted_proxies: Vec<IpNet>,
     pub unlimited: Vec<IpNet>,
 }
 
+/// The address that a request is attributed to for per-address limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ClientAddress {
     /// An IPv4 address, or an IPv6 prefix.
     pub address: IpAddr,
+    /// Whether the operator has exempted this client from limits.
     pub is_unlimited: bool,
 }
 
@@ -59,7 +64,9 @@ impl Networks {
             |networks: &[IpNet], address: IpAddr| networks.iter().any(|it| it.contains(&address));
         let mut address =
             request.peer_addr.map_or(Ipv4Addr::UNSPECIFIED.into(), |it| it.ip().to_canonical());
-        // Each proxy appends its own caller. Left of the first that we don't trust, anything may be made up.
+        // Each proxy appends the address of its caller, so read the header from the right. Stop at
+        // the first address that is not a trusted proxy, because anything to its left may be
+        // forged.
         let lines = request.headers.get_all(X_FORWARDED_FOR).rev();
         for hop in lines.flat_map(|line| line.as_bytes().rsplit(|&byte| byte == b',')) {
             match parse_hop(hop).filter(|_| is_in(&self.trusted_proxies, address)) {
@@ -76,7 +83,7 @@ impl Networks {
     }
 }
 
-/// Some load balancers add the port.
+/// Parses one address from `X-Forwarded-For`. Some load balancers include a port, which is ignored.
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
     let address: IpAddr =
@@ -84,18 +91,19 @@ fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
     Some(address.to_canonical())
 }
 
-/// Up to `burst` at once, and then one in each `every`.
+/// A rate limit, which allows `burst` requests at once and after that one request per `every`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rate {
-    /// The metric's label.
+    /// The limit's name, used as the label in `picas_limit_hits_total`.
     pub name: &'static str,
-    /// What there are too many of, for the refusal.
+    /// A plural noun for the error message, which reads "too many {what}: slow down".
     pub what: &'static str,
     pub burst: u32,
     pub every: Duration,
 }
 
-/// What is left of a [`Rate`], kept as the instant at which it will be whole again.
+/// One client's token bucket for a [`Rate`]. It is stored as the instant at which the bucket will
+/// be full again, as in the generic cell rate algorithm.
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance(Instant);
 
@@ -119,10 +127,12 @@ impl Allowance {
     }
 }
 
-/// An [`Allowance`] for each key.
+/// A rate limiter that keeps a separate [`Allowance`] for each key, such as an address or an
+/// account.
 pub struct Limiter<K> {
     rate: Rate,
-    // Clients choose the keys, so the hash must be a keyed one.
+    // Clients choose the keys, so this needs the standard hasher, which resists deliberate
+    // collisions.
     allowances: RefCell<HashMap<K, Allowance>>,
 }
 
@@ -134,7 +144,8 @@ impl<K: Hash + Eq> Limiter<K> {
 
     pub fn take(&self, key: K) -> Result<(), Failure> {
         let mut allowances = self.allowances.borrow_mut();
-        // Only when the map would grow, so that the sweep's cost is spread over as many calls.
+        // Remove the keys whose buckets are full again, but only when the map would otherwise grow.
+        // That keeps the average cost of a call constant.
         if allowances.len() == allowances.capacity() {
             let now = Instant::now();
             allowances.retain(|_, allowance| allowance.0 > now);

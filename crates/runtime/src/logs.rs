@@ -2,6 +2,7 @@ use std::io::IsTerminal;
 
 use tracing_subscriber::EnvFilter;
 
+/// The format of log output: readable text, or one JSON object per line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Text,
@@ -10,7 +11,8 @@ pub enum Format {
 
 /// Sends logs to standard error. With no format given, a terminal gets text and anything else JSON.
 pub fn start(format: Option<Format>, filter: EnvFilter) {
-    // It logs an error for each malformed request, so any client could fill the log.
+    // This module logs an error for each malformed request, which would let any client flood the
+    // log.
     let filter =
         filter.add_directive("actix_http::h1::dispatcher=off".parse().expect("a directive"));
     let is_terminal = std::io::stderr().is_terminal();

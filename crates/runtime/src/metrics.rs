@@ -1,4 +1,4 @@
-//! What every process reports, whichever services it runs.
+//! The metrics that every process exports, whichever services it runs.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -13,13 +13,16 @@ use tokio::time::{Instant, sleep_until};
 
 const UNIQUE: &str = "each metric has a name of its own";
 
-/// Often enough to catch a pause that a player would notice.
+/// How often the event loop's lag is sampled. This is often enough to catch a pause that a player
+/// would notice.
 const SAMPLE_LAG_EVERY: Duration = Duration::from_millis(250);
 
-/// From the timer's own grain to the pause after which a node is taken for dead.
+/// Histogram buckets in seconds, from about the timer's resolution up to the pause after which a
+/// node is presumed dead.
 const LAG_BUCKETS: [f64; 6] = [0.0025, 0.01, 0.025, 0.1, 0.5, 1.5];
 
-/// From a cached answer to a password's hash, and on to a store that is away.
+/// Histogram buckets in seconds. They cover cached responses, password hashing, and requests that
+/// wait for an unreachable store.
 const REQUEST_BUCKETS: [f64; 6] = [0.005, 0.025, 0.1, 0.5, 2.0, 10.0];
 
 pub static READY: LazyLock<IntGauge> = LazyLock::new(|| {
@@ -42,7 +45,8 @@ static REFUSALS: LazyLock<IntCounterVec> = LazyLock::new(|| {
     register_int_counter_vec!("picas_http_refusals_total", help, &["code"]).expect(UNIQUE)
 });
 
-/// Shows the metrics before their first use. Must be called inside a `LocalSet`.
+/// Registers the metrics and starts sampling the event loop's lag. It must be called inside a tokio
+/// `LocalSet`.
 pub fn start() {
     if let Ok(build) =
         register_int_gauge_vec!("picas_build_info", "The running release.", &["version"])
@@ -62,7 +66,8 @@ pub fn start() {
     });
 }
 
-/// The label is the route's pattern, so no client can add a series.
+/// Records the duration of an API request. The label is the route's pattern and not the actual
+/// path, so clients cannot create new series.
 pub fn time_request<B>(response: &ServiceResponse<B>, began: Instant) {
     if let Some(route) = response.request().match_pattern().filter(|it| it.starts_with("/api/")) {
         REQUESTS.with_label_values(&[route]).observe(began.elapsed().as_secs_f64());

@@ -1,9 +1,12 @@
+//! Signals and resource limits of the process.
+
 use std::io;
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 
-/// Listens for SIGTERM and SIGINT from now on. The future ends at the first.
+/// Installs handlers for SIGTERM and SIGINT immediately, and returns a future that completes when
+/// either arrives.
 pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
@@ -15,7 +18,8 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
-/// Each socket is a file, and the usual soft limit is 1,024. Returns the limit now in force.
+/// Raises the soft limit on open files to the hard limit, and returns the limit now in force. Each
+/// socket takes a file descriptor, and the usual soft limit is only 1,024.
 pub fn raise_file_limit() -> Option<u64> {
     let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE).ok()?;
     Some(if setrlimit(Resource::RLIMIT_NOFILE, hard, hard).is_ok() { hard } else { soft })

@@ -1,4 +1,5 @@
-//! Bearer tokens: `1.CLAIMS.MAC`, both in URL-safe base64. They are signed, so no store is asked.
+//! Issues and verifies players' bearer tokens. A token has the form `1.CLAIMS.MAC`, where the last
+//! two parts are URL-safe base64. Tokens are signed, so verifying one needs no store lookup.
 
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
@@ -16,25 +17,30 @@ use sha2::Sha256;
 
 const MIN_KEY_BYTES: usize = 32;
 
-/// A guest's token is their only proof of who they are, and each visit renews it.
+/// How long a token is valid. It is long because a guest has no other way to prove who they are.
+/// Each visit issues a new token.
 pub const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// Keys for tokens. The first signs and all verify, so that one can be rotated in.
+/// The secret keys that sign and verify tokens. The first key signs, and a token signed by any of
+/// them is accepted, which allows keys to be rotated.
 #[derive(Clone)]
 pub struct Tokens {
     keys: Vec<Hmac<Sha256>>,
 }
 
+/// The error for a key that is too short. It holds the key's position in the list, counted from 1.
 #[derive(Debug, thiserror::Error)]
 #[error("key {0} is shorter than {MIN_KEY_BYTES} bytes; make one with `openssl rand -hex 32`")]
 pub struct ShortKey(usize);
 
-/// Who a token was issued to. The store may know of a later revision.
+/// The player to whom a token was issued, as they were at that time. They may have been renamed or
+/// banned since, which only the store can tell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TokenSubject {
     #[serde(flatten)]
     pub player: Player,
-    /// A change of password begins a new one, and so revokes the tokens of those before.
+    /// The player's token generation. Changing the password starts a later one, which revokes all
+    /// tokens of earlier generations.
     #[serde(default)]
     pub epoch: u64,
 }
@@ -43,15 +49,16 @@ pub struct TokenSubject {
 struct Claims {
     #[serde(flatten)]
     holder: TokenSubject,
-    /// Seconds since 1970.
+    /// When the token expires, in seconds since 1970.
     exp: u64,
 }
 
 impl Tokens {
-    /// Reads the key in this file, which is made if it isn't there.
+    /// Reads the key from a file, first creating the file with a random key if it does not exist.
     pub fn load_or_create(path: &Path) -> io::Result<Self> {
         if !path.try_exists()? {
-            // Written whole and then renamed, so that a crash leaves no half key.
+            // Write to a temporary file and then rename it, so that a crash cannot leave a partial
+            // key.
             let draft = path.with_extension("new");
             let mut file = fs::File::options()
                 .write(true)
@@ -70,7 +77,8 @@ impl Tokens {
         self.issue_until(holder, seconds_now() + LIFETIME.as_secs())
     }
 
-    /// Whether the text is one of these keys. How long this takes says nothing of them.
+    /// Whether `text` is one of these keys. The comparison takes constant time, so its duration
+    /// reveals nothing about the keys.
     pub fn has_key(&self, text: &str) -> bool {
         let Ok(given) = Hmac::<Sha256>::new_from_slice(text.as_bytes()) else { return false };
         let mac = given.finalize().into_bytes();
@@ -107,7 +115,7 @@ impl Tokens {
 impl FromStr for Tokens {
     type Err = ShortKey;
 
-    /// Keys, separated by commas.
+    /// Parses a comma-separated list of keys.
     fn from_str(text: &str) -> Result<Self, ShortKey> {
         let key = |(index, key): (usize, &str)| {
             let long = Some(key.trim()).filter(|key| key.len() >= MIN_KEY_BYTES);

@@ -1,5 +1,7 @@
-//! What a backend must do: keep keys and logs, and carry batches. It compares and writes, and
-//! decides nothing.
+//! The traits that every backend implements, and the types that they use.
+//!
+//! A backend stores keys and append-only logs, and delivers pub/sub messages. It offers only
+//! compare-and-write operations, so all decisions are made by its callers.
 
 use std::fmt;
 use std::num::ParseIntError;
@@ -12,17 +14,19 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::LocalBoxStream;
 use serde::{Deserialize, Serialize};
 
-/// The table of each shard that lists its matches until they are settled. Its values are empty.
+/// The name of the table, one in each shard, that lists the matches that have not yet been cleaned
+/// up after ending. A row's name is the match's id, and its value is empty.
 pub const LIVE: &str = "live";
 
-/// A store call under way. It starts when it is made, not when it is first polled, and ends within
-/// a bounded time. Dropping it does not take it back.
+/// The future of a store operation. The operation starts when the method is called, not when the
+/// future is first polled, and it finishes within a bounded time. Dropping the future does not
+/// cancel it.
 pub type Call<T> = LocalBoxFuture<'static, Result<T, StoreError>>;
 
-/// After an error, a write may or may not have happened.
+/// Why a store operation failed. After an error, a write may or may not have been applied.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
-    /// Trying again may work.
+    /// The store is unreachable or overloaded. Trying again may work.
     #[error("{0}")]
     Unavailable(String),
     /// The settings are wrong, such as the password. Trying again won't help.
@@ -39,26 +43,32 @@ impl From<picas_redis_router::Error> for StoreError {
     }
 }
 
-/// What one atomic write can span: one Redis hash tag.
+/// A partition of the store. One atomic read or write can only touch keys of a single slot. On
+/// Redis, each slot is one hash tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
-    /// Heartbeats. Its writes wait for no replica, and need not survive a restart.
+    /// Holds the nodes' heartbeats. Writes to it do not wait for replicas, and need not survive a
+    /// restart.
     Members,
-    /// Offers and seats.
+    /// Holds the lobby's data, such as open offers and the match in which each player is seated.
     Lobby,
-    /// Match logs, their index, and a share of the player directory.
+    /// Holds one shard's match logs, its [`LIVE`] table, and its part of the directory that says
+    /// where players are connected.
     Shard(Shard),
 }
 
+/// The number of a shard. Matches are divided among a fixed number of shards by a hash of their id,
+/// and each shard is run by one match node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Shard(pub u16);
 
-/// A place for one value in a slot. No value is empty, but for those of [`LIVE`].
+/// Identifies one value within a [`Slot`]. Values are non-empty strings, except in the [`LIVE`]
+/// table.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
-    /// A row of a table, which can be scanned.
+    /// A row of a table. All rows of a table can be listed with [`Store::scan`].
     Row { table: &'static str, name: String },
-    /// Stands alone, and can expire.
+    /// A key that belongs to no table. It cannot be listed, but it can expire.
     Plain { kind: &'static str, name: String },
 }
 
@@ -72,27 +82,30 @@ impl Key {
     }
 }
 
+/// One modification within a [`Write`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
-    /// Also takes away any expiry.
+    /// Sets the key's value, and removes any expiry that the key had.
     Put(Key, String),
-    /// Only for a [`Key::Plain`].
+    /// Sets the key's value, which expires after the given time. The key must be a [`Key::Plain`].
     PutFor(Key, String, Duration),
     Delete(Key),
-    /// Only in the match's shard.
+    /// Makes the named log expire after the given time. The write must be to the log's shard.
     ExpireLog(String, Duration),
 }
 
-/// Changes that happen all together, in order, and only if every guard holds.
+/// A conditional, atomic write. If every guard holds, all the changes are applied in order.
+/// Otherwise none is.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Write {
-    /// What each key must hold; `None` means that it must be absent.
+    /// The value that each key must currently have. `None` means that the key must not exist.
     pub guards: Vec<(Key, Option<String>)>,
     pub changes: Vec<Change>,
 }
 
 impl Write {
-    /// Refuses an expiry that has no meaning, so that no backend makes one up.
+    /// Rejects an expiry on a table's row, or on a log outside a shard. Checking it here keeps the
+    /// backends from each handling these cases differently.
     pub(crate) fn check(&self, slot: Slot) -> Result<(), StoreError> {
         let misplaced = self.changes.iter().any(|change| match change {
             Change::PutFor(key, ..) => matches!(key, Key::Row { .. }),
@@ -106,7 +119,7 @@ impl Write {
     }
 }
 
-/// Names one entry of one log, at random. It is written as 16 hexadecimal digits.
+/// The random id of one log entry. Its text form is 16 hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EntryId(pub u64);
 
@@ -123,7 +136,8 @@ impl FromStr for EntryId {
     }
 }
 
-/// An entry as it is stored. One whose id can't be read comes back with id 0 and an empty body.
+/// One entry of a log, with its body still serialised. An entry whose stored id cannot be parsed is
+/// returned with id 0 and an empty body.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Stored {
     pub id: EntryId,
@@ -131,64 +145,74 @@ pub struct Stored {
 }
 
 impl fmt::Debug for Stored {
-    // The body may hold a secret.
+    // The body is left out because it may contain a player's secret code.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Stored({})", self.id)
     }
 }
 
-/// The last entry that someone knows of in a log.
+/// The position and id of the last entry of a log, as far as the holder knows. An append names the
+/// head that it expects, so a writer with an outdated view of the log is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
-    /// Counted from 0.
+    /// The entry's position in the log, counted from 0.
     pub index: u64,
     pub id: EntryId,
 }
 
+/// Storage for keys, tables and append-only logs, shared by all nodes.
 pub trait Store {
-    /// The keys' values at one instant, in order.
+    /// Reads several keys atomically, and returns their values in the order of `keys`.
     fn get(&self, slot: Slot, keys: Vec<Key>) -> Call<Vec<Option<String>>>;
 
-    /// A table's rows as (name, value), each once and in no order. A row that changes meanwhile
-    /// may be left out.
+    /// Returns a table's rows as (name, value) pairs, without duplicates and in no particular
+    /// order. The scan is not atomic, so a row that changes during it may be missing.
     fn scan(&self, slot: Slot, table: &'static str) -> Call<Vec<(String, String)>>;
 
-    /// False if a guard failed. True means durable, on the replicas that the settings ask for.
+    /// Applies a write, or returns false if one of its guards failed. True means that the write is
+    /// stored, and has reached as many replicas as the settings require.
     fn write(&self, slot: Slot, write: Write) -> Call<bool>;
 
-    /// Adds an entry if the log ends with `after`. With `None` the log must not exist, and the
-    /// match enters [`LIVE`] in the same step.
+    /// Appends an entry, provided that the log's last entry is `after`. If `after` is `None`, the
+    /// log must not exist yet; it is then created and added to [`LIVE`] in one atomic step.
     ///
-    /// True means durable. A repeat finds its own id just past `after`, and is true and durable
-    /// too, even if the log has grown since. False means that the log has another history.
+    /// Returns true once the entry is durable. Retrying is safe: if the entry that follows `after`
+    /// already has this id, the result is true, even if the log has grown since. False means that
+    /// the log does not contain what the caller expected.
     fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool>;
 
-    /// The whole log; empty if there is none.
+    /// Returns all entries of a log, or none if the log does not exist.
     fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>>;
 
-    /// The first and last entries of a log, at a cost that does not grow with it.
+    /// Returns the first and last entries of a log. The cost does not depend on the log's length.
     fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>>;
 
     /// Succeeds once every server that holds a part of the store has answered and would
     /// acknowledge a write now. It writes nothing, and is cheap enough to call several times a
     /// second.
     ///
-    /// From Redis 7.2 on, a replica that is connected but silent is noticed only after this
-    /// backend has tried to write to its primary.
+    /// From Redis 7.2 on, a replica that is connected but unresponsive is detected only after this
+    /// backend has tried to write to that replica's primary.
     fn check(&self) -> Call<()>;
 }
 
-/// Pub/sub: at most once, and in order between one sender and one inbox.
+/// Pub/sub between nodes. An inbox is a named channel, and a batch is one opaque message. Delivery
+/// is at most once, and batches from one sender to one inbox arrive in order.
 pub trait Transport {
-    /// Never waits. If the backend is away or its queue is full, the batch is dropped and counted.
+    /// Publishes a batch without waiting. If the backend is unreachable or its queue is full, the
+    /// batch is dropped and counted in a metric.
     fn publish(&self, inbox: &str, batch: Bytes);
 
-    /// Every batch published after this call ends arrives on the stream, until the stream ends
-    /// because the subscription was lost. It may also die in silence. Dropping it unsubscribes.
+    /// Subscribes to an inbox. Once this call has completed, the stream yields every batch
+    /// published to the inbox until the subscription is lost.
+    ///
+    /// A lost subscription usually ends the stream, but the stream may also just fall silent.
+    /// Dropping the stream unsubscribes.
     fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>>;
 }
 
-/// A store and its pub/sub. Services can't tell which kind they have.
+/// A store together with its pub/sub transport. Services use it without knowing whether it is Redis
+/// or the embedded backend.
 #[derive(Clone)]
 pub struct Backend {
     pub store: Rc<dyn Store>,

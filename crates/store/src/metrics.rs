@@ -1,4 +1,4 @@
-//! What both backends report, under the same names.
+//! The store's Prometheus metrics. Both backends report under the same names.
 
 use std::sync::LazyLock;
 
@@ -9,9 +9,10 @@ use super::StoreError;
 
 const UNIQUE: &str = "each metric has a name of its own";
 
-/// The Redis client counts in these itself, and the embedded backend counts in the same ones.
+/// The metrics, in the Redis client's struct. That client updates them itself, and the embedded
+/// backend updates the same ones.
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
-    // From an idle process, which sends each call alone, up to a full batch.
+    // The buckets range from a single call, as on an idle process, to a full batch.
     let buckets = vec![1.0, 4.0, 16.0, 64.0, 256.0, 1024.0];
     let batch_size =
         register_histogram!("picas_store_batch_size", "Calls per round trip or commit", buckets)
@@ -40,7 +41,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     }
 });
 
-/// Shows every series before its first use.
+/// Registers the metrics, so that they are exported as zero before their first use.
 pub fn register() {
     LazyLock::force(&METRICS);
 }

@@ -1,5 +1,6 @@
-//! Whether matches can run on this node: the store answers, the bus delivers, and some presence
-//! node is ready. While they can't, an absent player's time stands still.
+//! Tracks when this node was able to run matches. That takes three things: the store answers, the
+//! bus delivers, and at least one presence node is ready. While any of them is missing, a
+//! disconnected player's clock and grace period do not run.
 
 use std::time::Duration;
 
@@ -8,24 +9,25 @@ use tokio::time::{Instant, sleep};
 use super::outages::{Confirmation, Outages};
 use super::{BEAT, MISSED_BEATS, Node};
 
-/// A store that is slow but keeps answering is available.
+/// The latest evidence that the store, the bus and a presence node work, and the outages that
+/// follow from it. A store that answers slowly still counts as available.
 pub(super) struct Availability {
     pub outages: Outages,
-    /// The times in which the process did not run, which are outages too.
+    /// The periods in which this process was paused. They also appear in `outages`.
     stalls: Outages,
     store: Confirmation,
     bus: Confirmation,
-    /// That some presence node is ready.
+    /// The latest evidence that at least one presence node is ready.
     presence: Confirmation,
-    /// When a read last showed that a presence node's heartbeat had moved.
+    /// When a read of the heartbeats last showed that a presence node's counter had advanced.
     presence_seen: Instant,
     last_read: Instant,
-    /// An outage has ended, and the service has not been told.
+    /// Whether an outage has ended since the service was last sent `Signal::Recovered`.
     pub has_recovered: bool,
 }
 
 impl Availability {
-    /// A node is down until it has seen a presence node that is ready.
+    /// A new node starts in an outage, which lasts until it has seen a presence node that is ready.
     pub fn new(now: Instant) -> Self {
         Self {
             outages: Outages::after(Confirmation::missing(now)),
@@ -49,17 +51,21 @@ impl Availability {
         self.update(now);
     }
 
-    /// Takes in a read of the heartbeats. `streak` is in how many reads in a row one presence node's
-    /// had moved. `beat_took` is how long this node's own beat took, and so how late the next read may be.
+    /// Records a read of the heartbeats. `streak` is the highest number of consecutive reads in
+    /// which one presence node's counter advanced. `beat_took` is how long this node's own beat
+    /// took, which suggests how late the next read may be.
     pub fn note_presence(&mut self, streak: u8, beat_took: Duration, now: Instant) {
-        // When reads are slow, an outage can begin and end between two of them.
+        // Slow reads extend the deadline for the next confirmation, which could hide an outage that
+        // fits between two reads. Unless a presence node advanced in both reads, withdraw the
+        // extension.
         if streak < 2 && now - self.presence_seen > MISSED_BEATS {
             self.presence.arrived = self.presence.arrived.min(self.presence_seen);
             self.outages.retract(self.presence_seen);
         }
         let previous_read = std::mem::replace(&mut self.last_read, now);
         if streak > 0 {
-            // A heartbeat may have moved just after the previous read, however long ago that was.
+            // We only know that the counter advanced at some time after the previous read, so
+            // assume that it happened early.
             let as_of = (now - beat_took).min(previous_read + BEAT);
             self.presence_seen = now;
             self.presence = Confirmation { as_of, arrived: now + 2 * beat_took };
@@ -74,31 +80,34 @@ impl Availability {
 }
 
 impl Node {
-    /// Whether this node's matches can't run. Presence nodes don't keep track of this.
+    /// Whether this node is currently unable to run matches. Presence nodes do not track
+    /// availability, so they must not rely on this.
     pub fn is_down(&self) -> bool {
         self.0.state.borrow().availability.outages.is_down(Instant::now())
     }
 
-    /// The last instant at which they are known to have been able to.
+    /// The last instant at which this node is known to have been able to run matches.
     pub fn last_up(&self) -> Instant {
         self.0.state.borrow().availability.outages.confirmed()
     }
 
-    /// For how long they could not, in all of this node's life.
+    /// The total time, since this node started, in which it could not run matches.
     pub fn downtime(&self) -> Duration {
         self.0.state.borrow().availability.outages.total(Instant::now())
     }
 
+    /// The time after `since` in which this node could not run matches.
     pub fn downtime_since(&self, since: Instant) -> Duration {
         self.0.state.borrow().availability.outages.total_since(since, Instant::now())
     }
 
-    /// The part of that in which this process did not run.
+    /// The time after `since` in which this process was paused. It is part of the downtime.
     pub fn stalled_since(&self, since: Instant) -> Duration {
         self.0.state.borrow().availability.stalls.total_since(since, Instant::now())
     }
 
-    /// One check starts at each beat, whether or not the last has been answered.
+    /// Checks the store once per beat, without waiting for the previous check to be answered. The
+    /// loop also detects pauses of this process, by noticing when it runs late.
     pub(super) async fn keep_checking_store(self) {
         loop {
             let now = Instant::now();

@@ -1,4 +1,7 @@
-//! A node's sending and receiving.
+//! Sends and receives messages between nodes.
+//!
+//! Each node subscribes to one pub/sub channel, its inbox. Messages for the same peer are collected
+//! into a batch and published together. The `link` module defines the format of a batch.
 
 use std::time::Duration;
 
@@ -13,17 +16,21 @@ use super::link::{Arrival, Header, Link};
 use super::{Node, NodeId, Progress, RETRY, Signal, State};
 use crate::{Role, metrics};
 
-/// A node sends itself a batch at every beat, so this much silence means a dead subscription.
+/// How long the inbox may be silent before we subscribe again. A node sends itself a batch at every
+/// beat, so a working subscription is never silent for this long.
 const UNSUBSCRIBED_AFTER: Duration = Duration::from_secs(1);
 
-/// A batch goes at once at this size, far below the backlog at which Redis cuts a subscriber.
+/// A batch is published immediately when it reaches this size, which is far below the output buffer
+/// limit at which Redis disconnects a subscriber.
 const MAX_BATCH_BYTES: usize = 256 << 10;
 
-/// A busy node rests this long after each round of batches, so that more messages share the system
-/// calls of the next, here, in Redis and at its peers. The timer's grain adds up to a millisecond.
+/// How long a busy node waits after publishing before it publishes again. Larger batches mean fewer
+/// system calls in this process, in Redis and in the peers. The timer's resolution can add up to
+/// another millisecond.
 const LINGER: Duration = Duration::from_millis(1);
 
-/// A node is busy once it has this many messages within one window, and to the end of the next.
+/// A node counts as busy once it has sent this many messages within one `BUSY_WINDOW`, and stays
+/// busy until the end of the next window.
 const BUSY_MESSAGES: u32 = 100;
 const BUSY_WINDOW: Duration = Duration::from_millis(100);
 
@@ -41,12 +48,14 @@ impl State {
 }
 
 impl Node {
-    /// Whether its subscription has been silent for so long that it is being renewed.
+    /// Whether this node's inbox has been silent for so long that the subscription is presumed lost
+    /// and is being renewed.
     pub fn is_unsubscribed(&self) -> bool {
         self.0.state.borrow().is_unsubscribed(Instant::now())
     }
 
-    /// Queues a message. All that is queued for one node in one turn of the event loop goes in one publish.
+    /// Queues a message for another node. Messages queued for the same node in one turn of the
+    /// event loop are published as one batch. Delivery is not guaranteed.
     pub fn send(&self, to: NodeId, message: &impl Serialize) {
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
@@ -62,27 +71,31 @@ impl Node {
         }
     }
 
-    /// Makes every peer resync, as after a lost batch.
+    /// Skips a sequence number on every link. Each peer then sees a [`Signal::Gap`] and sends its
+    /// state again, as it would after a lost batch.
     pub fn force_resync(&self) {
         self.0.state.borrow_mut().links.values_mut().for_each(|link| link.skip(Instant::now()));
     }
 
-    /// Keeps the links to these peers beating, so that a lost batch or a silence is soon noticed.
+    /// Chooses the peers that the service depends on. Their links carry empty batches even when
+    /// idle, so that a lost batch or a silent peer is noticed quickly.
     pub fn watch_peers(&self, is_watched: impl Fn(NodeId) -> bool) {
         for (&peer, link) in &mut self.0.state.borrow_mut().links {
             link.is_watched = is_watched(peer);
         }
     }
 
-    /// Sets what each peer's [`Self::last_answered`] will say of this node.
+    /// Sets the [`Progress`] that this node reports to each peer in the headers of its batches. The
+    /// peer reads it with [`Self::last_answered`].
     pub fn confirm_until(&self, progress_for: impl Fn(NodeId) -> Progress) {
         for (&peer, link) in &mut self.0.state.borrow_mut().links {
             link.confirmed = Some(progress_for(peer));
         }
     }
 
-    /// The last instant at which this peer is known to have had all that we sent, with nothing left
-    /// to tell this match. It is kept for a while after the peer's death.
+    /// The last instant at which `peer` is known to have received all our messages and to have had
+    /// nothing left to report about the match with id `key`. It remains available for a while after
+    /// the peer has died.
     pub fn last_answered(&self, peer: NodeId, key: &str) -> Option<Instant> {
         let state = self.0.state.borrow();
         state
@@ -93,12 +106,12 @@ impl Node {
             .map(|progress| progress.of_key(key))
     }
 
-    /// The same for every peer of a role, and all of its matches.
+    /// Like [`Self::last_answered`], but returns the whole [`Progress`] of every peer of a role.
     pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Progress)> {
         let state = self.0.state.borrow();
         let mut answers = state.parted.clone();
         for (&peer, link) in &state.links {
-            // One that has never answered has been silent since the link began.
+            // For a peer that has never answered, use the time at which the link was created.
             let known = answers.entry(peer).or_insert(Progress::until(link.acknowledged));
             *known = link.answered.unwrap_or(*known);
         }
@@ -110,12 +123,16 @@ impl Node {
         self.0.state.borrow().roster.heard(peer)
     }
 
-    /// Whether all that was sent to this peer before `instant` has been read by it, or lost. Until
-    /// then a repeat would only queue behind the original, and feed the overload that holds it up.
+    /// Whether `peer` has acknowledged a batch sent after `instant`, which means that every earlier
+    /// message was either read or lost.
+    ///
+    /// Check this before resending a message. Until it is true, the original may still be queued,
+    /// and a copy would only add to the overload that delays it.
     pub fn has_acknowledged(&self, peer: NodeId, instant: Instant) -> bool {
         self.0.state.borrow().links.get(&peer).is_none_or(|link| link.acknowledged > instant)
     }
 
+    /// Publishes queued messages as they appear, with a short pause between rounds while busy.
     pub(super) async fn keep_sending(self) {
         let (mut window_began, mut was_busy) = (Instant::now(), false);
         loop {
@@ -139,8 +156,9 @@ impl Node {
         }
     }
 
-    /// Sends an empty batch to this node itself, and on each link that is due one. News that this
-    /// node has `moved` goes to every peer.
+    /// Sends a batch, even an empty one, to this node itself and on each link that needs a
+    /// keep-alive. If `moved` is true, this node's status has changed, and every live peer gets a
+    /// batch that says so.
     pub(super) fn beat_links(&self, moved: bool) {
         let (now, mut state) = (Instant::now(), self.0.state.borrow_mut());
         self.publish(&mut state, self.id(), false, now);
@@ -160,12 +178,15 @@ impl Node {
 
     fn publish(&self, state: &mut State, to: NodeId, moved: bool, now: Instant) {
         let batch = state.link(to, self.0.born, now).seal(self.id(), moved, now);
-        // A node that can't hear must not look alive.
+        // A node whose subscription is lost must not look alive to its peers, so it publishes only
+        // to itself.
         if to == self.id() || !state.is_unsubscribed(now) {
             self.0.host.backend.transport.publish(&to.to_string(), batch);
         }
     }
 
+    /// Passes incoming messages to `handle`, and subscribes again whenever the inbox ends or falls
+    /// silent.
     pub(super) async fn keep_listening<M: DeserializeOwned>(
         self,
         mut inbox: LocalBoxStream<'static, Bytes>,
@@ -174,7 +195,8 @@ impl Node {
         loop {
             while let Ok(Some(batch)) = timeout(UNSUBSCRIBED_AFTER, inbox.next()).await {
                 self.receive(&batch, &handle);
-                // Lets the batch's work be done before more is taken in.
+                // Yield now and then, so that the work these batches cause can run before more are
+                // read.
                 tokio::task::consume_budget().await;
             }
             drop(inbox);

@@ -1,5 +1,5 @@
-//! Whether this node lags. It sends itself a batch at every beat, and one that comes back late
-//! shows a stall of the process or a slow connection to Redis alike.
+//! Detects that this node is lagging. The node sends itself a batch at every beat. If that batch
+//! comes back late, either the process is stalling or its connection to Redis is slow.
 
 use std::time::Duration;
 
@@ -7,24 +7,28 @@ use tokio::time::Instant;
 
 use super::BEAT;
 
-/// How long after it was due a batch counts as late.
+/// A batch counts as late if it arrives more than this after it was due to be sent.
 const LATE_AFTER: Duration = Duration::from_millis(250);
 
-/// One late batch counts for at most this, so that a single long pause or outage proves nothing.
+/// The most lag that one late batch can add, so that a single long pause or outage does not make
+/// the node degraded.
 const MOST_PER_BATCH: Duration = Duration::from_secs(1);
 
-/// The lag at which a node gives up its work. It then takes twice as long to work that off.
+/// The accumulated lag at which a node should hand over its work. Lag decays at half speed, so
+/// recovery takes twice this long.
 const DEGRADED_AT: Duration = Duration::from_secs(6);
 
-/// How long a node has to work off a backlog that it was given.
+/// How long lag is tolerated after the node has taken over a backlog of other nodes' work.
 const TOLERATED_FOR: Duration = Duration::from_secs(30);
 
+/// Measures this node's lag from the batches that it sends to itself.
 pub(super) struct Health {
-    /// When the latest batch that has come back was sent, and when it came.
+    /// When the most recent batch to come back was sent, and when it arrived.
     pub sent: Instant,
     pub arrived: Instant,
-    /// Grows while batches are late, and shrinks while they are not.
+    /// The accumulated lag, which grows while batches are late and shrinks while they are on time.
     lag: Duration,
+    /// Set when `lag` reaches `DEGRADED_AT`, and cleared when it has decayed to zero.
     is_sick: bool,
     tolerated_until: Instant,
 }
@@ -34,7 +38,8 @@ impl Health {
         Self { sent: now, arrived: now, lag: Duration::ZERO, is_sick: false, tolerated_until: now }
     }
 
-    /// Takes in a batch that has come back. Returns for how long it shows the node to have lagged.
+    /// Records a batch that this node sent to itself at `sent`. Returns how much lag the batch
+    /// adds, which is zero if it was on time.
     pub fn note(&mut self, sent: Instant, now: Instant) -> Duration {
         let is_late = now - (self.sent + BEAT) > LATE_AFTER;
         let interval = (now - self.arrived).min(MOST_PER_BATCH);
@@ -48,12 +53,14 @@ impl Health {
         if is_late { interval } else { Duration::ZERO }
     }
 
-    /// Keeps lag from making it sick for a while. It still counts as lagging, and so is given no more.
+    /// Prevents the node from becoming degraded for a while. It can still report itself as lagging,
+    /// so its peers do not hand it more work.
     pub fn tolerate_lag(&mut self, now: Instant) {
         self.tolerated_until = now + TOLERATED_FOR;
     }
 
-    /// How long the latest batch took, or how overdue the next is, whichever is more.
+    /// Estimates the current delay on the bus: the time that the latest batch took, or the time by
+    /// which the next one is overdue, whichever is longer.
     pub fn delay(&self, now: Instant) -> Duration {
         (self.arrived - self.sent).max(now - (self.sent + BEAT))
     }
@@ -63,8 +70,9 @@ impl Health {
         self.is_sick || self.lag > DEGRADED_AT / 3
     }
 
-    /// Whether it should give up its work. If most of its role lag too, the cause is one that they
-    /// share, such as a slow Redis, and moving the work would only add to it.
+    /// Whether this node should hand over its work. That requires at least half of the nodes of its
+    /// role to be healthy. If most of them lag, the cause is shared, such as a slow Redis, and
+    /// moving work would only add load.
     pub fn is_degraded(&self, well_peers: usize, nodes_in_role: usize) -> bool {
         self.is_sick && well_peers > 0 && 2 * well_peers >= nodes_in_role
     }
@@ -74,7 +82,8 @@ impl Health {
 mod tests {
     use super::*;
 
-    /// Plays `(gap between two sends, delay of each batch, how many)`, in milliseconds.
+    /// Returns the state after a series of batches. Each tuple gives the interval between sends and
+    /// the delay of each batch, both in milliseconds, and then the number of batches.
     fn after(stretches: &[(u64, u64, u32)]) -> Health {
         let mut sent = Instant::now();
         let mut health = Health::new(sent);

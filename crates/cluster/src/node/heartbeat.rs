@@ -1,4 +1,5 @@
-//! A node's beat: it writes its own row, reads everyone's, and says what has changed.
+//! The heartbeat loop. At every beat, a node writes its own row of the membership table, reads all
+//! the rows, and signals any changes to its service.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -11,21 +12,26 @@ use super::{BEAT, DEAD_AFTER, Node, NodeId, Signal, State, agree_on_shards};
 use crate::{Role, metrics, placement};
 use picas_store::{Change, Key, Slot, StoreError, Write};
 
+/// The name of the membership table, which has one heartbeat row for each node.
 pub(super) const NODES: &str = "nodes";
 
-/// So that `picas status` can name a node's pod. Containers have this variable.
+/// The host name, which goes into the heartbeat so that `picas status` can show each node's pod.
+/// Container runtimes set this variable.
 static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwrap_or_default());
 
-/// How long a node that leaves waits for the others to be told.
+/// How long a node that is draining or leaving waits for its new status to be stored.
 const ANNOUNCE_WITHIN: Duration = Duration::from_secs(1);
 
-/// A node whose beats succeed, but slowly, must still notice a death. The others may be as slow, so
-/// its time-out is longer. A longer gap between two of its reads starts the count again.
+/// The time-out for declaring a peer dead when our own beats are too slow for `DEAD_AFTER` to
+/// apply. It is longer because the peers may be just as slow.
 const DEAD_TO_THE_SLOW_AFTER: Duration = Duration::from_secs(6);
+/// If two reads of the membership table are further apart than this, the time-out above starts
+/// again.
 const READS_WITHIN: Duration = Duration::from_secs(3);
 
 impl Node {
-    /// Reads the membership record again. On return the roster is no older than this call.
+    /// Reads the membership table again. It returns once a read that began after this call has
+    /// succeeded.
     pub async fn refresh(&self) {
         let asked = self.0.state.borrow().reads_begun + 1;
         self.0.wants_refresh.notify_one();
@@ -38,22 +44,27 @@ impl Node {
         }
     }
 
-    /// Asks for no more work. The node stays alive, to finish what it has.
+    /// Tells the other nodes to give this one no more work. It stays a member, so that it can
+    /// finish or hand over the work that it has.
     pub async fn drain(&self) {
         self.announce(Status::Draining).await;
     }
 
+    /// Tells the other nodes that this one has shut down, so that they need not wait for a
+    /// time-out.
     pub async fn leave(&self) {
         self.announce(Status::Left).await;
     }
 
     async fn announce(&self, status: Status) {
         self.0.state.borrow_mut().status = status;
-        // If the store is away, the others find out when our heartbeat goes stale.
+        // If the store is unreachable, give up. The other nodes will notice when our heartbeat
+        // stops.
         let _ = tokio::time::timeout(ANNOUNCE_WITHIN, self.refresh()).await;
     }
 
-    /// Apart from the heartbeat, so that a slow store doesn't silence the links.
+    /// Sends keep-alive batches and checks this node's health at every beat. It is a separate task
+    /// from the heartbeat, so that a slow store does not delay the batches.
     pub(super) async fn keep_links_alive(self) {
         loop {
             self.beat_links(false);
@@ -77,7 +88,8 @@ impl Node {
         }
     }
 
-    /// Waits until the next heartbeat has been tried, and the other nodes' have been read.
+    /// Waits until the next attempt to write this node's heartbeat and read the others' has
+    /// finished, whether or not it succeeded.
     pub async fn next_beat(&self) {
         self.0.refreshed.notified().await;
     }
@@ -167,7 +179,8 @@ impl Node {
         now: Instant,
     ) -> Vec<Signal<M>> {
         let mut signals = Vec::new();
-        // The loopback runs beside the heartbeat, and so may trail it by a beat.
+        // A beat counts only if the bus works too. The batches that we send ourselves come from a
+        // separate task, so allow them to be one beat behind.
         state.last_beat = began.min(state.health.sent + BEAT);
         let recovered = state.own_outages.confirm(Confirmation::at(state.last_beat), now);
         let is_well = !state.own_outages.is_down(now);
@@ -178,13 +191,15 @@ impl Node {
         let unbroken = previous.reads.filter(|&(_, last)| now - last <= READS_WITHIN);
         let reading_since = unbroken.map_or(now, |(first, _)| first);
         previous.reads = Some((reading_since, now));
-        // Nobody dies before we have listened for a whole time-out.
+        // Declare a peer dead only after we have been able to observe it for a whole time-out.
+        // Otherwise an outage of our own would make every peer look dead.
         let is_dead = |changed: Instant| {
             listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
                 || now - reading_since.max(changed) > DEAD_TO_THE_SLOW_AFTER
         };
         state.roster.observe(record, is_dead, now);
-        // One slow beat, as after an outage, says nothing of the next.
+        // Use the shorter of the last two beats, because a single slow one, as after an outage,
+        // does not predict the next.
         let usual = std::mem::replace(&mut previous.beat_took, now - began).min(now - began);
         state.availability.note_presence(state.roster.longest_streak(Role::Presence), usual, now);
 
@@ -197,7 +212,8 @@ impl Node {
             signals.push(Signal::Lost(node));
             previous.lost.push(node);
         }
-        // Nothing is sent to a node that is taken for dead, so one that is back must resync.
+        // Messages are not sent to a node that is presumed dead. If it comes back, leave a gap in
+        // its link so that it resyncs.
         for node in previous.lost.extract_if(.., |node| alive.contains(node)) {
             state.link(node, self.0.born, now).skip(now);
         }
@@ -233,10 +249,10 @@ impl Node {
     }
 }
 
-/// What the last beat wrote and saw.
+/// The state that the heartbeat loop carries from one beat to the next.
 #[derive(Default)]
 struct LastBeat {
-    /// The first and the last of the latest unbroken run of reads.
+    /// The times of the first and last reads in the current series of successful reads.
     reads: Option<(Instant, Instant)>,
     row: Option<String>,
     beat: u64,

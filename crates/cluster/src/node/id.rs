@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// Which of the three services a node runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     Lobby,
@@ -23,7 +24,8 @@ impl Role {
     }
 }
 
-/// One run of one service, such as `match-3fa9c1d2e4b5a697`. Each start draws a new one.
+/// Identifies a node, such as `match-3fa9c1d2e4b5a697`. A service picks a new random id each time
+/// it starts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId {
     role: Role,

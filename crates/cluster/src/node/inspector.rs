@@ -1,4 +1,4 @@
-//! A look at a cluster from outside. It writes nothing, so no node knows of it.
+//! Lets command-line tools inspect a cluster without joining it.
 
 use tokio::time::{Instant, sleep};
 
@@ -8,30 +8,34 @@ use super::{BEAT, DEAD_AFTER, NodeId, Role, stored_shards};
 use crate::placement;
 use picas_store::{Shard, Slot, Store, StoreError, Stored};
 
+/// A read-only view of a cluster through its store. It writes nothing, so the nodes are unaware of
+/// it.
 pub struct ClusterInspector<'a> {
     store: &'a dyn Store,
     pub shards: u16,
 }
 
+/// The state of a node, as seen by a [`ClusterInspector`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeCondition {
     Serving,
     Draining,
-    /// Its heartbeat stood still for as long as it takes to be called dead.
+    /// The node's heartbeat did not advance within [`DEAD_AFTER`], so it is probably dead.
     Silent,
 }
 
+/// One node of the cluster, as listed by [`ClusterInspector::members`].
 pub struct Member {
     pub id: NodeId,
     pub host: String,
     pub version: String,
     pub condition: NodeCondition,
-    /// How many shards fall to it.
+    /// How many shards the node owns. Only serving match nodes own any.
     pub shards: usize,
 }
 
 impl<'a> ClusterInspector<'a> {
-    /// `None` if no node has ever used this store.
+    /// Returns `None` if no node has ever used this store.
     pub async fn new(store: &'a dyn Store) -> Result<Option<Self>, StoreError> {
         Ok(stored_shards(store).await?.map(|shards| Self { store, shards }))
     }
@@ -44,7 +48,8 @@ impl<'a> ClusterInspector<'a> {
         self.store.read(self.shard_of(key), key).await
     }
 
-    /// In the order of their ids. A heartbeat is a counter, so this watches until each has moved.
+    /// Lists the nodes, sorted by id. A heartbeat is a counter and not a timestamp, so this polls
+    /// until every counter has advanced or [`DEAD_AFTER`] has passed.
     pub async fn members(&self) -> Result<Vec<Member>, StoreError> {
         let first = self.heartbeats().await?;
         let began = Instant::now();

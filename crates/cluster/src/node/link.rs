@@ -1,4 +1,8 @@
-//! The numbered batches between two nodes. A batch is a header line, then one message a line.
+//! The protocol between two nodes on the bus.
+//!
+//! Messages travel in batches. A batch is a JSON header line followed by one JSON message per line.
+//! Batches are numbered so that the receiver can detect a loss, and each header echoes the peer's
+//! latest timestamp, which acknowledges that batch and lets the peer estimate delay.
 
 use std::time::Duration;
 
@@ -9,34 +13,41 @@ use tokio::time::Instant;
 use super::{BEAT, CUT_OFF_AFTER, NodeId, Progress};
 use crate::record::is_default;
 
-/// Raised only for a change that the release before can't read.
+/// The version of the batch format. Raise it only for a change that the previous release cannot
+/// read.
 const FORMAT: u32 = 1;
 
-/// Times are milliseconds on the sender's clock.
+/// The first line of a batch. All times are in milliseconds.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header {
     v: u32,
     pub from: NodeId,
-    /// The link's number, which grows whenever the sender starts a link anew, and the batch's.
+    /// The sequence number, as (link number, batch number). The link number increases whenever the
+    /// sender recreates the link, so the pair always increases.
     n: (u64, u64),
-    /// The receiver only echoes it.
+    /// When the batch was sent, counted from the sender's start. The receiver echoes it and
+    /// compares it with earlier values, but never with its own clock.
     pub sent: u64,
-    /// The latest `sent` that the sender has had from the receiver.
+    /// The `sent` value of the latest batch that the sender has received from the receiver.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     echo: Option<u64>,
-    /// How long ago the sender got that. A release that doesn't say answers within a beat.
+    /// How long ago the sender received the echoed batch. Older releases omit this field; they
+    /// answer within one beat, so that is the default.
     #[serde(default = "one_beat")]
     held: u64,
-    /// For how long the sender may have known something of a player that it has yet to get across.
+    /// How far the sender's [`Progress`] is behind the time of sending. The sender may have news
+    /// about a player from this period that it has not delivered yet.
     #[serde(default, skip_serializing_if = "is_default")]
     behind: u64,
-    /// The bits of the matches that are further behind, and by how much.
+    /// A Bloom filter of the matches that are further behind than `behind`, and how far behind the
+    /// worst of them is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     delayed: Option<(u64, u64)>,
-    /// The sender needs no batches in return.
+    /// True if the sender does not need keep-alive batches in return.
     #[serde(default, skip_serializing_if = "is_default")]
     idle: bool,
-    /// The sender joined, drained or left: read the membership record now.
+    /// True if the sender has just joined, begun to drain or left. The receiver should read the
+    /// membership table at once.
     #[serde(default, skip_serializing_if = "is_default")]
     pub moved: bool,
 }
@@ -55,40 +66,45 @@ impl Header {
     }
 }
 
+/// How a received batch's sequence number relates to those received before it.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Arrival {
     InOrder,
     /// The first batch that the peer has sent on this link.
     First,
-    /// Batches before it are missing, or the peer had forgotten us.
+    /// Earlier batches are missing, or one side has recreated the link.
     AfterGap,
-    /// Late or repeated.
+    /// The batch is a duplicate or was overtaken by a later one, and must be ignored.
     Stale,
 }
 
+/// This node's state for exchanging batches with one peer: sequence numbers, unsent messages,
+/// acknowledgements and the estimated delay.
 pub(super) struct Link {
-    /// When this node started, from which its headers count.
+    /// When this node started. The timestamps in its headers count from this instant.
     origin: Instant,
     next_out: (u64, u64),
     next_in: Option<(u64, u64)>,
-    /// The `sent` of the peer's latest batch, and when that came.
+    /// The `sent` value of the peer's latest batch, and when that batch arrived.
     received: Option<(u64, Instant)>,
     pending: Vec<u8>,
     last_sent: Instant,
-    /// When we last had a message for the peer, and when it last asked for batches in return.
+    /// When we last queued a message for the peer.
     last_message: Option<Instant>,
+    /// When the peer's latest batch arrived, if that batch asked for keep-alives in return.
     last_asked: Option<Instant>,
-    /// Our last batch asked for batches in return.
+    /// Whether our last batch asked for keep-alives in return.
     is_asking: bool,
-    /// The service depends on hearing from this peer.
+    /// Whether the service depends on hearing from this peer. See [`super::Node::watch_peers`].
     pub is_watched: bool,
-    /// See [`super::Node::confirm_until`].
+    /// The progress that we report to the peer. See [`super::Node::confirm_until`].
     pub confirmed: Option<Progress>,
-    /// When we sent the latest batch that the peer is known to have had.
+    /// When we sent the latest batch that the peer has acknowledged.
     pub acknowledged: Instant,
-    /// See [`super::Node::last_answered`].
+    /// The progress that the peer has reported to us. See [`super::Node::last_answered`].
     pub answered: Option<Progress>,
-    /// How much longer the peer's latest batch was on its way than its fastest.
+    /// The estimated delay of the peer's latest batch: how much longer it took than the fastest
+    /// batches on this link.
     pub age: Duration,
 }
 
@@ -127,28 +143,32 @@ impl Link {
         self.pending.len()
     }
 
-    /// Leaves a gap, so that the peer resyncs.
+    /// Skips a sequence number, so that the peer sees a gap and resyncs.
     pub fn skip(&mut self, now: Instant) {
         self.next_out.1 += 1;
         self.last_message = Some(now);
     }
 
-    /// Whether an empty batch is due. A link is silent while neither side depends on it.
+    /// Whether an empty keep-alive batch is due. A link sends none while neither side depends on
+    /// it.
     pub fn needs_beat(&self, now: Instant) -> bool {
-        // A peer whose batches are held up still needs ours, or it would take itself for unsubscribed.
+        // Keep sending for a while after the peer's last request. Its batches may only be delayed,
+        // and without ours it would conclude that it is no longer receiving.
         let is_asked = self.last_asked.is_some_and(|at| now - at < CUT_OFF_AFTER);
-        // A peer can date our batches only against an earlier one, so its first gets one in return.
+        // Always reply to a peer's first batch. The peer estimates the delay of each of our batches
+        // by comparison with an earlier one, so it needs one to start from.
         let is_unanswered = self.received.is_some() && self.next_out.1 == 0;
         (is_asked || is_unanswered || self.is_asking || self.wants_answers())
             && now - self.last_sent >= BEAT / 2
     }
 
-    /// After a message we go on until later batches are acknowledged, so that its loss is noticed.
+    /// Whether we need batches from the peer. After sending a message, we keep exchanging batches
+    /// until later ones are acknowledged, so that the loss of the message would show as a gap.
     fn wants_answers(&self) -> bool {
         self.is_watched || self.last_message.is_some_and(|at| self.acknowledged < at + 2 * BEAT)
     }
 
-    /// Makes the next batch of all that is pending.
+    /// Builds the next batch from a new header and all the pending messages.
     pub fn seal(&mut self, from: NodeId, moved: bool, now: Instant) -> Bytes {
         self.is_asking = self.wants_answers();
         let header = Header {
@@ -174,8 +194,12 @@ impl Link {
         batch.into()
     }
 
-    /// `own_lag` is how long this node's batches to itself may now take, which is all that can date a
-    /// batch until the peer echoes ours. Echoes correct an estimate that is too high, but not one that is too low.
+    /// Processes the header of a received batch, and updates the delay estimate and the
+    /// acknowledgements.
+    ///
+    /// `own_lag` is the current delay of the batches that this node sends to itself. It serves as
+    /// the estimate until the peer echoes one of our batches. An echo gives an upper bound on the
+    /// delay, so it can correct an estimate that is too high but not one that is too low.
     pub fn receive(&mut self, header: &Header, own_lag: Duration, now: Instant) -> Arrival {
         let arrival = match self.next_in {
             Some(next) if header.n < next => return Arrival::Stale,
@@ -188,7 +212,9 @@ impl Link {
         let (uptime, ms) = (now - self.origin, Duration::from_millis);
         let last = self.received.replace((header.sent, now));
         if let Some((sent, arrived)) = last.filter(|_| header.echo.is_some()) {
-            // A little is forgiven, so that clocks which run at different rates don't add up to a delay.
+            // The delay grew by however much the interval between arrivals exceeds the interval
+            // between sends. Subtract 0.05%, so that drift between the two clocks does not
+            // accumulate as delay.
             let (interval, expected) = (now - arrived, ms(header.sent.saturating_sub(sent)));
             self.age =
                 (self.age + interval).saturating_sub(expected.saturating_add(interval / 2000));
@@ -196,7 +222,8 @@ impl Link {
             self.age = own_lag;
         }
         if let Some(echo) = header.echo {
-            // It can't have been sent before the batch that it echoes.
+            // The peer sent this batch after it received the one that it echoes, so the round trip,
+            // less the time that the peer held the echo, bounds the delay.
             self.acknowledged = self.origin + ms(echo).min(uptime);
             self.age = self.age.min((now - self.acknowledged).saturating_sub(ms(header.held)));
             let ago = |behind| now - self.age.saturating_add(ms(behind)).min(uptime);
@@ -205,7 +232,8 @@ impl Link {
                 delayed: header.delayed.map(|(bits, behind)| (bits, ago(behind))),
             });
         }
-        // The service confirmed before it read this batch, which may bring old news.
+        // The service set its progress before it saw this batch. A delayed batch may concern an
+        // earlier time, so move the progress back to when the batch was sent.
         if let Some(progress) = &mut self.confirmed {
             progress.until = progress.until.min(now - self.age.min(uptime));
         }

@@ -1,4 +1,4 @@
-//! One running service as the cluster knows it: its heartbeat, its inbox, and what it knows of the others.
+//! [`Node`], a service's handle to the cluster, and the background tasks behind it.
 
 mod availability;
 mod bus;
@@ -35,41 +35,51 @@ use self::roster::{Roster, Status};
 use crate::{Host, placement};
 use picas_store::{Change, Key, Shard, Slot, Store, StoreError, Write};
 
-/// How often a node shows that it lives. A fault's start is known to within two beats.
+/// The interval between a node's heartbeats, and between its other periodic checks. The start of a
+/// fault can be dated to within two beats.
 pub const BEAT: Duration = Duration::from_millis(200);
 
-/// A message that takes no longer than this is not late.
+/// The longest delay that is considered normal for a message between nodes.
 pub const ORDINARY_LATENCY: Duration = Duration::from_millis(150);
 
-/// After this long without what should come at every beat, something is down.
+/// If something that should be confirmed at every beat goes unconfirmed for this long, it is
+/// considered down.
 const MISSED_BEATS: Duration = BEAT.saturating_mul(3);
 
-/// Half of the 3 s in which play resumes after a crash. Calling a live node dead is safe, only wasteful.
+/// A node whose heartbeat has not advanced for this long is presumed dead. This is half of the 3 s
+/// within which play must resume after a crash. Wrongly presuming a node dead wastes work, but is
+/// safe.
 pub const DEAD_AFTER: Duration = Duration::from_millis(1500);
 
 /// The pause before a failed store call is made again.
 pub const RETRY: Duration = Duration::from_millis(100);
 
-/// Longer than a Redis restart or a tuned failover, so that a blip takes no node out of service.
+/// How long a node may go without reaching Redis before it reports itself unready. This is longer
+/// than a Redis restart or a well-tuned failover, so a brief outage takes no node out of service.
 const CUT_OFF_AFTER: Duration = Duration::from_secs(10);
 
-/// What a node tells its service.
+/// An event that a [`Node`] delivers to its service. `M` is the type of the service's messages.
 pub enum Signal<M> {
-    /// `age` is about how long it was on its way.
+    /// A message from another node. `age` estimates how long it was in transit.
     Message { from: NodeId, age: Duration, message: M },
     /// Messages that `peer` sent after `since` may have been lost. `since` is `None` for the first
     /// batch of a link: nothing is missing, but the peer may have forgotten an earlier link.
     Gap { peer: NodeId, since: Option<Instant> },
-    /// This node has died or left.
+    /// The given node has died or left the cluster.
     Lost(NodeId),
-    /// Shards have changed owner.
+    /// The set of serving match nodes has changed, so shards may have new owners.
     Placed,
-    /// An outage has ended. If it `was_ours`, other nodes may have taken this one for dead.
+    /// An outage has ended. `was_ours` is true if this node itself was paused or cut off, in which
+    /// case other nodes may have presumed it dead.
     Recovered { was_ours: bool },
-    /// The store answers again, but may have lost what we wrote.
+    /// The store is reachable again after a failure, and may have lost data that this node wrote.
     StoreInDoubt,
 }
 
+/// One running service's membership of the cluster. Through it the service sends messages, reaches
+/// the store, and learns which nodes are alive and which owns each shard.
+///
+/// Create it with [`Node::connect`], and then call [`Node::start`]. Clones refer to the same node.
 #[derive(Clone)]
 pub struct Node(Rc<Inner>);
 
@@ -79,7 +89,7 @@ struct Inner {
     shards: u16,
     born: Instant,
     state: RefCell<State>,
-    /// Taken by `start`.
+    /// The subscription opened by `connect`, held here until `start` takes it.
     inbox: RefCell<Option<LocalBoxStream<'static, Bytes>>>,
     has_unsent: Notify,
     wants_refresh: Notify,
@@ -90,21 +100,23 @@ struct State {
     status: Status,
     has_joined: bool,
     roster: Roster,
-    /// By shard.
+    /// The owner of each shard, indexed by shard number.
     owners: Vec<Option<NodeId>>,
     links: BTreeMap<NodeId, Link>,
     links_made: u64,
-    /// When each dead peer last answered.
+    /// The last progress reported by each peer that has died or left, kept after its link is
+    /// removed.
     parted: BTreeMap<NodeId, Progress>,
     unsent: Vec<NodeId>,
-    /// Sent in the present window of the sender's count.
+    /// How many messages were sent in the current `BUSY_WINDOW`.
     messages_lately: u32,
     last_batch: Instant,
     health: Health,
     is_degraded: bool,
-    /// When we began the latest beat that the store and the bus have both answered, however late.
+    /// The start time of the latest beat in which both the store and the bus responded, however
+    /// slowly.
     last_beat: Instant,
-    /// Times when this node was paused or cut off.
+    /// The periods in which this node was paused or could not reach Redis.
     own_outages: Outages,
     availability: Availability,
     store_in_doubt: bool,
@@ -113,7 +125,8 @@ struct State {
 }
 
 impl Node {
-    /// Waits for the store, however long it takes. Fails only if the settings are wrong.
+    /// Creates a node and subscribes to its inbox. It retries for as long as the store is
+    /// unavailable, and fails only if the settings are wrong.
     pub async fn connect(host: Host, role: Role) -> Result<Self, StoreError> {
         let id = NodeId::new(role, host.rng.borrow_mut().random());
         let mut has_said_so = false;
@@ -167,7 +180,9 @@ impl Node {
         })))
     }
 
-    /// Joins the cluster. `handle` is never called from inside one of this node's methods.
+    /// Joins the cluster and starts delivering signals to `handle`. The handler is called only from
+    /// background tasks, never from within a method that the service has called, so it need not be
+    /// re-entrant.
     pub fn start<M: DeserializeOwned + 'static>(
         &self,
         handle: impl Fn(Signal<M>) + Clone + 'static,
@@ -205,7 +220,8 @@ impl Node {
         self.0.host.rng.borrow_mut()
     }
 
-    /// Time since 1970 by this machine's clock, which may be wrong. No player's clock is run from it.
+    /// The time since 1970 by this machine's wall clock. That clock may be wrong, so players'
+    /// clocks never depend on it.
     pub fn time_of_day(&self) -> Duration {
         (self.0.host.time_of_day)()
     }
@@ -225,13 +241,15 @@ impl Node {
         self.0.state.borrow().is_degraded
     }
 
-    /// Tells the node that it is working off a backlog of other nodes' work. Such lag must not make it
-    /// degraded, since handing everything on would overload the next node twice as much.
+    /// Tells the node that it is catching up on work taken over from other nodes. The resulting lag
+    /// must not make it degraded, because it would then pass an even larger backlog to the next
+    /// node.
     pub fn tolerate_lag(&self) {
         self.0.state.borrow_mut().health.tolerate_lag(Instant::now());
     }
 
-    /// Whether Redis has long given no answer at all. One that is merely slow does not count.
+    /// Whether this node has had no response from Redis for `CUT_OFF_AFTER`. A Redis that responds
+    /// slowly does not count as a cut-off.
     pub fn is_cut_off(&self) -> bool {
         self.0.state.borrow().last_beat.elapsed() > CUT_OFF_AFTER
     }
@@ -245,26 +263,29 @@ impl Node {
         self.0.state.borrow().roster.is_alive(node)
     }
 
-    /// Whether it has shut down in good order. A node that went before this one joined is unknown.
+    /// Whether `node` announced an orderly shutdown. It is false for a node that disappeared before
+    /// this one joined.
     pub fn has_left(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.has_left(node)
     }
 
-    /// Whether it is alive and takes work.
+    /// Whether `node` is alive and accepts new work.
     pub fn is_serving(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.serving(node.role()).any(|serving| serving == node)
     }
 
+    /// Whether `node` is alive, or died recently enough to be remembered.
     pub fn knows(&self, node: NodeId) -> bool {
         self.0.state.borrow().roster.knows(node)
     }
 
-    /// The live nodes of a role, those that drain included.
+    /// The live nodes of a role, including those that are draining.
     pub fn alive(&self, role: Role) -> Vec<NodeId> {
         self.0.state.borrow().roster.alive().filter(|node| node.role() == role).collect()
     }
 
-    /// A lobby for this key. Any would do, but the same one keeps a key's requests from racing.
+    /// Chooses the lobby node that should handle requests about `key`. Any lobby could, but sending
+    /// them all to the same one avoids conflicting writes.
     pub fn lobby_for(&self, key: &str) -> Option<NodeId> {
         placement::choose(placement::hash(key), self.0.state.borrow().roster.serving(Role::Lobby))
     }

@@ -1,3 +1,5 @@
+//! Derives periods of outage from periodic confirmations that something works.
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -5,15 +7,18 @@ use tokio::time::Instant;
 
 use super::{BEAT, MISSED_BEATS};
 
-/// Users of the list act on each outage as it ends, so only the latest matter.
+/// How many past outages are kept. Callers deal with each outage when it ends, so they only need
+/// the recent ones.
 const REMEMBERED: usize = 64;
 
-/// Word that something works.
+/// Evidence that something, such as the store or the bus, was working.
 #[derive(Clone, Copy)]
 pub(super) struct Confirmation {
-    /// When it is known to have worked. If an outage follows, it is counted from then.
+    /// The instant at which it is known to have worked. If an outage follows, its start is
+    /// estimated from this.
     pub as_of: Instant,
-    /// From when the next word is awaited. This is later if word is slow in coming.
+    /// The instant from which the time-out for the next confirmation runs. It is later than `as_of`
+    /// when confirmations are slow to arrive.
     pub arrived: Instant,
 }
 
@@ -22,22 +27,25 @@ impl Confirmation {
         Self { as_of: instant, arrived: instant }
     }
 
-    /// No word yet, so that an outage begins at `instant`.
+    /// A confirmation that is already overdue, which makes an outage start at `instant`.
     pub fn missing(instant: Instant) -> Self {
         Self { as_of: instant - BEAT / 2, arrived: instant - MISSED_BEATS - BEAT }
     }
 
-    /// Word that both things work.
+    /// Combines two confirmations into one that says that both things worked, by taking the earlier
+    /// times.
     pub fn and(self, other: Self) -> Self {
         Self { as_of: self.as_of.min(other.as_of), arrived: self.arrived.min(other.arrived) }
     }
 }
 
-/// The spans in which something that should be confirmed at every beat was not.
+/// The outages of something that should be confirmed at every beat. An outage is a period in which
+/// no confirmation arrived for longer than `MISSED_BEATS`.
 pub(super) struct Outages {
     confirmed: Confirmation,
     past: VecDeque<(Instant, Instant)>,
-    /// The length of all that have ended, forgotten ones included.
+    /// The total length of all finished outages, including those that have been dropped from
+    /// `past`.
     total: Duration,
 }
 
@@ -50,7 +58,7 @@ impl Outages {
         Self { confirmed, past: VecDeque::new(), total: Duration::ZERO }
     }
 
-    /// Returns whether that ends an outage.
+    /// Records a confirmation, unless it is out of date. Returns true if it ends an outage.
     pub fn confirm(&mut self, word: Confirmation, now: Instant) -> bool {
         if word.arrived < self.confirmed.arrived || now - word.arrived > MISSED_BEATS {
             return false;
@@ -65,7 +73,8 @@ impl Outages {
         ended.is_some()
     }
 
-    /// It turns out that no word has come since `arrived`.
+    /// Moves the last confirmation's arrival back to `arrived`, when it turns out to have been too
+    /// optimistic.
     pub fn retract(&mut self, arrived: Instant) {
         self.confirmed.arrived = self.confirmed.arrived.min(arrived);
     }
@@ -82,18 +91,19 @@ impl Outages {
         self.past.back().map(|span| span.1)
     }
 
-    /// The length of all outages, one that goes on included.
+    /// The total length of all outages, including one that is still in progress.
     pub fn total(&self, now: Instant) -> Duration {
         self.total + self.present(now).map_or(Duration::ZERO, |(start, end)| end - start)
     }
 
-    /// The part of that which came after `since`.
+    /// The total length of outages after `since`, including one that is still in progress.
     pub fn total_since(&self, since: Instant, now: Instant) -> Duration {
         let spans = self.past.iter().copied().chain(self.present(now)).rev();
         spans.take_while(|span| span.1 > since).map(|(start, end)| end - start.max(since)).sum()
     }
 
-    /// An outage began within a beat of the last confirmation, so it is counted from halfway.
+    /// Returns the outage in progress, if any, as (start, now). It began at some point in the beat
+    /// after the last confirmation, so the middle of that beat is taken as its start.
     fn present(&self, now: Instant) -> Option<(Instant, Instant)> {
         let start = self.confirmed() + BEAT / 2;
         let start = self.last_ended().unwrap_or(start).max(start);

@@ -1,9 +1,11 @@
-//! Up to when a presence node has told a match's owner all that it knows of the players.
+//! Describes how up to date a presence node's reports to a match node are. If the presence node
+//! dies, its players are treated as having lost their connection at that point.
 //!
-//! One value would do for a link, but a match that waits for some other node would then hold it back
-//! for all. So each match that is far behind is put in a Bloom filter of 64 bits. Another
-//! match that the filter seems to hold counts as behind too. If the node then dies, that match waits
-//! for its players from too early, which adds to their clocks and draws on their allowance.
+//! A single instant for the whole link would let one delayed match hold back all the others. So
+//! matches that are far behind are put in a 64-bit Bloom filter, with an instant of their own. A
+//! false positive makes a match look further behind than it is. If the node then dies, that match
+//! pauses its players' clocks from too early an instant. This gives them extra time, and uses up
+//! some of the limited pause time that each player has in a match.
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -11,10 +13,13 @@ use tokio::time::Instant;
 use super::ORDINARY_LATENCY;
 use crate::placement;
 
+/// The instant up to which a presence node has told a match node everything that it knows about its
+/// players, with an earlier instant for matches that are delayed. `T` is the type of an instant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress<T = Instant> {
+    /// The instant that applies to every match that is not in `delayed`.
     pub until: T,
-    /// The bits of the matches that are further behind, and the earliest instant among them.
+    /// A Bloom filter of the matches that are further behind, and the earliest instant among them.
     pub(super) delayed: Option<(u64, T)>,
 }
 
@@ -28,6 +33,7 @@ impl<T: Copy + Ord> Progress<T> {
         Progress { until: convert(self.until), delayed }
     }
 
+    /// The instant up to which the match with id `key` is up to date.
     pub fn of_key(self, key: &str) -> T {
         Self {
             delayed: self.delayed.filter(|(bits, _)| bits & bits_of(key) == bits_of(key)),
@@ -36,13 +42,16 @@ impl<T: Copy + Ord> Progress<T> {
         .of_all()
     }
 
+    /// The instant up to which every match is up to date.
     pub fn of_all(self) -> T {
         self.delayed.map_or(self.until, |(_, earliest)| earliest.min(self.until))
     }
 }
 
 impl Progress {
-    /// Notes that this match may lack something from after `since`.
+    /// Records that the match with id `key` may not yet have been told of events after `since`. A
+    /// short delay moves `until` back for all matches, and a longer one puts this match in the
+    /// filter.
     pub fn hold_back(&mut self, key: &str, since: Instant, now: Instant) {
         if now - since <= ORDINARY_LATENCY {
             self.until = self.until.min(since);
@@ -54,7 +63,8 @@ impl Progress {
 }
 
 fn bits_of(key: &str) -> u64 {
-    // The low bits choose the shard, and so are alike among the matches of one owner.
+    // Use high bits of the hash. The low bits choose the shard, so they are correlated among the
+    // matches of one owner.
     let hash = placement::hash(key);
     [40, 46, 52].into_iter().fold(0, |bits, shift| bits | 1 << ((hash >> shift) % 64))
 }

@@ -1,4 +1,5 @@
-//! Who is alive. A heartbeat is a counter, timed by each observer on its own clock.
+//! Tracks which nodes are alive. A heartbeat is a counter, not a timestamp. Each node times the
+//! changes of the others' counters on its own clock, so clocks need not agree.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,25 +9,28 @@ use tokio::time::Instant;
 
 use super::{DEAD_AFTER, NodeId, Role};
 
-/// How long a dead node is remembered, so that it is known as dead without another look at the store.
+/// How long a dead node stays in the roster, so that it is still recognised as dead after its row
+/// has been deleted from the store.
 const TOMBSTONE_KEPT_FOR: Duration = Duration::from_secs(120);
 
+/// The status that a node announces in its heartbeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Status {
     Serving,
     Left,
-    /// Alive, but given no work.
+    /// The node is alive but accepts no new work. An unknown status from a later release is read as
+    /// this one.
     #[serde(other)]
     Draining,
 }
 
-/// A node's row in the membership record.
+/// A node's row in the membership table, which it rewrites with a higher `beat` at every beat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Heartbeat {
     pub beat: u64,
     pub status: Status,
-    /// It is in no state to take over another node's work.
+    /// True if the node lags too much to take over another node's work.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lagging: bool,
     #[serde(default)]
@@ -35,26 +39,29 @@ pub(super) struct Heartbeat {
     pub host: String,
 }
 
+/// What this node has observed of one node.
 struct Member {
     beat: Option<u64>,
     status: Status,
     alive: bool,
     lagging: bool,
-    /// When its counter last moved.
+    /// When we last saw its heartbeat counter change.
     changed: Instant,
-    /// In how many of the latest reads in a row it had moved.
+    /// The number of consecutive reads, up to the latest, in which its counter had changed.
     streak: u8,
     /// When a batch last came from it.
     heard: Option<Instant>,
 }
 
+/// This node's view of the cluster's members, both live and recently dead.
 #[derive(Default)]
 pub(super) struct Roster {
     members: BTreeMap<NodeId, Member>,
 }
 
 impl Roster {
-    /// Takes in the membership record. `is_dead` judges a node by when its counter last moved.
+    /// Updates the roster from a read of the membership table. `is_dead` is given the instant at
+    /// which a node's counter last changed, and decides whether the node has timed out.
     pub fn observe(
         &mut self,
         record: impl Iterator<Item = (NodeId, Heartbeat)>,
@@ -77,7 +84,8 @@ impl Roster {
         self.members.retain(|_, member| member.alive || now - member.changed < TOMBSTONE_KEPT_FOR);
     }
 
-    /// A batch shows that its sender lives, even before its heartbeat does. Returns whether that is news.
+    /// Records that a batch arrived from a node, which proves it alive even before its heartbeat
+    /// does. Returns true if the node was unknown or presumed dead.
     pub fn hear(&mut self, id: NodeId, now: Instant) -> bool {
         let member = self.member(id, now);
         member.heard = Some(now);
@@ -100,7 +108,8 @@ impl Roster {
         self.members.get(&id).is_some_and(|member| member.status == Status::Left)
     }
 
-    /// Whether its row can go from the record: everyone has had the time to see it dead.
+    /// Whether a dead node's row can be deleted from the membership table. It is kept for
+    /// `DEAD_AFTER`, so that every node has time to see its last state.
     pub fn can_be_evicted(&self, id: NodeId, now: Instant) -> bool {
         self.members.get(&id).is_some_and(|it| !it.alive && now - it.changed > DEAD_AFTER)
     }
@@ -117,12 +126,14 @@ impl Roster {
         self.serving_members(role).map(|(id, _)| *id)
     }
 
-    /// In how many of the latest reads in a row the counter of one node that serves in this role had moved.
+    /// The longest `streak` among the serving nodes of a role.
     pub fn longest_streak(&self, role: Role) -> u8 {
         self.serving_members(role).map(|(_, member)| member.streak).max().unwrap_or(0)
     }
 
-    /// How many other nodes of this one's role serve without lagging, and how many serve or lag.
+    /// Counts the other live nodes with the same role as `node`. Returns how many are serving
+    /// without lag, and how many are either serving or lagging. Nodes that drain for a shutdown are
+    /// in neither count, unless they lag.
     pub fn count_peers(&self, node: NodeId) -> (usize, usize) {
         let peers = self
             .members

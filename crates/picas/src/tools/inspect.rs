@@ -13,7 +13,7 @@ use picas_schema::timeline;
 use super::table::{self, say};
 use super::target::{Target, inspect};
 
-/// The last instant of the year 9999, past which a date can't be printed.
+/// The last millisecond of the year 9999. Later dates cannot be formatted.
 const LATEST_MS: u64 = 253_402_300_799_999;
 
 #[derive(Args)]
@@ -77,7 +77,8 @@ fn result(Outcome { winner, reason }: Outcome) -> String {
 }
 
 fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
-    // A spectator's view, so that the rules alone decide what is hidden.
+    // Use a spectator's view, so that the rules crate decides whether the secret codes may be
+    // shown.
     let view = history.state.view(None, history.at);
     let [zero, one] = Seat::BOTH.map(|seat| {
         let theirs = || entries.iter().map(|it| Account::of(&it.fact)).filter(|it| it.is_for(seat));
@@ -103,7 +104,8 @@ fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
     [["SEAT", "PLAYER", "SECRET", "CHARGED", "CREDITED", "NAME"].map(String::from), zero, one]
 }
 
-/// Whom a fact concerns, and what it did to their clock.
+/// The effect of one timeline event on a clock: whose seat it concerns, and how many milliseconds
+/// were charged or credited.
 #[derive(Clone, Copy)]
 struct Account {
     seat: Option<u8>,

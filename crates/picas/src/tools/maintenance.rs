@@ -1,4 +1,4 @@
-//! `picas maintenance`.
+//! `picas maintenance`: turns maintenance mode on or off. While it is on, no new match starts.
 
 use std::process::ExitCode;
 
@@ -9,7 +9,7 @@ use picas_schema::maintenance;
 use super::table::say;
 use super::target::{Target, inspect};
 
-/// It must fit a banner on a phone.
+/// The longest notice. It must fit in a banner on a phone.
 const MAX_NOTICE_CHARS: usize = 200;
 
 #[derive(Args)]

@@ -27,7 +27,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// An error is one line for a person.
+    /// Runs the tool and returns its exit code. An error is a one-line message for the operator.
     pub async fn run(self) -> Result<ExitCode, String> {
         match self {
             Self::Doctor(flags) => doctor::run(flags).await,

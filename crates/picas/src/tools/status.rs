@@ -1,4 +1,4 @@
-//! `picas status`: the nodes, their releases and their shares.
+//! `picas status`: lists the cluster's nodes with their versions, shards and load.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;

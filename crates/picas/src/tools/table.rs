@@ -1,13 +1,15 @@
-//! Text for a terminal.
+//! Prints the tools' output, as lines and aligned tables.
 
 use std::io::Write;
 
-/// Unlike `println!`, it does not mind a reader that has gone, such as `head`.
+/// Prints a line. Unlike `println!`, it does not panic if the reader has closed the pipe, as `head`
+/// does.
 pub fn say(text: impl AsRef<str>) {
     let _ = writeln!(std::io::stdout(), "{}", text.as_ref());
 }
 
-/// Prints rows in columns. Cells may come from a store, so none can steer the terminal.
+/// Prints rows in aligned columns. Cells may hold text from the store, so control characters are
+/// replaced to keep escape sequences from reaching the terminal.
 pub fn print<const N: usize>(rows: &[[String; N]]) {
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or_default());

@@ -1,4 +1,4 @@
-//! The store that a tool works on: Redis, or the data folder of a `serve`.
+//! Opens the store that a tool works on: Redis, or the data folder of a `picas serve`.
 
 use std::path::PathBuf;
 
@@ -27,7 +27,8 @@ impl Target {
     }
 }
 
-/// Refuses a store that no node has used, since that is most often a mistyped prefix or database.
+/// Returns an inspector for the cluster. It fails if no node has ever used the store, because that
+/// usually means a mistyped key prefix or database number.
 pub async fn inspect(store: &dyn Store) -> Result<ClusterInspector<'_>, String> {
     let never_used = "no Picas has used this store: check the URL and --key-prefix";
     ClusterInspector::new(store).await.map_err(|cause| cause.to_string())?.ok_or(never_used.into())

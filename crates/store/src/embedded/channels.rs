@@ -11,13 +11,15 @@ use tokio::sync::mpsc::{self, Sender};
 
 use crate::{Call, Transport, metrics};
 
-/// Far more than arrive between two turns of a working reader. One that falls this far behind
-/// loses its subscription, as it would on Redis.
+/// How many unread batches a subscription buffers. A healthy reader never comes close. If the
+/// buffer fills, the subscription is ended, as it would be on Redis.
 const INBOX_BATCHES: usize = 16_384;
 
+/// A [`Transport`] that delivers batches through in-memory channels.
 #[derive(Default)]
 pub struct Channels {
-    /// One for each service, so a search is as quick as a map.
+    /// Each subscriber's inbox name and channel. There is only one for each service, so a linear
+    /// search is as fast as a map.
     subscribers: RefCell<Vec<(String, Sender<Bytes>)>>,
 }
 

@@ -1,4 +1,5 @@
-//! The thread that owns the database file. All calls that are waiting share one commit.
+//! Runs store operations on a thread that owns the SQLite file. All operations that are waiting are
+//! run in one transaction, so they share one sync to disk.
 
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
@@ -13,15 +14,19 @@ use super::folder::{Folder, OpenError};
 use super::tables::{self, PURGE_EVERY, Tables};
 use crate::{Call, StoreError, metrics};
 
-/// One call from each match of a large single process. More are refused.
+/// The most calls that may wait; further ones fail. It allows for one call from every match of a
+/// large single-process server.
 const QUEUE_CALLS: usize = 32_768;
 
-/// Enough to hide the cost of a sync, and few enough that the first call waits only milliseconds.
+/// The most calls in one transaction. This is enough to spread the cost of the sync, and few enough
+/// that the first call waits only milliseconds.
 const COMMIT_CALLS: usize = 1024;
 
-/// A sync on a busy disk can take seconds. Past this, the disk has hung.
+/// How long a call may take. A sync on a busy disk can take seconds, so only beyond this do we
+/// assume that the disk has hung.
 const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// A handle to the thread that reads and writes the database file.
 pub struct Disk {
     /// `None` only while this is being dropped.
     writer: Option<(SyncSender<BoxedJob>, JoinHandle<()>)>,
@@ -33,7 +38,8 @@ impl Disk {
         Self::start(folder.database()?, Some(folder))
     }
 
-    /// Any `folder` stays locked until the last call is stored.
+    /// Starts the thread. If a `folder` is given, the thread keeps it locked until the last call
+    /// has been committed.
     pub fn start(connection: Connection, folder: Option<Folder>) -> Result<Self, OpenError> {
         let (sender, jobs) = mpsc::sync_channel(QUEUE_CALLS);
         let thread = thread::Builder::new().name("store".into()).spawn(move || {
@@ -66,7 +72,7 @@ impl Disk {
 }
 
 impl Drop for Disk {
-    /// Waits until the calls that were made are stored and the folder is unlocked.
+    /// Waits until all queued calls have been committed and the folder has been unlocked.
     fn drop(&mut self) {
         if let Some((sender, thread)) = self.writer.take() {
             drop(sender);
@@ -81,10 +87,12 @@ fn unavailable(why: &str) -> StoreError {
 
 type BoxedJob = Box<dyn Job>;
 
+/// A queued call with its result type erased, so that different calls can share one queue.
 trait Job: Send {
     fn run(&mut self, tables: &Tables) -> rusqlite::Result<()>;
 
-    /// Reads too are answered only after the commit, so none shows what a crash could take back.
+    /// Sends the result to the caller after the commit. Reads wait for the commit too, so that they
+    /// never return data that a crash could still undo.
     fn finish(self: Box<Self>, commit: Result<(), StoreError>);
 }
 
@@ -131,7 +139,8 @@ fn serve(connection: Connection, jobs: &Receiver<BoxedJob>) {
             Err(RecvTimeoutError::Disconnected) => return,
         }
         if purged.elapsed() >= PURGE_EVERY {
-            // A lasting failure is logged again at this pace.
+            // Clearing `failing` here makes a persistent failure appear in the log once per
+            // interval.
             (purged, failing) = (Instant::now(), false);
             if let Err(error) = tables::transact(&connection, wall_clock(), |tables| tables.purge())
             {
@@ -141,7 +150,8 @@ fn serve(connection: Connection, jobs: &Receiver<BoxedJob>) {
     }
 }
 
-/// Expiry must go on across a restart, which no monotonic clock does.
+/// The time since 1970. Expiry uses the wall clock because it must keep counting across a restart,
+/// which a monotonic clock does not.
 fn wall_clock() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! The data folder: its lock, and the checks on the database in it.
+//! Locks the data folder, and opens and validates the database in it.
 
 use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
@@ -11,6 +11,7 @@ use super::tables::{self, CACHED_STATEMENTS, FORMAT};
 const DATABASE: &str = "store.sqlite";
 const LOCK: &str = "store.lock";
 
+/// Why the embedded store could not be opened. The messages are written for the operator.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error("the data folder {0} is in use by another process; stop it, or set another --data-dir")]
@@ -27,7 +28,7 @@ pub enum OpenError {
     Thread(io::Error),
 }
 
-/// A folder that no other process uses while this lives.
+/// An exclusive lock on the data folder, which keeps a second server out until this is dropped.
 pub struct Folder {
     dir: PathBuf,
     lock: File,
@@ -52,7 +53,8 @@ impl Folder {
 
     pub fn database(&self) -> Result<Connection, OpenError> {
         let file = self.dir.join(DATABASE);
-        // It holds secrets, and a folder that was there already may be open to others.
+        // Create the file with owner-only permissions before SQLite does. It holds secrets, and a
+        // folder that already existed may be readable by other users.
         private_file(&file).map_err(|error| not_writable(&self.dir, error))?;
         let explain = |error: rusqlite::Error| match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
@@ -86,12 +88,13 @@ impl Folder {
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        // Closing is not enough while a child process that is being started shares the file.
+        // Unlock explicitly. Closing the file would not release the lock while a child process that
+        // is being spawned still has a copy of the descriptor.
         let _ = self.lock.unlock();
     }
 }
 
-/// The database, with no lock on the folder. Nothing is made that is not there.
+/// Opens an existing database without locking the folder. It fails if the database does not exist.
 pub fn visit(dir: &Path) -> Result<Connection, OpenError> {
     let file = dir.join(DATABASE);
     let absent =

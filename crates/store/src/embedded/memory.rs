@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::tables::{self, CACHED_STATEMENTS, PURGE_EVERY, Tables};
 use crate::{StoreError, metrics};
 
+/// An in-memory SQLite database. Its expiry times follow tokio's clock, which tests can control.
 pub struct Memory {
     connection: Connection,
     origin: Instant,

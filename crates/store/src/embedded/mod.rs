@@ -17,20 +17,21 @@ use self::memory::Memory;
 use self::tables::Tables;
 use crate::{Backend, Call, Head, Key, Shard, Slot, Store, Stored, Write};
 
-/// Opens the store in `dir`, making both if need be. The folder is locked until the store is
-/// dropped.
+/// Opens the store in `dir`, creating the folder and the database if necessary. The folder stays
+/// locked until the store is dropped.
 pub fn open(dir: &Path) -> Result<Backend, OpenError> {
     Ok(backend(Some(Disk::open(dir)?)))
 }
 
-/// Opens a store that exists, for a tool. A server may be using it, but its nodes and its bus
-/// can't be reached this way.
+/// Opens an existing store without locking it, so that a command-line tool can use it while a
+/// server is running. The server's heartbeats and pub/sub live in its memory, and are not visible
+/// this way.
 pub fn visit(dir: &Path) -> Result<Backend, OpenError> {
     Ok(backend(Some(Disk::start(folder::visit(dir)?, None)?)))
 }
 
-/// A backend for tests and simulations. Each call has run by the time it returns, with no thread,
-/// task or randomness. Scans are ordered by name, and expiry follows tokio's clock.
+/// Creates a deterministic backend for tests and simulations. Each operation runs synchronously,
+/// with no thread, task or randomness. Scans are ordered by name, and expiry follows tokio's clock.
 pub fn in_memory() -> Backend {
     backend(None)
 }
@@ -43,7 +44,9 @@ fn backend(disk: Option<Disk>) -> Backend {
 }
 
 struct Embedded {
-    /// Heartbeats always stay here, so a restart finds no members and an idle server never syncs.
+    /// Holds [`Slot::Members`], and everything else too if there is no disk. Keeping heartbeats in
+    /// memory means that a restart finds no stale nodes, and that an idle server never writes to
+    /// disk.
     memory: Memory,
     disk: Option<Disk>,
 }

@@ -1,4 +1,4 @@
-//! Keys and logs as SQL, the same on disk and in memory.
+//! Implements keys and logs in SQL. The on-disk and in-memory databases both use this code.
 
 use std::time::Duration;
 
@@ -27,17 +27,20 @@ const SCHEMA: &str = "
     ) STRICT, WITHOUT ROWID;
     CREATE INDEX logs_by_expiry ON expiring_logs (expires_ms);";
 
-/// More than this file has statements, so that each is compiled once.
+/// The size of the prepared statement cache. It exceeds the number of statements in this file, so
+/// each is compiled only once.
 pub const CACHED_STATEMENTS: usize = 32;
 
-/// Reads hide what has expired, so a purge only frees space. Purges this close stay short.
+/// How often expired data is deleted. Reads already ignore it, so a purge only frees space. Purging
+/// often keeps each purge short.
 pub const PURGE_EVERY: Duration = Duration::from_secs(10);
 
 pub fn create(connection: &Connection) -> Result<()> {
     connection.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; COMMIT"))
 }
 
-/// Runs `work` at the time `now`, and keeps all of its changes or none.
+/// Runs `work` in one transaction, and rolls back if it fails. `now` is the time against which
+/// expiry is judged.
 pub fn transact<T>(
     connection: &Connection,
     now: Duration,
@@ -45,20 +48,22 @@ pub fn transact<T>(
 ) -> Result<T, StoreError> {
     let tables = Tables { connection, now_ms: millis(now) };
     let attempt = || {
-        // A tool may be writing too. Only a transaction that has yet to read can wait for it.
+        // Take the write lock up front, because a command-line tool may be writing too. SQLite
+        // waits for the lock only if the transaction has not read anything yet.
         tables.execute("BEGIN IMMEDIATE", [])?;
         let value = work(&tables)?;
         tables.execute("COMMIT", [])?;
         Ok(value)
     };
     attempt().map_err(|error: rusqlite::Error| {
-        // This fails only if SQLite has rolled back by itself, as it does on a full disk.
+        // The rollback fails only if there is no open transaction, as when SQLite has already
+        // rolled back because the disk is full.
         let _ = tables.execute("ROLLBACK", []);
         StoreError::Unavailable(format!("the embedded store failed: {error}"))
     })
 }
 
-/// The database within one transaction.
+/// The store's operations, within one open transaction.
 pub struct Tables<'a> {
     connection: &'a Connection,
     now_ms: i64,
@@ -148,7 +153,7 @@ impl Tables<'_> {
         }
     }
 
-    /// Deletes what has expired. If nothing has, it writes nothing.
+    /// Deletes expired keys and logs. If nothing has expired, nothing is written to disk.
     pub fn purge(&self) -> Result<()> {
         self.execute("DELETE FROM cells WHERE expires_ms <= ?", [self.now_ms])?;
         self.execute(

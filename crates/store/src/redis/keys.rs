@@ -1,12 +1,13 @@
-//! The names of keys and channels.
+//! Builds the names of Redis keys and channels. The parent module documents the layout.
 
 use std::fmt::{self, Write};
 
 use crate::{Key, Shard, Slot, StoreError};
 
-/// Room for the usual tag, kind and id, so that a name is allocated once.
+/// The capacity reserved for a name after its prefix, so that a typical name needs no reallocation.
 const USUAL_BYTES: usize = 64;
 
+/// Builds Redis key and channel names under the configured prefix.
 pub struct Keys {
     prefix: String,
     db: u32,
@@ -14,7 +15,8 @@ pub struct Keys {
 
 impl Keys {
     pub fn new(prefix: String, db: u32) -> Result<Self, StoreError> {
-        // Braces would put every key in one hash slot, and could make two prefixes overlap.
+        // Redis would read braces in the prefix as the hash tag. That would put every key in one
+        // hash slot, and could make the keys of two prefixes collide.
         if prefix.is_empty() || prefix.contains(['{', '}']) {
             let why = "the Redis prefix must not be empty or hold { or }";
             return Err(StoreError::Misconfigured(why.into()));
@@ -26,7 +28,7 @@ impl Keys {
         self.name(Tag(slot), format_args!("table:{table}"))
     }
 
-    /// The Redis key for a key of the store; for a row, that of its table.
+    /// Returns the Redis key that holds `key`. For a row, that is the hash that holds its table.
     pub fn of(&self, slot: Slot, key: &Key) -> String {
         match key {
             Key::Row { table, .. } => self.table(slot, table),
@@ -42,12 +44,14 @@ impl Keys {
         self.name(inbox, format_args!("bus:{}", self.db))
     }
 
-    /// The empty name under the slot's tag, which tells its hash slot.
+    /// Returns the prefix that all keys of the slot share. It includes the hash tag, so it can be
+    /// used to route a command.
     pub fn stem(&self, slot: Slot) -> String {
         self.name(Tag(slot), format_args!(""))
     }
 
-    /// A key that is never written. Its tag chooses the primary that a check goes to.
+    /// Returns a key that is never written, and whose hash tag routes a health check to one
+    /// primary.
     pub fn check(&self, tag: u32) -> String {
         self.name(tag, format_args!("check"))
     }

@@ -1,4 +1,5 @@
-//! The backend of a cluster: one Redis, Sentinel or Redis Cluster, from Redis 7.0 on, or Valkey.
+//! The Redis backend, which lets several processes share a store. It supports a single server,
+//! Sentinel and Redis Cluster, on Redis 7.0 or later or on Valkey.
 //!
 //! # Layout
 //!
@@ -27,10 +28,11 @@ pub use picas_redis_router::{Address, AddressError, Primary};
 use self::keys::Keys;
 use crate::{Backend, Call, StoreError, Transport, metrics};
 
+/// How to connect to Redis.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub address: Address,
-    /// Begins every key and channel.
+    /// The prefix of every key and channel name, which lets several deployments share one Redis.
     pub prefix: String,
     /// How many replicas must hold a write before it is acknowledged.
     pub replicas: u32,
@@ -38,14 +40,15 @@ pub struct Settings {
     pub ca_file: Option<PathBuf>,
 }
 
-/// Checks the settings and returns at once; the first call connects. Calls must be made inside a
-/// `LocalSet`.
+/// Creates the backend. It validates the settings but does not connect until the first operation.
+/// Operations must be called inside a tokio `LocalSet`.
 pub fn connect(settings: Settings) -> Result<Backend, StoreError> {
     let redis = Rc::new(Redis::new(settings)?);
     Ok(Backend { store: redis.clone(), transport: redis })
 }
 
-/// What each primary says of itself, for `picas doctor`. Must be called inside a `LocalSet`.
+/// Returns each primary's version and configuration, for `picas doctor`. It must be called inside a
+/// tokio `LocalSet`.
 pub async fn survey(settings: Settings) -> Result<Vec<Primary>, StoreError> {
     Ok(Redis::new(settings)?.client.survey().await?)
 }

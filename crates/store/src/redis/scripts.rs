@@ -1,5 +1,5 @@
-//! The Lua scripts. Their `#!lua` line makes a full Redis refuse a write before it starts, and
-//! never half way.
+//! The store's Lua scripts. Each begins with a `#!lua` line, which makes a Redis that is out of
+//! memory reject a writing script before it starts, instead of failing half way through.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! Each store call as Redis commands.
+//! Implements [`Store`] with Redis commands and Lua scripts.
 
 use std::collections::HashMap;
 use std::future::ready;
@@ -16,17 +16,21 @@ use super::scripts::{APPEND, CHECK, ENDS, GET, WRITE};
 use crate::StoreError::{self, Unavailable};
 use crate::{Call, Change, EntryId, Head, Key, LIVE, Shard, Slot, Store, Stored, Write};
 
-/// Rows or entries in one reply: most tables and logs fit, and none holds Redis up for long.
+/// How many rows or log entries to fetch in one command. Most tables and logs fit in one page, and
+/// a page does not block Redis for long.
 const PAGE: usize = 512;
 
-/// How an entry begins, here and in `append.lua`.
+/// The length of the hexadecimal id at the start of each stored entry. `append.lua` assumes the
+/// same length.
 const ID_DIGITS: usize = 16;
 
-/// As good as for ever. Redis refuses a life near the top of its range, which would stop a script.
+/// Longer lifetimes are capped to this. Redis rejects an expiry near the top of its integer range,
+/// and that error would abort a script half way.
 const LONGEST_LIFE: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 
 impl Redis {
-    /// Queues a command at once. `key` is any name in its hash slot.
+    /// Queues a command immediately. `key` only selects the primary, so it may be any name in the
+    /// command's hash slot.
     fn call(
         &self,
         key: &str,
@@ -86,7 +90,7 @@ impl Store for Redis {
         let (redis, key) = (self.clone(), self.keys.table(slot, table));
         let first = self.scan_page(&key, b"0");
         Box::pin(async move {
-            // HSCAN may give a row twice.
+            // A map removes duplicates, because HSCAN may return a row more than once.
             let mut rows = HashMap::new();
             let mut page = first.await?;
             let connection = page.connection;
@@ -103,7 +107,8 @@ impl Store for Redis {
                     return Ok(rows.into_iter().collect());
                 }
                 page = redis.scan_page(&key, &cursor).await?;
-                // To any other server process the cursor means something else.
+                // A cursor is valid only on the server process that issued it, and a new connection
+                // may lead to a different one.
                 if page.connection != connection {
                     return Err(Unavailable("a table moved while it was being scanned".into()));
                 }
@@ -143,7 +148,8 @@ impl Store for Redis {
         let entry = [&entry.id.to_string(), " ", &entry.body].concat();
         let mut command;
         if let Some(head) = after {
-            // No list is so long, and Redis would refuse to look.
+            // Cap the index, because Redis answers a huge one with an error. No real log is this
+            // long, so the append is simply refused.
             let index = head.index.saturating_add(1).min(u32::MAX.into());
             command = APPEND.call(1);
             command.arg(&key).arg(entry).arg(index).arg(head.id.to_string());
@@ -163,7 +169,8 @@ impl Store for Redis {
             let mut entries: Vec<_> = list(first.await?.value)?.into_iter().map(stored).collect();
             let mut full = entries.len() == PAGE;
             while full {
-                // Pages overlap by one entry, which shows that they are of one history.
+                // Each page starts at the last entry of the previous one. If that entry differs,
+                // the log lost entries between the two reads, as it can in a failover.
                 let page = list(redis.log_page(&key, entries.len() - 1).await?.value)?;
                 full = page.len() == PAGE;
                 let mut page = page.into_iter().map(stored);
@@ -192,7 +199,8 @@ impl Store for Redis {
 
     fn check(&self) -> Call<()> {
         let redis = self.clone();
-        // A task starts the call now, even though it may have to wait for the first map.
+        // Spawn a task so that the check starts now, as `Call` promises, even if it first has to
+        // wait for the slot map.
         let task = spawn_local(async move {
             let tags = redis.client.tag_for_each_primary().await?;
             let replies = tags.into_iter().map(|tag| {
@@ -222,7 +230,7 @@ impl<'a> Step<'a> {
         match change {
             Change::Put(key, value) => Self::on(names, slot, key, ["row-put", "key-put"], value),
             Change::Delete(key) => delete(key),
-            // SET refuses a life of 0 ms.
+            // SET rejects an expiry of 0 ms, so delete the key instead.
             Change::PutFor(key, _, life) if life.as_millis() == 0 => delete(key),
             Change::PutFor(key, value, life) => {
                 let name = names.of(slot, key);

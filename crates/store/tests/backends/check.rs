@@ -56,7 +56,7 @@ fn it_fails_while_any_one_primary_of_a_cluster_is_down() {
         let backend = backend(&redis, 0);
         insist(|| backend.store.check()).await;
         for stats in redis.on_primaries::<String>(&["INFO", "commandstats"]) {
-            // One script ran when the connection opened, and one is the check.
+            // Each primary has run two scripts: the ACL check on connecting, and the health check.
             assert!(stats.contains("cmdstat_evalsha:calls=2,"), "{stats}");
         }
 

@@ -1,4 +1,4 @@
-//! What the docs of `Store` and `Transport` say, checked on each backend.
+//! Checks the documented behaviour of `Store` and `Transport` on every backend.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -102,7 +102,7 @@ async fn a_call_starts_when_it_is_made_and_outlives_its_future(backend: &Backend
 
     let (read, ends) = (backend.store.read(SHARD, log), backend.store.ends(SHARD, log));
     let got = backend.store.get(SLOT, vec![key.clone()]);
-    // Reads keep their order, so this one's answer shows that those above have run.
+    // Reads run in order, so once this one is answered, the reads above have run too.
     value(backend, SLOT, &key).await;
     apply(backend, SLOT, [Change::Delete(key), Change::ExpireLog(log.into(), Duration::ZERO)])
         .await;
@@ -230,7 +230,7 @@ async fn a_key_expires_unless_it_is_put_again(backend: &Backend) {
         ];
         apply(backend, slot, all).await;
         assert_eq!(value(backend, slot, &stillborn).await, None);
-        // A guard leaves the expiry alone.
+        // Checking a key in a guard must not clear its expiry.
         let guards = vec![(brief.clone(), Some("x".into()))];
         backend.store.write(slot, Write { guards, changes: Vec::new() }).await.unwrap();
 
@@ -306,7 +306,7 @@ async fn one_of_many_racing_appends_wins(backend: &Backend) {
 
 async fn a_long_log_is_read_whole(backend: &Backend) {
     let (log, mut length) = (new_log(), 0);
-    // These lie on both sides of the ends of Redis's pages.
+    // These lengths fall on both sides of the boundaries between the Redis backend's pages.
     for goal in [511, 512, 513, 1023, 1024, 2500] {
         let appends =
             (length + 1..=goal).map(|id| backend.store.append(SHARD, log, before(id), entry(id)));

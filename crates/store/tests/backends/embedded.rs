@@ -1,4 +1,4 @@
-//! The data folder, and the backend for simulations.
+//! Tests of the embedded backend's data folder, and of its in-memory variant.
 
 use std::fs;
 use std::path::Path;
@@ -99,7 +99,7 @@ fn a_folder_that_cannot_be_made_is_refused() {
 
 #[test]
 fn a_damaged_store_is_refused_and_left_alone() {
-    // From the header on, and from the second page on.
+    // Corrupt the file from its header on in one case, and from its second page on in the other.
     for from in [0, 4096] {
         let dir = tempfile::tempdir().unwrap();
         drop(open(dir.path()).unwrap());

@@ -1,4 +1,5 @@
-//! Redis fails while matches are played, and nothing that was acknowledged is lost.
+//! Makes Redis fail while logs are being appended to, and checks that no acknowledged entry is
+//! lost.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -17,11 +18,12 @@ use crate::fixture::*;
 
 const SHARDS: u16 = 12;
 
-/// So short that logs are also being created while a slot moves.
+/// The number of entries in each log. It is small so that new logs are also created while a slot is
+/// being migrated.
 const MATCH_LENGTH: u64 = 10;
 const THINK: Duration = Duration::from_millis(10);
 
-/// A backend on which one match after another is played in each shard.
+/// A running workload that imitates matches: in each shard, a task writes one log after another.
 struct Play {
     redis: Arc<Redis>,
     backend: Backend,
@@ -30,7 +32,7 @@ struct Play {
 }
 
 impl Drop for Play {
-    /// Only Redis's own logs show why a failover lost a write.
+    /// Prints Redis's logs if the test failed, because only they show why a failover lost a write.
     fn drop(&mut self) {
         if std::thread::panicking() {
             println!("{}", self.redis.log());
@@ -40,7 +42,7 @@ impl Drop for Play {
 
 struct Player {
     moves: Rc<Cell<u64>>,
-    /// Gives the logs that it wrote.
+    /// The writing task, which returns the names of the logs that it completed.
     task: JoinHandle<Vec<&'static str>>,
 }
 
@@ -82,7 +84,7 @@ impl Play {
         }
     }
 
-    /// An inbox that has been seen to work.
+    /// Subscribes to an inbox, and returns it once a test message has arrived on it.
     async fn listen(&self, name: &str) -> Inbox {
         let transport = &self.backend.transport;
         let mut inbox = insist(|| transport.subscribe(name)).await;
@@ -179,7 +181,8 @@ fn restart_until_the_sentinels_fail_over(redis: Redis) {
     redis.set_down_after(Duration::from_secs(2));
     run(async {
         let play = Play::with_advised_replicas(redis).await;
-        // In about one try of three, the sentinels see the primary again too soon to fail over.
+        // Retry with different delays, because the sentinels sometimes see the primary return too
+        // soon to start a failover.
         let mut delays = (1200..=1900).step_by(100).map(Duration::from_millis).cycle().take(24);
         while !play.redis.log().contains("+switch-master") {
             let delay = delays.next().expect("one of the restarts leads to a failover");
@@ -198,7 +201,8 @@ fn a_sentinels_primary_with_one_replica_is_restarted_as_a_failover_begins() {
     restart_until_the_sentinels_fail_over(Redis::sentinel_with_replicas(1));
 }
 
-/// This primary sleeps until the failover is over, so one confirmation is enough.
+/// The old primary stays paused until the failover is over and so accepts no more writes. That is
+/// why one replica's confirmation is enough here.
 #[test]
 fn a_sentinels_primary_is_paused() {
     run(async {
@@ -269,7 +273,8 @@ fn a_clusters_primary_is_paused_and_holds_up_no_other() {
         assert!(answered[0] && answered.is_sorted_by(|a, b| a >= b), "{answered:?}");
         assert_eq!(answered.last(), Some(&false));
 
-        // Those on the paused primary end, though their connections are open.
+        // Subscriptions on the paused primary must end, even though their connections are still
+        // open.
         select_all(inboxes.into_iter().map(|it| ends(it).boxed_local())).await;
         join_all(names.iter().map(|name| play.listen(name))).await;
         play.suffer(Redis::recover).await;
@@ -294,7 +299,8 @@ fn a_cluster_is_resharded() {
     });
 }
 
-/// No call here is made twice, so the backend itself must follow each redirection.
+/// This test never retries a call, so it passes only if the backend follows each redirection
+/// itself.
 #[test]
 fn calls_follow_a_slot_that_is_half_moved() {
     let redis = Redis::cluster();
@@ -318,7 +324,8 @@ fn calls_follow_a_slot_that_is_half_moved() {
         tell(source, &["CLUSTER", "SETSLOT", &slot, "MIGRATING", &ids[target]]);
         migrate(&format!("log:{moved}"));
 
-        // A first entry has two keys, of which one is nowhere, so it must wait for the end.
+        // Creating a log touches two keys, and one of them exists on neither node. Redis answers
+        // TRYAGAIN to that until the migration has finished.
         let mut creation = backend.store.append(SHARD, new, None, entry(1));
         for log in [moved, left] {
             assert_eq!(backend.store.append(SHARD, log, before(2), entry(2)).await, Ok(true));

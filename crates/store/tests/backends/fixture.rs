@@ -1,4 +1,4 @@
-//! Short ways to make a backend, and the things that go into one.
+//! Helpers for creating backends and test data, and for waiting on results.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use picas_test_servers::{PREFIX, Redis};
 use tokio::task::LocalSet;
 use tokio::time::{sleep, timeout};
 
-/// Only a test that fails waits this long.
+/// The limit on every wait. Only a failing test reaches it.
 const PATIENCE: Duration = Duration::from_secs(30);
 const POLL_EVERY: Duration = Duration::from_millis(10);
 
@@ -46,7 +46,7 @@ pub fn head(index: u64, id: u64) -> Option<Head> {
     Some(Head { index, id: EntryId(id) })
 }
 
-/// What comes before entry `id` in a log whose ids count from 1.
+/// Returns the head that precedes entry `id`, in a log whose ids count up from 1.
 pub fn before(id: u64) -> Option<Head> {
     (id > 1).then(|| Head { index: id - 2, id: EntryId(id - 1) })
 }
@@ -76,7 +76,7 @@ pub async fn value(backend: &Backend, slot: Slot, key: &Key) -> Option<String> {
     backend.store.get(slot, vec![key.clone()]).await.unwrap().remove(0)
 }
 
-/// Any call at all, to see whether Redis answers.
+/// Makes an arbitrary read, to see whether the store answers.
 pub async fn probe(backend: &Backend) -> Result<(), StoreError> {
     backend.store.get(Slot::Lobby, vec![Key::plain("probe", 0)]).await.map(drop)
 }

@@ -1,4 +1,4 @@
-//! The contract that every backend keeps, and what each does beyond it.
+//! Tests of the store's backends: the contract that they share, and the behaviour specific to each.
 
 mod check;
 mod contract;

@@ -1,4 +1,4 @@
-//! What the Redis backend does beyond the contract.
+//! Tests of behaviour that is specific to the Redis backend.
 
 use futures_util::FutureExt;
 use picas_store::StoreError::Unavailable;
@@ -190,7 +190,7 @@ fn a_demoted_primary_is_used_again_once_it_is_promoted() {
         let url = other.url();
         redis.on_primaries::<()>(&["REPLICAOF", "127.0.0.1", url.rsplit(':').next().unwrap()]);
         assert!(matches!(append().await, Err(Unavailable(_))));
-        // Not even a read, which the replica would serve.
+        // Reads must fail too, although the server would serve them as a replica.
         assert!(matches!(probe(&backend).await, Err(Unavailable(_))));
 
         let mut admin = redis::Client::open(redis.url()).unwrap().get_connection().unwrap();
@@ -211,7 +211,8 @@ fn no_write_is_true_until_a_replica_has_it_not_even_a_repeat() {
             guarded((row.clone(), Some("x".into()))),
             guarded((key.clone(), Some("x".into()))),
         ];
-        // Each has a connection of its own, on which all that it wrote is on the replicas.
+        // Each backend gets its own connection. After the write below, everything written on that
+        // connection is on the replicas, so a `WAIT` without a new write would succeed.
         let backends: [_; 6] = std::array::from_fn(|_| backend(&redis, 1));
         for backend in &backends {
             apply(backend, SLOT, [put(&row, "x"), put(&key, "x")]).await;

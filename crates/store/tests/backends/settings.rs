@@ -9,7 +9,8 @@ use picas_test_servers::{Options, PASSWORD, Redis, Topology, certificate_authori
 
 use crate::fixture::*;
 
-/// Both a call and a subscription must say it.
+/// Asserts that both a read and a subscription fail with a one-line configuration error that
+/// contains `hint` and no password.
 #[track_caller]
 fn refused(settings: Settings, hint: &str) {
     let errors = run(async {
@@ -40,7 +41,8 @@ fn credentials_and_permissions() {
     refused(edited(&redis, LOGIN, ""), "needs a password");
     refused(Settings { prefix: "other".into(), ..settings(&redis) }, "ACL");
 
-    // Only a repeat needs LSET, but that must not first show in a failover.
+    // LSET is used only when an append is retried. A missing permission must be reported on
+    // connecting, and not first during a failover.
     redis.on_primaries::<()>(&["ACL", "SETUSER", "picas", "-lset"]);
     let error = run(probe(&backend(&redis, 0))).unwrap_err();
     assert!(matches!(&error, StoreError::Misconfigured(line) if line.contains("LSET")), "{error}");

@@ -1,4 +1,4 @@
-//! The contract's cases about pub/sub.
+//! The pub/sub cases of the contract tests, which `contract.rs` runs on every backend.
 
 use bytes::Bytes;
 use futures_util::future::try_join_all;

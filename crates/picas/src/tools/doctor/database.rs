@@ -1,4 +1,4 @@
-//! Whether this release can use the database.
+//! Checks whether this release can use the SQL database.
 
 use picas_records::{Address, Health};
 

@@ -1,4 +1,5 @@
-//! `picas doctor`: whether the stores can keep the promises, and what to change if not.
+//! `picas doctor`: checks that the store and the database are configured so that matches are not
+//! lost, and says what to change if they are not.
 
 mod database;
 mod primary;
@@ -21,16 +22,18 @@ pub struct Flags {
     database: DatabaseFlag,
 }
 
+/// The severity of a check's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Grade {
     Ok,
-    /// A risk that an operator may choose to run, or something that could not be checked.
+    /// A risk that an operator may choose to accept, or something that could not be checked.
     Warn,
     /// Picas won't work, or an everyday fault would lose matches.
     Fail,
 }
 
-/// What was checked, what was found, and what to do about it.
+/// The result of one check: its grade, the check's name, and a text that says what was found and
+/// what to do about it.
 struct Finding {
     grade: Grade,
     check: &'static str,
@@ -43,6 +46,7 @@ impl Grade {
     }
 }
 
+/// Prints the results of checks under headings, and remembers their grades for the final summary.
 #[derive(Default)]
 struct Report {
     grades: Vec<Grade>,

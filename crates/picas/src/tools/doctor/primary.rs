@@ -1,16 +1,17 @@
-//! What a Redis primary's settings mean for the promises.
+//! Checks a Redis primary's settings for durability, eviction, memory, replication and failover.
 
 use picas_store::redis::Primary;
 
 use super::Finding;
 use super::Grade::{Fail, Ok, Warn};
 
-/// Past this, commands are answered `unavailable` before a failover has ended.
+/// The longest acceptable delay before a failover begins. With a longer one, players' commands fail
+/// as `unavailable` before the failover is complete.
 const SLOW_FAILOVER_MS: u64 = 5_000;
 
 const NEARLY_FULL_PERCENT: u64 = 80;
 
-/// `required` is `--redis-replicas`.
+/// Runs all checks on one primary. `required` is the value of `--redis-replicas`.
 pub fn judge(primary: &Primary, required: u32) -> Vec<Finding> {
     let facts = Facts(primary);
     let version = facts.text("version").map(|version| Ok.of("version", version));
@@ -23,6 +24,8 @@ pub fn judge(primary: &Primary, required: u32) -> Vec<Finding> {
     version.into_iter().chain(by_info).chain(facts.failover()).chain(facts.coverage()).collect()
 }
 
+/// The checks on one primary. Each returns `None` if it does not apply, or if the server did not
+/// report the properties that it needs.
 struct Facts<'a>(&'a Primary);
 
 impl Facts<'_> {
@@ -81,9 +84,9 @@ impl Facts<'_> {
 
     /// Redis may promote any replica, so a write is safe only if it waits for all of them.
     fn replicas(&self, required: u64) -> Option<Finding> {
-        // One that is still syncing can be promoted too.
+        // This includes replicas that are still syncing, because they can be promoted too.
         let connected = self.number("connected_slaves")?;
-        // Sentinels also remember replicas that are down, and those that are gone for good.
+        // The sentinels' count also includes replicas that are down or have been removed.
         let known = self.number("num-slaves").unwrap_or(0);
         let is_online = |(name, state): &(&String, &String)| {
             name.starts_with("slave") && state.contains("state=online")
@@ -92,8 +95,9 @@ impl Facts<'_> {
         let (grade, advice) = if online < required {
             (Fail, "no write is acknowledged: add a replica, or lower --redis-replicas".into())
         } else if required < connected {
-            // A restarted primary of a Redis Cluster refuses writes for 2 s, which outlasts an
-            // election. So if writes wait for some replica, only a rarer fault loses them.
+            // A restarted Redis Cluster primary refuses writes for 2 s, which is longer than an
+            // election takes. So as long as writes wait for at least one replica, a restart loses
+            // nothing, and only rarer faults do.
             let survives_restart = self.is_in_cluster() && required > 0;
             let grade = if self.0.can_fail_over && !survives_restart { Fail } else { Warn };
             let cure = format!("give every service --redis-replicas {connected}");

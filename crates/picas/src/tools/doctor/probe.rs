@@ -1,4 +1,4 @@
-//! Checks that do what the services do, on a key and a channel that no service uses.
+//! Tests the store by really writing and publishing, on a key and a channel that no service uses.
 
 use std::time::Duration;
 
@@ -8,13 +8,15 @@ use tokio::time::{Instant, timeout};
 
 use super::{Finding, Grade};
 
-/// The first also connects, so the quickest of these is the one that counts.
+/// How many writes are timed. Only the fastest counts, because the first also has to connect.
 const WRITES: usize = 5;
 
-/// Each move waits for one write, and its objective is 100 ms.
+/// A write slower than this gets a warning. Every move waits for one write, and a move should be
+/// answered within 100 ms.
 const SLOW_WRITE: Duration = Duration::from_millis(20);
 
-/// Far longer than the second after which a service gives a subscription up.
+/// How long to wait for the test message. This is generous: a service gives up on a silent
+/// subscription after one second.
 const ECHO_WITHIN: Duration = Duration::from_secs(5);
 
 const KEY_LIFE: Duration = Duration::from_secs(1);

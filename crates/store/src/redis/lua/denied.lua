@@ -1,5 +1,6 @@
 #!lua flags=no-writes
--- Names a command of the other scripts that this user may not run on the key ARGV[1], if any.
+-- Checks that the ACL lets this user run, on the key ARGV[1], every command that the other scripts
+-- use. Returns the name of the first command that is denied, or nil.
 local key = ARGV[1]
 local calls = {
   { 'GET', key }, { 'SET', key, 'v' }, { 'DEL', key }, { 'PEXPIRE', key, '1' },

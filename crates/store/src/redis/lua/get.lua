@@ -1,5 +1,7 @@
 #!lua flags=no-writes
--- ARGV[i] is empty if KEYS[i] stands alone, and otherwise one character and then a row's name.
+-- Reads plain keys and table rows atomically. ARGV[i] is empty if KEYS[i] is a plain key. Otherwise
+-- KEYS[i] is a table, and ARGV[i] is the row's name after one padding character, which allows for
+-- an empty name.
 local values = {}
 for i, key in ipairs(KEYS) do
   if ARGV[i] == '' then

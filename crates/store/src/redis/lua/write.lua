@@ -1,6 +1,9 @@
 #!lua
--- Step i is about KEYS[i], and has three ARGV: a verb, a row's name or a life in ms, and a value.
--- The first pass only reads, so a failed guard or a table of the wrong type changes nothing.
+-- Applies a conditional write. Returns 0 if a guard fails, and otherwise 1.
+--
+-- Each guard or change is one step. Step i acts on KEYS[i] and takes three ARGV: a verb, a row's
+-- name or a lifetime in milliseconds, and a value. The first pass only reads, so a failed guard or
+-- a table of the wrong type leaves everything unchanged.
 local function step(i)
   return KEYS[i], ARGV[3 * i - 2], ARGV[3 * i - 1], ARGV[3 * i]
 end
@@ -37,8 +40,8 @@ for i = 1, #KEYS do
   wrote = wrote or done ~= 0
 end
 
--- WAIT covers only what its own connection wrote. So a write that changed nothing, such as a
--- repeat, writes one key as it is.
+-- WAIT only covers writes made on its own connection. If nothing changed, as in a retry, rewrite
+-- one key with its current value, so that WAIT still confirms that the replicas are up to date.
 if not wrote and KEYS[1] then
   local key, verb, name = step(1)
   if string.sub(verb, 1, 3) == 'row' then
