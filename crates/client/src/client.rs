@@ -5,17 +5,17 @@ use picas_protocol::{Command, Done, Message};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::Instant;
 
-use crate::link::{Instruction, Link};
+use crate::task::{ClientTask, Instruction};
 use crate::{Error, State};
 
 /// The capacity of the channel to the client's task. When it is full, callers wait.
-const ORDERS_QUEUED: usize = 8;
+const INSTRUCTION_CAPACITY: usize = 8;
 /// The default for [`Settings::ping_after`]. The server pings an idle socket sooner than this, so
 /// the client rarely needs to.
 const PING_AFTER: Duration = Duration::from_secs(9);
 /// The default for [`Settings::patience`]. Added to `PING_AFTER`, it detects a dead connection well
 /// within the default grace period.
-const PATIENCE: Duration = Duration::from_secs(4);
+const RESPONSE_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Where a [`Client`] connects, as which player, and how quickly it gives up on a socket.
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl Settings {
             token,
             from: None,
             ping_after: PING_AFTER,
-            patience: PATIENCE,
+            patience: RESPONSE_TIMEOUT,
             updates: None,
         }
     }
@@ -66,17 +66,17 @@ pub enum Update {
 /// doubles that limit, up to 12 s, and a `welcome` resets it.
 #[derive(Clone, Debug)]
 pub struct Client {
-    orders: mpsc::Sender<Instruction>,
+    instructions: mpsc::Sender<Instruction>,
     state: watch::Receiver<State>,
 }
 
 impl Client {
     /// Spawns the task that holds the socket, and returns at once.
     pub fn start(settings: Settings) -> Self {
-        let (orders, inbox) = mpsc::channel(ORDERS_QUEUED);
+        let (instructions, inbox) = mpsc::channel(INSTRUCTION_CAPACITY);
         let (publisher, state) = watch::channel(State::default());
-        tokio::spawn(Link::new(settings, inbox, publisher).run());
-        Self { orders, state }
+        tokio::spawn(ClientTask::new(settings, inbox, publisher).run());
+        Self { instructions, state }
     }
 
     /// Sends a command and returns its final answer. The command is sent again after a lost socket,
@@ -84,14 +84,14 @@ impl Client {
     /// to stop the retries.
     pub async fn call(&self, command: Command) -> Result<Done, Error> {
         let (reply, answer) = oneshot::channel();
-        let order = Instruction::Call(Box::new(command), reply);
-        self.orders.send(order).await.map_err(|_| self.stopped())?;
+        let instruction = Instruction::Call(Box::new(command), reply);
+        self.instructions.send(instruction).await.map_err(|_| self.stopped())?;
         Ok(answer.await.map_err(|_| self.stopped())??)
     }
 
     /// Drops the socket with no close frame, as a bad network would, and reconnects after `pause`.
     pub async fn drop_socket(&self, pause: Duration) -> Result<(), Error> {
-        self.orders.send(Instruction::DropSocket(pause)).await.map_err(|_| self.stopped())
+        self.instructions.send(Instruction::DropSocket(pause)).await.map_err(|_| self.stopped())
     }
 
     /// Calls `look` with the current state, and returns its result.

@@ -24,10 +24,10 @@ mod api;
 mod backoff;
 mod client;
 mod error;
-mod link;
 mod outbox;
 mod socket;
 mod state;
+mod task;
 mod tls;
 
 pub use api::Api;

@@ -62,14 +62,16 @@ impl Outbox {
 
     /// Sends a command again later, and no sooner than the server asked.
     pub fn retry(&mut self, id: i64, at_least: Duration) {
-        if let Some(pending) = self.pending.iter_mut().find(|it| it.request.id == Some(id)) {
+        if let Some(pending) =
+            self.pending.iter_mut().find(|pending| pending.request.id == Some(id))
+        {
             pending.due = Instant::now().checked_add(at_least + backoff::pause(pending.failures));
             pending.failures += 1;
         }
     }
 
-    pub fn settle(&mut self, id: i64) -> Option<Pending> {
-        let index = self.pending.iter().position(|it| it.request.id == Some(id))?;
+    pub fn complete(&mut self, id: i64) -> Option<Pending> {
+        let index = self.pending.iter().position(|pending| pending.request.id == Some(id))?;
         Some(self.pending.remove(index))
     }
 

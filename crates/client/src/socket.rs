@@ -87,7 +87,9 @@ impl Socket {
                         Error::Unreadable(format!("{:?} error in a frame", error.classify()))
                     });
                 }
-                Frame::Close(close) => return Err(Error::Closed(close.map(|it| it.code.into()))),
+                Frame::Close(close) => {
+                    return Err(Error::Closed(close.map(|frame| frame.code.into())));
+                }
                 _ => {}
             }
         }
@@ -114,7 +116,8 @@ impl Socket {
 async fn dial(host: &str, from: Option<IpAddr>) -> Result<TcpStream, Error> {
     let Some(from) = from else { return Ok(TcpStream::connect(host).await?) };
     let mut addresses = tokio::net::lookup_host(host).await?;
-    let address = addresses.find(|it| it.is_ipv4() == from.is_ipv4()).ok_or(Error::Url)?;
+    let address =
+        addresses.find(|address| address.is_ipv4() == from.is_ipv4()).ok_or(Error::Url)?;
     let socket = if from.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.bind(SocketAddr::new(from, 0))?;
     Ok(socket.connect(address).await?)

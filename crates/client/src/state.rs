@@ -44,7 +44,7 @@ impl State {
         self.views.iter().filter(|view| view.you.is_some() && view.phase != Phase::Ended)
     }
 
-    pub(crate) fn hear(&mut self, message: &Message) {
+    pub(crate) fn handle_message(&mut self, message: &Message) {
         match message {
             Message::Welcome { player, last_match, .. } => {
                 self.player = Some(player.clone());
@@ -53,13 +53,15 @@ impl State {
                 self.connections += 1;
             }
             Message::RematchOffered { r#match } => self.rematch_offered = Some(*r#match),
-            Message::Match { view } => match self.views.iter().position(|it| it.id == view.id) {
-                Some(known) => self.change(known, |old| old.clone_from(view)),
-                None => self.add(View::clone(view)),
-            },
+            Message::Match { view } => {
+                match self.views.iter().position(|known| known.id == view.id) {
+                    Some(known) => self.change(known, |old| old.clone_from(view)),
+                    None => self.add(View::clone(view)),
+                }
+            }
             _ => {
                 let id = message.moment().map(|at| at.r#match);
-                if let Some(known) = self.views.iter().position(|it| Some(it.id) == id) {
+                if let Some(known) = self.views.iter().position(|view| Some(view.id) == id) {
                     self.change(known, |view| advance(view, message));
                 }
             }
@@ -68,7 +70,7 @@ impl State {
 
     /// Stores the player's own secret code in their view. No event contains it, so it is taken from
     /// their `ready` command once that is acknowledged.
-    pub(crate) fn note_secret(&mut self, id: &str, typed: &str) {
+    pub(crate) fn store_secret(&mut self, id: &str, typed: &str) {
         if let Some(view) = self.views.iter_mut().find(|view| view.id.as_str() == id)
             && let Some(seat) = view.you.and_then(|you| view.seats.get_mut(usize::from(you)))
             && let Ok(code) = typed.parse::<Code>()

@@ -26,15 +26,15 @@ use tracing_subscriber::EnvFilter;
 use crate::cli::Plan;
 
 /// How long to wait before exiting, so that the last close frames and bus batches are sent.
-const LAST_WRITES: Duration = Duration::from_millis(100);
+const FLUSH_DELAY: Duration = Duration::from_millis(100);
 
 /// How long to wait for each node to join the cluster before serving the public port anyway.
 /// Joining normally takes one round trip.
-const JOIN_WITHIN: Duration = Duration::from_secs(2);
+const JOIN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// File descriptors that WebSockets may not use, so that some remain for the store, the admin port
 /// and plain HTTP.
-const FILES_KEPT_BACK: usize = 512;
+const RESERVED_FILES: usize = 512;
 
 /// The services that run in this process, and their cluster nodes.
 #[derive(Default)]
@@ -84,7 +84,7 @@ pub async fn run(plan: Plan) -> Result<(), String> {
     if let Some(listener) = public {
         let (lobby, upgrade) = (
             services.lobby.clone(),
-            services.presence.as_ref().map(|it| it.upgrade(plan.networks())),
+            services.presence.as_ref().map(|presence| presence.upgrade(plan.networks())),
         );
         let has_presence = upgrade.is_some();
         let routes = move |config: &mut actix_web::web::ServiceConfig| {
@@ -103,7 +103,7 @@ pub async fn run(plan: Plan) -> Result<(), String> {
     if timeout(plan.process.drain_timeout, services.drain()).await.is_err() {
         tracing::warn!("the drain took too long; the other nodes take over as after a crash");
     }
-    sleep(LAST_WRITES).await;
+    sleep(FLUSH_DELAY).await;
     Ok(())
 }
 
@@ -124,7 +124,7 @@ async fn start(
     };
     if let Some((flags, tokens)) = plan.presence.as_ref().zip(tokens.clone()) {
         let node = connect(Role::Presence).await?;
-        let (max_sockets, guests) = (socket_room(flags.max_sockets.get()), plan.access.guests);
+        let (max_sockets, guests) = (socket_limit(flags.max_sockets.get()), plan.access.guests);
         let settings = picas_presence::Settings { tokens, max_sockets, guests };
         services.presence = Some(Presence::start(node, settings));
     }
@@ -148,7 +148,7 @@ async fn start(
     }
     // Refresh each node twice, so that nodes that start together have all seen each other.
     for node in services.nodes.iter().chain(&services.nodes) {
-        let _ = timeout(JOIN_WITHIN, node.refresh()).await;
+        let _ = timeout(JOIN_TIMEOUT, node.refresh()).await;
     }
     Ok(services)
 }
@@ -172,9 +172,9 @@ impl Services {
 /// Returns how many WebSockets to allow: `wanted`, or fewer if the limit on open files requires it.
 /// A process with no file descriptors left could neither reconnect to Redis nor answer health
 /// probes.
-fn socket_room(wanted: usize) -> usize {
+fn socket_limit(wanted: usize) -> usize {
     let files = process::raise_file_limit().and_then(|files| usize::try_from(files).ok());
-    let room = files.map_or(wanted, |files| (files - (files / 4).min(FILES_KEPT_BACK)).min(wanted));
+    let room = files.map_or(wanted, |files| (files - (files / 4).min(RESERVED_FILES)).min(wanted));
     if room < wanted {
         tracing::info!(
             max_sockets = room,

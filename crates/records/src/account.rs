@@ -107,7 +107,7 @@ impl Records {
                 return Ok(member);
             }
             let id = PlayerId::random(&mut rand::rng());
-            let name = claim_like(db, id, identity.name.as_ref()).await?;
+            let name = claim_similar_name(db, id, identity.name.as_ref()).await?;
             let sql = "INSERT INTO players (id, kind, name, issuer, subject, created_at) \
                 VALUES ($1, 'account', $2, $3, $4, $5)";
             let insert = sqlx::query(sql).bind(id.as_str()).bind(name.as_str());
@@ -137,7 +137,7 @@ async fn by_subject(db: &mut AnyConnection, identity: &Identity) -> Result<Optio
     row.as_ref().map(Member::from_row).transpose()
 }
 
-async fn claim_like(
+async fn claim_similar_name(
     db: &mut AnyConnection,
     id: PlayerId,
     candidate: Option<&Name>,

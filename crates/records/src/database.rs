@@ -24,10 +24,10 @@ const CONNECTIONS: u32 = 8;
 
 /// How long to wait for a connection from the pool. When the database is down, this is how long a
 /// call takes to fail.
-const CONNECTION_WITHIN: Duration = Duration::from_secs(3);
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The time limit of a whole call, in case the server hangs or a lock is never released.
-const CALL_WITHIN: Duration = Duration::from_secs(8);
+const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// Begins a write transaction on PostgreSQL. The first time-out releases the lock if this lobby
 /// freezes while holding it. The second stops the server from waiting for the lock after this lobby
@@ -65,11 +65,11 @@ pub(crate) struct Counters {
     pub last_revision: i64,
 }
 
-/// A pooled connection that is closed on drop, unless `give_back` is called. A call that is
+/// A pooled connection that is closed on drop, unless `release` is called. A call that is
 /// cancelled or times out may leave a transaction open, so its connection must not be reused.
-struct Lease(Option<PoolConnection<Any>>);
+struct ConnectionGuard(Option<PoolConnection<Any>>);
 
-impl Drop for Lease {
+impl Drop for ConnectionGuard {
     fn drop(&mut self) {
         drop(self.0.take().map(PoolConnection::detach));
     }
@@ -81,7 +81,7 @@ impl Records {
     pub fn new(address: Address) -> Self {
         sqlx::any::install_default_drivers();
         let pool =
-            AnyPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECTION_WITHIN);
+            AnyPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT);
         Self(Arc::new(Inner {
             pool: pool.connect_lazy_with(address.options.clone()),
             address,
@@ -109,10 +109,10 @@ impl Records {
         &self,
         work: impl AsyncFnOnce(&mut AnyConnection) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        in_time(async {
-            let mut lease = self.lease().await?;
-            let outcome = work(lease.connection()).await;
-            lease.give_back();
+        with_timeout(async {
+            let mut guard = self.acquire().await?;
+            let outcome = work(guard.connection()).await;
+            guard.release();
             outcome
         })
         .await
@@ -134,17 +134,17 @@ impl Records {
                 "SELECT last_seq, last_revision, needs FROM ledger, schema_version FOR UPDATE OF ledger",
             ),
         };
-        in_time(async {
+        with_timeout(async {
             let _turn = self.0.writer.lock().await;
-            let mut lease = self.lease().await?;
-            let db = lease.connection();
+            let mut guard = self.acquire().await?;
+            let db = guard.connection();
             sqlx::raw_sql(begin).execute(&mut *db).await?;
             let (last_seq, last_revision, needs) = sqlx::query_as(lock).fetch_one(&mut *db).await?;
             // A later release may have migrated since this process started.
             schema::require_known(needs)?;
             let outcome = work(db, Counters { last_seq, last_revision }).await;
             sqlx::raw_sql(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).execute(db).await?;
-            lease.give_back();
+            guard.release();
             outcome
         })
         .await
@@ -152,7 +152,12 @@ impl Records {
 
     /// Builds a statement by replacing `{rows}` in `sql` with `rows` parenthesised lists of
     /// `columns` parameters each. `sql` must have no other parameters.
-    pub(crate) fn listing(&self, sql: &'static str, rows: usize, columns: usize) -> Statement {
+    pub(crate) fn with_placeholders(
+        &self,
+        sql: &'static str,
+        rows: usize,
+        columns: usize,
+    ) -> Statement {
         // Use `?` on SQLite, where numbered parameters take time quadratic in their count.
         let is_sqlite = self.0.address.is_sqlite();
         let parameter = |index| if is_sqlite { "?".into() } else { format!("${}", index + 1) };
@@ -174,26 +179,26 @@ impl Records {
     ) -> Result<(), Error> {
         let items: Vec<_> = items.into_iter().collect();
         if !items.is_empty() {
-            let statement = self.listing(sql, items.len(), columns);
+            let statement = self.with_placeholders(sql, items.len(), columns);
             items.into_iter().fold(statement, bind).execute(db).await?;
         }
         Ok(())
     }
 
-    async fn lease(&self) -> Result<Lease, Error> {
+    async fn acquire(&self) -> Result<ConnectionGuard, Error> {
         if !self.0.is_migrated.load(Ordering::Acquire) {
             return Err(Error::Unavailable("the database has not been reached yet".into()));
         }
-        Ok(Lease(Some(self.0.pool.acquire().await?)))
+        Ok(ConnectionGuard(Some(self.0.pool.acquire().await?)))
     }
 }
 
-impl Lease {
+impl ConnectionGuard {
     fn connection(&mut self) -> &mut AnyConnection {
         self.0.as_mut().expect("a lease has its connection until it ends")
     }
 
-    fn give_back(mut self) {
+    fn release(mut self) {
         self.0.take();
     }
 }
@@ -204,10 +209,12 @@ impl fmt::Debug for Records {
     }
 }
 
-pub(crate) async fn in_time<T>(call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+pub(crate) async fn with_timeout<T>(
+    call: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
     let late =
-        |_| Error::Unavailable(format!("the database did not answer within {CALL_WITHIN:?}"));
-    timeout(CALL_WITHIN, call).await.map_err(late)?
+        |_| Error::Unavailable(format!("the database did not answer within {CALL_TIMEOUT:?}"));
+    timeout(CALL_TIMEOUT, call).await.map_err(late)?
 }
 
 /// Milliseconds since 1970.

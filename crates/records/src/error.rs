@@ -27,7 +27,7 @@ impl Error {
 
 /// The PostgreSQL error classes for which a retry will not help: invalid authorisation, a missing
 /// database, a missing schema, and a syntax error or denied access.
-const LASTING_CLASSES: [&str; 4] = ["28", "3D", "3F", "42"];
+const PERMANENT_CLASSES: [&str; 4] = ["28", "3D", "3F", "42"];
 
 /// `SQLITE_BUSY` and `SQLITE_LOCKED`, which mean that another connection holds a lock.
 const BUSY: [u32; 2] = [5, 6];
@@ -43,12 +43,12 @@ impl From<sqlx::Error> for Error {
             };
         };
         let code = refusal.code().unwrap_or_default();
-        let lasts = match refusal.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
+        let is_permanent = match refusal.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
             Some(_) => code.parse::<u32>().is_ok_and(|code| !BUSY.contains(&(code & 0xFF))),
-            None => LASTING_CLASSES.iter().any(|class| code.starts_with(class)),
+            None => PERMANENT_CLASSES.iter().any(|class| code.starts_with(class)),
         };
         let cause = format!("the database says: {}", refusal.message());
-        if lasts { Self::Unusable(cause) } else { Self::Unavailable(cause) }
+        if is_permanent { Self::Unusable(cause) } else { Self::Unavailable(cause) }
     }
 }
 

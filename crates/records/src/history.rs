@@ -44,13 +44,13 @@ impl<T> Page<T> {
 }
 
 impl Records {
-    /// Returns up to `most` of a player's matches, newest first, with sequence numbers below
+    /// Returns up to `limit` of a player's matches, newest first, with sequence numbers below
     /// `before`.
     pub async fn history(
         &self,
         player: PlayerId,
         before: Option<i64>,
-        most: u16,
+        limit: u16,
     ) -> Result<Page<MatchRecord>, Error> {
         let query = select_reports!(
             "(SELECT seq FROM plays WHERE player = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3) p \
@@ -58,25 +58,25 @@ impl Records {
             "ORDER BY p.seq DESC"
         );
         let query =
-            query.bind(player.as_str()).bind(before.unwrap_or(i64::MAX)).bind(i64::from(most) + 1);
+            query.bind(player.as_str()).bind(before.unwrap_or(i64::MAX)).bind(i64::from(limit) + 1);
         self.read(async |db| {
             let rows = query.fetch_all(&mut *db).await?;
             if rows.is_empty() {
                 Member::require(db, player).await?;
             }
-            page(&rows, most, record)
+            page(&rows, limit, record)
         })
         .await
     }
 
-    /// Returns up to `most` results with sequence numbers above `after`, in order. Numbers are
+    /// Returns up to `limit` results with sequence numbers above `after`, in order. Numbers are
     /// assigned in commit order, so a reader who follows the cursor never misses a result.
-    pub async fn feed(&self, after: i64, most: u16) -> Result<Page<Report>, Error> {
+    pub async fn feed(&self, after: i64, limit: u16) -> Result<Page<Report>, Error> {
         let query = select_reports!(
             "(SELECT * FROM matches WHERE seq > $1 ORDER BY seq LIMIT $2) m",
             "ORDER BY m.seq"
         );
-        let query = query.bind(after).bind(i64::from(most) + 1);
+        let query = query.bind(after).bind(i64::from(limit) + 1);
         let report = |row: &AnyRow| {
             Ok(Report {
                 record: record(row)?,
@@ -91,7 +91,7 @@ impl Records {
                     "this cursor is past the last result: has the database been restored?";
                 return Err(Error::refused(ErrorCode::BadRequest, message));
             }
-            page(&query.fetch_all(db).await?, most, report)
+            page(&query.fetch_all(db).await?, limit, report)
         })
         .await
     }
@@ -112,14 +112,14 @@ impl Records {
     }
 }
 
-/// Builds a page from a query that asked for one row more than `most`. If that extra row is
+/// Builds a page from a query that asked for one row more than `limit`. If that extra row is
 /// present, another page follows.
 fn page<T>(
     rows: &[AnyRow],
-    most: u16,
+    limit: u16,
     read: impl Fn(&AnyRow) -> Result<T, Error>,
 ) -> Result<Page<T>, Error> {
-    let shown = &rows[..rows.len().min(most.into())];
+    let shown = &rows[..rows.len().min(limit.into())];
     Ok(Page {
         items: shown.iter().map(read).collect::<Result<_, _>>()?,
         last: shown.last().map(|row| row.try_get("seq")).transpose()?,
@@ -136,11 +136,11 @@ fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
     let winner = row.try_get::<Option<i64>, _>("winner")?.map(|seat| u8::from(seat != 0));
     Ok(MatchRecord {
         id: row.try_get::<&str, _>("id")?.parse().map_err(|_| Error::damaged("a match's id"))?,
-        result: MatchResult { winner, reason: word(row, "reason")? },
+        result: MatchResult { winner, reason: enum_column(row, "reason")? },
         terms: Terms {
             length: row.try_get("length")?,
             repeats: count(row, "repeats")? != 0,
-            format: word(row, "format")?,
+            format: enum_column(row, "format")?,
             clock_ms: row.try_get("clock_ms")?,
             rated: count(row, "rated")? != 0,
         },
@@ -157,7 +157,7 @@ fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
 }
 
 /// Parses a text column that holds the wire name of an enum's variant.
-fn word<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
+fn enum_column<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
     serde_json::from_value(row.try_get::<&str, _>(column)?.into())
         .map_err(|_| Error::damaged("a match"))
 }

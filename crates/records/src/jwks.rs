@@ -12,7 +12,7 @@ use rustls::{ClientConfig, RootCertStore};
 use serde::Deserialize;
 use tokio::task::spawn_blocking;
 
-const FETCH_WITHIN: Duration = Duration::from_secs(5);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The largest JWKS that is fetched. A dozen keys with their certificates take about a tenth of
 /// this.
@@ -87,12 +87,15 @@ impl Key {
     fn read(json: serde_json::Value) -> Option<Self> {
         let algorithm = json.get("alg").map(Algorithm::deserialize).transpose().ok()?;
         let jwk: Jwk = serde_json::from_value(json).ok()?;
-        let signs =
-            jwk.common.public_key_use.as_ref().is_none_or(|it| *it == PublicKeyUse::Signature);
+        let signs = jwk
+            .common
+            .public_key_use
+            .as_ref()
+            .is_none_or(|usage| *usage == PublicKeyUse::Signature);
         // Reject symmetric keys. The key set is public, so anyone could sign tokens with such a
         // key.
         let decoding =
-            DecodingKey::from_jwk(&jwk).ok().filter(|it| it.family() != AlgorithmFamily::Hmac)?;
+            DecodingKey::from_jwk(&jwk).ok().filter(|key| key.family() != AlgorithmFamily::Hmac)?;
         signs.then_some(Self { id: jwk.common.key_id, algorithm, decoding })
     }
 
@@ -118,7 +121,7 @@ async fn fetch(url: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
         .tls_backend_preconfigured(tls)
         .https_only(url.starts_with("https:"))
         .user_agent("picas")
-        .timeout(FETCH_WITHIN)
+        .timeout(FETCH_TIMEOUT)
         .build()?;
     // The URL may hold a password, so it is left out of errors.
     let response = client.get(url).send().await.and_then(reqwest::Response::error_for_status);

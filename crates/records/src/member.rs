@@ -66,7 +66,7 @@ impl Member {
     }
 
     pub(crate) async fn require(db: &mut AnyConnection, id: PlayerId) -> Result<Self, Error> {
-        let found = Self::find(db, id.as_str()).await?.filter(|it| !it.player.deleted);
+        let found = Self::find(db, id.as_str()).await?.filter(|member| !member.player.deleted);
         Ok(found.ok_or_else(Failure::no_such_player)?)
     }
 }

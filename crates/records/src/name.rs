@@ -55,7 +55,7 @@ pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option
 pub(crate) async fn claim(db: &mut AnyConnection, id: PlayerId, name: &Name) -> Result<(), Error> {
     let bots = Level::ALL.map(Player::bot);
     let mut is_taken =
-        bots.iter().chain([&Player::deleted(id)]).any(|it| are_alike(name, &it.name));
+        bots.iter().chain([&Player::deleted(id)]).any(|reserved| are_alike(name, &reserved.name));
     let forms = forms(name);
     for form in &forms {
         let other = sqlx::query("SELECT player FROM names WHERE form = $1 AND player <> $2");

@@ -22,17 +22,17 @@ const PASSES: u32 = 2;
 
 /// How many hashes run concurrently. This bounds the cores and memory that a flood of logins can
 /// use.
-const AT_ONCE: usize = 2;
+const MAX_CONCURRENT: usize = 2;
 
 /// How long a caller waits for a free hashing slot before being refused with `server_full`.
-const TURN_WITHIN: Duration = Duration::from_secs(10);
+const PERMIT_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Runs password hashes, at most `AT_ONCE` at a time.
+/// Runs password hashes, at most `MAX_CONCURRENT` at a time.
 pub struct Hasher(Arc<Semaphore>);
 
 impl Default for Hasher {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(AT_ONCE)))
+        Self(Arc::new(Semaphore::new(MAX_CONCURRENT)))
     }
 }
 
@@ -69,13 +69,14 @@ impl Hasher {
     ) -> Result<T, Error> {
         // Normalise, because keyboards differ in how they encode accented letters.
         let password: String = password.nfkc().collect();
-        let Ok(Ok(turn)) = timeout(TURN_WITHIN, self.0.clone().acquire_owned()).await else {
+        let Ok(Ok(permit)) = timeout(PERMIT_TIMEOUT, self.0.clone().acquire_owned()).await else {
             return Err(Failure::server_full().into());
         };
         let costs = Params::new(MEMORY_KIB, PASSES, 1, None).expect("the costs are in range");
         let argon = Argon2::new(Algorithm::Argon2id, Version::V0x13, costs);
         // Move the permit into the task, because hashing continues even if the caller is cancelled.
-        let done = tokio::task::spawn_blocking(move || (work(argon, password.as_bytes()), turn).0);
+        let done =
+            tokio::task::spawn_blocking(move || (work(argon, password.as_bytes()), permit).0);
         done.await.map_err(|cause| Error::Unavailable(cause.to_string()))
     }
 }

@@ -48,7 +48,7 @@ struct Keys {
     set: Arc<Vec<Key>>,
     tried: Option<Instant>,
     /// Why the last attempt to load the keys failed, if it did.
-    trouble: Option<String>,
+    last_error: Option<String>,
 }
 
 /// A user of the host platform. The issuer and subject identify them, and `name` is the name
@@ -116,14 +116,14 @@ impl Platform {
             let loaded = self.source.load().await;
             keys.tried = Some(Instant::now());
             match loaded {
-                Ok(set) => (keys.set, keys.trouble) = (Arc::new(set), None),
+                Ok(set) => (keys.set, keys.last_error) = (Arc::new(set), None),
                 Err(cause) => {
                     tracing::warn!(%cause, "the platform's keys can't be read");
-                    keys.trouble = Some(cause);
+                    keys.last_error = Some(cause);
                 }
             }
         }
-        match &keys.trouble {
+        match &keys.last_error {
             Some(cause) if !has_key(&keys) => Err(Error::Unavailable(cause.clone())),
             _ => Ok(keys.set.clone()),
         }

@@ -29,28 +29,28 @@ impl Records {
     /// Returns the player's rating in each format. A format in which they have played no rated
     /// match gets the initial rating.
     async fn ratings(&self, id: PlayerId) -> Result<Ratings, Error> {
-        let found = self.read(async |db| self.strengths(db, [id].into()).await).await?;
+        let found = self.read(async |db| self.load_ratings(db, [id].into()).await).await?;
         let rating = |format| {
-            let it = found.get(&(id, format)).copied().unwrap_or_default();
+            let stored = found.get(&(id, format)).copied().unwrap_or_default();
             Rating {
-                rating: it.glicko.rating,
-                deviation: it.glicko.deviation,
-                games: it.games.unsigned_abs(),
+                rating: stored.glicko.rating,
+                deviation: stored.glicko.deviation,
+                games: stored.games.unsigned_abs(),
             }
         };
         Ok(Ratings { positional: rating(Format::Positional), totals: rating(Format::Totals) })
     }
 
-    /// Returns the player's rating after each of their last `most` rated matches, oldest first.
+    /// Returns the player's rating after each of their last `limit` rated matches, oldest first.
     pub async fn rating_points(
         &self,
         id: PlayerId,
         format: Format,
-        most: u16,
+        limit: u16,
     ) -> Result<Vec<RatingPoint>, Error> {
         let sql = "SELECT rating, deviation, rated_at FROM rating_points \
             WHERE player = $1 AND format = $2 ORDER BY seq DESC LIMIT $3";
-        let query = sqlx::query(sql).bind(id.as_str()).bind(format.name()).bind(i64::from(most));
+        let query = sqlx::query(sql).bind(id.as_str()).bind(format.name()).bind(i64::from(limit));
         let point = |row: &AnyRow| {
             Ok(RatingPoint {
                 rating: row.try_get(0)?,
@@ -71,10 +71,12 @@ impl Records {
         &self,
         format: Format,
         skipped: u16,
-        most: u16,
+        limit: u16,
     ) -> Result<Vec<Leader>, Error> {
-        let query =
-            sqlx::query(LEADERS).bind(format.name()).bind(i64::from(most)).bind(i64::from(skipped));
+        let query = sqlx::query(LEADERS)
+            .bind(format.name())
+            .bind(i64::from(limit))
+            .bind(i64::from(skipped));
         let leader = |(rank, row): (u64, &AnyRow)| {
             let rating = Rating {
                 rating: row.try_get(3)?,

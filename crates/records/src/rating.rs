@@ -49,7 +49,7 @@ pub fn first_mover_share(terms: &Terms) -> f64 {
 }
 
 /// What moving first is worth, in rating points.
-pub fn head_start(terms: &Terms) -> f64 {
+pub fn first_mover_advantage(terms: &Terms) -> f64 {
     let share = first_mover_share(terms);
     400.0 * (share / (1.0 - share)).log10()
 }
@@ -62,13 +62,14 @@ pub fn rate(
     winner: Seat,
     at: i64,
 ) -> BySeat<PlayerRating> {
-    let rested = BySeat::from_fn(|seat| before[seat].as_of(at));
+    let decayed = BySeat::from_fn(|seat| before[seat].as_of(at));
     BySeat::from_fn(|seat| {
-        let mut rival = rested[seat.rival()];
-        rival.rating += head_start(&setup.terms) * if seat == setup.first { -1.0 } else { 1.0 };
+        let mut rival = decayed[seat.rival()];
+        rival.rating +=
+            first_mover_advantage(&setup.terms) * if seat == setup.first { -1.0 } else { 1.0 };
         let outcome = if seat == winner { Outcomes::WIN } else { Outcomes::LOSS };
         PlayerRating {
-            glicko: after_period(rested[seat], &[(rival, outcome)]),
+            glicko: after_period(decayed[seat], &[(rival, outcome)]),
             games: before[seat].games + 1,
             rated_at: at.max(before[seat].rated_at),
         }
@@ -141,7 +142,11 @@ mod tests {
             both = rate(both, &setup(), if first_wins { Seat::Zero } else { Seat::One }, 0);
             gaps += both[Seat::Zero].glicko.rating - both[Seat::One].glicko.rating;
         }
-        assert!(f64::abs(gaps / 5000.0) < head_start(&setup().terms) / 5.0, "{}", gaps / 5000.0);
+        assert!(
+            f64::abs(gaps / 5000.0) < first_mover_advantage(&setup().terms) / 5.0,
+            "{}",
+            gaps / 5000.0
+        );
     }
 
     #[test]

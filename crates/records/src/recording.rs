@@ -29,14 +29,14 @@ pub struct Finished {
 
 /// A result that is not yet in the database, with its sequence number and, if it is rated, both
 /// players' ratings before and after it.
-struct Line<'a> {
+struct NewResult<'a> {
     seq: i64,
     result: &'a Finished,
     ratings: Option<[BySeat<PlayerRating>; 2]>,
 }
 
 /// The amounts that one batch adds to one player's counts of matches, wins and losses.
-struct Tally<'a> {
+struct TotalsDelta<'a> {
     first_seen: &'a Finished,
     player: &'a Player,
     played: i64,
@@ -69,91 +69,99 @@ impl Records {
             return Ok(0);
         }
         self.write(async |db, counters| {
-            let known = self.listing("SELECT id FROM matches WHERE id IN {rows}", 1, results.len());
+            let known = self.with_placeholders(
+                "SELECT id FROM matches WHERE id IN {rows}",
+                1,
+                results.len(),
+            );
             let mut known =
-                ids(db, results.iter().fold(known, |it, result| it.bind(result.id.as_str())))
+                ids(db, results.iter().fold(known, |query, result| query.bind(result.id.as_str())))
                     .await?;
             let new = results.iter().filter(|result| known.insert(result.id.to_string()));
-            let line = |(seq, result)| Line { seq, result, ratings: None };
-            let mut lines: Vec<_> = (counters.last_seq + 1..).zip(new).map(line).collect();
-            let Some(last_seq) = lines.last().map(|line| line.seq) else { return Ok(0) };
+            let entry = |(seq, result)| NewResult { seq, result, ratings: None };
+            let mut entries: Vec<_> = (counters.last_seq + 1..).zip(new).map(entry).collect();
+            let Some(last_seq) = entries.last().map(|entry| entry.seq) else { return Ok(0) };
 
-            let people = self.tally(db, &lines).await?;
-            self.rate_all(db, &mut lines, &people).await?;
-            self.list(db, &lines, &people).await?;
+            let people = self.update_totals(db, &entries).await?;
+            self.rate_all(db, &mut entries, &people).await?;
+            self.insert_matches(db, &entries, &people).await?;
             sqlx::query("UPDATE ledger SET last_seq = $1").bind(last_seq).execute(db).await?;
-            Ok(lines.len())
+            Ok(entries.len())
         })
         .await
     }
 
     /// Adds the results to each player's totals, creating their row if necessary. Returns the ids
     /// of the players who were updated, which excludes bots and deleted players.
-    async fn tally(
+    async fn update_totals(
         &self,
         db: &mut AnyConnection,
-        lines: &[Line<'_>],
+        entries: &[NewResult<'_>],
     ) -> Result<HashSet<String>, Error> {
-        let mut tallies = HashMap::new();
+        let mut deltas = HashMap::new();
         for (result, seat) in
-            lines.iter().flat_map(|line| Seat::BOTH.map(|seat| (line.result, seat)))
+            entries.iter().flat_map(|entry| Seat::BOTH.map(|seat| (entry.result, seat)))
         {
             let (player, winner) = (&result.players[seat], result.winner_between_people());
-            let blank = Tally { first_seen: result, player, played: 0, wins: 0, losses: 0 };
+            let blank = TotalsDelta { first_seen: result, player, played: 0, wins: 0, losses: 0 };
             if player.bot.is_none() {
-                let tally = tallies.entry(player.id).or_insert(blank);
-                tally.played += 1;
-                tally.wins += i64::from(winner == Some(seat));
-                tally.losses += i64::from(winner == Some(seat.rival()));
+                let delta = deltas.entry(player.id).or_insert(blank);
+                delta.played += 1;
+                delta.wins += i64::from(winner == Some(seat));
+                delta.losses += i64::from(winner == Some(seat.rival()));
             }
         }
-        if tallies.is_empty() {
+        if deltas.is_empty() {
             return Ok(HashSet::new());
         }
         let sql = "INSERT INTO players (id, name, created_at, played, wins, losses) VALUES {rows} \
             ON CONFLICT (id) DO UPDATE SET played = players.played + excluded.played, \
             wins = players.wins + excluded.wins, losses = players.losses + excluded.losses \
             WHERE players.kind <> 'deleted' RETURNING id";
-        let upsert = tallies.values().fold(self.listing(sql, tallies.len(), 6), |row, it| {
-            let row = row.bind(it.player.id.as_str()).bind(it.player.name.as_str());
-            row.bind(it.first_seen.started_at.cast_signed())
-                .bind(it.played)
-                .bind(it.wins)
-                .bind(it.losses)
-        });
+        let upsert =
+            deltas.values().fold(self.with_placeholders(sql, deltas.len(), 6), |row, delta| {
+                let row = row.bind(delta.player.id.as_str()).bind(delta.player.name.as_str());
+                row.bind(delta.first_seen.started_at.cast_signed())
+                    .bind(delta.played)
+                    .bind(delta.wins)
+                    .bind(delta.losses)
+            });
         ids(db, upsert).await
     }
 
     async fn rate_all(
         &self,
         db: &mut AnyConnection,
-        lines: &mut [Line<'_>],
+        entries: &mut [NewResult<'_>],
         people: &HashSet<String>,
     ) -> Result<(), Error> {
-        let mut rated: Vec<_> = lines
+        let mut rated: Vec<_> = entries
             .iter_mut()
-            .filter(|line| line.result.setup.terms.is_rated())
+            .filter(|entry| entry.result.setup.terms.is_rated())
             // Skip matches with a deleted player, who no longer has a rating to compare against.
-            .filter(|line| line.result.players.0.iter().all(|it| people.contains(it.id.as_str())))
-            .filter_map(|line| Some((line.result.winner_between_people()?, line)))
+            .filter(|entry| {
+                entry.result.players.0.iter().all(|player| people.contains(player.id.as_str()))
+            })
+            .filter_map(|entry| Some((entry.result.winner_between_people()?, entry)))
             .collect();
         if rated.is_empty() {
             return Ok(());
         }
-        let players = rated.iter().flat_map(|(_, line)| &line.result.players.0).map(|it| it.id);
-        let stored = self.strengths(db, players.collect()).await?;
+        let players =
+            rated.iter().flat_map(|(_, entry)| &entry.result.players.0).map(|player| player.id);
+        let stored = self.load_ratings(db, players.collect()).await?;
         let (mut changed, mut points) = (PlayerRatings::new(), Vec::new());
-        for (winner, line) in &mut rated {
-            let result = line.result;
+        for (winner, entry) in &mut rated {
+            let result = entry.result;
             let before = BySeat::from_fn(|seat| {
                 let key = result.rating_key(seat);
                 changed.get(&key).or(stored.get(&key)).copied().unwrap_or_default()
             });
             let after = rate(before, &result.setup, *winner, result.ended_at.cast_signed());
-            line.ratings = Some([before, after]);
+            entry.ratings = Some([before, after]);
             for seat in Seat::BOTH {
                 changed.insert(result.rating_key(seat), after[seat]);
-                points.push((result.rating_key(seat), line.seq, after[seat]));
+                points.push((result.rating_key(seat), entry.seq, after[seat]));
             }
         }
         let sql = "INSERT INTO ratings (player, format, rating, deviation, volatility, games, rated_at) \
@@ -171,15 +179,15 @@ impl Records {
         )
         .await?;
         let sql = "INSERT INTO rating_points (player, format, seq, rating, deviation, rated_at) VALUES {rows}";
-        self.insert(db, (sql, 6), points, |row, ((player, format), seq, it)| {
+        self.insert(db, (sql, 6), points, |row, ((player, format), seq, rating)| {
             let row = row.bind(player.as_str()).bind(format.name()).bind(seq);
-            row.bind(it.glicko.rating).bind(it.glicko.deviation).bind(it.rated_at)
+            row.bind(rating.glicko.rating).bind(rating.glicko.deviation).bind(rating.rated_at)
         })
         .await
     }
 
     /// Loads the stored ratings of these players, in every format.
-    pub(crate) async fn strengths(
+    pub(crate) async fn load_ratings(
         &self,
         db: &mut AnyConnection,
         players: HashSet<PlayerId>,
@@ -187,35 +195,39 @@ impl Records {
         let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at \
             FROM ratings WHERE player IN {rows}";
         let query =
-            players.iter().fold(self.listing(sql, 1, players.len()), |it, id| it.bind(id.as_str()));
+            players.iter().fold(self.with_placeholders(sql, 1, players.len()), |query, id| {
+                query.bind(id.as_str())
+            });
         let mut found = PlayerRatings::new();
         for row in query.fetch_all(db).await? {
             let glicko =
                 (row.try_get::<f64, _>(2)?, row.try_get::<f64, _>(3)?, row.try_get::<f64, _>(4)?)
                     .into();
-            let strength =
-                PlayerRating { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
+            let rating = PlayerRating { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
             let key = row.try_get::<&str, _>(0)?.parse().ok().zip(Format::named(row.try_get(1)?));
-            found.extend(key.map(|key| (key, strength)));
+            found.extend(key.map(|key| (key, rating)));
         }
         Ok(found)
     }
 
-    async fn list(
+    async fn insert_matches(
         &self,
         db: &mut AnyConnection,
-        lines: &[Line<'_>],
+        entries: &[NewResult<'_>],
         people: &HashSet<String>,
     ) -> Result<(), Error> {
         let sql = "INSERT INTO matches (seq, id, length, repeats, format, clock_ms, rated, first_seat, \
             winner, reason, started_at, ended_at, player0, guesses0, before0, after0, \
             player1, guesses1, before1, after1) VALUES {rows}";
-        self.insert(db, (sql, 20), lines, bind_match).await?;
+        self.insert(db, (sql, 20), entries, bind_match).await?;
         let sql = "INSERT INTO logs (seq, entries) VALUES {rows}";
-        self.insert(db, (sql, 2), lines, |row, line| row.bind(line.seq).bind(&line.result.log))
-            .await?;
-        let plays =
-            lines.iter().flat_map(|line| line.result.players.0.iter().map(|it| (it.id, line.seq)));
+        self.insert(db, (sql, 2), entries, |row, entry| {
+            row.bind(entry.seq).bind(&entry.result.log)
+        })
+        .await?;
+        let plays = entries
+            .iter()
+            .flat_map(|entry| entry.result.players.0.iter().map(|player| (player.id, entry.seq)));
         let plays = plays.filter(|(player, _)| people.contains(player.as_str()));
         let sql = "INSERT INTO plays (player, seq) VALUES {rows}";
         self.insert(db, (sql, 2), plays, |row, (player, seq)| row.bind(player.as_str()).bind(seq))
@@ -223,7 +235,7 @@ impl Records {
     }
 }
 
-fn bind_match(row: Statement, Line { seq, result, ratings }: &Line) -> Statement {
+fn bind_match(row: Statement, NewResult { seq, result, ratings }: &NewResult) -> Statement {
     let Setup { terms, first, .. } = result.setup;
     let row = row
         .bind(*seq)

@@ -38,12 +38,12 @@ pub(crate) async fn revise(
 }
 
 impl Records {
-    /// Returns up to `most` players whose latest revision is above `revision`, in order of
+    /// Returns up to `limit` players whose latest revision is above `revision`, in order of
     /// revision.
-    pub async fn revised_since(&self, revision: u64, most: u16) -> Result<Vec<Member>, Error> {
+    pub async fn revised_since(&self, revision: u64, limit: u16) -> Result<Vec<Member>, Error> {
         let query =
             select_members!("WHERE revision > 0 AND revision > $1 ORDER BY revision LIMIT $2");
-        let query = query.bind(i64::try_from(revision).unwrap_or(i64::MAX)).bind(i64::from(most));
+        let query = query.bind(i64::try_from(revision).unwrap_or(i64::MAX)).bind(i64::from(limit));
         self.read(async |db| query.fetch_all(db).await?.iter().map(Member::from_row).collect())
             .await
     }

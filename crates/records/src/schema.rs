@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sqlx::{AnyConnection, ConnectOptions, Connection};
 
-use crate::database::in_time;
+use crate::database::with_timeout;
 use crate::{Address, Error};
 
 struct Migration {
@@ -53,7 +53,7 @@ pub struct Health {
 /// Inspects a database without changing it, for `picas doctor`.
 pub async fn check(address: &Address) -> Result<Health, Error> {
     sqlx::any::install_default_drivers();
-    in_time(async {
+    with_timeout(async {
         let mut db = address.options.connect().await?;
         let version = match address.is_sqlite() {
             true => "SELECT sqlite_version()",
@@ -83,8 +83,8 @@ async fn migration_blocker(db: &mut AnyConnection) -> Result<Option<&'static str
 /// errors than the pool does. The migrations themselves have no time limit.
 pub(crate) async fn migrate(address: &Address) -> Result<(), Error> {
     address.create_file()?;
-    let mut db = in_time(async { Ok(address.options.connect().await?) }).await?;
-    if in_time(stored_version(&mut db, address)).await? < VERSION {
+    let mut db = with_timeout(async { Ok(address.options.connect().await?) }).await?;
+    if with_timeout(stored_version(&mut db, address)).await? < VERSION {
         if address.is_sqlite() {
             use_write_ahead_log(&mut db).await?;
         }

@@ -62,13 +62,13 @@ impl Dialer {
             return Err(Unavailable(format!("Redis at {node} is a replica, not a primary")));
         }
         if self.address.db != 0 {
-            match connection.ask(redis::cmd("SELECT").arg(self.address.db)).await? {
+            match connection.send_one(redis::cmd("SELECT").arg(self.address.db)).await? {
                 Value::ServerError(error) if error.code() == "ERR" => {
                     let db = self.address.db;
                     let why = format!("Redis at {node} has no database {db}; correct the URL");
                     return Err(Misconfigured(why));
                 }
-                reply => connection.accept(reply)?,
+                reply => connection.check_reply(reply)?,
             };
         }
         Ok(connection)
@@ -109,7 +109,7 @@ impl Dialer {
         };
         let name = ServerName::try_from(node.host.to_string())
             .map_err(|_| Misconfigured(format!("no certificate can name {node}; use another")))?;
-        let stream = within(RESPONSE_TIMEOUT, connector.connect(name, socket))
+        let stream = with_timeout(RESPONSE_TIMEOUT, connector.connect(name, socket))
             .await
             .ok_or_else(|| Unavailable(format!("Redis at {node} does not answer to TLS")))?
             .map_err(|error| tls::explain(node, &error))?;
@@ -131,12 +131,12 @@ async fn dial(node: &Node) -> Result<TcpStream, Error> {
         SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
         Ok(socket)
     };
-    let socket = within(RESPONSE_TIMEOUT, attempt).await.ok_or_else(|| silent(node))?;
+    let socket = with_timeout(RESPONSE_TIMEOUT, attempt).await.ok_or_else(|| timed_out(node))?;
     socket.map_err(|error| Unavailable(format!("cannot reach Redis at {node}: {error}")))
 }
 
 /// An open connection to one server, which is closed when dropped. It must be discarded once `send`
-/// or `ask` has returned an error.
+/// or `send_one` has returned an error.
 pub struct Connection {
     node: Node,
     client: MultiplexedConnection,
@@ -161,7 +161,8 @@ impl Connection {
             config = config.set_push_sender(pushes);
         }
         let opening = MultiplexedConnection::new_with_config(&info, stream, config);
-        let opened = within(RESPONSE_TIMEOUT, opening).await.ok_or_else(|| silent(node))?;
+        let opened =
+            with_timeout(RESPONSE_TIMEOUT, opening).await.ok_or_else(|| timed_out(node))?;
         let (client, driver) = opened.map_err(|error| login_error(node, error))?;
         Ok(Self { node: node.clone(), client, driver: Task::spawn(driver) })
     }
@@ -171,7 +172,10 @@ impl Connection {
     async fn check_server(&mut self, expected_mode: &str) -> Result<Value, Error> {
         let hello = self.query(redis::cmd("HELLO").arg(3)).await?;
         let major = field(&hello, "version").and_then(|version| version.split('.').next());
-        if major.and_then(|major| major.parse().ok()).is_some_and(|it: u32| it < OLDEST_VERSION) {
+        if major
+            .and_then(|major| major.parse().ok())
+            .is_some_and(|major: u32| major < OLDEST_VERSION)
+        {
             return Err(too_old(&self.node));
         }
         let (kind, scheme) = match field(&hello, "mode").unwrap_or(expected_mode) {
@@ -191,23 +195,23 @@ impl Connection {
         limit: Duration,
     ) -> Result<Vec<Value>, Error> {
         let replies = self.client.send_packed_commands(commands, 0, commands.len());
-        answered(&self.node, within(limit, replies).await)
+        flatten_reply(&self.node, with_timeout(limit, replies).await)
     }
 
     /// Sends one command. An error reply from Redis is returned as a value; `Err` means that the
     /// connection failed.
-    pub async fn ask(&mut self, command: &Cmd) -> Result<Value, Error> {
+    pub async fn send_one(&mut self, command: &Cmd) -> Result<Value, Error> {
         let reply = self.client.send_packed_command(command);
-        answered(&self.node, within(RESPONSE_TIMEOUT, reply).await)
+        flatten_reply(&self.node, with_timeout(RESPONSE_TIMEOUT, reply).await)
     }
 
-    /// Like [`Self::ask`], but also turns an error reply from Redis into `Err`.
+    /// Like [`Self::send_one`], but also turns an error reply from Redis into `Err`.
     pub async fn query(&mut self, command: &Cmd) -> Result<Value, Error> {
-        let reply = self.ask(command).await?;
-        self.accept(reply)
+        let reply = self.send_one(command).await?;
+        self.check_reply(reply)
     }
 
-    pub fn accept(&self, reply: Value) -> Result<Value, Error> {
+    pub fn check_reply(&self, reply: Value) -> Result<Value, Error> {
         match reply {
             Value::ServerError(error) => Err(rejection::explain(&error, &self.node)),
             reply => Ok(reply),
@@ -237,7 +241,7 @@ pub fn text(value: &Value) -> Option<&str> {
     }
 }
 
-async fn within<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
+async fn with_timeout<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
     let mut future = pin!(future);
     match timeout(limit, &mut future).await {
         Ok(value) => Some(value),
@@ -245,8 +249,8 @@ async fn within<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T
     }
 }
 
-fn answered<T>(node: &Node, outcome: Option<RedisResult<T>>) -> Result<T, Error> {
-    outcome.ok_or_else(|| silent(node))?.map_err(|error| {
+fn flatten_reply<T>(node: &Node, outcome: Option<RedisResult<T>>) -> Result<T, Error> {
+    outcome.ok_or_else(|| timed_out(node))?.map_err(|error| {
         // Only the text of an I/O error is safe to pass on. Other errors may quote data from Redis,
         // which can include secrets.
         if error.is_io_error() {
@@ -260,10 +264,10 @@ fn answered<T>(node: &Node, outcome: Option<RedisResult<T>>) -> Result<T, Error>
 /// Explains why the handshake with a server failed. The original error is not passed on as it is,
 /// because it may quote the password.
 fn login_error(node: &Node, error: RedisError) -> Error {
-    let said = error.to_string();
+    let message = error.to_string();
     if error.kind() == ErrorKind::RESP3NotSupported {
         too_old(node)
-    } else if said.contains("CertificateRequired") {
+    } else if message.contains("CertificateRequired") {
         Misconfigured(format!(
             "Redis at {node} wants a client certificate; set tls-auth-clients no"
         ))
@@ -280,6 +284,6 @@ fn too_old(node: &Node) -> Error {
     Misconfigured(format!("Redis at {node} is too old; use Redis 7.0 or later, or Valkey"))
 }
 
-fn silent(node: &Node) -> Error {
+fn timed_out(node: &Node) -> Error {
     Unavailable(format!("Redis at {node} does not answer"))
 }

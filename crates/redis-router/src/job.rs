@@ -11,7 +11,7 @@ use crate::{Error, Metrics};
 
 /// A job older than this fails instead of being sent or resent. By then the caller should decide
 /// for itself whether the command is still wanted.
-const PATIENCE: Duration = Duration::from_secs(2);
+const MAX_JOB_AGE: Duration = Duration::from_secs(2);
 
 /// The most jobs that a queue holds; further ones fail. It allows for the largest expected burst,
 /// which is one call from every match when a full node's matches are taken over.
@@ -57,7 +57,7 @@ impl Job {
             durable: false,
             asking: false,
             redirections: 0,
-            deadline: Instant::now() + PATIENCE,
+            deadline: Instant::now() + MAX_JOB_AGE,
             metrics,
             caller: None,
         }

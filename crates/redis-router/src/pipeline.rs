@@ -156,7 +156,7 @@ impl Shared {
         // for each connection.
         let mut warned = false;
         loop {
-            while !connection.is_closed() && !self.fill(&mut commands) {
+            while !connection.is_closed() && !self.start_batch(&mut commands) {
                 tokio::select! {
                     biased;
                     () = self.work.notified() => {}
@@ -177,7 +177,7 @@ impl Shared {
 
     /// Moves the next batch of jobs from the queue to `in_flight`, and adds their commands to
     /// `commands`. Returns false if there is nothing to send.
-    fn fill(&self, commands: &mut redis::Pipeline) -> bool {
+    fn start_batch(&self, commands: &mut redis::Pipeline) -> bool {
         let (mut queue, mut in_flight) = (self.queue.borrow_mut(), self.in_flight.borrow_mut());
         let (now, mut bytes) = (Instant::now(), 0);
         while in_flight.len() < BATCH_JOBS && bytes < BATCH_BYTES {
@@ -216,20 +216,21 @@ impl Shared {
         let version = self.router.upgrade().map(|router| router.version());
         let wait = if self.replicas > 0 { REPLICA_TIMEOUT } else { Duration::ZERO };
         let mut replies = connection.send(commands, RESPONSE_TIMEOUT + wait).await?;
-        let shortfall = if self.replicas > 0 { self.shortfall(replies.pop()) } else { None };
+        let replication_error =
+            if self.replicas > 0 { self.replication_error(replies.pop()) } else { None };
 
         let mut replies = replies.into_iter().zip(commands.cmd_iter());
         let mut rejected = Vec::new();
-        let (mut demoted, mut unloaded) = (None, false);
+        let (mut demoted, mut needs_scripts) = (None, false);
         for mut job in self.in_flight.borrow_mut().drain(..) {
             if mem::take(&mut job.asking) {
                 replies.next();
             }
-            match (replies.next(), &shortfall) {
-                (Some((Value::ServerError(said), command)), _) => {
-                    let error = rejection::explain(&said, &self.node);
-                    let rejection = Rejection::of(&said, &self.node);
-                    unloaded |= matches!(rejection, Rejection::NoScript);
+            match (replies.next(), &replication_error) {
+                (Some((Value::ServerError(server_error), command)), _) => {
+                    let error = rejection::explain(&server_error, &self.node);
+                    let rejection = Rejection::of(&server_error, &self.node);
+                    needs_scripts |= matches!(rejection, Rejection::NoScript);
                     if matches!(rejection, Rejection::Demoted) {
                         demoted = Some(error.clone());
                     }
@@ -251,14 +252,14 @@ impl Shared {
             let same_map = version == Some(router.version());
             router.redirect(rejected, same_map);
         }
-        if unloaded {
+        if needs_scripts {
             dialer.scripts.load(connection, &self.node).await?;
         }
         demoted.map_or(Ok(()), Err)
     }
 
     /// Reads the reply to a batch's `WAIT`, and returns an error if too few replicas confirmed.
-    fn shortfall(&self, reply: Option<Value>) -> Option<Error> {
+    fn replication_error(&self, reply: Option<Value>) -> Option<Error> {
         let Self { node, replicas, .. } = self;
         match reply {
             Some(Value::Int(count)) if count >= i64::from(*replicas) => None,

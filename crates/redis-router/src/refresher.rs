@@ -24,7 +24,7 @@ use crate::slots::SlotMap;
 
 /// The interval between polls while there are no errors. It limits how long we keep using a primary
 /// that has been replaced.
-const LOOK_EVERY: Duration = Duration::from_millis(300);
+const POLL_EVERY: Duration = Duration::from_millis(300);
 
 /// Reports the topology to the router until the task is aborted. For a single server it reports
 /// once and returns.
@@ -54,7 +54,7 @@ pub async fn run(router: Weak<Router>, dialer: Rc<Dialer>, refresh_requests: Rc<
         failing = outcome.is_err();
         refresher.report(outcome);
         sleep(RETRY_EVERY).await;
-        if !failing && timeout(LOOK_EVERY - RETRY_EVERY, refresh_requests.notified()).await.is_ok()
+        if !failing && timeout(POLL_EVERY - RETRY_EVERY, refresh_requests.notified()).await.is_ok()
         {
             // The router has seen a problem. The node that we last asked may be partitioned from
             // the others and have stale information, so ask a different one next.
@@ -128,7 +128,7 @@ impl TopologyRefresher<'_> {
                 "the sentinel at {sentinel} knows no primary named {name}; correct the URL"
             )));
         }
-        let (state, address) = (connection.accept(state)?, connection.accept(address)?);
+        let (state, address) = (connection.check_reply(state)?, connection.check_reply(address)?);
         self.connections.borrow_mut().insert(sentinel.clone(), connection);
         let read = || {
             let [host, port] = address.as_sequence()? else { return None };
@@ -174,7 +174,8 @@ impl TopologyRefresher<'_> {
     /// changed.
     fn learn_sources(&mut self, map: &SlotMap) {
         let seeds = &self.dialer.address.nodes;
-        self.sources.retain(|node| seeds.contains(node) || map.primaries().any(|it| it == node));
+        self.sources
+            .retain(|node| seeds.contains(node) || map.primaries().any(|primary| primary == node));
         for primary in map.primaries() {
             if !self.sources.contains(primary) {
                 self.sources.push(primary.clone());
@@ -203,7 +204,7 @@ impl TopologyRefresher<'_> {
             tracing::info!(redis = %node, "Redis has a new primary");
         }
         if let Some(router) = self.router.upgrade() {
-            router.report(found);
+            router.update_topology(found);
         }
     }
 }

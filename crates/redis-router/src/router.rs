@@ -41,7 +41,7 @@ pub struct Router {
     pipelines: RefCell<Vec<Pipeline>>,
     /// Jobs that were submitted before the topology was known. They are routed when the refresher
     /// first reports.
-    early: RefCell<Queue>,
+    unrouted: RefCell<Queue>,
     refresh_requests: Rc<Notify>,
     refresher: OnceCell<Task>,
 }
@@ -62,7 +62,7 @@ impl Router {
             map: watch::Sender::new(None),
             version: Cell::new(0),
             pipelines: RefCell::default(),
-            early: RefCell::default(),
+            unrouted: RefCell::default(),
             refresh_requests: Rc::default(),
             refresher: OnceCell::new(),
         })
@@ -77,7 +77,7 @@ impl Router {
             Some(Err(error)) => job.fail(error),
             None => {
                 self.start_refresher();
-                self.early.borrow_mut().push(job);
+                self.unrouted.borrow_mut().push(job);
             }
         }
     }
@@ -135,7 +135,7 @@ impl Router {
     }
 
     /// Applies the result of the refresher's latest poll.
-    pub fn report(self: &Rc<Self>, found: Result<SlotMap, Error>) {
+    pub fn update_topology(self: &Rc<Self>, found: Result<SlotMap, Error>) {
         let changed = self.map.send_if_modified(|known| match (&*known, found) {
             (Some(Ok(_)), Err(_)) => false,
             (_, found) if known.as_ref() == Some(&found) => false,
@@ -149,10 +149,10 @@ impl Router {
             self.reroute(Vec::new());
             // Close pipelines to former primaries even if a batch is in flight. A write that such a
             // server acknowledges may be lost, so it must not be reported as stored.
-            self.close_unmapped(|_| true);
+            self.close_former_primaries(|_| true);
         }
         // An `ASK` may have opened a pipeline to a node that never became a primary.
-        self.close_unmapped(Pipeline::is_idle);
+        self.close_former_primaries(Pipeline::is_idle);
     }
 
     /// Applies a `MOVED` redirection: `primary` now serves `hash_slot`.
@@ -169,7 +169,7 @@ impl Router {
         let (now, version) = (Instant::now(), self.version());
         for Rejected { mut job, rejection, error } in rejected {
             job.redirections = job.redirections.saturating_add(1);
-            let promptly = job.redirections <= REDIRECTIONS;
+            let retry_now = job.redirections <= REDIRECTIONS;
             if let Rejection::Moved(primary) = &rejection {
                 self.assign(job.hash_slot, primary.clone());
             }
@@ -179,14 +179,14 @@ impl Router {
                     job.fail(&error);
                 }
                 _ if now + MIGRATION_PAUSE >= job.deadline => job.fail(&error),
-                Rejection::Moved(_) | Rejection::NoScript if promptly && same_map => {
+                Rejection::Moved(_) | Rejection::NoScript if retry_now && same_map => {
                     again.push(job)
                 }
                 // A later publish may already have reached the new primary. Pub/sub may lose
                 // messages but must not reorder them, so drop this one.
                 _ if job.is_publish() => job.fail(&error),
-                Rejection::Moved(_) | Rejection::NoScript if promptly => again.push(job),
-                Rejection::Ask(node) if promptly => {
+                Rejection::Moved(_) | Rejection::NoScript if retry_now => again.push(job),
+                Rejection::Ask(node) if retry_now => {
                     job.asking = true;
                     self.send_to(&node, job);
                 }
@@ -228,7 +228,7 @@ impl Router {
     /// order is kept.
     fn reroute(self: &Rc<Self>, first: Vec<Job>) {
         let mut jobs = first;
-        jobs.extend(self.early.borrow_mut().take_all());
+        jobs.extend(self.unrouted.borrow_mut().take_all());
         let mut asking = Vec::new();
         for pipeline in self.pipelines.borrow().iter() {
             for job in pipeline.take_unsent() {
@@ -243,13 +243,15 @@ impl Router {
         jobs.into_iter().for_each(|job| self.send(job));
     }
 
-    /// Closes each pipeline whose node is no longer a primary, provided that `due` returns true for
+    /// Closes each pipeline whose node is no longer a primary, provided that `should_close` returns true for
     /// it.
-    fn close_unmapped(&self, due: impl Fn(&Pipeline) -> bool) {
+    fn close_former_primaries(&self, should_close: impl Fn(&Pipeline) -> bool) {
         if let Some(Ok(map)) = &*self.map.borrow() {
             let in_map =
                 |pipeline: &Pipeline| map.primaries().any(|primary| primary == pipeline.node());
-            self.pipelines.borrow_mut().retain(|pipeline| in_map(pipeline) || !due(pipeline));
+            self.pipelines
+                .borrow_mut()
+                .retain(|pipeline| in_map(pipeline) || !should_close(pipeline));
         }
     }
 }

@@ -49,7 +49,7 @@ impl Scripts {
         commands.add_command(self.acl_check.clone());
         let mut last = None;
         for reply in connection.send(&commands, RESPONSE_TIMEOUT).await? {
-            last = Some(connection.accept(reply)?);
+            last = Some(connection.check_reply(reply)?);
         }
         match last.as_ref().and_then(text) {
             Some(command) => {

@@ -98,12 +98,12 @@ impl SlotMap {
     }
 }
 
-/// Interprets a node address in a reply from the server `speaker`. An empty host means the same
-/// host as `speaker`, and `?` means that the host is unknown.
-pub fn announced(host: &str, port: u16, speaker: &Node) -> Option<Node> {
+/// Interprets a node address in a reply from the server `sender`. An empty host means the same
+/// host as `sender`, and `?` means that the host is unknown.
+pub fn announced(host: &str, port: u16, sender: &Node) -> Option<Node> {
     match host {
         "?" => None,
-        "" => Some(Node { host: speaker.host.clone(), port }),
+        "" => Some(Node { host: sender.host.clone(), port }),
         host => Some(Node { host: host.into(), port }),
     }
 }

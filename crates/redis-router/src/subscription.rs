@@ -41,7 +41,9 @@ pub async fn open(
             Arc::new(Inbox { sender: Mutex::new(Some(sender)), metrics: router.dialer.metrics });
         let connection = router.dialer.primary(&node, Some(inbox)).await;
         let mut connection = connection.inspect_err(|_| router.request_refresh())?;
-        if let Value::ServerError(error) = connection.ask(redis::cmd(verb).arg(&channel)).await? {
+        if let Value::ServerError(error) =
+            connection.send_one(redis::cmd(verb).arg(&channel)).await?
+        {
             let Rejection::Moved(primary) = Rejection::of(&error, &node) else {
                 return Err(rejection::explain(&error, &node));
             };

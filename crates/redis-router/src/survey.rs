@@ -38,44 +38,44 @@ pub async fn survey(router: &Rc<Router>) -> Result<Vec<Primary>, Error> {
     let dialer = &router.dialer;
     let mut primaries = Vec::new();
     for node in nodes {
-        let mut facts = facts_of(&mut dialer.primary(node, None).await?).await?;
-        facts.extend(sentinel_facts(dialer).await);
+        let mut facts = server_properties(&mut dialer.primary(node, None).await?).await?;
+        facts.extend(sentinel_properties(dialer).await);
         let can_fail_over = dialer.address.topology != Topology::Single;
         primaries.push(Primary { address: node.to_string(), can_fail_over, facts });
     }
     Ok(primaries)
 }
 
-async fn facts_of(server: &mut Connection) -> Result<BTreeMap<String, String>, Error> {
+async fn server_properties(server: &mut Connection) -> Result<BTreeMap<String, String>, Error> {
     let mut facts = BTreeMap::new();
-    let mut note = |name: &str, value: &str| facts.insert(name.to_owned(), value.to_owned());
+    let mut insert = |name: &str, value: &str| facts.insert(name.to_owned(), value.to_owned());
     if let Some(version) = field(&server.query(redis::cmd("HELLO").arg(3)).await?, "version") {
-        note("version", version);
+        insert("version", version);
     }
-    let info = server.ask(&redis::cmd("INFO")).await?;
+    let info = server.send_one(&redis::cmd("INFO")).await?;
     let info = match &info {
         Value::VerbatimString { text, .. } => text,
         other => text(other).unwrap_or_default(),
     };
     for (name, value) in info.lines().filter_map(|line| line.split_once(':')) {
-        note(name, value);
+        insert(name, value);
     }
-    let config = server.ask(redis::cmd("CONFIG").arg("GET").arg(&SETTINGS)).await?;
+    let config = server.send_one(redis::cmd("CONFIG").arg("GET").arg(&SETTINGS)).await?;
     for (name, value) in SETTINGS.iter().filter_map(|name| Some((name, field(&config, name)?))) {
-        note(name, value);
+        insert(name, value);
     }
     Ok(facts)
 }
 
 /// Returns the primary's properties according to the first sentinel that answers.
-async fn sentinel_facts(dialer: &Dialer) -> Vec<(String, String)> {
+async fn sentinel_properties(dialer: &Dialer) -> Vec<(String, String)> {
     let Topology::Sentinel { name } = &dialer.address.topology else { return Vec::new() };
     for node in &dialer.address.nodes {
         if let Ok(mut sentinel) = dialer.sentinel(node).await
             && let Ok(state) = sentinel.query(redis::cmd("SENTINEL").arg("MASTER").arg(name)).await
         {
-            let fact = |name: &str| Some((name.into(), field(&state, name)?.into()));
-            return SENTINEL_FIELDS.into_iter().filter_map(fact).collect();
+            let property = |name: &str| Some((name.into(), field(&state, name)?.into()));
+            return SENTINEL_FIELDS.into_iter().filter_map(property).collect();
         }
     }
     Vec::new()

@@ -16,7 +16,7 @@ pub fn routes(is_ready: Rc<dyn Fn() -> bool>) -> impl FnOnce(&mut ServiceConfig)
     let was_ready = is_ready.clone();
     let metrics = move || {
         metrics::READY.set(was_ready().into());
-        ready(gathered())
+        ready(metrics_response())
     };
     let readyz = move || match is_ready() {
         true => ready(HttpResponse::Ok().body("ready\n")),
@@ -29,7 +29,7 @@ pub fn routes(is_ready: Rc<dyn Fn() -> bool>) -> impl FnOnce(&mut ServiceConfig)
     }
 }
 
-fn gathered() -> HttpResponse {
+fn metrics_response() -> HttpResponse {
     match TextEncoder::new().encode_to_string(&prometheus::gather()) {
         Ok(text) => HttpResponse::Ok().content_type(TEXT_FORMAT).body(text),
         Err(error) => HttpResponse::InternalServerError().body(error.to_string()),

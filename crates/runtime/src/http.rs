@@ -45,7 +45,7 @@ pub const PUBLIC_CONNECTIONS: usize = 10_000;
 pub const ADMIN_CONNECTIONS: usize = 256;
 
 /// How long a refused connection is kept open for the client to read the error response.
-const REFUSE_WITHIN: Duration = Duration::from_millis(250);
+const REFUSAL_TIMEOUT: Duration = Duration::from_millis(250);
 
 const PROBLEM_JSON: &str = "application/problem+json";
 
@@ -128,7 +128,7 @@ impl HttpError {
             wait.map(|ms| format!("Retry-After: {}\r\n", ms.div_ceil(1000))).unwrap_or_default();
         let head = format!("{wait}Content-Type: {PROBLEM_JSON}\r\nContent-Length: {}", body.len());
         let response = format!("HTTP/1.1 {status}\r\nConnection: close\r\n{head}\r\n\r\n{body}");
-        tokio::task::spawn_local(tokio::time::timeout(REFUSE_WITHIN, async move {
+        tokio::task::spawn_local(tokio::time::timeout(REFUSAL_TIMEOUT, async move {
             stream.write_all(response.as_bytes()).await?;
             stream.shutdown().await?;
             // Read and discard the request. Closing with unread data would reset the connection,

@@ -60,10 +60,11 @@ pub struct ClientAddress {
 
 impl Networks {
     pub fn client(&self, request: &RequestHead) -> ClientAddress {
-        let is_in =
-            |networks: &[IpNet], address: IpAddr| networks.iter().any(|it| it.contains(&address));
+        let is_in = |networks: &[IpNet], address: IpAddr| {
+            networks.iter().any(|network| network.contains(&address))
+        };
         let mut address =
-            request.peer_addr.map_or(Ipv4Addr::UNSPECIFIED.into(), |it| it.ip().to_canonical());
+            request.peer_addr.map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip().to_canonical());
         // Each proxy appends the address of its caller, so read the header from the right. Stop at
         // the first address that is not a trusted proxy, because anything to its left may be
         // forged.
@@ -87,7 +88,7 @@ impl Networks {
 fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
     let address: IpAddr =
-        hop.parse().or_else(|_| hop.parse().map(|it: SocketAddr| it.ip())).ok()?;
+        hop.parse().or_else(|_| hop.parse().map(|socket: SocketAddr| socket.ip())).ok()?;
     Some(address.to_canonical())
 }
 
@@ -116,13 +117,13 @@ impl Default for Allowance {
 impl Allowance {
     pub fn take(&mut self, rate: &Rate) -> Result<(), Failure> {
         let now = Instant::now();
-        let whole_at = self.0.max(now) + rate.every;
-        let wait = (whole_at - now).saturating_sub(rate.every * rate.burst);
+        let full_at = self.0.max(now) + rate.every;
+        let wait = (full_at - now).saturating_sub(rate.every * rate.burst);
         if !wait.is_zero() {
             count_hit(rate.name);
             return Err(Failure::rate_limited(format!("too many {}: slow down", rate.what), wait));
         }
-        self.0 = whole_at;
+        self.0 = full_at;
         Ok(())
     }
 }

@@ -69,7 +69,9 @@ pub fn start() {
 /// Records the duration of an API request. The label is the route's pattern and not the actual
 /// path, so clients cannot create new series.
 pub fn time_request<B>(response: &ServiceResponse<B>, began: Instant) {
-    if let Some(route) = response.request().match_pattern().filter(|it| it.starts_with("/api/")) {
+    if let Some(route) =
+        response.request().match_pattern().filter(|pattern| pattern.starts_with("/api/"))
+    {
         REQUESTS.with_label_values(&[route]).observe(began.elapsed().as_secs_f64());
     }
 }

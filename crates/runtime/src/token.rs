@@ -48,7 +48,7 @@ pub struct TokenSubject {
 #[derive(Serialize, Deserialize)]
 struct Claims {
     #[serde(flatten)]
-    holder: TokenSubject,
+    subject: TokenSubject,
     /// When the token expires, in seconds since 1970.
     exp: u64,
 }
@@ -73,8 +73,8 @@ impl Tokens {
         fs::read_to_string(path)?.parse().map_err(io::Error::other)
     }
 
-    pub fn issue(&self, holder: &TokenSubject) -> String {
-        self.issue_until(holder, seconds_now() + LIFETIME.as_secs())
+    pub fn issue(&self, subject: &TokenSubject) -> String {
+        self.issue_until(subject, seconds_now() + LIFETIME.as_secs())
     }
 
     /// Whether `text` is one of these keys. The comparison takes constant time, so its duration
@@ -95,7 +95,7 @@ impl Tokens {
             serde_json::from_slice::<Claims>(&BASE64.decode(signed.strip_prefix("1.")?).ok()?).ok()
         };
         match claims() {
-            Some(claims) if claims.exp > seconds_now() => Ok(claims.holder),
+            Some(claims) if claims.exp > seconds_now() => Ok(claims.subject),
             Some(_) => Err(Failure::new(ErrorCode::Unauthorized, "this token has expired")),
             None => {
                 Err(Failure::new(ErrorCode::Unauthorized, "this token is not one of this server's"))
@@ -103,8 +103,8 @@ impl Tokens {
         }
     }
 
-    fn issue_until(&self, holder: &TokenSubject, exp: u64) -> String {
-        let claims = serde_json::to_vec(&Claims { holder: holder.clone(), exp })
+    fn issue_until(&self, subject: &TokenSubject, exp: u64) -> String {
+        let claims = serde_json::to_vec(&Claims { subject: subject.clone(), exp })
             .expect("claims are plain data");
         let signed = format!("1.{}", BASE64.encode(claims));
         let mac = self.keys[0].clone().chain_update(&signed).finalize().into_bytes();

@@ -41,12 +41,12 @@ impl Availability {
         }
     }
 
-    pub fn note_store(&mut self, asked: Instant, now: Instant) {
+    pub fn confirm_store(&mut self, asked: Instant, now: Instant) {
         self.store = Confirmation { as_of: asked, arrived: now };
         self.update(now);
     }
 
-    pub fn note_bus(&mut self, sent: Instant, now: Instant) {
+    pub fn confirm_bus(&mut self, sent: Instant, now: Instant) {
         self.bus = Confirmation { as_of: sent, arrived: now };
         self.update(now);
     }
@@ -54,7 +54,7 @@ impl Availability {
     /// Records a read of the heartbeats. `streak` is the highest number of consecutive reads in
     /// which one presence node's counter advanced. `beat_took` is how long this node's own beat
     /// took, which suggests how late the next read may be.
-    pub fn note_presence(&mut self, streak: u8, beat_took: Duration, now: Instant) {
+    pub fn confirm_presence(&mut self, streak: u8, beat_took: Duration, now: Instant) {
         // Slow reads extend the deadline for the next confirmation, which could hide an outage that
         // fits between two reads. Unless a presence node advanced in both reads, withdraw the
         // extension.
@@ -108,14 +108,14 @@ impl Node {
 
     /// Checks the store once per beat, without waiting for the previous check to be answered. The
     /// loop also detects pauses of this process, by noticing when it runs late.
-    pub(super) async fn keep_checking_store(self) {
+    pub(super) async fn store_check_loop(self) {
         loop {
             let now = Instant::now();
             self.0.state.borrow_mut().availability.stalls.confirm(Confirmation::at(now), now);
             let (node, check) = (self.clone(), self.store().check());
             self.spawn(async move {
                 if check.await.is_ok() {
-                    node.0.state.borrow_mut().availability.note_store(now, Instant::now());
+                    node.0.state.borrow_mut().availability.confirm_store(now, Instant::now());
                 }
             });
             sleep(BEAT).await;

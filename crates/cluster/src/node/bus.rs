@@ -59,8 +59,8 @@ impl Node {
     pub fn send(&self, to: NodeId, message: &impl Serialize) {
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
-        state.messages_lately = state.messages_lately.saturating_add(1);
-        let link = state.link(to, self.0.born, now);
+        state.messages_in_window = state.messages_in_window.saturating_add(1);
+        let link = state.link(to, self.0.started_at, now);
         let was_idle = link.pending_bytes() == 0;
         link.push(message, now);
         if link.pending_bytes() >= MAX_BATCH_BYTES {
@@ -102,14 +102,14 @@ impl Node {
             .links
             .get(&peer)
             .and_then(|link| link.answered)
-            .or_else(|| state.parted.get(&peer).copied())
+            .or_else(|| state.departed.get(&peer).copied())
             .map(|progress| progress.of_key(key))
     }
 
     /// Like [`Self::last_answered`], but returns the whole [`Progress`] of every peer of a role.
     pub fn last_answers(&self, role: Role) -> Vec<(NodeId, Progress)> {
         let state = self.0.state.borrow();
-        let mut answers = state.parted.clone();
+        let mut answers = state.departed.clone();
         for (&peer, link) in &state.links {
             // For a peer that has never answered, use the time at which the link was created.
             let known = answers.entry(peer).or_insert(Progress::until(link.acknowledged));
@@ -133,7 +133,7 @@ impl Node {
     }
 
     /// Publishes queued messages as they appear, with a short pause between rounds while busy.
-    pub(super) async fn keep_sending(self) {
+    pub(super) async fn send_loop(self) {
         let (mut window_began, mut was_busy) = (Instant::now(), false);
         loop {
             self.0.has_unsent.notified().await;
@@ -144,11 +144,11 @@ impl Node {
                     self.publish(&mut state, to, false, now);
                 }
                 if now - window_began >= BUSY_WINDOW {
-                    let messages = std::mem::take(&mut state.messages_lately);
+                    let messages = std::mem::take(&mut state.messages_in_window);
                     was_busy = messages >= BUSY_MESSAGES && now - window_began < 2 * BUSY_WINDOW;
                     window_began = now;
                 }
-                was_busy || state.messages_lately >= BUSY_MESSAGES
+                was_busy || state.messages_in_window >= BUSY_MESSAGES
             };
             if is_busy {
                 sleep(LINGER).await;
@@ -159,7 +159,7 @@ impl Node {
     /// Sends a batch, even an empty one, to this node itself and on each link that needs a
     /// keep-alive. If `moved` is true, this node's status has changed, and every live peer gets a
     /// batch that says so.
-    pub(super) fn beat_links(&self, moved: bool) {
+    pub(super) fn send_keepalives(&self, moved: bool) {
         let (now, mut state) = (Instant::now(), self.0.state.borrow_mut());
         self.publish(&mut state, self.id(), false, now);
         let peers: Vec<_> = match moved {
@@ -167,7 +167,7 @@ impl Node {
             false => state
                 .links
                 .iter()
-                .filter(|(_, link)| link.needs_beat(now))
+                .filter(|(_, link)| link.needs_keepalive(now))
                 .map(|(peer, _)| *peer)
                 .collect(),
         };
@@ -177,7 +177,7 @@ impl Node {
     }
 
     fn publish(&self, state: &mut State, to: NodeId, moved: bool, now: Instant) {
-        let batch = state.link(to, self.0.born, now).seal(self.id(), moved, now);
+        let batch = state.link(to, self.0.started_at, now).build_batch(self.id(), moved, now);
         // A node whose subscription is lost must not look alive to its peers, so it publishes only
         // to itself.
         if to == self.id() || !state.is_unsubscribed(now) {
@@ -187,7 +187,7 @@ impl Node {
 
     /// Passes incoming messages to `handle`, and subscribes again whenever the inbox ends or falls
     /// silent.
-    pub(super) async fn keep_listening<M: DeserializeOwned>(
+    pub(super) async fn receive_loop<M: DeserializeOwned>(
         self,
         mut inbox: LocalBoxStream<'static, Bytes>,
         handle: impl Fn(Signal<M>),
@@ -209,7 +209,7 @@ impl Node {
             };
             tracing::info!(node = %self.id(), "subscribed again");
             self.0.state.borrow_mut().store_in_doubt = true;
-            self.beat_links(false);
+            self.send_keepalives(false);
         }
     }
 
@@ -222,21 +222,22 @@ impl Node {
         let mut state = self.0.state.borrow_mut();
         state.last_batch = now;
         if from == self.id() {
-            let sent = self.0.born + Duration::from_millis(header.sent).min(now - self.0.born);
-            let lag = state.health.note(sent, now);
+            let sent =
+                self.0.started_at + Duration::from_millis(header.sent).min(now - self.0.started_at);
+            let lag = state.health.record_batch(sent, now);
             if !lag.is_zero() {
                 metrics::LAGGING.with_label_values(&[from.to_string()]).inc_by(lag.as_secs_f64());
             }
-            return state.availability.note_bus(sent, now);
+            return state.availability.confirm_bus(sent, now);
         }
         let own_lag = state.health.delay(now);
-        let link = state.link(from, self.0.born, now);
-        let last_heard = link.heard().unwrap_or(self.0.born);
+        let link = state.link(from, self.0.started_at, now);
+        let last_heard = link.heard().unwrap_or(self.0.started_at);
         let (arrival, age) = (link.receive(&header, own_lag, now), link.age);
         if arrival == Arrival::Stale {
             return;
         }
-        if state.roster.hear(from, now) || header.moved {
+        if state.roster.record_batch(from, now) || header.moved {
             self.0.wants_refresh.notify_one();
         }
         drop(state);

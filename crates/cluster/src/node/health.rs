@@ -12,7 +12,7 @@ const LATE_AFTER: Duration = Duration::from_millis(250);
 
 /// The most lag that one late batch can add, so that a single long pause or outage does not make
 /// the node degraded.
-const MOST_PER_BATCH: Duration = Duration::from_secs(1);
+const MAX_LAG_PER_BATCH: Duration = Duration::from_secs(1);
 
 /// The accumulated lag at which a node should hand over its work. Lag decays at half speed, so
 /// recovery takes twice this long.
@@ -22,34 +22,40 @@ const DEGRADED_AT: Duration = Duration::from_secs(6);
 const TOLERATED_FOR: Duration = Duration::from_secs(30);
 
 /// Measures this node's lag from the batches that it sends to itself.
-pub(super) struct Health {
+pub(super) struct LagMonitor {
     /// When the most recent batch to come back was sent, and when it arrived.
     pub sent: Instant,
     pub arrived: Instant,
     /// The accumulated lag, which grows while batches are late and shrinks while they are on time.
     lag: Duration,
     /// Set when `lag` reaches `DEGRADED_AT`, and cleared when it has decayed to zero.
-    is_sick: bool,
+    is_unhealthy: bool,
     tolerated_until: Instant,
 }
 
-impl Health {
+impl LagMonitor {
     pub fn new(now: Instant) -> Self {
-        Self { sent: now, arrived: now, lag: Duration::ZERO, is_sick: false, tolerated_until: now }
+        Self {
+            sent: now,
+            arrived: now,
+            lag: Duration::ZERO,
+            is_unhealthy: false,
+            tolerated_until: now,
+        }
     }
 
     /// Records a batch that this node sent to itself at `sent`. Returns how much lag the batch
     /// adds, which is zero if it was on time.
-    pub fn note(&mut self, sent: Instant, now: Instant) -> Duration {
+    pub fn record_batch(&mut self, sent: Instant, now: Instant) -> Duration {
         let is_late = now - (self.sent + BEAT) > LATE_AFTER;
-        let interval = (now - self.arrived).min(MOST_PER_BATCH);
+        let interval = (now - self.arrived).min(MAX_LAG_PER_BATCH);
         (self.sent, self.arrived) = (self.sent.max(sent), now);
         self.lag = match is_late {
             true => (self.lag + interval).min(DEGRADED_AT),
             false => self.lag.saturating_sub(interval / 2),
         };
         let is_proven = self.lag == DEGRADED_AT && now >= self.tolerated_until;
-        self.is_sick = is_proven || self.is_sick && !self.lag.is_zero();
+        self.is_unhealthy = is_proven || self.is_unhealthy && !self.lag.is_zero();
         if is_late { interval } else { Duration::ZERO }
     }
 
@@ -67,14 +73,14 @@ impl Health {
 
     /// Whether it has lagged too much to take over another node's work.
     pub fn is_lagging(&self) -> bool {
-        self.is_sick || self.lag > DEGRADED_AT / 3
+        self.is_unhealthy || self.lag > DEGRADED_AT / 3
     }
 
     /// Whether this node should hand over its work. That requires at least half of the nodes of its
     /// role to be healthy. If most of them lag, the cause is shared, such as a slow Redis, and
     /// moving work would only add load.
-    pub fn is_degraded(&self, well_peers: usize, nodes_in_role: usize) -> bool {
-        self.is_sick && well_peers > 0 && 2 * well_peers >= nodes_in_role
+    pub fn is_degraded(&self, healthy_peers: usize, nodes_in_role: usize) -> bool {
+        self.is_unhealthy && healthy_peers > 0 && 2 * healthy_peers >= nodes_in_role
     }
 }
 
@@ -84,13 +90,13 @@ mod tests {
 
     /// Returns the state after a series of batches. Each tuple gives the interval between sends and
     /// the delay of each batch, both in milliseconds, and then the number of batches.
-    fn after(stretches: &[(u64, u64, u32)]) -> Health {
+    fn after(stretches: &[(u64, u64, u32)]) -> LagMonitor {
         let mut sent = Instant::now();
-        let mut health = Health::new(sent);
+        let mut health = LagMonitor::new(sent);
         for &(gap, delay, count) in stretches {
             for _ in 0..count {
                 sent += Duration::from_millis(gap);
-                health.note(sent, sent + Duration::from_millis(delay));
+                health.record_batch(sent, sent + Duration::from_millis(delay));
             }
         }
         health
@@ -113,23 +119,23 @@ mod tests {
     }
 
     #[test]
-    fn lag_after_a_large_takeover_is_excused_for_half_a_minute() {
+    fn lag_after_a_large_takeover_is_tolerated_for_half_a_minute() {
         let began = Instant::now();
-        let mut health = Health::new(began);
+        let mut health = LagMonitor::new(began);
         health.tolerate_lag(began);
         for second in 1..=35 {
             let now = began + Duration::from_secs(second);
-            health.note(now - Duration::from_millis(800), now);
+            health.record_batch(now - Duration::from_millis(800), now);
             assert_eq!(health.is_degraded(1, 2), second >= 30, "after {second} s");
             assert_eq!(health.is_lagging(), second > 2, "after {second} s");
         }
     }
 
     #[test]
-    fn a_sick_node_keeps_its_work_unless_half_of_its_role_is_well() {
-        let sick = after(&[(200, 800, 35)]);
-        let verdicts =
-            [(0, 1), (0, 3), (1, 3), (2, 3), (4, 8)].map(|(well, all)| sick.is_degraded(well, all));
+    fn a_lagging_node_keeps_its_work_unless_half_of_its_role_is_healthy() {
+        let unhealthy = after(&[(200, 800, 35)]);
+        let verdicts = [(0, 1), (0, 3), (1, 3), (2, 3), (4, 8)]
+            .map(|(healthy, all)| unhealthy.is_degraded(healthy, all));
         assert_eq!(verdicts, [false, false, false, true, true]);
     }
 }

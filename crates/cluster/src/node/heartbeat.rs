@@ -20,14 +20,14 @@ pub(super) const NODES: &str = "nodes";
 static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwrap_or_default());
 
 /// How long a node that is draining or leaving waits for its new status to be stored.
-const ANNOUNCE_WITHIN: Duration = Duration::from_secs(1);
+const ANNOUNCE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The time-out for declaring a peer dead when our own beats are too slow for `DEAD_AFTER` to
 /// apply. It is longer because the peers may be just as slow.
-const DEAD_TO_THE_SLOW_AFTER: Duration = Duration::from_secs(6);
+const DEAD_AFTER_WHEN_SLOW: Duration = Duration::from_secs(6);
 /// If two reads of the membership table are further apart than this, the time-out above starts
 /// again.
-const READS_WITHIN: Duration = Duration::from_secs(3);
+const MAX_READ_GAP: Duration = Duration::from_secs(3);
 
 impl Node {
     /// Reads the membership table again. It returns once a read that began after this call has
@@ -60,23 +60,23 @@ impl Node {
         self.0.state.borrow_mut().status = status;
         // If the store is unreachable, give up. The other nodes will notice when our heartbeat
         // stops.
-        let _ = tokio::time::timeout(ANNOUNCE_WITHIN, self.refresh()).await;
+        let _ = tokio::time::timeout(ANNOUNCE_TIMEOUT, self.refresh()).await;
     }
 
     /// Sends keep-alive batches and checks this node's health at every beat. It is a separate task
     /// from the heartbeat, so that a slow store does not delay the batches.
-    pub(super) async fn keep_links_alive(self) {
+    pub(super) async fn keepalive_loop(self) {
         loop {
-            self.beat_links(false);
-            self.judge_health();
+            self.send_keepalives(false);
+            self.update_degraded();
             tokio::time::sleep(BEAT).await;
         }
     }
 
-    fn judge_health(&self) {
+    fn update_degraded(&self) {
         let mut state = self.0.state.borrow_mut();
-        let (well, all) = state.roster.count_peers(self.id());
-        let is_degraded = state.health.is_degraded(well, all + 1);
+        let (healthy, all) = state.roster.count_peers(self.id());
+        let is_degraded = state.health.is_degraded(healthy, all + 1);
         if std::mem::replace(&mut state.is_degraded, is_degraded) != is_degraded {
             metrics::DEGRADED.with_label_values(&[self.id().to_string()]).set(is_degraded.into());
             match is_degraded {
@@ -94,7 +94,7 @@ impl Node {
         self.0.refreshed.notified().await;
     }
 
-    pub(super) async fn keep_beating<M>(self, handle: impl Fn(Signal<M>)) {
+    pub(super) async fn heartbeat_loop<M>(self, handle: impl Fn(Signal<M>)) {
         let mut previous = LastBeat::default();
         loop {
             let began = Instant::now();
@@ -139,7 +139,7 @@ impl Node {
         }
         drop(state);
         if !is_unsubscribed && previous.announced.replace(status) != Some(status) {
-            self.beat_links(true);
+            self.send_keepalives(true);
         }
         Ok(signals)
     }
@@ -183,25 +183,29 @@ impl Node {
         // separate task, so allow them to be one beat behind.
         state.last_beat = began.min(state.health.sent + BEAT);
         let recovered = state.own_outages.confirm(Confirmation::at(state.last_beat), now);
-        let is_well = !state.own_outages.is_down(now);
+        let is_healthy = !state.own_outages.is_down(now);
         let listening_since =
-            is_well.then(|| state.own_outages.last_ended().unwrap_or(self.0.born));
+            is_healthy.then(|| state.own_outages.last_ended().unwrap_or(self.0.started_at));
         let record =
             rows.iter().filter_map(|(id, row)| Some((*id, serde_json::from_str(row).ok()?)));
-        let unbroken = previous.reads.filter(|&(_, last)| now - last <= READS_WITHIN);
+        let unbroken = previous.reads.filter(|&(_, last)| now - last <= MAX_READ_GAP);
         let reading_since = unbroken.map_or(now, |(first, _)| first);
         previous.reads = Some((reading_since, now));
         // Declare a peer dead only after we have been able to observe it for a whole time-out.
         // Otherwise an outage of our own would make every peer look dead.
         let is_dead = |changed: Instant| {
             listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
-                || now - reading_since.max(changed) > DEAD_TO_THE_SLOW_AFTER
+                || now - reading_since.max(changed) > DEAD_AFTER_WHEN_SLOW
         };
         state.roster.observe(record, is_dead, now);
         // Use the shorter of the last two beats, because a single slow one, as after an outage,
         // does not predict the next.
         let usual = std::mem::replace(&mut previous.beat_took, now - began).min(now - began);
-        state.availability.note_presence(state.roster.longest_streak(Role::Presence), usual, now);
+        state.availability.confirm_presence(
+            state.roster.longest_streak(Role::Presence),
+            usual,
+            now,
+        );
 
         let alive: Vec<NodeId> = state.roster.alive().collect();
         let owners: Vec<NodeId> = state.roster.serving(Role::Match).collect();
@@ -215,16 +219,16 @@ impl Node {
         // Messages are not sent to a node that is presumed dead. If it comes back, leave a gap in
         // its link so that it resyncs.
         for node in previous.lost.extract_if(.., |node| alive.contains(node)) {
-            state.link(node, self.0.born, now).skip(now);
+            state.link(node, self.0.started_at, now).skip(now);
         }
         previous.lost.retain(|&node| state.roster.knows(node));
-        let State { links, parted, roster, .. } = state;
-        parted.extend(
+        let State { links, departed, roster, .. } = state;
+        departed.extend(
             links
                 .extract_if(.., |&id, _| id != self.id() && !roster.is_alive(id))
                 .filter_map(|(id, link)| Some((id, link.answered?))),
         );
-        parted.retain(|&id, _| roster.knows(id));
+        departed.retain(|&id, _| roster.knows(id));
         for role in Role::ALL.into_iter().filter(|_| previous.alive != alive) {
             let count = alive.iter().filter(|node| node.role() == role).count();
             metrics::NODES.with_label_values(&[role.name()]).set(count as i64);
@@ -236,7 +240,7 @@ impl Node {
             previous.owners = owners;
             signals.push(Signal::Placed);
         }
-        if is_well && std::mem::take(&mut state.store_in_doubt) {
+        if is_healthy && std::mem::take(&mut state.store_in_doubt) {
             let (store, shards) = (self.0.host.backend.store.clone(), self.0.shards);
             self.spawn(async move { drop(agree_on_shards(&*store, shards).await) });
             signals.push(Signal::StoreInDoubt);
@@ -244,7 +248,7 @@ impl Node {
         if std::mem::take(&mut state.availability.has_recovered) || recovered {
             signals.push(Signal::Recovered { was_ours: recovered });
         }
-        state.has_joined |= is_well && state.roster.is_alive(self.id());
+        state.has_joined |= is_healthy && state.roster.is_alive(self.id());
         signals
     }
 }

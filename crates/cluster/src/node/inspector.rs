@@ -53,21 +53,21 @@ impl<'a> ClusterInspector<'a> {
     pub async fn members(&self) -> Result<Vec<Member>, StoreError> {
         let first = self.heartbeats().await?;
         let began = Instant::now();
-        let is_still = |(id, heartbeat): &(NodeId, Heartbeat)| {
+        let is_unchanged = |(id, heartbeat): &(NodeId, Heartbeat)| {
             first.iter().any(|(known, before)| known == id && before.beat == heartbeat.beat)
         };
         let latest = loop {
             sleep(BEAT).await;
             let is_last = began.elapsed() > DEAD_AFTER;
             let latest = self.heartbeats().await?;
-            if is_last || !latest.iter().any(is_still) {
+            if is_last || !latest.iter().any(is_unchanged) {
                 break latest;
             }
         };
 
         let member = |row: (NodeId, Heartbeat)| {
             let condition = match row.1.status {
-                _ if is_still(&row) => NodeCondition::Silent,
+                _ if is_unchanged(&row) => NodeCondition::Silent,
                 Status::Serving => NodeCondition::Serving,
                 Status::Draining | Status::Left => NodeCondition::Draining,
             };
@@ -76,12 +76,16 @@ impl<'a> ClusterInspector<'a> {
         };
         let mut members: Vec<_> = latest.into_iter().map(member).collect();
 
-        let can_own =
-            |it: &&Member| it.id.role() == Role::Match && it.condition == NodeCondition::Serving;
+        let can_own = |member: &&Member| {
+            member.id.role() == Role::Match && member.condition == NodeCondition::Serving
+        };
         let owners: Vec<_> = members.iter().filter(can_own).map(|member| member.id).collect();
         for shard in 0..self.shards {
             let owner = placement::choose(shard.into(), owners.iter().copied());
-            members.iter_mut().filter(|it| Some(it.id) == owner).for_each(|it| it.shards += 1);
+            members
+                .iter_mut()
+                .filter(|member| Some(member.id) == owner)
+                .for_each(|member| member.shards += 1);
         }
         Ok(members)
     }

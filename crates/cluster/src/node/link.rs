@@ -151,7 +151,7 @@ impl Link {
 
     /// Whether an empty keep-alive batch is due. A link sends none while neither side depends on
     /// it.
-    pub fn needs_beat(&self, now: Instant) -> bool {
+    pub fn needs_keepalive(&self, now: Instant) -> bool {
         // Keep sending for a while after the peer's last request. Its batches may only be delayed,
         // and without ours it would conclude that it is no longer receiving.
         let is_asked = self.last_asked.is_some_and(|at| now - at < CUT_OFF_AFTER);
@@ -169,7 +169,7 @@ impl Link {
     }
 
     /// Builds the next batch from a new header and all the pending messages.
-    pub fn seal(&mut self, from: NodeId, moved: bool, now: Instant) -> Bytes {
+    pub fn build_batch(&mut self, from: NodeId, moved: bool, now: Instant) -> Bytes {
         self.is_asking = self.wants_answers();
         let header = Header {
             v: FORMAT,
@@ -252,7 +252,7 @@ mod tests {
 
     /// Sends an empty batch, and returns the age in milliseconds that the receiver gives it.
     fn pass(from: &mut Link, to: &mut Link, sent: u64, arrived: u64) -> u64 {
-        let batch = from.seal(NodeId::new(Role::Match, 1), false, at(to, sent));
+        let batch = from.build_batch(NodeId::new(Role::Match, 1), false, at(to, sent));
         to.receive(&Header::parse(&batch).unwrap(), Duration::ZERO, at(to, arrived));
         millis(to.age)
     }
@@ -262,9 +262,11 @@ mod tests {
         let now = Instant::now();
         let (mut ours, mut theirs) = (Link::new(1, now, now), Link::new(1, now, now));
         pass(&mut ours, &mut theirs, 0, 0);
-        assert!(theirs.needs_beat(at(&theirs, 200)));
+        assert!(theirs.needs_keepalive(at(&theirs, 200)));
         pass(&mut theirs, &mut ours, 200, 200);
-        assert!(!theirs.needs_beat(at(&theirs, 1000)) && !ours.needs_beat(at(&ours, 1000)));
+        assert!(
+            !theirs.needs_keepalive(at(&theirs, 1000)) && !ours.needs_keepalive(at(&ours, 1000))
+        );
         assert_eq!(pass(&mut theirs, &mut ours, 10_000, 10_700), 694);
     }
 }

@@ -25,7 +25,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use self::availability::Availability;
-use self::health::Health;
+use self::health::LagMonitor;
 pub use self::id::{NodeId, Role};
 pub use self::inspector::{ClusterInspector, Member, NodeCondition};
 use self::link::Link;
@@ -87,7 +87,7 @@ struct Inner {
     id: NodeId,
     host: Host,
     shards: u16,
-    born: Instant,
+    started_at: Instant,
     state: RefCell<State>,
     /// The subscription opened by `connect`, held here until `start` takes it.
     inbox: RefCell<Option<LocalBoxStream<'static, Bytes>>>,
@@ -106,12 +106,12 @@ struct State {
     links_made: u64,
     /// The last progress reported by each peer that has died or left, kept after its link is
     /// removed.
-    parted: BTreeMap<NodeId, Progress>,
+    departed: BTreeMap<NodeId, Progress>,
     unsent: Vec<NodeId>,
     /// How many messages were sent in the current `BUSY_WINDOW`.
-    messages_lately: u32,
+    messages_in_window: u32,
     last_batch: Instant,
-    health: Health,
+    health: LagMonitor,
     is_degraded: bool,
     /// The start time of the latest beat in which both the store and the bus responded, however
     /// slowly.
@@ -129,7 +129,7 @@ impl Node {
     /// unavailable, and fails only if the settings are wrong.
     pub async fn connect(host: Host, role: Role) -> Result<Self, StoreError> {
         let id = NodeId::new(role, host.rng.borrow_mut().random());
-        let mut has_said_so = false;
+        let mut has_warned = false;
         let (shards, inbox) = loop {
             let attempt = async {
                 let shards = agree_on_shards(&*host.backend.store, host.shards).await?;
@@ -138,7 +138,7 @@ impl Node {
             match attempt.await {
                 Ok(connected) => break connected,
                 Err(StoreError::Unavailable(cause)) => {
-                    if !std::mem::replace(&mut has_said_so, true) {
+                    if !std::mem::replace(&mut has_warned, true) {
                         tracing::warn!(node = %id, %cause, "waiting for Redis");
                     }
                     sleep(RETRY).await;
@@ -154,11 +154,11 @@ impl Node {
             owners: Vec::new(),
             links: BTreeMap::new(),
             links_made: 0,
-            parted: BTreeMap::new(),
+            departed: BTreeMap::new(),
             unsent: Vec::new(),
-            messages_lately: 0,
+            messages_in_window: 0,
             last_batch: now,
-            health: Health::new(now),
+            health: LagMonitor::new(now),
             is_degraded: false,
             last_beat: now,
             own_outages: Outages::new(now),
@@ -171,7 +171,7 @@ impl Node {
             id,
             host,
             shards,
-            born: now,
+            started_at: now,
             state: RefCell::new(state),
             inbox: RefCell::new(Some(inbox)),
             has_unsent: Notify::new(),
@@ -195,12 +195,12 @@ impl Node {
         crate::metrics::DEGRADED.with_label_values(&label);
         crate::metrics::SHARDS.set(self.0.shards.into());
         let inbox = self.0.inbox.take().expect("a node starts once");
-        self.spawn(self.clone().keep_listening(inbox, handle.clone()));
-        self.spawn(self.clone().keep_sending());
-        self.spawn(self.clone().keep_links_alive());
-        self.spawn(self.clone().keep_beating(handle));
+        self.spawn(self.clone().receive_loop(inbox, handle.clone()));
+        self.spawn(self.clone().send_loop());
+        self.spawn(self.clone().keepalive_loop());
+        self.spawn(self.clone().heartbeat_loop(handle));
         if self.id().role() != Role::Presence {
-            self.spawn(self.clone().keep_checking_store());
+            self.spawn(self.clone().store_check_loop());
         }
     }
 

@@ -9,7 +9,7 @@ use super::{BEAT, MISSED_BEATS};
 
 /// How many past outages are kept. Callers deal with each outage when it ends, so they only need
 /// the recent ones.
-const REMEMBERED: usize = 64;
+const MAX_PAST_OUTAGES: usize = 64;
 
 /// Evidence that something, such as the store or the bus, was working.
 #[derive(Clone, Copy)]
@@ -59,17 +59,20 @@ impl Outages {
     }
 
     /// Records a confirmation, unless it is out of date. Returns true if it ends an outage.
-    pub fn confirm(&mut self, word: Confirmation, now: Instant) -> bool {
-        if word.arrived < self.confirmed.arrived || now - word.arrived > MISSED_BEATS {
+    pub fn confirm(&mut self, confirmation: Confirmation, now: Instant) -> bool {
+        if confirmation.arrived < self.confirmed.arrived
+            || now - confirmation.arrived > MISSED_BEATS
+        {
             return false;
         }
-        let ended = self.present(now);
+        let ended = self.current(now);
         if let Some((start, end)) = ended {
             self.total += end - start;
             self.past.push_back((start, end));
-            self.past.drain(..self.past.len().saturating_sub(REMEMBERED));
+            self.past.drain(..self.past.len().saturating_sub(MAX_PAST_OUTAGES));
         }
-        self.confirmed = Confirmation { as_of: word.as_of.max(self.confirmed.as_of), ..word };
+        self.confirmed =
+            Confirmation { as_of: confirmation.as_of.max(self.confirmed.as_of), ..confirmation };
         ended.is_some()
     }
 
@@ -93,18 +96,18 @@ impl Outages {
 
     /// The total length of all outages, including one that is still in progress.
     pub fn total(&self, now: Instant) -> Duration {
-        self.total + self.present(now).map_or(Duration::ZERO, |(start, end)| end - start)
+        self.total + self.current(now).map_or(Duration::ZERO, |(start, end)| end - start)
     }
 
     /// The total length of outages after `since`, including one that is still in progress.
     pub fn total_since(&self, since: Instant, now: Instant) -> Duration {
-        let spans = self.past.iter().copied().chain(self.present(now)).rev();
+        let spans = self.past.iter().copied().chain(self.current(now)).rev();
         spans.take_while(|span| span.1 > since).map(|(start, end)| end - start.max(since)).sum()
     }
 
     /// Returns the outage in progress, if any, as (start, now). It began at some point in the beat
     /// after the last confirmation, so the middle of that beat is taken as its start.
-    fn present(&self, now: Instant) -> Option<(Instant, Instant)> {
+    fn current(&self, now: Instant) -> Option<(Instant, Instant)> {
         let start = self.confirmed() + BEAT / 2;
         let start = self.last_ended().unwrap_or(start).max(start);
         self.is_down(now).then_some((start, now))

@@ -40,7 +40,7 @@ pub(super) struct Heartbeat {
 }
 
 /// What this node has observed of one node.
-struct Member {
+struct RosterEntry {
     beat: Option<u64>,
     status: Status,
     alive: bool,
@@ -56,7 +56,7 @@ struct Member {
 /// This node's view of the cluster's members, both live and recently dead.
 #[derive(Default)]
 pub(super) struct Roster {
-    members: BTreeMap<NodeId, Member>,
+    members: BTreeMap<NodeId, RosterEntry>,
 }
 
 impl Roster {
@@ -86,7 +86,7 @@ impl Roster {
 
     /// Records that a batch arrived from a node, which proves it alive even before its heartbeat
     /// does. Returns true if the node was unknown or presumed dead.
-    pub fn hear(&mut self, id: NodeId, now: Instant) -> bool {
+    pub fn record_batch(&mut self, id: NodeId, now: Instant) -> bool {
         let member = self.member(id, now);
         member.heard = Some(now);
         let revived = !member.alive && member.status != Status::Left;
@@ -111,7 +111,9 @@ impl Roster {
     /// Whether a dead node's row can be deleted from the membership table. It is kept for
     /// `DEAD_AFTER`, so that every node has time to see its last state.
     pub fn can_be_evicted(&self, id: NodeId, now: Instant) -> bool {
-        self.members.get(&id).is_some_and(|it| !it.alive && now - it.changed > DEAD_AFTER)
+        self.members
+            .get(&id)
+            .is_some_and(|member| !member.alive && now - member.changed > DEAD_AFTER)
     }
 
     pub fn heard(&self, id: NodeId) -> Option<Instant> {
@@ -139,19 +141,19 @@ impl Roster {
             .members
             .iter()
             .filter(|(id, member)| id.role() == node.role() && **id != node && member.alive);
-        peers.fold((0, 0), |(well, all), (_, member)| {
-            let is_well = member.status == Status::Serving && !member.lagging;
-            (well + usize::from(is_well), all + usize::from(is_well || member.lagging))
+        peers.fold((0, 0), |(healthy, all), (_, member)| {
+            let is_healthy = member.status == Status::Serving && !member.lagging;
+            (healthy + usize::from(is_healthy), all + usize::from(is_healthy || member.lagging))
         })
     }
 
-    fn serving_members(&self, role: Role) -> impl Iterator<Item = (&NodeId, &Member)> {
+    fn serving_members(&self, role: Role) -> impl Iterator<Item = (&NodeId, &RosterEntry)> {
         let members = self.members.iter().filter(move |(id, _)| id.role() == role);
         members.filter(|(_, member)| member.alive && member.status == Status::Serving)
     }
 
-    fn member(&mut self, id: NodeId, now: Instant) -> &mut Member {
-        let unknown = Member {
+    fn member(&mut self, id: NodeId, now: Instant) -> &mut RosterEntry {
+        let unknown = RosterEntry {
             beat: None,
             status: Status::Draining,
             alive: false,

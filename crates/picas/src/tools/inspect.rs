@@ -10,7 +10,7 @@ use picas_rules::{Format, Outcome, Phase, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::timeline;
 
-use super::table::{self, say};
+use super::table::{self, print_line};
 use super::target::{Target, inspect};
 
 /// The last millisecond of the year 9999. Later dates cannot be formatted.
@@ -34,11 +34,11 @@ pub async fn run(Flags { id, target }: Flags) -> Result<ExitCode, String> {
         .map_err(|cause| format!("{cause}: it is damaged, or a later release wrote it"))?
         .ok_or(format!("the store has no match {id}; an ended one is kept for --retention"))?;
 
-    say(format!("Match {id}, in shard {}", cluster.shard_of(id.as_str()).0));
+    print_line(format!("Match {id}, in shard {}", cluster.shard_of(id.as_str()).0));
     describe(&history);
-    say("");
+    print_line("");
     table::print(&seats(&history, &entries));
-    say("");
+    print_line("");
     let heading = ["AT", "SEAT", "EVENT", "CHARGED", "CREDITED", "CLOCK 0", "CLOCK 1"];
     let rows = entries.iter().map(|entry| row(&history, entry));
     table::print(&[heading.map(String::from)].into_iter().chain(rows).collect::<Vec<_>>());
@@ -52,8 +52,8 @@ fn match_id(text: &str) -> Result<MatchId, &'static str> {
 fn describe(ReplayedLog { seating, state, .. }: &ReplayedLog) {
     let (setup, terms) = (seating.setup, seating.setup.terms);
     let began = UNIX_EPOCH + Duration::from_millis(seating.at.min(LATEST_MS));
-    say(format!("Began {}", humantime::format_rfc3339_seconds(began)));
-    say(format!(
+    print_line(format!("Began {}", humantime::format_rfc3339_seconds(began)));
+    print_line(format!(
         "{} digits, {}, {}; clock {}, grace {}; seat {} moves first",
         terms.length(),
         if terms.repeats() { "repeats allowed" } else { "all distinct" },
@@ -62,7 +62,7 @@ fn describe(ReplayedLog { seating, state, .. }: &ReplayedLog) {
         humantime::format_duration(setup.grace.duration()),
         u8::from(setup.first),
     ));
-    say(match (state.outcome(), state.turn()) {
+    print_line(match (state.outcome(), state.turn()) {
         (Some(outcome), _) => format!("Ended: {}", result(outcome)),
         (None, Some(seat)) => format!("Live: seat {} is on turn", u8::from(seat)),
         (None, None) => "Live: secrets are being chosen".into(),
@@ -81,8 +81,13 @@ fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
     // shown.
     let view = history.state.view(None, history.at);
     let [zero, one] = Seat::BOTH.map(|seat| {
-        let theirs = || entries.iter().map(|it| Account::of(&it.fact)).filter(|it| it.is_for(seat));
-        let total = |part: fn(Account) -> Option<u64>| {
+        let theirs = || {
+            entries
+                .iter()
+                .map(|entry| ClockEffect::of(&entry.fact))
+                .filter(|effect| effect.is_for(seat))
+        };
+        let total = |part: fn(ClockEffect) -> Option<u64>| {
             seconds(theirs().filter_map(part).fold(0, u64::saturating_add))
         };
         let secret = match view.seats[seat].secret {
@@ -96,8 +101,8 @@ fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
             number,
             player.id.to_string(),
             secret,
-            total(|it| it.charged),
-            total(|it| it.credited),
+            total(|effect| effect.charged),
+            total(|effect| effect.credited),
             name,
         ]
     });
@@ -107,13 +112,13 @@ fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
 /// The effect of one timeline event on a clock: whose seat it concerns, and how many milliseconds
 /// were charged or credited.
 #[derive(Clone, Copy)]
-struct Account {
+struct ClockEffect {
     seat: Option<u8>,
     charged: Option<u64>,
     credited: Option<u64>,
 }
 
-impl Account {
+impl ClockEffect {
     fn of(fact: &Fact) -> Self {
         let (seat, charged, credited) = match *fact {
             Fact::Readied { seat, charged_ms } | Fact::Guessed { seat, charged_ms, .. } => {
@@ -133,11 +138,11 @@ impl Account {
 }
 
 fn row(ReplayedLog { state, .. }: &ReplayedLog, entry: &Entry) -> [String; 7] {
-    let account = Account::of(&entry.fact);
+    let effect = ClockEffect::of(&entry.fact);
     let event = match &entry.fact {
         Fact::Readied { .. } => "ready".into(),
         Fact::Guessed { index, .. } => {
-            let seat = Seat::BOTH.into_iter().find(|&seat| account.is_for(seat));
+            let seat = Seat::BOTH.into_iter().find(|&seat| effect.is_for(seat));
             let row = seat.and_then(|seat| state.rows(seat, (*index).try_into().ok()?).next());
             format!("guess {}", row.map(|row| row.code.to_string()).unwrap_or_default())
         }
@@ -149,10 +154,10 @@ fn row(ReplayedLog { state, .. }: &ReplayedLog, entry: &Entry) -> [String; 7] {
     };
     [
         seconds(entry.at_ms),
-        account.seat.map(|seat| seat.to_string()).unwrap_or_default(),
+        effect.seat.map(|seat| seat.to_string()).unwrap_or_default(),
         event,
-        account.charged.map(seconds).unwrap_or_default(),
-        account.credited.map(seconds).unwrap_or_default(),
+        effect.charged.map(seconds).unwrap_or_default(),
+        effect.credited.map(seconds).unwrap_or_default(),
         seconds(entry.clocks_ms[0]),
         seconds(entry.clocks_ms[1]),
     ]

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use picas_protocol::http::Maintenance;
 use picas_schema::maintenance;
 
-use super::table::say;
+use super::table::print_line;
 use super::target::{Target, inspect};
 
 /// The longest notice. It must fit in a banner on a phone.
@@ -31,7 +31,7 @@ enum Switch {
 pub async fn run(Flags { switch, notice, target }: Flags) -> Result<ExitCode, String> {
     let backend = target.open()?;
     inspect(&*backend.store).await?;
-    let (state, report) = match switch {
+    let (state, message) = match switch {
         Switch::On => (
             Some(Maintenance { notice }),
             "Maintenance is on: within a second, no new match starts",
@@ -39,7 +39,7 @@ pub async fn run(Flags { switch, notice, target }: Flags) -> Result<ExitCode, St
         Switch::Off => (None, "Maintenance is off"),
     };
     maintenance::set(&*backend.store, state.as_ref()).await.map_err(|cause| cause.to_string())?;
-    say(report);
+    print_line(message);
     Ok(ExitCode::SUCCESS)
 }
 

@@ -9,7 +9,7 @@ use picas_schema::maintenance;
 use picas_schema::stats::{self, NodeStats};
 use picas_store::redis;
 
-use super::table::{self, say};
+use super::table::{self, print_line};
 use super::target::inspect;
 use crate::store_flags::RedisFlags;
 
@@ -41,22 +41,24 @@ pub async fn run(flags: Flags) -> Result<ExitCode, String> {
     let matches: u64 = alive().map(|member| stats_of(member).matches).sum();
     let players: u64 = alive().map(|member| stats_of(member).online).sum();
     let shards = cluster.shards;
-    say(format!(
+    print_line(format!(
         "\nShards owned: {owned} of {shards}. Live matches: {matches}. Players: {players}."
     ));
     let versions: BTreeSet<_> = alive().map(|member| &member.version).collect();
     if versions.len() > 1 {
-        say(format!("{} releases are running.", versions.len()));
+        print_line(format!("{} releases are running.", versions.len()));
     }
     if let Some(maintenance) = maintenance {
         let notice = maintenance.notice.map(|text| format!(" Notice: {text:?}"));
-        say(format!("Maintenance is on.{}", notice.unwrap_or_default()));
+        print_line(format!("Maintenance is on.{}", notice.unwrap_or_default()));
     }
     let is_served = |role: &Role| {
-        members.iter().any(|it| it.id.role() == *role && it.condition == NodeCondition::Serving)
+        members
+            .iter()
+            .any(|member| member.id.role() == *role && member.condition == NodeCondition::Serving)
     };
     let missing: Vec<_> = Role::ALL.into_iter().filter(|role| !is_served(role)).collect();
-    missing.iter().for_each(|role| say(format!("No {} node is serving.", role.name())));
+    missing.iter().for_each(|role| print_line(format!("No {} node is serving.", role.name())));
     Ok(if missing.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 /// Prints a line. Unlike `println!`, it does not panic if the reader has closed the pipe, as `head`
 /// does.
-pub fn say(text: impl AsRef<str>) {
+pub fn print_line(text: impl AsRef<str>) {
     let _ = writeln!(std::io::stdout(), "{}", text.as_ref());
 }
 
@@ -19,6 +19,6 @@ pub fn print<const N: usize>(rows: &[[String; N]]) {
             let padding = " ".repeat(width - cell.chars().count());
             format!("{cell}{padding}  ")
         });
-        say(cells.collect::<String>().trim_end());
+        print_line(cells.collect::<String>().trim_end());
     }
 }

@@ -95,7 +95,7 @@ impl Drop for Folder {
 }
 
 /// Opens an existing database without locking the folder. It fails if the database does not exist.
-pub fn visit(dir: &Path) -> Result<Connection, OpenError> {
+pub fn open_unlocked(dir: &Path) -> Result<Connection, OpenError> {
     let file = dir.join(DATABASE);
     let absent =
         |cause: &dyn ToString| OpenError::Absent { dir: dir.into(), cause: cause.to_string() };

@@ -27,7 +27,7 @@ pub fn open(dir: &Path) -> Result<Backend, OpenError> {
 /// server is running. The server's heartbeats and pub/sub live in its memory, and are not visible
 /// this way.
 pub fn visit(dir: &Path) -> Result<Backend, OpenError> {
-    Ok(backend(Some(Disk::start(folder::visit(dir)?, None)?)))
+    Ok(backend(Some(Disk::start(folder::open_unlocked(dir)?, None)?)))
 }
 
 /// Creates a deterministic backend for tests and simulations. Each operation runs synchronously,

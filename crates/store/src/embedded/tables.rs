@@ -75,7 +75,7 @@ impl Tables<'_> {
         self.first(
             "SELECT value FROM cells WHERE slot = ? AND is_row = ? AND family = ? AND name = ?
              AND (expires_ms IS NULL OR expires_ms > ?)",
-            params![number(slot), is_row, family, name, self.now_ms],
+            params![slot_number(slot), is_row, family, name, self.now_ms],
             |row| row.get(0),
         )
     }
@@ -84,7 +84,7 @@ impl Tables<'_> {
         self.all(
             "SELECT name, value FROM cells WHERE slot = ? AND is_row = 1 AND family = ?
              ORDER BY name",
-            params![number(slot), table],
+            params![slot_number(slot), table],
             |row| Ok((row.get(0)?, row.get(1)?)),
         )
     }
@@ -98,9 +98,9 @@ impl Tables<'_> {
         for change in &write.changes {
             match change {
                 Change::Put(key, value) => self.put(slot, key, value, None)?,
-                Change::PutFor(key, value, life) => self.put(slot, key, value, Some(*life))?,
+                Change::PutFor(key, value, ttl) => self.put(slot, key, value, Some(*ttl))?,
                 Change::Delete(key) => self.delete(slot, key)?,
-                Change::ExpireLog(log, life) => self.expire(slot, log, *life)?,
+                Change::ExpireLog(log, ttl) => self.expire(slot, log, *ttl)?,
             }
         }
         Ok(true)
@@ -113,7 +113,7 @@ impl Tables<'_> {
         after: Option<Head>,
         entry: &Stored,
     ) -> Result<bool> {
-        let key = params![number(slot), log];
+        let key = params![slot_number(slot), log];
         if self.has_expired(slot, log)? {
             self.execute("DELETE FROM entries WHERE slot = ? AND log = ?", key)?;
             self.execute("DELETE FROM expiring_logs WHERE slot = ? AND log = ?", key)?;
@@ -125,7 +125,7 @@ impl Tables<'_> {
         let (position, id) = (position.cast_signed(), entry.id.0.cast_signed());
         self.execute(
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-            params![number(slot), log, position, id, entry.body],
+            params![slot_number(slot), log, position, id, entry.body],
         )?;
         if after.is_none() {
             self.put(slot, &Key::row(LIVE, log), "", None)?;
@@ -139,7 +139,7 @@ impl Tables<'_> {
         }
         self.all(
             "SELECT id, body FROM entries WHERE slot = ? AND log = ? ORDER BY position",
-            params![number(slot), log],
+            params![slot_number(slot), log],
             stored,
         )
     }
@@ -164,12 +164,12 @@ impl Tables<'_> {
         self.execute("DELETE FROM expiring_logs WHERE expires_ms <= ?", [self.now_ms])
     }
 
-    fn put(&self, slot: Slot, key: &Key, value: &str, life: Option<Duration>) -> Result<()> {
+    fn put(&self, slot: Slot, key: &Key, value: &str, ttl: Option<Duration>) -> Result<()> {
         let (is_row, family, name) = parts(key);
-        let expires_ms = life.map(|life| self.now_ms.saturating_add(millis(life)));
+        let expires_ms = ttl.map(|ttl| self.now_ms.saturating_add(millis(ttl)));
         self.execute(
             "INSERT OR REPLACE INTO cells VALUES (?, ?, ?, ?, ?, ?)",
-            params![number(slot), is_row, family, name, value, expires_ms],
+            params![slot_number(slot), is_row, family, name, value, expires_ms],
         )
     }
 
@@ -177,17 +177,17 @@ impl Tables<'_> {
         let (is_row, family, name) = parts(key);
         self.execute(
             "DELETE FROM cells WHERE slot = ? AND is_row = ? AND family = ? AND name = ?",
-            params![number(slot), is_row, family, name],
+            params![slot_number(slot), is_row, family, name],
         )
     }
 
-    fn expire(&self, slot: Slot, log: &str, life: Duration) -> Result<()> {
+    fn expire(&self, slot: Slot, log: &str, ttl: Duration) -> Result<()> {
         if self.head(slot, log)?.is_none() || self.has_expired(slot, log)? {
             return Ok(());
         }
         self.execute(
             "INSERT OR REPLACE INTO expiring_logs VALUES (?, ?, ?)",
-            params![number(slot), log, self.now_ms.saturating_add(millis(life))],
+            params![slot_number(slot), log, self.now_ms.saturating_add(millis(ttl))],
         )
     }
 
@@ -196,14 +196,14 @@ impl Tables<'_> {
             .prepare_cached(
                 "SELECT 1 FROM expiring_logs WHERE slot = ? AND log = ? AND expires_ms <= ?",
             )?
-            .exists(params![number(slot), log, self.now_ms])
+            .exists(params![slot_number(slot), log, self.now_ms])
     }
 
     fn head(&self, slot: Slot, log: &str) -> Result<Option<Head>> {
         self.first(
             "SELECT position, id FROM entries WHERE slot = ? AND log = ?
              ORDER BY position DESC LIMIT 1",
-            params![number(slot), log],
+            params![slot_number(slot), log],
             |row| Ok(Head { index: unsigned(row, 0)?, id: EntryId(unsigned(row, 1)?) }),
         )
     }
@@ -211,7 +211,7 @@ impl Tables<'_> {
     fn entry(&self, slot: Slot, log: &str, position: u64) -> Result<Option<Stored>> {
         self.first(
             "SELECT id, body FROM entries WHERE slot = ? AND log = ? AND position = ?",
-            params![number(slot), log, position.cast_signed()],
+            params![slot_number(slot), log, position.cast_signed()],
             stored,
         )
     }
@@ -240,7 +240,7 @@ fn unsigned(row: &Row, column: usize) -> Result<u64> {
     row.get(column).map(i64::cast_unsigned)
 }
 
-fn number(slot: Slot) -> i64 {
+fn slot_number(slot: Slot) -> i64 {
     match slot {
         Slot::Members => -2,
         Slot::Lobby => -1,
@@ -270,12 +270,12 @@ mod tests {
         create(&connection).unwrap();
         let slot = Slot::Shard(Shard(1));
         let fill = |tables: &Tables| {
-            for life in [1, 3].map(Duration::from_secs) {
+            for ttl in [1, 3].map(Duration::from_secs) {
                 let log = &rand::random::<u64>().to_string();
                 tables.append(slot, log, None, &Stored { id: EntryId(1), body: "x".into() })?;
                 let changes = vec![
-                    Change::PutFor(Key::plain("last", log), "x".into(), life),
-                    Change::ExpireLog(log.into(), life),
+                    Change::PutFor(Key::plain("last", log), "x".into(), ttl),
+                    Change::ExpireLog(log.into(), ttl),
                     Change::Delete(Key::row(LIVE, log)),
                 ];
                 tables.write(slot, &Write { guards: vec![], changes })?;

@@ -46,7 +46,7 @@ impl Keys {
 
     /// Returns the prefix that all keys of the slot share. It includes the hash tag, so it can be
     /// used to route a command.
-    pub fn stem(&self, slot: Slot) -> String {
+    pub fn slot_prefix(&self, slot: Slot) -> String {
         self.name(Tag(slot), format_args!(""))
     }
 

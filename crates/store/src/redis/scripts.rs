@@ -13,10 +13,11 @@ pub static WRITE: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("
 pub static GET: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/get.lua")));
 pub static ENDS: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/ends.lua")));
 pub static CHECK: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/check.lua")));
-static DENIED: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/denied.lua")));
+static ACL_CHECK: LazyLock<Script> =
+    LazyLock::new(|| Script::new(include_str!("lua/acl_check.lua")));
 
 pub fn all(keys: &Keys) -> Scripts {
-    let mut acl_check = DENIED.call(0);
+    let mut acl_check = ACL_CHECK.call(0);
     acl_check.arg(keys.table(Slot::Lobby, "any"));
-    Scripts { all: vec![&*APPEND, &*WRITE, &*GET, &*ENDS, &*CHECK, &*DENIED], acl_check }
+    Scripts { all: vec![&*APPEND, &*WRITE, &*GET, &*ENDS, &*CHECK, &*ACL_CHECK], acl_check }
 }

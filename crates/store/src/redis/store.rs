@@ -26,7 +26,7 @@ const ID_DIGITS: usize = 16;
 
 /// Longer lifetimes are capped to this. Redis rejects an expiry near the top of its integer range,
 /// and that error would abort a script half way.
-const LONGEST_LIFE: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
+const MAX_TTL: Duration = Duration::from_secs(100 * 365 * 24 * 60 * 60);
 
 impl Redis {
     /// Queues a command immediately. `key` only selects the primary, so it may be any name in the
@@ -79,7 +79,7 @@ impl Store for Redis {
                 command.arg(row_name(key).map(|name| format!(".{name}")).unwrap_or_default());
             }
         }
-        let (reply, count) = (self.call(&self.keys.stem(slot), command, false), keys.len());
+        let (reply, count) = (self.call(&self.keys.slot_prefix(slot), command, false), keys.len());
         Box::pin(async move {
             let values: Vec<_> = list(reply.await?.value)?.into_iter().map(string).collect();
             if values.len() == count { Ok(values) } else { Err(unreadable()) }
@@ -132,13 +132,13 @@ impl Store for Redis {
         }
         for step in &steps {
             command.arg(step.verb);
-            match step.life {
-                Some(life) => command.arg(life.min(LONGEST_LIFE).as_millis() as u64),
+            match step.ttl {
+                Some(ttl) => command.arg(ttl.min(MAX_TTL).as_millis() as u64),
                 None => command.arg(step.row),
             };
             command.arg(step.value);
         }
-        let reply = self.call(&self.keys.stem(slot), command, slot != Slot::Members);
+        let reply = self.call(&self.keys.slot_prefix(slot), command, slot != Slot::Members);
         Box::pin(async move { flag(reply.await?.value) })
     }
 
@@ -220,7 +220,7 @@ struct Step<'a> {
     key: String,
     verb: &'static str,
     row: &'a str,
-    life: Option<Duration>,
+    ttl: Option<Duration>,
     value: &'a str,
 }
 
@@ -231,14 +231,14 @@ impl<'a> Step<'a> {
             Change::Put(key, value) => Self::on(names, slot, key, ["row-put", "key-put"], value),
             Change::Delete(key) => delete(key),
             // SET rejects an expiry of 0 ms, so delete the key instead.
-            Change::PutFor(key, _, life) if life.as_millis() == 0 => delete(key),
-            Change::PutFor(key, value, life) => {
+            Change::PutFor(key, _, ttl) if ttl.as_millis() == 0 => delete(key),
+            Change::PutFor(key, value, ttl) => {
                 let name = names.of(slot, key);
-                Self { key: name, verb: "key-put-for", row: "", life: Some(*life), value }
+                Self { key: name, verb: "key-put-for", row: "", ttl: Some(*ttl), value }
             }
-            Change::ExpireLog(log, life) => {
+            Change::ExpireLog(log, ttl) => {
                 let key = names.log(slot, log);
-                Self { key, verb: "expire", row: "", life: Some(*life), value: "" }
+                Self { key, verb: "expire", row: "", ttl: Some(*ttl), value: "" }
             }
         }
     }
@@ -251,7 +251,7 @@ impl<'a> Step<'a> {
         value: &'a str,
     ) -> Self {
         let (verb, row) = row_name(key).map_or((for_key, ""), |name| (for_row, name));
-        Self { key: names.of(slot, key), verb, row, life: None, value }
+        Self { key: names.of(slot, key), verb, row, ttl: None, value }
     }
 }
 

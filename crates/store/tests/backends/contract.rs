@@ -61,7 +61,7 @@ fn check(backend: Backend) {
     macro_rules! cases {
         ($($case:ident,)*) => {$(
             println!("{}", stringify!($case));
-            soon(stringify!($case), $case(&backend)).await;
+            with_timeout(stringify!($case), $case(&backend)).await;
         )*};
     }
     run(async move {
@@ -69,8 +69,8 @@ fn check(backend: Backend) {
         cases!(
             a_call_starts_when_it_is_made_and_outlives_its_future,
             values_come_back_in_order_and_as_they_were_put,
-            slots_tables_and_kinds_are_apart,
-            a_get_sees_one_instant,
+            slots_tables_and_kinds_are_isolated,
+            a_get_is_atomic,
             changes_happen_in_order,
             nothing_changes_unless_every_guard_holds,
             one_of_many_racing_writes_wins,
@@ -79,12 +79,12 @@ fn check(backend: Backend) {
             a_misplaced_expiry_changes_nothing,
             a_first_entry_makes_the_match_live,
             an_append_must_follow_the_last_entry,
-            a_repeat_is_true_and_changes_nothing,
+            a_repeated_append_succeeds_and_changes_nothing,
             one_of_many_racing_appends_wins,
             a_long_log_is_read_whole,
             a_log_expires_whole,
             batches_arrive_in_order_at_their_own_inbox,
-            a_subscription_has_no_past,
+            a_subscription_gets_no_earlier_batches,
             a_reader_that_falls_behind_sees_an_end_and_no_gap,
         );
     });
@@ -94,7 +94,7 @@ async fn a_call_starts_when_it_is_made_and_outlives_its_future(backend: &Backend
     let (key, log) = (Key::plain("dropped", 1), new_log());
     drop(backend.store.write(SLOT, changes([put(&key, "kept")])));
     drop(backend.store.append(SHARD, log, None, entry(1)));
-    until("both are stored", async || {
+    wait_until("both are stored", async || {
         value(backend, SLOT, &key).await.is_some()
             && backend.store.read(SHARD, log).await.unwrap() == [entry(1)]
     })
@@ -127,7 +127,7 @@ async fn values_come_back_in_order_and_as_they_were_put(backend: &Backend) {
     }
 }
 
-async fn slots_tables_and_kinds_are_apart(backend: &Backend) {
+async fn slots_tables_and_kinds_are_isolated(backend: &Backend) {
     let slots = [Slot::Members, Slot::Lobby, Slot::Shard(Shard(0)), Slot::Shard(Shard(u16::MAX))];
     let keys = [Key::row("a", 1), Key::row("b", 1), Key::plain("a", 1), Key::plain("b", 1)];
     let places = || slots.iter().flat_map(|slot| keys.iter().map(move |key| (*slot, key)));
@@ -142,7 +142,7 @@ async fn slots_tables_and_kinds_are_apart(backend: &Backend) {
     assert_eq!(backend.store.read(Shard(0), log).await, Ok(Vec::new()));
 }
 
-async fn a_get_sees_one_instant(backend: &Backend) {
+async fn a_get_is_atomic(backend: &Backend) {
     let keys = vec![Key::row("instant", 1), Key::plain("instant", 1)];
     let (mut writes, mut reads) = (Vec::new(), Vec::new());
     for round in 0..200 {
@@ -215,7 +215,7 @@ async fn a_scan_gives_each_row_once(backend: &Backend) {
 }
 
 async fn a_key_expires_unless_it_is_put_again(backend: &Backend) {
-    let [brief, kept, renewed, endless, stillborn] = [1, 2, 3, 4, 5].map(|n| Key::plain("life", n));
+    let [brief, kept, renewed, endless, zero_ttl] = [1, 2, 3, 4, 5].map(|n| Key::plain("life", n));
     let put_for = |key: &Key, life| Change::PutFor(key.clone(), "x".into(), life);
     for slot in [Slot::Members, SLOT] {
         let all = [
@@ -224,17 +224,17 @@ async fn a_key_expires_unless_it_is_put_again(backend: &Backend) {
             put_for(&renewed, MOMENT),
             put_for(&renewed, HOUR),
             put_for(&endless, Duration::MAX),
-            put(&stillborn, "x"),
-            put_for(&stillborn, Duration::ZERO),
+            put(&zero_ttl, "x"),
+            put_for(&zero_ttl, Duration::ZERO),
             put_for(&brief, 2 * MOMENT),
         ];
         apply(backend, slot, all).await;
-        assert_eq!(value(backend, slot, &stillborn).await, None);
+        assert_eq!(value(backend, slot, &zero_ttl).await, None);
         // Checking a key in a guard must not clear its expiry.
         let guards = vec![(brief.clone(), Some("x".into()))];
         backend.store.write(slot, Write { guards, changes: Vec::new() }).await.unwrap();
 
-        until("the key expires", async || value(backend, slot, &brief).await.is_none()).await;
+        wait_until("the key expires", async || value(backend, slot, &brief).await.is_none()).await;
         for key in [&kept, &renewed, &endless] {
             assert_eq!(value(backend, slot, key).await.as_deref(), Some("x"), "{key:?}");
         }
@@ -279,7 +279,7 @@ async fn an_append_must_follow_the_last_entry(backend: &Backend) {
     assert_eq!(backend.store.read(SHARD, log).await.unwrap(), [1, 2, 3, 4].map(entry));
 }
 
-async fn a_repeat_is_true_and_changes_nothing(backend: &Backend) {
+async fn a_repeated_append_succeeds_and_changes_nothing(backend: &Backend) {
     let log = log_of(backend, 3).await;
     apply(backend, SLOT, [Change::Delete(Key::row(LIVE, log))]).await;
     for id in 1..=3 {
@@ -319,17 +319,20 @@ async fn a_long_log_is_read_whole(backend: &Backend) {
 }
 
 async fn a_log_expires_whole(backend: &Backend) {
-    let (brief, lasting, unborn) = (log_of(backend, 2).await, log_of(backend, 2).await, new_log());
-    apply(backend, SLOT, [Change::ExpireLog(unborn.into(), MOMENT)]).await;
-    assert_eq!(backend.store.append(SHARD, unborn, None, entry(1)).await, Ok(true));
+    let (brief, lasting, created_later) =
+        (log_of(backend, 2).await, log_of(backend, 2).await, new_log());
+    apply(backend, SLOT, [Change::ExpireLog(created_later.into(), MOMENT)]).await;
+    assert_eq!(backend.store.append(SHARD, created_later, None, entry(1)).await, Ok(true));
     apply(
         backend,
         SLOT,
         [Change::ExpireLog(lasting.into(), HOUR), Change::ExpireLog(brief.into(), MOMENT)],
     )
     .await;
-    until("the log expires", async || backend.store.read(SHARD, brief).await.unwrap().is_empty())
-        .await;
+    wait_until("the log expires", async || {
+        backend.store.read(SHARD, brief).await.unwrap().is_empty()
+    })
+    .await;
 
     apply(backend, SLOT, [Change::ExpireLog(brief.into(), HOUR)]).await;
     assert_eq!(backend.store.ends(SHARD, brief).await, Ok(None));
@@ -337,5 +340,5 @@ async fn a_log_expires_whole(backend: &Backend) {
     assert_eq!(backend.store.append(SHARD, brief, None, entry(9)).await, Ok(true));
     assert_eq!(backend.store.read(SHARD, brief).await.unwrap(), [entry(9)]);
     assert_eq!(backend.store.read(SHARD, lasting).await.unwrap(), [entry(1), entry(2)]);
-    assert_eq!(backend.store.read(SHARD, unborn).await.unwrap(), [entry(1)]);
+    assert_eq!(backend.store.read(SHARD, created_later).await.unwrap(), [entry(1)]);
 }

@@ -10,7 +10,7 @@ use picas_store::{Change, Key, LIVE, Slot};
 
 use crate::fixture::*;
 
-fn refusal(dir: &Path) -> OpenError {
+fn open_error(dir: &Path) -> OpenError {
     let error = open(dir).err().expect("it opened");
     assert!(!error.to_string().contains('\n'), "{error}");
     error
@@ -20,7 +20,7 @@ fn refusal(dir: &Path) -> OpenError {
 fn a_folder_has_one_user_at_a_time() {
     let dir = tempfile::tempdir().unwrap();
     let first = open(dir.path()).unwrap();
-    assert!(matches!(refusal(dir.path()), OpenError::InUse(_)));
+    assert!(matches!(open_error(dir.path()), OpenError::InUse(_)));
     drop(first);
     assert!(open(dir.path()).is_ok());
 }
@@ -45,7 +45,8 @@ fn reopening_keeps_everything_but_the_members() {
         assert!(value(&backend, Slot::Lobby, &row).await.is_some());
         assert!(value(&backend, Slot::Lobby, &lasting).await.is_some());
         assert_eq!(value(&backend, Slot::Members, &row).await, None);
-        until("it expires", async || value(&backend, Slot::Lobby, &brief).await.is_none()).await;
+        wait_until("it expires", async || value(&backend, Slot::Lobby, &brief).await.is_none())
+            .await;
     });
 }
 
@@ -94,7 +95,7 @@ fn the_folder_and_its_files_are_private() {
 #[test]
 fn a_folder_that_cannot_be_made_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    assert!(matches!(refusal(&file.path().join("data")), OpenError::NotWritable { .. }));
+    assert!(matches!(open_error(&file.path().join("data")), OpenError::NotWritable { .. }));
 }
 
 #[test]
@@ -107,7 +108,7 @@ fn a_damaged_store_is_refused_and_left_alone() {
         let mut bytes = fs::read(&file).unwrap();
         bytes[from..].fill(b'x');
         fs::write(&file, &bytes).unwrap();
-        assert!(matches!(refusal(dir.path()), OpenError::Damaged { .. }));
+        assert!(matches!(open_error(dir.path()), OpenError::Damaged { .. }));
         assert!(fs::read(&file).unwrap() == bytes);
     }
 }
@@ -119,7 +120,7 @@ fn a_newer_format_is_refused() {
     let database = rusqlite::Connection::open(dir.path().join("store.sqlite")).unwrap();
     database.execute_batch("PRAGMA user_version = 99").unwrap();
     drop(database);
-    assert!(matches!(refusal(dir.path()), OpenError::Newer { format: 99, .. }));
+    assert!(matches!(open_error(dir.path()), OpenError::Newer { format: 99, .. }));
 }
 
 #[test]

@@ -21,17 +21,17 @@ const SHARDS: u16 = 12;
 /// The number of entries in each log. It is small so that new logs are also created while a slot is
 /// being migrated.
 const MATCH_LENGTH: u64 = 10;
-const THINK: Duration = Duration::from_millis(10);
+const MOVE_INTERVAL: Duration = Duration::from_millis(10);
 
 /// A running workload that imitates matches: in each shard, a task writes one log after another.
-struct Play {
+struct Workload {
     redis: Arc<Redis>,
     backend: Backend,
     stop: Rc<Cell<bool>>,
     players: Vec<Player>,
 }
 
-impl Drop for Play {
+impl Drop for Workload {
     /// Prints Redis's logs if the test failed, because only they show why a failover lost a write.
     fn drop(&mut self) {
         if std::thread::panicking() {
@@ -46,18 +46,18 @@ struct Player {
     task: JoinHandle<Vec<&'static str>>,
 }
 
-impl Play {
+impl Workload {
     async fn start(redis: Redis, replicas: u32) -> Self {
         let (backend, stop) = (backend(&redis, replicas), Rc::new(Cell::new(false)));
         let player = |shard| {
             let moves = Rc::new(Cell::new(0));
-            let task = spawn_local(play(backend.clone(), shard, moves.clone(), stop.clone()));
+            let task = spawn_local(write_logs(backend.clone(), shard, moves.clone(), stop.clone()));
             Player { moves, task }
         };
         let players = (0..SHARDS).map(Shard).map(player).collect();
-        let play = Self { redis: Arc::new(redis), backend, stop, players };
-        play.goes_on().await;
-        play
+        let workload = Self { redis: Arc::new(redis), backend, stop, players };
+        workload.wait_for_progress().await;
+        workload
     }
 
     async fn with_advised_replicas(redis: Redis) -> Self {
@@ -65,7 +65,7 @@ impl Play {
         Self::start(redis, replicas).await
     }
 
-    async fn suffer<T: Send + 'static>(
+    async fn inject<T: Send + 'static>(
         &self,
         fault: impl FnOnce(&Redis) -> T + Send + 'static,
     ) -> T {
@@ -73,10 +73,10 @@ impl Play {
         spawn_blocking(move || fault(&redis)).await.unwrap()
     }
 
-    async fn goes_on(&self) {
+    async fn wait_for_progress(&self) {
         for player in &self.players {
             let goal = player.moves.get() + MATCH_LENGTH;
-            until("play goes on", async || {
+            wait_until("play goes on", async || {
                 assert!(!player.task.is_finished(), "a player gave up");
                 player.moves.get() >= goal
             })
@@ -87,12 +87,12 @@ impl Play {
     /// Subscribes to an inbox, and returns it once a test message has arrived on it.
     async fn listen(&self, name: &str) -> Inbox {
         let transport = &self.backend.transport;
-        let mut inbox = insist(|| transport.subscribe(name)).await;
-        until("a batch arrives", async || {
+        let mut inbox = retry_while_unavailable(|| transport.subscribe(name)).await;
+        wait_until("a batch arrives", async || {
             transport.publish(name, "hello".into());
             match inbox.next().now_or_never() {
                 Some(Some(_)) => return true,
-                Some(None) => inbox = insist(|| transport.subscribe(name)).await,
+                Some(None) => inbox = retry_while_unavailable(|| transport.subscribe(name)).await,
                 None => {}
             }
             false
@@ -101,21 +101,24 @@ impl Play {
         inbox
     }
 
-    async fn has_lost_nothing(mut self) {
-        self.goes_on().await;
+    async fn assert_nothing_lost(mut self) {
+        self.wait_for_progress().await;
         self.stop.set(true);
-        let witness = backend(&self.redis, 0).store;
+        let reader = backend(&self.redis, 0).store;
         let whole: Vec<_> = (1..=MATCH_LENGTH).map(entry).collect();
         for (shard, player) in (0..SHARDS).map(Shard).zip(std::mem::take(&mut self.players)) {
             let logs = player.task.await.unwrap();
-            let reads = logs.iter().map(|log| insist(|| witness.read(shard, log)));
+            let reads = logs.iter().map(|log| retry_while_unavailable(|| reader.read(shard, log)));
             assert!(join_all(reads).await.iter().all(|entries| *entries == whole));
-            assert_eq!(insist(|| witness.scan(Slot::Shard(shard), LIVE)).await.len(), logs.len());
+            assert_eq!(
+                retry_while_unavailable(|| reader.scan(Slot::Shard(shard), LIVE)).await.len(),
+                logs.len()
+            );
         }
     }
 }
 
-async fn play(
+async fn write_logs(
     backend: Backend,
     shard: Shard,
     moves: Rc<Cell<u64>>,
@@ -125,32 +128,34 @@ async fn play(
     while !stop.get() {
         let log = new_log();
         for id in 1..=MATCH_LENGTH {
-            let stored = insist(|| backend.store.append(shard, log, before(id), entry(id))).await;
+            let stored =
+                retry_while_unavailable(|| backend.store.append(shard, log, before(id), entry(id)))
+                    .await;
             assert!(stored, "the acknowledged entry before {id} is gone");
             moves.set(moves.get() + 1);
-            sleep(THINK).await;
+            sleep(MOVE_INTERVAL).await;
         }
         logs.push(log);
     }
     logs
 }
 
-async fn ends(mut inbox: Inbox) {
+async fn wait_for_end(mut inbox: Inbox) {
     while next(&mut inbox).await.is_some() {}
 }
 
 #[test]
 fn a_single_redis_is_killed_and_restarted() {
     run(async {
-        let play = Play::start(Redis::single(), 0).await;
+        let workload = Workload::start(Redis::single(), 0).await;
         for _ in 0..2 {
-            let inbox = play.listen("inbox").await;
-            play.suffer(Redis::kill).await;
-            ends(inbox).await;
-            play.suffer(Redis::restart).await;
-            play.goes_on().await;
+            let inbox = workload.listen("inbox").await;
+            workload.inject(Redis::kill).await;
+            wait_for_end(inbox).await;
+            workload.inject(Redis::restart).await;
+            workload.wait_for_progress().await;
         }
-        play.has_lost_nothing().await;
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -159,14 +164,14 @@ fn a_single_redis_is_killed_and_restarted() {
 #[test]
 fn a_sentinels_primary_is_killed_and_then_every_server() {
     run(async {
-        let play = Play::with_advised_replicas(Redis::sentinel()).await;
+        let workload = Workload::with_advised_replicas(Redis::sentinel()).await;
         for fault in [Redis::fail_over, Redis::restart] {
-            let inbox = play.listen("inbox").await;
-            play.suffer(fault).await;
-            ends(inbox).await;
-            play.goes_on().await;
+            let inbox = workload.listen("inbox").await;
+            workload.inject(fault).await;
+            wait_for_end(inbox).await;
+            workload.wait_for_progress().await;
         }
-        play.has_lost_nothing().await;
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -180,17 +185,17 @@ fn a_sentinels_primary_is_restarted_as_a_failover_begins() {
 fn restart_until_the_sentinels_fail_over(redis: Redis) {
     redis.set_down_after(Duration::from_secs(2));
     run(async {
-        let play = Play::with_advised_replicas(redis).await;
+        let workload = Workload::with_advised_replicas(redis).await;
         // Retry with different delays, because the sentinels sometimes see the primary return too
         // soon to start a failover.
         let mut delays = (1200..=1900).step_by(100).map(Duration::from_millis).cycle().take(24);
-        while !play.redis.log().contains("+switch-master") {
+        while !workload.redis.log().contains("+switch-master") {
             let delay = delays.next().expect("one of the restarts leads to a failover");
-            play.suffer(move |redis| redis.restart_primary_after(delay)).await;
-            play.suffer(Redis::recover).await;
-            play.goes_on().await;
+            workload.inject(move |redis| redis.restart_primary_after(delay)).await;
+            workload.inject(Redis::recover).await;
+            workload.wait_for_progress().await;
         }
-        play.has_lost_nothing().await;
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -206,14 +211,14 @@ fn a_sentinels_primary_with_one_replica_is_restarted_as_a_failover_begins() {
 #[test]
 fn a_sentinels_primary_is_paused() {
     run(async {
-        let play = Play::start(Redis::sentinel(), 1).await;
-        let inbox = play.listen("inbox").await;
-        play.suffer(Redis::pause_primary).await;
-        ends(inbox).await;
-        play.goes_on().await;
-        drop(play.listen("inbox").await);
-        play.suffer(Redis::recover).await;
-        play.has_lost_nothing().await;
+        let workload = Workload::start(Redis::sentinel(), 1).await;
+        let inbox = workload.listen("inbox").await;
+        workload.inject(Redis::pause_primary).await;
+        wait_for_end(inbox).await;
+        workload.wait_for_progress().await;
+        drop(workload.listen("inbox").await);
+        workload.inject(Redis::recover).await;
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -221,25 +226,25 @@ fn a_sentinels_primary_is_paused() {
 #[test]
 fn a_sentinels_primary_is_deposed_and_stays_up() {
     run(async {
-        let play = Play::start(Redis::sentinel(), 2).await;
-        let inbox = play.listen("inbox").await;
-        play.suffer(Redis::force_failover).await;
-        ends(inbox).await;
-        play.suffer(Redis::recover).await;
-        drop(play.listen("inbox").await);
-        play.has_lost_nothing().await;
+        let workload = Workload::start(Redis::sentinel(), 2).await;
+        let inbox = workload.listen("inbox").await;
+        workload.inject(Redis::force_failover).await;
+        wait_for_end(inbox).await;
+        workload.inject(Redis::recover).await;
+        drop(workload.listen("inbox").await);
+        workload.assert_nothing_lost().await;
     });
 }
 
 #[test]
 fn a_clusters_primary_is_killed_and_then_every_server() {
     run(async {
-        let play = Play::start(Redis::cluster(), 1).await;
+        let workload = Workload::start(Redis::cluster(), 1).await;
         for fault in [Redis::fail_over, Redis::restart] {
-            play.suffer(fault).await;
-            play.goes_on().await;
+            workload.inject(fault).await;
+            workload.wait_for_progress().await;
         }
-        play.has_lost_nothing().await;
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -248,26 +253,26 @@ fn a_clusters_primary_is_killed_and_then_every_server() {
 #[test]
 fn a_clusters_primary_is_restarted_before_and_during_a_failover() {
     run(async {
-        let play = Play::with_advised_replicas(Redis::cluster_with_replicas(2)).await;
+        let workload = Workload::with_advised_replicas(Redis::cluster_with_replicas(2)).await;
         for delay in [500, 1800].map(Duration::from_millis) {
-            play.suffer(move |redis| redis.restart_primary_after(delay)).await;
-            play.suffer(Redis::recover).await;
-            play.goes_on().await;
+            workload.inject(move |redis| redis.restart_primary_after(delay)).await;
+            workload.inject(Redis::recover).await;
+            workload.wait_for_progress().await;
         }
-        play.has_lost_nothing().await;
+        workload.assert_nothing_lost().await;
     });
 }
 
 #[test]
 fn a_clusters_primary_is_paused_and_holds_up_no_other() {
     run(async {
-        let play = Play::start(Redis::cluster(), 1).await;
+        let workload = Workload::start(Redis::cluster(), 1).await;
         let names: Vec<_> = (0..SHARDS).map(|number| format!("n{number}")).collect();
-        let inboxes = join_all(names.iter().map(|name| play.listen(name))).await;
-        let scan = |shard| play.backend.store.scan(Slot::Shard(Shard(shard)), "none");
-        join_all((0..SHARDS).map(|shard| insist(move || scan(shard)))).await;
+        let inboxes = join_all(names.iter().map(|name| workload.listen(name))).await;
+        let scan = |shard| workload.backend.store.scan(Slot::Shard(Shard(shard)), "none");
+        join_all((0..SHARDS).map(|shard| retry_while_unavailable(move || scan(shard)))).await;
 
-        play.suffer(Redis::pause_primary).await;
+        workload.inject(Redis::pause_primary).await;
         let calls: FuturesUnordered<_> = (0..SHARDS).map(scan).collect();
         let answered: Vec<_> = calls.map(|outcome| outcome.is_ok()).collect().await;
         assert!(answered[0] && answered.is_sorted_by(|a, b| a >= b), "{answered:?}");
@@ -275,10 +280,10 @@ fn a_clusters_primary_is_paused_and_holds_up_no_other() {
 
         // Subscriptions on the paused primary must end, even though their connections are still
         // open.
-        select_all(inboxes.into_iter().map(|it| ends(it).boxed_local())).await;
-        join_all(names.iter().map(|name| play.listen(name))).await;
-        play.suffer(Redis::recover).await;
-        play.has_lost_nothing().await;
+        select_all(inboxes.into_iter().map(|inbox| wait_for_end(inbox).boxed_local())).await;
+        join_all(names.iter().map(|name| workload.listen(name))).await;
+        workload.inject(Redis::recover).await;
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -286,16 +291,16 @@ fn a_clusters_primary_is_paused_and_holds_up_no_other() {
 fn a_cluster_is_resharded() {
     run(async {
         let options = Options { topology: Topology::Cluster, acl: true, ..Options::default() };
-        let play = Play::start(Redis::with(options), 1).await;
+        let workload = Workload::start(Redis::with(options), 1).await;
         for _ in 0..2 {
-            let inbox = play.listen("inbox").await;
-            assert!(play.suffer(Redis::reshard).await > usize::from(SHARDS / 2));
-            ends(inbox).await;
-            play.goes_on().await;
+            let inbox = workload.listen("inbox").await;
+            assert!(workload.inject(Redis::reshard).await > usize::from(SHARDS / 2));
+            wait_for_end(inbox).await;
+            workload.wait_for_progress().await;
         }
-        let _inbox = play.listen("inbox").await;
-        assert_eq!(play.redis.subscription_count(), 1);
-        play.has_lost_nothing().await;
+        let _inbox = workload.listen("inbox").await;
+        assert_eq!(workload.redis.subscription_count(), 1);
+        workload.assert_nothing_lost().await;
     });
 }
 
@@ -315,7 +320,7 @@ fn calls_follow_a_slot_that_is_half_moved() {
         let backend = backend(&redis, 1);
         let (moved, left, new) = (log_of(&backend, 1).await, log_of(&backend, 1).await, new_log());
         let source = redis.on_primaries::<usize>(&["DBSIZE"]).iter().position(|keys| *keys > 0);
-        let (source, target) = source.map(|it| (it, (it + 1) % ids.len())).unwrap();
+        let (source, target) = source.map(|index| (index, (index + 1) % ids.len())).unwrap();
         let migrate = |name: &str| {
             let key = format!("picas:{{s7}}:{name}");
             tell(source, &["MIGRATE", "127.0.0.1", &ports[target].1, &key, "0", "5000"]);

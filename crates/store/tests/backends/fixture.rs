@@ -12,7 +12,7 @@ use tokio::task::LocalSet;
 use tokio::time::{sleep, timeout};
 
 /// The limit on every wait. Only a failing test reaches it.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const POLL_EVERY: Duration = Duration::from_millis(10);
 
 pub const SHARD: Shard = Shard(7);
@@ -81,12 +81,12 @@ pub async fn probe(backend: &Backend) -> Result<(), StoreError> {
     backend.store.get(Slot::Lobby, vec![Key::plain("probe", 0)]).await.map(drop)
 }
 
-pub async fn soon<T>(what: &str, future: impl Future<Output = T>) -> T {
-    timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("waited in vain until {what}"))
+pub async fn with_timeout<T>(what: &str, future: impl Future<Output = T>) -> T {
+    timeout(TIMEOUT, future).await.unwrap_or_else(|_| panic!("waited in vain until {what}"))
 }
 
-pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
-    soon(what, async {
+pub async fn wait_until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    with_timeout(what, async {
         while !holds().await {
             sleep(POLL_EVERY).await;
         }
@@ -95,8 +95,10 @@ pub async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
 }
 
 /// Repeats a call for as long as the store is unavailable, as a service does.
-pub async fn insist<T, F: Future<Output = Result<T, StoreError>>>(call: impl Fn() -> F) -> T {
-    soon("the store answers", async {
+pub async fn retry_while_unavailable<T, F: Future<Output = Result<T, StoreError>>>(
+    call: impl Fn() -> F,
+) -> T {
+    with_timeout("the store answers", async {
         loop {
             match call().await {
                 Ok(value) => return value,
@@ -109,5 +111,5 @@ pub async fn insist<T, F: Future<Output = Result<T, StoreError>>>(call: impl Fn(
 }
 
 pub async fn next(inbox: &mut Inbox) -> Option<Bytes> {
-    soon("a batch comes or the subscription ends", inbox.next()).await
+    with_timeout("a batch comes or the subscription ends", inbox.next()).await
 }

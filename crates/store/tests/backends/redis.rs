@@ -31,7 +31,7 @@ fn keys_and_channels_are_named_as_documented() {
 }
 
 #[test]
-fn prefixes_and_databases_do_not_meet() {
+fn prefixes_and_databases_are_isolated() {
     let redis = Redis::single();
     let address = format!("{}/3", redis.url()).parse().unwrap();
     let backends = [
@@ -70,14 +70,17 @@ fn calls_fail_at_once_until_redis_is_up() {
         assert!(counter("picas_store_errors_total") > 0.0);
 
         redis.restart();
-        insist(|| probe(&backend)).await;
+        retry_while_unavailable(|| probe(&backend)).await;
     });
 }
 
 fn counter(name: &str) -> f64 {
     let families = prometheus::gather();
     let named = families.iter().filter(|family| family.name() == name);
-    named.flat_map(|family| family.get_metric()).map(|it| it.get_counter().get_value()).sum()
+    named
+        .flat_map(|family| family.get_metric())
+        .map(|metric| metric.get_counter().get_value())
+        .sum()
 }
 
 #[test]
@@ -91,21 +94,24 @@ fn calls_to_a_silent_redis_end_and_their_queue_is_bounded() {
         let last = calls.pop().unwrap().now_or_never();
         assert!(matches!(last, Some(Err(Unavailable(why))) if why.contains("not keeping up")));
         for call in calls {
-            assert!(matches!(soon("the call ends", call).await, Err(Unavailable(_))));
+            assert!(matches!(with_timeout("the call ends", call).await, Err(Unavailable(_))));
         }
         redis.recover();
-        insist(|| probe(&backend)).await;
+        retry_while_unavailable(|| probe(&backend)).await;
     });
 }
 
 #[test]
-fn a_redis_that_comes_back_empty_has_another_history() {
+fn an_append_is_refused_after_redis_restarts_empty() {
     let redis = Redis::single();
     run(async {
         let backend = backend(&redis, 0);
         let log = log_of(&backend, 2).await;
         redis.restart_empty();
-        assert!(!insist(|| backend.store.append(SHARD, log, before(3), entry(3))).await);
+        assert!(
+            !retry_while_unavailable(|| backend.store.append(SHARD, log, before(3), entry(3)))
+                .await
+        );
         assert_eq!(redis.key_count(), 0);
     });
 }
@@ -171,12 +177,12 @@ fn a_subscription_ends_when_cut_and_all_is_closed_when_dropped() {
         let second = backend.transport.subscribe("inbox").await.unwrap();
         assert_eq!(redis.subscription_count(), 1);
         drop(second);
-        until("it unsubscribes", async || redis.subscription_count() == 0).await;
+        wait_until("it unsubscribes", async || redis.subscription_count() == 0).await;
 
         probe(&backend).await.unwrap();
         drop((backend, inbox));
         let clients = || redis.on_primaries::<String>(&["CLIENT", "LIST"])[0].lines().count();
-        until("only the one that asks is connected", async || clients() == 1).await;
+        wait_until("only the one that asks is connected", async || clients() == 1).await;
     });
 }
 
@@ -195,12 +201,12 @@ fn a_demoted_primary_is_used_again_once_it_is_promoted() {
 
         let mut admin = redis::Client::open(redis.url()).unwrap().get_connection().unwrap();
         redis::cmd("REPLICAOF").arg("NO").arg("ONE").exec(&mut admin).unwrap();
-        assert!(insist(append).await);
+        assert!(retry_while_unavailable(append).await);
     });
 }
 
 #[test]
-fn no_write_is_true_until_a_replica_has_it_not_even_a_repeat() {
+fn even_a_repeated_write_waits_for_a_replica() {
     let redis = Redis::sentinel();
     run(async {
         let (row, key, log) = (Key::row("t", 1), Key::plain("k", 1), new_log());
@@ -222,7 +228,7 @@ fn no_write_is_true_until_a_replica_has_it_not_even_a_repeat() {
         redis.pause_replicas();
 
         let mut append = first.store.append(SHARD, log, None, entry(1));
-        until("it is written", async || first.store.ends(SHARD, log).await.unwrap().is_some())
+        wait_until("it is written", async || first.store.ends(SHARD, log).await.unwrap().is_some())
             .await;
         apply(first, Slot::Members, [put(&row, "beat")]).await;
         first.transport.publish("inbox", "hint".into());
@@ -230,12 +236,14 @@ fn no_write_is_true_until_a_replica_has_it_not_even_a_repeat() {
         assert_eq!((&mut append).now_or_never(), None, "others queued behind the WAIT");
 
         let mut calls = vec![append, second.store.append(SHARD, log, None, entry(1))];
-        calls.extend(others.iter().zip(repeats).map(|(it, write)| it.store.write(SLOT, write)));
+        calls.extend(
+            others.iter().zip(repeats).map(|(backend, write)| backend.store.write(SLOT, write)),
+        );
         for call in calls {
             assert!(matches!(call.await, Err(Unavailable(why)) if why.contains("0 replicas")));
         }
         assert_eq!(first.store.append(SHARD, log, None, entry(2)).await, Ok(false));
         redis.recover();
-        assert!(insist(|| first.store.append(SHARD, log, None, entry(1))).await);
+        assert!(retry_while_unavailable(|| first.store.append(SHARD, log, None, entry(1))).await);
     });
 }

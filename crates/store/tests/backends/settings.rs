@@ -12,10 +12,12 @@ use crate::fixture::*;
 /// Asserts that both a read and a subscription fail with a one-line configuration error that
 /// contains `hint` and no password.
 #[track_caller]
-fn refused(settings: Settings, hint: &str) {
+fn assert_misconfigured(settings: Settings, hint: &str) {
     let errors = run(async {
         match connect(settings) {
-            Ok(it) => vec![probe(&it).await.err(), it.transport.subscribe("inbox").await.err()],
+            Ok(backend) => {
+                vec![probe(&backend).await.err(), backend.transport.subscribe("inbox").await.err()]
+            }
             Err(error) => vec![Some(error)],
         }
     });
@@ -36,10 +38,13 @@ const LOGIN: &str = "picas:open%40sesame%2F1@";
 #[test]
 fn credentials_and_permissions() {
     let redis = Redis::with(Options { acl: true, ..Options::default() });
-    refused(edited(&redis, LOGIN, "picas:hunter2@"), "refused the user name or password");
-    refused(edited(&redis, LOGIN, ":hunter2@"), "refused the user name or password");
-    refused(edited(&redis, LOGIN, ""), "needs a password");
-    refused(Settings { prefix: "other".into(), ..settings(&redis) }, "ACL");
+    assert_misconfigured(
+        edited(&redis, LOGIN, "picas:hunter2@"),
+        "refused the user name or password",
+    );
+    assert_misconfigured(edited(&redis, LOGIN, ":hunter2@"), "refused the user name or password");
+    assert_misconfigured(edited(&redis, LOGIN, ""), "needs a password");
+    assert_misconfigured(Settings { prefix: "other".into(), ..settings(&redis) }, "ACL");
 
     // LSET is used only when an append is retried. A missing permission must be reported on
     // connecting, and not first during a failover.
@@ -56,12 +61,12 @@ fn certificates() {
     let redis = Redis::with(Options { tls: true, ..Options::default() });
     let dir = tempfile::tempdir().unwrap();
     let with = |ca_file| Settings { ca_file, ..settings(&redis) };
-    refused(with(None), "not trusted");
-    refused(with(Some(certificate_authority(dir.path()))), "not trusted");
-    refused(with(Some(dir.path().join("missing.pem"))), "missing.pem");
-    refused(with(Some(dir.path().join("server.key"))), "no PEM certificate");
-    refused(edited(&redis, "127.0.0.1", "localhost"), "needs another certificate");
-    refused(edited(&redis, "rediss", "redis"), "starts with rediss");
+    assert_misconfigured(with(None), "not trusted");
+    assert_misconfigured(with(Some(certificate_authority(dir.path()))), "not trusted");
+    assert_misconfigured(with(Some(dir.path().join("missing.pem"))), "missing.pem");
+    assert_misconfigured(with(Some(dir.path().join("server.key"))), "no PEM certificate");
+    assert_misconfigured(edited(&redis, "127.0.0.1", "localhost"), "needs another certificate");
+    assert_misconfigured(edited(&redis, "rediss", "redis"), "starts with rediss");
 
     let plain = connect(Settings { ca_file: None, ..edited(&redis, "rediss", "redis") }).unwrap();
     let error = run(probe(&plain)).unwrap_err();
@@ -72,11 +77,14 @@ fn certificates() {
 fn a_single_redis_taken_for_something_else() {
     let redis = Redis::single();
     let at = |url: String| Settings { address: url.parse().unwrap(), ..settings(&redis) };
-    refused(edited(&redis, "redis:", "redis+cluster:"), "use a redis:// URL");
-    refused(at(redis.url().replace("redis:", "redis+sentinel:") + "/main"), "use a redis:// URL");
-    refused(at(redis.url() + "/99"), "no database 99");
+    assert_misconfigured(edited(&redis, "redis:", "redis+cluster:"), "use a redis:// URL");
+    assert_misconfigured(
+        at(redis.url().replace("redis:", "redis+sentinel:") + "/main"),
+        "use a redis:// URL",
+    );
+    assert_misconfigured(at(redis.url() + "/99"), "no database 99");
     for prefix in ["", "{a}"] {
-        refused(Settings { prefix: prefix.into(), ..settings(&redis) }, "prefix");
+        assert_misconfigured(Settings { prefix: prefix.into(), ..settings(&redis) }, "prefix");
     }
 }
 
@@ -84,17 +92,26 @@ fn a_single_redis_taken_for_something_else() {
 fn a_cluster_taken_for_a_single_redis() {
     let redis = Redis::cluster();
     let first = redis.url().replace("+cluster", "").split(',').next().unwrap().parse().unwrap();
-    refused(Settings { address: first, ..settings(&redis) }, "use a redis+cluster:// URL");
+    assert_misconfigured(
+        Settings { address: first, ..settings(&redis) },
+        "use a redis+cluster:// URL",
+    );
 }
 
 #[test]
 fn sentinels() {
     let topology = Topology::Sentinel;
     let redis = Redis::with(Options { topology, tls: false, acl: true, sentinel_acl: true });
-    refused(edited(&redis, "/main", "/other"), "no primary named other");
-    refused(edited(&redis, LOGIN, "picas:hunter2@"), "refused the user name or password");
+    assert_misconfigured(edited(&redis, "/main", "/other"), "no primary named other");
+    assert_misconfigured(
+        edited(&redis, LOGIN, "picas:hunter2@"),
+        "refused the user name or password",
+    );
     let first = redis.url().replace("+sentinel", "").split(',').next().unwrap().parse().unwrap();
-    refused(Settings { address: first, ..settings(&redis) }, "use a redis+sentinel:// URL");
+    assert_misconfigured(
+        Settings { address: first, ..settings(&redis) },
+        "use a redis+sentinel:// URL",
+    );
 }
 
 #[test]
@@ -112,6 +129,9 @@ fn an_old_redis() {
             }
         });
         let address = address.parse().unwrap();
-        refused(Settings { address, prefix: "p".into(), replicas: 0, ca_file: None }, "Redis 7.0");
+        assert_misconfigured(
+            Settings { address, prefix: "p".into(), replicas: 0, ca_file: None },
+            "Redis 7.0",
+        );
     }
 }

@@ -24,7 +24,7 @@ pub async fn batches_arrive_in_order_at_their_own_inbox(backend: &Backend) {
     assert!(next(&mut inboxes[0]).await == Some(big));
 }
 
-pub async fn a_subscription_has_no_past(backend: &Backend) {
+pub async fn a_subscription_gets_no_earlier_batches(backend: &Backend) {
     let mut first = backend.transport.subscribe("past").await.unwrap();
     backend.transport.publish("past", "old".into());
     assert_eq!(next(&mut first).await, Some("old".into()));

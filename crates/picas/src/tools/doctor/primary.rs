@@ -2,8 +2,8 @@
 
 use picas_store::redis::Primary;
 
-use super::Finding;
-use super::Grade::{Fail, Ok, Warn};
+use super::CheckResult;
+use super::Severity::{Fail, Ok, Warn};
 
 /// The longest acceptable delay before a failover begins. With a longer one, players' commands fail
 /// as `unavailable` before the failover is complete.
@@ -12,23 +12,28 @@ const SLOW_FAILOVER_MS: u64 = 5_000;
 const NEARLY_FULL_PERCENT: u64 = 80;
 
 /// Runs all checks on one primary. `required` is the value of `--redis-replicas`.
-pub fn judge(primary: &Primary, required: u32) -> Vec<Finding> {
-    let facts = Facts(primary);
-    let version = facts.text("version").map(|version| Ok.of("version", version));
+pub fn run_checks(primary: &Primary, required: u32) -> Vec<CheckResult> {
+    let checks = PrimaryChecks(primary);
+    let version = checks.text("version").map(|version| Ok.of("version", version));
     let by_info = || {
-        Some([facts.aof()?, facts.eviction()?, facts.memory()?, facts.replicas(required.into())?])
+        Some([
+            checks.aof()?,
+            checks.eviction()?,
+            checks.memory()?,
+            checks.replicas(required.into())?,
+        ])
     };
     let unknown = "INFO is denied or cut short, so AOF, eviction, memory and replicas are unchecked: \
                    allow +info and +config|get for this run";
     let by_info = by_info().map_or_else(|| vec![Warn.of("settings", unknown)], Vec::from);
-    version.into_iter().chain(by_info).chain(facts.failover()).chain(facts.coverage()).collect()
+    version.into_iter().chain(by_info).chain(checks.failover()).chain(checks.coverage()).collect()
 }
 
 /// The checks on one primary. Each returns `None` if it does not apply, or if the server did not
 /// report the properties that it needs.
-struct Facts<'a>(&'a Primary);
+struct PrimaryChecks<'a>(&'a Primary);
 
-impl Facts<'_> {
+impl PrimaryChecks<'_> {
     fn text(&self, name: &str) -> Option<&str> {
         self.0.facts.get(name).map(String::as_str)
     }
@@ -37,8 +42,8 @@ impl Facts<'_> {
         self.text(name)?.parse().ok()
     }
 
-    fn aof(&self) -> Option<Finding> {
-        let (grade, text) = match (self.text("aof_enabled")?, self.text("appendfsync")) {
+    fn aof(&self) -> Option<CheckResult> {
+        let (severity, text) = match (self.text("aof_enabled")?, self.text("appendfsync")) {
             ("0", _) => (Fail, "off, so a restart loses matches: set appendonly yes".into()),
             _ if self.text("aof_last_write_status") == Some("err") => {
                 (Fail, "the last write to it failed: free or repair Redis's disk".into())
@@ -53,10 +58,10 @@ impl Facts<'_> {
             ),
             (_, None) => (Warn, "on, but CONFIG is denied: see that appendfsync is always".into()),
         };
-        Some(grade.of("AOF", text))
+        Some(severity.of("AOF", text))
     }
 
-    fn eviction(&self) -> Option<Finding> {
+    fn eviction(&self) -> Option<CheckResult> {
         Some(match self.text("maxmemory_policy")? {
             "noeviction" => Ok.of("eviction", "noeviction"),
             policy => Fail.of(
@@ -68,7 +73,7 @@ impl Facts<'_> {
         })
     }
 
-    fn memory(&self) -> Option<Finding> {
+    fn memory(&self) -> Option<CheckResult> {
         let (used, most) = (self.number("used_memory")?, self.number("maxmemory").unwrap_or(0));
         let Some(percent) = used.saturating_mul(100).checked_div(most) else {
             return Some(Ok.of("memory", format!("{} MiB used, with no maxmemory", used >> 20)));
@@ -83,7 +88,7 @@ impl Facts<'_> {
     }
 
     /// Redis may promote any replica, so a write is safe only if it waits for all of them.
-    fn replicas(&self, required: u64) -> Option<Finding> {
+    fn replicas(&self, required: u64) -> Option<CheckResult> {
         // This includes replicas that are still syncing, because they can be promoted too.
         let connected = self.number("connected_slaves")?;
         // The sentinels' count also includes replicas that are down or have been removed.
@@ -92,21 +97,21 @@ impl Facts<'_> {
             name.starts_with("slave") && state.contains("state=online")
         };
         let online = self.0.facts.iter().filter(is_online).count() as u64;
-        let (grade, advice) = if online < required {
+        let (severity, advice) = if online < required {
             (Fail, "no write is acknowledged: add a replica, or lower --redis-replicas".into())
         } else if required < connected {
             // A restarted Redis Cluster primary refuses writes for 2 s, which is longer than an
             // election takes. So as long as writes wait for at least one replica, a restart loses
             // nothing, and only rarer faults do.
             let survives_restart = self.is_in_cluster() && required > 0;
-            let grade = if self.0.can_fail_over && !survives_restart { Fail } else { Warn };
-            let cure = format!("give every service --redis-replicas {connected}");
-            (grade, format!("a failover can lose acknowledged moves: {cure}"))
+            let severity = if self.0.can_fail_over && !survives_restart { Fail } else { Warn };
+            let fix = format!("give every service --redis-replicas {connected}");
+            (severity, format!("a failover can lose acknowledged moves: {fix}"))
         } else if required < known {
             let risk =
                 format!("a failover can lose moves once all {known} known replicas are back");
-            let cure = "raise --redis-replicas then, or forget those that are gone: SENTINEL RESET";
-            (Warn, format!("{risk}: {cure}"))
+            let fix = "raise --redis-replicas then, or forget those that are gone: SENTINEL RESET";
+            (Warn, format!("{risk}: {fix}"))
         } else if required > 0 {
             (
                 Ok,
@@ -118,10 +123,13 @@ impl Facts<'_> {
         } else {
             (Ok, "play waits while this server is down".into())
         };
-        Some(grade.of("replicas", format!("{online} in step and {required} required, so {advice}")))
+        Some(
+            severity
+                .of("replicas", format!("{online} in step and {required} required, so {advice}")),
+        )
     }
 
-    fn failover(&self) -> Option<Finding> {
+    fn failover(&self) -> Option<CheckResult> {
         let setting =
             if self.is_in_cluster() { "cluster-node-timeout" } else { "down-after-milliseconds" };
         let ms = self.number(setting)?;
@@ -134,7 +142,7 @@ impl Facts<'_> {
         })
     }
 
-    fn coverage(&self) -> Option<Finding> {
+    fn coverage(&self) -> Option<CheckResult> {
         let text =
             "while one primary is down every match waits: set cluster-require-full-coverage no";
         (self.is_in_cluster() && self.text("cluster-require-full-coverage")? == "yes")
@@ -150,11 +158,11 @@ impl Facts<'_> {
 mod tests {
     use super::*;
 
-    const SOUND: &str = "version:8.0.0 aof_enabled:1 appendfsync:always maxmemory_policy:noeviction \
+    const HEALTHY: &str = "version:8.0.0 aof_enabled:1 appendfsync:always maxmemory_policy:noeviction \
         used_memory:10 maxmemory:100 connected_slaves:2 slave0:state=online slave1:state=online";
 
     #[test]
-    fn each_weakness_is_the_only_finding_and_names_its_cure() {
+    fn each_weak_setting_gives_one_result_that_names_its_fix() {
         let alone = "connected_slaves:0 slave0: slave1:";
         let syncing = "slave1:state=wait_bgsave";
         for (change, required, can_fail_over, expected) in [
@@ -189,15 +197,17 @@ mod tests {
             ),
             ("used_memory:much", 2, true, Some((Warn, "unchecked"))),
         ] {
-            let fields = SOUND.split(' ').chain(change.split(' '));
+            let fields = HEALTHY.split(' ').chain(change.split(' '));
             let fields = fields.filter_map(|field| field.split_once(':'));
             let facts = fields.map(|(name, value)| (name.into(), value.into())).collect();
             let primary = Primary { address: String::new(), can_fail_over, facts };
-            let found = judge(&primary, required).into_iter().filter(|it| it.grade != Ok);
-            let found: Vec<_> = found.map(|it| (it.grade, it.text)).collect();
+            let found =
+                run_checks(&primary, required).into_iter().filter(|result| result.severity != Ok);
+            let found: Vec<_> = found.map(|result| (result.severity, result.text)).collect();
             match (&found[..], expected) {
                 ([], None) => {}
-                ([(grade, text)], Some((due, cure))) if *grade == due && text.contains(cure) => {}
+                ([(severity, text)], Some((due, fix)))
+                    if *severity == due && text.contains(fix) => {}
                 _ => panic!("{change:?} with {required} required gave {found:?}"),
             }
         }

@@ -6,7 +6,7 @@ use futures_util::StreamExt;
 use picas_store::{Backend, Change, Key, Slot, Write};
 use tokio::time::{Instant, timeout};
 
-use super::{Finding, Grade};
+use super::{CheckResult, Severity};
 
 /// How many writes are timed. Only the fastest counts, because the first also has to connect.
 const WRITES: usize = 5;
@@ -17,17 +17,17 @@ const SLOW_WRITE: Duration = Duration::from_millis(20);
 
 /// How long to wait for the test message. This is generous: a service gives up on a silent
 /// subscription after one second.
-const ECHO_WITHIN: Duration = Duration::from_secs(5);
+const ECHO_TIMEOUT: Duration = Duration::from_secs(5);
 
-const KEY_LIFE: Duration = Duration::from_secs(1);
+const KEY_TTL: Duration = Duration::from_secs(1);
 
-pub async fn write(backend: &Backend) -> Finding {
+pub async fn write(backend: &Backend) -> CheckResult {
     let mut quickest = Duration::MAX;
     for _ in 0..WRITES {
-        let changes = vec![Change::PutFor(Key::plain("doctor", "probe"), "1".into(), KEY_LIFE)];
+        let changes = vec![Change::PutFor(Key::plain("doctor", "probe"), "1".into(), KEY_TTL)];
         let (write, began) = (Write { guards: Vec::new(), changes }, Instant::now());
         if let Err(cause) = backend.store.write(Slot::Lobby, write).await {
-            return Grade::Fail.of("writes", cause);
+            return Severity::Fail.of("writes", cause);
         }
         quickest = quickest.min(began.elapsed());
     }
@@ -35,21 +35,21 @@ pub async fn write(backend: &Backend) -> Finding {
     if quickest > SLOW_WRITE {
         let advice =
             "and each move waits for one: keep the store and its replicas near, on fast disks";
-        return Grade::Warn.of("writes", format!("{took}, {advice}"));
+        return Severity::Warn.of("writes", format!("{took}, {advice}"));
     }
-    Grade::Ok.of("writes", took)
+    Severity::Ok.of("writes", took)
 }
 
-pub async fn pub_sub(backend: &Backend) -> Finding {
+pub async fn pub_sub(backend: &Backend) -> CheckResult {
     const INBOX: &str = "doctor";
     let mut inbox = match backend.transport.subscribe(INBOX).await {
         Ok(inbox) => inbox,
-        Err(cause) => return Grade::Fail.of("pub/sub", cause),
+        Err(cause) => return Severity::Fail.of("pub/sub", cause),
     };
     backend.transport.publish(INBOX, "echo".into());
-    match timeout(ECHO_WITHIN, inbox.next()).await {
-        Ok(Some(_)) => Grade::Ok.of("pub/sub", "a message that was published came back"),
-        Ok(None) | Err(_) => Grade::Fail.of(
+    match timeout(ECHO_TIMEOUT, inbox.next()).await {
+        Ok(Some(_)) => Severity::Ok.of("pub/sub", "a message that was published came back"),
+        Ok(None) | Err(_) => Severity::Fail.of(
             "pub/sub",
             "a message that was published never came back: allow +publish and +spublish in the ACL, \
              and take away any proxy that lacks pub/sub",

@@ -37,22 +37,22 @@ impl From<Error> for Disconnect {
 }
 
 /// The state of the client's background task, which outlives any one socket.
-pub(crate) struct Link {
+pub(crate) struct ClientTask {
     settings: Settings,
     state: watch::Sender<State>,
-    orders: mpsc::Receiver<Instruction>,
+    instructions: mpsc::Receiver<Instruction>,
     outbox: Outbox,
     /// The ids of the matches that callers are watching. Each new socket must watch them again.
     watched: Vec<String>,
 }
 
-impl Link {
+impl ClientTask {
     pub fn new(
         settings: Settings,
-        orders: mpsc::Receiver<Instruction>,
+        instructions: mpsc::Receiver<Instruction>,
         state: watch::Sender<State>,
     ) -> Self {
-        Self { settings, state, orders, outbox: Outbox::default(), watched: Vec::new() }
+        Self { settings, state, instructions, outbox: Outbox::default(), watched: Vec::new() }
     }
 
     pub async fn run(mut self) {
@@ -61,10 +61,10 @@ impl Link {
         for index in (0..self.settings.socket_urls.len()).cycle() {
             let limit = backoff::connect_timeout(timeouts);
             // Boxed, so that the handshake's memory is not held for the client's whole life.
-            let parting = match Box::pin(self.connect(index, limit)).await {
+            let disconnect = match Box::pin(self.connect(index, limit)).await {
                 Ok(socket) => {
                     (failures, timeouts) = (0, 0);
-                    self.hold(socket).await
+                    self.use_socket(socket).await
                 }
                 Err(Error::Silent) => {
                     timeouts += 1;
@@ -73,7 +73,7 @@ impl Link {
                 Err(error) => Disconnect::Lost(error),
             };
             self.state.send_if_modified(|state| std::mem::take(&mut state.connected));
-            let pause = match parting {
+            let pause = match disconnect {
                 Disconnect::Abandoned | Disconnect::Lost(Error::Url) => return,
                 Disconnect::Dropped(pause) => pause,
                 Disconnect::Lost(Error::Refused(why)) if why.code == ErrorCode::Unauthorized => {
@@ -88,7 +88,7 @@ impl Link {
                         Error::Silent => backoff::pause(0),
                         _ => backoff::pause(failures),
                     };
-                    self.report(|| Update::Lost(error));
+                    self.notify(|| Update::Lost(error));
                     pause
                 }
             };
@@ -115,33 +115,33 @@ impl Link {
             let ids = missed.map(|view| view.id.to_string()).chain(self.watched.iter().cloned());
             self.outbox.restart(ids.map(|id| Command::Watch { r#match: id }));
         }
-        self.hear(welcome, &mut socket);
+        self.handle_message(welcome, &mut socket);
         Ok(socket)
     }
 
     /// Sleeps for `pause` while still queueing callers' commands. Returns false if every `Client`
     /// handle has been dropped.
     async fn back_off(&mut self, pause: Duration) -> bool {
-        let mut rested = pin!(sleep(pause));
+        let mut timer = pin!(sleep(pause));
         loop {
             tokio::select! {
                 biased;
-                order = self.orders.recv() => match order {
+                instruction = self.instructions.recv() => match instruction {
                     Some(Instruction::Call(command, reply)) => self.outbox.push(*command, Some(reply)),
                     Some(Instruction::DropSocket(_)) => {}
                     None => return false,
                 },
-                () = &mut rested => return true,
+                () = &mut timer => return true,
             }
         }
     }
 
-    async fn hold(&mut self, mut socket: Socket) -> Disconnect {
-        let Err(parting) = self.run_socket(&mut socket).await;
-        if matches!(parting, Disconnect::Abandoned | Disconnect::Lost(Error::Closed(Some(_)))) {
+    async fn use_socket(&mut self, mut socket: Socket) -> Disconnect {
+        let Err(disconnect) = self.run_socket(&mut socket).await;
+        if matches!(disconnect, Disconnect::Abandoned | Disconnect::Lost(Error::Closed(Some(_)))) {
             let _ = Box::pin(timeout(self.settings.patience, socket.close())).await;
         }
-        parting
+        disconnect
     }
 
     async fn run_socket(
@@ -152,24 +152,24 @@ impl Link {
         let mut pinged: Option<Instant> = None;
         // The timer is reset only when it fires or must fire earlier, not on every message, so a
         // busy socket causes no timer work.
-        let mut alarm = pin!(sleep_until(socket.last_heard() + ping_after));
+        let mut timer = pin!(sleep_until(socket.last_heard() + ping_after));
         loop {
             while let Some(request) = self.outbox.take_due() {
                 timeout(patience, socket.send(request)).await.map_err(|_| Error::Silent)??;
             }
-            if let Some(due) = self.outbox.next_due().filter(|due| *due < alarm.deadline()) {
-                alarm.as_mut().reset(due);
+            if let Some(due) = self.outbox.next_due().filter(|due| *due < timer.deadline()) {
+                timer.as_mut().reset(due);
             }
             tokio::select! {
                 // Read pending messages before checking the timer. If this process was the slow
                 // one, the socket must not be declared dead.
                 biased;
-                message = socket.receive() => self.hear(message?, socket),
-                order = self.orders.recv() => match order.ok_or(Disconnect::Abandoned)? {
+                message = socket.receive() => self.handle_message(message?, socket),
+                instruction = self.instructions.recv() => match instruction.ok_or(Disconnect::Abandoned)? {
                     Instruction::Call(command, reply) => self.outbox.push(*command, Some(reply)),
                     Instruction::DropSocket(pause) => return Err(Disconnect::Dropped(pause)),
                 },
-                () = &mut alarm => {
+                () = &mut timer => {
                     let (now, heard) = (Instant::now(), socket.last_heard());
                     pinged = pinged.filter(|sent| *sent > heard);
                     if pinged.is_some_and(|sent| now >= sent + patience) {
@@ -179,23 +179,23 @@ impl Link {
                         pinged = Some(now);
                         timeout(patience, socket.send(&PING)).await.map_err(|_| Error::Silent)??;
                     }
-                    alarm.as_mut().reset(pinged.map_or(heard + ping_after, |sent| sent + patience));
+                    timer.as_mut().reset(pinged.map_or(heard + ping_after, |sent| sent + patience));
                 }
             }
         }
     }
 
-    fn hear(&mut self, message: Message, socket: &mut Socket) {
+    fn handle_message(&mut self, message: Message, socket: &mut Socket) {
         match &message {
-            Message::Ok { id, done } => self.settle(*id, Ok(*done)),
+            Message::Ok { id, done } => self.complete(*id, Ok(*done)),
             Message::Error { id: Some(id), failure } => match failure.code {
                 ErrorCode::Unavailable | ErrorCode::RateLimited => {
                     let wait = Duration::from_millis(failure.retry_after_ms.unwrap_or(0));
                     self.outbox.retry(*id, wait);
                 }
-                _ => self.settle(*id, Err(failure.clone())),
+                _ => self.complete(*id, Err(failure.clone())),
             },
-            _ => self.state.send_modify(|state| state.hear(&message)),
+            _ => self.state.send_modify(|state| state.handle_message(&message)),
         }
         if let Message::Match { view } = &message
             && view.result.is_some()
@@ -207,25 +207,25 @@ impl Link {
             self.outbox.push(Command::Unwatch { r#match: view.id.to_string() }, None);
         }
         let text = socket.take_text();
-        self.report(|| Update::Heard(Box::new(message), socket.last_heard(), text));
+        self.notify(|| Update::Heard(Box::new(message), socket.last_heard(), text));
     }
 
-    fn settle(&mut self, id: i64, answer: Result<Done, Failure>) {
-        let Some(pending) = self.outbox.settle(id) else { return };
+    fn complete(&mut self, id: i64, answer: Result<Done, Failure>) {
+        let Some(pending) = self.outbox.complete(id) else { return };
         match (pending.request.command, &answer) {
             (Command::Ready { r#match: id, secret }, Ok(_)) => {
-                self.state.send_modify(|state| state.note_secret(&id, &secret.0));
+                self.state.send_modify(|state| state.store_secret(&id, &secret.0));
             }
             (Command::Watch { r#match: id }, Ok(_)) if pending.reply.is_some() => {
-                self.watched.retain(|it| *it != id);
+                self.watched.retain(|watched| *watched != id);
                 self.watched.push(id);
             }
             (Command::Watch { r#match: id }, Err(why)) if why.code == ErrorCode::NoSuchMatch => {
-                self.watched.retain(|it| *it != id);
+                self.watched.retain(|watched| *watched != id);
                 self.state.send_modify(|state| state.forget(&id, |_| true));
             }
             (Command::Unwatch { r#match: id }, Ok(_)) if pending.reply.is_some() => {
-                self.watched.retain(|it| *it != id);
+                self.watched.retain(|watched| *watched != id);
                 self.state.send_modify(|state| state.forget(&id, |view| view.you.is_none()));
             }
             _ => {}
@@ -236,7 +236,7 @@ impl Link {
         }
     }
 
-    fn report(&self, update: impl FnOnce() -> Update) {
+    fn notify(&self, update: impl FnOnce() -> Update) {
         match self.settings.updates.as_ref().map(mpsc::Sender::try_reserve) {
             Some(Ok(room)) => room.send(update()),
             Some(Err(mpsc::error::TrySendError::Full(()))) => {
