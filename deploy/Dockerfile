@@ -5,7 +5,7 @@
 # To wrap a binary that is already built, add --build-context binary=FOLDER_THAT_HOLDS_IT.
 
 ARG RUST_IMAGE=docker.io/library/rust:1.95-bookworm
-# glibc and the CA certificates, with no shell or package manager.
+# The base image has glibc and the CA certificates, but no shell or package manager.
 ARG BASE_IMAGE=gcr.io/distroless/cc-debian12:nonroot
 
 FROM ${RUST_IMAGE} AS binary
@@ -18,7 +18,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
 
 FROM ${BASE_IMAGE}
 COPY --from=binary /picas /usr/local/bin/picas
-# A number, so that Kubernetes can tell that it isn't root.
+# The user is given as a number, so that Kubernetes can verify that it isn't root.
 USER 65532:65532
 # The user's own folder, where `serve` can keep its store.
 WORKDIR /home/nonroot

@@ -22,7 +22,7 @@ x-public-settings: &public-settings
   PICAS_TOKEN_SECRET: ${PICAS_TOKEN_SECRET:?see docs/operations.md}
   # Only the proxy is published, so whatever calls from Docker's networks is the proxy.
   PICAS_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
-  # Passed on if it is set, for load tests.
+  # Taken from the host's environment if it is set there. It exempts load tests from the limits.
   PICAS_UNLIMITED_FROM:
 
 x-many-files: &many-files
@@ -59,7 +59,8 @@ services:
     <<: *picas
     command: [match]
     environment: *settings
-    # So that it stops first, and stores the clocks while the players are still connected.
+    # Depending on presence makes this service stop first, so it can store the clocks while the
+    # players are still connected.
     depends_on: [redis, presence]
 
   redis:
@@ -83,7 +84,8 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/operations.md}
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
-      # By TCP, because the server that makes the database on the first start has only a socket.
+      # Check over TCP. On the first start, a temporary server initialises the database, and it
+      # listens only on a Unix socket.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=picas]
       interval: 2s
       retries: 30

@@ -2,7 +2,8 @@
 //
 //   k6 run --no-usage-report -e URL=http://127.0.0.1:8080 --vus 50 --duration 30s duel.js
 //
-// Latency counts from when a guess is sent, so a stall shows in fewer samples than in `picas load`.
+// Latency is measured from when a guess is actually sent. No guesses are sent during a stall, so a
+// stall affects fewer samples here than in `picas load`.
 
 import { check } from "k6";
 import http from "k6/http";

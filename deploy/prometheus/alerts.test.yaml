@@ -175,7 +175,8 @@ tests:
             exp_annotations:
               summary: "A match's actor panicked, and was loaded again from its log."
               runbook: docs/monitoring.md#picasactorpanicked
-  # One node lags from 90 s on, and is named within 30 s. Another stalls once for 5 s, and is not.
+  # One node lags from 90 s on, and the alert names it within 30 s. Another stalls once for 5 s, and
+  # raises no alert.
   - interval: 10s
     input_series:
       - { series: 'picas_node_lagging_seconds_total{node_id="presence-1",instance="a"}', values: 0x9 10+10x20 }
@@ -191,7 +192,7 @@ tests:
             exp_annotations:
               summary: "Node presence-1 at a keeps stalling or lagging."
               runbook: docs/monitoring.md#picasnodelagging
-  # A node that is degraded at a single scrape is named, and the alert ends by itself.
+  # A node that is degraded at a single scrape raises the alert, which then ends by itself.
   - interval: 10s
     input_series:
       - { series: 'picas_node_lagging_seconds_total{node_id="match-1",instance="a"}', values: 0x9 7x20 }

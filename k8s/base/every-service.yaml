@@ -4,16 +4,17 @@ kind: Deployment
 metadata:
   name: every-service
 spec:
-  # A release that crashes soon after it starts stops the rollout.
+  # Wait before counting a pod as available, so that a release that crashes soon after it starts
+  # stops the rollout.
   minReadySeconds: 5
   strategy:
     rollingUpdate: { maxSurge: 25%, maxUnavailable: 0 }
   template:
     spec:
       automountServiceAccountToken: false
-      # The variables of a Service named picas-… would look like settings.
+      # Kubernetes would add PICAS_… variables for each Service, which could be taken for settings.
       enableServiceLinks: false
-      # The pause before the stop, the 18 s that a drain may take, and some to spare.
+      # This covers the preStop pause and the 18 s that a drain may take, with some to spare.
       terminationGracePeriodSeconds: 30
       securityContext:
         runAsNonRoot: true
@@ -37,8 +38,9 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 4
             failureThreshold: 6
-          # /readyz fails after 10 s without Redis, so a pod leaves its Service after 30 s. Until
-          # then it answers 503 and the Ingress tries the next; a failover takes no pod out.
+          # /readyz fails after 10 s without Redis, and this probe adds 20 s before the pod leaves
+          # its Service, so a Redis failover removes no pod. Meanwhile the pod answers 503, and the
+          # Ingress tries another.
           readinessProbe:
             httpGet: { path: /readyz, port: admin }
             periodSeconds: 2

@@ -5,11 +5,12 @@ kind: Ingress
 metadata:
   name: picas
   annotations:
-    # Presence pings an idle socket every 8 s, so these need not cover a long think.
+    # Presence pings an idle socket every 8 s, so these time-outs are not reached even while a
+    # player thinks for a long time.
     nginx.ingress.kubernetes.io/proxy-read-timeout: "120"
     nginx.ingress.kubernetes.io/proxy-send-timeout: "120"
     nginx.ingress.kubernetes.io/proxy-connect-timeout: "2"
-    # A pod that is full, draining or cut off answers 503, and the next may be none of those.
+    # A pod that is full, draining or cut off from Redis answers 503, so try another.
     nginx.ingress.kubernetes.io/proxy-next-upstream: error timeout http_503
     nginx.ingress.kubernetes.io/proxy-next-upstream-tries: "3"
 spec:

@@ -14,7 +14,7 @@ resources:
 labels:
   - pairs: { app.kubernetes.io/part-of: picas }
 
-# Its name follows its content, so a changed setting rolls the pods.
+# The generated name includes a hash of the content, so changing a setting restarts the pods.
 configMapGenerator:
   - name: picas
     literals:

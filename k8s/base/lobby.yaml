@@ -17,7 +17,8 @@ spec:
           ports:
             - { name: http, containerPort: 8080 }
             - { name: admin, containerPort: 9464 }
-          # No CPU limit: throttling is a pause. docs/operations.md has the measurements.
+          # There is no CPU limit, because throttling would pause the process. docs/operations.md
+          # explains the sizes.
           resources:
             requests: { cpu: 500m, memory: 256Mi }
             limits: { memory: 256Mi }
@@ -73,13 +74,13 @@ spec:
   minReplicas: 2
   maxReplicas: 6
   metrics:
-    # Half, so that one of two pods can carry the other's share.
+    # Aim for half load, so that if one of two pods dies the other can carry both shares.
     - type: Resource
       resource:
         name: cpu
         target: { type: Utilization, averageUtilization: 50 }
   behavior:
-    # Lobbies hold nothing, so they can go early.
+    # Lobbies keep no state of their own, so they can be scaled down sooner.
     scaleDown:
       stabilizationWindowSeconds: 300
       policies: [{ type: Pods, value: 1, periodSeconds: 120 }]

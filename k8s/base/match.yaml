@@ -14,7 +14,8 @@ spec:
           args: [match]
           ports:
             - { name: admin, containerPort: 9464 }
-          # One thread, and memory for twice --max-matches. No CPU limit: throttling is a pause.
+          # Sized for one thread and twice --max-matches, to allow for taking over a dead node's
+          # matches. There is no CPU limit, because throttling would pause the process.
           resources:
             requests: { cpu: "1", memory: 512Mi }
             limits: { memory: 512Mi }
@@ -56,18 +57,18 @@ spec:
   minReplicas: 2
   maxReplicas: 20
   metrics:
-    # Half, so that one of two pods can carry the other's share.
+    # Aim for half load, so that if one of two pods dies the other can carry both shares.
     - type: Resource
       resource:
         name: cpu
         target: { type: Utilization, averageUtilization: 50 }
-    # Players who think slowly fill memory first.
+    # Scale on memory too, because with slow players it runs out before CPU does.
     - type: Resource
       resource:
         name: memory
         target: { type: Utilization, averageUtilization: 40 }
   behavior:
-    # Each pod that goes hands its matches over.
+    # Scale down slowly, because removing a pod moves its matches to other pods.
     scaleDown:
       stabilizationWindowSeconds: 600
       policies: [{ type: Pods, value: 1, periodSeconds: 120 }]

@@ -9,7 +9,7 @@ spec:
     matchLabels: { app.kubernetes.io/name: picas }
   policyTypes: [Ingress, Egress]
   egress:
-    # To any address, since a node-local DNS cache is not a pod.
+    # Allow DNS to any address, because a node-local DNS cache cannot be selected as a pod.
     - ports:
         - { port: 53, protocol: UDP }
         - { port: 53, protocol: TCP }

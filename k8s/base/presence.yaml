@@ -17,7 +17,8 @@ spec:
           ports:
             - { name: http, containerPort: 8080 }
             - { name: admin, containerPort: 9464 }
-          # One thread, and memory for --max-sockets. No CPU limit: throttling is a pause.
+          # Sized for one thread and --max-sockets sockets. There is no CPU limit, because
+          # throttling would pause the process.
           resources:
             requests: { cpu: "1", memory: 512Mi }
             limits: { memory: 512Mi }
@@ -73,18 +74,18 @@ spec:
   minReplicas: 2
   maxReplicas: 20
   metrics:
-    # Half, so that one of two pods can carry the other's share.
+    # Aim for half load, so that if one of two pods dies the other can carry both shares.
     - type: Resource
       resource:
         name: cpu
         target: { type: Utilization, averageUtilization: 50 }
-    # Players who think slowly fill memory first.
+    # Scale on memory too, because with slow players it runs out before CPU does.
     - type: Resource
       resource:
         name: memory
         target: { type: Utilization, averageUtilization: 40 }
   behavior:
-    # Each pod that goes makes its players reconnect.
+    # Scale down slowly, because removing a pod makes its players reconnect.
     scaleDown:
       stabilizationWindowSeconds: 1800
       policies: [{ type: Pods, value: 1, periodSeconds: 120 }]

@@ -1,4 +1,4 @@
-# Its spec is deploy/prometheus/alerts.yaml, indented. tests/deploy/run checks that.
+# The spec is an indented copy of deploy/prometheus/alerts.yaml. tests/deploy/run compares them.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -102,7 +102,7 @@ spec:
           annotations:
             summary: "More than 5% of time-outs and forfeits are declared over half a second late."
             runbook: docs/monitoring.md#picasdeadlinesoverdue
-        # Both halves look back a minute, so a node that recovers and lags again is one alert.
+        # Both conditions cover the last minute, so a node that lags on and off alerts once.
         - alert: PicasNodeLagging
           expr: |
             rate(picas_node_lagging_seconds_total[1m]) > 0.25

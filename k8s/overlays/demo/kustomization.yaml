@@ -12,7 +12,7 @@ resources:
 images:
   - { name: picas, newName: picas, newTag: dev }
 
-# It holds no password: a network policy guards this Redis.
+# The URL has no password, because a network policy restricts access to this Redis.
 secretGenerator:
   - name: picas-redis
     literals: [url=redis://picas-redis:6379]

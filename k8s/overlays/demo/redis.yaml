@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   name: picas-redis
 spec:
-  # Two at once would be two stores behind one name.
+  # A rolling update would briefly run two separate Redis servers behind one Service.
   strategy: { type: Recreate }
   selector:
     matchLabels: { app.kubernetes.io/name: picas-redis }
@@ -32,7 +32,7 @@ spec:
             - { name: data, mountPath: /data }
           resources:
             requests: { cpu: 100m, memory: 64Mi }
-            # Twice maxmemory, for the copy that rewrites the AOF.
+            # Twice maxmemory, because Redis forks to rewrite its append-only file.
             limits: { memory: 512Mi }
           securityContext:
             allowPrivilegeEscalation: false
@@ -42,7 +42,7 @@ spec:
             tcpSocket: { port: redis }
             periodSeconds: 1
       volumes:
-        # It outlives a crash of Redis, and needs no storage class.
+        # An emptyDir survives a restart of the container, and needs no storage class.
         - { name: data, emptyDir: {} }
 ---
 apiVersion: v1

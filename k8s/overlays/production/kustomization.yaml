@@ -42,7 +42,8 @@ patches:
         value:
           - hosts: [picas.example.com] # yours
             secretName: picas-tls
-  # Any pod that could call them directly could claim to be any address.
+  # Admit only the Ingress controller. A pod that reached lobby or presence directly could forge
+  # X-Forwarded-For and claim any client address.
   - target: { kind: NetworkPolicy, name: picas-players }
     patch: |
       - op: add
