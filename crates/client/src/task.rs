@@ -127,7 +127,9 @@ impl ClientTask {
             tokio::select! {
                 biased;
                 instruction = self.instructions.recv() => match instruction {
-                    Some(Instruction::Call(command, reply)) => self.outbox.push(*command, Some(reply)),
+                    Some(Instruction::Call(command, reply)) => {
+                        self.outbox.push(*command, Some(reply));
+                    }
                     Some(Instruction::DropSocket(_)) => {}
                     None => return false,
                 },
@@ -165,7 +167,7 @@ impl ClientTask {
                 // one, the socket must not be declared dead.
                 biased;
                 message = socket.receive() => self.handle_message(message?, socket),
-                instruction = self.instructions.recv() => match instruction.ok_or(Disconnect::Abandoned)? {
+                next = self.instructions.recv() => match next.ok_or(Disconnect::Abandoned)? {
                     Instruction::Call(command, reply) => self.outbox.push(*command, Some(reply)),
                     Instruction::DropSocket(pause) => return Err(Disconnect::Dropped(pause)),
                 },

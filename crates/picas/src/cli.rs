@@ -1,6 +1,7 @@
 //! Parses the command line into a task: either services to run, or a tool.
 //!
-//! clap turns the doc comments on the flags and commands into the `--help` text.
+//! clap turns the doc comments on the flags and commands into the `--help` text. It would
+//! do the same with those on the flag structs, so the structs have plain comments.
 
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
@@ -97,6 +98,7 @@ struct Serve {
     process: ProcessFlags,
 }
 
+// The flags of the services that have a public port: lobby and presence.
 #[derive(Args)]
 pub struct PublicFlags {
     /// The public port; port 0 takes any that is free
@@ -116,6 +118,7 @@ pub struct PublicFlags {
     pub no_guests: bool,
 }
 
+// The flags of the presence service, which holds players' WebSockets.
 #[derive(Args)]
 pub struct PresenceFlags {
     /// The most sockets that this node holds; the last tenth is kept for players in live matches
@@ -123,6 +126,7 @@ pub struct PresenceFlags {
     pub max_sockets: NonZeroUsize,
 }
 
+// The flags of the lobby service, which serves the web client and the API.
 #[derive(Args)]
 pub struct LobbyFlags {
     /// How long a player of a new match may stay disconnected before they forfeit
@@ -137,6 +141,7 @@ pub struct LobbyFlags {
     access: AccessFlags,
 }
 
+// The flags of the match service, which runs the matches.
 #[derive(Args)]
 pub struct MatchFlags {
     /// How long an ended match stays in the store, to be watched or played again
@@ -147,6 +152,7 @@ pub struct MatchFlags {
     pub max_matches: NonZeroUsize,
 }
 
+// The flags that every server process takes, whichever services it runs.
 #[derive(Args)]
 pub struct ProcessFlags {
     /// The port of /livez, /readyz and /metrics; keep it private

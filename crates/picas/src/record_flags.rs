@@ -13,6 +13,7 @@ const OPERATOR_KEY: &str = "PICAS_OPERATOR_KEY";
 /// The file in the data folder that `serve` uses when it is given no database.
 const OWN_DATABASE: &str = "records.db";
 
+// The `--database` flag, which the lobby and `picas doctor` share.
 #[derive(Args)]
 pub struct DatabaseFlag {
     /// postgres://user:password@host/name or sqlite://path, for accounts, ratings and history.
@@ -34,6 +35,7 @@ impl DatabaseFlag {
     }
 }
 
+// The flags that say how players may log in, and which sites may embed the page.
 #[derive(Args)]
 pub struct AccessFlags {
     /// Take no registration or login by password

@@ -1,5 +1,5 @@
-//! A Redis client that sends each command to the primary of its key: on one server, under Sentinel or
-//! on Redis Cluster, from Redis 7.0 on, or Valkey.
+//! A Redis client that sends each command to the primary of its key: on one server, under Sentinel
+//! or on Redis Cluster, from Redis 7.0 on, or Valkey.
 //!
 //! Each call becomes a `Job`, which the `Router` queues on a `Pipeline` to the primary of the key's
 //! hash slot. A pipeline sends all of its queued jobs in one round trip. Writes that must wait for

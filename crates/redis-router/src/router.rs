@@ -243,8 +243,8 @@ impl Router {
         jobs.into_iter().for_each(|job| self.send(job));
     }
 
-    /// Closes each pipeline whose node is no longer a primary, provided that `should_close` returns true for
-    /// it.
+    /// Closes each pipeline whose node is no longer a primary, provided that `should_close` returns
+    /// true for it.
     fn close_former_primaries(&self, should_close: impl Fn(&Pipeline) -> bool) {
         if let Some(Ok(map)) = &*self.map.borrow() {
             let in_map =

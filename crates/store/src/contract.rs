@@ -14,8 +14,9 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::LocalBoxStream;
 use serde::{Deserialize, Serialize};
 
-/// The name of the table, one in each shard, that lists the matches that have not yet been cleaned
-/// up after ending. A row's name is the match's id, and its value is empty.
+/// The name of the table that lists a shard's live matches. A match is listed from its first log
+/// entry until it has ended and its players' seats have been freed. A row's name is the match's id,
+/// and its value is empty.
 pub const LIVE: &str = "live";
 
 /// The future of a store operation. The operation starts when the method is called, not when the

@@ -1,5 +1,5 @@
-//! Storage and pub/sub for the services: the [`Store`] and [`Transport`] traits, and their two backends,
-//! [`redis`] and [`embedded`]. Values and log entries are opaque text here.
+//! Storage and pub/sub for the services: the [`Store`] and [`Transport`] traits, and their two
+//! backends, [`redis`] and [`embedded`]. Values and log entries are opaque text here.
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 

@@ -226,7 +226,8 @@ impl Node {
         (self.0.host.time_of_day)()
     }
 
-    /// Whether this node should be given work: it has joined, and isn't draining, degraded or cut off.
+    /// Whether this node should be given work: it has joined, and isn't draining, degraded or cut
+    /// off.
     pub fn is_ready(&self) -> bool {
         self.0.state.borrow().has_joined && !self.is_draining() && !self.is_cut_off()
     }

@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::Subcommand;
 
+// The operator's subcommands, each of which does one job and exits.
 #[derive(Subcommand)]
 pub enum Tool {
     /// Check the store and the database, and say what to change. Exits 1 if a check fails

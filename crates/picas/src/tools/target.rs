@@ -9,6 +9,7 @@ use picas_store::{embedded, redis};
 
 use crate::store_flags::RedisFlags;
 
+// The flags that tell a tool which store to work on.
 #[derive(Args)]
 pub struct Target {
     #[command(flatten)]
