@@ -1,4 +1,4 @@
-//! Who arrives when: tables of players, and those who only look on.
+//! Schedules the arrival of the groups that play, and of the players who stay idle.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -7,12 +7,12 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
+use crate::counters::Step;
+use crate::group::Group;
 use crate::player::Player;
 use crate::run::Run;
-use crate::table::Table;
-use crate::tally::Step;
 
-/// As often as the lobby's page asks.
+/// Idle viewers fetch the lobby's lists as often as the web client does.
 const POLL_EVERY: Duration = Duration::from_millis(1500);
 
 /// Ends when every match has been finished and checked.
@@ -27,7 +27,11 @@ pub async fn play(run: &Rc<Run>) {
     }
     match scenario.rate {
         None => (0..scenario.matches).for_each(|number| {
-            tasks.spawn_local(hold(run.clone(), number, arrival(number, scenario.matches)));
+            tasks.spawn_local(play_repeatedly(
+                run.clone(),
+                number,
+                arrival(number, scenario.matches),
+            ));
         }),
         Some(rate) => start_at_rate(run, rate, &mut tasks).await,
     }
@@ -35,13 +39,13 @@ pub async fn play(run: &Rc<Run>) {
 }
 
 /// Plays one match after another. Players whose match went wrong are replaced.
-async fn hold(run: Rc<Run>, number: u32, mut due: Instant) {
+async fn play_repeatedly(run: Rc<Run>, number: u32, mut due: Instant) {
     sleep_until(due).await;
     while due < run.ends {
-        if let Some(mut table) = Box::pin(Table::seat(&run, number, due)).await {
+        if let Some(mut group) = Box::pin(Group::connect(&run, number, due)).await {
             due = Instant::now();
-            while due < run.ends && table.play(due).await.is_some() {
-                due = table.next_due();
+            while due < run.ends && group.play(due).await.is_some() {
+                due = group.next_due();
             }
         }
         due = Instant::now() + run.scenario.think.min(POLL_EVERY);
@@ -49,7 +53,8 @@ async fn hold(run: Rc<Run>, number: u32, mut due: Instant) {
     }
 }
 
-/// Each match is due at its time, however the others are doing. It takes players who are free, or new ones.
+/// Starts matches on a fixed schedule, however slow the earlier ones are. Each uses a group that
+/// has finished its match, or else a new one.
 async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
     let (free, ramp) = (Rc::new(RefCell::new(Vec::new())), run.scenario.ramp().as_secs_f64());
     for number in 0.. {
@@ -68,14 +73,14 @@ async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
         while tasks.try_join_next().is_some() {}
         let (run, free, known) = (run.clone(), free.clone(), free.borrow_mut().pop());
         tasks.spawn_local(async move {
-            let table = match known {
-                Some(table) => Some(table),
-                None => Table::seat(&run, number, due).await,
+            let group = match known {
+                Some(group) => Some(group),
+                None => Group::connect(&run, number, due).await,
             };
-            if let Some(mut table) = table
-                && table.play(due).await.is_some()
+            if let Some(mut group) = group
+                && group.play(due).await.is_some()
             {
-                free.borrow_mut().push(table);
+                free.borrow_mut().push(group);
             }
         });
     }
@@ -84,7 +89,7 @@ async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
 async fn stay_idle(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
     sleep_until(due).await;
     let Some(player) = Player::arrive(&run, number, due, None).await else { return };
-    let weather = async {
+    let storm = async {
         if let Some(storm) = run.storm() {
             sleep_until(storm).await;
             player.drop_connection(&run, storm).await;
@@ -95,7 +100,7 @@ async fn stay_idle(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
             due += POLL_EVERY;
             sleep_until(due).await;
             let lists = async {
-                let _turn = run.requests.acquire().await;
+                let _permit = run.requests.acquire().await;
                 run.api.offers(1).await.and(run.api.activity().await)
             };
             if let Some(Err(error)) = run.time(Step::List, due, Box::pin(lists)).await {
@@ -103,5 +108,5 @@ async fn stay_idle(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
             }
         }
     };
-    tokio::join!(weather, poll, sleep_until(run.ends));
+    tokio::join!(storm, poll, sleep_until(run.ends));
 }

@@ -86,7 +86,7 @@ impl Flags {
                 .given
                 .0
                 .value_source(id)
-                .is_some_and(|it| it != clap::parser::ValueSource::DefaultValue);
+                .is_some_and(|source| source != clap::parser::ValueSource::DefaultValue);
             let values = match in_file {
                 _ if is_chosen => {
                     let raw = self.given.0.get_raw(id).into_iter().flatten();

@@ -2,18 +2,19 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::report::Report;
+use crate::counters::Second;
+use crate::report::LoadReport;
 use crate::summary;
-use crate::tally::Second;
 
 const STYLE: &str = include_str!("report.css");
 
 /// The last second of the year 9999, past which a date can't be printed.
 const LATEST: u64 = 253_402_300_799;
 
-type Line<'a> = (&'a str, &'a dyn Fn(&Second) -> Option<f64>);
+/// One line of a chart: its label, and its value in each second.
+type Series<'a> = (&'a str, &'a dyn Fn(&Second) -> Option<f64>);
 
-pub fn render(report: &Report) -> String {
+pub fn render(report: &LoadReport) -> String {
     let list = |lines: &[String]| format!("<ul>{}</ul>", each("li", lines));
     let mut rows = summary::latencies(report).into_iter();
     let heading = rows.next().map(|row| each("th", &row)).unwrap_or_default();
@@ -25,10 +26,14 @@ pub fn render(report: &Report) -> String {
             "Guess to the rival's event, ms",
             &[("max", &at(1.0)), ("p99", &at(0.99)), ("p50", &at(0.5))],
         ),
-        chart(report, "Moves a second", &[("", &|it| Some(it.move_us.count() as f64))]),
-        chart(report, "Live matches", &[("", &|it| Some(it.live_matches as f64))]),
-        chart(report, "Errors a second", &[("", &|it| Some(it.errors as f64))]),
-        chart(report, "Time given back, ms a second", &[("", &|it| Some(it.given_back_ms as f64))]),
+        chart(report, "Moves a second", &[("", &|second| Some(second.move_us.count() as f64))]),
+        chart(report, "Live matches", &[("", &|second| Some(second.live_matches as f64))]),
+        chart(report, "Errors a second", &[("", &|second| Some(second.errors as f64))]),
+        chart(
+            report,
+            "Time given back, ms a second",
+            &[("", &|second| Some(second.given_back_ms as f64))],
+        ),
     ];
     let began = report.tally.seconds.keys().next().map(|&second| {
         let date = SystemTime::UNIX_EPOCH + Duration::from_secs(second.min(LATEST));
@@ -54,12 +59,12 @@ pub fn render(report: &Report) -> String {
     )
 }
 
-fn chart(report: &Report, title: &str, lines: &[Line]) -> String {
+fn chart(report: &LoadReport, title: &str, lines: &[Series]) -> String {
     let seconds = &report.tally.seconds;
     let Some((first, last)) = seconds.keys().next().zip(seconds.keys().next_back()) else {
         return String::new();
     };
-    let points = |(_, value): &Line| -> Vec<(f64, f64)> {
+    let points = |(_, value): &Series| -> Vec<(f64, f64)> {
         seconds
             .iter()
             .filter_map(|(at, second)| Some(((at - first) as f64, value(second)?)))
@@ -86,7 +91,7 @@ fn chart(report: &Report, title: &str, lines: &[Line]) -> String {
     )
 }
 
-/// To 1, 2 or 5 times a power of ten.
+/// Rounds up to 1, 2 or 5 times a power of ten.
 fn round_up(value: f64) -> f64 {
     let power = 10f64.powf(value.log10().floor());
     [1.0, 2.0, 5.0]
@@ -96,7 +101,7 @@ fn round_up(value: f64) -> f64 {
         .unwrap_or(10.0 * power)
 }
 
-/// Each text in an element of its own.
+/// Escapes each text, and wraps it in an element of its own.
 fn each(tag: &str, texts: &[String]) -> String {
     let escape = |text: &String| text.replace('&', "&amp;").replace('<', "&lt;");
     texts.iter().map(|text| format!("<{tag}>{}</{tag}>", escape(text))).collect()

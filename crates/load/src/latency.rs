@@ -11,12 +11,12 @@ const DIGITS: u8 = 2;
 /// A day. Anything longer counts as this.
 const LONGEST_MICROS: u64 = 86_400_000_000;
 
-/// As JSON, pairs of a value and its count.
+/// A histogram of durations. In JSON it is a list of pairs of a value and its count.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(from = "Vec<(u64, u64)>", into = "Vec<(u64, u64)>")]
 pub struct Latency(Histogram<u64>);
 
-/// In milliseconds; null if there was no sample.
+/// The usual percentiles in milliseconds, which are null if there was no sample.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Percentiles {
     pub count: u64,
@@ -39,10 +39,9 @@ impl Latency {
     }
 
     pub fn add(&mut self, other: &Self) {
-        other
-            .0
-            .iter_recorded()
-            .for_each(|it| self.record_many(it.value_iterated_to(), it.count_at_value()));
+        other.0.iter_recorded().for_each(|bucket| {
+            self.record_many(bucket.value_iterated_to(), bucket.count_at_value())
+        });
     }
 
     pub fn count(&self) -> u64 {
@@ -54,7 +53,8 @@ impl Latency {
     }
 
     pub fn percentiles(&self) -> Percentiles {
-        let [p50, p90, p99, p99_9, max] = [0.5, 0.9, 0.99, 0.999, 1.0].map(|it| self.ms_at(it));
+        let [p50, p90, p99, p99_9, max] =
+            [0.5, 0.9, 0.99, 0.999, 1.0].map(|quantile| self.ms_at(quantile));
         Percentiles { count: self.count(), p50, p90, p99, p99_9, max }
     }
 
@@ -73,7 +73,11 @@ impl From<Vec<(u64, u64)>> for Latency {
 
 impl From<Latency> for Vec<(u64, u64)> {
     fn from(latency: Latency) -> Self {
-        latency.0.iter_recorded().map(|it| (it.value_iterated_to(), it.count_at_value())).collect()
+        latency
+            .0
+            .iter_recorded()
+            .map(|bucket| (bucket.value_iterated_to(), bucket.count_at_value()))
+            .collect()
     }
 }
 

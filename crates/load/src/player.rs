@@ -10,11 +10,12 @@ use picas_protocol::{Message, PlayerId};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
+use crate::counters::Step;
 use crate::recorder::Recorder;
 use crate::run::Run;
-use crate::tally::Step;
 
-/// The listener runs between any two turns of the client, and one turn reads at most about this many.
+/// The client reads at most about this many messages before it yields, and the listener then empties
+/// the queue.
 const UPDATES_QUEUED: usize = 256;
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(500);
@@ -22,13 +23,14 @@ const ASK_AGAIN_AFTER: Duration = Duration::from_millis(500);
 /// A load balancer may stand in front of the presence nodes, so they can't be told apart.
 const ANY_NODE: usize = 0;
 
+/// A simulated player or spectator.
 pub struct Player {
     pub id: PlayerId,
     pub client: Client,
 }
 
 impl Player {
-    /// `recorder` is that of their table, if they have one.
+    /// Creates a guest and connects it. `recorder` is its group's, and an idle player has none.
     pub async fn arrive(
         run: &Rc<Run>,
         number: u32,
@@ -37,12 +39,12 @@ impl Player {
     ) -> Option<Self> {
         let connect = async {
             let guest = loop {
-                let turn = run.requests.acquire().await;
+                let permit = run.requests.acquire().await;
                 match run.api.guest(Some(&format!("Load {number}"))).await {
                     Ok(guest) => break guest,
                     Err(error) => run.count_error(&error),
                 }
-                drop(turn);
+                drop(permit);
                 sleep(ASK_AGAIN_AFTER).await;
             };
             let (mut urls, from) = (run.socket_urls.clone(), &run.scenario.from);
@@ -82,7 +84,8 @@ async fn listen(
     mut updates: mpsc::Receiver<Update>,
     recorder: Option<Rc<RefCell<Recorder>>>,
 ) {
-    // `latest` keeps the records in order: a loss is dated here, and a frame when it was read.
+    // A frame is dated when it was read, but a lost connection only when we get here. `latest` keeps
+    // a later frame from being recorded before that loss.
     let (mut latest, mut lost, mut seat) = (Instant::now(), None, None);
     while let Some(update) = updates.recv().await {
         let mut recorder = recorder.as_ref().map(|recorder| recorder.borrow_mut());

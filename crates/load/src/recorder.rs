@@ -1,4 +1,4 @@
-//! One table's history, and what the load tester can tell of the conditions that it played under.
+//! Records what one group sent and received, and has the checker judge each of its matches.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -10,12 +10,12 @@ use tokio::time::Instant;
 
 use crate::run::Run;
 
-/// It holds one match at a time.
+/// The history of a group's current match.
 pub struct Recorder {
     pub history: History,
     /// The times in which a player was waiting for the server, or for a new socket.
     waits: Vec<Range<Instant>>,
-    /// What the table found wrong by itself.
+    /// The violations that the group noticed without the checker.
     found: BTreeSet<Violation>,
     /// When the last match was checked.
     since: Instant,
@@ -39,9 +39,10 @@ impl Recorder {
     /// Checks a match, and frees all that was recorded of it.
     pub fn finish(&mut self, id: MatchId, run: &Run) -> BTreeSet<Violation> {
         let mut found = std::mem::take(&mut self.found);
-        // A fault window can only excuse, so a match that passes without any needs no second look.
-        let verdict = self.history.check(id, Instant::now(), &Conditions::at_least(Vec::new()));
-        if !verdict.findings.is_empty() {
+        // Fault windows only make the checker more lenient. A match that passes without any need not
+        // be checked with them.
+        let assessment = self.history.check(id, Instant::now(), &Conditions::at_least(Vec::new()));
+        if !assessment.findings.is_empty() {
             found.extend(self.check_with_windows(id, run));
         }
         // A spectator may have heard of an earlier match after it was checked.
@@ -54,9 +55,9 @@ impl Recorder {
         found
     }
 
-    /// Time on the network is the player's, and a client can't tell it from time in a slow server.
-    /// So a turn may be charged for any wait. A player who has lost on time is different: there,
-    /// only the run's quickest round trip is put down to the network.
+    /// The server may charge a player for time on the network, but not for its own slowness, and a
+    /// client can't tell the two apart. So we accept a charge for any wait. If a player has lost on
+    /// time we are stricter, and count only the run's quickest round trip as network time.
     fn check_with_windows(&self, id: MatchId, run: &Run) -> Vec<Violation> {
         let lenient = self.check(id, run, Duration::MAX);
         let strict = self.check(id, run, run.quickest_answer());

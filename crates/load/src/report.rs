@@ -1,4 +1,5 @@
-//! A run's verdict and figures. This is the JSON, whose version 1 only grows.
+//! A run's verdict and figures. This is what `--json` writes. Fields may be added to version 1,
+//! but none is ever removed.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,12 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::counters::{Counters, Step, total};
 use crate::latency::Percentiles;
-use crate::tally::{Step, Tally, total};
 use crate::threshold::Threshold;
 
 const VERSION: u64 = 1;
 
+/// Whether the server passed. `Invalid` means that the tester itself fell short, so we can't tell.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -38,8 +40,9 @@ impl Verdict {
     }
 }
 
+/// The result of a run, or of several that were merged.
 #[derive(Serialize)]
-pub struct Report {
+pub struct LoadReport {
     pub version: u64,
     pub verdict: Verdict,
     /// Why it did not pass, gravest first.
@@ -55,20 +58,22 @@ pub struct Report {
     pub search: Option<Search>,
     /// One for each run that went into it.
     pub scenarios: Vec<Value>,
-    pub tally: Tally,
+    pub tally: Counters,
 }
 
+/// The result of a capacity search.
 #[derive(Serialize)]
 pub struct Search {
     /// The most matches with which a run passed.
     pub capacity: Option<u32>,
     /// The findings of the first run that didn't.
     pub broke: Vec<String>,
-    pub steps: Vec<Trial>,
+    pub steps: Vec<SearchStep>,
 }
 
+/// One run of a capacity search.
 #[derive(Serialize)]
-pub struct Trial {
+pub struct SearchStep {
     pub matches: u32,
     pub verdict: Verdict,
     pub moves_per_second: f64,
@@ -77,13 +82,13 @@ pub struct Trial {
 
 /// What a merge needs of a report.
 #[derive(Deserialize)]
-struct Part {
+struct MergeInput {
     scenarios: Vec<Value>,
-    tally: Tally,
+    tally: Counters,
 }
 
-impl Report {
-    pub fn new(tally: Tally, scenarios: Vec<Value>, thresholds: &[Threshold]) -> Self {
+impl LoadReport {
+    pub fn new(tally: Counters, scenarios: Vec<Value>, thresholds: &[Threshold]) -> Self {
         let (moves, violations) = (tally.samples(Step::Move), total(&tally.violations));
         let violated = tally.violations.iter().map(|(kind, count)| format!("{count} × {kind}"));
         let breaches = [
@@ -96,17 +101,18 @@ impl Report {
         let breaches = breaches
             .into_iter()
             .flatten()
-            .chain(thresholds.iter().filter_map(|it| it.breach(&tally)));
+            .chain(thresholds.iter().filter_map(|threshold| threshold.breach(&tally)));
         let findings: Vec<_> =
             violated.chain(tally.invalid.iter().cloned()).chain(breaches).collect();
-        // A slow generator explains a breach, but no wrong answer.
+        // A slow tester can cause a missed threshold, but not a violation. So a violation fails the
+        // run even if it was invalid.
         let verdict = match () {
             () if violations == 0 && !tally.invalid.is_empty() => Verdict::Invalid,
             () if findings.is_empty() => Verdict::Pass,
             () => Verdict::Breach,
         };
         let mut latency_ms: BTreeMap<_, _> =
-            tally.latency_us.iter().map(|(step, it)| (*step, it.percentiles())).collect();
+            tally.latency_us.iter().map(|(step, latency)| (*step, latency.percentiles())).collect();
         latency_ms.entry(Step::Move).or_insert(crate::latency::Latency::default().percentiles());
         Self {
             version: VERSION,
@@ -125,31 +131,32 @@ impl Report {
         }
     }
 
-    /// With no thresholds of its own, the whole is held to those of its parts.
+    /// Adds up the reports in these files. If no `thresholds` are given, those in the files apply.
     pub fn merge(files: &[PathBuf], thresholds: &[Threshold]) -> Result<Self, String> {
-        let (mut tally, mut scenarios) = (Tally::default(), Vec::new());
+        let (mut tally, mut scenarios) = (Counters::default(), Vec::new());
         let (mut bounds, mut seen) = (thresholds.to_vec(), Vec::new());
         for file in files {
-            let blame = |cause: String| format!("{}: {cause}", file.display());
-            let part = read(file).map_err(blame)?;
+            let in_file = |cause: String| format!("{}: {cause}", file.display());
+            let part = read(file).map_err(in_file)?;
             let figures = serde_json::json!(part.tally);
             if seen.contains(&figures) {
-                return Err(blame("this run is given twice".into()));
+                return Err(in_file("this run is given twice".into()));
             }
             seen.push(figures);
-            let plays = |it: &Value| it["matches"] != 0 || !it["rate"].is_null();
+            let plays = |scenario: &Value| scenario["matches"] != 0 || !scenario["rate"].is_null();
             if part.tally.samples(Step::Move) == 0 && part.scenarios.iter().any(plays) {
-                tally.invalid.insert(blame("no move was measured".into()));
+                tally.invalid.insert(in_file("no move was measured".into()));
             }
-            let theirs = part.scenarios.iter().filter_map(|it| it["thresholds"].as_array());
+            let theirs =
+                part.scenarios.iter().filter_map(|scenario| scenario["thresholds"].as_array());
             for text in theirs.flatten().filter_map(Value::as_str) {
-                let bound = text.parse().map_err(blame)?;
+                let bound = text.parse().map_err(in_file)?;
                 if thresholds.is_empty() && !bounds.contains(&bound) {
                     bounds.push(bound);
                 }
             }
-            let span = |it: &Tally| {
-                it.seconds.keys().next().copied().zip(it.seconds.keys().next_back().copied())
+            let span = |tally: &Counters| {
+                tally.seconds.keys().next().copied().zip(tally.seconds.keys().next_back().copied())
             };
             if span(&tally).zip(span(&part.tally)).is_some_and(|(a, b)| a.1 < b.0 || b.1 < a.0) {
                 tally
@@ -167,7 +174,7 @@ impl Report {
     }
 }
 
-fn read(file: &Path) -> Result<Part, String> {
+fn read(file: &Path) -> Result<MergeInput, String> {
     let text = std::fs::read_to_string(file).map_err(|cause| cause.to_string())?;
     let not_ours = |cause| format!("this is not the JSON of `picas load`: {cause}");
     let json: Value =

@@ -7,15 +7,13 @@ use clap::{Args, ValueEnum};
 use picas_rules::{Format, Millis, Terms};
 use serde::{Serialize, Serializer};
 
+use crate::duration::{LONGEST, time};
 use crate::threshold::Threshold;
 
-/// Long enough for any run, and short enough that adding it to a time can't overflow.
-const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
-
-/// Any more would not all fit in a view, by which they are checked.
+/// Guesses are checked against the final view, so they must all fit in one.
 const MAX_GUESSES: i64 = 2 * picas_rules::ROWS_IN_VIEW as i64;
 
-/// A lobby takes several times this many new players a second.
+/// The default pace at which players arrive. One lobby can take several times as many.
 const RAMP_SOCKETS_PER_SECOND: f64 = 1000.0;
 
 #[derive(Args, Clone, Serialize)]
@@ -144,11 +142,12 @@ impl Scenario {
         Ok(())
     }
 
-    /// Tables take the eight kinds of match in turn. Seekers' clocks differ, so that each finds its own partner.
-    pub fn terms(&self, table: u32) -> Option<Terms> {
-        let format = if table & 4 == 0 { Format::Positional } else { Format::Totals };
-        let with = |clock| Terms::new(4 + i64::from(table & 1), table & 2 == 0, format, clock).ok();
-        let (clock, shift) = (Millis::from(self.clock), Millis(1 + i64::from(table / 8)));
+    /// The terms for a group, which cycle through the eight kinds of match. With quick play, each
+    /// group has a slightly different clock, so that its two players are paired with each other.
+    pub fn terms(&self, group: u32) -> Option<Terms> {
+        let format = if group & 4 == 0 { Format::Positional } else { Format::Totals };
+        let with = |clock| Terms::new(4 + i64::from(group & 1), group & 2 == 0, format, clock).ok();
+        let (clock, shift) = (Millis::from(self.clock), Millis(1 + i64::from(group / 8)));
         match with(clock)? {
             _ if self.pairing == Pairing::Seek => {
                 with(clock + shift).or_else(|| with(clock - shift))
@@ -157,11 +156,11 @@ impl Scenario {
         }
     }
 
-    /// How many it holds once all have arrived, if the server keeps up.
+    /// How many sockets are open once all players have arrived, if the server keeps up.
     pub fn sockets(&self) -> u64 {
         let lasts = self.think.as_secs_f64() * f64::from(self.guesses);
-        let tables = self.rate.map_or(self.matches.into(), |rate| (rate * lasts).ceil() as u64);
-        tables
+        let groups = self.rate.map_or(self.matches.into(), |rate| (rate * lasts).ceil() as u64);
+        groups
             .saturating_mul(2 + u64::from(self.spectators))
             .saturating_add(u64::from(self.idle) + u64::from(self.viewers))
     }
@@ -170,11 +169,6 @@ impl Scenario {
         let seconds = 1.0 + self.sockets() as f64 / RAMP_SOCKETS_PER_SECOND;
         self.ramp.unwrap_or(Duration::from_secs_f64(seconds.min(LONGEST.as_secs_f64())))
     }
-}
-
-pub fn time(text: &str) -> Result<Duration, String> {
-    let time = humantime::parse_duration(text.trim()).ok().filter(|&time| time <= LONGEST);
-    time.ok_or_else(|| "write a number and a unit, such as 200ms or 30s, of at most 30 days".into())
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

@@ -4,25 +4,26 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use crate::latency::Percentiles;
-use crate::report::Report;
+use crate::report::LoadReport;
 
 pub fn ms(value: Option<f64>) -> String {
     value.map_or("-".into(), |ms| if ms < 100.0 { format!("{ms:.1}") } else { format!("{ms:.0}") })
 }
 
 /// The first row is the heading.
-pub fn latencies(report: &Report) -> Vec<[String; 7]> {
-    let row = |name: String, it: &Percentiles| {
-        [name, it.count.to_string(), ms(it.p50), ms(it.p90), ms(it.p99), ms(it.p99_9), ms(it.max)]
+pub fn latencies(report: &LoadReport) -> Vec<[String; 7]> {
+    let row = |name: String, &Percentiles { count, p50, p90, p99, p99_9, max }: &Percentiles| {
+        [name, count.to_string(), ms(p50), ms(p90), ms(p99), ms(p99_9), ms(max)]
     };
     let mut rows = vec![["ms", "count", "p50", "p90", "p99", "p99.9", "max"].map(String::from)];
-    rows.extend(report.latency_ms.iter().map(|(step, it)| row(step.name(), it)));
+    rows.extend(report.latency_ms.iter().map(|(step, figures)| row(step.name(), figures)));
     rows.push(row("own lag".into(), &report.lag_ms));
     rows
 }
 
-pub fn facts(report: &Report) -> Vec<String> {
-    let Report { moves, moves_per_second, violations, errors, given_back_ms, tally, .. } = report;
+pub fn facts(report: &LoadReport) -> Vec<String> {
+    let LoadReport { moves, moves_per_second, violations, errors, given_back_ms, tally, .. } =
+        report;
     let kinds = |counts: &BTreeMap<String, u64>| {
         let kinds: Vec<_> = counts.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
         if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) }
@@ -42,37 +43,38 @@ pub fn facts(report: &Report) -> Vec<String> {
     ];
     facts.extend(tally.examples.iter().map(|example| format!("  {example}")));
     if let Some(search) = &report.search {
-        facts.extend(search.steps.iter().map(|it| {
-            let (verdict, p99) = (it.verdict.name(), ms(it.move_p99_ms));
+        facts.extend(search.steps.iter().map(|trial| {
+            let (verdict, p99) = (trial.verdict.name(), ms(trial.move_p99_ms));
             format!(
                 "With {} matches: {verdict}, {:.0} moves a second, p99 {p99} ms",
-                it.matches, it.moves_per_second
+                trial.matches, trial.moves_per_second
             )
         }));
-        facts.push(search.capacity.map_or("No step passed".into(), |it| {
+        facts.push(search.capacity.map_or("No step passed".into(), |capacity| {
             let whose = if report.findings.is_empty() { "that step" } else { "the last" };
-            format!("The most that passed: {it} matches. The figures above are of {whose}")
+            format!("The most that passed: {capacity} matches. The figures above are of {whose}")
         }));
         facts.push(
             search
                 .broke
                 .first()
-                .map_or("Nothing broke".into(), |it| format!("What broke first: {it}")),
+                .map_or("Nothing broke".into(), |finding| format!("What broke first: {finding}")),
         );
     }
     facts
 }
 
-pub fn print(report: &Report) {
+pub fn print(report: &LoadReport) {
     let row = |[name, figures @ ..]: [String; 7]| {
-        format!("{name:<8}") + &figures.map(|it| format!("{it:>10}")).concat()
+        format!("{name:<8}") + &figures.map(|figure| format!("{figure:>10}")).concat()
     };
     let mut lines: Vec<_> = latencies(report).into_iter().map(row).collect();
     lines.push(String::new());
     lines.extend(facts(report));
     lines.push(format!("\n{}", report.verdict.name()));
     lines.extend(report.findings.iter().map(|finding| format!("  {finding}")));
-    // Some of it is the server's text. Nobody may be reading, and the files are still to be written.
+    // Control characters are replaced, because some of this text came from the server. A failed
+    // write is ignored, because the report files must be written even if the output is closed.
     let text =
         lines.join("\n").replace(|symbol: char| symbol.is_control() && symbol != '\n', "\u{FFFD}");
     let _ = writeln!(std::io::stdout(), "{text}");

@@ -5,12 +5,13 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
-use crate::scenario::time;
-use crate::tally::{Step, Tally, total};
+use crate::counters::{Counters, Step, total};
+use crate::duration::time;
 
 const QUANTILES: [(&str, f64); 5] =
     [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)];
 
+/// The most that one figure may be for a run to pass, such as `move.p99=50ms`.
 #[derive(Clone, PartialEq)]
 pub struct Threshold {
     name: String,
@@ -40,7 +41,7 @@ impl FromStr for Threshold {
             .ok_or_else(unknown)?;
         let latency = || {
             let (step, quantile) = name.split_once('.')?;
-            let (_, quantile) = QUANTILES.into_iter().find(|it| it.0 == quantile)?;
+            let (_, quantile) = QUANTILES.into_iter().find(|(name, _)| *name == quantile)?;
             Some(Figure::Latency(Step::from_str(step, false).ok()?, quantile))
         };
         let ms = || time(most).map(|time| time.as_secs_f64() * 1000.0);
@@ -53,7 +54,7 @@ impl FromStr for Threshold {
     }
 }
 
-/// In the form that it is read from.
+/// It is written in the form that [`FromStr`] reads.
 impl Serialize for Threshold {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.figure {
@@ -64,15 +65,15 @@ impl Serialize for Threshold {
 }
 
 impl Threshold {
-    /// What is wrong, if anything. A bound on a figure with no samples is not met.
-    pub fn breach(&self, tally: &Tally) -> Option<String> {
+    /// Describes the breach, if there is one. A figure with no samples counts as a breach.
+    pub fn breach(&self, counters: &Counters) -> Option<String> {
         let Self { name, most, .. } = self;
         let (found, unit) = match self.figure {
             Figure::Latency(step, quantile) => {
-                (tally.latency_us.get(&step).and_then(|it| it.ms_at(quantile)), " ms")
+                (counters.latency_us.get(&step).and_then(|latency| latency.ms_at(quantile)), " ms")
             }
-            Figure::GivenBack => (Some(total(&tally.given_back_ms) as f64), " ms"),
-            Figure::Errors => (Some(total(&tally.errors) as f64), ""),
+            Figure::GivenBack => (Some(total(&counters.given_back_ms) as f64), " ms"),
+            Figure::Errors => (Some(total(&counters.errors) as f64), ""),
         };
         match found {
             Some(found) if found <= *most => None,

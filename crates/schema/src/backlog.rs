@@ -1,4 +1,7 @@
-//! Ended matches that wait to be recorded in SQL. A log starts to expire only after that.
+//! The queue of ended matches that wait to be recorded in SQL. A match's log only starts to expire
+//! once it has been recorded.
+//!
+//! Writer: the match's owner. The lobby that records a result never changes its row, and deletes it.
 
 use std::time::Duration;
 
@@ -12,6 +15,7 @@ use picas_store::{Change, Key, Slot, StoreError, Write};
 
 const RESULTS: &str = "results";
 
+/// An ended match that the database does not have yet.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct PendingResult {
     /// Milliseconds since 1970.
@@ -20,29 +24,30 @@ pub struct PendingResult {
     pub retention_ms: u64,
 }
 
-/// For a write to the lobby's slot.
-pub fn add(id: MatchId, due: PendingResult) -> Change {
-    Change::Put(Key::row(RESULTS, id), encode(&due))
+/// The change that adds a match to the queue. It belongs in a write to the lobby's slot.
+pub fn add(id: MatchId, result: PendingResult) -> Change {
+    Change::Put(Key::row(RESULTS, id), encode(&result))
 }
 
-/// Oldest first.
+/// The whole queue, oldest first.
 pub async fn list(node: &Node) -> Result<Vec<(MatchId, PendingResult)>, StoreError> {
     let read =
         |(id, row): (String, String)| Some((id.parse().ok()?, serde_json::from_str(&row).ok()?));
     let rows = node.store().scan(Slot::Lobby, RESULTS).await?;
     let mut all: Vec<(MatchId, PendingResult)> = rows.into_iter().filter_map(read).collect();
-    all.sort_unstable_by_key(|(id, due)| (due.ended_at, *id));
+    all.sort_unstable_by_key(|(id, result)| (result.ended_at, *id));
     Ok(all)
 }
 
-/// The rows go last, so that a crash on the way only has the results recorded again, to no effect.
+/// Lets the logs of recorded matches expire, and takes the matches off the queue. The rows are
+/// deleted last, so after a crash the results are only recorded again, which changes nothing.
 pub async fn acknowledge(
     node: &Node,
     recorded: &[(MatchId, PendingResult)],
 ) -> Result<(), StoreError> {
     let write = |slot, changes| node.store().write(slot, Write { guards: Vec::new(), changes });
-    try_join_all(recorded.iter().map(|&(id, due)| {
-        let expiry = Change::ExpireLog(id.to_string(), Duration::from_millis(due.retention_ms));
+    try_join_all(recorded.iter().map(|&(id, result)| {
+        let expiry = Change::ExpireLog(id.to_string(), Duration::from_millis(result.retention_ms));
         write(Slot::Shard(node.shard_of(id.as_str())), vec![expiry])
     }))
     .await?;

@@ -1,4 +1,7 @@
-//! Which presence nodes hold a player's sockets. An entry counts only while its node lives.
+//! Which presence nodes hold each player's sockets. A listed node only counts while it is alive.
+//!
+//! Writer: presence. Each node adds and removes itself. A dead node can't do that, so the owner of
+//! the shard removes it with [`sweep`].
 
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use picas_protocol::PlayerId;
@@ -10,10 +13,11 @@ use picas_store::{Change, Key, Shard, Slot, StoreError, Write};
 
 const ONLINE: &str = "online";
 
-/// Reads in flight at once, for a list of players.
+/// How many lookups are in flight at once when many players are looked up.
 const LOOKUPS_AT_ONCE: usize = 256;
 
-/// The nodes listed for a player, dead ones included. On return, `node` knows which of them live.
+/// The nodes listed for a player, dead ones included. On return, `node`'s membership is
+/// recent enough to tell which of them are alive.
 pub async fn listed(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreError> {
     Ok(read(node, player).await?.1)
 }
@@ -25,7 +29,7 @@ pub async fn locate(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreE
     Ok(nodes)
 }
 
-/// Sends a message to each of those nodes.
+/// Sends a message to each live node that holds a socket of this player.
 pub async fn send(node: &Node, player: PlayerId, message: &ToPresence) -> Result<(), StoreError> {
     locate(node, player).await?.into_iter().for_each(|to| node.send(to, message));
     Ok(())
@@ -41,18 +45,18 @@ pub async fn are_online(
     lookups.buffered(LOOKUPS_AT_ONCE).try_collect().await
 }
 
-/// Lists this node for the player, or takes it off.
-pub async fn set(node: &Node, player: PlayerId, is_here: bool) -> Result<(), StoreError> {
+/// Adds this node to the nodes listed for the player, or removes it.
+pub async fn set(node: &Node, player: PlayerId, is_online: bool) -> Result<(), StoreError> {
     // Most players have one socket, so the first try assumes that and saves a read.
-    let mut nodes = if is_here { Vec::new() } else { vec![node.id()] };
-    let mut record = Record::new(Key::row(ONLINE, player), (!is_here).then(|| encode(&nodes)));
+    let mut nodes = if is_online { Vec::new() } else { vec![node.id()] };
+    let mut record = Record::new(Key::row(ONLINE, player), (!is_online).then(|| encode(&nodes)));
     loop {
-        // What we know may date from before we were cut off, and a living node's entry must stay.
+        // Our membership may be out of date, so refresh it before we remove a node as dead.
         if nodes.iter().any(|&listed| listed != node.id() && !node.is_alive(listed)) {
             node.refresh().await;
         }
         nodes.retain(|&listed| listed != node.id() && node.is_alive(listed));
-        nodes.extend(is_here.then_some(node.id()));
+        nodes.extend(is_online.then_some(node.id()));
         if node.store().write(slot(node, player), rewrite(&record, &nodes)).await? {
             return Ok(());
         }
@@ -60,8 +64,8 @@ pub async fn set(node: &Node, player: PlayerId, is_here: bool) -> Result<(), Sto
     }
 }
 
-/// Takes off the nodes that are long dead. Until then, an entry tells a match's new owner that the
-/// player went down with their node.
+/// Removes the nodes that died long ago. A node that died recently stays listed, because that tells
+/// a match's new owner that the player was disconnected by the node's death, and not by choice.
 pub async fn sweep(node: &Node, shard: Shard) -> Result<(), StoreError> {
     let mut rows = Vec::new();
     for (player, raw) in node.store().scan(Slot::Shard(shard), ONLINE).await? {

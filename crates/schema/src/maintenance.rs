@@ -1,4 +1,6 @@
-//! The operator's switch that stops new matches. Live ones play on.
+//! The operator's maintenance switch. While it is on, no new match starts, and live ones continue.
+//!
+//! Writer: the `picas maintenance` command.
 
 use picas_protocol::http::Maintenance;
 
@@ -10,7 +12,8 @@ pub async fn read(store: &dyn Store) -> Result<Option<Maintenance>, StoreError> 
 }
 
 pub async fn set(store: &dyn Store, maintenance: Option<&Maintenance>) -> Result<(), StoreError> {
-    let change = maintenance.map_or(Change::Delete(key()), |it| Change::Put(key(), encode(it)));
+    let change =
+        maintenance.map_or(Change::Delete(key()), |notice| Change::Put(key(), encode(notice)));
     store.write(Slot::Lobby, Write { guards: Vec::new(), changes: vec![change] }).await.map(drop)
 }
 

@@ -1,4 +1,7 @@
-//! How often a player walks out on strangers, and the pause from public pairing that this earns.
+//! Penalty points for abandoning public matches (a walk-out), and the pause from public pairing that
+//! they earn.
+//!
+//! Writer: the match's owner, when a match ends.
 
 use std::time::Duration;
 
@@ -9,7 +12,8 @@ use picas_cluster::Node;
 use picas_cluster::record::{Record, encode};
 use picas_store::{Change, Key, Slot, StoreError, Write};
 
-/// A match that is played out takes one point off, so one lost signal in four matches adds nothing.
+/// A finished match takes one point off, so a player whose connection fails in one match of four
+/// never collects points.
 const POINTS_PER_WALKOUT: u32 = 3;
 
 /// The third walk-out in a row earns the first pause, and each further one doubles it.
@@ -25,7 +29,7 @@ struct Penalties {
     points: u32,
     /// Milliseconds since 1970.
     paused_until: u64,
-    /// The last match that was counted, so that a repeat counts nothing.
+    /// The last match that was counted, so that counting it again changes nothing.
     last: Option<MatchId>,
 }
 
@@ -42,7 +46,7 @@ impl Penalties {
     }
 }
 
-/// Adds to a write to the lobby's slot what a public match says of this player.
+/// Adds to a write to the lobby's slot the player's points after a public match.
 pub async fn count(
     node: &Node,
     write: &mut Write,
@@ -64,7 +68,8 @@ pub async fn count(
 pub async fn pause_left(node: &Node, player: PlayerId) -> Result<Option<Duration>, StoreError> {
     let (_, penalties) = read(node, player).await?;
     let left = Duration::from_millis(penalties.paused_until).checked_sub(node.time_of_day());
-    // Another machine's clock dated it, and may be a little ahead.
+    // Without a pause, `paused_until` is when the last walk-out happened, by another machine's clock.
+    // That clock may be a little ahead of ours, which must not look like a pause.
     Ok(left.filter(|_| penalties.points >= FIRST_PAUSE_AT))
 }
 

@@ -1,23 +1,26 @@
-//! Where each player stands: their seat, their offers and their last match. It all lies in the
-//! lobby's slot, so that taking an offer and seating both players is one write.
+//! Each player's seat, offers, seek and last match. All players' records are in the lobby's slot, so
+//! that one atomic write can take an offer and seat both players.
+//!
+//! Writer: the lobby. There is one exception: when a match ends, its owner calls [`release_seats`],
+//! so that the seats are freed even while no lobby runs.
 
 use std::time::Duration;
 
+use futures_util::future::try_join;
+use picas_cluster::Node;
+use picas_cluster::record::{Record, encode};
 use picas_protocol::{MatchId, OfferId, PlayerId};
 use picas_rules::{BySeat, Terms};
+use picas_store::{Change, Key, Slot, StoreError, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::log::Entry;
-use picas_cluster::Node;
-use picas_cluster::record::{Record, encode};
-use picas_store::{Change, Key, Slot, StoreError, Write};
-
-/// The table of matches whose players are seated but whose log may not exist yet. A row is a `Seating`.
-pub const STARTING: &str = "starting";
+use crate::{offer, seek, starting};
 
 /// How long a player's last match, and their request for a rematch, are remembered.
 pub const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
 
+/// What a player is taking part in, or has asked for. This is the stored value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Commitments {
@@ -40,10 +43,10 @@ pub struct Commitments {
 pub struct SeatAssignment {
     pub id: MatchId,
     pub players: BySeat<PlayerId>,
-    /// The offer that they accepted, so that a repeat gets the same answer.
+    /// The offer that they accepted. It lets a repeated `accept` get the same answer as the first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accepted: Option<OfferId>,
-    /// The terms on which they asked for a bot, likewise.
+    /// The terms on which they asked for a bot. It does the same for a repeated `practice`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub practice: Option<Terms>,
 }
@@ -55,6 +58,7 @@ impl SeatAssignment {
     }
 }
 
+/// One of a player's own offers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenOffer {
     pub id: OfferId,
@@ -66,13 +70,14 @@ pub struct OpenOffer {
 pub struct PlayerState {
     pub player: PlayerId,
     pub commitments: Commitments,
+    /// Their seat in the last match that they finished.
     pub last: Option<SeatAssignment>,
     record: Record,
     has_new_last: bool,
 }
 
 impl PlayerState {
-    /// Reads the record as it is: the match of its seat may have ended.
+    /// Reads the record as stored. It may still show a seat in a match that has ended.
     pub async fn read(node: &Node, player: PlayerId) -> Result<Self, StoreError> {
         let keys = [Key::plain("player", player), Key::plain("last", player)];
         let [record, last] = Record::read(node, Slot::Lobby, keys).await?;
@@ -80,16 +85,19 @@ impl PlayerState {
         Ok(Self { player, commitments, last: last.value()?, record, has_new_last: false })
     }
 
-    /// Reads the record, and frees a seat whose match has ended or is lost.
+    /// Reads the record, and clears the seat in this copy if its match has ended or is lost.
     pub async fn current(node: &Node, player: PlayerId) -> Result<Self, StoreError> {
         let mut player_state = Self::read(node, player).await?;
         let Some(SeatAssignment { id, .. }) = player_state.commitments.seat else {
             return Ok(player_state);
         };
-        // In this order, because a log is created before its row goes.
-        let [starting] = Record::read(node, Slot::Lobby, [Key::row(STARTING, id)]).await?;
+        // The log is created before the `starting` row is deleted. Reading the row first therefore
+        // finds at least one of them, if the match exists.
+        let starting = starting::read(node, id).await?;
         match node.store().ends(node.shard_of(id.as_str()), id.as_str()).await? {
-            Some((_, last)) if Entry::decode(&last).is_ok_and(|it| it.outcome().is_some()) => {
+            Some((_, last))
+                if Entry::decode(&last).is_ok_and(|entry| entry.outcome().is_some()) =>
+            {
                 player_state.leave_seat(id);
             }
             None if !starting.exists() => player_state.commitments.seat = None,
@@ -99,10 +107,18 @@ impl PlayerState {
     }
 
     /// Frees the seat, if it is at this match.
-    pub fn leave_seat(&mut self, id: MatchId) {
+    fn leave_seat(&mut self, id: MatchId) {
         if let Some(assignment) = self.commitments.seat.take_if(|assignment| assignment.id == id) {
             (self.last, self.has_new_last) = (Some(assignment), true);
         }
+    }
+
+    /// Takes the player's offers and seek out of this state, and returns the changes that delete
+    /// their rows.
+    pub fn withdraw_all(&mut self) -> Vec<Change> {
+        let seek = self.commitments.seek.take().map(|_| seek::remove(self.player));
+        let offers = self.commitments.offers.drain(..);
+        offers.map(|open| offer::remove(open.id, open.private)).chain(seek).collect()
     }
 
     /// Makes the write fail if the record has changed since it was read.
@@ -110,7 +126,8 @@ impl PlayerState {
         self.record.guard(write);
     }
 
-    /// Adds the record to a write. It is written even if unchanged, so that it is known to be durable.
+    /// Adds the record to a write. It is written even if unchanged, because a successful write also
+    /// proves that the replicas have it.
     pub fn save(&self, write: &mut Write, remembered_for: Duration) {
         self.guard(write);
         let (key, commitments) = (self.record.key.clone(), &self.commitments);
@@ -129,4 +146,22 @@ impl PlayerState {
             write.changes.push(Change::PutFor(last, encode(&self.last), remembered_for));
         }
     }
+}
+
+/// Adds to a write to the lobby's slot the changes that free the seats of an ended match.
+pub async fn release_seats(
+    node: &Node,
+    write: &mut Write,
+    id: MatchId,
+    players: BySeat<PlayerId>,
+    log_retention: Duration,
+) -> Result<(), StoreError> {
+    let [zero, one] = players.0.map(|player| PlayerState::read(node, player));
+    for mut state in <[PlayerState; 2]>::from(try_join(zero, one).await?) {
+        if state.commitments.seat.is_some_and(|assignment| assignment.id == id) {
+            state.leave_seat(id);
+            state.save(write, log_retention.min(REMEMBERED_FOR));
+        }
+    }
+    Ok(())
 }

@@ -1,5 +1,7 @@
-//! What has changed about a player since their tokens were issued. Lobbies copy it here from SQL,
-//! so that nobody needs the database to stay logged in.
+//! What has changed about a player since their tokens were issued: a revocation, a ban or a new name.
+//! It is a copy of what SQL holds, so that tokens can be checked while the database is down.
+//!
+//! Writer: the lobby.
 
 use std::time::Duration;
 
@@ -12,20 +14,22 @@ use picas_cluster::Node;
 use picas_cluster::record::{Record, encode};
 use picas_store::{Change, Key, Slot, StoreError, Write};
 
+/// The latest such change to one player.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Revision {
-    /// A later one has a higher number.
+    /// A later revision has a higher number.
     pub number: u64,
     /// Tokens of an earlier epoch are revoked.
     pub epoch: u64,
     pub banned: bool,
-    /// Takes the place of what a token says. `None` for a guest who names themself.
+    /// Replaces the player that the token names. It is `None` for a guest who chooses their own name.
     pub player: Option<Player>,
 }
 
 impl Revision {
-    /// Who the holder of a token is now, if they may still come in.
+    /// Applies the revision to a token's player and epoch. Returns the player as they are now, or
+    /// why they are refused. `guests` says whether guests are allowed.
     pub fn admit(&self, player: &Player, epoch: u64, guests: bool) -> Result<Player, Failure> {
         let player = self.player.as_ref().unwrap_or(player);
         if epoch < self.epoch {
@@ -40,12 +44,13 @@ impl Revision {
     }
 }
 
-/// The default, for a player who has had none.
+/// The player's revision, or the default if they have none.
 pub async fn read(node: &Node, player: PlayerId) -> Result<Revision, StoreError> {
     Ok(stored(node, player).await?.value()?.unwrap_or_default())
 }
 
-/// Stores it unless it or a later one is there, and has the player's sockets checked against it.
+/// Stores a revision, unless the same or a later one is stored. Then tells the presence nodes to
+/// check the player's sockets against it.
 pub async fn publish(
     node: &Node,
     player: PlayerId,

@@ -1,4 +1,7 @@
-//! What each node says of its load, for the lobby's counts and lists. No promise rests on it.
+//! Each node's statistics, from which the lobby makes its counts and lists. They may be stale or
+//! missing, so nothing that must be correct depends on them.
+//!
+//! Writer: each node writes its own.
 
 use std::time::Duration;
 
@@ -13,37 +16,38 @@ use picas_store::{Change, Key, Slot, Store, StoreError, Write};
 /// The most matches or queues that a node's statistics list.
 pub const MOST_LISTED: usize = 50;
 
-const LOOK_EVERY: Duration = Duration::from_millis(400);
+const CHECK_EVERY: Duration = Duration::from_millis(400);
 const RENEW_AFTER: Duration = Duration::from_secs(3);
 const KEPT_FOR: Duration = Duration::from_secs(10);
 
-/// Each service fills in its own fields.
+/// One node's statistics. Each service fills in only the fields that concern it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NodeStats {
     pub online: u64,
     pub playing: u64,
     pub matches: u64,
-    /// A match node wants no new matches.
+    /// Whether a match node is at its limit, and wants no new matches.
     pub is_full: bool,
     pub public_count: u64,
-    /// The newest, each with when it began.
+    /// The newest public matches, each with its start in milliseconds since 1970.
     pub public: Vec<(u64, LiveMatch)>,
     pub queues: Vec<Queue>,
 }
 
+/// Stores what `compose` returns whenever it changes, and renews it before it expires.
 pub async fn keep_publishing(node: Node, compose: impl Fn() -> NodeStats) {
-    let (mut posted, mut at) = (NodeStats::default(), Instant::now());
+    let (mut published, mut at) = (NodeStats::default(), Instant::now());
     loop {
-        sleep(LOOK_EVERY).await;
+        sleep(CHECK_EVERY).await;
         let stats = compose();
         // Empty statistics need not be stored.
-        if stats == posted && (at.elapsed() < RENEW_AFTER || posted == NodeStats::default()) {
+        if stats == published && (at.elapsed() < RENEW_AFTER || published == NodeStats::default()) {
             continue;
         }
         let changes = vec![Change::PutFor(key(node.id()), encode(&stats), KEPT_FOR)];
         if node.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await.is_ok() {
-            (posted, at) = (stats, Instant::now());
+            (published, at) = (stats, Instant::now());
         }
     }
 }

@@ -1,25 +1,32 @@
-//! The lobby service: players, offers, pairing, records and the web client. Replicas are interchangeable.
+//! The lobby service: accounts, matchmaking, results and the web client. It keeps nothing of its own
+//! that matters, so any replica can serve any request.
+//!
+//! Each feature is a folder with its own state and routes. [`Lobby`] creates the features and hands
+//! each the others that it uses. In this list, a module may only use those above it:
+//!
+//! | module | job |
+//! |---|---|
+//! | `api` | the router, authentication and the OpenAPI document |
+//! | `activity` | counts of who is online and playing |
+//! | `results` | recording results in SQL; history, ratings and the operator's feed |
+//! | `matches` | views of live matches, and reviews of ended ones |
+//! | `matchmaking` | offers, quick play, practice, rematches and the operator's matches |
+//! | `accounts` | guests, logins and moderation |
+//! | `site` | the web client's pages and files |
+//! | `commands` | players' commands, which arrive from presence nodes |
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+mod accounts;
 mod activity;
 mod api;
-mod archive;
-mod arrangement;
-mod guest_writer;
-mod limits;
+mod commands;
+mod database;
+mod error;
+mod matches;
+mod matchmaking;
 mod metrics;
-mod mirror;
-mod offer;
-mod offer_list;
-mod pairing;
-mod post_game;
-mod practice;
-mod query;
-mod recorder;
-mod rematch;
-mod seating;
-mod seek;
+mod results;
 mod service;
 mod settings;
 mod site;

@@ -2,7 +2,7 @@ use std::sync::LazyLock;
 
 use prometheus::{Gauge, Histogram, IntCounter, IntCounterVec, IntGauge};
 
-/// From a rival who was already there to a wait that few would sit through.
+/// In seconds: from an instant pairing up to five minutes, which few players wait for.
 const WAIT_BUCKETS: [f64; 8] = [0.1, 1.0, 3.0, 10.0, 30.0, 60.0, 120.0, 300.0];
 
 picas_cluster::metrics! {

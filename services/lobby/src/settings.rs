@@ -4,6 +4,7 @@ use picas_records::{Platform, Records};
 use picas_runtime::limit::Networks;
 use picas_runtime::token::Tokens;
 
+/// How the operator has configured the lobby.
 #[derive(Clone, Debug)]
 pub struct Settings {
     /// The grace period of new matches.
@@ -17,7 +18,7 @@ pub struct Settings {
     pub access: Access,
 }
 
-/// Who may come in, and how.
+/// Which ways of logging in are switched on, and who else may use the server.
 #[derive(Clone, Debug)]
 pub struct Access {
     pub guests: bool,

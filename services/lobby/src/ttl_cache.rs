@@ -5,10 +5,11 @@ use picas_store::StoreError;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-/// Under half of the second that a list may be old, which leaves the rest for reading and sending it.
+/// A list that a client gets may be one second old at most. This leaves over half of that second for
+/// reading and sending it.
 const FRESH_FOR: Duration = Duration::from_millis(400);
 
-/// A value from the store that all callers share, so that a crowd costs no more reads than one.
+/// Caches one value from the store for a short time. Callers that ask together share one read.
 pub struct TtlCache<T>(Mutex<Option<(Instant, Rc<T>)>>);
 
 impl<T> Default for TtlCache<T> {
@@ -18,20 +19,20 @@ impl<T> Default for TtlCache<T> {
 }
 
 impl<T> TtlCache<T> {
-    /// `read` is run only if the value is old.
+    /// Returns the cached value if it is fresh, and otherwise awaits `read`.
     pub async fn get(
         &self,
         read: impl Future<Output = Result<T, StoreError>>,
     ) -> Result<Rc<T>, StoreError> {
         let asked = Instant::now();
-        let mut kept = self.0.lock().await;
+        let mut cached = self.0.lock().await;
         if let Some((_, value)) =
-            kept.as_ref().filter(|(at, _)| asked.duration_since(*at) < FRESH_FOR)
+            cached.as_ref().filter(|(at, _)| asked.duration_since(*at) < FRESH_FOR)
         {
             return Ok(value.clone());
         }
         let (at, value) = (Instant::now(), Rc::new(read.await?));
-        *kept = Some((at, value.clone()));
+        *cached = Some((at, value.clone()));
         Ok(value)
     }
 }

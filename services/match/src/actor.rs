@@ -12,6 +12,7 @@ use picas_protocol::{MatchId, PlayerId};
 use picas_rules::Millis;
 use picas_schema::log::Seating;
 use picas_schema::message::{MatchMessage, ToLobby, ToPresence};
+use picas_schema::starting;
 use picas_store::{Change, Head, Key, LIVE, Slot, Write};
 use tokio::time::{Instant, sleep};
 
@@ -19,7 +20,7 @@ use crate::counts::CountedMatch;
 use crate::load::{Loaded, load, locate};
 use crate::referee::{Commit, Effect, Environment, Inbox, Recovery, Referee, Step};
 use crate::service::Service;
-use crate::settle::{Settlement, forget_start};
+use crate::settle::Settlement;
 use crate::{metrics, observe};
 
 /// How long an actor stays after its match has ended, so that it can answer repeated commands and
@@ -105,7 +106,7 @@ impl Handler<ActorMessage> for MatchActor {
                 // The periodic sweep sends `Wake` for as long as the match is listed as starting.
                 // Its log exists by now, so we remove it from that list.
                 if matches!(payload, MatchMessage::Wake) && self.stored.is_some() {
-                    drop(self.service.node.store().write(Slot::Lobby, forget_start(self.id)));
+                    drop(self.service.node.store().write(Slot::Lobby, starting::remove(self.id)));
                 }
                 self.put(from, sent, payload);
             }
@@ -241,7 +242,7 @@ impl MatchActor {
                 metrics::STARTED.inc();
                 let [player_0, player_1] = referee.history.seating.player_ids().0;
                 tracing::info!(r#match = %id, %player_0, %player_1, node = %actor.service.node.id(), "match started");
-                drop(actor.service.node.store().write(Slot::Lobby, forget_start(id)));
+                drop(actor.service.node.store().write(Slot::Lobby, starting::remove(id)));
             }
             if has_ended {
                 actor.settle();

@@ -3,19 +3,20 @@
 use std::rc::Rc;
 
 use futures_util::future::{try_join_all, try_join3};
-use picas_cluster::record::{Record, encode};
+use picas_cluster::record::Record;
 use picas_cluster::{Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::BySeat;
 use picas_schema::directory;
 use picas_schema::log::{ReplayedLog, Seating, Unreadable};
-use picas_schema::player_state::STARTING;
+use picas_schema::starting;
 use picas_schema::timekeeping::ClockMark;
-use picas_store::{Change, Head, Key, LIVE, Slot, StoreError, Stored, Write};
+use picas_store::{Head, Key, LIVE, Slot, StoreError, Stored};
 
 use crate::referee::Recovery;
 use crate::service::Service;
 
+/// What the store holds of a match.
 pub enum Loaded {
     Live { history: ReplayedLog, recovery: Recovery },
     Ended { history: ReplayedLog, is_settled: bool },
@@ -23,18 +24,20 @@ pub enum Loaded {
     Unreadable,
 }
 
-/// `remembered` is the seating of a match that was known to exist: with it, one whose log is gone can be aborted.
+/// Loads a match, and retries until the store answers. `remembered` is the seating, if this node
+/// knew the match before. With it, a match whose log the store has lost can still be aborted.
 pub async fn load(service: Rc<Service>, id: MatchId, remembered: Option<Seating>) -> Loaded {
     loop {
-        // A turn is for one attempt, so that a Redis primary that is down holds up no other's matches.
-        let turn = service.loads.acquire().await;
+        // The permit is released after each attempt. Otherwise the matches on a Redis primary that is
+        // down would use up the permits, and block the matches on healthy primaries.
+        let permit = service.loads.acquire().await;
         let outcome = attempt(&service.node, id, &remembered).await;
         let is_taken_over =
             matches!(&outcome, Ok(Some(Loaded::Live { history, .. })) if history.head().is_some());
         if is_taken_over && service.loads.available_permits() == 0 {
             service.node.tolerate_lag();
         }
-        drop(turn);
+        drop(permit);
         match outcome {
             Ok(Some(loaded)) => return loaded,
             Ok(None) | Err(_) => tokio::time::sleep(RETRY).await,
@@ -42,7 +45,7 @@ pub async fn load(service: Rc<Service>, id: MatchId, remembered: Option<Seating>
     }
 }
 
-/// `None` if the store changed under it.
+/// Returns `None` if the store changed during the attempt, which must then be repeated.
 async fn attempt(
     node: &Node,
     id: MatchId,
@@ -52,14 +55,11 @@ async fn attempt(
     let mut log = node.store().read(shard, id.as_str()).await?;
     let mut seating = None;
     if log.is_empty() {
-        let [starting] = Record::read(node, Slot::Lobby, [Key::row(STARTING, id)]).await?;
-        seating = starting.value::<Seating>()?;
+        let row = starting::read(node, id).await?;
+        seating = row.value::<Seating>()?;
         if let Some(seating) = &seating {
-            // The lobby's write may not have reached the replicas. Writing it again waits for them.
-            let mut write = Write::default();
-            starting.guard(&mut write);
-            write.changes.push(Change::Put(starting.key, encode(seating)));
-            if !node.store().write(Slot::Lobby, write).await? {
+            // The lobby's write may not have reached the replicas, and the log must not outlive it.
+            if !starting::make_durable(node, row, seating).await? {
                 return Ok(None);
             }
         } else {
@@ -91,7 +91,7 @@ async fn attempt(
     Ok(Some(Loaded::Live { history, recovery }))
 }
 
-/// The live nodes that the directory lists for these players. It waits for the store.
+/// The live nodes that the directory lists for these players. It retries until the store answers.
 pub async fn locate(node: Node, players: Vec<PlayerId>) -> Vec<NodeId> {
     loop {
         match try_join_all(players.iter().map(|&player| directory::locate(&node, player))).await {
@@ -101,7 +101,8 @@ pub async fn locate(node: Node, players: Vec<PlayerId>) -> Vec<NodeId> {
     }
 }
 
-/// The last owner may have died before its result reached the replicas. A repeat waits for them.
+/// The last owner may have died before its result reached the replicas. Appending the last entry
+/// again waits until they have it.
 async fn repeat_last(node: &Node, id: MatchId, mut log: Vec<Stored>) -> Result<bool, StoreError> {
     let Some(last) = log.pop() else { return Ok(false) };
     let after = log.last().map(|entry| Head { index: log.len() as u64 - 1, id: entry.id });

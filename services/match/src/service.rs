@@ -14,8 +14,7 @@ use picas_cluster::{Node, NodeId, RETRY, Role, Signal};
 use picas_protocol::MatchId;
 use picas_rules::Millis;
 use picas_schema::message::{MatchMessage, ToMatch};
-use picas_schema::player_state::STARTING;
-use picas_schema::{directory, stats};
+use picas_schema::{directory, starting, stats};
 use picas_store::{LIVE, Shard, Slot, StoreError};
 use rustc_hash::FxHashMap;
 use tokio::sync::Semaphore;
@@ -296,7 +295,7 @@ impl Service {
     /// Wakes each match in our shards that a lobby has paired, and that is still listed as
     /// starting.
     async fn wake_starting(self: &Rc<Self>) -> Result<(), StoreError> {
-        for id in self.ours(self.node.store().scan(Slot::Lobby, STARTING).await?) {
+        for id in self.ours(self.node.store().scan(Slot::Lobby, starting::TABLE).await?) {
             let wake = ActorMessage::MatchMessage {
                 from: self.node.id(),
                 sent: Millis::ZERO,

@@ -1,23 +1,24 @@
-//! What follows a match's end. Each step can be repeated, and the match stays in its shard's index
-//! until the last, so a crash between any two strands nobody.
+//! The cleanup that follows a match's end. Each step is safe to repeat, and the match stays in its
+//! shard's index of live matches until the last step. After a crash, the next owner therefore finds
+//! the match and finishes the work, and no player stays seated.
 
 use std::time::Duration;
 
-use futures_util::future::try_join;
 use picas_cluster::{Node, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::{BySeat, Outcome, Reason, Seat};
 use picas_schema::backlog::{self, PendingResult};
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::ToLobby;
-use picas_schema::penalties;
-use picas_schema::player_state::{PlayerState, REMEMBERED_FOR, STARTING};
+use picas_schema::{penalties, player_state, starting};
 use picas_store::{Change, Key, LIVE, Slot, StoreError, Write};
 
+/// The cleanup after one match: it frees the seats, counts penalties and queues the result.
 pub struct Settlement {
     id: MatchId,
     players: BySeat<PlayerId>,
     /// Only a public match that was not aborted can earn or clear a penalty.
+    /// For such a match, this says who abandoned it.
     walked_out: Option<BySeat<bool>>,
     is_recorded: bool,
     retention: Duration,
@@ -33,7 +34,8 @@ impl Settlement {
             Reason::Timeout | Reason::Void => state.move_number(seat) == 0,
             _ => false,
         };
-        let judged = state.outcome().filter(|it| seating.public && *it != Outcome::ABORTED);
+        let judged =
+            state.outcome().filter(|outcome| seating.public && *outcome != Outcome::ABORTED);
         Self {
             id,
             players: seating.player_ids(),
@@ -66,26 +68,15 @@ impl Settlement {
     /// Frees the seats, updates the players' penalties, and leaves the result for the database.
     async fn lobby_write(&self, node: &Node, ended_at: u64) -> Result<Write, StoreError> {
         let Self { id, players, retention, .. } = *self;
-        let mut write = forget_start(id);
+        let mut write = starting::remove(id);
         if let Some(walked_out) = self.walked_out {
             for seat in Seat::BOTH {
                 penalties::count(node, &mut write, players[seat], id, walked_out[seat]).await?;
             }
         }
-        let [zero, one] = players.0.map(|player| PlayerState::read(node, player));
-        for mut player_state in <[PlayerState; 2]>::from(try_join(zero, one).await?) {
-            if player_state.commitments.seat.is_some_and(|assignment| assignment.id == id) {
-                player_state.leave_seat(id);
-                player_state.save(&mut write, retention.min(REMEMBERED_FOR));
-            }
-        }
-        let due = PendingResult { ended_at, retention_ms: retention.as_millis() as u64 };
-        write.changes.extend(self.is_recorded.then(|| backlog::add(id, due)));
+        player_state::release_seats(node, &mut write, id, players, retention).await?;
+        let result = PendingResult { ended_at, retention_ms: retention.as_millis() as u64 };
+        write.changes.extend(self.is_recorded.then(|| backlog::add(id, result)));
         Ok(write)
     }
-}
-
-/// The write to the lobby's slot that says that a match's log exists.
-pub fn forget_start(id: MatchId) -> Write {
-    Write { guards: Vec::new(), changes: vec![Change::Delete(Key::row(STARTING, id))] }
 }

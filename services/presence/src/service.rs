@@ -4,24 +4,18 @@ use std::time::Duration;
 
 use picas_cluster::Node;
 use picas_runtime::limit::ClientAddress;
-use picas_runtime::token::Tokens;
 use picas_schema::stats;
 use tokio::time::{Instant, sleep};
 
 use crate::clock::TICK;
-use crate::hub::Hub;
-use crate::{SocketId, SocketSink, metrics};
+use crate::hub::{Hub, spawn_store_task};
+use crate::metrics;
+use crate::settings::Settings;
+use crate::socket::{SocketId, SocketSink};
 
-/// How long a drained node waits for matches to hear of its players' leaving: a crash takeover.
-const LAST_WORDS: Duration = Duration::from_secs(3);
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub tokens: Tokens,
-    pub max_sockets: usize,
-    /// Whether players without an account are let in.
-    pub guests: bool,
-}
+/// How long a drained node waits for the matches to acknowledge that its players have left. This is
+/// long enough for a match whose owner has crashed to be taken over.
+const FINAL_REPORTS_WITHIN: Duration = Duration::from_secs(3);
 
 /// The running presence service.
 #[derive(Clone)]
@@ -31,9 +25,13 @@ impl Presence {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
         metrics::MAX_SOCKETS.set(settings.max_sockets.try_into().unwrap_or(i64::MAX));
-        let hub = Hub::new(node.clone(), settings);
-        let (handler, ticker, poster) = (hub.clone(), hub.clone(), hub.clone());
-        node.spawn(stats::keep_publishing(node.clone(), move || poster.borrow().stats()));
+        let hub = Rc::new_cyclic(|hub| {
+            let hub = hub.clone();
+            let spawn = Box::new(move |node: &Node, player| spawn_store_task(&hub, node, player));
+            RefCell::new(Hub::new(node.clone(), settings, spawn))
+        });
+        let (handler, ticker, publisher) = (hub.clone(), hub.clone(), hub.clone());
+        node.spawn(stats::keep_publishing(node.clone(), move || publisher.borrow().stats()));
         node.start(move |signal| handler.borrow_mut().handle(signal));
         node.spawn(async move {
             loop {
@@ -46,37 +44,39 @@ impl Presence {
 
     /// Whether a new socket would be served.
     pub fn is_open(&self) -> bool {
-        self.0.borrow().is_open()
+        self.0.borrow().cx.is_open()
     }
 
+    /// Adds a socket whose handshake is done.
     pub fn open(&self, sink: Box<dyn SocketSink>, client: ClientAddress) -> SocketId {
-        self.0.borrow_mut().open(sink, client)
+        self.0.borrow_mut().cx.open_socket(sink, client)
     }
 
+    /// Handles a text message from a client.
     pub fn receive(&self, socket: SocketId, text: &str) {
         self.0.borrow_mut().receive(socket, text);
     }
 
-    /// A frame came that is no message, such as a pong.
+    /// Notes a frame that is not a message, such as a pong.
     pub fn hear(&self, socket: SocketId) {
-        let _ = self.0.borrow_mut().hear(socket);
+        let _ = self.0.borrow_mut().count_frame(socket);
     }
 
-    /// The client has gone.
+    /// Notes that the connection has ended.
     pub fn closed(&self, socket: SocketId) {
         self.0.borrow_mut().closed(socket);
     }
 
     /// Sends the clients to other nodes, at a pace that those can take.
     pub async fn drain(&self) {
-        let node = self.0.borrow().node.clone();
+        let node = self.0.borrow().cx.node.clone();
         node.drain().await;
         self.0.borrow_mut().begin_drain();
-        while self.0.borrow().has_sockets() {
+        while !self.0.borrow().cx.sockets.is_empty() {
             sleep(TICK).await;
         }
         let began = Instant::now();
-        while self.0.borrow().is_waiting() && began.elapsed() < LAST_WORDS {
+        while self.0.borrow().awaits_any_owner() && began.elapsed() < FINAL_REPORTS_WITHIN {
             sleep(TICK).await;
         }
         node.leave().await;

@@ -10,7 +10,7 @@ use picas_history::History;
 use picas_protocol::{MatchId, Message, Player, PlayerId};
 use picas_rules::{Event, Match, Millis};
 use picas_schema::log::{Entry, Seating};
-use picas_schema::player_state::STARTING;
+use picas_schema::starting;
 use picas_store::{Key, LIVE, Shard, Slot, Stored};
 use tokio::time::Instant;
 
@@ -116,7 +116,8 @@ pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, s
     let (recorder, now) = (&mut *world.recorder.borrow_mut(), Instant::now());
     if let Some(seating) = entry.seating.filter(|_| !recorder.logs.contains_key(&id)) {
         // The promises page says what a match may lack if it is created as the store is emptied.
-        let lacks_seats = world.store.borrow().get(Slot::Lobby, &Key::row(STARTING, id)).is_none();
+        let lacks_seats =
+            world.store.borrow().get(Slot::Lobby, &Key::row(starting::TABLE, id)).is_none();
         let lacks_player = entry.events.iter().any(|event| matches!(event, Event::Away { .. }));
         if recorder.was_emptied && (lacks_seats || lacks_player) {
             recorder.lost.insert(id);
@@ -209,7 +210,7 @@ pub fn denied(world: &World, id: &str) {
 pub fn is_settled(world: &World) -> bool {
     let shards = (0..SHARDS).map(|shard| (Slot::Shard(Shard(shard)), LIVE));
     shards
-        .chain([(Slot::Lobby, STARTING)])
+        .chain([(Slot::Lobby, starting::TABLE)])
         .all(|(slot, table)| world.store.borrow().scan(slot, table).is_empty())
 }
 

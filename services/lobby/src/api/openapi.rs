@@ -5,8 +5,9 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
-use super::{Bearer, Operation, is_nothing};
+use super::operation::{Bearer, Operation, is_unit};
 
+/// The document, while operations are being added to it.
 pub struct Document {
     generator: SchemaGenerator,
     paths: Map<String, Value>,
@@ -33,7 +34,7 @@ impl Document {
         parameters.extend(self.in_query::<Q>());
 
         let mut answer = json!({"description": status.canonical_reason()});
-        if !is_nothing::<A>() {
+        if !is_unit::<A>() {
             answer["content"] = self.content::<A>("application/json");
         }
         let refusal = json!({
@@ -51,11 +52,11 @@ impl Document {
             },
             "responses": {status.as_str(): answer, "default": refusal},
         });
-        if !is_nothing::<B>() {
+        if !is_unit::<B>() {
             described["requestBody"] = json!({"content": self.content::<B>("application/json")});
         }
-        self.paths
-            .insert(format!("/api/v1{path}"), json!({method.as_str().to_lowercase(): described}));
+        let methods = self.paths.entry(format!("/api/v1{path}")).or_insert_with(|| json!({}));
+        methods[method.as_str().to_lowercase()] = described;
     }
 
     pub fn finish(mut self) -> String {
@@ -90,11 +91,28 @@ impl Document {
     }
 }
 
-/// A query has no way to say null: an optional parameter is left out.
+/// Removes `null` from an optional parameter's schema. A query string can't hold a null, so such a
+/// parameter is simply left out.
 fn without_null(schema: &Value) -> Value {
     let mut schema = schema.get("anyOf").map_or(schema, |choices| &choices[0]).clone();
     if let Some(first) = schema["type"].get(0).cloned() {
         schema["type"] = first;
     }
     schema
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_methods_on_one_path_are_both_described() {
+        let mut document = Document::new();
+        document.add::<(), (), ()>(&Operation::get("/thing", "Read it"));
+        document.add::<(), (), ()>(&Operation::post("/thing", "Make one"));
+        let document: Value = serde_json::from_str(&document.finish()).unwrap();
+        let methods = &document["paths"]["/api/v1/thing"];
+        assert_eq!(methods["get"]["summary"], "Read it");
+        assert_eq!(methods["post"]["summary"], "Make one");
+    }
 }

@@ -8,16 +8,17 @@ use actix_web::http::Method;
 use actix_web::http::header::{
     ACCEPT_ENCODING, ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, VARY,
 };
-use actix_web::web::{Data, Path, ServiceConfig};
+use actix_web::web::{Data, Path};
 use actix_web::{HttpRequest, HttpResponse};
+use picas_cluster::Node;
 use picas_protocol::{ErrorCode, Failure};
 use picas_runtime::http::HttpError;
 
 use self::asset_cache::AssetCache;
 use self::preview::escape;
 use self::release::{first_modules, template};
-use crate::api::route;
-use crate::{Lobby, Settings};
+use crate::api::Router;
+use crate::settings::Settings;
 
 /// The paths at which the client has a screen.
 const PAGES: [&str; 8] = [
@@ -39,12 +40,13 @@ struct Site {
     asset_cache: AssetCache,
 }
 
-pub fn routes(config: &mut ServiceConfig, lobby: &Lobby) {
-    config.app_data(Data::new(Site::new(&lobby.0.settings, AssetCache::new(lobby.0.node.clone()))));
+pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
+    router.app_data(node.clone());
+    router.app_data(Site::new(settings, AssetCache::new(node.clone())));
     for path in PAGES {
-        config.service(route(Method::GET, path, page));
+        router.route(Method::GET, path, page);
     }
-    config.service(route(Method::GET, "/assets/{release}/{path:.*}", asset));
+    router.route(Method::GET, "/assets/{release}/{path:.*}", asset);
 }
 
 impl Site {
@@ -81,8 +83,8 @@ impl Site {
     }
 }
 
-async fn page(site: Data<Site>, lobby: Data<Lobby>, request: HttpRequest) -> HttpResponse {
-    let tags = preview::tags(&lobby, &request, &site.assets).await
+async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpResponse {
+    let tags = preview::tags(&node, &request, &site.assets).await
         + &preload(&site.assets, &format!("strings/{}.js", likely_language(&request)));
     HttpResponse::Ok()
         .content_type("text/html; charset=utf-8")

@@ -4,12 +4,14 @@
 use std::time::Duration;
 
 use actix_web::HttpRequest;
+use picas_cluster::Node;
 use picas_rules::{Format, Terms};
+use picas_schema::offer;
 use tokio::time::timeout;
 
-use crate::Lobby;
+use crate::matches::find_match;
 
-/// The page doesn't wait for a slow store: it goes with the general preview.
+/// If the store takes longer than this, the page is sent with the general preview.
 const LOOK_UP_WITHIN: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
@@ -17,13 +19,14 @@ struct Language {
     is_spanish: bool,
 }
 
-pub async fn tags(lobby: &Lobby, request: &HttpRequest, assets: &str) -> String {
+pub async fn tags(node: &Node, request: &HttpRequest, assets: &str) -> String {
     let language =
-        Language { is_spanish: request.query_string().split('&').any(|it| it == "lang=es") };
-    let found = timeout(LOOK_UP_WITHIN, subject(lobby, request, language)).await.ok().flatten();
+        Language { is_spanish: request.query_string().split('&').any(|pair| pair == "lang=es") };
+    let found = timeout(LOOK_UP_WITHIN, subject(node, request, language)).await.ok().flatten();
     let (title, description) = found.unwrap_or_else(|| {
-        let pitch = language.say("A code-breaking duel for two.", "Un duelo de códigos para dos.");
-        ("Picas".into(), pitch.into())
+        let tagline =
+            language.choose("A code-breaking duel for two.", "Un duelo de códigos para dos.");
+        ("Picas".into(), tagline.into())
     });
     let origin = request.connection_info();
     let image = format!("{}://{}{assets}/preview.png", origin.scheme(), origin.host());
@@ -41,44 +44,44 @@ pub async fn tags(lobby: &Lobby, request: &HttpRequest, assets: &str) -> String 
 
 /// The title and description of the invite or match that the path names.
 async fn subject(
-    lobby: &Lobby,
+    node: &Node,
     request: &HttpRequest,
     language: Language,
 ) -> Option<(String, String)> {
     if let Some(id) = request.match_info().get("offer") {
-        let (posted, _) = lobby.find_offer(id.parse().ok()?).await.ok()??;
-        let dare = language.say("challenges you to Picas", "te reta a Picas");
-        // In the description, where no name can imitate it.
-        let seal = if posted.player.account {
-            language.say("Registered player · ", "Cuenta registrada · ")
+        let (offer, _) = offer::find(node, id.parse().ok()?).await.ok()??;
+        let challenge = language.choose("challenges you to Picas", "te reta a Picas");
+        // This goes in the description and not the title, so that no player's name can imitate it.
+        let badge = if offer.player.account {
+            language.choose("Registered player · ", "Cuenta registrada · ")
         } else {
             ""
         };
-        let title = format!("{} {dare}", posted.player.name.as_str());
-        return Some((title, format!("{seal}{}", language.describe(posted.terms))));
+        let title = format!("{} {challenge}", offer.player.name.as_str());
+        return Some((title, format!("{badge}{}", language.describe(offer.terms))));
     }
     let (seating, _) =
-        lobby.find_match(request.match_info().get("match")?.parse().ok()?).await.ok()?;
+        find_match(node, request.match_info().get("match")?.parse().ok()?).await.ok()?;
     let [zero, one] = seating.players.0.each_ref().map(|player| player.name.as_str());
     Some((
-        format!("{zero} {} {one}", language.say("vs", "contra")),
+        format!("{zero} {} {one}", language.choose("vs", "contra")),
         language.describe(seating.setup.terms),
     ))
 }
 
 impl Language {
-    fn say(self, english: &'static str, spanish: &'static str) -> &'static str {
+    fn choose(self, english: &'static str, spanish: &'static str) -> &'static str {
         if self.is_spanish { spanish } else { english }
     }
 
     fn describe(self, terms: Terms) -> String {
         let repeats = match terms.repeats() {
-            true => self.say("Repeats allowed", "Repeticiones permitidas"),
-            false => self.say("All distinct", "Todos distintos"),
+            true => self.choose("Repeats allowed", "Repeticiones permitidas"),
+            false => self.choose("All distinct", "Todos distintos"),
         };
         let format = match terms.format() {
-            Format::Positional => self.say("Positional", "Por posición"),
-            Format::Totals => self.say("Totals only", "Solo totales"),
+            Format::Positional => self.choose("Positional", "Por posición"),
+            Format::Totals => self.choose("Totals only", "Solo totales"),
         };
         let seconds = terms.clock().duration().as_secs();
         let clock = if seconds.is_multiple_of(60) {
@@ -89,7 +92,7 @@ impl Language {
         format!(
             "{} {} · {repeats} · {format} · {clock}",
             terms.length(),
-            self.say("digits", "dígitos")
+            self.choose("digits", "dígitos")
         )
     }
 }

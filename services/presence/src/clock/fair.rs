@@ -9,19 +9,20 @@ pub const TICK: Duration = Duration::from_millis(50);
 /// A longer gap between two readings means that the process was paused or overloaded.
 const STALL: Duration = Duration::from_millis(200);
 
-/// After a stall this long, clients may have given this node up.
+/// After a stall this long, clients may have given up on this node.
 const LONG_STALL: Duration = Duration::from_secs(1);
 
-/// By this long after a stall, what came in during it has been read.
+/// This long after a stall, the node has read everything that arrived during it.
 const CAUGHT_UP_AFTER: Duration = Duration::from_millis(150);
 
-/// Monotonic time, less the time in which this node did not run and so could not hear its players.
+/// A monotonic clock that stands still while this node is stalled. A stalled node can't receive
+/// moves, so that time must not be charged to players.
 pub struct FairClock {
     last_read: Instant,
     elapsed: Duration,
     /// The length of the stalls that have not been reported.
     stalled: Duration,
-    /// What had elapsed when the last long stall ended.
+    /// The value of `elapsed` when the last long stall ended.
     woke: Option<Duration>,
 }
 
@@ -41,7 +42,7 @@ impl FairClock {
         self.elapsed.into()
     }
 
-    /// Whether what came in during a long stall may still be unread, or being read now.
+    /// Whether a long stall ended so recently that frames from that time may still be unread.
     pub fn has_just_woken(&mut self, now: Instant) -> bool {
         self.read(now);
         self.woke.is_some_and(|woke| self.elapsed - woke < CAUGHT_UP_AFTER)

@@ -1,7 +1,7 @@
 //! How this node keeps its players' time: rule 1 of fair time.
 //!
 //! A clock counts from when the node queued a player's turn for them until their move reached it,
-//! less the node's own stalls. Nothing here reads the time: callers pass it in.
+//! minus the node's own stalls. Nothing here reads the time: callers pass it in.
 
 mod fair;
 mod seat;

@@ -1,8 +1,9 @@
-//! One player's place at a match, as this node sees it. Instants are on the fair clock.
+//! One player's clock in one match. All times are on the fair clock.
 
 use picas_rules::{Cause, Millis};
 use picas_schema::message::{ClockReading, NOTICEABLE, SeatPresence};
 
+/// This node's own count of a player's remaining time, and whether they are connected here.
 #[derive(Default)]
 pub struct SeatClock {
     status: Status,
@@ -10,16 +11,17 @@ pub struct SeatClock {
     running: Option<Turn>,
     /// Since when they have been waiting for the match to answer. Their clock stands still meanwhile.
     waiting_since: Option<Millis>,
-    /// When they last opened a first socket here.
+    /// When they last went from having no socket on this node to having one.
     connected: Millis,
-    /// Whether the match has answered since they came. Until then there is no reading.
+    /// Whether the match's owner has answered since they connected. Until then there is no reading.
     is_answered: bool,
-    /// Whether its last answer shows that it knows of their return.
+    /// Whether the owner's last answer shows that it knows that they are connected.
     is_known: bool,
-    /// When the match took them in here, as it last said.
+    /// The match time at which the owner last admitted them through this node, by its latest answer.
     pub admitted: Option<Millis>,
 }
 
+/// A turn whose clock is running.
 #[derive(Clone, Copy)]
 struct Turn {
     move_number: u64,
@@ -27,12 +29,14 @@ struct Turn {
     runs_out: Millis,
 }
 
+/// Whether the player has a socket on this node.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Status {
     #[default]
     Absent,
     Connected,
-    /// Kept until the match has heard of it, so that coming straight back restarts nothing.
+    /// Their last socket has closed, and the owner has not acknowledged that yet. The clock is kept
+    /// until it does, so that a player who reconnects at once does not get a fresh one.
     Left(Option<Cause>),
 }
 
@@ -45,24 +49,24 @@ impl SeatClock {
         self.status == Status::Absent
     }
 
-    /// Their first socket here has been waiting for the match since `since`.
+    /// Notes that the player has a socket here, which has been waiting for the match since `since`.
     pub fn connect(&mut self, since: Millis) {
         (self.status, self.connected) = (Status::Connected, since);
         self.waiting_since.get_or_insert(since);
     }
 
-    /// Their last socket here has closed. There is a `cause` if we closed it. The absence is theirs
-    /// from when the match hears of it, since until then it could not hear of their return either.
+    /// Notes that their last socket here has closed. There is a `cause` if we closed it. Their clock
+    /// stops until the owner hears of this, since it could not hear of their return any sooner.
     pub fn leave(&mut self, cause: Option<Cause>, now: Millis) {
         self.status = Status::Left(cause);
         self.waiting_since.get_or_insert(now);
     }
 
-    /// A view has been queued for them. Returns whether they waited longer than ordinary latency,
+    /// Notes that a view has been queued for them. Returns whether they waited longer than ordinary latency,
     /// in which case the wait is not charged.
     ///
-    /// While the match takes them for away, their turn may begin unseen. So a view in which their
-    /// clock is stopped does not end the wait.
+    /// While the owner still believes that they are away, their turn may begin without their being
+    /// told. So until it knows better, a view in which their clock is stopped does not end the wait.
     pub fn show(&mut self, is_running: bool, now: Millis) -> bool {
         if !is_running && !self.is_known {
             return false;
@@ -75,17 +79,20 @@ impl SeatClock {
         waited > NOTICEABLE
     }
 
-    /// The match has answered a report. If that was the latest, it knows of any departure.
+    /// Notes that the owner has answered a report. If that report was our latest, the owner now knows
+    /// of any departure.
     pub fn acknowledge(&mut self, is_latest: bool, admitted: Option<Millis>, now: Millis) {
         match self.status {
             Status::Left(_) if is_latest => *self = Self::default(),
             Status::Absent => {}
             _ => {
-                // The match had let them go, so their time goes on from its clock, not from ours.
+                // The owner has admitted them anew, so it had counted them as away. Their time then
+                // continues from the owner's clock, and not from ours.
                 if admitted.is_some() && admitted != self.admitted {
                     self.running = None;
                 }
-                // It has acted on a departure after they came back, so they are waiting for it again.
+                // The owner applied an old departure after they had come back, so they must wait for
+                // it to admit them again.
                 if admitted.is_none() && self.admitted.is_some() {
                     self.waiting_since.get_or_insert(now);
                 }
@@ -95,8 +102,8 @@ impl SeatClock {
         }
     }
 
-    /// Takes in the clock that is being queued for the player; `None` if it isn't running. Only a
-    /// new turn starts the count, so a late or repeated message earns nothing.
+    /// Notes the clock that is being sent to the player, which is `None` if it isn't running. Only a
+    /// new turn restarts the count, so a late or repeated message gives them no extra time.
     pub fn relay(&mut self, relayed: Option<ClockReading>, now: Millis) {
         match relayed.filter(|_| self.status != Status::Absent) {
             None => self.running = None,

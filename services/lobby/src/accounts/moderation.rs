@@ -1,0 +1,39 @@
+//! The routes by which the operator renames, bans and deletes players.
+
+use actix_web::http::{Method, StatusCode};
+use picas_protocol::account::Membership;
+use picas_protocol::operator::Moderation;
+
+use super::state::Accounts;
+use crate::api::{Bearer, Call, Operation, Routes, parse_name};
+use crate::error::LobbyError;
+
+pub fn routes(mut routes: Routes<Accounts>) {
+    let moderation =
+        Operation::new(Method::PATCH, "/operator/players/{id}", "Rename or ban a player");
+    routes.add(moderation.by(Bearer::Operator), moderate);
+    let deletion =
+        Operation::post("/operator/players/{id}/delete", "Delete a player's data, for good");
+    routes
+        .add(Operation { status: StatusCode::NO_CONTENT, ..deletion.by(Bearer::Operator) }, delete);
+}
+
+async fn moderate(
+    accounts: &Accounts,
+    call: Call<(), Moderation>,
+) -> Result<Membership, LobbyError> {
+    let (records, new_name) =
+        (accounts.database.records()?, call.body.name.as_deref().map(parse_name).transpose()?);
+    let member = records.moderate(call.player_id()?, new_name.as_ref(), call.body.banned).await?;
+    tracing::info!(player = %member.player.id, banned = member.banned, renamed = new_name.is_some(), "moderated");
+    accounts.revisions.publish_and_withdraw(&member).await;
+    Ok(member.into())
+}
+
+async fn delete(accounts: &Accounts, call: Call) -> Result<(), LobbyError> {
+    let records = accounts.database.records()?;
+    let player = records.member(call.player_id()?).await?.player.id;
+    accounts.revisions.publish_and_withdraw(&records.delete(player).await?).await;
+    tracing::info!(%player, "deleted");
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! All the ways in which two players come to play each other. Each of them ends in the same atomic
+//! write, which is in `seating`.
+
+mod absence;
+mod offer_list;
+mod offers;
+mod operator;
+mod pairing;
+mod practice;
+mod rematch;
+mod routes;
+mod seating;
+mod seeks;
+mod state;
+mod writes;
+
+pub use routes::routes;
+pub use state::Matchmaking;
+pub use writes::{require_unseated, withdraw_all};

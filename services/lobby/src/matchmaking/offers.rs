@@ -1,0 +1,176 @@
+//! Making, cancelling, accepting and expiring offers.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_cluster::Node;
+use picas_protocol::{Done, ErrorCode, Failure, Offer, OfferId, Player, PlayerId};
+use picas_rules::{BySeat, Seat, Terms};
+use picas_schema::directory;
+use picas_schema::offer::{self, StoredOffer};
+use picas_schema::player_state::{OpenOffer, PlayerState};
+use picas_store::StoreError;
+use rustc_hash::FxHashMap;
+use tokio::time::{Instant, sleep};
+
+use super::absence::{PRIVATE_KEPT_FOR, PUBLIC_KEPT_FOR, time_away};
+use super::offer_list::{OfferList, OfferSnapshot};
+use super::seating::MatchStarter;
+use super::writes::{require_unseated, save};
+use crate::error::LobbyError;
+
+const MAX_OFFERS_EACH: usize = 5;
+
+/// How often public offers are checked for an owner who has been away too long.
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+
+/// Private offers are kept for half an hour, so they are only checked in one sweep of this many.
+const SWEEPS_PER_PRIVATE: u64 = 15;
+
+/// Offers of a match on given terms. Anyone can accept a public one from the list, and a private
+/// one by its link.
+pub struct Offers {
+    node: Node,
+    starter: Rc<MatchStarter>,
+    list: OfferList,
+}
+
+impl Offers {
+    pub(super) fn new(node: Node, starter: Rc<MatchStarter>) -> Self {
+        Self { node, starter, list: OfferList::default() }
+    }
+
+    pub(super) async fn public(&self) -> Result<Rc<OfferSnapshot>, StoreError> {
+        self.list.snapshot(&self.node).await
+    }
+
+    /// One offer, public or private, and whether its owner is away.
+    pub(super) async fn show(&self, id: OfferId) -> Result<Offer, LobbyError> {
+        let (stored, private) =
+            offer::find(&self.node, id).await?.ok_or_else(Failure::offer_gone)?;
+        let away = directory::locate(&self.node, stored.player.id).await?.is_empty();
+        Ok(Offer { away, ..stored.into_public(id, private) })
+    }
+
+    /// Makes an offer, or returns the player's open one with the same terms.
+    pub async fn create(
+        &self,
+        player: &Player,
+        terms: Terms,
+        private: bool,
+    ) -> Result<Done, LobbyError> {
+        let mut state = PlayerState::current(&self.node, player.id).await?;
+        require_unseated(&state)?;
+        self.starter.require_open().await?;
+        self.starter.require_eligible(player, terms, !private).await?;
+        let offers = &mut state.commitments.offers;
+        let mut changes = Vec::new();
+        let id = match offers.iter().find(|offer| (offer.terms, offer.private) == (terms, private))
+        {
+            Some(open) => open.id,
+            None if offers.len() >= MAX_OFFERS_EACH => {
+                let message = format!("you have {MAX_OFFERS_EACH} offers open: cancel one first");
+                return Err(LobbyError::refused(ErrorCode::TooManyOffers, message));
+            }
+            None if !private && self.list.is_full() => {
+                let message = "the list is full: accept an offer, or make a private one";
+                return Err(LobbyError::refused(ErrorCode::TooManyOffers, message));
+            }
+            None => {
+                let id = OfferId::random(&mut *self.node.rng());
+                let at = self.node.time_of_day().as_millis() as u64;
+                changes.push(offer::add(
+                    id,
+                    private,
+                    &StoredOffer { player: player.clone(), terms, at },
+                ));
+                offers.push(OpenOffer { id, terms, private });
+                id
+            }
+        };
+        save(&self.node, &state, changes).await?;
+        Ok(Done { offer: Some(id), ..Done::default() })
+    }
+
+    pub async fn cancel(&self, player: PlayerId, id: OfferId) -> Result<Done, LobbyError> {
+        let mut state = PlayerState::read(&self.node, player).await?;
+        let cancelled = state.commitments.offers.extract_if(.., |offer| offer.id == id);
+        let changes = cancelled.map(|open| offer::remove(id, open.private)).collect();
+        save(&self.node, &state, changes).await?;
+        Ok(Done::default())
+    }
+
+    pub async fn accept(&self, player: &Player, id: OfferId) -> Result<Done, LobbyError> {
+        let node = &self.node;
+        // The offer is read before the player's state. If it is gone because an earlier copy of this
+        // command accepted it, the state is then sure to show that.
+        let stored = offer::find(node, id).await?;
+        let state = PlayerState::current(node, player.id).await?;
+        let mut assignments = state.commitments.seat.iter().chain(&state.last);
+        if let Some(assignment) = assignments.find(|assignment| assignment.accepted == Some(id)) {
+            save(&self.node, &state, Vec::new()).await?;
+            return Ok(Done { r#match: Some(assignment.id), ..Done::default() });
+        }
+        let (StoredOffer { player: owner, terms, .. }, private) =
+            stored.ok_or_else(Failure::offer_gone)?;
+        if owner.id == player.id {
+            return Err(LobbyError::refused(ErrorCode::OwnOffer, "this offer is your own"));
+        }
+        let owner_state = PlayerState::read(node, owner.id);
+        let (sockets, owner_state) =
+            tokio::try_join!(biased; directory::locate(node, owner.id), owner_state)?;
+        if !owner_state.commitments.offers.iter().any(|offer| offer.id == id) {
+            return Err(LobbyError::Conflict);
+        }
+        if sockets.is_empty() {
+            return Err(Failure::new(
+                ErrorCode::OwnerAway,
+                "this offer's owner is away; it opens if they return",
+            )
+            .into());
+        }
+        require_unseated(&state)?;
+        self.starter.require_eligible(player, terms, !private).await?;
+        let mut draft = self.starter.draft(BySeat([owner, player.clone()]), terms).await?;
+        draft.seating.public = !private;
+        draft.assignments[Seat::One].accepted = Some(id);
+        let started = self.starter.start(draft, [owner_state, state], "offer").await?;
+        Ok(Done { r#match: Some(started), ..Done::default() })
+    }
+
+    /// Cancels the offers whose owner has been away too long. Each lobby counts from when it first
+    /// saw the owner away, so a lobby that has just started can only cancel late, never early.
+    pub(super) async fn keep_expiring(&self) {
+        let (mut public, mut private) = Default::default();
+        for sweep in 0u64.. {
+            sleep(SWEEP_EVERY).await;
+            if let Ok(snapshot) = self.public().await {
+                public = self.expire(&snapshot, &public, PUBLIC_KEPT_FOR).await;
+            }
+            if sweep.is_multiple_of(SWEEPS_PER_PRIVATE)
+                && let Ok(snapshot) = OfferSnapshot::read(&self.node, true).await
+            {
+                private = self.expire(&snapshot, &private, PRIVATE_KEPT_FOR).await;
+            }
+        }
+    }
+
+    /// Cancels the offers that are due. For the rest, returns since when their owner has been away.
+    async fn expire(
+        &self,
+        snapshot: &OfferSnapshot,
+        away_since: &FxHashMap<OfferId, Instant>,
+        kept_for: Duration,
+    ) -> FxHashMap<OfferId, Instant> {
+        let mut still_away = FxHashMap::default();
+        for offer in &snapshot.owner_away {
+            let since = away_since.get(&offer.id).copied().unwrap_or_else(Instant::now);
+            if time_away(&self.node, since) < kept_for
+                || self.cancel(offer.player.id, offer.id).await.is_err()
+            {
+                still_away.insert(offer.id, since);
+            }
+        }
+        still_away
+    }
+}

@@ -1,0 +1,119 @@
+//! Matches that the operator starts between two named players.
+
+use std::rc::Rc;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use picas_cluster::Node;
+use picas_cluster::record::encode;
+use picas_protocol::operator::{CreatedMatch, Entrant, NewMatch};
+use picas_protocol::{ErrorCode, Failure, Name, Player};
+use picas_records::Platform;
+use picas_rules::{BySeat, Terms};
+use picas_schema::idempotency::{IdempotencyKey, KeyUse};
+use picas_schema::player_state::PlayerState;
+use picas_store::Write;
+use sha2::{Digest, Sha256};
+
+use super::seating::MatchStarter;
+use super::writes::commit;
+use crate::database::Database;
+use crate::error::{LobbyError, retry_on_conflict};
+
+/// Starts the operator's matches. A request's idempotency key is stored in the write that seats the
+/// players, so a repeated request never starts a second match.
+pub struct OperatorMatches {
+    pub(super) node: Node,
+    pub(super) starter: Rc<MatchStarter>,
+    pub(super) database: Rc<Database>,
+    pub(super) platform: Option<Platform>,
+}
+
+impl OperatorMatches {
+    pub async fn create(
+        &self,
+        idempotency_key: &[u8],
+        body: &NewMatch,
+    ) -> Result<CreatedMatch, LobbyError> {
+        let terms = Terms::try_from(body.terms)
+            .map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
+        let key_hash = hash(idempotency_key);
+        retry_on_conflict(async || self.attempt(&key_hash, body, terms).await).await
+    }
+
+    async fn attempt(
+        &self,
+        key_hash: &str,
+        body: &NewMatch,
+        terms: Terms,
+    ) -> Result<CreatedMatch, LobbyError> {
+        let node = &self.node;
+        let key = IdempotencyKey::read(node, key_hash).await?;
+        let request = hash(encode(body).as_bytes());
+        if let Some(first) = key.first_use()? {
+            if first.request != request {
+                let message = "this Idempotency-Key was used for another request";
+                return Err(LobbyError::refused(ErrorCode::KeyReused, message));
+            }
+            // The first write may not have reached the replicas. Writing again waits for them.
+            let mut write = Write::default();
+            key.save(&mut write, &first);
+            commit(node, write).await?;
+            return Ok(CreatedMatch { id: first.id, players: first.players.0 });
+        }
+
+        let [zero, one] = body.players.each_ref().map(|entrant| self.identify(entrant, terms));
+        let players = [zero.await?, one.await?];
+        if players[0].id == players[1].id {
+            return Err(LobbyError::refused(
+                ErrorCode::BadRequest,
+                "a match needs two different players",
+            ));
+        }
+        let [zero, one] = players.each_ref().map(|player| PlayerState::current(node, player.id));
+        let states: [PlayerState; 2] = tokio::try_join!(biased; zero, one)?.into();
+        if let Some(seated) = states.iter().find(|state| state.commitments.seat.is_some()) {
+            // Another copy of this request may have seated them just now. A retry then returns its match.
+            if IdempotencyKey::read(node, key_hash).await?.first_use()?.is_some() {
+                return Err(LobbyError::Conflict);
+            }
+            let message = format!("player {} is in a live match", seated.player);
+            return Err(LobbyError::refused(ErrorCode::AlreadyPlaying, message));
+        }
+        let mut draft = self.starter.draft(BySeat(players.clone()), terms).await?;
+        let key_use = KeyUse { request, id: draft.id, players: draft.seating.players.clone() };
+        key.save(&mut draft.write, &key_use);
+        let id = self.starter.start(draft, states, "operator").await?;
+        Ok(CreatedMatch { id, players })
+    }
+
+    /// Finds the player that the request names. A platform's user who is new gets an account.
+    async fn identify(&self, entrant: &Entrant, terms: Terms) -> Result<Player, LobbyError> {
+        let (records, platform) = (self.database.records()?, &self.platform);
+        let bad = |cause| Failure::new(ErrorCode::BadRequest, cause);
+        let member = match (&entrant.id, &entrant.subject, platform) {
+            (Some(id), None, _) => {
+                records.member(id.parse().map_err(|_| Failure::no_such_player())?).await?
+            }
+            (None, Some(subject), Some(platform)) => {
+                let name = entrant.name.as_deref().and_then(|name| Name::parse(name).ok());
+                records.admit(&platform.identity(subject, name).map_err(bad)?).await?
+            }
+            (None, Some(_), None) => {
+                return Err(bad("a subject needs --jwt-issuer on the server").into());
+            }
+            _ => return Err(bad("name each player by either id or subject").into()),
+        };
+        match member {
+            _ if member.banned => Err(Failure::banned().into()),
+            _ if terms.is_rated() && !member.player.account => {
+                Err(Failure::account_required().into())
+            }
+            _ => Ok(member.player),
+        }
+    }
+}
+
+fn hash(bytes: &[u8]) -> String {
+    BASE64.encode(Sha256::digest(bytes))
+}

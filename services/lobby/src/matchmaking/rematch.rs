@@ -1,0 +1,150 @@
+//! Asking for, declining and starting a rematch.
+
+use std::rc::Rc;
+
+use picas_cluster::Node;
+use picas_protocol::http::{Rematch, Stance};
+use picas_protocol::{Done, ErrorCode, Failure, MatchId, Player, PlayerId};
+use picas_rules::{Outcome, Seat};
+use picas_schema::log::Seating;
+use picas_schema::message::ToPresence;
+use picas_schema::player_state::{PlayerState, REMEMBERED_FOR};
+use picas_schema::{directory, rematch, revision};
+use picas_store::Write;
+
+use super::seating::MatchStarter;
+use super::writes::{commit, require_unseated, save};
+use crate::error::LobbyError;
+use crate::matches::find_match;
+
+/// Rematches. One starts when both players of an ended match have asked for it.
+pub struct Rematches {
+    pub(super) node: Node,
+    pub(super) starter: Rc<MatchStarter>,
+}
+
+impl Rematches {
+    pub async fn request(&self, player: &Player, id: MatchId) -> Result<Done, LobbyError> {
+        let node = &self.node;
+        let (mut before, seat, outcome) = self.find_own_match(player.id, id).await?;
+        before.players[seat] = player.clone();
+        if let Some(renamed) = revision::read(node, before.players[seat.rival()].id).await?.player {
+            before.players[seat.rival()] = renamed;
+        }
+        let rival = &before.players[seat.rival()];
+        let (mut state, rival_state, rivals_nodes) = tokio::try_join!(
+            biased;
+            PlayerState::current(node, player.id),
+            PlayerState::current(node, rival.id),
+            directory::locate(node, rival.id),
+        )?;
+        // This is read after the players' states. So if those show seats in the rematch, the link is
+        // found too, and the seats are not mistaken for those of another match.
+        if rematch::find(node, id).await?.is_some() {
+            save(&self.node, &state, Vec::new()).await?;
+            return Ok(Done::default());
+        }
+        require_unseated(&state)?;
+        if rival_state.commitments.seat.is_some() {
+            // A repeated request gets the same answer as the first.
+            if state.commitments.rematch == Some(id) {
+                return Ok(Done::default());
+            }
+            return Err(LobbyError::refused(
+                ErrorCode::AlreadyPlaying,
+                "your rival is in another match",
+            ));
+        }
+
+        // The rival must be online, or they would lose a match that they never saw start.
+        if rival.bot.is_some()
+            || rival_state.commitments.rematch == Some(id) && !rivals_nodes.is_empty()
+        {
+            let states = [Some(state), rival.bot.is_none().then_some(rival_state)];
+            self.start(id, &before, outcome, states.into_iter().flatten()).await?;
+            return Ok(Done::default());
+        }
+        (state.commitments.rematch, state.commitments.declined) = (Some(id), None);
+        let mut write = Write::default();
+        state.save(&mut write, REMEMBERED_FOR);
+        // If both players ask at once, this guard makes one of them retry and see the other's request.
+        rival_state.guard(&mut write);
+        commit(&self.node, write).await?;
+        self.notify(rival.id, &ToPresence::RematchOffered { player: rival.id, id }).await
+    }
+
+    pub async fn decline(&self, player: PlayerId, id: MatchId) -> Result<Done, LobbyError> {
+        let node = &self.node;
+        let (seating, seat, _) = self.find_own_match(player, id).await?;
+        let rival = seating.players[seat.rival()].id;
+        let (mut state, mut rival_state) = tokio::try_join!(biased; PlayerState::read(node, player), PlayerState::read(node, rival))?;
+        if rematch::find(node, id).await?.is_some() {
+            return Ok(Done::default());
+        }
+        state.commitments.declined = Some(id);
+        let mut write = Write::default();
+        for state in [&mut state, &mut rival_state] {
+            state.commitments.rematch.take_if(|asked| *asked == id);
+            state.save(&mut write, REMEMBERED_FOR);
+        }
+        commit(&self.node, write).await?;
+        self.notify(rival, &ToPresence::RematchDeclined { player: rival, id }).await
+    }
+
+    /// Whether each player has asked, has declined, or is away or playing.
+    pub(super) async fn stances(&self, id: MatchId) -> Result<Rematch, LobbyError> {
+        let node = &self.node;
+        let (seating, outcome) = find_match(&self.node, id).await?;
+        outcome.ok_or_else(Failure::match_live)?;
+        let stance = async |seat: Seat| {
+            let player = &seating.players[seat];
+            let (PlayerState { commitments, .. }, nodes) = tokio::try_join!(biased; PlayerState::current(node, player.id), directory::locate(node, player.id))?;
+            Ok::<_, LobbyError>(match () {
+                () if player.bot.is_some() => Stance::Here,
+                () if commitments.seat.is_some() => Stance::Playing,
+                () if commitments.declined == Some(id) => Stance::Declined,
+                () if nodes.is_empty() => Stance::Away,
+                () if commitments.rematch == Some(id) => Stance::Asked,
+                () => Stance::Here,
+            })
+        };
+        let seats = tokio::try_join!(biased; stance(Seat::Zero), stance(Seat::One))?.into();
+        Ok(Rematch { seats, next: rematch::find(node, id).await? })
+    }
+
+    /// The players keep their seats, the other one moves first, and the series counts the last result.
+    async fn start(
+        &self,
+        ended: MatchId,
+        before: &Seating,
+        outcome: Outcome,
+        states: impl IntoIterator<Item = PlayerState>,
+    ) -> Result<MatchId, LobbyError> {
+        let mut draft = self.starter.draft(before.players.clone(), before.setup.terms).await?;
+        let seating = &mut draft.seating;
+        seating.setup.first = before.setup.first.rival();
+        (seating.public, seating.series) = (before.public, before.series);
+        if let Some(winner) = outcome.winner {
+            seating.series.played += 1;
+            seating.series.wins[winner as usize] += 1;
+        }
+        draft.write.changes.push(rematch::link(ended, draft.id));
+        self.starter.start(draft, states, "rematch").await
+    }
+
+    async fn notify(&self, player: PlayerId, message: &ToPresence) -> Result<Done, LobbyError> {
+        directory::send(&self.node, player, message).await?;
+        Ok(Done::default())
+    }
+
+    /// Refuses unless the match has ended and this player was in it.
+    async fn find_own_match(
+        &self,
+        player: PlayerId,
+        id: MatchId,
+    ) -> Result<(Seating, Seat, Outcome), LobbyError> {
+        let (seating, outcome) = find_match(&self.node, id).await?;
+        let seat = seating.seat_of(player).ok_or_else(Failure::not_a_player)?;
+        Ok((seating, seat, outcome.ok_or_else(Failure::match_live)?))
+    }
+}

@@ -1,0 +1,150 @@
+//! The checks that every new match must pass, and the one write that starts it.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use picas_cluster::Node;
+use picas_protocol::{ErrorCode, Failure, MatchId, Player, Series};
+use picas_rules::{BySeat, Seat, Setup, Terms};
+use picas_runtime::limit;
+use picas_schema::log::Seating;
+use picas_schema::message::{MatchMessage, ToMatch};
+use picas_schema::player_state::{Commitments, PlayerState, REMEMBERED_FOR, SeatAssignment};
+use picas_schema::{penalties, starting};
+use picas_store::Write;
+use rand::RngExt;
+
+use super::writes::commit;
+use crate::activity::ActivityCache;
+use crate::database::Database;
+use crate::error::LobbyError;
+use crate::metrics;
+use crate::results::Recorder;
+
+/// How many random ids are tried to find one whose owner has room. If only one node in ten has
+/// room, this many fail once in a thousand times.
+const MAX_DRAWS: usize = 64;
+
+/// Starts matches. A caller gets a [`MatchDraft`], adjusts it, and passes it to [`Self::start`].
+pub struct MatchStarter {
+    pub node: Node,
+    pub grace: Duration,
+    pub database: Rc<Database>,
+    pub activity: Rc<ActivityCache>,
+    pub recorder: Rc<Recorder>,
+}
+
+/// A match that has an id, but is not stored yet. It begins as a private match with a random
+/// first mover.
+pub struct MatchDraft {
+    pub id: MatchId,
+    pub seating: Seating,
+    /// What each player's state will say about their seat.
+    pub assignments: BySeat<SeatAssignment>,
+    /// Further guards and changes, which are applied atomically with the seating.
+    pub write: Write,
+}
+
+impl MatchStarter {
+    pub async fn draft(
+        &self,
+        players: BySeat<Player>,
+        terms: Terms,
+    ) -> Result<MatchDraft, LobbyError> {
+        let id = self.draw_match_id().await?;
+        let first = if self.node.rng().random() { Seat::Zero } else { Seat::One };
+        let seating = Seating {
+            players,
+            setup: Setup { terms, grace: self.grace.into(), first },
+            at: self.node.time_of_day().as_millis() as u64,
+            public: false,
+            series: Series::default(),
+            recorded: self.database.is_configured(),
+        };
+        let assignment =
+            SeatAssignment { id, players: seating.player_ids(), accepted: None, practice: None };
+        Ok(MatchDraft {
+            id,
+            seating,
+            assignments: BySeat([assignment; 2]),
+            write: Write::default(),
+        })
+    }
+
+    /// Seats the players and withdraws their offers and seeks, unless one of their `states` has
+    /// changed since it was read. A bot has no state. `via` labels the match in the metrics.
+    pub async fn start(
+        &self,
+        MatchDraft { id, seating, assignments, mut write }: MatchDraft,
+        states: impl IntoIterator<Item = PlayerState>,
+        via: &str,
+    ) -> Result<MatchId, LobbyError> {
+        for mut state in states {
+            write.changes.extend(state.withdraw_all());
+            let seat = seating.seat_of(state.player).map(|seat| assignments[seat]);
+            state.commitments = Commitments { seat, ..Commitments::default() };
+            state.save(&mut write, REMEMBERED_FOR);
+        }
+        write.changes.push(starting::add(id, &seating));
+        commit(&self.node, write).await?;
+        metrics::PAIRED.with_label_values(&[via]).inc();
+        // If this message is lost, the owner finds the `starting` row by itself within a second.
+        if let Some(owner) = self.node.owner(id.as_str()) {
+            self.node.send(owner, &ToMatch { id, payload: MatchMessage::Wake });
+        }
+        Ok(id)
+    }
+
+    /// Refuses while the server is under maintenance.
+    pub async fn require_open(&self) -> Result<(), LobbyError> {
+        let message = "the server is under maintenance, and starts no new matches";
+        match self.activity.overview().await?.activity.maintenance {
+            Some(_) => Err(Failure::new(ErrorCode::Maintenance, message).into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a rated match to a guest, and a `public` one to a player who is paused for leaving
+    /// too many matches.
+    pub async fn require_eligible(
+        &self,
+        player: &Player,
+        terms: Terms,
+        public: bool,
+    ) -> Result<(), LobbyError> {
+        if terms.is_rated() && !player.account {
+            return Err(Failure::account_required().into());
+        }
+        if terms.is_rated() {
+            self.database.records()?;
+        }
+        if public && let Some(left) = penalties::pause_left(&self.node, player.id).await? {
+            let message = "you have left too many matches: wait, or play a friend or a bot";
+            return Err(Failure {
+                code: ErrorCode::Paused,
+                ..Failure::rate_limited(message, left)
+            }
+            .into());
+        }
+        Ok(())
+    }
+
+    /// An id for a new match, in a shard whose owner has room.
+    async fn draw_match_id(&self) -> Result<MatchId, LobbyError> {
+        self.require_open().await?;
+        if self.recorder.is_overloaded() {
+            limit::count_hit("results_waiting");
+            return Err(Failure::server_full().into());
+        }
+        let (node, overview) = (&self.node, self.activity.overview().await?);
+        let mut drawn = (0..MAX_DRAWS).map(|_| MatchId::random(&mut *node.rng()));
+        drawn
+            .find(|&id| {
+                node.owner(id.as_str()).is_none_or(|owner| !overview.full_nodes.contains(&owner))
+            })
+            .ok_or_else(|| {
+                limit::count_hit("matches_per_node");
+                Failure::server_full().into()
+            })
+    }
+}

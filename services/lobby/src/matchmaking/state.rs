@@ -1,0 +1,65 @@
+use std::rc::Rc;
+
+use picas_cluster::Node;
+use picas_schema::stats;
+
+use super::offers::Offers;
+use super::operator::OperatorMatches;
+use super::practice::Practice;
+use super::rematch::Rematches;
+use super::seating::MatchStarter;
+use super::seeks::Seeks;
+use crate::activity::ActivityCache;
+use crate::database::Database;
+use crate::results::Recorder;
+use crate::settings::Settings;
+
+/// The state of this feature, with one field for each way to start a match.
+pub struct Matchmaking {
+    node: Node,
+    pub offers: Offers,
+    pub seeks: Seeks,
+    pub practice: Practice,
+    pub rematches: Rematches,
+    pub operator: OperatorMatches,
+}
+
+impl Matchmaking {
+    pub fn new(
+        node: &Node,
+        settings: &Settings,
+        database: &Rc<Database>,
+        activity: &Rc<ActivityCache>,
+        recorder: &Rc<Recorder>,
+    ) -> Self {
+        let starter = Rc::new(MatchStarter {
+            node: node.clone(),
+            grace: settings.grace,
+            database: database.clone(),
+            activity: activity.clone(),
+            recorder: recorder.clone(),
+        });
+        let platform = settings.access.platform.clone();
+        Self {
+            node: node.clone(),
+            offers: Offers::new(node.clone(), starter.clone()),
+            seeks: Seeks::new(node.clone(), starter.clone(), database.clone()),
+            practice: Practice { node: node.clone(), starter: starter.clone() },
+            rematches: Rematches { node: node.clone(), starter: starter.clone() },
+            operator: OperatorMatches {
+                node: node.clone(),
+                starter,
+                database: database.clone(),
+                platform,
+            },
+        }
+    }
+
+    /// Starts the tasks that expire offers, pair seeks, and publish the lengths of the queues.
+    pub fn start(self: &Rc<Self>) {
+        let [for_offers, for_seeks, for_stats] = [self; 3].map(Rc::clone);
+        self.node.spawn(async move { for_offers.offers.keep_expiring().await });
+        self.node.spawn(async move { for_seeks.seeks.keep_pairing().await });
+        self.node.spawn(stats::keep_publishing(self.node.clone(), move || for_stats.seeks.stats()));
+    }
+}

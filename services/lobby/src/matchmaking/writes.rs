@@ -1,0 +1,46 @@
+//! Guarded writes of players' states to the lobby's slot.
+
+use picas_cluster::Node;
+use picas_protocol::{ErrorCode, Failure, PlayerId};
+use picas_schema::player_state::{PlayerState, REMEMBERED_FOR};
+use picas_store::{Change, Slot, Write};
+
+use crate::error::{LobbyError, retry_on_conflict};
+
+/// Applies a write, or returns a conflict if one of its guards no longer holds.
+pub async fn commit(node: &Node, write: Write) -> Result<(), LobbyError> {
+    node.store().write(Slot::Lobby, write).await?.then_some(()).ok_or(LobbyError::Conflict)
+}
+
+/// Stores one player's state together with `changes`, unless the state has changed since it was read.
+///
+/// A repeated command calls this with no changes before it answers. That waits until the replicas
+/// have what the first copy of the command wrote.
+pub async fn save(
+    node: &Node,
+    state: &PlayerState,
+    changes: Vec<Change>,
+) -> Result<(), LobbyError> {
+    let mut write = Write { guards: Vec::new(), changes };
+    state.save(&mut write, REMEMBERED_FOR);
+    commit(node, write).await
+}
+
+/// Cancels all of a player's offers, and their seek.
+pub async fn withdraw_all(node: &Node, player: PlayerId) -> Result<(), LobbyError> {
+    retry_on_conflict(async || {
+        let mut state = PlayerState::read(node, player).await?;
+        let changes = state.withdraw_all();
+        save(node, &state, changes).await
+    })
+    .await
+}
+
+pub fn require_unseated(state: &PlayerState) -> Result<(), Failure> {
+    match state.commitments.seat {
+        Some(_) => {
+            Err(Failure::new(ErrorCode::AlreadyPlaying, "you are in a live match: finish it first"))
+        }
+        None => Ok(()),
+    }
+}

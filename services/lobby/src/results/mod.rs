@@ -1,0 +1,8 @@
+//! Results in SQL: recording them, and the routes that read them back as history and ratings.
+
+pub mod archive;
+mod recorder;
+mod routes;
+
+pub use recorder::Recorder;
+pub use routes::{HistoryQuery, routes};

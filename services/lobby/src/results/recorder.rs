@@ -1,0 +1,128 @@
+//! Moves results from the backlog in the store to SQL. Recording a result twice is harmless, because
+//! the database keeps only the first copy. So lobbies need no lock between them.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use picas_cluster::Node;
+use picas_cluster::record::time_of_day;
+use picas_protocol::MatchId;
+use picas_records::Records;
+use picas_schema::backlog::{self, PendingResult};
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
+
+use super::archive;
+use crate::database::Database;
+use crate::error::LobbyError;
+use crate::metrics;
+
+/// How often the backlog is read unprompted, in case the message about a new result was lost.
+const SWEEP_EVERY: Duration = Duration::from_secs(1);
+
+/// The pause between passes lets results accumulate, so that a busy cluster makes few transactions.
+const PASS_PAUSE: Duration = Duration::from_millis(50);
+
+/// While the database is down, the backlog is only read to count it. The longer it is, the less
+/// often that is done.
+const DOWN_PAUSE_PER_RESULT: Duration = Duration::from_micros(100);
+
+/// Each result is assigned to one lobby. If it is still waiting after this long, any lobby takes it.
+const ASSIGNED_FOR: Duration = Duration::from_secs(3);
+
+/// A batch is limited because each result brings its match's whole log into memory.
+const RESULTS_AT_ONCE: usize = 200;
+
+/// This many results hold about 500 MB of logs. At the limit no new match starts, so that the store
+/// keeps enough memory for the live ones.
+const MAX_BACKLOG: usize = 250_000;
+
+/// The task that records results, and the size of the backlog when it last looked.
+pub struct Recorder {
+    node: Node,
+    database: Rc<Database>,
+    wake: Notify,
+    backlog: Cell<usize>,
+}
+
+impl Recorder {
+    pub fn new(node: Node, database: Rc<Database>) -> Self {
+        Self { node, database, wake: Notify::new(), backlog: Cell::new(0) }
+    }
+
+    /// Tells the task that a result has joined the backlog.
+    pub fn wake(&self) {
+        self.wake.notify_one();
+    }
+
+    pub fn is_overloaded(&self) -> bool {
+        self.backlog.get() >= MAX_BACKLOG
+    }
+
+    fn set_backlog(&self, backlog: usize) {
+        self.backlog.set(backlog);
+        metrics::BACKLOG.set(backlog as i64);
+    }
+
+    pub async fn run(self: Rc<Self>, records: Records) {
+        loop {
+            let pause = match self.record_backlog(&records).await {
+                Ok(()) => PASS_PAUSE,
+                Err(_) => SWEEP_EVERY + DOWN_PAUSE_PER_RESULT * self.backlog.get() as u32,
+            };
+            sleep(pause).await;
+            let _ = timeout(SWEEP_EVERY, self.wake.notified()).await;
+        }
+    }
+
+    async fn record_backlog(&self, records: &Records) -> Result<(), LobbyError> {
+        let node = &self.node;
+        let mut results = backlog::list(node).await?;
+        let waited = |result: &PendingResult| {
+            time_of_day().saturating_sub(Duration::from_millis(result.ended_at))
+        };
+        self.set_backlog(results.len());
+        metrics::BACKLOG_AGE
+            .set(results.first().map_or(0.0, |(_, result)| waited(result).as_secs_f64()));
+        if !self.database.is_up() {
+            return Err(LobbyError::Unavailable);
+        }
+        results.retain(|(id, result)| {
+            waited(result) > ASSIGNED_FOR || node.lobby_for(id.as_str()) == Some(node.id())
+        });
+        for batch in results.chunks(RESULTS_AT_ONCE) {
+            let done = self.record(records, batch).await?;
+            backlog::acknowledge(node, &done).await?;
+            self.set_backlog(self.backlog.get() - done.len());
+        }
+        Ok(())
+    }
+
+    /// Records a batch, and returns the results that can leave the backlog. A result whose log this
+    /// release can't read stays there, as a later release may have written it.
+    async fn record(
+        &self,
+        records: &Records,
+        batch: &[(MatchId, PendingResult)],
+    ) -> Result<Vec<(MatchId, PendingResult)>, LobbyError> {
+        let (node, batch) = (&self.node, batch.to_vec());
+        let reads =
+            batch.iter().map(|&(id, _)| node.store().read(node.shard_of(id.as_str()), id.as_str()));
+        let logs = try_join_all(reads).await?;
+        let packing = tokio::task::spawn_blocking(move || {
+            let pack = |((id, result), log): ((MatchId, PendingResult), Vec<_>)| {
+                Some(((id, result), archive::pack(id, result.ended_at, &log).ok()?))
+            };
+            batch.into_iter().zip(logs).filter_map(pack).unzip()
+        });
+        let (done, finished): (Vec<_>, Vec<_>) =
+            packing.await.map_err(|_| LobbyError::Unavailable)?;
+        let finished: Vec<_> = finished.into_iter().flatten().collect();
+        let new = records.record(&finished).await?;
+        metrics::RECORDED.with_label_values(&["new"]).inc_by(new as u64);
+        metrics::RECORDED.with_label_values(&["repeat"]).inc_by((done.len() - new) as u64);
+        Ok(done)
+    }
+}

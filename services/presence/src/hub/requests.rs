@@ -1,0 +1,188 @@
+//! Parses a client's frames, and passes each command to the feature that handles it.
+
+use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
+use picas_rules::{Action, Terms, UncheckedCode};
+use picas_runtime::token::TokenSubject;
+use picas_schema::message::LobbyCommand;
+
+use super::state::Hub;
+use crate::socket::{Caller, CloseReason, SocketId, Stage, too_many_waiting};
+
+impl Hub {
+    pub fn receive(&mut self, socket: SocketId, text: &str) {
+        match (self.count_frame(socket), Request::parse(text)) {
+            (Ok(()), Ok(request)) => self.handle_request(socket, request),
+            (Err(failure), Ok(Request { id, .. }) | Err((id, _)))
+            | (Ok(()), Err((id, failure))) => {
+                self.cx.sockets.answer(Caller { socket, id }, Err(failure))
+            }
+        }
+    }
+
+    pub fn receive_binary(&mut self, socket: SocketId, bytes: &[u8]) {
+        let _ = self.count_frame(socket);
+        let id = Request::parse(&String::from_utf8_lossy(bytes))
+            .map_or_else(|(id, _)| id, |request| request.id);
+        let failure =
+            Failure::new(ErrorCode::BadMessage, "send JSON in text frames, not binary ones");
+        self.cx.sockets.answer(Caller { socket, id }, Err(failure));
+    }
+
+    pub(super) fn handle_request(&mut self, socket: SocketId, request: Request) {
+        let caller = Caller { socket, id: request.id };
+        let max_waiting = self.cx.sockets.max_waiting(socket);
+        let Some(stage) = self.cx.sockets.get_mut(socket).map(|socket| &mut socket.stage) else {
+            return;
+        };
+        let outcome = match (stage, &request.command) {
+            (Stage::BeforeHello, Command::Hello { token }) => self
+                .settings
+                .tokens
+                .verify(token)
+                .and_then(|subject| self.begin_welcome(socket, subject, request)),
+            (Stage::BeforeHello, _) => {
+                Err(Failure::new(ErrorCode::Unauthorized, "send hello first"))
+            }
+            (Stage::Welcoming(..), Command::Ping) => {
+                return self.cx.sockets.answer(caller, Ok(Done::default()));
+            }
+            (Stage::Welcoming(_, held), _) if held.len() > max_waiting => Err(too_many_waiting()),
+            (Stage::Welcoming(_, held), _) => return held.push(request),
+            (Stage::Welcomed(player), _) => {
+                let player = player.clone();
+                self.dispatch(caller, &player, request.command)
+            }
+        };
+        if let Err(failure) = outcome {
+            let is_fatal = failure.code == ErrorCode::Unauthorized;
+            self.cx.sockets.answer(caller, Err(failure));
+            if is_fatal {
+                self.close_socket(socket, CloseReason::Unauthorized);
+            }
+        }
+    }
+
+    /// Accepts a `hello`. It is answered after the player's state has been read from the store.
+    fn begin_welcome(
+        &mut self,
+        id: SocketId,
+        TokenSubject { player, epoch }: TokenSubject,
+        hello: Request,
+    ) -> Result<(), Failure> {
+        let player_id = player.id;
+        let open = self.sessions.sockets_of(&self.cx.sockets, player_id).count();
+        self.cx.sockets.admit_player(id, open)?;
+        let now = self.cx.now();
+        if let Some(socket) = self.cx.sockets.get_mut(id) {
+            (socket.stage, socket.since) = (Stage::Welcoming(player, vec![hello]), now);
+            socket.epoch = epoch;
+            self.sessions.add_socket(&mut self.cx, player_id, id);
+        }
+        Ok(())
+    }
+
+    /// `Ok` means that the command has been answered, or will be.
+    fn dispatch(
+        &mut self,
+        caller: Caller,
+        player: &Player,
+        command: Command,
+    ) -> Result<(), Failure> {
+        let lobby_command = match command {
+            Command::Hello { token }
+                if self.settings.tokens.verify(&token)?.player.id != player.id =>
+            {
+                return Err(Failure::new(
+                    ErrorCode::BadMessage,
+                    "this socket is another player's: open a new one",
+                ));
+            }
+            Command::Hello { .. } | Command::Ping => None,
+            Command::Offer { terms, private } => {
+                Some(LobbyCommand::Offer { terms: valid_terms(terms, player)?, private })
+            }
+            Command::Cancel { offer } => {
+                offer.parse().ok().map(|offer| LobbyCommand::Cancel { offer })
+            }
+            Command::Accept { offer } => Some(LobbyCommand::Accept {
+                offer: offer.parse().map_err(|_| Failure::offer_gone())?,
+            }),
+            Command::Seek { terms } => {
+                Some(LobbyCommand::Seek { terms: valid_terms(terms, player)? })
+            }
+            Command::Unseek => Some(LobbyCommand::Unseek),
+            Command::Practice { terms, .. } if terms.rated => {
+                let message = "a match against a bot can't be rated";
+                return Err(Failure::new(ErrorCode::InvalidTerms, message));
+            }
+            Command::Practice { terms, level } => {
+                Some(LobbyCommand::Practice { terms: valid_terms(terms, player)?, level })
+            }
+            Command::Rematch { r#match } => Some(LobbyCommand::Rematch { id: match_id(&r#match)? }),
+            Command::Decline { r#match } => Some(LobbyCommand::Decline { id: match_id(&r#match)? }),
+            Command::Ready { r#match, secret } => {
+                let action = Action::Ready { secret: UncheckedCode(secret.0) };
+                return self.subscriptions.send_command(
+                    &mut self.cx,
+                    caller,
+                    player.id,
+                    match_id(&r#match)?,
+                    action,
+                );
+            }
+            Command::Guess { r#match, index, digits } => {
+                let action = Action::Guess { index, digits: UncheckedCode(digits.0) };
+                return self.subscriptions.send_command(
+                    &mut self.cx,
+                    caller,
+                    player.id,
+                    match_id(&r#match)?,
+                    action,
+                );
+            }
+            Command::Resign { r#match } => {
+                return self.subscriptions.send_command(
+                    &mut self.cx,
+                    caller,
+                    player.id,
+                    match_id(&r#match)?,
+                    Action::Resign,
+                );
+            }
+            Command::Watch { r#match } => {
+                return self.subscriptions.watch(
+                    &mut self.cx,
+                    caller,
+                    player.id,
+                    match_id(&r#match)?,
+                );
+            }
+            Command::Unwatch { r#match } => {
+                if let Ok(id) = r#match.parse() {
+                    self.subscriptions.unwatch(&mut self.cx, caller.socket, player.id, id);
+                }
+                None
+            }
+        };
+        match lobby_command {
+            Some(lobby_command) => {
+                self.sessions.send_command(&mut self.cx, caller, player, lobby_command)?
+            }
+            None => self.cx.sockets.answer(caller, Ok(Done::default())),
+        }
+        Ok(())
+    }
+}
+
+fn match_id(text: &str) -> Result<MatchId, Failure> {
+    text.parse().map_err(|_| Failure::no_such_match())
+}
+
+fn valid_terms(terms: picas_protocol::Terms, player: &Player) -> Result<Terms, Failure> {
+    let valid =
+        Terms::try_from(terms).map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
+    if terms.rated && !player.account {
+        return Err(Failure::account_required());
+    }
+    Ok(valid)
+}

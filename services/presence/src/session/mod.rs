@@ -1,0 +1,8 @@
+//! The players who have sockets on this node, and their commands for the lobby.
+
+mod lobby_queue;
+mod store;
+mod table;
+
+pub use store::StoredPlayer;
+pub use table::{Sessions, SpawnStoreTask, StoreOp};

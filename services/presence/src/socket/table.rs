@@ -1,0 +1,218 @@
+//! All open sockets.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+
+use bytestring::ByteString;
+use picas_protocol::{Done, Failure, MatchId, Message};
+use picas_rules::Millis;
+use picas_runtime::limit::{self, Allowance, ClientAddress, Limiter};
+use rustc_hash::FxHashMap;
+
+use super::close_reason::CloseReason;
+use super::limits::{
+    FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT, MAX_REFUSED_FRAMES, MAX_WAITING,
+    MAX_WATCHES, ROOM_WITHIN, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
+};
+use super::state::{Caller, Socket, SocketId, SocketSink, Stage};
+use crate::metrics;
+
+const HELLO_WITHIN: Millis = Millis(10_000);
+
+/// Only idle sockets are pinged. This also keeps proxies from closing them.
+const PING_AFTER: Millis = Millis(8_000);
+
+/// Sockets are checked every half second, so a silent player is noticed within 15 s.
+const SILENT_AFTER: Millis = Millis(13_500);
+
+/// The open sockets. Sending to one that has closed does nothing.
+pub struct Sockets {
+    by_id: FxHashMap<SocketId, Socket>,
+    count_by_address: HashMap<IpAddr, usize>,
+    handshakes: Limiter<IpAddr>,
+    max: usize,
+}
+
+impl Sockets {
+    pub fn new(max: usize) -> Self {
+        limit::declare(&[
+            FRAMES.name,
+            "sockets_per_address",
+            "sockets_per_player",
+            "sockets_per_node",
+            "commands_waiting",
+        ]);
+        Self {
+            by_id: FxHashMap::default(),
+            count_by_address: HashMap::new(),
+            handshakes: Limiter::new(HANDSHAKES),
+            max,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_id.is_empty()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = SocketId> {
+        self.by_id.keys().copied()
+    }
+
+    pub fn get(&self, id: SocketId) -> Option<&Socket> {
+        self.by_id.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: SocketId) -> Option<&mut Socket> {
+        self.by_id.get_mut(&id)
+    }
+
+    pub fn insert(
+        &mut self,
+        id: SocketId,
+        sink: Box<dyn SocketSink>,
+        client: ClientAddress,
+        now: Millis,
+    ) {
+        let socket = Socket {
+            sink,
+            client,
+            allowance: Allowance::default(),
+            refused_frames: 0,
+            stage: Stage::BeforeHello,
+            epoch: 0,
+            since: now,
+            heard: now,
+            pinged: now,
+            subscriptions: Vec::new(),
+            finished: None,
+            rematch_told: None,
+        };
+        *self.count_by_address.entry(client.address).or_default() += 1;
+        self.by_id.insert(id, socket);
+    }
+
+    pub fn remove(&mut self, id: SocketId) -> Option<Socket> {
+        let socket = self.by_id.remove(&id)?;
+        if let Some(count @ 2..) = self.count_by_address.remove(&socket.client.address) {
+            self.count_by_address.insert(socket.client.address, count - 1);
+        }
+        Some(socket)
+    }
+
+    /// Takes a match off the socket's list of those that it plays or watches.
+    pub fn unsubscribe(&mut self, id: SocketId, from: MatchId) {
+        if let Some(socket) = self.get_mut(id) {
+            socket.subscriptions.retain(|&subscribed| subscribed != from);
+        }
+    }
+
+    pub fn send_text(&self, id: SocketId, text: &ByteString) {
+        if let Some(socket) = self.get(id) {
+            socket.sink.send(text.clone());
+        }
+    }
+
+    pub fn send(&self, id: SocketId, message: &Message) {
+        self.send_text(id, &encode(message));
+    }
+
+    /// Answers a command. A success is only sent if the client gave the command an id.
+    pub fn answer(&self, Caller { socket, id }: Caller, answer: Result<Done, Failure>) {
+        metrics::ANSWERED.inc();
+        match (answer, id) {
+            (Ok(done), Some(id)) => self.send(socket, &Message::Ok { id, done }),
+            (Ok(_), None) => {}
+            (Err(failure), id) => {
+                metrics::REFUSALS.with_label_values(&[failure.code.name()]).inc();
+                self.send(socket, &Message::Error { id, failure });
+            }
+        }
+    }
+
+    /// Refuses a new socket if the node is full, or its address has too many.
+    pub fn admit(&self, client: ClientAddress) -> Result<(), Failure> {
+        if self.len() >= self.max {
+            limit::count_hit("sockets_per_node");
+            return Err(Failure::server_full());
+        }
+        if !client.is_unlimited
+            && self.count_by_address.get(&client.address) >= Some(&SOCKETS_PER_ADDRESS)
+        {
+            limit::count_hit("sockets_per_address");
+            return Err(Failure::rate_limited(
+                "too many sockets are open from your address",
+                ROOM_WITHIN,
+            ));
+        }
+        self.handshakes.admit(client)
+    }
+
+    /// The last tenth of the sockets is kept for players who come back to a live match.
+    pub fn has_room_for_newcomer(&self) -> bool {
+        self.len() <= self.max - self.max / 10
+    }
+
+    /// Refuses the `hello` of a player who already has `open` sockets, if those are too many.
+    pub fn admit_player(&self, socket: SocketId, open: usize) -> Result<(), Failure> {
+        if self.is_exempt(socket) || open < SOCKETS_PER_PLAYER {
+            return Ok(());
+        }
+        limit::count_hit("sockets_per_player");
+        Err(Failure::rate_limited(
+            format!("you have {SOCKETS_PER_PLAYER} sockets open: close one"),
+            ROOM_WITHIN,
+        ))
+    }
+
+    /// Notes that the client is alive, and refuses the frame if it exceeds the socket's rate.
+    pub fn count_frame(&mut self, id: SocketId, now: Millis) -> Result<(), Failure> {
+        let Some(socket) = self.get_mut(id) else { return Ok(()) };
+        if now - std::mem::replace(&mut socket.heard, now) > FORGIVEN_AFTER {
+            socket.refused_frames = 0;
+        }
+        let taken =
+            if socket.client.is_unlimited { Ok(()) } else { socket.allowance.take(&FRAMES) };
+        socket.refused_frames = socket.refused_frames.saturating_add(taken.is_err().into());
+        taken
+    }
+
+    pub fn is_flooding(&self, id: SocketId) -> bool {
+        self.get(id).is_some_and(|socket| socket.refused_frames > MAX_REFUSED_FRAMES)
+    }
+
+    /// Pings the idle sockets, and returns those that must be closed because they stay silent.
+    pub fn check_liveness(&mut self, now: Millis) -> Vec<(SocketId, CloseReason)> {
+        let mut overdue = Vec::new();
+        for (&id, socket) in &mut self.by_id {
+            if matches!(socket.stage, Stage::BeforeHello) && now - socket.since >= HELLO_WITHIN {
+                overdue.push((id, CloseReason::NoHello));
+            } else if now - socket.heard >= SILENT_AFTER {
+                overdue.push((id, CloseReason::Silent));
+            } else if now - socket.heard.max(socket.pinged) >= PING_AFTER {
+                socket.pinged = now;
+                socket.sink.ping();
+            }
+        }
+        overdue
+    }
+
+    pub fn max_waiting(&self, socket: SocketId) -> usize {
+        if self.is_exempt(socket) { MAX_IF_EXEMPT } else { MAX_WAITING }
+    }
+
+    pub fn max_watches(&self, socket: SocketId) -> usize {
+        if self.is_exempt(socket) { MAX_IF_EXEMPT } else { MAX_WATCHES }
+    }
+
+    fn is_exempt(&self, socket: SocketId) -> bool {
+        self.get(socket).is_some_and(|socket| socket.client.is_unlimited)
+    }
+}
+
+pub fn encode(message: &Message) -> ByteString {
+    serde_json::to_string(message).expect("a message is plain data").into()
+}

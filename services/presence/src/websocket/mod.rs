@@ -1,0 +1,4 @@
+//! The WebSocket transport, which feeds frames to a [`crate::Presence`].
+
+mod actor;
+mod upgrade;
