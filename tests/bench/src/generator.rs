@@ -12,12 +12,12 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::task::{spawn_blocking, spawn_local};
 use tokio::time::{Instant, sleep_until};
 
-use crate::protocol::{Heard, Kind, Socket, Target, classify, next};
+use crate::protocol::{FrameKind, ServerKind, Socket, Target, classify, next};
 
 const SEATED_AT_ONCE: usize = 32;
 
 #[derive(Serialize, Deserialize)]
-pub enum Order {
+pub enum Instruction {
     Seat(Target, u32),
     /// Each match moves once in `every`, or with none as fast as it is answered.
     Play {
@@ -27,14 +27,14 @@ pub enum Order {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Outcome {
+pub struct GeneratorResult {
     pub moves: u64,
     /// From when a move was due until the rival had its event.
     pub p99_ms: f64,
 }
 
 #[derive(Clone)]
-struct Interval {
+struct PlayPeriod {
     every: Option<Duration>,
     began: Instant,
     ends: Instant,
@@ -43,29 +43,29 @@ struct Interval {
 }
 
 pub async fn serve() {
-    let (intervals, (done, mut reports)) = (watch::Sender::new(None), mpsc::unbounded_channel());
+    let (periods, (done, mut reports)) = (watch::Sender::new(None), mpsc::unbounded_channel());
     let mut matches = 0;
     while let Some(line) = spawn_blocking(|| std::io::stdin().lines().next()).await.unwrap() {
         let latency = Rc::new(RefCell::new(Histogram::new(3).unwrap()));
         match serde_json::from_str(&line.unwrap()).unwrap() {
-            Order::Seat(target, count) => {
-                let turns = Rc::new(Semaphore::new(SEATED_AT_ONCE));
+            Instruction::Seat(target, count) => {
+                let permits = Rc::new(Semaphore::new(SEATED_AT_ONCE));
                 for _ in 0..count {
-                    let (target, turns, done, intervals) =
-                        (target.clone(), turns.clone(), done.clone(), intervals.subscribe());
+                    let (target, permits, done, periods) =
+                        (target.clone(), permits.clone(), done.clone(), periods.subscribe());
                     let task = spawn_local(async move {
-                        let turn = turns.acquire().await;
+                        let permit = permits.acquire().await;
                         let (id, sockets) = Box::pin(target.seat()).await;
-                        drop((turn, done.send(())));
-                        Duel { kind: target.kind, id, sockets, moves: 0 }.attend(intervals).await;
+                        drop((permit, done.send(())));
+                        LiveMatch { kind: target.kind, id, sockets, moves: 0 }.run(periods).await;
                     });
                     spawn_local(async { task.await.unwrap_or_else(|_| std::process::exit(1)) });
                 }
                 matches = count;
             }
-            Order::Play { every, lasting } => {
+            Instruction::Play { every, lasting } => {
                 let (began, latency, done) = (Instant::now(), latency.clone(), done.clone());
-                intervals.send_replace(Some(Interval {
+                periods.send_replace(Some(PlayPeriod {
                     every,
                     began,
                     ends: began + lasting,
@@ -78,7 +78,7 @@ pub async fn serve() {
             reports.recv().await;
         }
         let latency = latency.borrow();
-        let outcome = Outcome {
+        let outcome = GeneratorResult {
             moves: latency.len(),
             p99_ms: latency.value_at_quantile(0.99) as f64 / 1000.0,
         };
@@ -86,26 +86,26 @@ pub async fn serve() {
     }
 }
 
-struct Duel {
-    kind: Kind,
+struct LiveMatch {
+    kind: ServerKind,
     id: String,
     /// The player on turn is first.
     sockets: [Socket; 2],
     moves: u32,
 }
 
-impl Duel {
-    async fn attend(mut self, mut intervals: watch::Receiver<Option<Interval>>) {
-        while self.meanwhile(intervals.changed()).await.is_ok() {
-            let Interval { every, began, ends, latency, done } =
-                intervals.borrow().clone().unwrap();
+impl LiveMatch {
+    async fn run(mut self, mut periods: watch::Receiver<Option<PlayPeriod>>) {
+        while self.read_during(periods.changed()).await.is_ok() {
+            let PlayPeriod { every, began, ends, latency, done } =
+                periods.borrow().clone().unwrap();
             let mut due = began + every.unwrap_or_default().mul_f64(rand::random());
             while due < ends {
                 if due > Instant::now() {
-                    self.meanwhile(sleep_until(due)).await;
+                    self.read_during(sleep_until(due)).await;
                 }
-                let told = self.guess().await;
-                latency.borrow_mut().record((told - due).as_micros() as u64).unwrap();
+                let delivered = self.guess().await;
+                latency.borrow_mut().record((delivered - due).as_micros() as u64).unwrap();
                 due = every.map_or_else(Instant::now, |every| due + every);
             }
             done.send(()).unwrap();
@@ -113,7 +113,7 @@ impl Duel {
     }
 
     /// Reads on, so that pings are answered.
-    async fn meanwhile<T>(&mut self, wait: impl Future<Output = T>) -> T {
+    async fn read_during<T>(&mut self, wait: impl Future<Output = T>) -> T {
         let read = async |socket: &mut Socket| loop {
             classify(&next(socket).await);
         };
@@ -131,17 +131,17 @@ impl Duel {
         let [mover, rival] = &mut self.sockets;
         mover.send(self.kind.guess(&self.id, self.moves / 2)).await.unwrap();
         let answered = async {
-            for _ in [Heard::Ok, Heard::Guessed] {
-                while classify(&next(mover).await) == Heard::Other {}
+            for _ in [FrameKind::Ok, FrameKind::Guessed] {
+                while classify(&next(mover).await) == FrameKind::Other {}
             }
         };
-        let told = async {
-            while classify(&next(rival).await) != Heard::Guessed {}
+        let delivered = async {
+            while classify(&next(rival).await) != FrameKind::Guessed {}
             Instant::now()
         };
-        let (told, ()) = tokio::join!(told, answered);
+        let (delivered, ()) = tokio::join!(delivered, answered);
         self.sockets.reverse();
         self.moves += 1;
-        told
+        delivered
     }
 }

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
+use picas_harness::servers::Database;
 use picas_protocol::{MatchId, Name, Player, PlayerId};
 use picas_records::{Finished, Records};
 use picas_rules::{BySeat, Format, Millis, Outcome, Reason, Seat, Setup, Terms};
-use picas_test_servers::Database;
 use rand::RngExt;
 
 use crate::usage::median;
@@ -20,7 +20,7 @@ const READS: usize = 1000;
 /// A deeper index, and more of it out of the processor's caches.
 const MOST_GROWTH: f64 = 1.5;
 
-struct Filled {
+struct FilledDatabase {
     records: Records,
     players: Vec<PlayerId>,
     _database: Database,
@@ -51,7 +51,7 @@ pub async fn run() -> bool {
     has_passed
 }
 
-impl Filled {
+impl FilledDatabase {
     async fn read(&self, what: &str) {
         let Self { records, players, .. } = self;
         let (anyone, place) =
@@ -62,7 +62,8 @@ impl Filled {
                 records.history(players[0], Some(place as i64), 20).await.unwrap().items.len()
             }
             "profile" => {
-                records.profile(anyone).await.map(|it| it.wins + it.losses).unwrap() as usize
+                records.profile(anyone).await.map(|profile| profile.wins + profile.losses).unwrap()
+                    as usize
             }
             "rating graph" => {
                 records.rating_points(players[0], Format::Positional, 500).await.unwrap().len()
@@ -74,7 +75,7 @@ impl Filled {
 }
 
 /// Through the product's own recording, with every match rated.
-async fn fill(database: Database, matches: usize) -> Filled {
+async fn fill(database: Database, matches: usize) -> FilledDatabase {
     let (records, rng) = (Records::new(database.url().parse().unwrap()), &mut rand::rng());
     records.prepare().await.unwrap();
     let players: Vec<_> =
@@ -85,7 +86,7 @@ async fn fill(database: Database, matches: usize) -> Filled {
         let seated = [host, (host + rng.random_range(1..players.len())) % players.len()];
         Finished {
             id: MatchId::random(rng),
-            players: BySeat(seated.map(|it| Player::guest(players[it], Name::kept("Ana")))),
+            players: BySeat(seated.map(|index| Player::guest(players[index], Name::kept("Ana")))),
             setup: Setup { terms, grace: Millis(30_000), first: Seat::Zero },
             outcome: Outcome {
                 winner: Some(Seat::BOTH[rng.random_range(0..2)]),
@@ -107,5 +108,5 @@ async fn fill(database: Database, matches: usize) -> Filled {
         matches as f64 / began.elapsed().as_secs_f64()
     );
     database.execute("UPDATE players SET kind = 'account'; ANALYZE");
-    Filled { records, players, _database: database }
+    FilledDatabase { records, players, _database: database }
 }

@@ -1,9 +1,9 @@
 //! The benchmarks. Every server and generator is a process of its own, on loopback.
 
-mod child;
 mod floor;
 mod generator;
 mod history;
+mod line_process;
 mod peers;
 mod protocol;
 mod scale;
@@ -38,7 +38,7 @@ enum Command {
     /// What history, profile and leaderboard cost at 100,000 and at 1,000,000 matches
     History,
     /// One server alone, to profile it
-    One { kind: protocol::Kind },
+    One { kind: protocol::ServerKind },
     #[command(hide = true)]
     Floor,
     #[command(hide = true)]

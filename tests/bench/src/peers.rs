@@ -1,29 +1,36 @@
 //! Servers side by side: their runs take turns, and each figure is a median.
 
-use crate::protocol::Kind;
-use crate::server::{Setup, Storage};
+use crate::protocol::ServerKind;
+use crate::server::{Persistence, ServerSetup};
 use crate::trial::{self, Figures};
 use crate::usage::median;
 
-const PICAS: Setup =
-    Setup { kind: Kind::Picas, storage: Storage::Everysec, presences: 1, matches: 1000 };
+const PICAS: ServerSetup = ServerSetup {
+    kind: ServerKind::Picas,
+    persistence: Persistence::Everysec,
+    presences: 1,
+    matches: 1000,
+};
 
 type Figure = (&'static str, fn(&Figures) -> f64);
 
-const SATURATED_CPU: Figure = ("CPU per move at saturation, µs", |it| it.saturated.cpu_micros);
-const STEADY_CPU: Figure = ("CPU per move at 4,000 moves/s, µs", |it| it.steady.cpu_micros);
-const P99: Figure = ("p99 of a move at 4,000 moves/s, ms", |it| it.steady.p99_ms);
-const MEMORY: Figure = ("Memory per socket in a match, KiB", |it| it.kib_per_socket);
-const THROUGHPUT: Figure = ("Moves/s at saturation", |it| it.saturated.moves_per_second);
+const SATURATED_CPU: Figure = ("CPU per move at saturation, µs", |run| run.saturated.cpu_micros);
+const STEADY_CPU: Figure = ("CPU per move at 4,000 moves/s, µs", |run| run.steady.cpu_micros);
+const P99: Figure = ("p99 of a move at 4,000 moves/s, ms", |run| run.steady.p99_ms);
+const MEMORY: Figure = ("Memory per socket in a match, KiB", |run| run.kib_per_socket);
+const THROUGHPUT: Figure = ("Moves/s at saturation", |run| run.saturated.moves_per_second);
 
 /// Whether every target is met.
 pub async fn compare(rounds: u8) -> bool {
     // One process can't hold 20,000 sockets, so both sizes get two presence nodes.
-    let few = Setup { presences: 2, ..PICAS };
-    let (colyseus, floor) =
-        (Setup { kind: Kind::Colyseus, ..PICAS }, Setup { kind: Kind::Floor, ..PICAS });
+    let few = ServerSetup { presences: 2, ..PICAS };
+    let (colyseus, floor) = (
+        ServerSetup { kind: ServerKind::Colyseus, ..PICAS },
+        ServerSetup { kind: ServerKind::Floor, ..PICAS },
+    );
     let [picas, colyseus, floor, few, many] =
-        interleave([PICAS, colyseus, floor, few, Setup { matches: 10_000, ..few }], rounds).await;
+        interleave([PICAS, colyseus, floor, few, ServerSetup { matches: 10_000, ..few }], rounds)
+            .await;
 
     let mut has_passed = true;
     let mut print = |(name, figure): Figure, columns: &[&Vec<Figures>], most: Option<f64>| {
@@ -33,7 +40,7 @@ pub async fn compare(rounds: u8) -> bool {
         has_passed &= is_met;
         let target =
             most.map(|most| format!("≤ {most:.1}×, {}", if is_met { "met" } else { "MISSED" }));
-        println!("| {name} |{} {ratio:.2}× | {} |", keys(medians), target.unwrap_or_default());
+        println!("| {name} |{} {ratio:.2}× | {} |", cells(medians), target.unwrap_or_default());
     };
     println!(
         "| 1,000 matches | Picas | Colyseus | Floor | Picas / Colyseus | Target |\n|---|--:|--:|--:|--:|---|"
@@ -52,29 +59,31 @@ pub async fn compare(rounds: u8) -> bool {
 }
 
 pub async fn durability(rounds: u8) {
-    let storages = [Storage::NoAof, Storage::Everysec, Storage::Always, Storage::Replicated];
-    let columns = interleave(storages.map(|storage| Setup { storage, ..PICAS }), rounds).await;
+    let modes =
+        [Persistence::NoAof, Persistence::Everysec, Persistence::Always, Persistence::Replicated];
+    let columns =
+        interleave(modes.map(|persistence| ServerSetup { persistence, ..PICAS }), rounds).await;
     println!(
         "| 1,000 matches | No AOF | `everysec` | `always` | `everysec`, `--redis-replicas 1` |\n|---|--:|--:|--:|--:|"
     );
     for (name, figure) in [SATURATED_CPU, STEADY_CPU, P99, THROUGHPUT] {
-        println!("| {name} |{}", keys(columns.iter().map(|runs| median(runs.iter().map(figure)))));
+        println!("| {name} |{}", cells(columns.iter().map(|runs| median(runs.iter().map(figure)))));
     }
 }
 
-pub async fn one(kind: Kind, rounds: u8) {
-    interleave([Setup { kind, ..PICAS }], rounds).await;
+pub async fn one(kind: ServerKind, rounds: u8) {
+    interleave([ServerSetup { kind, ..PICAS }], rounds).await;
 }
 
-async fn interleave<const N: usize>(setups: [Setup; N], rounds: u8) -> [Vec<Figures>; N] {
+async fn interleave<const N: usize>(setups: [ServerSetup; N], rounds: u8) -> [Vec<Figures>; N] {
     let mut runs = [const { Vec::new() }; N];
     for round in 1..=rounds {
         for (setup, runs) in setups.iter().zip(&mut runs) {
             let figures = trial::run(*setup).await;
-            let [steady, saturated] = [&figures.steady, &figures.saturated].map(|it| {
+            let [steady, saturated] = [&figures.steady, &figures.saturated].map(|period| {
                 format!(
                     "{:.0}/s {:.0} µs {:.0?} p99 {:.1} ms",
-                    it.moves_per_second, it.cpu_micros, it.shares, it.p99_ms
+                    period.moves_per_second, period.cpu_micros, period.shares, period.p99_ms
                 )
             });
             eprintln!(
@@ -87,6 +96,6 @@ async fn interleave<const N: usize>(setups: [Setup; N], rounds: u8) -> [Vec<Figu
     runs
 }
 
-fn keys(values: impl IntoIterator<Item = f64>) -> String {
+fn cells(values: impl IntoIterator<Item = f64>) -> String {
     values.into_iter().map(|value| format!(" {value:.*} |", usize::from(value < 20.0))).collect()
 }

@@ -2,8 +2,9 @@
 
 use clap::ValueEnum;
 use futures_util::{SinkExt, StreamExt};
+use picas_harness::http::post;
+use picas_harness::player::command;
 use picas_protocol::MatchId;
-use picas_system_tests::post;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
@@ -23,7 +24,7 @@ const ROOM_DATA: u8 = 13;
 pub type Socket = WebSocketStream<TcpStream>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-pub enum Kind {
+pub enum ServerKind {
     Picas,
     Colyseus,
     Floor,
@@ -32,14 +33,14 @@ pub enum Kind {
 /// Addresses are a host and a port.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
-    pub kind: Kind,
+    pub kind: ServerKind,
     pub http: String,
     /// Those of a match's two sockets.
     pub sockets: [String; 2],
 }
 
 #[derive(PartialEq, Eq)]
-pub enum Heard {
+pub enum FrameKind {
     Ok,
     Guessed,
     Other,
@@ -49,24 +50,23 @@ impl Target {
     /// A match in play: its id, and its sockets with the first mover's first.
     pub async fn seat(&self) -> (String, [Socket; 2]) {
         match self.kind {
-            Kind::Picas => {
+            ServerKind::Picas => {
                 let mut sockets = [self.guest(0).await, self.guest(1).await];
                 let id = start_match(&mut sockets).await;
-                call(&mut sockets[0], json!({"type": "ready", "match": id, "secret": SECRET}))
-                    .await;
-                send(&mut sockets[1], json!({"type": "ready", "match": id, "secret": SECRET}))
-                    .await;
+                call(&mut sockets[0], command::ready(&id, SECRET)).await;
+                send(&mut sockets[1], command::ready(&id, SECRET)).await;
                 let turn =
-                    until(&mut sockets[1], |it| it["phase"] == "playing").await["turn"].take();
+                    until(&mut sockets[1], |message| message["phase"] == "playing").await["turn"]
+                        .take();
                 sockets.rotate_left(usize::from(turn == 1));
                 (id, sockets)
             }
-            Kind::Colyseus => {
+            ServerKind::Colyseus => {
                 let (id, first) = self.join_room("create/duel").await;
                 let (_, second) = self.join_room(&format!("joinById/{id}")).await;
                 (id, [first, second])
             }
-            Kind::Floor => {
+            ServerKind::Floor => {
                 let id = MatchId::random(&mut rand::rng()).to_string();
                 let join = async || {
                     let mut socket = connect(&self.http, &id).await;
@@ -83,7 +83,7 @@ impl Target {
         let guest =
             post(&format!("http://{}/api/v1/guests", self.http), &json!({})).await.json(201);
         let mut socket = connect(&self.sockets[place], "ws/v1").await;
-        call(&mut socket, json!({"type": "hello", "token": guest["token"]})).await;
+        call(&mut socket, command::hello(guest["token"].as_str().unwrap())).await;
         socket
     }
 
@@ -93,7 +93,7 @@ impl Target {
                 .await
                 .json(200);
         let [process, room, session] =
-            ["processId", "roomId", "sessionId"].map(|it| seat[it].as_str().unwrap());
+            ["processId", "roomId", "sessionId"].map(|field| seat[field].as_str().unwrap());
         let mut socket =
             connect(&self.http, &format!("{process}/{room}?sessionId={session}")).await;
         assert_eq!(next(&mut socket).await.into_data()[0], JOIN_ROOM);
@@ -102,7 +102,7 @@ impl Target {
     }
 }
 
-impl Kind {
+impl ServerKind {
     pub fn guess(self, id: &str, index: u32) -> Frame {
         let digits = rand::random_range(10_000..100_000).to_string();
         if self != Self::Colyseus {
@@ -126,35 +126,35 @@ impl Kind {
 }
 
 /// Reads no more of a frame than its type, so that every server's cost the generator the same.
-pub fn classify(frame: &Frame) -> Heard {
+pub fn classify(frame: &Frame) -> FrameKind {
     let kind = match frame {
         Frame::Text(text) => text.as_bytes().strip_prefix(br#"{"type":""#),
         Frame::Binary(bytes) if bytes[0] == ROOM_DATA => bytes.get(2..),
         _ => None,
     };
     match kind.unwrap_or_default() {
-        kind if kind.starts_with(b"ok") => Heard::Ok,
-        kind if kind.starts_with(b"guessed") => Heard::Guessed,
+        kind if kind.starts_with(b"ok") => FrameKind::Ok,
+        kind if kind.starts_with(b"guessed") => FrameKind::Guessed,
         kind if kind.starts_with(b"error") || kind.starts_with(b"ended") => {
             panic!("the server sent {frame}")
         }
-        _ => Heard::Other,
+        _ => FrameKind::Other,
     }
 }
 
 /// Seats two of Picas's guests, in this order, through a private offer.
 pub async fn start_match([host, guest]: &mut [Socket; 2]) -> String {
     let terms = json!({"length": 5, "repeats": true, "format": "positional", "clock_ms": CLOCK_MS});
-    let offer = call(host, json!({"type": "offer", "terms": terms, "private": true})).await;
-    send(guest, json!({"type": "accept", "offer": offer["offer"]})).await;
-    until(host, |it| it["type"] == "match").await;
-    until(guest, |it| it["type"] == "match").await["view"]["id"].as_str().unwrap().into()
+    let offer = call(host, command::private_offer(&terms)).await;
+    send(guest, command::accept(offer["offer"].as_str().unwrap())).await;
+    until(host, |message| message["type"] == "match").await;
+    until(guest, |message| message["type"] == "match").await["view"]["id"].as_str().unwrap().into()
 }
 
 pub async fn call(socket: &mut Socket, mut command: Value) -> Value {
     command["id"] = 1.into();
     send(socket, command).await;
-    until(socket, |it| it["type"] == "ok").await
+    until(socket, |message| message["type"] == "ok").await
 }
 
 pub async fn next(socket: &mut Socket) -> Frame {

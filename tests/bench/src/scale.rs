@@ -3,11 +3,11 @@
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
-use picas_system_tests::{Launch, Process};
-use picas_test_servers::Redis;
+use picas_harness::process::{Process, ProcessBuilder};
+use picas_harness::servers::Redis;
 use tokio::time::sleep;
 
-use crate::server::{Picas, Storage};
+use crate::server::{Persistence, services, start_picas};
 use crate::usage::{cpu_micros, memory_kib};
 
 /// What a process that may open 20,000 files has room for, as a generator or a presence node.
@@ -30,40 +30,41 @@ pub struct Flags {
 pub async fn run(Flags { matches, duration }: Flags) -> bool {
     let processes = matches.div_ceil(MATCHES_PER_PROCESS);
     let mut picas =
-        Picas::start(Redis::single(), Storage::Everysec, processes as usize, MATCH_NODES).await;
+        start_picas(Redis::single(), Persistence::Everysec, processes as usize, MATCH_NODES).await;
     let (lead, ramp) =
         (Duration::from_secs(3), Duration::from_secs((matches / RAMP_RATE + 1).into()));
-    let sockets: Vec<_> = picas.presences.iter().map(Process::socket_url).collect();
+    let sockets = picas.socket_urls();
     let args = format!(
         "load --url {} --socket-url {} --matches {} --think 10s --guesses 100 --ramp {}s --warm-up 0s \
          --duration {}s --start-at {} --max-lag 1s --json out.json",
-        picas.lobby.url(""),
+        picas.node("lobby", 0).url(""),
         sockets.join(","),
         matches.div_ceil(processes),
         ramp.as_secs(),
         duration.as_secs(),
         humantime::format_rfc3339_seconds(SystemTime::now() + lead),
     );
-    let launch = Launch::new(&args.split(' ').collect::<Vec<_>>());
-    let start = |it: u32| {
+    let launch = ProcessBuilder::from_line(&args);
+    let start = |number: u32| {
         // Past 14,000 sockets on one address, Linux's search for a free port takes all the CPU.
-        let from = [1, 2, 3, 4].map(|host| format!("127.0.{it}.{host}")).join(",");
-        launch.clone().args(&["--seed", &it.to_string(), "--from", &from]).spawn()
+        let from = [1, 2, 3, 4].map(|host| format!("127.0.{number}.{host}")).join(",");
+        launch.clone().args(&["--seed", &number.to_string(), "--from", &from]).spawn()
     };
     let mut generators: Vec<_> = (1..=processes).map(start).collect();
 
     sleep(lead + ramp).await;
-    let ids: Vec<_> = picas.services().map(Process::id).chain(picas.redis.process_ids()).collect();
+    let ids: Vec<_> =
+        services(&picas).map(Process::id).chain(picas.redis().process_ids()).collect();
     let before: Vec<_> = ids.iter().copied().map(cpu_micros).collect();
     sleep(duration / 2).await;
     println!("| Process | Sockets | Live matches | Cores | MiB |\n|---|--:|--:|--:|--:|");
-    let mut services = picas.services();
+    let mut services = services(&picas);
     for (&id, before) in ids.iter().zip(before) {
         let cores = (cpu_micros(id) - before) / (duration / 2).as_micros() as f64;
         let (name, held) = match services.next() {
-            Some(it) => (
-                it.command(),
-                [it.metric("picas_sockets").await, it.metric("picas_matches_live").await],
+            Some(process) => (
+                process.command(),
+                [process.metric("picas_sockets").await, process.metric("picas_matches_live").await],
             ),
             None => ("Redis", [0.0; 2]),
         };
@@ -75,11 +76,11 @@ pub async fn run(Flags { matches, duration }: Flags) -> bool {
         );
     }
     drop(services);
-    picas.matches[0].kill().await;
+    picas.node_mut("match", 0).kill().await;
     println!("\nA match node is killed.\n");
 
     sleep(duration / 2).await;
-    let mut merge = Launch::new(&["load", "--merge"]);
+    let mut merge = ProcessBuilder::new(&["load", "--merge"]);
     for generator in &mut generators {
         while generator.is_running() {
             sleep(Duration::from_secs(1)).await;

@@ -2,15 +2,17 @@
 
 use std::process::Command;
 
-use picas_system_tests::{Launch, Process, eventually};
-use picas_test_servers::{Redis, Topology};
+use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
+use picas_harness::process::Process;
+use picas_harness::servers::{Options, Redis, Topology};
+use picas_harness::wait::eventually;
 
-use crate::child::Child;
-use crate::protocol::{Kind, Target};
+use crate::line_process::LineProcess;
+use crate::protocol::{ServerKind, Target};
 
 /// How Picas's Redis keeps its data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Storage {
+pub enum Persistence {
     NoAof,
     Everysec,
     Always,
@@ -18,58 +20,46 @@ pub enum Storage {
     Replicated,
 }
 
-pub struct Picas {
-    pub lobby: Process,
-    pub presences: Vec<Process>,
-    pub matches: Vec<Process>,
-    pub redis: Redis,
+/// Starts one lobby and so many nodes of the other services, and waits until all know each other.
+pub async fn start_picas(
+    redis: Redis,
+    persistence: Persistence,
+    presences: usize,
+    matches: usize,
+) -> Deployment {
+    let (aof, sync) = match persistence {
+        Persistence::NoAof => ("no", "no"),
+        Persistence::Always => ("yes", "always"),
+        Persistence::Everysec | Persistence::Replicated => ("yes", "everysec"),
+    };
+    redis.on_primaries::<String>(&["CONFIG", "SET", "appendonly", aof, "appendfsync", sync]);
+    let replicas = u8::from(persistence == Persistence::Replicated).to_string();
+    let shape = Shape::Cluster { lobbies: 1, presences, matches };
+    let picas =
+        DeploymentBuilder::new(shape).on(redis).with("redis-replicas", &replicas).start().await;
+    let (lobby, nodes) = (picas.node("lobby", 0), picas.processes().count() as f64);
+    eventually("the nodes to meet", async || {
+        (lobby.metric("picas_cluster_nodes").await == nodes).then_some(())
+    })
+    .await;
+    picas
 }
 
-impl Picas {
-    pub async fn start(redis: Redis, storage: Storage, presences: usize, matches: usize) -> Self {
-        let (aof, sync) = match storage {
-            Storage::NoAof => ("no", "no"),
-            Storage::Always => ("yes", "always"),
-            Storage::Everysec | Storage::Replicated => ("yes", "everysec"),
-        };
-        redis.on_primaries::<String>(&["CONFIG", "SET", "appendonly", aof, "appendfsync", sync]);
-        let replicas = u8::from(storage == Storage::Replicated).to_string();
-        let start = async |service, count| {
-            let launch =
-                Launch::new(&[service, "--redis", &redis.url(), "--redis-replicas", &replicas])
-                    .env("PICAS_TOKEN_SECRET", "a key for benchmarks and of 32 bytes");
-            let mut nodes = Vec::new();
-            for _ in 0..count {
-                nodes.push(launch.clone().start().await);
-            }
-            nodes
-        };
-        let (matches, presences) =
-            (start("match", matches).await, start("presence", presences).await);
-        let lobby = start("lobby", 1).await.remove(0);
-        let nodes = (1 + presences.len() + matches.len()) as f64;
-        eventually("the nodes to meet", async || {
-            (lobby.metric("picas_cluster_nodes").await == nodes).then_some(())
-        })
-        .await;
-        Self { lobby, presences, matches, redis }
-    }
+/// Returns the processes in the order in which the benchmarks list them.
+pub fn services(picas: &Deployment) -> impl Iterator<Item = &Process> {
+    ["presence", "match", "lobby"].into_iter().flat_map(|service| picas.nodes(service))
+}
 
-    pub fn services(&self) -> impl Iterator<Item = &Process> {
-        self.presences.iter().chain(&self.matches).chain([&self.lobby])
-    }
-
-    pub fn target(&self) -> Target {
-        let sockets =
-            [0, 1].map(|it| self.presences[it % self.presences.len()].public_address().to_string());
-        Target { kind: Kind::Picas, http: self.lobby.public_address().to_string(), sockets }
-    }
+pub fn target(picas: &Deployment) -> Target {
+    let address = |service, number| picas.node(service, number).public_address().to_string();
+    let sockets = [0, 1].map(|number| address("presence", number));
+    Target { kind: ServerKind::Picas, http: address("lobby", 0), sockets }
 }
 
 #[derive(Clone, Copy)]
-pub struct Setup {
-    pub kind: Kind,
-    pub storage: Storage,
+pub struct ServerSetup {
+    pub kind: ServerKind,
+    pub persistence: Persistence,
     pub presences: usize,
     pub matches: u32,
 }
@@ -83,31 +73,30 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(Setup { kind, storage, presences, .. }: Setup) -> Self {
+    pub async fn start(ServerSetup { kind, persistence, presences, .. }: ServerSetup) -> Self {
         let mut child = match kind {
-            Kind::Picas => {
-                let topology = if storage == Storage::Replicated {
+            ServerKind::Picas => {
+                let topology = if persistence == Persistence::Replicated {
                     Topology::Sentinel
                 } else {
                     Topology::Single
                 };
-                let redis =
-                    Redis::with(picas_test_servers::Options { topology, ..Default::default() });
-                let picas = Picas::start(redis, storage, presences, 1).await;
+                let redis = Redis::with(Options { topology, ..Default::default() });
+                let picas = start_picas(redis, persistence, presences, 1).await;
                 let (services, stores) =
-                    (picas.services().map(Process::id).collect(), picas.redis.process_ids());
+                    (services(&picas).map(Process::id).collect(), picas.redis().process_ids());
                 return Self {
-                    target: picas.target(),
+                    target: target(&picas),
                     services,
                     stores,
                     _processes: Box::new(picas),
                 };
             }
-            Kind::Colyseus => {
+            ServerKind::Colyseus => {
                 let script = concat!(env!("CARGO_MANIFEST_DIR"), "/colyseus/server.js");
-                Child::spawn(Command::new("node").arg(script).env("NODE_ENV", "production"))
+                LineProcess::spawn(Command::new("node").arg(script).env("NODE_ENV", "production"))
             }
-            Kind::Floor => Child::own("floor"),
+            ServerKind::Floor => LineProcess::subcommand("floor"),
         };
         let http = child.line();
         let target = Target { kind, sockets: [http.clone(), http.clone()], http };

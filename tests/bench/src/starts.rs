@@ -7,11 +7,11 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use picas_test_servers::Redis;
+use picas_harness::servers::Redis;
 use serde_json::json;
 
 use crate::protocol::{call, start_match};
-use crate::server::{Picas, Storage};
+use crate::server::{Persistence, services, start_picas, target};
 use crate::usage::{cpu_micros, median};
 
 const PAIRS: usize = 200;
@@ -31,13 +31,14 @@ pub async fn run(rounds: u8) {
 }
 
 async fn measure() -> [f64; 4] {
-    let picas = Picas::start(Redis::cluster(), Storage::Everysec, 1, 1).await;
+    let picas = start_picas(Redis::cluster(), Persistence::Everysec, 1, 1).await;
     let process_id =
         |info: String| info.lines().find_map(|line| line.strip_prefix("process_id:")?.parse().ok());
     let primaries =
-        picas.redis.on_primaries(&["INFO", "server"]).into_iter().filter_map(process_id);
-    let processes: Vec<u32> = picas.services().map(|it| it.id()).chain(primaries).collect();
-    let target = picas.target();
+        picas.redis().on_primaries(&["INFO", "server"]).into_iter().filter_map(process_id);
+    let processes: Vec<u32> =
+        services(&picas).map(|process| process.id()).chain(primaries).collect();
+    let target = target(&picas);
     let pairs =
         join_all((0..PAIRS).map(async |_| [target.guest(0).await, target.guest(1).await])).await;
 

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::child::Child;
-use crate::generator::{Order, Outcome};
-use crate::server::{Server, Setup};
+use crate::generator::{GeneratorResult, Instruction};
+use crate::line_process::LineProcess;
+use crate::server::{Server, ServerSetup};
 use crate::usage::{cpu_micros, memory_kib};
 
 const MOVES_PER_SECOND: u32 = 4000;
@@ -18,7 +18,7 @@ const STEADY_FOR: Duration = Duration::from_secs(6);
 const SATURATED_FOR: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug)]
-pub struct Interval {
+pub struct PeriodFigures {
     /// Of all the server's processes, for one move.
     pub cpu_micros: f64,
     /// The same, for each service and then each store.
@@ -29,37 +29,38 @@ pub struct Interval {
 
 #[derive(Clone, Debug)]
 pub struct Figures {
-    pub steady: Interval,
-    pub saturated: Interval,
+    pub steady: PeriodFigures,
+    pub saturated: PeriodFigures,
     /// Beyond what the server held before its first socket.
     pub kib_per_socket: f64,
 }
 
-pub async fn run(setup: Setup) -> Figures {
+pub async fn run(setup: ServerSetup) -> Figures {
     let server = Server::start(setup).await;
     let memory = || server.services.iter().copied().map(memory_kib).sum::<f64>();
     let idle = memory();
-    let mut generators: Vec<_> = (0..setup.presences).map(|_| Child::own("generator")).collect();
-    let mut order = |order: Order| -> Vec<Outcome> {
-        generators.iter_mut().for_each(|generator| generator.tell(&order));
+    let mut generators: Vec<_> =
+        (0..setup.presences).map(|_| LineProcess::subcommand("generator")).collect();
+    let mut instruct = |instruction: Instruction| -> Vec<GeneratorResult> {
+        generators.iter_mut().for_each(|generator| generator.send(&instruction));
         generators
             .iter_mut()
             .map(|generator| serde_json::from_str(&generator.line()).unwrap())
             .collect()
     };
-    order(Order::Seat(server.target.clone(), setup.matches / setup.presences as u32));
+    instruct(Instruction::Seat(server.target.clone(), setup.matches / setup.presences as u32));
 
     let cpu = || {
         server.services.iter().chain(&server.stores).copied().map(cpu_micros).collect::<Vec<_>>()
     };
     let mut play = |every, lasting| {
         let (before, began) = (cpu(), Instant::now());
-        let outcomes = order(Order::Play { every, lasting });
-        let moves = outcomes.iter().map(|it| it.moves as f64).sum::<f64>();
+        let outcomes = instruct(Instruction::Play { every, lasting });
+        let moves = outcomes.iter().map(|outcome| outcome.moves as f64).sum::<f64>();
         let shares: Vec<_> =
             cpu().iter().zip(before).map(|(after, before)| (after - before) / moves).collect();
-        let p99_ms = outcomes.iter().map(|it| it.p99_ms).fold(0.0, f64::max);
-        Interval {
+        let p99_ms = outcomes.iter().map(|outcome| outcome.p99_ms).fold(0.0, f64::max);
+        PeriodFigures {
             cpu_micros: shares.iter().sum(),
             shares,
             p99_ms,

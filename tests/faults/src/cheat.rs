@@ -5,17 +5,20 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use futures_util::{SinkExt, StreamExt};
+use picas_harness::deployment::Deployment;
+use picas_harness::player::{AwaitedMove, Socket, raw_socket};
+use picas_harness::process::{Process, Signal};
+use picas_harness::wait::within;
 use picas_history::Stalls;
-use picas_protocol::{Command, Digits, Format, MatchId, MatchResult, Reason, Terms, close};
-use picas_system_tests::{Peer, Process, Signal, raw_socket, within};
+use picas_protocol::{Command, Digits, MatchId, MatchResult, Reason, close};
 use serde_json::json;
 use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::Message as Frame;
 
-use crate::deployment::{Deployment, Plan, Servers};
-use crate::state::Prompt;
-use crate::table::{Behaviour, SHORT_CLOCK, Table};
-use crate::windows::Windows;
+use crate::deployment::RedisServers;
+use crate::pair::{Behaviour, Pair, SHORT_CLOCK, terms};
+use crate::probe::StallProbes;
+use crate::windows::FaultWindows;
 
 /// Longer than the clock, which must therefore be what ends each match.
 const GRACE: Duration = Duration::from_secs(20);
@@ -47,20 +50,21 @@ pub enum Cheat {
 
 /// How long a cheat outlasted their clock and any allowance.
 #[derive(Debug)]
-pub struct Gain {
+pub struct TimeEarned {
     pub cheat: Cheat,
     pub total: Duration,
     /// Less the time in which a process was measured not to run, which is rightly given back.
     pub beyond_stalls: Duration,
 }
 
-pub async fn try_each(servers: &Servers) -> Vec<Gain> {
+pub async fn try_each(servers: &RedisServers) -> Vec<TimeEarned> {
     use Cheat::*;
-    let start =
-        |is_limited| Deployment::start(servers, Plan { is_limited, ..Plan::with_grace(GRACE) });
-    let (mut public, exempt) = tokio::join!(start(true), start(false));
-    public.add("spare").await;
-    let (_, mut spare) = public.nodes.pop().unwrap();
+    let (public, exempt) = tokio::join!(
+        servers.deployment(GRACE).with_limits().start(),
+        servers.deployment(GRACE).start()
+    );
+    let mut spare = public.start_node("spare").await;
+    let [public, exempt] = [&public, &exempt].map(|picas| (picas, StallProbes::start(picas)));
     let cheats = [
         (Flapping, &public, None),
         (Flooding, &public, None),
@@ -71,20 +75,26 @@ pub async fn try_each(servers: &Servers) -> Vec<Gain> {
         (StayingAwayAfterADrain, &public, Some(&mut spare)),
         (AcceptingAndClosing, &public, None),
     ];
-    let attempts = cheats.map(|(how, picas, spare)| Box::pin(attempt(picas, how, spare)));
-    let gains = join_all(attempts).await;
-    let hits: f64 = public.metric("presence", "picas_limit_hits_total").await.iter().sum();
+    let attempts =
+        cheats.map(|(how, (picas, probes), spare)| Box::pin(attempt(picas, probes, how, spare)));
+    let results = join_all(attempts).await;
+    let hits: f64 = public.0.metric("presence", "picas_limit_hits_total").await.iter().sum();
     assert!(hits > 0.0, "the flood met no limit");
-    gains
+    results
 }
 
-async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) -> Gain {
+async fn attempt(
+    picas: &Deployment,
+    probes: &StallProbes,
+    how: Cheat,
+    spare: Option<&mut Process>,
+) -> TimeEarned {
     let (urls, own_stalls) = (picas.socket_urls(), Stalls::of_this_thread());
-    let table = Table::lay(&picas.api(), &urls, 0, Behaviour::Idles).await;
-    let [cheat, rival] = &table.players;
+    let pair = Pair::connect(&picas.api(), &urls, 0, Behaviour::Idles).await;
+    let [cheat, rival] = &pair.players;
     let (id, turn) = match how {
-        Cheat::AcceptingAndClosing => accept_and_close(&table, &urls[0]).await,
-        _ => play_until_the_cheats_turn(&table).await,
+        Cheat::AcceptingAndClosing => accept_and_close(&pair, &urls[0]).await,
+        _ => play_until_the_cheats_turn(&pair).await,
     };
     cheat.leave();
 
@@ -102,9 +112,9 @@ async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) ->
     let allowance =
         if how == Cheat::StayingAwayAfterADrain { DRAIN_ALLOWANCE } else { Duration::ZERO };
     let allowed = Duration::from_millis(turn.clock_ms) + allowance;
-    let mut windows = Windows::default();
-    windows.add_stalls(picas, &own_stalls, turn.seen);
-    Gain {
+    let mut windows = FaultWindows::default();
+    windows.add_stalls(probes, &own_stalls, turn.seen);
+    TimeEarned {
         cheat: how,
         total: ended - (turn.seen + allowed),
         beyond_stalls: windows.time_without_fault(id, turn.seen..ended).saturating_sub(allowed),
@@ -112,30 +122,28 @@ async fn attempt(picas: &Deployment, how: Cheat, spare: Option<&mut Process>) ->
 }
 
 /// The cheat's turn is that of their secret, which began when the rival was shown the match.
-async fn accept_and_close(table: &Table, url: &str) -> (MatchId, Prompt) {
-    let [cheat, rival] = &table.players;
+async fn accept_and_close(pair: &Pair, url: &str) -> (MatchId, AwaitedMove) {
+    let [cheat, rival] = &pair.players;
     cheat.leave();
-    let (clock_ms, format) = (SHORT_CLOCK.as_millis() as i64, Format::Positional);
-    let terms = Terms { length: 5, repeats: true, format, clock_ms, rated: false };
+    let terms = terms(SHORT_CLOCK);
     let offer = rival.call(Command::Offer { terms, private: true }).await.unwrap().offer;
-    let mut peer = Peer::open(url).await;
-    peer.hello(&cheat.token).await;
-    peer.ask(json!({"type": "accept", "offer": offer}));
-    peer.close().await;
+    let mut socket = Socket::connect(url, &cheat.token).await;
+    socket.ask(json!({"type": "accept", "offer": offer}));
+    socket.close().await;
 
-    let shown =
-        rival.until(|state| state.matches.iter().find_map(|(id, side)| Some((*id, side.prompt?))));
+    let shown = rival
+        .until(|state| state.matches.iter().find_map(|(id, side)| Some((*id, side.awaited_move?))));
     let (id, turn) = within("a match", shown).await;
     let ready = Command::Ready { r#match: id.to_string(), secret: Digits("11234".into()) };
     rival.call(ready).await.unwrap();
     (id, turn)
 }
 
-async fn play_until_the_cheats_turn(table: &Table) -> (MatchId, Prompt) {
-    let [cheat, rival] = &table.players;
-    let id = within("a match", table.pair(SHORT_CLOCK)).await.expect("a match");
+async fn play_until_the_cheats_turn(pair: &Pair) -> (MatchId, AwaitedMove) {
+    let [cheat, rival] = &pair.players;
+    let id = within("a match", pair.start_match(SHORT_CLOCK)).await.expect("a match");
     let digits = |text: &str| Digits(text.into());
-    for player in &table.players {
+    for player in &pair.players {
         player
             .call(Command::Ready { r#match: id.to_string(), secret: digits("11234") })
             .await
@@ -149,7 +157,7 @@ async fn play_until_the_cheats_turn(table: &Table) -> (MatchId, Prompt) {
             .await
             .unwrap();
     }
-    let turn = within("the turn", cheat.until(|state| state.prompt(id, 1))).await;
+    let turn = within("the turn", cheat.until(|state| state.awaited_move(id, 1))).await;
     (id, turn.expect("a live match"))
 }
 
@@ -166,7 +174,7 @@ async fn misbehave(
         Cheat::Flapping | Cheat::SeveralSockets => {
             // Twice to one node and then to the other, since those take different paths.
             for url in urls.iter().flat_map(|url| [url, url]).cycle() {
-                held.push_front(Peer::open(url).await);
+                held.push_front(Socket::open(url).await);
                 held[0].send(hello.clone());
                 sleep(FLAP).await;
                 held.truncate(if how == Cheat::Flapping { 0 } else { SOCKETS_HELD });
@@ -175,8 +183,7 @@ async fn misbehave(
         }
         Cheat::ChangingNodes => {
             for url in urls.iter().cycle() {
-                held.push_front(Peer::open(url).await);
-                held[0].hello(token).await;
+                held.push_front(Socket::connect(url, token).await);
                 // Once the match has ended no view comes, and the rival ends the attempt.
                 held[0].expect("match").await;
                 held.truncate(1);
@@ -210,11 +217,10 @@ async fn misbehave(
         }
         Cheat::StayingAwayAfterADrain => {
             let node = spare.expect("a node to drain");
-            let mut peer = Peer::open(&node.socket_url()).await;
-            peer.hello(token).await;
-            peer.expect("match").await;
+            let mut socket = Socket::connect(&node.socket_url(), token).await;
+            socket.expect("match").await;
             node.signal(Signal::SIGTERM);
-            assert_eq!(peer.close_code().await, Some(close::RECONNECT));
+            assert_eq!(socket.close_code().await, Some(close::RECONNECT));
             std::future::pending().await
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use clap::ValueEnum;
-use picas_test_servers::Topology;
+use picas_harness::servers::Topology;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Fault {
@@ -115,7 +115,7 @@ impl Fault {
 
     /// Presence nodes close their sockets if Redis stays away, as it may on a busy machine.
     pub fn may_drop_sockets(self) -> bool {
-        self.strikes_players_node()
+        self.hits_players_node()
             || matches!(
                 self,
                 RedisRestart | RedisFailover | RedisQuickRestart | RedisPause | RedisEmpty
@@ -123,7 +123,7 @@ impl Fault {
     }
 
     /// Whether a player who comes back may find a presence node that is not there.
-    pub fn strikes_players_node(self) -> bool {
+    pub fn hits_players_node(self) -> bool {
         matches!(
             self,
             PresenceDrain

@@ -1,41 +1,38 @@
 //! Strikes faults at real processes and real Redis while matches are played, and checks the
 //! promises from the players' side. It needs Linux, which answers on all of 127/8.
 //!
-//! A [`trial`] starts a [`deployment`] and a [`crowd`], and lets one [`fault`] [`injection`]. The
+//! A [`trial`] starts a [`deployment`] and a [`workload`], and lets one [`fault`] [`injection`]. The
 //! checker of `picas_history` then judges what the players recorded, given the fault's [`windows`].
 //! `cargo test` does so with few matches, and ignores speeds. `tests/faults/run` does so at full
 //! size, and holds the speeds to their targets.
 
 mod cheat;
-mod crowd;
+mod check;
 mod deployment;
+mod expected;
 mod fault;
-mod findings;
 mod injection;
+mod pair;
 mod panic_injector;
-mod player;
 mod probe;
-mod proxy;
-mod report;
-mod script;
+mod result;
 mod soak;
-mod state;
-mod table;
 #[cfg(test)]
 mod tests;
 mod trial;
 mod waits;
 mod windows;
+mod workload;
 
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use picas_test_servers::Topology;
+use picas_harness::servers::Topology;
 
-use crate::deployment::Servers;
+use crate::deployment::RedisServers;
 use crate::fault::Fault;
-use crate::trial::Size;
+use crate::trial::TrialSize;
 
 /// Strikes faults at a cluster on loopback. Exits 1 on a broken promise or a missed target.
 #[derive(Parser)]
@@ -45,7 +42,7 @@ struct Cli {
     command: Option<Command>,
     /// Which kinds of Redis, comma-separated [default: all; for the others, single]
     #[arg(long, global = true, value_delimiter = ',')]
-    topology: Vec<Kind>,
+    topology: Vec<TopologyArg>,
     /// Which faults, comma-separated [default: all]
     #[arg(long, value_delimiter = ',')]
     fault: Vec<Fault>,
@@ -76,7 +73,7 @@ enum Command {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum TopologyArg {
     Single,
     Sentinel,
     Cluster,
@@ -88,61 +85,61 @@ fn main() -> ExitCode {
 
 async fn run(cli: Cli) -> bool {
     let kinds = match (&cli.topology[..], &cli.command) {
-        ([], None) => Kind::value_variants(),
-        ([], Some(_)) => &[Kind::Single],
+        ([], None) => TopologyArg::value_variants(),
+        ([], Some(_)) => &[TopologyArg::Single],
         (chosen, _) => chosen,
     };
     let mut has_passed = true;
     for kind in kinds {
         let topology = match kind {
-            Kind::Single => Topology::Single,
-            Kind::Sentinel => Topology::Sentinel,
-            Kind::Cluster => Topology::Cluster,
+            TopologyArg::Single => Topology::Single,
+            TopologyArg::Sentinel => Topology::Sentinel,
+            TopologyArg::Cluster => Topology::Cluster,
         };
-        let mut servers = Servers::start(topology, false).await;
+        let mut servers = RedisServers::start(topology, false).await;
         servers.replicas = cli.redis_replicas.unwrap_or(servers.replicas);
         has_passed &= match cli.command {
-            None => strike_each(&cli, &servers).await,
+            None => inject_each(&cli, &servers).await,
             Some(Command::Soak { matches }) => {
                 let soak = soak::run(&servers, matches).await;
                 println!("{soak}");
                 soak.violations.is_empty() && soak.growth().is_empty()
             }
             Some(Command::Cheats) => {
-                let gains = cheat::try_each(&servers).await;
+                let results = cheat::try_each(&servers).await;
                 println!(
                     "| cheat | time earned beyond its allowance | less stalls |\n|---|--:|--:|"
                 );
-                for gain in &gains {
+                for earned in &results {
                     let [total, net] =
-                        [gain.total, gain.beyond_stalls].map(|time| time.as_millis());
-                    println!("| {:?} | {total} ms | {net} ms |", gain.cheat);
+                        [earned.total, earned.beyond_stalls].map(|time| time.as_millis());
+                    println!("| {:?} | {total} ms | {net} ms |", earned.cheat);
                 }
-                gains.iter().all(|gain| gain.total <= picas_history::TOLERANCE)
+                results.iter().all(|earned| earned.total <= picas_history::TOLERANCE)
             }
         };
     }
     has_passed
 }
 
-async fn strike_each(cli: &Cli, servers: &Servers) -> bool {
-    let size = Size { matches: cli.matches.into(), think: cli.think, outage: cli.outage };
+async fn inject_each(cli: &Cli, servers: &RedisServers) -> bool {
+    let size = TrialSize { matches: cli.matches.into(), think: cli.think, outage: cli.outage };
     let faults = if cli.fault.is_empty() { Fault::value_variants() } else { &cli.fault };
     println!(
         "\n{:?} Redis, {} live matches\n\n{}",
         servers.topology,
         size.matches,
-        report::HEADING
+        result::HEADING
     );
     let mut has_passed = true;
     for &fault in faults.iter().filter(|fault| fault.applies_to(servers.topology)) {
-        let report = trial::run(servers, fault, size).await;
-        println!("{report}");
-        eprint!("{}", report.evidence());
-        if report.missed_targets().contains(&"wait") {
-            eprint!("{}: the longest wait\n{}", fault.name(), report.findings.slowest_story);
+        let result = trial::run(servers, fault, size).await;
+        println!("{result}");
+        eprint!("{}", result.evidence());
+        if result.missed_targets().contains(&"wait") {
+            eprint!("{}: the longest wait\n{}", fault.name(), result.checks.slowest_story);
         }
-        has_passed &= report.violations.is_empty() && report.missed_targets().is_empty();
+        has_passed &= result.violations.is_empty() && result.missed_targets().is_empty();
         servers.reset().await;
     }
     has_passed

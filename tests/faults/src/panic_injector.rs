@@ -6,23 +6,24 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use picas_cluster::{Host, Node, Role};
+use picas_harness::deployment::Deployment;
+use picas_harness::wait::eventually;
 use picas_match::Matches;
 use picas_protocol::MatchId;
 use picas_store::redis;
 use picas_store::{Call, Head, Key, Shard, Slot, Store, Stored, Write};
-use picas_system_tests::eventually;
 use tokio::sync::oneshot;
 
-use crate::deployment::Deployment;
+use crate::deployment::RedisServers;
 
 /// The node stops when this is dropped.
 pub struct PanicInjector {
-    notes: Arc<Mutex<Notes>>,
+    observations: Arc<Mutex<Observations>>,
     _stop: oneshot::Sender<()>,
 }
 
 #[derive(Default)]
-struct Notes {
+struct Observations {
     is_armed: bool,
     victim: Option<MatchId>,
     written: HashSet<MatchId>,
@@ -32,19 +33,19 @@ struct Notes {
 }
 
 impl PanicInjector {
-    pub fn join(picas: &Deployment) -> Self {
+    pub fn join(picas: &Deployment, servers: &RedisServers) -> Self {
         let settings = redis::Settings {
-            address: picas.servers.redis.url().parse().unwrap(),
-            prefix: picas.prefix.clone(),
-            replicas: picas.servers.replicas,
-            ca_file: picas.servers.redis.ca_file(),
+            address: servers.redis.url().parse().unwrap(),
+            prefix: picas.setting("key-prefix").to_owned(),
+            replicas: servers.replicas,
+            ca_file: servers.redis.ca_file(),
         };
         let (stop, stopped) = oneshot::channel();
-        let panic_injector = Self { notes: Arc::default(), _stop: stop };
-        let notes = panic_injector.notes.clone();
+        let panic_injector = Self { observations: Arc::default(), _stop: stop };
+        let observations = panic_injector.observations.clone();
         let serve = async move || {
             let mut backend = redis::connect(settings).unwrap();
-            backend.store = Rc::new(PanickingStore { store: backend.store, notes });
+            backend.store = Rc::new(PanickingStore { store: backend.store, observations });
             let node = Node::connect(Host::local(backend), Role::Match).await.unwrap();
             let retention = Duration::from_secs(3600);
             let _matches =
@@ -57,23 +58,24 @@ impl PanicInjector {
 
     /// Has one actor panic, and waits until its match is reloaded. Returns that match.
     pub async fn inject(&self) -> MatchId {
-        *self.notes.lock().unwrap() = Notes { is_armed: true, ..Notes::default() };
+        *self.observations.lock().unwrap() =
+            Observations { is_armed: true, ..Observations::default() };
         eventually("the match to be reloaded", async || {
-            let notes = self.notes.lock().unwrap();
-            notes.victim.filter(|victim| notes.reloaded.contains(victim))
+            let observations = self.observations.lock().unwrap();
+            observations.victim.filter(|victim| observations.reloaded.contains(victim))
         })
         .await
     }
 
     /// How many other matches have been reloaded since.
-    pub fn bystanders(&self) -> usize {
-        self.notes.lock().unwrap().reloaded.len() - 1
+    pub fn others_reloaded(&self) -> usize {
+        self.observations.lock().unwrap().reloaded.len() - 1
     }
 }
 
 struct PanickingStore {
     store: Rc<dyn Store>,
-    notes: Arc<Mutex<Notes>>,
+    observations: Arc<Mutex<Observations>>,
 }
 
 impl Store for PanickingStore {
@@ -83,13 +85,13 @@ impl Store for PanickingStore {
 
     fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
         let id = log.parse().expect("every log belongs to a match");
-        let mut notes = self.notes.lock().unwrap();
-        if notes.read_again.contains(&id) {
-            notes.reloaded.insert(id);
+        let mut observations = self.observations.lock().unwrap();
+        if observations.read_again.contains(&id) {
+            observations.reloaded.insert(id);
         }
-        if !notes.written.insert(id) && std::mem::take(&mut notes.is_armed) {
-            notes.victim = Some(id);
-            drop(notes);
+        if !observations.written.insert(id) && std::mem::take(&mut observations.is_armed) {
+            observations.victim = Some(id);
+            drop(observations);
             // Unwinds as `panic!` does, but prints nothing that could be taken for a failure.
             std::panic::resume_unwind(Box::new("a fault on purpose"));
         }
@@ -98,9 +100,9 @@ impl Store for PanickingStore {
 
     fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
         let id = log.parse().expect("every log belongs to a match");
-        let mut notes = self.notes.lock().unwrap();
-        if notes.written.contains(&id) {
-            notes.read_again.insert(id);
+        let mut observations = self.observations.lock().unwrap();
+        if observations.written.contains(&id) {
+            observations.read_again.insert(id);
         }
         self.store.read(shard, log)
     }
@@ -109,8 +111,8 @@ impl Store for PanickingStore {
         self.store.get(slot, keys)
     }
 
-    fn scan(&self, slot: Slot, table: &'static str) -> Call<Vec<(String, String)>> {
-        self.store.scan(slot, table)
+    fn scan(&self, slot: Slot, pair: &'static str) -> Call<Vec<(String, String)>> {
+        self.store.scan(slot, pair)
     }
 
     fn write(&self, slot: Slot, write: Write) -> Call<bool> {

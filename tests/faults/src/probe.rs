@@ -9,6 +9,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
+use picas_harness::deployment::Deployment;
 use picas_history::Stalls;
 use tokio::time::Instant;
 
@@ -25,20 +26,51 @@ const ANSWERS_SUMMED: u32 = 10;
 /// After this the stall is noted and the question asked again, so a long one shows while it lasts.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(1);
 
+/// The probes of one deployment.
+pub struct StallProbes {
+    /// Each probe comes with its service, or `redis`, and the number of its process in that.
+    pub all: Vec<(&'static str, usize, StallProbe)>,
+    /// The services whose first node reaches Redis through a proxy.
+    pub proxied: &'static [&'static str],
+}
+
+impl StallProbes {
+    /// Watches Redis, the match nodes and the presence nodes.
+    pub fn start(picas: &Deployment) -> Self {
+        let mut probes = Self { all: Vec::new(), proxied: picas.proxied() };
+        // A probe cannot speak TLS. With TLS, only the nodes' probes show that the machine is busy.
+        if picas.redis().ca_file().is_none() {
+            let ports = picas.redis().ports().into_iter().enumerate();
+            probes
+                .all
+                .extend(ports.map(|(number, port)| ("redis", number, StallProbe::of_redis(port))));
+        }
+        for service in ["match", "presence"] {
+            (0..picas.nodes(service).count()).for_each(|number| probes.add(picas, service, number));
+        }
+        probes
+    }
+
+    pub fn add(&mut self, picas: &Deployment, service: &'static str, number: usize) {
+        let probe = StallProbe::of_node(picas.node(service, number).admin_address());
+        self.all.push((service, number, probe));
+    }
+}
+
 /// It asks from a thread of its own, which stops when this is dropped.
-pub struct Probe {
+pub struct StallProbe {
     pub stalls: Stalls,
     _stop: mpsc::Sender<()>,
 }
 
-impl Probe {
+impl StallProbe {
     /// A node answers this route on the thread that does all its work.
-    pub fn of_node(admin: SocketAddr) -> Self {
+    fn of_node(admin: SocketAddr) -> Self {
         Self::start(admin, "GET /livez HTTP/1.1\r\nhost: localhost\r\n\r\n")
     }
 
     /// A Redis that wants a password refuses this, which shows as well that it runs.
-    pub fn of_redis(port: u16) -> Self {
+    fn of_redis(port: u16) -> Self {
         Self::start(([127, 0, 0, 1], port).into(), "PING\r\n")
     }
 

@@ -5,29 +5,31 @@ use std::fmt;
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
-use picas_system_tests::{PATIENCE, within};
+use picas_harness::deployment::Deployment;
+use picas_harness::wait::{TIMEOUT, within};
 use tokio::time::{Instant, sleep};
 
-use crate::crowd::Shared;
-use crate::deployment::{Deployment, Plan, Servers};
-use crate::findings::Findings;
-use crate::injection::Impact;
-use crate::report::load_average;
-use crate::table::{Behaviour, Table};
+use crate::check::CheckResults;
+use crate::deployment::RedisServers;
+use crate::injection::FaultImpact;
+use crate::pair::{Behaviour, Pair};
+use crate::probe::StallProbes;
+use crate::result::load_average;
+use crate::workload::WorkloadState;
 
-const RETENTION: Duration = Duration::from_secs(2);
+const RETENTION: &str = "2s";
 const GRACE: Duration = Duration::from_secs(30);
 
 /// A match is two thoughts long. That, and not the machine's speed, sets the pace.
 const THINK: Duration = Duration::from_millis(400);
-const MOST_TABLES: usize = 250;
-const MATCHES_PER_TABLE: usize = 4;
+const MAX_PAIRS: usize = 250;
+const MATCHES_PER_PAIR: usize = 4;
 
 const SAMPLES: usize = 10;
 const POLL: Duration = Duration::from_millis(100);
 
 /// How far the second half's peak may be above the first half's. A leak would double it.
-const MOST_GROWTH: f64 = 1.2;
+const MAX_GROWTH: f64 = 1.2;
 
 /// The membership record, the number of shards, and this release's web client.
 const LASTING_KEYS: usize = 3;
@@ -38,7 +40,7 @@ const LEFTOVERS_NAMED: usize = 20;
 pub struct Soak {
     /// Before the first match, at each tenth, and at rest.
     samples: Vec<Sample>,
-    services: Vec<&'static str>,
+    services: Vec<String>,
     pub violations: Vec<String>,
 }
 
@@ -54,19 +56,19 @@ struct Sample {
     load_average: String,
 }
 
-pub async fn run(servers: &Servers, matches: usize) -> Soak {
-    let plan = Plan { retention: RETENTION, ..Plan::with_grace(GRACE) };
-    let picas = Deployment::start(servers, plan).await;
-    let (shared, began) = (Shared::new(&picas, THINK, 1..=1), Instant::now());
+pub async fn run(servers: &RedisServers, matches: usize) -> Soak {
+    let picas = servers.deployment(GRACE).with("retention", RETENTION).start().await;
+    let probes = StallProbes::start(&picas);
+    let (shared, began) = (WorkloadState::new(&picas, THINK, 1..=1), Instant::now());
     let (unplayed, violations) = (Cell::new(matches), RefCell::new(Vec::new()));
-    let sample = async || Sample::of(&picas, shared.started.get(), began.elapsed()).await;
+    let sample = async || Sample::of(&picas, servers, shared.started.get(), began.elapsed()).await;
     let mut samples = vec![sample().await];
 
-    let tables = (matches / MATCHES_PER_TABLE).clamp(1, MOST_TABLES);
-    let playing = (0..tables).map(async |number| {
-        sleep(THINK.mul_f64(2.0 * number as f64 / tables as f64)).await;
+    let pairs = (matches / MATCHES_PER_PAIR).clamp(1, MAX_PAIRS);
+    let playing = (0..pairs).map(async |number| {
+        sleep(THINK.mul_f64(2.0 * number as f64 / pairs as f64)).await;
         while unplayed.get() > 0 {
-            let found = sit(&picas, &shared, number, &unplayed).await;
+            let found = play_one_pair(&probes, &shared, number, &unplayed).await;
             violations.borrow_mut().extend(found);
         }
     });
@@ -80,57 +82,67 @@ pub async fn run(servers: &Servers, matches: usize) -> Soak {
     };
     join(join_all(playing), sampling).await;
 
-    let (deadline, subscriptions) = (Instant::now() + PATIENCE, samples[0].subscriptions);
-    let is_bare = |it: &Sample| {
-        (it.keys, it.subscriptions, it.actors, it.sessions)
+    let (deadline, subscriptions) = (Instant::now() + TIMEOUT, samples[0].subscriptions);
+    let is_empty = |sample: &Sample| {
+        (sample.keys, sample.subscriptions, sample.actors, sample.sessions)
             == (LASTING_KEYS, subscriptions, 0.0, 0.0)
     };
     let mut last = sample().await;
-    while !is_bare(&last) && Instant::now() < deadline {
+    while !is_empty(&last) && Instant::now() < deadline {
         sleep(POLL).await;
         last = sample().await;
     }
     let mut violations = violations.take();
-    if !is_bare(&last) {
+    if !is_empty(&last) {
         let mut keys =
-            servers.with(|it| it.on_primaries::<Vec<String>>(&["KEYS", "*"])).await.concat();
+            servers.with(|redis| redis.on_primaries::<Vec<String>>(&["KEYS", "*"])).await.concat();
         keys.truncate(LEFTOVERS_NAMED);
         violations.push(format!("something was left behind; among the keys are {keys:?}"));
     }
     samples.push(last);
     Soak {
         samples,
-        services: picas.nodes.iter().map(|(service, _)| *service).collect(),
+        services: picas.processes().map(|process| process.command().to_owned()).collect(),
         violations,
     }
 }
 
 /// Two new guests play a few matches and leave. Returns what was wrong with those.
-async fn sit(
-    picas: &Deployment,
-    shared: &Shared,
+async fn play_one_pair(
+    probes: &StallProbes,
+    shared: &WorkloadState,
     number: usize,
     unplayed: &Cell<usize>,
 ) -> Vec<String> {
-    let laying = Table::lay(&shared.api, &shared.socket_urls, number, Behaviour::Steady);
-    let table = within("two guests", laying).await;
-    for _ in 0..MATCHES_PER_TABLE {
+    let connecting = Pair::connect(&shared.api, &shared.socket_urls, number, Behaviour::Steady);
+    let pair = within("two guests", connecting).await;
+    for _ in 0..MATCHES_PER_PAIR {
         let Some(left) = unplayed.get().checked_sub(1) else { break };
         unplayed.set(left);
-        within("a match", table.play(shared)).await;
+        within("a match", pair.play(shared)).await;
     }
-    let (mut impact, mut findings) = (Impact::none(), Findings::default());
-    impact.windows.add_stalls(picas, &shared.stalls, table.laid);
-    findings.add_table(&table, &impact);
-    findings.violations.into_iter().map(|it| format!("{}\n{}", it.what, it.story)).collect()
+    let (mut impact, mut checks) = (FaultImpact::none(), CheckResults::default());
+    impact.windows.add_stalls(probes, &shared.stalls, pair.created);
+    checks.add_pair(&pair, &impact);
+    checks
+        .violations
+        .into_iter()
+        .map(|violation| format!("{}\n{}", violation.what, violation.story))
+        .collect()
 }
 
 impl Sample {
-    async fn of(picas: &Deployment, matches: usize, after: Duration) -> Self {
+    async fn of(
+        picas: &Deployment,
+        servers: &RedisServers,
+        matches: usize,
+        after: Duration,
+    ) -> Self {
         let sum = async |service, name| picas.metric(service, name).await.iter().sum::<f64>();
         let (keys, subscriptions) =
-            picas.servers.with(|it| (it.key_count(), it.subscription_count())).await;
-        let resident = picas.nodes.iter().map(|(_, it)| it.metric("process_resident_memory_bytes"));
+            servers.with(|redis| (redis.key_count(), redis.subscription_count())).await;
+        let resident =
+            picas.processes().map(|process| process.metric("process_resident_memory_bytes"));
         Self {
             matches,
             after,
@@ -155,13 +167,17 @@ impl Soak {
         let (early, late) = self.samples.split_at(self.samples.len() / 2);
         let grew = |figure: &dyn Fn(&Sample) -> f64| {
             let peak = |samples: &[Sample]| samples.iter().map(figure).fold(0.0, f64::max);
-            peak(early) == 0.0 || peak(late) > peak(early) * MOST_GROWTH
+            peak(early) == 0.0 || peak(late) > peak(early) * MAX_GROWTH
         };
         let mut grown = Vec::new();
-        grown.extend(grew(&|it| it.keys as f64).then(|| "keys".to_owned()));
-        grown.extend(grew(&|it| it.subscriptions as f64).then(|| "subscriptions".to_owned()));
+        grown.extend(grew(&|sample| sample.keys as f64).then(|| "keys".to_owned()));
+        grown.extend(
+            grew(&|sample| sample.subscriptions as f64).then(|| "subscriptions".to_owned()),
+        );
         for (place, service) in self.services.iter().enumerate() {
-            grown.extend(grew(&|it| it.resident_mib[place]).then(|| format!("{service} memory")));
+            grown.extend(
+                grew(&|sample| sample.resident_mib[place]).then(|| format!("{service} memory")),
+            );
         }
         grown
     }

@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::time::Duration;
 
 use picas_cluster::{NodeId, placement};
+use picas_harness::deployment::Deployment;
 use picas_history::{Conditions, Fault, FaultWindow, Stalls};
 use picas_protocol::MatchId;
 use tokio::time::Instant;
 
-use crate::deployment::{Deployment, SHARDS, SOCKET_NODES, node_id};
-use crate::probe::SLOW_ANSWER;
+use crate::deployment::{NODES, SHARDS, node_id};
+use crate::probe::{SLOW_ANSWER, StallProbes};
 
 /// The checker works out by itself which presence nodes a match's players used.
 #[derive(Clone, Debug)]
@@ -25,7 +26,7 @@ pub enum Scope {
 
 impl Scope {
     pub fn of_match_node(picas: &Deployment, number: usize) -> Self {
-        let among: Vec<_> = picas.all("match").map(node_id).collect();
+        let among: Vec<_> = picas.nodes("match").map(node_id).collect();
         Self::Owner { node: among[number], among }
     }
 
@@ -42,14 +43,14 @@ impl Scope {
 }
 
 #[derive(Default)]
-pub struct Windows {
+pub struct FaultWindows {
     windows: Vec<(Scope, FaultWindow)>,
     /// The matches of the first match node, if the trial stops that node or slows its network. Its
     /// stalls then excuse no other match, so that a fault which spreads is found.
     pub first_match_node: Option<Scope>,
 }
 
-impl Windows {
+impl FaultWindows {
     pub fn add(&mut self, fault: Fault, span: Range<Instant>) {
         self.add_for(&Scope::All, fault, span);
     }
@@ -60,21 +61,21 @@ impl Windows {
 
     /// Redis may have failed any node's calls from `start` until now.
     pub fn add_redis_trouble(&mut self, start: Instant) {
-        let faults = (0..SOCKET_NODES).map(Fault::Impaired).chain([Fault::Delay]);
+        let faults = (0..NODES).map(Fault::Impaired).chain([Fault::Delay]);
         faults.for_each(|fault| self.add(fault, start..Instant::now()));
     }
 
     /// Adds the stalls that were measured since `start`, of the servers and of the players' thread.
-    pub fn add_stalls(&mut self, picas: &Deployment, players: &Stalls, start: Instant) {
+    pub fn add_stalls(&mut self, probes: &StallProbes, players: &Stalls, start: Instant) {
         let mut stalls = Vec::new();
-        for (service, number, probe) in &picas.probes {
+        for (service, number, probe) in &probes.all {
             stalls.extend(
                 probe.stalls.since(start).into_iter().map(|span| (*service, *number, span)),
             );
         }
         for span in players.since(start) {
             // The proxies run on the players' thread, and so pass nothing while it is stalled.
-            let held = picas.proxied().iter().filter(|_| span.end - span.start > SLOW_ANSWER);
+            let held = probes.proxied.iter().filter(|_| span.end - span.start > SLOW_ANSWER);
             stalls.extend(held.map(|service| (*service, 0, span.clone())));
             self.add(Fault::RecorderStalled, span);
         }

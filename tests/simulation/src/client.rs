@@ -23,7 +23,7 @@ const GIVE_UP_AFTER: Duration = Duration::from_millis(3000);
 
 type Reply = oneshot::Sender<Result<Done, ErrorCode>>;
 
-enum Order {
+enum Instruction {
     Call(Command, Reply),
     Leave(Duration),
     ChangeNode,
@@ -33,9 +33,9 @@ enum Order {
 #[derive(Clone)]
 pub struct Client {
     pub id: PlayerId,
-    orders: mpsc::UnboundedSender<Order>,
+    instructions: mpsc::UnboundedSender<Instruction>,
     state: watch::Receiver<State>,
-    habits: Rc<RefCell<Habits>>,
+    policy: Rc<RefCell<ReconnectPolicy>>,
 }
 
 #[derive(Clone, Default)]
@@ -52,7 +52,7 @@ pub struct State {
 }
 
 #[derive(Default)]
-struct Habits {
+struct ReconnectPolicy {
     /// The process to connect to, for as long as it is ready.
     node: Option<usize>,
     /// How long they stay away the next time that they lose a socket.
@@ -68,59 +68,59 @@ impl State {
 impl Client {
     pub fn start(world: &Rc<World>, node: Option<&Process>) -> Self {
         let id = PlayerId::random(&mut world.fork_rng());
-        let ((orders, inbox), (publisher, state)) =
+        let ((instructions, inbox), (publisher, state)) =
             (mpsc::unbounded_channel(), watch::channel(State::default()));
-        let habits = Rc::new(RefCell::new(Habits {
+        let policy = Rc::new(RefCell::new(ReconnectPolicy {
             node: node.map(|node| node.number),
-            ..Habits::default()
+            ..ReconnectPolicy::default()
         }));
-        let task = Task {
+        let task = ClientTask {
             world: world.clone(),
             me: Player::guest(id, Name::parse(&id.as_str()[..4]).expect("a name")),
-            orders: inbox,
+            instructions: inbox,
             state: publisher,
-            habits: habits.clone(),
+            policy: policy.clone(),
             pending: Vec::new(),
             requests: 0,
         };
         spawn_local(task.run());
-        Self { id, orders, state, habits }
+        Self { id, instructions, state, policy }
     }
 
     /// Sends a command until it has a final answer.
     pub async fn call(&self, command: Command) -> Result<Done, ErrorCode> {
         let (reply, answer) = oneshot::channel();
-        let _ = self.orders.send(Order::Call(command, reply));
+        let _ = self.instructions.send(Instruction::Call(command, reply));
         answer.await.expect("the client runs for as long as it is held")
     }
 
     /// Closes the socket by choice, and connects again after `pause`.
     pub fn leave(&self, pause: Duration) {
-        let _ = self.orders.send(Order::Leave(pause));
+        let _ = self.instructions.send(Instruction::Leave(pause));
     }
 
     /// Opens a new socket, and leaves the old one open and unread for a while.
     pub fn change_node(&self) {
-        let _ = self.orders.send(Order::ChangeNode);
+        let _ = self.instructions.send(Instruction::ChangeNode);
     }
 
     /// Their next socket goes to this node, if it is ready.
     pub fn prefer(&self, node: &Process) {
-        self.habits.borrow_mut().node = Some(node.number);
+        self.policy.borrow_mut().node = Some(node.number);
     }
 
     pub fn pause_after_loss(&self, pause: Duration) {
-        self.habits.borrow_mut().pause_after_loss = Some(pause);
+        self.policy.borrow_mut().pause_after_loss = Some(pause);
     }
 
     pub fn state(&self) -> State {
         self.state.borrow().clone()
     }
 
-    pub async fn until<T>(&self, mut look: impl FnMut(&State) -> Option<T>) -> T {
+    pub async fn until<T>(&self, mut find: impl FnMut(&State) -> Option<T>) -> T {
         let mut state = self.state.clone();
         loop {
-            if let Some(found) = look(&state.borrow_and_update()) {
+            if let Some(found) = find(&state.borrow_and_update()) {
                 return found;
             }
             state.changed().await.expect("the client runs for as long as it is held");
@@ -128,21 +128,21 @@ impl Client {
     }
 }
 
-struct Task {
+struct ClientTask {
     world: Rc<World>,
     me: Player,
-    orders: mpsc::UnboundedReceiver<Order>,
+    instructions: mpsc::UnboundedReceiver<Instruction>,
     state: watch::Sender<State>,
-    habits: Rc<RefCell<Habits>>,
+    policy: Rc<RefCell<ReconnectPolicy>>,
     pending: Vec<(Request, Option<Reply>)>,
     requests: i64,
 }
 
-impl Task {
+impl ClientTask {
     async fn run(mut self) {
-        while !self.orders.is_closed() {
+        while !self.instructions.is_closed() {
             let pause = match self.connect() {
-                Some(socket) => self.converse(socket).await,
+                Some(socket) => self.serve_socket(socket).await,
                 None => Duration::ZERO,
             };
             sleep(pause + self.world.millis(5..400)).await;
@@ -150,7 +150,7 @@ impl Task {
     }
 
     fn connect(&mut self) -> Option<Connection> {
-        let wanted = self.habits.borrow().node;
+        let wanted = self.policy.borrow().node;
         let open = |is_allowed: &dyn Fn(&Process) -> bool| {
             Connection::open(&self.world, Ipv4Addr::LOCALHOST, is_allowed)
         };
@@ -164,7 +164,7 @@ impl Task {
     }
 
     /// Returns how long to stay away.
-    async fn converse(&mut self, mut socket: Connection) -> Duration {
+    async fn serve_socket(&mut self, mut socket: Connection) -> Duration {
         let (mut heard, mut has_pinged) = (Instant::now(), false);
         let mut old_socket: Option<(Connection, Instant)> = None;
         loop {
@@ -180,13 +180,13 @@ impl Task {
                     }
                     None => break,
                 },
-                order = self.orders.recv() => match order.unwrap_or(Order::Leave(Duration::ZERO)) {
-                    Order::Call(command, reply) => self.send(&socket, command, Some(reply)),
-                    Order::Leave(pause) => {
+                instruction = self.instructions.recv() => match instruction.unwrap_or(Instruction::Leave(Duration::ZERO)) {
+                    Instruction::Call(command, reply) => self.send(&socket, command, Some(reply)),
+                    Instruction::Leave(pause) => {
                         self.note(SocketEvent::Left);
                         return pause;
                     }
-                    Order::ChangeNode => {
+                    Instruction::ChangeNode => {
                         if let Some(new) = self.connect() {
                             (heard, has_pinged) = (Instant::now(), false);
                             old_socket = Some((std::mem::replace(&mut socket, new), heard + self.world.millis(0..1000)));
@@ -201,7 +201,7 @@ impl Task {
             }
         }
         self.note(SocketEvent::Lost);
-        self.habits.borrow_mut().pause_after_loss.take().unwrap_or_default()
+        self.policy.borrow_mut().pause_after_loss.take().unwrap_or_default()
     }
 
     fn note(&self, event: SocketEvent) {

@@ -9,7 +9,7 @@ use picas_history::{Conditions, Fault, FaultWindow};
 use tokio::time::{Instant, sleep};
 
 use crate::Process;
-use crate::recorder::Log;
+use crate::recorder::StoredLog;
 use crate::world::World;
 
 /// With no fault, a player gains at most the network's delay.
@@ -25,7 +25,7 @@ pub const FOR_EVER: Duration = Duration::from_secs(3600);
 
 /// What a fault does to one process.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Harm {
+pub enum Impairment {
     Dead,
     Paused,
     CutOff,
@@ -35,18 +35,18 @@ pub enum Harm {
 
 #[derive(Default)]
 pub struct FaultLog {
-    of_processes: Vec<(Rc<Process>, Harm, Range<Instant>)>,
+    of_processes: Vec<(Rc<Process>, Impairment, Range<Instant>)>,
     of_all: Vec<FaultWindow>,
     lossy: Vec<Range<Instant>>,
 }
 
 impl FaultLog {
-    pub fn note(&mut self, process: &Rc<Process>, harm: Harm, lasting: Duration) {
-        self.of_processes.push((process.clone(), harm, from_now(lasting)));
+    pub fn note(&mut self, process: &Rc<Process>, impairment: Impairment, lasting: Duration) {
+        self.of_processes.push((process.clone(), impairment, from_now(lasting)));
     }
 
     pub fn note_panic(&mut self, process: &Rc<Process>) {
-        self.note(process, Harm::Slow, Duration::ZERO);
+        self.note(process, Impairment::Slow, Duration::ZERO);
     }
 
     pub fn note_all(&mut self, fault: Fault, lasting: Duration) {
@@ -75,7 +75,7 @@ pub async fn watch_roles(world: Rc<World>) {
             let span = Instant::now() - SAMPLE_EVERY..Instant::now();
             world.faults.borrow_mut().of_all.push(FaultWindow { fault: Fault::Outage, span });
         }
-        if [owners, presence].iter().any(|role| !role.iter().any(|process| process.is_well())) {
+        if [owners, presence].iter().any(|role| !role.iter().any(|process| process.is_healthy())) {
             world.faults.borrow_mut().note_all(Fault::Delay, SAMPLE_EVERY);
         }
         sleep(SAMPLE_EVERY).await;
@@ -83,7 +83,7 @@ pub async fn watch_roles(world: Rc<World>) {
 }
 
 /// Without a log, the match's history was lost.
-pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
+pub fn of_match(world: &World, log: Option<&StoredLog>) -> Conditions {
     let Some(log) = log else {
         let lost = FaultWindow { fault: Fault::HistoryLost, span: world.began..Instant::now() };
         return Conditions::exactly(vec![lost]);
@@ -92,25 +92,28 @@ pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
     let mut faults = known.of_all.clone();
     // A node that joins is no fault, but it may wait for a sick presence node as it takes the match over.
     let slow = log.handovers.iter().filter(|span| {
-        let mut sicknesses = known.of_processes.iter().filter(|it| it.0.role == Role::Presence);
+        let mut presence_faults =
+            known.of_processes.iter().filter(|entry| entry.0.role == Role::Presence);
         span.end - span.start > SAMPLE_EVERY
-            && sicknesses
+            && presence_faults
                 .any(|(.., fault)| fault.start < span.end && span.start < fault.end + RECOVERY)
     });
     faults.extend(slow.map(|span| FaultWindow { fault: Fault::Delay, span: span.clone() }));
-    for (process, harm, span) in &known.of_processes {
+    for (process, impairment, span) in &known.of_processes {
         let mut add = |fault, span| faults.push(FaultWindow { fault, span });
-        match (process.role, harm) {
-            (Role::Presence, Harm::Dead | Harm::Paused) => {
+        match (process.role, impairment) {
+            (Role::Presence, Impairment::Dead | Impairment::Paused) => {
                 add(Fault::Stopped(process.number), span.clone())
             }
-            (Role::Presence, Harm::CutOff | Harm::Slow) => {
+            (Role::Presence, Impairment::CutOff | Impairment::Slow) => {
                 add(Fault::Impaired(process.number), span.clone())
             }
-            (Role::Presence, Harm::Draining) => add(Fault::Draining(process.number), span.clone()),
+            (Role::Presence, Impairment::Draining) => {
+                add(Fault::Draining(process.number), span.clone())
+            }
             (Role::Match, _) if could_own(process, log) || was_next(world, process, span, log) => {
                 // Another node takes over from one that is gone, unless that has a fault of its own.
-                let is_final = matches!(harm, Harm::Dead | Harm::Draining);
+                let is_final = matches!(impairment, Impairment::Dead | Impairment::Draining);
                 add(Fault::Delay, span.start..if is_final { span.start } else { span.end });
 
                 let next = log.appends.partition_point(|(at, _)| *at <= span.start);
@@ -119,7 +122,12 @@ pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
                 // On a lossy network an entry may be stored well after its owner began to run the match.
                 let is_known =
                     !known.lossy.iter().any(|lossy| lossy.start < end && span.start < lossy.end);
-                if was_owner && is_known && matches!(harm, Harm::Dead | Harm::Paused | Harm::CutOff)
+                if was_owner
+                    && is_known
+                    && matches!(
+                        impairment,
+                        Impairment::Dead | Impairment::Paused | Impairment::CutOff
+                    )
                 {
                     add(Fault::Outage, span.start..end);
                 }
@@ -135,14 +143,14 @@ pub fn of_match(world: &World, log: Option<&Log>) -> Conditions {
 }
 
 /// Whether the match's shard would go to this process before one that did own it.
-fn could_own(process: &Process, log: &Log) -> bool {
+fn could_own(process: &Process, log: &StoredLog) -> bool {
     let Some(id) = process.id.get() else { return false };
     let mut owners = log.appends.iter().filter_map(|(_, owner)| owner.id.get());
     owners.any(|owner| placement::choose(log.shard.0.into(), [id, owner]) == Some(id))
 }
 
 /// Whether the match changed owners during this fault, and may have been given to this process first.
-fn was_next(world: &World, process: &Process, fault: &Range<Instant>, log: &Log) -> bool {
+fn was_next(world: &World, process: &Process, fault: &Range<Instant>, log: &StoredLog) -> bool {
     let is_during_change = log.appends.windows(2).any(|pair| {
         let [(last, old), (first, new)] = pair else { return false };
         !Rc::ptr_eq(old, new) && fault.start < *first && *last < fault.end
@@ -150,7 +158,7 @@ fn was_next(world: &World, process: &Process, fault: &Range<Instant>, log: &Log)
     let known = world.faults.borrow();
     let was_always_there = |other: &Rc<Process>| {
         other.number < process.number
-            && known.of_processes.iter().all(|(harmed, ..)| !Rc::ptr_eq(harmed, other))
+            && known.of_processes.iter().all(|(impaired, ..)| !Rc::ptr_eq(impaired, other))
     };
     let others = world.alive(Role::Match).into_iter().filter(was_always_there);
     let candidates = others.filter_map(|other| other.id.get()).chain(process.id.get());
@@ -163,7 +171,7 @@ pub fn describe(world: &World, conditions: &Conditions) -> String {
     for window in &conditions.faults {
         match merged
             .iter_mut()
-            .find(|it| it.fault == window.fault && it.span.end == window.span.start)
+            .find(|known| known.fault == window.fault && known.span.end == window.span.start)
         {
             Some(known) => known.span.end = window.span.end,
             None => merged.push(window.clone()),
@@ -171,6 +179,8 @@ pub fn describe(world: &World, conditions: &Conditions) -> String {
     }
     merged
         .iter()
-        .map(|it| format!("{:?} {}..{}\n", it.fault, ms(it.span.start), ms(it.span.end)))
+        .map(|window| {
+            format!("{:?} {}..{}\n", window.fault, ms(window.span.start), ms(window.span.end))
+        })
         .collect()
 }

@@ -8,8 +8,8 @@ use picas_cluster::Role;
 use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep};
 
-use crate::STORM;
-use crate::conditions::{FOR_EVER, Harm};
+use crate::FAULT_PHASE;
+use crate::conditions::{FOR_EVER, Impairment};
 use crate::process::Process;
 use crate::world::World;
 
@@ -38,7 +38,7 @@ pub enum Fault {
     /// Each of its store calls fails, and is carried out this much later.
     LateCalls(Duration),
     /// Its next append panics.
-    Poison,
+    PanicOnAppend,
     /// The rest touch every process, whichever is named.
     StoreOutage,
     LossyNetwork,
@@ -52,12 +52,12 @@ pub enum Fault {
 }
 
 /// Starts faults at random, several at once, and ends when the last is over.
-pub async fn storm(world: Rc<World>) {
+pub async fn inject_at_random(world: Rc<World>) {
     let mut faults = Vec::new();
     let began = Instant::now();
     loop {
         sleep(world.millis(50..if world.options.is_dense { 1250 } else { 2500 })).await;
-        if began.elapsed() > STORM || world.options.is_faultless {
+        if began.elapsed() > FAULT_PHASE || world.options.is_faultless {
             break;
         }
         let role = [Role::Lobby, Role::Match, Role::Match, Role::Presence, Role::Presence]
@@ -81,7 +81,7 @@ fn draw(world: &World) -> (Fault, Duration) {
         51..60 => Fault::Lag(world.millis(200..1600)),
         60..69 => Fault::CutOff,
         69..75 => Fault::LoseSubscription,
-        75..79 => Fault::Poison,
+        75..79 => Fault::PanicOnAppend,
         79..85 => Fault::StoreOutage,
         85..91 => Fault::LossyNetwork,
         91..93 => Fault::SlowReplicas(world.millis(100..950)),
@@ -102,7 +102,7 @@ impl World {
     /// Returns when the fault is over.
     pub async fn inject(self: &Rc<Self>, fault: Fault, victim: &Rc<Process>, lasting: Duration) {
         self.trace(format_args!("FAULT {fault:?} {}, for {lasting:?}", victim.name));
-        let note = |harm| self.faults.borrow_mut().note(victim, harm, lasting);
+        let note = |impairment| self.faults.borrow_mut().note(victim, impairment, lasting);
         match fault {
             Fault::Kill | Fault::Restart => {
                 self.stop_process(victim, matches!(fault, Fault::Restart));
@@ -123,7 +123,7 @@ impl World {
                 }
             }
             Fault::Lag(peak) => {
-                self.faults.borrow_mut().note(victim, Harm::Slow, lasting + peak);
+                self.faults.borrow_mut().note(victim, Impairment::Slow, lasting + peak);
                 for step in 1..=2 * LAG_STEPS {
                     victim.lag.set(peak * step.min(LAG_STEPS) / LAG_STEPS);
                     sleep(lasting / (2 * LAG_STEPS)).await;
@@ -131,20 +131,20 @@ impl World {
                 victim.lag.set(Duration::ZERO);
             }
             Fault::CutOff => {
-                note(Harm::CutOff);
+                note(Impairment::CutOff);
                 hold(&victim.cuts, lasting).await;
             }
             Fault::LoseSubscription => {
-                note(Harm::Slow);
+                note(Impairment::Slow);
                 hold(&victim.lost_subscriptions, lasting).await;
             }
             Fault::LateCalls(delay) => {
-                self.faults.borrow_mut().note(victim, Harm::Slow, lasting + delay);
+                self.faults.borrow_mut().note(victim, Impairment::Slow, lasting + delay);
                 victim.call_delay.set(Some(delay));
                 sleep(lasting).await;
                 victim.call_delay.set(None);
             }
-            Fault::Poison => victim.is_poisoned.set(true),
+            Fault::PanicOnAppend => victim.panics_on_append.set(true),
             Fault::StoreOutage => {
                 self.faults.borrow_mut().note_all(picas_history::Fault::Outage, lasting);
                 hold(&self.outages, lasting).await;
@@ -174,7 +174,7 @@ impl World {
     }
 
     async fn pause(&self, victim: &Rc<Process>, lasting: Duration) {
-        self.faults.borrow_mut().note(victim, Harm::Paused, lasting);
+        self.faults.borrow_mut().note(victim, Impairment::Paused, lasting);
         hold(&victim.pauses, lasting).await;
         victim.wake();
     }
@@ -182,7 +182,7 @@ impl World {
     fn stop_process(&self, process: &Rc<Process>, is_graceful: bool) {
         self.faults.borrow_mut().note(
             process,
-            if is_graceful { Harm::Draining } else { Harm::Dead },
+            if is_graceful { Impairment::Draining } else { Impairment::Dead },
             FOR_EVER,
         );
         if is_graceful { process.terminate() } else { process.kill() }

@@ -28,9 +28,9 @@ use tokio::time::{Instant, sleep};
 pub use self::client::Client;
 pub use self::defect::Defect;
 pub use self::faults::Fault;
-pub use self::overload::Overload;
+pub use self::overload::OverloadResult;
 pub use self::process::Process;
-pub use self::recorder::Report;
+pub use self::recorder::RunSummary;
 pub use self::world::{Options, World};
 
 /// With the system's, allocation is a sixth of a run.
@@ -38,10 +38,10 @@ pub use self::world::{Options, World};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// For how long faults come and new matches start.
-const STORM: Duration = Duration::from_secs(12);
+const FAULT_PHASE: Duration = Duration::from_secs(12);
 
 /// By when every match must then have ended: both players' allowances, and a whole clock.
-const CALM: Duration = Duration::from_secs(150);
+const END_TIMEOUT: Duration = Duration::from_secs(150);
 
 const PAIRS: usize = 3;
 const DENSE_PAIRS: usize = 8;
@@ -51,7 +51,7 @@ thread_local! {
 }
 
 /// One seed in eight has no faults, and checks that players are charged in full.
-pub fn run(seed: u64, options: Options) -> Report {
+pub fn run(seed: u64, options: Options) -> RunSummary {
     // tokio and the match service both swallow panics.
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -65,24 +65,24 @@ pub fn run(seed: u64, options: Options) -> Report {
     });
     PANICS.set(Some(Vec::new()));
     let options = Options { is_faultless: seed.is_multiple_of(8) && !options.is_dense, ..options };
-    let mut report = script(seed, options, play_at_random);
-    report.violations.extend(PANICS.take().unwrap_or_default());
-    report
+    let mut summary = script(seed, options, play_at_random);
+    summary.violations.extend(PANICS.take().unwrap_or_default());
+    summary
 }
 
-pub fn script(seed: u64, options: Options, scenario: impl AsyncFnOnce(Rc<World>)) -> Report {
+pub fn script(seed: u64, options: Options, scenario: impl AsyncFnOnce(Rc<World>)) -> RunSummary {
     on_virtual_time(async {
         let world = World::new(seed, options);
         scenario(world.clone()).await;
-        let report = recorder::report(&world);
+        let summary = recorder::summarize(&world);
         world.stop().await;
-        report
+        summary
     })
 }
 
 /// Kills a match node under this many matches, on processes that can do little at a time,
 /// and whose every store call and message takes `latency` more.
-pub fn overload(matches: usize, latency: Duration) -> Overload {
+pub fn overload(matches: usize, latency: Duration) -> OverloadResult {
     on_virtual_time(overload::overload(matches, latency))
 }
 
@@ -96,16 +96,17 @@ async fn play_at_random(world: Rc<World>) {
     let pairs = if world.options.is_dense { DENSE_PAIRS } else { PAIRS };
     let players: Vec<_> = (0..pairs).flat_map(|_| player::pair(&world)).collect();
     let spectator = spawn_local(player::spectate(world.clone()));
-    let storm = spawn_local(faults::storm(world.clone()));
-    sleep(STORM).await;
-    world.is_calm.set(true);
-    let _ = storm.await;
+    let faults = spawn_local(faults::inject_at_random(world.clone()));
+    sleep(FAULT_PHASE).await;
+    world.is_winding_down.set(true);
+    let _ = faults.await;
     let began = Instant::now();
     let stuck = || (0..players.len()).filter(|&index| !players[index].is_finished());
     while stuck().next().is_some() || !recorder::is_settled(&world) {
-        if began.elapsed() > CALM {
+        if began.elapsed() > END_TIMEOUT {
             let stuck: Vec<_> = stuck().collect();
-            world.violate(format!("play did not come to an end; players {stuck:?} are stuck"));
+            world
+                .add_violation(format!("play did not come to an end; players {stuck:?} are stuck"));
             break;
         }
         sleep(Duration::from_millis(250)).await;

@@ -28,11 +28,11 @@ type Job = Box<dyn FnOnce()>;
 type Queue = mpsc::UnboundedSender<(Instant, u64, Job)>;
 
 pub struct Subscriber {
-    wire: Rc<Wire>,
+    link: Rc<Link>,
     batches: mpsc::UnboundedSender<Bytes>,
 }
 
-struct Wire {
+struct Link {
     world: Rc<World>,
     process: Rc<Process>,
     outbound: Queue,
@@ -41,14 +41,14 @@ struct Wire {
     inbound_until: std::cell::Cell<Instant>,
 }
 
-struct Connection(Rc<Wire>);
+struct SimulatedBackend(Rc<Link>);
 
 pub fn backend(world: &Rc<World>, process: &Rc<Process>) -> Backend {
     let (outbound, inbound, inbound_until) = (queue(world), queue(world), world.began.into());
-    let wire =
-        Wire { world: world.clone(), process: process.clone(), outbound, inbound, inbound_until };
-    let connection = Rc::new(Connection(Rc::new(wire)));
-    Backend { store: connection.clone(), transport: connection }
+    let link =
+        Link { world: world.clone(), process: process.clone(), outbound, inbound, inbound_until };
+    let simulated = Rc::new(SimulatedBackend(Rc::new(link)));
+    Backend { store: simulated.clone(), transport: simulated }
 }
 
 fn queue(world: &Rc<World>) -> Queue {
@@ -70,12 +70,12 @@ fn queue(world: &Rc<World>) -> Queue {
     queue
 }
 
-impl Wire {
+impl Link {
     fn is_cut(&self) -> bool {
         self.world.outages.get() + self.process.cuts.get() > 0
     }
 
-    fn garbles(&self, one_in: u64) -> bool {
+    fn fails_one_in(&self, one_in: u64) -> bool {
         self.world.lossiness.get() > 0 && self.world.one_in(one_in)
     }
 
@@ -119,19 +119,19 @@ impl Wire {
         if !self.process.is_alive() {
             return Box::pin(pending());
         }
-        let ((answer, answered), wire) = (oneshot::channel(), self.clone());
+        let ((answer, answered), link) = (oneshot::channel(), self.clone());
         let is_timed_out = self.process.lag.get() >= TIME_OUT;
         let failed_after =
             if is_timed_out || self.world.one_in(4) { TIME_OUT } else { Duration::ZERO };
         self.send(1, move || match () {
-            () if wire.is_cut() => {}
-            () if is_timed_out || wire.garbles(40) => drop(run(&wire.world)),
-            () if wire.process.call_delay.get().is_some() || wire.garbles(80) => {
-                wire.clone().later(move || drop(run(&wire.world)))
+            () if link.is_cut() => {}
+            () if is_timed_out || link.fails_one_in(40) => drop(run(&link.world)),
+            () if link.process.call_delay.get().is_some() || link.fails_one_in(80) => {
+                link.clone().later(move || drop(run(&link.world)))
             }
             () => {
-                let result = run(&wire.world);
-                wire.deliver(move || drop(answer.send(result)));
+                let result = run(&link.world);
+                link.deliver(move || drop(answer.send(result)));
             }
         });
         Box::pin(async move {
@@ -146,7 +146,7 @@ impl Wire {
     }
 }
 
-impl Store for Connection {
+impl Store for SimulatedBackend {
     fn check(&self) -> Call<()> {
         if self.0.world.options.defect == Some(Defect::EndlessOutage) {
             return Box::pin(async { Err(StoreError::Unavailable("broken on purpose".into())) });
@@ -170,8 +170,8 @@ impl Store for Connection {
 
     fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
         let id: MatchId = log.parse().expect("every log is a match's");
-        let Wire { world, process, .. } = &*self.0;
-        if process.is_alive() && process.is_poisoned.take() {
+        let Link { world, process, .. } = &*self.0;
+        if process.is_alive() && process.panics_on_append.take() {
             world.faults.borrow_mut().note_panic(process);
             std::panic::resume_unwind(Box::new("poisoned"));
         }
@@ -206,13 +206,13 @@ impl Store for Connection {
     }
 }
 
-impl Transport for Connection {
+impl Transport for SimulatedBackend {
     fn publish(&self, inbox: &str, batch: Bytes) {
         if !self.0.process.is_alive() {
             return;
         }
-        let (wire, inbox) = (self.0.clone(), inbox.to_owned());
-        let batch = wire
+        let (link, inbox) = (self.0.clone(), inbox.to_owned());
+        let batch = link
             .world
             .options
             .defect
@@ -220,13 +220,13 @@ impl Transport for Connection {
             .fold(batch, |batch, defect| defect.tamper_with_batch(batch));
         let messages = batch.iter().filter(|&&byte| byte == b'\n').count();
         self.0.send(messages as u64, move || {
-            let world = wire.world.clone();
+            let world = link.world.clone();
             let publish = move || publish(&world, &inbox, batch);
             match () {
-                () if wire.is_cut() || wire.garbles(12) => {}
-                () if wire.garbles(12) => wire.later(publish),
-                () if wire.garbles(12) => {
-                    wire.later(publish.clone());
+                () if link.is_cut() || link.fails_one_in(12) => {}
+                () if link.fails_one_in(12) => link.later(publish),
+                () if link.fails_one_in(12) => {
+                    link.later(publish.clone());
                     publish();
                 }
                 () => publish(),
@@ -235,30 +235,30 @@ impl Transport for Connection {
     }
 
     fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>> {
-        let (wire, inbox) = (self.0.clone(), inbox.to_owned());
+        let (link, inbox) = (self.0.clone(), inbox.to_owned());
         self.0.call(move |world| {
             let (batches, mut received) = mpsc::unbounded_channel();
-            world.subscribers.borrow_mut().insert(inbox, Subscriber { wire, batches });
+            world.subscribers.borrow_mut().insert(inbox, Subscriber { link, batches });
             stream::poll_fn(move |context| received.poll_recv(context)).boxed_local()
         })
     }
 }
 
 fn publish(world: &World, inbox: &str, batch: Bytes) {
-    if let Some(Subscriber { wire, batches }) = world.subscribers.borrow().get(inbox)
-        && !wire.is_cut()
-        && wire.process.lost_subscriptions.get() == 0
+    if let Some(Subscriber { link, batches }) = world.subscribers.borrow().get(inbox)
+        && !link.is_cut()
+        && link.process.lost_subscriptions.get() == 0
     {
         if world.options.trace {
             let text = String::from_utf8_lossy(&batch);
             if let Some((header, messages)) = text.split_once('\n') {
-                let name = &wire.process.name;
+                let name = &link.process.name;
                 messages
                     .lines()
                     .for_each(|line| world.trace(format_args!("{name} is sent {line} {header}")));
             }
         }
         let batches = batches.clone();
-        wire.deliver(move || drop(batches.send(batch)));
+        link.deliver(move || drop(batches.send(batch)));
     }
 }

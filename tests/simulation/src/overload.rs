@@ -27,60 +27,63 @@ const GIVEN_UP_AFTER: Duration = Duration::from_secs(60);
 
 /// What it took until every match had had a move. It counts from the death.
 #[derive(Debug)]
-pub struct Overload {
+pub struct OverloadResult {
     /// Matches whose move was never answered, or whose mover was sent away.
     pub unmoved: usize,
     /// Store calls and bus messages.
     pub work: u64,
 }
 
-pub async fn overload(matches: usize, latency: Duration) -> Overload {
+pub async fn overload(matches: usize, latency: Duration) -> OverloadResult {
     let world = World::new(0, Options { nodes: Some(1), ..Options::default() });
     for role in [Role::Lobby, Role::Match, Role::Match] {
         Process::start(&world, role);
     }
     sleep(Duration::from_secs(2)).await;
-    let tables =
-        join_all((0..matches).map(|it| spawn_local(seat(world.clone(), (it as u32).into())))).await;
+    let started = join_all(
+        (0..matches).map(|number| spawn_local(start_match(world.clone(), (number as u32).into()))),
+    )
+    .await;
     sleep(Duration::from_secs(2)).await;
 
     world.capacity.set(Some(CAPACITY));
     world.latency.set(latency);
     world.alive(Role::Match)[0].kill();
     let unmoved = Rc::new(Cell::new(matches));
-    let moves = tables.into_iter().map(|table| {
-        let (mut sockets, guess) = table.expect("a table");
+    let moves = started.into_iter().map(|result| {
+        let (mut sockets, guess) = result.expect("a table");
         let (think, unmoved) = (world.millis(0..15_000), unmoved.clone());
         spawn_local(async move {
             sleep(think).await;
-            let played = timeout(GIVEN_UP_AFTER, obeyed(&mut sockets[0], guess)).await;
+            let played = timeout(GIVEN_UP_AFTER, call_until_done(&mut sockets[0], guess)).await;
             unmoved.update(|count| count - usize::from(matches!(played, Ok(Some(_)))));
             sockets
         })
     });
     let _sockets = join_all(moves.collect::<Vec<_>>()).await;
-    let overload = Overload { unmoved: unmoved.get(), work: world.work.get() };
+    let overload = OverloadResult { unmoved: unmoved.get(), work: world.work.get() };
     world.stop().await;
     overload
 }
 
 /// Starts a match. Gives its sockets, the first mover's first, and a guess.
-async fn seat(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command) {
+async fn start_match(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command) {
     let mut sockets =
         [(); 2].map(|()| Connection::open(&world, address, |_| true).expect("a presence node"));
     for socket in &mut sockets {
         let id = PlayerId::random(&mut world.fork_rng());
         let player = picas_protocol::Player::guest(id, Name::parse("Ana").expect("a name"));
         let token = world.tokens.issue(&TokenSubject { player, epoch: 0 });
-        obeyed(socket, Command::Hello { token }).await.expect("a welcome");
+        call_until_done(socket, Command::Hello { token }).await.expect("a welcome");
     }
-    let made = obeyed(&mut sockets[0], Command::Offer { terms: TERMS, private: true }).await;
+    let made =
+        call_until_done(&mut sockets[0], Command::Offer { terms: TERMS, private: true }).await;
     let offer = made.and_then(|done| done.offer).expect("an offer").to_string();
-    let taken = obeyed(&mut sockets[1], Command::Accept { offer }).await;
+    let taken = call_until_done(&mut sockets[1], Command::Accept { offer }).await;
     let id = taken.and_then(|done| done.r#match).expect("a match").to_string();
     for socket in &mut sockets {
         let ready = Command::Ready { r#match: id.clone(), secret: Digits("0042".into()) };
-        obeyed(socket, ready).await.expect("a secret");
+        call_until_done(socket, ready).await.expect("a secret");
     }
     sockets[0].send(&Request { id: None, command: Command::Watch { r#match: id.clone() } });
     let view = loop {
@@ -96,7 +99,7 @@ async fn seat(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command)
 }
 
 /// Sends a command until it is carried out. `None` if the server closes the socket.
-async fn obeyed(socket: &mut Connection, command: Command) -> Option<Done> {
+async fn call_until_done(socket: &mut Connection, command: Command) -> Option<Done> {
     let request = Request { id: Some(1), command };
     socket.send(&request);
     loop {

@@ -64,8 +64,8 @@ fn shown(state: &State) -> Option<&View> {
 impl Player {
     async fn run(self) {
         let (world, client) = (&self.world, &self.client);
-        let has_match = async |patience| {
-            timeout(patience, client.until(|state| state.live().map(drop))).await.is_ok()
+        let has_match = async |limit| {
+            timeout(limit, client.until(|state| state.live().map(drop))).await.is_ok()
         };
         loop {
             while let Some(id) = client.state().live().map(|view| view.id) {
@@ -73,10 +73,10 @@ impl Player {
                     biased;
                     () = client.until(|state| state.live().is_none_or(|view| view.id != id).then_some(())) => {}
                     () = self.play(id) => {}
-                    () = self.wander() => {}
+                    () = self.reconnect_at_random() => {}
                 }
             }
-            if !world.is_calm.get() {
+            if !world.is_winding_down.get() {
                 if !has_match(world.millis(100..700)).await {
                     tokio::select! {
                         biased;
@@ -155,7 +155,7 @@ impl Player {
 
     /// Now and then changes nodes, leaves for a moment or for longer than the grace, or decides to
     /// stay away if dropped.
-    async fn wander(&self) {
+    async fn reconnect_at_random(&self) {
         let (world, client) = (&self.world, &self.client);
         loop {
             sleep(world.millis(0..9000)).await;

@@ -37,7 +37,7 @@ pub struct Process {
     /// If this is set, its store calls fail and are carried out that much later.
     pub(crate) call_delay: Cell<Option<Duration>>,
     /// Its next append panics, inside the actor that makes it.
-    pub(crate) is_poisoned: Cell<bool>,
+    pub(crate) panics_on_append: Cell<bool>,
     node: RefCell<Option<Node>>,
     is_alive: Cell<bool>,
     paused_tasks: RefCell<Vec<Waker>>,
@@ -66,7 +66,7 @@ impl Process {
             pauses: Cell::new(0),
             cuts: Cell::new(0),
             lost_subscriptions: Cell::new(0),
-            is_poisoned: Cell::new(false),
+            panics_on_append: Cell::new(false),
             is_alive: Cell::new(true),
             paused_tasks: RefCell::default(),
             tasks: RefCell::default(),
@@ -154,7 +154,7 @@ impl Process {
         self.node.borrow().as_ref().is_some_and(Node::is_ready)
     }
 
-    pub(crate) fn is_well(&self) -> bool {
+    pub(crate) fn is_healthy(&self) -> bool {
         let faults = self.pauses.get() + self.cuts.get() + self.lost_subscriptions.get();
         faults == 0 && self.lag.get().is_zero() && self.is_ready()
     }

@@ -18,7 +18,7 @@ use crate::world::{SHARDS, World};
 use crate::{Defect, Process, conditions};
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Report {
+pub struct RunSummary {
     pub violations: Vec<String>,
     /// Of every frame and when it came.
     pub digest: u64,
@@ -35,7 +35,7 @@ pub type Counts = BTreeMap<&'static str, usize>;
 pub struct Recorder {
     pub history: History,
     pub violations: Vec<String>,
-    logs: BTreeMap<MatchId, Log>,
+    logs: BTreeMap<MatchId, StoredLog>,
     /// Matches whose history the store was made to lose.
     lost: BTreeSet<MatchId>,
     was_emptied: bool,
@@ -45,7 +45,7 @@ pub struct Recorder {
 }
 
 /// A match as it is stored.
-pub struct Log {
+pub struct StoredLog {
     pub shard: Shard,
     /// When each entry was stored, and by whom.
     pub appends: Vec<(Instant, Rc<Process>)>,
@@ -135,7 +135,7 @@ pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, s
         recorder.history.heard(None, now, &Message::Match { view }, "");
         recorder.logs.insert(
             id,
-            Log {
+            StoredLog {
                 shard,
                 appends: Vec::new(),
                 handovers: Vec::new(),
@@ -203,7 +203,7 @@ fn tamper(world: &World, mut message: Message) -> Message {
 
 pub fn denied(world: &World, id: &str) {
     if !id.parse().is_ok_and(|id| world.recorder.borrow().lost.contains(&id)) {
-        world.violate(format!("lost_match: {id} was said not to exist"));
+        world.add_violation(format!("lost_match: {id} was said not to exist"));
     }
 }
 
@@ -214,15 +214,15 @@ pub fn is_settled(world: &World) -> bool {
         .all(|(slot, table)| world.store.borrow().scan(slot, table).is_empty())
 }
 
-pub fn report(world: &World) -> Report {
+pub fn summarize(world: &World) -> RunSummary {
     let (recorder, now) = (&mut *world.recorder.borrow_mut(), Instant::now());
-    let mut report = Report {
+    let mut summary = RunSummary {
         violations: std::mem::take(&mut recorder.violations),
         digest: recorder.digest.finish(),
         counts: std::mem::take(&mut recorder.counts),
-        ..Report::default()
+        ..RunSummary::default()
     };
-    for (&id, Log { seating, state, at, .. }) in &recorder.logs {
+    for (&id, StoredLog { seating, state, at, .. }) in &recorder.logs {
         recorder.history.final_view(now, &seating.show(id, &state.view(None, *at)));
     }
     for id in recorder.history.matches() {
@@ -237,12 +237,13 @@ pub fn report(world: &World) -> Report {
             );
         }
         let findings = verdict.findings.iter();
-        report
-            .violations
-            .extend(findings.map(|it| format!("{}: {id}: {}", it.violation.name(), it.detail)));
-        report.overcharge = report.overcharge.max(verdict.overcharge);
-        report.over_credit = report.over_credit.max(verdict.over_credit);
-        report.deadline_delay = report.deadline_delay.max(verdict.deadline_delay);
+        summary.violations.extend(
+            findings
+                .map(|finding| format!("{}: {id}: {}", finding.violation.name(), finding.detail)),
+        );
+        summary.overcharge = summary.overcharge.max(verdict.overcharge);
+        summary.over_credit = summary.over_credit.max(verdict.over_credit);
+        summary.deadline_delay = summary.deadline_delay.max(verdict.deadline_delay);
     }
-    report
+    summary
 }

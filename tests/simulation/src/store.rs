@@ -7,11 +7,11 @@ use picas_protocol::MatchId;
 use picas_store::{Change, Head, Key, LIVE, Shard, Slot, Stored, Write};
 
 /// A slot's number, whether the keys are rows, and their table or kind.
-type Family = (i32, bool, &'static str);
+type KeyGroup = (i32, bool, &'static str);
 
 #[derive(Default)]
-pub struct Contents {
-    keys: BTreeMap<Family, BTreeMap<String, String>>,
+pub struct MemoryStore {
+    keys: BTreeMap<KeyGroup, BTreeMap<String, String>>,
     logs: BTreeMap<MatchId, Vec<Stored>>,
 }
 
@@ -23,17 +23,17 @@ fn number(slot: Slot) -> i32 {
     }
 }
 
-fn place(slot: Slot, key: &Key) -> (Family, &str) {
+fn place(slot: Slot, key: &Key) -> (KeyGroup, &str) {
     match key {
         Key::Row { table, name } => ((number(slot), true, table), name),
         Key::Plain { kind, name } => ((number(slot), false, kind), name),
     }
 }
 
-impl Contents {
+impl MemoryStore {
     pub fn get(&self, slot: Slot, key: &Key) -> Option<&String> {
-        let (family, name) = place(slot, key);
-        self.keys.get(&family)?.get(name)
+        let (group, name) = place(slot, key);
+        self.keys.get(&group)?.get(name)
     }
 
     pub fn scan(&self, slot: Slot, table: &'static str) -> Vec<(String, String)> {
@@ -51,8 +51,8 @@ impl Contents {
                     self.put(slot, &key, value)
                 }
                 Change::Delete(key) => {
-                    let (family, name) = place(slot, &key);
-                    self.keys.entry(family).or_default().remove(name);
+                    let (group, name) = place(slot, &key);
+                    self.keys.entry(group).or_default().remove(name);
                 }
                 Change::ExpireLog(..) => {}
             }
@@ -77,7 +77,7 @@ impl Contents {
     }
 
     fn put(&mut self, slot: Slot, key: &Key, value: String) {
-        let (family, name) = place(slot, key);
-        self.keys.entry(family).or_default().insert(name.into(), value);
+        let (group, name) = place(slot, key);
+        self.keys.entry(group).or_default().insert(name.into(), value);
     }
 }

@@ -17,7 +17,7 @@ use crate::conditions::{self, FaultLog};
 use crate::network::Subscriber;
 use crate::process::Process;
 use crate::recorder::Recorder;
-use crate::store::Contents;
+use crate::store::MemoryStore;
 
 /// Few, so that each run has several matches in a shard.
 pub const SHARDS: u16 = 8;
@@ -53,8 +53,8 @@ impl Default for Options {
 pub struct World {
     pub(crate) options: Options,
     /// No more matches are to be started.
-    pub(crate) is_calm: Cell<bool>,
-    pub(crate) store: RefCell<Contents>,
+    pub(crate) is_winding_down: Cell<bool>,
+    pub(crate) store: RefCell<MemoryStore>,
     pub(crate) subscribers: RefCell<BTreeMap<String, Subscriber>>,
     pub(crate) processes: RefCell<Vec<Rc<Process>>>,
     pub(crate) tokens: Tokens,
@@ -79,7 +79,7 @@ impl World {
     pub(crate) fn new(seed: u64, options: Options) -> Rc<Self> {
         let world = Rc::new(Self {
             options,
-            is_calm: Cell::new(false),
+            is_winding_down: Cell::new(false),
             store: RefCell::default(),
             subscribers: RefCell::default(),
             processes: RefCell::default(),
@@ -149,7 +149,7 @@ impl World {
         }
     }
 
-    pub(crate) fn violate(&self, what: String) {
+    pub(crate) fn add_violation(&self, what: String) {
         self.trace(format_args!("VIOLATION {what}"));
         self.recorder.borrow_mut().violations.push(what);
     }

@@ -1,7 +1,7 @@
 //! `Store::check` succeeds only while Redis would acknowledge a write to any part of the store.
 
+use picas_harness::servers::Redis;
 use picas_store::{Backend, Key, Slot, StoreError};
-use picas_test_servers::Redis;
 
 use crate::fixture::*;
 

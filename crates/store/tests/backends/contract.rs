@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures_util::future::{join_all, try_join_all};
+use picas_harness::servers::{Options, Redis, Topology};
 use picas_store::embedded;
 use picas_store::{Backend, Change, EntryId, Key, LIVE, Shard, Slot, StoreError, Stored, Write};
-use picas_test_servers::{Options, Redis, Topology};
 
 use crate::fixture::*;
 use crate::transport::*;

@@ -9,8 +9,8 @@ use std::time::Duration;
 use futures_util::future::{join_all, select_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use picas_harness::servers::{Options, Redis, Topology};
 use picas_store::{Backend, LIVE, Shard, Slot};
-use picas_test_servers::{Options, Redis, Topology};
 use tokio::task::{JoinHandle, spawn_blocking, spawn_local};
 use tokio::time::sleep;
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
+use picas_harness::servers::{PREFIX, Redis};
 use picas_store::redis::{Settings, connect};
 use picas_store::{Backend, Change, EntryId, Head, Key, Shard, Slot, StoreError, Stored, Write};
-use picas_test_servers::{PREFIX, Redis};
 use tokio::task::LocalSet;
 use tokio::time::{sleep, timeout};
 

@@ -1,10 +1,10 @@
 //! Tests of behaviour that is specific to the Redis backend.
 
 use futures_util::FutureExt;
+use picas_harness::servers::Redis;
 use picas_store::StoreError::Unavailable;
 use picas_store::redis::{Settings, connect};
 use picas_store::{Change, EntryId, Key, LIVE, Slot, Stored, Write};
-use picas_test_servers::Redis;
 
 use crate::fixture::*;
 

@@ -3,9 +3,9 @@
 use std::io::{Read, Write};
 use std::net::TcpListener;
 
+use picas_harness::servers::{Options, PASSWORD, Redis, Topology, certificate_authority};
 use picas_store::StoreError;
 use picas_store::redis::{Settings, connect};
-use picas_test_servers::{Options, PASSWORD, Redis, Topology, certificate_authority};
 
 use crate::fixture::*;
 

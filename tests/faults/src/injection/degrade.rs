@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use picas_harness::http::get;
+use picas_harness::process::{Signal, sum_of_series};
 use picas_history::Fault::{Delay, Impaired, Stopped};
-use picas_system_tests::{Signal, get};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Injection;
-use crate::deployment::{SHARDS, node_id, sum_of_series};
-use crate::table::Behaviour;
+use super::Injector;
+use crate::deployment::{SHARDS, node_id};
+use crate::pair::Behaviour;
 
 /// Each stop is too short for the node to be taken for dead.
 const STOPPED_FOR: Duration = Duration::from_secs(1);
@@ -28,7 +29,7 @@ const DEADLINES_WITHIN: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Symptom {
+pub enum Degradation {
     /// The process is stopped for 1 s in every 1.25 s.
     Stutter,
     /// All that Redis sends it is delayed.
@@ -37,7 +38,7 @@ pub enum Symptom {
     BusLag,
 }
 
-impl Symptom {
+impl Degradation {
     /// How long it takes to be at its worst.
     fn rises_for(self) -> Duration {
         match self {
@@ -50,38 +51,39 @@ impl Symptom {
     }
 }
 
-impl Injection<'_> {
+impl Injector<'_> {
     /// The spare node has no socket, so it gets no fault window: nothing may change for any player.
-    pub(super) async fn degrade_spare(&mut self, symptom: Symptom) {
-        let crowd = self.crowd;
+    pub(super) async fn degrade_spare(&mut self, degradation: Degradation) {
+        let workload = self.workload;
         let deadlines = async {
             // More deadlines come due once the fault is at its worst.
-            sleep(symptom.rises_for() * 2 / 3).await;
+            sleep(degradation.rises_for() * 2 / 3).await;
             for behaviour in
                 [Behaviour::Idles, Behaviour::Leaves, Behaviour::Resigns, Behaviour::ResignsLate]
             {
-                crowd.invite_odd(behaviour);
+                workload.add_a_few(behaviour);
             }
             // The checker says which were late, and by how much.
-            let _ = timeout(DEADLINES_WITHIN, crowd.await_quitters()).await;
+            let _ = timeout(DEADLINES_WITHIN, workload.await_quitters()).await;
         };
-        self.degrade("spare", symptom, deadlines).await;
+        self.degrade("spare", degradation, deadlines).await;
     }
 
-    pub(super) async fn degrade_presence(&mut self, symptom: Symptom) {
-        let (began, crowd, mut has_moved) = (Instant::now(), self.crowd, false);
-        let evacuation = async {
-            has_moved = timeout(DEGRADED_AFTER.end, crowd.await_evacuation(0)).await == Ok(true);
+    pub(super) async fn degrade_presence(&mut self, degradation: Degradation) {
+        let (began, workload, mut has_moved) = (Instant::now(), self.workload, false);
+        let reconnections = async {
+            has_moved =
+                timeout(DEGRADED_AFTER.end, workload.await_reconnections(0)).await == Ok(true);
         };
-        let stops = self.degrade("presence", symptom, evacuation).await;
+        let stops = self.degrade("presence", degradation, reconnections).await;
         stops.into_iter().for_each(|span| self.impact.windows.add(Stopped(0), span));
         self.impact.windows.add(Impaired(0), began..Instant::now());
         self.expect_or_report(has_moved, "the node did not hand over its sockets");
         self.closes_since(began);
     }
 
-    pub(super) async fn degrade_match(&mut self, symptom: Symptom) {
-        let (began, scope) = (Instant::now(), self.single_out_first_match_node());
+    pub(super) async fn degrade_match(&mut self, degradation: Degradation) {
+        let (began, scope) = (Instant::now(), self.target_first_match_node());
         let other = self.picas.node("match", 1).admin_url("/metrics");
         let mut has_moved = false;
         let handover = async {
@@ -90,7 +92,7 @@ impl Injection<'_> {
             };
             has_moved = poll(DEGRADED_AFTER.end, has_all).await;
         };
-        self.degrade("match", symptom, handover).await;
+        self.degrade("match", degradation, handover).await;
         self.expect_or_report(has_moved, "the node did not hand over its matches");
         self.await_return_of_shards().await;
         self.impact.windows.add_for(&scope, Delay, began..Instant::now());
@@ -101,7 +103,7 @@ impl Injection<'_> {
     async fn degrade(
         &mut self,
         service: &str,
-        symptom: Symptom,
+        degradation: Degradation,
         meanwhile: impl Future<Output = ()>,
     ) -> Vec<Range<Instant>> {
         let (began, node) = (Instant::now(), self.picas.node(service, 0));
@@ -121,10 +123,10 @@ impl Injection<'_> {
         let mut stops = Vec::new();
         let ((unready, is_named), ()) = tokio::select! {
             shown = async { tokio::join!(shows_it, meanwhile) } => shown,
-            () = self.keep_up(service, symptom, &mut stops) => unreachable!("it has no end"),
+            () = self.sustain(service, degradation, &mut stops) => unreachable!("it has no end"),
         };
-        match symptom {
-            Symptom::Stutter => self.picas.node(service, 0).signal(Signal::SIGCONT),
+        match degradation {
+            Degradation::Stutter => self.picas.node_mut(service, 0).signal(Signal::SIGCONT),
             _ => self.picas.proxy(service).delay(Duration::ZERO, Duration::ZERO),
         }
 
@@ -136,18 +138,24 @@ impl Injection<'_> {
         stops
     }
 
-    async fn keep_up(&mut self, service: &str, symptom: Symptom, stops: &mut Vec<Range<Instant>>) {
+    async fn sustain(
+        &mut self,
+        service: &str,
+        degradation: Degradation,
+        stops: &mut Vec<Range<Instant>>,
+    ) {
         let began = Instant::now();
         loop {
-            match symptom {
-                Symptom::Stutter => {
+            match degradation {
+                Degradation::Stutter => {
                     stops.push(self.pause(service, sleep(STOPPED_FOR)).await);
                     sleep(RUNNING_FOR).await;
                 }
-                Symptom::Lag | Symptom::BusLag => {
-                    let share = began.elapsed().div_duration_f64(symptom.rises_for()).min(1.0);
+                Degradation::Lag | Degradation::BusLag => {
+                    let share = began.elapsed().div_duration_f64(degradation.rises_for()).min(1.0);
                     let messages = WORST_LAG.mul_f64(share);
-                    let answers = if symptom == Symptom::Lag { messages } else { Duration::ZERO };
+                    let answers =
+                        if degradation == Degradation::Lag { messages } else { Duration::ZERO };
                     self.picas.proxy(service).delay(answers, messages);
                     sleep(LAG_STEP).await;
                 }

@@ -1,40 +1,42 @@
 //! Faults of match nodes. Each is listed only for the matches that the node owns.
 
+use picas_harness::process::Signal;
+use picas_harness::wait::eventually;
 use picas_history::Fault::{Delay, Outage};
-use picas_system_tests::{Signal, eventually};
 use tokio::time::{Instant, sleep};
 
-use super::{DOWN_FOR, Injection, drain};
+use super::{DOWN_FOR, Injector, drain};
 use crate::deployment::SHARDS;
 use crate::windows::Scope;
 
 /// How many standard deviations a node's share may be from even. Chance exceeds it once in a million.
 const SPREAD_SIGMAS: f64 = 5.0;
 
-impl Injection<'_> {
+impl Injector<'_> {
     pub(super) async fn drain_match(&mut self, began: Instant) {
-        let scope = self.single_out_first_match_node();
-        drain(self.picas.node("match", 0)).await;
+        let scope = self.target_first_match_node();
+        drain(self.picas.node_mut("match", 0)).await;
         self.await_takeover().await;
         self.impact.windows.add_for(&scope, Delay, began..Instant::now());
     }
 
     pub(super) async fn join(&mut self) {
         // While no match ends or starts, those that move are just those that the new node then has.
-        self.crowd.shared.is_holding.set(true);
-        self.crowd.await_moves(2).await;
+        self.workload.shared.is_keeping_matches_live.set(true);
+        self.workload.await_moves(2).await;
         let before = self.picas.metric("match", "picas_takeovers_total").await;
         let joining = Instant::now();
         self.picas.add("match").await;
+        self.probes.add(self.picas, "match", before.len());
         self.await_return_of_shards().await;
         let scope = Scope::of_match_node(self.picas, before.len());
         self.impact.windows.add_for(&scope, Delay, joining..Instant::now());
-        self.crowd.await_moves(2).await;
+        self.workload.await_moves(2).await;
         let live = self.picas.metric("match", "picas_matches_live").await;
         let mut after = self.picas.metric("match", "picas_takeovers_total").await;
         let started =
             self.picas.metric("match", "picas_matches_started_total").await.pop().unwrap();
-        self.crowd.shared.is_holding.set(false);
+        self.workload.shared.is_keeping_matches_live.set(false);
         // The new node counts loads, and may load a match again if its old owner was still writing.
         let (moved, loads) = (live[before.len()], after.pop().unwrap());
         assert!(loads >= moved, "{moved} matches moved, but only {loads} were loaded");
@@ -51,21 +53,21 @@ impl Injection<'_> {
     }
 
     pub(super) async fn kill_match(&mut self, began: Instant) {
-        let scope = self.single_out_first_match_node();
-        self.picas.node("match", 0).kill().await;
+        let scope = self.target_first_match_node();
+        self.picas.node_mut("match", 0).kill().await;
         self.note_takeover(&scope, began).await;
     }
 
     pub(super) async fn pause_match(&mut self, began: Instant) {
-        let scope = self.single_out_first_match_node();
-        self.picas.node("match", 0).signal(Signal::SIGSTOP);
+        let scope = self.target_first_match_node();
+        self.picas.node_mut("match", 0).signal(Signal::SIGSTOP);
         tokio::join!(self.note_takeover(&scope, began), sleep(DOWN_FOR));
-        self.picas.node("match", 0).signal(Signal::SIGCONT);
+        self.picas.node_mut("match", 0).signal(Signal::SIGCONT);
         self.note_return(&scope).await;
     }
 
     pub(super) async fn cut_off_match(&mut self, began: Instant) {
-        let scope = self.single_out_first_match_node();
+        let scope = self.target_first_match_node();
         self.picas.proxy("match").hold();
         tokio::join!(self.note_takeover(&scope, began), sleep(DOWN_FOR));
         self.picas.proxy("match").restore();
@@ -73,7 +75,7 @@ impl Injection<'_> {
     }
 
     /// Returns the matches of the node that is about to be struck.
-    pub(super) fn single_out_first_match_node(&mut self) -> Scope {
+    pub(super) fn target_first_match_node(&mut self) -> Scope {
         self.impact.windows.first_match_node.insert(Scope::of_match_node(self.picas, 0)).clone()
     }
 

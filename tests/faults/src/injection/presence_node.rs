@@ -3,48 +3,46 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use picas_harness::http::get;
+use picas_harness::servers::Redis;
+use picas_harness::wait::within;
 use picas_history::Fault::{Draining, Impaired, Stopped};
 use picas_protocol::close;
-use picas_system_tests::{get, within};
-use picas_test_servers::Redis;
 use tokio::time::{Instant, sleep, timeout_at};
 use tokio_tungstenite::tungstenite::Error::Http;
 
-use super::{DOWN_FOR, Injection, drain, evacuation};
-use crate::table::{Behaviour, Table};
+use super::{DOWN_FOR, Injector, drain, reconnections};
+use crate::pair::{Behaviour, Pair};
 use crate::trial::GRACE;
 
 /// Twice the pace at which a draining node closes sockets. Fewer than a few ticks' worth show none.
 const MAX_CLOSES_A_SECOND: f64 = 2000.0;
-const FEWEST_PACED: usize = 200;
+const MIN_PACED: usize = 200;
 
 /// Short faults come this often while a dropped player is waited for. None may start the wait again.
 const PAUSE_EVERY: Duration = Duration::from_secs(22);
 const SHORT_PAUSE: Duration = Duration::from_millis(1200);
-const MOST_PAUSES: u32 = 4;
+const MAX_PAUSES: u32 = 4;
 
 /// How long a dropped player is waited for, and how late a deadline may be if their node is sick.
 const ALLOWANCE: Duration = Duration::from_secs(60);
-const SICK_TOLERANCE: Duration = Duration::from_secs(4);
+const DEGRADED_TOLERANCE: Duration = Duration::from_secs(4);
 
-impl Injection<'_> {
+impl Injector<'_> {
     pub(super) async fn drain_presence(&mut self, began: Instant) {
-        drain(self.picas.node("presence", 0)).await;
+        drain(self.picas.node_mut("presence", 0)).await;
         self.impact.windows.add(Draining(0), began..Instant::now());
-        evacuation(self.crowd).await;
+        reconnections(self.workload).await;
         let closes = self.closes_since(began);
         let span = *closes.iter().max().unwrap() - *closes.iter().min().unwrap();
         self.remark = format!("closed with 1012 over {span:.1?}");
         let pace = closes.len() as f64 / span.as_secs_f64();
-        assert!(
-            closes.len() < FEWEST_PACED || pace <= MAX_CLOSES_A_SECOND,
-            "{pace} closes a second"
-        );
+        assert!(closes.len() < MIN_PACED || pace <= MAX_CLOSES_A_SECOND, "{pace} closes a second");
     }
 
     pub(super) async fn kill_presence(&mut self, began: Instant) {
-        self.picas.node("presence", 0).kill().await;
-        evacuation(self.crowd).await;
+        self.picas.node_mut("presence", 0).kill().await;
+        reconnections(self.workload).await;
         self.impact.windows.add(Stopped(0), began..Instant::now());
     }
 
@@ -55,13 +53,13 @@ impl Injection<'_> {
     }
 
     pub(super) async fn pause_presence(&mut self) {
-        let paused = self.pause("presence", evacuation(self.crowd)).await;
+        let paused = self.pause("presence", reconnections(self.workload)).await;
         self.impact.windows.add(Stopped(0), paused);
     }
 
     pub(super) async fn cut_off_presence(&mut self, began: Instant) {
         self.picas.proxy("presence").hold();
-        evacuation(self.crowd).await;
+        reconnections(self.workload).await;
         let last = self.closes_since(began).into_iter().max().unwrap();
         self.remark = format!("sent its clients away after {:.1?}", last - began);
         let node = self.picas.node("presence", 0);
@@ -75,11 +73,14 @@ impl Injection<'_> {
     }
 
     /// Pauses Redis and the spare node by turns, until the stranded players have lost.
-    pub(super) async fn strand(&mut self, began: Instant) {
+    pub(super) async fn kill_presence_for_good(&mut self, began: Instant) {
         self.kill_presence(began).await;
-        let (servers, mut redis_paused) = (self.picas.servers.clone(), Duration::ZERO);
-        for number in 1..=MOST_PAUSES {
-            if timeout_at(began + PAUSE_EVERY * number, self.crowd.await_quitters()).await.is_ok() {
+        let (servers, mut redis_paused) = (self.servers, Duration::ZERO);
+        for number in 1..=MAX_PAUSES {
+            if timeout_at(began + PAUSE_EVERY * number, self.workload.await_quitters())
+                .await
+                .is_ok()
+            {
                 break;
             }
             if number % 2 == 0 {
@@ -94,15 +95,14 @@ impl Injection<'_> {
             redis_paused += pausing.elapsed();
         }
         let stranded =
-            self.crowd.tables().into_iter().filter(|table| table.behaviour == Behaviour::Stranded);
-        let ended =
-            |table: Rc<Table>| table.players[1].state.borrow().matches.values().next()?.ended;
+            self.workload.pairs().into_iter().filter(|pair| pair.behaviour == Behaviour::Stranded);
+        let ended = |pair: Rc<Pair>| pair.players[1].state.borrow().matches.values().next()?.ended;
         let last = stranded.map(ended).collect::<Option<Vec<_>>>().into_iter().flatten().max();
         let forfeit =
             last.map_or("no forfeit".into(), |at| format!("forfeits after {:.1?}", at - began));
         self.remark = format!("{forfeit}; Redis was paused for {redis_paused:.1?}");
         // The checker allows each pause some seconds to recover in, which would add up here.
-        let latest = began + ALLOWANCE + GRACE + redis_paused + SICK_TOLERANCE;
+        let latest = began + ALLOWANCE + GRACE + redis_paused + DEGRADED_TOLERANCE;
         self.expect_or_report(
             last.is_some_and(|at| at <= latest),
             "the stranded were waited for too long",
@@ -111,8 +111,9 @@ impl Injection<'_> {
 
     /// When each socket was closed, which must have been with 1012.
     pub(super) fn closes_since(&self, began: Instant) -> Vec<Instant> {
-        let absences = self.crowd.absences_since(began);
-        let others = absences.iter().filter(|it| it.close_code != Some(close::RECONNECT)).count();
+        let absences = self.workload.absences_since(began);
+        let others =
+            absences.iter().filter(|absence| absence.close_code != Some(close::RECONNECT)).count();
         assert_eq!(others, 0, "sockets that were lost without 1012, of {}", absences.len());
         absences.iter().map(|absence| absence.from).collect()
     }

@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use picas_harness::proxy::OneShotFault;
+use picas_harness::servers::{Redis, Topology};
+use picas_harness::wait::{TIMEOUT, eventually};
 use picas_history::Fault::{Delay, Impaired, Outage};
-use picas_system_tests::{PATIENCE, eventually};
-use picas_test_servers::{Redis, Topology};
 use tokio::time::{Instant, sleep};
 
-use super::{DOWN_FOR, Injection};
-use crate::crowd::POLL;
-use crate::proxy::Trap;
+use super::{DOWN_FOR, Injector};
 use crate::windows::Scope;
+use crate::workload::POLL;
 
 /// Each is a gap on the link, and a resync.
 const ENDS_LOST: usize = 3;
@@ -25,9 +25,9 @@ const RESTARTED_AFTER: Range<Duration> = Duration::from_millis(1200)..Duration::
 const SLOW_DOWN_AFTER: Duration = Duration::from_secs(2);
 const USUAL_DOWN_AFTER: Duration = Duration::from_secs(1);
 
-impl Injection<'_> {
+impl Injector<'_> {
     pub(super) async fn lose_subscriptions(&mut self) {
-        let owned = self.single_out_first_match_node();
+        let owned = self.target_first_match_node();
         for (service, scope, fault) in
             [("match", owned, Delay), ("presence", Scope::All, Impaired(0))]
         {
@@ -35,12 +35,12 @@ impl Injection<'_> {
             self.picas.proxy(service).lose_subscriptions();
             self.await_resubscription(service, before).await;
             self.impact.windows.add_for(&scope, fault, died..Instant::now());
-            self.crowd.await_moves(2).await;
+            self.workload.await_moves(2).await;
         }
     }
 
     pub(super) async fn cut_subscriptions(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         let before = self.resubscriptions("presence").await;
         servers.with(Redis::cut_subscriptions).await;
         self.await_resubscription("presence", before).await;
@@ -49,7 +49,7 @@ impl Injection<'_> {
 
     pub(super) async fn lose_last_events(&mut self) {
         for _ in 0..ENDS_LOST {
-            self.picas.proxy("presence").trigger(Trap::LoseAnEnd).await;
+            self.picas.proxy("presence").inject_once(OneShotFault::DropMatchEnd).await;
             // The node finds the gap with its next batch, which is at most a beat away.
             self.impact
                 .windows
@@ -58,50 +58,50 @@ impl Injection<'_> {
     }
 
     pub(super) async fn restart_redis(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         servers.with(Redis::kill).await;
         self.note_outage(sleep(DOWN_FOR)).await;
-        self.revive(Redis::recover, began).await;
+        self.recover_redis(Redis::recover, began).await;
     }
 
     pub(super) async fn fail_over(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         servers.with(Redis::kill_primary).await;
         self.await_failover().await;
-        self.revive(Redis::recover, began).await;
+        self.recover_redis(Redis::recover, began).await;
     }
 
     pub(super) async fn restart_primary_quickly(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         let delay = rand::random_range(RESTARTED_AFTER);
         servers.with(|redis| redis.set_down_after(SLOW_DOWN_AFTER)).await;
         servers.with(move |redis| redis.restart_primary_after(delay)).await;
-        self.revive(Redis::recover, began).await;
+        self.recover_redis(Redis::recover, began).await;
         // A failover may yet begin, and only after it would a loss show.
         sleep(SLOW_DOWN_AFTER).await;
-        self.revive(Redis::recover, began).await;
+        self.recover_redis(Redis::recover, began).await;
         servers.with(|redis| redis.set_down_after(USUAL_DOWN_AFTER)).await;
         self.remark = format!("the primary was started again after {delay:.1?}");
     }
 
     pub(super) async fn pause_redis(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         servers.with(Redis::pause_primary).await;
         match servers.topology {
             Topology::Single => self.note_outage(sleep(DOWN_FOR)).await,
             _ => self.await_failover().await,
         }
-        self.revive(Redis::recover, began).await;
+        self.recover_redis(Redis::recover, began).await;
     }
 
     pub(super) async fn empty_redis(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         servers.with(Redis::kill).await;
-        self.revive(Redis::restart_empty, began).await;
+        self.recover_redis(Redis::restart_empty, began).await;
     }
 
     pub(super) async fn reshard(&mut self, began: Instant) {
-        let servers = self.picas.servers.clone();
+        let servers = self.servers;
         let moved = servers.with(Redis::reshard).await;
         assert!(moved > 0, "no slot moved");
         self.remark = format!("{moved} slots moved in {:.1?}", began.elapsed());
@@ -109,9 +109,9 @@ impl Injection<'_> {
     }
 
     pub(super) async fn cut_logs(&mut self) {
-        let servers = self.picas.servers.clone();
-        let logs = format!("{}:*:log:*", self.picas.prefix);
-        servers.with(move |it| it.on_primaries::<()>(&["EVAL", CUT_LOGS, "0", &logs])).await;
+        let servers = self.servers;
+        let logs = format!("{}:*:log:*", self.picas.setting("key-prefix"));
+        servers.with(move |redis| redis.on_primaries::<()>(&["EVAL", CUT_LOGS, "0", &logs])).await;
     }
 
     pub(super) async fn note_outage(&mut self, meanwhile: impl Future<Output = ()>) {
@@ -122,9 +122,9 @@ impl Injection<'_> {
 
     /// No match can run while there is no primary at all. Redis Cluster always has some.
     async fn await_failover(&mut self) {
-        let (servers, began) = (&self.picas.servers, Instant::now());
+        let (servers, began) = (self.servers, Instant::now());
         let mut not_yet = began;
-        while servers.topology == Topology::Sentinel && began.elapsed() < PATIENCE {
+        while servers.topology == Topology::Sentinel && began.elapsed() < TIMEOUT {
             let asked = Instant::now();
             if !servers.with(|redis| redis.on_primaries::<()>(&["PING"])).await.is_empty() {
                 break;
@@ -137,8 +137,8 @@ impl Injection<'_> {
     }
 
     /// Notes when Redis served again, which is before all its servers have settled.
-    async fn revive(&mut self, how: fn(&Redis), began: Instant) {
-        let servers = &self.picas.servers;
+    async fn recover_redis(&mut self, how: fn(&Redis), began: Instant) {
+        let servers = self.servers;
         let serving = async {
             servers.await_service().await;
             Instant::now()

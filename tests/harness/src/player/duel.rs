@@ -1,0 +1,131 @@
+//! Two players in a match.
+
+use serde_json::{Value, json};
+
+use super::{Socket, command};
+use crate::deployment::Deployment;
+
+/// Five distinct digits, positional, with a clock that no test outlasts.
+pub fn terms() -> Value {
+    json!({"length": 5, "repeats": false, "format": "positional", "clock_ms": 300_000})
+}
+
+pub fn rated() -> Value {
+    let mut terms = terms();
+    terms["rated"] = true.into();
+    terms
+}
+
+/// Starts a match through a private offer, and returns its id. The host has seat 0.
+pub async fn start_match(host: &mut Socket, guest: &mut Socket, terms: &Value) -> String {
+    let offer = host.make_offer(command::private_offer(terms)).await;
+    guest.ok(command::accept(&offer)).await["match"].as_str().expect("a match's id").to_owned()
+}
+
+/// Has the loser resign a new match, in which the winner has seat 0. Returns its id.
+pub async fn beat(winner: &mut Socket, loser: &mut Socket, terms: Value) -> String {
+    let id = start_match(winner, loser, &terms).await;
+    loser.ok(json!({"type": "resign", "match": id})).await;
+    id
+}
+
+/// All eight combinations of length, repeats and format.
+pub fn all_terms() -> Vec<Value> {
+    let one = |bits: u8| {
+        let format = if bits & 4 == 0 { "positional" } else { "totals" };
+        json!({"length": 4 + (bits & 1), "repeats": bits & 2 == 0, "format": format, "clock_ms": 300_000})
+    };
+    (0..8).map(one).collect()
+}
+
+/// A match between two new guests, who are on different presence nodes if there are two.
+pub struct Duel {
+    pub id: String,
+    /// Moves first.
+    pub a: Socket,
+    pub b: Socket,
+    /// The seats of `a` and of `b`.
+    pub seat_a: usize,
+    pub seat_b: usize,
+    /// The presence nodes of `a` and of `b`.
+    pub node_a: usize,
+    pub node_b: usize,
+    /// The view with which the match began for `a`.
+    pub opening: Value,
+}
+
+impl Duel {
+    pub const SECRET_A: &str = "04179";
+    pub const SECRET_B: &str = "86352";
+    /// Cracks neither secret.
+    pub const MISS: &str = "01234";
+
+    /// A match in which secrets are being chosen.
+    pub async fn choosing(picas: &Deployment, terms: Value) -> Self {
+        Self::between(picas.player("Ana", 0).await, picas.player("Bo", 1).await, terms).await
+    }
+
+    /// The same, between two who are on nodes 0 and 1. Either may become `a`.
+    pub async fn between(mut a: Socket, mut b: Socket, terms: Value) -> Self {
+        let id = start_match(&mut a, &mut b, &terms).await;
+        let (mut opening, other) = (a.view(&id).await, b.view(&id).await);
+        let mut node_a = 0;
+        if opening["you"] != opening["first"] {
+            (a, b, opening, node_a) = (b, a, other, 1);
+        }
+        let seat_a = usize::from(opening["you"] == 1);
+        Self { id, a, b, seat_a, seat_b: 1 - seat_a, node_a, node_b: 1 - node_a, opening }
+    }
+
+    /// A match in five-digit terms in which both are ready, and `a` is on turn.
+    pub async fn playing(picas: &Deployment, terms: Value) -> Self {
+        let mut duel = Self::choosing(picas, terms).await;
+        duel.choose(Self::SECRET_A, Self::SECRET_B).await;
+        duel
+    }
+
+    /// A match that `b` has resigned.
+    pub async fn ended(picas: &Deployment) -> Self {
+        let mut duel = Self::choosing(picas, terms()).await;
+        duel.b.ok(duel.command("resign")).await;
+        duel.both("ended").await;
+        duel
+    }
+
+    pub async fn choose(&mut self, secret_a: &str, secret_b: &str) {
+        self.a.ok(self.ready(secret_a)).await;
+        self.both("readied").await;
+        self.b.ok(self.ready(secret_b)).await;
+        self.both("readied").await;
+    }
+
+    /// The next event of a type, which both players must be told alike, but for the clocks.
+    pub async fn both(&mut self, kind: &str) -> Value {
+        let test = |message: &Value| message["type"] == kind && message["match"] == self.id;
+        let event = self.a.expect_that(kind, test).await;
+        let mut other = self.b.expect_that(kind, test).await;
+        other["clocks_ms"] = event["clocks_ms"].clone();
+        assert_eq!(event, other);
+        event
+    }
+
+    /// A command that names only the match.
+    pub fn command(&self, kind: &str) -> Value {
+        json!({"type": kind, "match": self.id})
+    }
+
+    pub fn ready(&self, secret: &str) -> Value {
+        command::ready(&self.id, secret)
+    }
+
+    pub fn guess(&self, index: u64, digits: &str) -> Value {
+        json!({"type": "guess", "match": self.id, "index": index, "digits": digits})
+    }
+
+    /// Two values, as an array in the order of the seats.
+    pub fn by_seat(&self, of_a: impl Into<Value>, of_b: impl Into<Value>) -> Value {
+        let mut pair = vec![of_a.into(), of_b.into()];
+        pair.rotate_left(self.seat_a);
+        pair.into()
+    }
+}

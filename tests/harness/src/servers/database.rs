@@ -1,0 +1,130 @@
+//! An empty database of either kind. PostgreSQL's programs are in `$POSTGRES_BIN`, on the `PATH`,
+//! or where Debian puts them.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::sync::Mutex;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+
+use super::child::{wait_until, with_watchdog};
+use super::port::Port;
+
+/// PostgreSQL refuses to run as root.
+const NOBODY: u32 = 65_534;
+
+pub struct Database {
+    /// Only PostgreSQL has one.
+    port: Option<Port>,
+    process: Mutex<Option<Child>>,
+    dir: TempDir,
+}
+
+impl Database {
+    pub fn sqlite() -> Self {
+        Self {
+            port: None,
+            process: Mutex::default(),
+            dir: TempDir::with_prefix("picas-sql-").unwrap(),
+        }
+    }
+
+    pub fn postgres() -> Self {
+        let mut database = Self::sqlite();
+        database.port = Some(Port::claim());
+        if database.dir.path().metadata().unwrap().uid() == 0 {
+            chown(&database.dir, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        let mut initdb = database.as_owner(Command::new(program("initdb")));
+        let made = initdb
+            .args(["--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upicas", "data"])
+            .output();
+        let made = made.unwrap();
+        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        database.start();
+        database
+    }
+
+    pub fn url(&self) -> String {
+        match &self.port {
+            Some(port) => format!("postgres://picas@127.0.0.1:{port}/postgres"),
+            None => format!("sqlite://{}", self.file().display()),
+        }
+    }
+
+    pub fn execute(&self, sql: &str) {
+        if self.port.is_some() {
+            let output = self.psql(sql);
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        } else {
+            rusqlite::Connection::open(self.file()).unwrap().execute_batch(sql).unwrap();
+        }
+    }
+
+    /// Starts PostgreSQL again after [`Self::stop`].
+    pub fn start(&self) {
+        let port = self.port.as_ref().expect("SQLite has no server").to_string();
+        let log =
+            File::options().append(true).create(true).open(self.dir.path().join("log")).unwrap();
+        let child = self
+            .as_owner(with_watchdog(program("postgres")))
+            .args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &port])
+            .args(["-c", "dynamic_shared_memory_type=mmap"])
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn();
+        *self.process.lock().unwrap() = Some(child.unwrap());
+        wait_until("PostgreSQL starts", || self.psql("SELECT 1").status.success());
+    }
+
+    /// Ends PostgreSQL at once, with no checkpoint and no goodbye to its clients.
+    pub fn stop(&self) {
+        if let Some(mut child) = self.process.lock().unwrap().take() {
+            // One that is still starting may ignore the signal.
+            wait_until("PostgreSQL stops", || {
+                let _ = kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGQUIT);
+                child.try_wait().unwrap().is_some()
+            });
+        }
+    }
+
+    fn file(&self) -> PathBuf {
+        self.dir.path().join("records.db")
+    }
+
+    fn psql(&self, sql: &str) -> std::process::Output {
+        let mut psql = Command::new(program("psql"));
+        psql.args(["-X", "-v", "ON_ERROR_STOP=1", "-c", sql, &self.url()]).output().unwrap()
+    }
+
+    fn as_owner(&self, mut command: Command) -> Command {
+        let folder = self.dir.path().metadata().unwrap();
+        command.current_dir(&self.dir).uid(folder.uid()).gid(folder.gid());
+        command
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+fn program(name: &str) -> PathBuf {
+    let listed =
+        ["POSTGRES_BIN", "PATH"].map(|variable| std::env::var_os(variable).unwrap_or_default());
+    let debians = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let mut folders = listed
+        .iter()
+        .flat_map(std::env::split_paths)
+        .chain(debians.map(|version| version.path().join("bin")));
+    let initdb = folders.find_map(|folder| folder.join("initdb").canonicalize().ok());
+    initdb
+        .expect("PostgreSQL: apt install postgresql, or name its folder in POSTGRES_BIN")
+        .with_file_name(name)
+}

@@ -1,0 +1,103 @@
+//! `SEED=n` replays one seed and prints all that happens. `SEEDS=a..b` runs another range.
+//! `DENSE=1` finds rare bugs sooner, with more players and faults on three nodes of each role.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use picas_simulation::{Defect, Options, RunSummary, overload, run};
+
+fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, RunSummary)> {
+    let (seeds, summaries) = (Mutex::new(seeds), Mutex::new(Vec::new()));
+    let next = || seeds.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                while let Some(seed) = next() {
+                    let summary = run(seed, options);
+                    summaries.lock().unwrap().push((seed, summary));
+                }
+            });
+        }
+    });
+    summaries.into_inner().unwrap()
+}
+
+#[test]
+fn the_promises_hold() {
+    let replayed = std::env::var("SEED").ok().map(|seed| seed.parse::<u64>().unwrap());
+    let range = std::env::var("SEEDS").unwrap_or("0..500".into());
+    let (from, to) = range.split_once("..").expect("SEEDS is a range, such as 0..1000");
+    let seeds = replayed.map_or(from.parse().unwrap()..to.parse().unwrap(), |seed| seed..seed + 1);
+    let (trace, is_dense) = (replayed.is_some(), std::env::var("DENSE").is_ok());
+    let nodes = is_dense.then_some(3);
+    let summaries = run_all(seeds, Options { trace, nodes, is_dense, ..Options::default() });
+
+    let failed: Vec<_> =
+        summaries.iter().filter(|(_, summary)| !summary.violations.is_empty()).collect();
+    for (seed, summary) in &failed {
+        println!(
+            "{}SEED={seed} cargo test --workspace --test simulation promises -- --nocapture\n    {}",
+            if is_dense { "DENSE=1 " } else { "" },
+            summary.violations[0]
+        );
+    }
+    let mut totals = std::collections::BTreeMap::<_, usize>::new();
+    for (what, count) in summaries.iter().flat_map(|(_, summary)| &summary.counts) {
+        *totals.entry(*what).or_default() += count;
+    }
+    let worst = |figure: fn(&RunSummary) -> Duration| {
+        summaries.iter().map(|(_, summary)| figure(summary)).max().unwrap()
+    };
+    println!("{} seeds: {totals:?}", summaries.len());
+    println!(
+        "worst overcharge {:?}, over-credit {:?} and deadline delay {:?}",
+        worst(|summary| summary.overcharge),
+        worst(|summary| summary.over_credit),
+        worst(|summary| summary.deadline_delay)
+    );
+    assert!(failed.is_empty(), "{} seeds failed; replay each with its command above", failed.len());
+    let expected = "private public bot watched resumed reconnect drain takeover outage stall \
+                    cracked timeout resigned forfeit";
+    for what in expected.split(' ').filter(|_| summaries.len() >= 100) {
+        assert!(totals.get(what) >= Some(&(summaries.len() / 50)), "too few of {what}");
+    }
+}
+
+#[test]
+fn a_seed_replays_exactly() {
+    for seed in 1..6 {
+        assert_eq!(run(seed, Options::default()), run(seed, Options::default()), "seed {seed}");
+    }
+}
+
+#[test]
+fn each_check_catches_a_product_that_is_broken_on_purpose() {
+    let cases = [
+        (Defect::NoFence, "two_histories"),
+        (Defect::LowReadings, "overcharge"),
+        (Defect::HighReadings, "over_credit"),
+        (Defect::EndlessOutage, "missed_deadline"),
+        (Defect::UnderstatedCredit, "misreported_credit"),
+    ];
+    for (defect, violation) in cases {
+        let options = Options { defect: Some(defect), ..Options::default() };
+        let is_caught =
+            |seed| run(seed, options).violations.iter().any(|found| found.starts_with(violation));
+        assert!((0..300).any(is_caught), "{defect:?}");
+    }
+}
+
+#[test]
+fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
+    let overload = overload(3000, Duration::ZERO);
+    println!("{overload:?}");
+    assert_eq!(overload.unmoved, 0, "{overload:?}");
+    assert!(overload.work < 25 * 3000, "{overload:?}");
+}
+
+#[test]
+fn with_a_slow_store_a_death_is_noticed_and_nobody_is_sent_away() {
+    let overload = overload(40, Duration::from_millis(400));
+    assert_eq!(overload.unmoved, 0, "{overload:?}");
+}

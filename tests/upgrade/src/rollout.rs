@@ -1,0 +1,89 @@
+//! A rollout and a rollback under load, with crashes while the releases are mixed.
+
+use std::time::{Duration, Instant};
+
+use picas_harness::deployment::Deployment;
+use picas_harness::process::{Process, ProcessBuilder};
+use picas_harness::wait::eventually;
+use serde_json::Value;
+use tokio::time::{sleep, sleep_until};
+
+use crate::release::{self, NODES, Release};
+
+/// How long the load runs for each direction. It must outlast the steps.
+const LOAD: Duration = Duration::from_secs(35);
+/// How long the cluster is left to play after each step.
+const BETWEEN_STEPS: Duration = Duration::from_millis(1_500);
+/// Longer than the other nodes take to see that one is dead.
+const DOWNTIME: Duration = Duration::from_millis(2_500);
+
+pub async fn check() {
+    let mut picas = release::plan(Release::Old, Release::Old).start().await;
+    roll(&mut picas, Release::New).await;
+    roll(&mut picas, Release::Old).await;
+    release::assert_every_node_could_read(&picas).await;
+}
+
+/// Replaces every node by one of `target`, one at a time.
+async fn roll(picas: &mut Deployment, target: Release) {
+    let load_ends = Instant::now() + LOAD;
+    let load = start_load(picas).await;
+    for number in 0..NODES {
+        for service in ["match", "presence", "lobby"] {
+            release::replace(picas.node_mut(service, number), target).await;
+            println!("{service} node {number} runs the {target} release");
+            sleep(BETWEEN_STEPS).await;
+        }
+        // Each service now has a node of each release. The rollout kills the old ones, and the
+        // rollback the new ones, so that each release takes over from the other.
+        if number == 0 {
+            crash(picas.node_mut("match", 1), "picas_matches_live").await;
+            crash(picas.node_mut("presence", 1), "picas_sockets").await;
+        }
+    }
+    assert!(Instant::now() < load_ends, "the load ended before the last step: free some CPU");
+    sleep_until(load_ends.into()).await;
+    judge(load, target).await;
+}
+
+async fn start_load(picas: &Deployment) -> Process {
+    // A late timer in the generator spoils only its latencies, which are not judged here.
+    let args = format!(
+        "load --url {} --socket-url {},{} --matches 30 --think 400ms --guesses 30 --spectators 1 \
+         --viewers 2 --drops 0.05 --warm-up 0s --duration {}s --max-lag 1h --json report.json",
+        picas.node("lobby", 0).url(""),
+        picas.socket_url(0),
+        picas.socket_url(1),
+        LOAD.as_secs()
+    );
+    let guesses = async || picas.node("match", 0).metric("picas_guesses_total").await;
+    let before = guesses().await;
+    let load = ProcessBuilder::from_line(&args).spawn();
+    eventually("the first moves", async || (guesses().await > before + 30.0).then_some(())).await;
+    load
+}
+
+/// Kills a node once `gauge` shows that it has work to lose, and later starts it again.
+async fn crash(node: &mut Process, gauge: &str) {
+    eventually(gauge, async || (node.metric(gauge).await > 0.0).then_some(())).await;
+    release::kill(node).await;
+    println!("{} node 1 was killed", node.command());
+    sleep(DOWNTIME).await;
+    node.restart().await;
+    sleep(BETWEEN_STEPS).await;
+}
+
+async fn judge(mut load: Process, target: Release) {
+    let status = load.exit().await;
+    assert!(status.success(), "picas load ended with {status}:\n{}", load.stdout());
+    let report: Value = serde_json::from_str(&load.read("report.json")).unwrap();
+    let (tally, moves) = (&report["tally"], &report["moves"]);
+    assert_eq!(report["violations"], 0, "{}", load.stdout());
+    assert_eq!(tally["matches_checked"], tally["matches_started"], "{}", load.stdout());
+    println!(
+        "The move to the {target} release had no violation in {} matches and {moves} moves. \
+         Milliseconds given back: {}",
+        tally["matches_checked"].as_u64().expect("a count of the matches checked"),
+        tally["given_back_ms"]
+    );
+}
