@@ -1,4 +1,5 @@
-//! The least that an actix-web-actors server does for this game: one process, and no storage.
+//! The baseline, or floor: the simplest actix-web-actors server for this game. It is one process,
+//! and stores nothing.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

@@ -1,5 +1,5 @@
-//! The one generator for all three servers. It is a process of its own, since one may not have
-//! files enough, and takes its orders as lines of JSON.
+//! The load generator for all three servers. It runs as a separate process, because one process may
+//! not be allowed enough open files, and reads its instructions as lines of JSON.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -19,7 +19,8 @@ const SEATED_AT_ONCE: usize = 32;
 #[derive(Serialize, Deserialize)]
 pub enum Instruction {
     Seat(Target, u32),
-    /// Each match moves once in `every`, or with none as fast as it is answered.
+    /// Each match makes one move in each `every`. Without it, matches move as fast as the server
+    /// answers.
     Play {
         every: Option<Duration>,
         lasting: Duration,
@@ -29,7 +30,7 @@ pub enum Instruction {
 #[derive(Serialize, Deserialize)]
 pub struct GeneratorResult {
     pub moves: u64,
-    /// From when a move was due until the rival had its event.
+    /// A move is timed from when it was due until the rival received its event.
     pub p99_ms: f64,
 }
 
@@ -112,7 +113,7 @@ impl LiveMatch {
         }
     }
 
-    /// Reads on, so that pings are answered.
+    /// Keeps reading both sockets during a wait, so that pings are answered.
     async fn read_during<T>(&mut self, wait: impl Future<Output = T>) -> T {
         let read = async |socket: &mut Socket| loop {
             classify(&next(socket).await);
@@ -126,7 +127,7 @@ impl LiveMatch {
         }
     }
 
-    /// Returns when the rival heard of it.
+    /// Makes a move, and returns the time at which the rival received it.
     async fn guess(&mut self) -> Instant {
         let [mover, rival] = &mut self.sockets;
         mover.send(self.kind.guess(&self.id, self.moves / 2)).await.unwrap();

@@ -1,4 +1,4 @@
-//! The reads behind a profile's page, in a database and in one ten times its size.
+//! Times the reads behind a profile page, in a database and in one ten times its size.
 
 use std::time::Instant;
 
@@ -12,12 +12,14 @@ use crate::usage::median;
 
 const SIZES: [usize; 2] = [100_000, 1_000_000];
 
-/// Players grow with matches. Besides, one player has a seat in a tenth of them all.
+/// The number of players grows with the number of matches. In addition, one player is in a tenth of
+/// all matches.
 const MATCHES_PER_PLAYER: usize = 20;
 
 const READS: usize = 1000;
 
-/// A deeper index, and more of it out of the processor's caches.
+/// Reads may slow down this much, because a larger index is deeper and fits the CPU's caches less
+/// well.
 const MOST_GROWTH: f64 = 1.5;
 
 struct FilledDatabase {
@@ -26,7 +28,7 @@ struct FilledDatabase {
     _database: Database,
 }
 
-/// Whether each read costs about the same at both sizes.
+/// Returns whether each read costs about the same at both sizes.
 pub async fn run() -> bool {
     println!("| Median, µs | 100,000 matches | 1,000,000 matches | Ratio |\n|---|--:|--:|--:|");
     let mut has_passed = true;
@@ -74,7 +76,7 @@ impl FilledDatabase {
     }
 }
 
-/// Through the product's own recording, with every match rated.
+/// Fills the database with rated matches, through the product's own recording code.
 async fn fill(database: Database, matches: usize) -> FilledDatabase {
     let (records, rng) = (Records::new(database.url().parse().unwrap()), &mut rand::rng());
     records.prepare().await.unwrap();

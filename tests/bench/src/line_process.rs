@@ -1,4 +1,4 @@
-//! A process that is spoken to in lines, and killed when this is dropped.
+//! A child process that reads and writes lines of text. It is killed when it is dropped.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{ChildStdout, Command, Stdio};
@@ -16,7 +16,7 @@ impl LineProcess {
         Self { output: BufReader::new(process.stdout.take().unwrap()), process }
     }
 
-    /// This program, with one of its hidden commands.
+    /// Starts this same program with one of its hidden subcommands.
     pub fn subcommand(command: &str) -> Self {
         Self::spawn(Command::new(std::env::current_exe().unwrap()).arg(command))
     }

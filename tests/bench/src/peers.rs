@@ -1,4 +1,4 @@
-//! Servers side by side: their runs take turns, and each figure is a median.
+//! Compares servers. Their runs take turns, and each figure is a median.
 
 use crate::protocol::ServerKind;
 use crate::server::{Persistence, ServerSetup};
@@ -20,7 +20,7 @@ const P99: Figure = ("p99 of a move at 4,000 moves/s, ms", |run| run.steady.p99_
 const MEMORY: Figure = ("Memory per socket in a match, KiB", |run| run.kib_per_socket);
 const THROUGHPUT: Figure = ("Moves/s at saturation", |run| run.saturated.moves_per_second);
 
-/// Whether every target is met.
+/// Returns whether every target is met.
 pub async fn compare(rounds: u8) -> bool {
     // One process can't hold 20,000 sockets, so both sizes get two presence nodes.
     let few = ServerSetup { presences: 2, ..PICAS };

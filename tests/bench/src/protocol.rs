@@ -1,4 +1,7 @@
-//! All in which the three servers differ for a client: how to be seated, and how frames are written.
+//! How a client starts a match and writes its frames on each of the three servers.
+//!
+//! This does not use the harness's `Socket`, which parses, checks and keeps every message. The
+//! generator shares the CPU with the server, so that work would change the figures.
 
 use clap::ValueEnum;
 use futures_util::{SinkExt, StreamExt};
@@ -14,7 +17,7 @@ use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
 pub const CLOCK_MS: u64 = 3_600_000;
 
-/// Every player's. No guess begins with its first digit, so no match ends.
+/// Every player has this secret. No guess begins with its first digit, so no match ends.
 pub const SECRET: &str = "01234";
 
 /// Colyseus's codes for its two kinds of frame that matter here.
@@ -30,12 +33,12 @@ pub enum ServerKind {
     Floor,
 }
 
-/// Addresses are a host and a port.
+/// Where a server listens. Each address is a host and a port.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
     pub kind: ServerKind,
     pub http: String,
-    /// Those of a match's two sockets.
+    /// The addresses to which a match's two players connect.
     pub sockets: [String; 2],
 }
 
@@ -47,7 +50,8 @@ pub enum FrameKind {
 }
 
 impl Target {
-    /// A match in play: its id, and its sockets with the first mover's first.
+    /// Starts a match and chooses its secrets. Returns its id and its sockets, with the first
+    /// mover's socket first.
     pub async fn seat(&self) -> (String, [Socket; 2]) {
         match self.kind {
             ServerKind::Picas => {
@@ -125,7 +129,7 @@ impl ServerKind {
     }
 }
 
-/// Reads no more of a frame than its type, so that every server's cost the generator the same.
+/// Reads only a frame's type, so that the frames of every server cost the generator the same.
 pub fn classify(frame: &Frame) -> FrameKind {
     let kind = match frame {
         Frame::Text(text) => text.as_bytes().strip_prefix(br#"{"type":""#),
@@ -142,7 +146,7 @@ pub fn classify(frame: &Frame) -> FrameKind {
     }
 }
 
-/// Seats two of Picas's guests, in this order, through a private offer.
+/// Starts a match between two guests of Picas through a private offer, and returns its id.
 pub async fn start_match([host, guest]: &mut [Socket; 2]) -> String {
     let terms = json!({"length": 5, "repeats": true, "format": "positional", "clock_ms": CLOCK_MS});
     let offer = call(host, command::private_offer(&terms)).await;

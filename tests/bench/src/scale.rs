@@ -10,7 +10,7 @@ use tokio::time::sleep;
 use crate::server::{Persistence, services, start_picas};
 use crate::usage::{cpu_micros, memory_kib};
 
-/// What a process that may open 20,000 files has room for, as a generator or a presence node.
+/// A generator or a presence node has room for this many matches if it may open 20,000 files.
 const MATCHES_PER_PROCESS: u32 = 8500;
 
 /// New matches a second during the ramp.
@@ -26,7 +26,7 @@ pub struct Flags {
     duration: Duration,
 }
 
-/// Whether the merged run passed.
+/// Returns whether the merged run passed.
 pub async fn run(Flags { matches, duration }: Flags) -> bool {
     let processes = matches.div_ceil(MATCHES_PER_PROCESS);
     let mut picas =

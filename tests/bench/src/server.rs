@@ -20,7 +20,7 @@ pub enum Persistence {
     Replicated,
 }
 
-/// Starts one lobby and so many nodes of the other services, and waits until all know each other.
+/// Starts one lobby and the given numbers of other nodes, and waits until all know each other.
 pub async fn start_picas(
     redis: Redis,
     persistence: Persistence,
@@ -66,7 +66,7 @@ pub struct ServerSetup {
 
 pub struct Server {
     pub target: Target,
-    /// Those whose memory counts.
+    /// The ids of the processes whose memory is counted.
     pub services: Vec<u32>,
     pub stores: Vec<u32>,
     _processes: Box<dyn std::any::Any>,

@@ -9,19 +9,19 @@ use crate::usage::{cpu_micros, memory_kib};
 
 const MOVES_PER_SECOND: u32 = 4000;
 
-/// Memory is read when each match has this many, so that runs of any size compare.
+/// Memory is read when each match has this many guesses, so that runs of any size can be compared.
 const GUESSES_HELD: u32 = 4;
 
-/// Long enough for a JIT to have done its work.
+/// This is long enough for a JIT compiler to finish its work.
 const WARM_UP: Duration = Duration::from_secs(3);
 const STEADY_FOR: Duration = Duration::from_secs(6);
 const SATURATED_FOR: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug)]
 pub struct PeriodFigures {
-    /// Of all the server's processes, for one move.
+    /// The CPU time of all the server's processes for one move.
     pub cpu_micros: f64,
-    /// The same, for each service and then each store.
+    /// The same time, split by service and then by Redis server.
     pub shares: Vec<f64>,
     pub p99_ms: f64,
     pub moves_per_second: f64,
@@ -31,7 +31,7 @@ pub struct PeriodFigures {
 pub struct Figures {
     pub steady: PeriodFigures,
     pub saturated: PeriodFigures,
-    /// Beyond what the server held before its first socket.
+    /// This counts only what the server holds beyond its memory before the first socket.
     pub kib_per_socket: f64,
 }
 

@@ -1,4 +1,4 @@
-//! What Linux says that a process has used.
+//! Reads a process's use of CPU and memory from Linux's `/proc`.
 
 use std::fs::read_to_string;
 
@@ -13,7 +13,7 @@ pub fn cpu_micros(process: u32) -> f64 {
         * MICROS_PER_TICK
 }
 
-/// Resident, less the program's own code.
+/// Returns the resident memory, without the program's own code.
 pub fn memory_kib(process: u32) -> f64 {
     let status = read_to_string(format!("/proc/{process}/status")).unwrap();
     let size = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();

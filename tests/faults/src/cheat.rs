@@ -1,4 +1,4 @@
-//! Clients that try to earn time. Each is awaited, and never moves.
+//! Clients that try to earn time. Each is on turn, and never moves.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -20,28 +20,29 @@ use crate::pair::{Behaviour, Pair, SHORT_CLOCK, terms};
 use crate::probe::StallProbes;
 use crate::windows::FaultWindows;
 
-/// Longer than the clock, which must therefore be what ends each match.
+/// This is longer than the clock, so each match must end on time and not by forfeit.
 const GRACE: Duration = Duration::from_secs(20);
 
-/// What a drained player is given to come back in.
+/// The time that a player is given to reconnect after their node has drained.
 const DRAIN_ALLOWANCE: Duration = Duration::from_secs(2);
 
-/// Some twenty changes of socket fit in one clock.
+/// At this pace a cheat changes sockets about twenty times before their clock runs out.
 const FLAP: Duration = Duration::from_millis(120);
 const SOCKETS_HELD: usize = 4;
 
-/// Their answers are more than the kernel's buffers hold.
+/// The replies to this many commands are more than the kernel's buffers hold.
 const UNREAD_COMMANDS: usize = 3000;
 const UNREAD_COMMAND_BYTES: usize = 3000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cheat {
     Flapping,
-    /// Asks for views as fast as it can, in the hope of a stall that is given back.
+    /// Asks for views as fast as it can, to cause a stall whose time is given back.
     Flooding,
     NotReading,
     SeveralSockets,
-    /// Is shown the match on one node, only then closes its socket on the other, and so on.
+    /// Changes nodes again and again, and closes each old socket only after the new one has been
+    /// shown the match.
     ChangingNodes,
     StayingAwayAfterADrain,
     /// Closes its socket as it accepts the offer, so that it is never shown the match.
@@ -53,7 +54,8 @@ pub enum Cheat {
 pub struct TimeEarned {
     pub cheat: Cheat,
     pub total: Duration,
-    /// Less the time in which a process was measured not to run, which is rightly given back.
+    /// The same, without the time in which a process was measured not to run. That time is rightly
+    /// given back.
     pub beyond_stalls: Duration,
 }
 
@@ -121,7 +123,8 @@ async fn attempt(
     }
 }
 
-/// The cheat's turn is that of their secret, which began when the rival was shown the match.
+/// Here the cheat's turn is the choice of their secret, which began when the rival was shown the
+/// match.
 async fn accept_and_close(pair: &Pair, url: &str) -> (MatchId, AwaitedMove) {
     let [cheat, rival] = &pair.players;
     cheat.leave();
@@ -172,7 +175,8 @@ async fn misbehave(
     let mut held = VecDeque::new();
     match how {
         Cheat::Flapping | Cheat::SeveralSockets => {
-            // Twice to one node and then to the other, since those take different paths.
+            // Each node is used twice running, because returning to a node and changing nodes run
+            // different code.
             for url in urls.iter().flat_map(|url| [url, url]).cycle() {
                 held.push_front(Socket::open(url).await);
                 held[0].send(hello.clone());
@@ -206,7 +210,7 @@ async fn misbehave(
         },
         Cheat::NotReading => {
             let mut socket = raw_socket(&urls[0]).await;
-            // The refusal quotes the unknown type.
+            // The reply is large, because a refusal quotes the unknown type.
             let bulky = json!({"type": "x".repeat(UNREAD_COMMAND_BYTES)});
             for command in [&hello].into_iter().chain([&bulky; UNREAD_COMMANDS]) {
                 if socket.send(Frame::text(command.to_string())).await.is_err() {

@@ -1,4 +1,5 @@
-//! Runs the checker over each table's history, and gathers what it and the scripts find.
+//! Runs the checker over each pair's history, and collects its results with those of the trial's
+//! own checks.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -16,14 +17,16 @@ use crate::{expected, waits};
 pub struct CheckResults {
     pub matches: usize,
     pub aborted: usize,
-    /// The longest that a move or a pairing waited, once it could have been served.
+    /// The longest time that a move or the start of a match waited, after it could have been
+    /// served.
     pub longest_wait: Duration,
     pub slowest_story: String,
     /// The worst of the checker's figures.
     pub overcharge: Duration,
     pub over_credit: Duration,
     pub deadline_delay: Duration,
-    /// The longest that an idler or a leaver outlasted their time and the whole of the fault's.
+    /// The longest time by which a player who idled or left lost late, after allowing for the whole
+    /// fault.
     pub lateness: Duration,
     pub violations: Vec<TrialViolation>,
     /// Each match's end, as a player saw it.
@@ -85,7 +88,7 @@ impl CheckResults {
             broken.map(|finding| format!("{}: {}", finding.violation.name(), finding.detail));
         let wrong: Vec<_> = broken.chain(expected::check(played, impact).err()).collect();
         if !wrong.is_empty() {
-            let what = format!("{:?} table: {}", pair.behaviour, wrong.join("; "));
+            let what = format!("{:?} pair: {}", pair.behaviour, wrong.join("; "));
             let story = story(pair, start.id, &conditions);
             return self.violations.push(TrialViolation { what, id: Some(start.id), story });
         }
@@ -100,7 +103,7 @@ impl CheckResults {
     }
 }
 
-/// The match's records and its fault windows, in milliseconds since the table was laid.
+/// Describes the match's records and its fault windows, in milliseconds since the pair was created.
 fn story(pair: &Pair, id: MatchId, conditions: &Conditions) -> String {
     let (mut story, at) = (pair.history.borrow().story(id), |at: Instant| {
         (at - pair.created).as_millis() as i64 - (pair.created - at).as_millis() as i64

@@ -53,7 +53,7 @@ impl RedisServers {
         .await;
     }
 
-    /// Leaves them well and empty.
+    /// Restarts any server that is down, and deletes all keys.
     pub async fn reset(&self) {
         self.with(|redis| {
             redis.recover();
@@ -73,7 +73,7 @@ impl RedisServers {
     }
 }
 
-/// The id under which a process last logged. Each start draws a new one.
+/// Returns the id under which a process last logged. A node gets a new id each time that it starts.
 pub fn node_id(process: &Process) -> NodeId {
     let id = |line: &str| {
         serde_json::from_str::<serde_json::Value>(line).ok()?["node"].as_str()?.parse().ok()

@@ -1,4 +1,5 @@
-//! What a table's script must lead to. The checker can't know this, as it is not told the script.
+//! Checks that each match ended as its pair's behaviour requires. The checker cannot do this,
+//! because it does not know the behaviour.
 
 use picas_client::Api;
 use picas_harness::player::is_aborted;
@@ -9,7 +10,8 @@ use crate::check::TrialViolation;
 use crate::injection::FaultImpact;
 use crate::pair::{Behaviour, PlayedMatch};
 
-/// How often a question over HTTP may be answered `unavailable`, after four seconds each.
+/// How often a request is tried while the answer is `unavailable`. Each such answer takes four
+/// seconds.
 const HTTP_ATTEMPTS: usize = 3;
 
 pub fn check(played: &PlayedMatch, impact: &FaultImpact) -> Result<(), String> {
@@ -34,7 +36,7 @@ pub fn check(played: &PlayedMatch, impact: &FaultImpact) -> Result<(), String> {
     if stayed.iter().any(|side| !agree(&side.view, end)) {
         return Err("the players were told different ends".into());
     }
-    // No move of a script is refused unless the match is over, and then it must not be stored.
+    // A pair's move is refused only if the match is over, and a refused move must not be stored.
     for side in sides.iter().filter(|_| !is_aborted(end)) {
         let seat = &end.seats[side.seat()];
         let acknowledged = side.moves.iter().filter(|made| made.acknowledged.is_some()).count();
@@ -66,7 +68,7 @@ fn due_result(played: &PlayedMatch, impact: &FaultImpact) -> MatchResult {
     MatchResult { winner, reason }
 }
 
-/// Checks that anyone who asks later is told the same end.
+/// Checks that the HTTP API shows the same end as the players saw.
 pub async fn confirm(api: &Api, end: &View) -> Option<TrialViolation> {
     let mut answer = api.view(end.id).await;
     for _ in 1..HTTP_ATTEMPTS {

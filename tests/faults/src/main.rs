@@ -1,10 +1,10 @@
-//! Strikes faults at real processes and real Redis while matches are played, and checks the
+//! Injects faults into real processes and real Redis while matches are played, and checks the
 //! promises from the players' side. It needs Linux, which answers on all of 127/8.
 //!
-//! A [`trial`] starts a [`deployment`] and a [`workload`], and lets one [`fault`] [`injection`]. The
-//! checker of `picas_history` then judges what the players recorded, given the fault's [`windows`].
-//! `cargo test` does so with few matches, and ignores speeds. `tests/faults/run` does so at full
-//! size, and holds the speeds to their targets.
+//! A [`trial`] starts a [`deployment`] and a [`workload`], and causes one [`fault`] through
+//! [`injection`]. The checker of `picas_history` then judges what the players recorded, given the
+//! fault's [`windows`]. `cargo test` does this with few matches, and ignores speeds.
+//! `tests/faults/run` does it at full size, and checks the speeds against their targets.
 
 mod cheat;
 mod check;

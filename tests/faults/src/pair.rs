@@ -13,16 +13,18 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::workload::{POLL, WorkloadState};
 
-/// Outlasts any match's thinking. A fault that is not given back shows in the checker.
+/// This is longer than all the thinking in a match. If a fault's time is not given back, the
+/// checker notices.
 const CLOCK: Duration = Duration::from_secs(60);
 
-/// Outlasts the wait for a dropped player, and the grace after it.
+/// This is longer than the wait for a dropped player plus the grace period after it.
 const LONG_CLOCK: Duration = Duration::from_secs(600);
 
-/// The least that the rules allow.
+/// The shortest clock that the rules allow.
 pub const SHORT_CLOCK: Duration = Duration::from_secs(5);
 
-/// Long enough that the fault finds the player away, and well inside the grace.
+/// This is long enough that the player is still away when the fault begins, and much shorter than
+/// the grace period.
 const STEP_OUT: Duration = Duration::from_secs(1);
 
 /// How long after their clock has run out a late resignation is sent.
@@ -30,7 +32,7 @@ const RESIGNS_LATE_BY: Duration = Duration::from_secs(1);
 
 const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
-/// What the table's first player does at their first turn. The second always plays on.
+/// What a pair's first player does at their first turn. The second player always plays on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Behaviour {
     Steady,
@@ -66,23 +68,24 @@ pub struct Pair {
     pub matches: RefCell<Vec<MatchStart>>,
     /// When the first player left or stepped out.
     pub left: Cell<Option<Instant>>,
-    /// From the first player's resignation to its answer.
+    /// The time from the first player's resignation to its answer.
     pub resignation: Cell<Option<Range<Instant>>>,
     pub has_finished: Cell<bool>,
-    /// Whether the habit has shown itself; for a steady table, whether a guess has been made.
+    /// Whether the pair has reached the state in which the fault should find it. A steady pair has
+    /// once it has made a guess.
     pub is_ready_for_fault: Cell<bool>,
     pub acknowledged: Cell<usize>,
-    /// Offers, acceptances and watches that should have been carried out.
+    /// The refusals of offers, acceptances and watches, all of which should have succeeded.
     pub refusals: RefCell<Vec<String>>,
 }
 
 pub struct MatchStart {
     pub id: MatchId,
-    /// From the offer to the answer to its acceptance.
+    /// The time from the offer to the answer to its acceptance.
     pub took: Range<Instant>,
 }
 
-/// One match of a table. Arrays are by player, and not by seat.
+/// One match of a pair. The arrays are indexed by player, and not by seat.
 pub struct PlayedMatch<'a> {
     pub pair: &'a Pair,
     pub start: &'a MatchStart,
@@ -91,7 +94,8 @@ pub struct PlayedMatch<'a> {
 }
 
 impl Pair {
-    /// Every four tables have their players on two presence nodes in all four ways.
+    /// Connects two new guests. Four consecutive numbers cover all four ways of placing two players
+    /// on two presence nodes.
     pub async fn connect(
         api: &Api,
         socket_urls: &[String],
@@ -126,7 +130,7 @@ impl Pair {
         }
     }
 
-    /// Plays one match to its end. False if it could not be started.
+    /// Plays one match to its end. Returns false if it could not be started.
     pub async fn play(&self, shared: &WorkloadState) -> bool {
         let clock = match self.behaviour {
             Behaviour::Idles | Behaviour::ResignsLate => SHORT_CLOCK,
@@ -134,7 +138,7 @@ impl Pair {
             _ => CLOCK,
         };
         let spectator = match self.behaviour.quits() && shared.has_spectators.get() {
-            // The second presence node is the one that stays well.
+            // The spectator uses the second presence node, which stays healthy.
             true => Some(
                 RecordingPlayer::connect(&shared.api, &shared.socket_urls, 1, self.history.clone())
                     .await,

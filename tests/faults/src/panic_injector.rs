@@ -1,4 +1,5 @@
-//! A real match node on a thread of this process, whose store can panic under one actor.
+//! A real match node on a thread of this process, with a store that can make one match's actor
+//! panic.
 
 use std::collections::HashSet;
 use std::rc::Rc;

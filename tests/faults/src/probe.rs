@@ -19,11 +19,12 @@ const ASK_EVERY: Duration = Duration::from_millis(50);
 /// latency, so every stall that it gives back is seen here.
 pub const SLOW_ANSWER: Duration = Duration::from_millis(150);
 
-/// A process that is short of CPU is held up often and briefly. So many answers in a row count as
-/// a stall too, if they were as late in all as one slow answer.
+/// A process that is short of CPU is held up often and briefly. This many answers in a row
+/// therefore also count as a stall, if their delays add up to one slow answer.
 const ANSWERS_SUMMED: u32 = 10;
 
-/// After this the stall is noted and the question asked again, so a long one shows while it lasts.
+/// After this long the stall is recorded and the request is sent again, so that a long stall is
+/// known before it ends.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(1);
 
 /// The probes of one deployment.
@@ -57,7 +58,8 @@ impl StallProbes {
     }
 }
 
-/// It asks from a thread of its own, which stops when this is dropped.
+/// Measures the stalls of one process. It sends requests from a thread of its own, which stops when
+/// this is dropped.
 pub struct StallProbe {
     pub stalls: Stalls,
     _stop: mpsc::Sender<()>,
@@ -69,7 +71,7 @@ impl StallProbe {
         Self::start(admin, "GET /livez HTTP/1.1\r\nhost: localhost\r\n\r\n")
     }
 
-    /// A Redis that wants a password refuses this, which shows as well that it runs.
+    /// A Redis that wants a password refuses the ping, but a refusal also shows that it runs.
     fn of_redis(port: u16) -> Self {
         Self::start(([127, 0, 0, 1], port).into(), "PING\r\n")
     }
@@ -98,7 +100,7 @@ impl StallProbe {
     }
 }
 
-/// Returns the connection, for the next question.
+/// Sends one request and reads the answer. Returns the connection for the next request.
 fn ask(open: Option<TcpStream>, address: SocketAddr, question: &str) -> io::Result<TcpStream> {
     let connect = || TcpStream::connect_timeout(&address, GIVE_UP_AFTER);
     let mut connection = open.map_or_else(connect, Ok)?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::check::{CheckResults, TrialViolation};
 use crate::fault::Fault;
 
-/// A deadline is a part of play, and so may be as late as play may be.
+/// A deadline may be late by as much as a move may wait.
 const MAX_LATENESS: Duration = Duration::from_secs(3);
 
 const VIOLATIONS_LISTED: usize = 20;
@@ -54,7 +54,7 @@ impl TrialResult {
         missed.map(|(name, ..)| name).collect()
     }
 
-    /// The violations, with what their players heard.
+    /// Describes the violations, with what their players received.
     pub fn evidence(&self) -> String {
         let mut text = String::new();
         for TrialViolation { what, id, story } in self.violations.iter().take(VIOLATIONS_LISTED) {
@@ -97,7 +97,7 @@ impl fmt::Display for TrialResult {
     }
 }
 
-/// Over the last minute, this program's own share included.
+/// Returns the machine's load average over the last minute, which includes this program.
 pub fn load_average() -> String {
     let text = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
     text.split(' ').next().unwrap_or_default().to_owned()

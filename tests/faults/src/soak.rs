@@ -20,7 +20,7 @@ use crate::workload::WorkloadState;
 const RETENTION: &str = "2s";
 const GRACE: Duration = Duration::from_secs(30);
 
-/// A match is two thoughts long. That, and not the machine's speed, sets the pace.
+/// A match lasts for two of these pauses. They set the pace, so the machine's speed does not.
 const THINK: Duration = Duration::from_millis(400);
 const MAX_PAIRS: usize = 250;
 const MATCHES_PER_PAIR: usize = 4;
@@ -31,14 +31,15 @@ const POLL: Duration = Duration::from_millis(100);
 /// How far the second half's peak may be above the first half's. A leak would double it.
 const MAX_GROWTH: f64 = 1.2;
 
-/// The membership record, the number of shards, and this release's web client.
+/// The keys that rightly remain are the membership record, the number of shards, and this release's
+/// web client.
 const LASTING_KEYS: usize = 3;
 
-/// Enough to show of what kind they are.
+/// This many leftover keys are enough to show what kind they are.
 const LEFTOVERS_NAMED: usize = 20;
 
 pub struct Soak {
-    /// Before the first match, at each tenth, and at rest.
+    /// A sample is taken before the first match, after each tenth of the matches, and at the end.
     samples: Vec<Sample>,
     services: Vec<String>,
     pub violations: Vec<String>,
@@ -50,7 +51,7 @@ struct Sample {
     keys: usize,
     subscriptions: usize,
     actors: f64,
-    /// Players, and followed matches, on presence nodes.
+    /// The number of players plus the number of followed matches, on the presence nodes.
     sessions: f64,
     resident_mib: Vec<f64>,
     load_average: String,
@@ -162,7 +163,7 @@ impl Sample {
 }
 
 impl Soak {
-    /// What has not levelled off. It takes a long soak to tell.
+    /// Names the figures that kept growing. This is reliable only after a long soak.
     pub fn growth(&self) -> Vec<String> {
         let (early, late) = self.samples.split_at(self.samples.len() / 2);
         let grew = |figure: &dyn Fn(&Sample) -> f64| {

@@ -1,4 +1,4 @@
-//! One fault, from a new deployment to its report.
+//! One trial: it starts a deployment, injects one fault, and checks the result.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -21,13 +21,14 @@ use crate::probe::StallProbes;
 use crate::result::TrialResult;
 use crate::workload::{Workload, WorkloadState};
 
-/// Shorter than the faults, so that one that is not given back is fatal.
+/// This is shorter than the faults, so a player loses if a fault's time is not given back.
 pub const GRACE: Duration = Duration::from_secs(4);
 
 /// With fewer matches, any spread over three nodes could be chance.
 const MIN_TO_SPREAD: usize = 90;
 
-/// Enough to span the return of a node that wakes, and the start of a match after an abort.
+/// This many moves are enough to cover the return of a paused node, and the start of a new match
+/// after an abort.
 const MOVES_AFTER: usize = 5;
 
 /// A credit this large is for the pause of Redis, and not for a stall of a busy machine.
@@ -35,7 +36,7 @@ const LARGE_CREDIT_MS: u64 = 2_000;
 
 const HTTP_AT_ONCE: usize = 32;
 
-/// The first few tell as much as all.
+/// Only this many violations are printed with their history, since the rest add little.
 const MAX_STORIES: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -101,7 +102,7 @@ async fn run_here(servers: RedisServers, fault: Fault, size: TrialSize) -> Trial
 
     let mut flag =
         |is_due: bool, what: String| checks.violations.extend(is_due.then(|| what.into()));
-    flag(!has_resumed, "play did not resume at every table".into());
+    flag(!has_resumed, "play did not resume for every pair".into());
     let (dropped, others_reloaded) =
         (absences.len(), panic_injector.map_or(0, PanicInjector::others_reloaded));
     flag(dropped > 0 && !fault.may_drop_sockets(), format!("{dropped} sockets dropped"));
@@ -125,11 +126,13 @@ async fn run_here(servers: RedisServers, fault: Fault, size: TrialSize) -> Trial
     TrialResult { dropped, longest_absence, remark, ..TrialResult::new(fault, checks) }
 }
 
-/// Returns when the steady tables are in full play, and the odd ones have just shown their habits.
+/// Returns when the steady pairs are playing, and the others have just begun to idle, leave or step
+/// out.
 async fn start_workload(picas: &Deployment, fault: Fault, size: TrialSize) -> Workload {
     let rounds = if matches!(fault, Fault::LobbyKill | Fault::LobbyPause) { 1..=2 } else { 2..=10 };
     let shared = WorkloadState::new(picas, size.think, rounds);
-    // No match may be ending or starting as history is lost, or nobody could say what is due.
+    // No match may be ending or starting as history is lost, or its correct result would be
+    // unknown.
     shared.is_keeping_matches_live.set(fault.loses_history());
     shared.has_spectators.set(fault.hits_players_node());
     let fewest = if fault == Fault::MatchJoin { MIN_TO_SPREAD } else { 0 };
@@ -154,7 +157,7 @@ async fn start_workload(picas: &Deployment, fault: Fault, size: TrialSize) -> Wo
     workload
 }
 
-/// The different causes that were told to the second players of these tables.
+/// Returns the different causes of large credits that the second players of these pairs were told.
 fn causes_of_large_credits(workload: &Workload, behaviour: Behaviour) -> Vec<String> {
     let mut causes = BTreeSet::new();
     for pair in workload.pairs().iter().filter(|pair| pair.behaviour == behaviour) {

@@ -1,4 +1,4 @@
-//! How long players waited. These are speeds, which only a full run holds to targets.
+//! Measures how long players waited. Only a full run checks these figures against targets.
 
 use std::time::Duration;
 
@@ -8,8 +8,8 @@ use tokio::time::Instant;
 use crate::injection::FaultImpact;
 use crate::pair::{Behaviour, PlayedMatch};
 
-/// The longest wait of a pairing or a move. It is counted from when the match could be served, and
-/// from the last attempt to connect of any player whom it needs.
+/// Returns the longest wait for a move or for the start of the match. A wait is counted from when
+/// the match could be served, and from the last attempt to connect of any player whom it needs.
 pub fn longest(played: &PlayedMatch, servable: Instant) -> Duration {
     let (mut longest, players) = (Duration::ZERO, &played.players);
     let mut note = |from: Instant, until: Instant, needed: &[&ObservedState]| {
@@ -29,7 +29,7 @@ pub fn longest(played: &PlayedMatch, servable: Instant) -> Duration {
     longest
 }
 
-/// How long an idler or a leaver outlasted their time and the whole of the fault's.
+/// Returns how late a player who idled or left lost, after allowing for the whole fault.
 pub fn lateness(played: &PlayedMatch, impact: &FaultImpact) -> Duration {
     let [quitter, rival] = played.sides;
     let (from, allowed_ms) =

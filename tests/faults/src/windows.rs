@@ -1,4 +1,4 @@
-//! When each fault was at work, and which matches it can have touched.
+//! Records when each fault was in effect, and which matches it can have affected.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -12,11 +12,12 @@ use tokio::time::Instant;
 use crate::deployment::{NODES, SHARDS, node_id};
 use crate::probe::{SLOW_ANSWER, StallProbes};
 
-/// The checker works out by itself which presence nodes a match's players used.
+/// The matches to which a fault window applies. There is no scope for a presence node, because the
+/// checker knows which nodes a match's players used.
 #[derive(Clone, Debug)]
 pub enum Scope {
     All,
-    /// The matches that one match node owns while all of these serve.
+    /// The matches that `node` owns while all the nodes in `among` are serving.
     Owner {
         node: NodeId,
         among: Vec<NodeId>,

@@ -1,4 +1,4 @@
-//! Many tables, each of which replaces its match when it ends.
+//! The players of a trial: many pairs, each of which starts a new match when one ends.
 
 use std::cell::{Cell, RefCell};
 use std::ops::RangeInclusive;
@@ -14,34 +14,36 @@ use tokio::time::{Instant, sleep, timeout};
 
 use crate::pair::{Behaviour, Pair};
 
-/// Whoever has got nowhere in this long is stuck. It is less than the minute for which a player
-/// can be excused, so an excuse that nobody has earned shows.
+/// A pair that makes no progress for this long is stuck. This is less than the minute for which a
+/// dropped player's clock may be paused, so a pause without a reason is noticed.
 const STUCK_AFTER: Duration = Duration::from_secs(45);
 pub const POLL: Duration = Duration::from_millis(20);
 
-/// Tables arrive one by one, so that they don't move in step.
+/// Pairs connect one by one, so that they do not all move at the same moment.
 const ARRIVAL_GAP: Duration = Duration::from_millis(2);
 
-/// For so many steady tables there is one of each other habit, and at least one on each node.
+/// For this many steady pairs there is one pair of each other behaviour, and at least one on each
+/// node.
 const STEADY_PER_OTHER: usize = 50;
 const MIN_OTHERS: usize = 2;
 
-/// What all tables share.
+/// The settings and flags that all pairs share.
 pub struct WorkloadState {
     pub api: Api,
     pub socket_urls: Vec<String>,
     pub think: Duration,
     /// How many guesses the winner makes.
     pub rounds: RangeInclusive<usize>,
-    /// Nobody cracks a secret meanwhile.
+    /// While this is set, nobody cracks a secret.
     pub is_keeping_matches_live: Cell<bool>,
-    /// Everyone cracks the secret at their next turn, and goes home.
+    /// Once this is set, everyone cracks the secret at their next turn, and starts no other match.
     pub is_finishing: Cell<bool>,
-    /// Each quitter's match has a spectator, who is told of its end even if no player can be.
+    /// Whether a spectator watches each match in which a player quits. A spectator is told of the
+    /// end even if no player can be.
     pub has_spectators: Cell<bool>,
     pub may_step_out: Cell<bool>,
     pub started: Cell<usize>,
-    /// Those of the players' thread.
+    /// The stalls of the players' thread.
     pub stalls: Stalls,
 }
 
@@ -75,7 +77,7 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// Begins with so many steady tables.
+    /// Starts with this many steady pairs.
     pub fn new(shared: WorkloadState, steady: usize) -> Self {
         let (pairs, added, playing) = Default::default();
         let workload = Self { shared: Rc::new(shared), pairs, steady, added, playing };
@@ -83,7 +85,7 @@ impl Workload {
         workload
     }
 
-    /// Adds a few tables that play one match each.
+    /// Adds a few pairs that play one match each.
     pub fn add_a_few(&self, behaviour: Behaviour) {
         self.add_pairs((self.steady / STEADY_PER_OTHER).max(MIN_OTHERS), behaviour);
     }
@@ -111,19 +113,20 @@ impl Workload {
         self.pairs.borrow().clone()
     }
 
-    /// Waits until all who were invited are playing as their habit is.
+    /// Waits until every pair has reached the state in which the fault should find it.
     pub async fn await_ready_for_fault(&self) {
         let is_ready_for_fault = || {
             self.pairs.borrow().iter().filter(|pair| pair.is_ready_for_fault.get()).count()
                 == self.added.get()
         };
-        assert!(holds_in_time(is_ready_for_fault).await, "some tables got stuck before the fault");
+        assert!(holds_in_time(is_ready_for_fault).await, "some pairs got stuck before the fault");
     }
 
-    /// Has the players of that habit step out, and waits until they are away.
+    /// Has the players whose behaviour is [`Behaviour::StepsOut`] drop their sockets, and waits
+    /// until they are away.
     pub async fn step_out(&self) {
-        // The checker gives the doubt to a player who leaves this close to a fault, and would then
-        // not hold the leavers to their grace.
+        // If a player leaves this close to a fault, the checker allows that the fault may have
+        // caused it. It would then not check the grace period of those who left.
         sleep(TOLERANCE + 5 * POLL).await;
         let pairs = self.pairs().into_iter().filter(|pair| pair.behaviour == Behaviour::StepsOut);
         pairs.for_each(|pair| pair.is_ready_for_fault.set(false));
@@ -131,7 +134,7 @@ impl Workload {
         self.await_ready_for_fault().await;
     }
 
-    /// Waits, with no limit, until all who were invited to quit have lost.
+    /// Waits, with no time limit, until every player who is to quit has lost.
     pub async fn await_quitters(&self) {
         let is_done = |pair: &&Rc<Pair>| !pair.behaviour.quits() || pair.has_finished.get();
         while self.pairs().iter().filter(is_done).count() < self.added.get() {
@@ -139,20 +142,22 @@ impl Workload {
         }
     }
 
-    /// Waits until each steady table has had so many more moves acknowledged, or is stuck.
+    /// Waits until each steady pair has had this many more moves acknowledged. Returns false if one
+    /// is stuck.
     pub async fn await_moves(&self, more: usize) -> bool {
         let steady = self.pairs().into_iter().filter(|pair| pair.behaviour == Behaviour::Steady);
         let goals: Vec<_> = steady.map(|pair| (pair.acknowledged.get() + more, pair)).collect();
         holds_in_time(|| goals.iter().all(|(goal, pair)| pair.acknowledged.get() >= *goal)).await
     }
 
-    /// Waits until so many more matches have started.
+    /// Waits until this many more matches have started.
     pub async fn await_starts(&self, more: usize) -> bool {
         let goal = self.shared.started.get() + more;
         holds_in_time(|| self.shared.started.get() >= goal).await
     }
 
-    /// Waits until every player who began on this presence node is on another, if they are to stay.
+    /// Waits until every player who began on this presence node has reconnected, except those who
+    /// left for good.
     pub async fn await_reconnections(&self, node: usize) -> bool {
         let has_moved = |player: &RecordingPlayer| {
             let state = player.state.borrow();
@@ -164,7 +169,7 @@ impl Workload {
         holds_in_time(|| self.pairs.borrow().iter().all(is_done)).await
     }
 
-    /// Every socket that was lost since then, but not by its player's own doing.
+    /// Returns the absences since that time, except those that a player chose.
     pub fn absences_since(&self, since: Instant) -> Vec<Absence> {
         let pairs = self.pairs.borrow();
         let players =
@@ -173,12 +178,12 @@ impl Workload {
         absences.filter(|absence| absence.from >= since).collect()
     }
 
-    /// Lets every match end. The script's check finds those that don't.
+    /// Lets every match end. A match that does not end is reported by [`crate::expected::check`].
     pub async fn close(&mut self) {
         self.shared.is_finishing.set(true);
         let all_gone = async {
             while let Some(outcome) = self.playing.get_mut().join_next().await {
-                outcome.expect("a table's task");
+                outcome.expect("a pair's task");
             }
         };
         let _ = timeout(STUCK_AFTER, all_gone).await;

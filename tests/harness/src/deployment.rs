@@ -15,12 +15,12 @@ use crate::proxy::RedisProxy;
 use crate::servers::{Database, Redis};
 use crate::wait::eventually;
 
-/// Signs the tokens of every deployment on Redis. Embedded, `serve` makes its own.
+/// This key signs the tokens of every deployment on Redis. An embedded `serve` makes its own.
 pub const TOKEN_SECRET: &str = "a key for tests only and of more than 32 bytes";
 
 pub const OPERATOR_KEY: &str = "the key of an operator in tests only";
 
-/// That of every account that [`Deployment::account`] makes.
+/// The password of every account that [`Deployment::account`] makes.
 pub const PASSWORD: &str = "correct horse";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Shape {
     Embedded,
     /// `picas serve --redis`
     ServeOnRedis,
-    /// So many processes of each service.
+    /// Separate processes for the three services, in these numbers.
     Cluster { lobbies: usize, presences: usize, matches: usize },
 }
 
@@ -54,7 +54,8 @@ impl DeploymentBuilder {
         Self { shape, env, binaries, proxied, redis, database }
     }
 
-    /// With an operator's key and a database: PostgreSQL for a cluster, and otherwise SQLite.
+    /// Starts from a deployment with an operator's key and a database. That is PostgreSQL for a
+    /// cluster, and otherwise SQLite.
     pub fn recorded(shape: Shape) -> Self {
         let is_cluster = matches!(shape, Shape::Cluster { .. });
         Self::new(shape).with_database(if is_cluster {
@@ -194,7 +195,7 @@ impl Deployment {
 
     /// Returns the processes that run a service.
     pub fn nodes(&self, service: &str) -> impl Iterator<Item = &Process> {
-        self.places(service).map(|place| &self.nodes[place].1)
+        self.indexes(service).map(|index| &self.nodes[index].1)
     }
 
     /// Reads one metric from each node of a service.
@@ -203,15 +204,15 @@ impl Deployment {
     }
 
     pub fn node(&self, service: &str, number: usize) -> &Process {
-        &self.nodes[self.place(service, number)].1
+        &self.nodes[self.index(service, number)].1
     }
 
     pub fn node_mut(&mut self, service: &str, number: usize) -> &mut Process {
-        let place = self.place(service, number);
-        &mut self.nodes[place].1
+        let index = self.index(service, number);
+        &mut self.nodes[index].1
     }
 
-    /// A route under `/api/v1`, on the first lobby.
+    /// Returns the URL of a route under `/api/v1` on the first lobby.
     pub fn api_url(&self, route: &str) -> String {
         self.node("lobby", 0).url(&format!("/api/v1/{route}"))
     }
@@ -247,7 +248,8 @@ impl Deployment {
         post(&self.api_url(route), &body).await
     }
 
-    /// A request with a bearer token, such as `"PUT me/password"`.
+    /// Sends a request with a bearer token. The `line` is a method and a route, such as `"PUT
+    /// me/password"`.
     pub async fn call(&self, token: &str, line: &str, body: Value) -> Response {
         let (method, route) = line.split_once(' ').unwrap();
         let request = request(method, &self.api_url(route)).bearer_auth(token);
@@ -272,12 +274,12 @@ impl Deployment {
         self.launch(args[0]).args(&args[1..]).finish().await
     }
 
-    /// One more socket of a guest's, welcomed by this presence node.
+    /// Opens another socket for a player on this presence node, and waits for the welcome.
     pub async fn connect(&self, guest: &Credentials, node: usize) -> Socket {
         Socket::connect(&self.socket_url(node), &guest.token).await
     }
 
-    /// A new guest, welcomed by this presence node.
+    /// Makes a new guest, and connects them to this presence node.
     pub async fn player(&self, name: &str, node: usize) -> Socket {
         self.connect(&self.guest(name).await, node).await
     }
@@ -301,13 +303,16 @@ impl Deployment {
     }
 
     /// Returns the indexes in `nodes` of the processes that run a service.
-    fn places(&self, service: &str) -> impl Iterator<Item = usize> + Clone {
+    fn indexes(&self, service: &str) -> impl Iterator<Item = usize> + Clone {
         (0..self.nodes.len())
-            .filter(move |&place| [service, "serve"].contains(&self.nodes[place].0))
+            .filter(move |&index| [service, "serve"].contains(&self.nodes[index].0))
     }
 
-    fn place(&self, service: &str, number: usize) -> usize {
-        self.places(service).cycle().nth(number).unwrap_or_else(|| panic!("no node runs {service}"))
+    fn index(&self, service: &str, number: usize) -> usize {
+        self.indexes(service)
+            .cycle()
+            .nth(number)
+            .unwrap_or_else(|| panic!("no node runs {service}"))
     }
 }
 

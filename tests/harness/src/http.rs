@@ -20,12 +20,12 @@ impl Response {
         Self { status, headers, text: response.text().await.expect("an HTTP body") }
     }
 
-    /// Empty if there is none.
+    /// Returns an empty string if the header is missing.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
-    /// The body, which must be JSON with this status.
+    /// Returns the body, and asserts that it is JSON and has this status.
     #[track_caller]
     pub fn json(&self, status: u16) -> Value {
         assert_eq!(self.status, status, "{self:?}");
@@ -34,14 +34,15 @@ impl Response {
         serde_json::from_str(&self.text).unwrap()
     }
 
-    /// The `code` of a problem with this status.
+    /// Returns the `code` of a problem, and asserts that it has this status.
     #[track_caller]
     pub fn problem(&self, status: u16) -> String {
         self.json(status)["code"].as_str().expect("a problem has a code").to_owned()
     }
 }
 
-/// A request on a connection of its own, as the server of an earlier one may have been killed.
+/// Builds a request with its own connection, because the server behind an earlier connection may
+/// have been killed.
 pub fn request(method: &str, url: &str) -> RequestBuilder {
     #[allow(deprecated, reason = "the client asks for a provider, though no test uses it")]
     let _ = rustls::crypto::ring::default_provider().install_default();

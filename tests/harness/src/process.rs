@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use crate::http::get;
 use crate::wait::eventually;
 
-/// The end of a log is what explains a failure.
+/// A failed test prints this many lines from the end of each log.
 const LOG_LINES_SHOWN: usize = 80;
 
 /// How to start `picas`. It inherits no `PICAS_*` variable, and runs in an empty folder of its own.
@@ -79,7 +79,8 @@ pub struct Process {
     running: Running,
     public: SocketAddr,
     admin: SocketAddr,
-    /// Its working folder, and its output. Last, so that it outlives the process.
+    /// Its working folder, which also holds its output. It comes last, so that it is deleted after
+    /// the process has ended.
     folder: TempDir,
 }
 
@@ -88,7 +89,7 @@ impl Process {
         self.running.child.id()
     }
 
-    /// Such as `lobby`.
+    /// Returns its subcommand, such as `lobby`.
     pub fn command(&self) -> &str {
         self.launch.args.first().map_or("serve", String::as_str)
     }
@@ -117,12 +118,12 @@ impl Process {
         format!("http://{}{path}", self.admin)
     }
 
-    /// What it has printed since it last started.
+    /// Returns its standard output since it last started.
     pub fn stdout(&self) -> String {
         self.read("stdout")
     }
 
-    /// Its standard error, over all its lives.
+    /// Returns its standard error, including that from before any restart.
     pub fn log(&self) -> String {
         self.read("stderr")
     }
@@ -155,7 +156,7 @@ impl Process {
         kill(Pid::from_raw(self.running.child.id().try_into().unwrap()), signal).unwrap();
     }
 
-    /// SIGKILL, and waits until it is gone.
+    /// Sends SIGKILL, and waits until the process has ended.
     pub async fn kill(&mut self) {
         self.signal(Signal::SIGKILL);
         self.exit().await;
@@ -196,7 +197,7 @@ impl Process {
         .await;
     }
 
-    /// A file in its working folder.
+    /// Returns the path of a file in its working folder.
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -263,7 +264,7 @@ impl Running {
 
     fn status(&mut self) -> Option<ExitStatus> {
         let status = self.child.try_wait().unwrap()?;
-        // The id is free for another process now, so nothing may aim at it any more.
+        // Another process may now get the same id, so the watchdog must not kill it.
         let _ = self.watchdog.kill();
         Some(status)
     }
@@ -289,13 +290,13 @@ pub fn sum_of_series(metrics: &str, series: &str) -> f64 {
     metrics.lines().filter_map(value).sum()
 }
 
-/// For a test that opens more sockets than the usual soft limit of 1,024.
+/// Lets a test open more sockets than the usual soft limit of 1,024.
 pub fn raise_file_limit() {
     let (_, hard) = getrlimit(Resource::RLIMIT_NOFILE).unwrap();
     setrlimit(Resource::RLIMIT_NOFILE, hard, hard).unwrap();
 }
 
-/// The `picas` under test.
+/// Returns the path of the `picas` under test.
 pub fn binary() -> PathBuf {
     let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/debug/picas");
     let path = std::env::var_os("PICAS_BIN").map_or_else(default, PathBuf::from);
@@ -304,8 +305,8 @@ pub fn binary() -> PathBuf {
     })
 }
 
-/// An address that nothing else binds, so that a port is still free when its process restarts.
-/// Only Linux answers on all of 127/8.
+/// Picks a loopback address that nothing else binds, so that a port is still free when its process
+/// restarts. Only Linux answers on all of 127/8.
 fn private_loopback() -> Ipv4Addr {
     let byte = || rand::random_range(1..255);
     match cfg!(target_os = "linux") {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-/// How long anything may take before a test fails. Generous, as the machine may be busy.
+/// How long anything may take before a test fails. It is generous, because the machine may be busy.
 pub const TIMEOUT: Duration = Duration::from_secs(30);
-/// Between two looks at something that can't wake us.
+/// The pause between two attempts of [`eventually`].
 const POLL: Duration = Duration::from_millis(25);
 
 /// Fails the test if `work` hangs.
@@ -13,7 +13,7 @@ pub async fn within<T>(what: &str, work: impl Future<Output = T>) -> T {
     done.unwrap_or_else(|_| panic!("waited {TIMEOUT:?} for {what}"))
 }
 
-/// Looks again and again until something is found.
+/// Calls `find` again and again until it returns something.
 pub async fn eventually<T>(what: &str, mut find: impl AsyncFnMut() -> Option<T>) -> T {
     within(what, async {
         loop {

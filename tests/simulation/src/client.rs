@@ -18,7 +18,8 @@ use crate::{Process, recorder};
 
 const PING_AFTER: Duration = Duration::from_millis(1500);
 
-/// For a welcome, and from the last frame on a welcomed socket.
+/// The client gives up on a socket after waiting this long for a welcome, or for any frame after
+/// that.
 const GIVE_UP_AFTER: Duration = Duration::from_millis(3000);
 
 type Reply = oneshot::Sender<Result<Done, ErrorCode>>;
@@ -163,7 +164,7 @@ impl ClientTask {
         Some(socket)
     }
 
-    /// Returns how long to stay away.
+    /// Runs one socket until it ends, and returns how long to wait before the next.
     async fn serve_socket(&mut self, mut socket: Connection) -> Duration {
         let (mut heard, mut has_pinged) = (Instant::now(), false);
         let mut old_socket: Option<(Connection, Instant)> = None;

@@ -1,4 +1,4 @@
-//! What really went wrong in a run, and which of it touched each match.
+//! Records the faults of a run, and works out which of them affected each match.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -20,7 +20,7 @@ const SAMPLE_EVERY: Duration = Duration::from_millis(100);
 /// For how long a node may still be slow to answer after its fault has ended.
 const RECOVERY: Duration = Duration::from_secs(3);
 
-/// Later than any run ends.
+/// This is longer than any run.
 pub const FOR_EVER: Duration = Duration::from_secs(3600);
 
 /// What a fault does to one process.
@@ -63,7 +63,7 @@ fn from_now(lasting: Duration) -> Range<Instant> {
     Instant::now()..Instant::now() + lasting
 }
 
-/// Notes the times in which a whole role is missing.
+/// Records the times in which no node of some role is working.
 pub async fn watch_roles(world: Rc<World>) {
     let mut was_out = false;
     // The nodes have yet to join.
@@ -82,7 +82,8 @@ pub async fn watch_roles(world: Rc<World>) {
     }
 }
 
-/// Without a log, the match's history was lost.
+/// Returns the conditions under which a match was played. A match without a log has lost its
+/// history.
 pub fn of_match(world: &World, log: Option<&StoredLog>) -> Conditions {
     let Some(log) = log else {
         let lost = FaultWindow { fault: Fault::HistoryLost, span: world.began..Instant::now() };
@@ -90,7 +91,8 @@ pub fn of_match(world: &World, log: Option<&StoredLog>) -> Conditions {
     };
     let known = world.faults.borrow();
     let mut faults = known.of_all.clone();
-    // A node that joins is no fault, but it may wait for a sick presence node as it takes the match over.
+    // A node that joins is not a fault, but it may wait for a degraded presence node as it takes
+    // the match over.
     let slow = log.handovers.iter().filter(|span| {
         let mut presence_faults =
             known.of_processes.iter().filter(|entry| entry.0.role == Role::Presence);

@@ -25,7 +25,8 @@ pub struct Connection {
 
 struct Sink {
     up: WeakUnboundedSender<Option<String>>,
-    /// `None` is a close. Weak, so that the socket goes down with the process's task.
+    /// `None` is a close. The sender is weak, so that the socket closes when the process's task
+    /// ends.
     down: WeakUnboundedSender<Option<ByteString>>,
 }
 
@@ -51,7 +52,8 @@ fn open_service(process: &Process) -> Option<Presence> {
 }
 
 impl Connection {
-    /// Goes to any process that is ready, as a load balancer would. It may have only just paused.
+    /// Connects to any process that is ready, as a load balancer would. That process may have just
+    /// been paused.
     pub fn open(
         world: &World,
         address: Ipv4Addr,
@@ -82,7 +84,7 @@ impl Connection {
         let _ = self.up.send(Some(serde_json::to_string(request).expect("plain data")));
     }
 
-    /// `None` once the socket has closed.
+    /// Returns `None` once the socket has closed.
     pub async fn receive(&mut self) -> Option<ByteString> {
         self.down.recv().await.flatten()
     }

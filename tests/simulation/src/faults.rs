@@ -21,16 +21,16 @@ const LAG_STEPS: u32 = 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Fault {
-    /// SIGKILL. Another process of the role starts at the fault's end.
+    /// The process gets SIGKILL. Another process of its role starts when the fault ends.
     Kill,
     /// Another process starts, and this one gets SIGTERM.
     Replace,
-    /// SIGTERM. Another process starts at the fault's end.
+    /// The process gets SIGTERM. Another process of its role starts when the fault ends.
     Restart,
     Pause,
     /// It stops for this long, again and again.
     Stall(Duration),
-    /// What the store sends it is delayed, rising slowly to this.
+    /// What the store sends it is delayed. The delay rises slowly to this value.
     Lag(Duration),
     CutOff,
     /// Its subscription is silent.
@@ -39,7 +39,7 @@ pub enum Fault {
     LateCalls(Duration),
     /// Its next append panics.
     PanicOnAppend,
-    /// The rest touch every process, whichever is named.
+    /// This fault and those below affect more than the process that is named as the victim.
     StoreOutage,
     LossyNetwork,
     /// Each append and check is answered this late.

@@ -33,14 +33,15 @@ pub use self::process::Process;
 pub use self::recorder::RunSummary;
 pub use self::world::{Options, World};
 
-/// With the system's, allocation is a sixth of a run.
+/// With the system's allocator, a sixth of a run's time goes on allocation.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// For how long faults come and new matches start.
+/// Faults and new matches start during this first part of a run.
 const FAULT_PHASE: Duration = Duration::from_secs(12);
 
-/// By when every match must then have ended: both players' allowances, and a whole clock.
+/// Every match must then end within this time, which covers both players' allowances and a whole
+/// clock.
 const END_TIMEOUT: Duration = Duration::from_secs(150);
 
 const PAIRS: usize = 3;
@@ -50,7 +51,8 @@ thread_local! {
     static PANICS: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
 }
 
-/// One seed in eight has no faults, and checks that players are charged in full.
+/// Plays one random run. One seed in eight has no faults, and checks that players are charged in
+/// full.
 pub fn run(seed: u64, options: Options) -> RunSummary {
     // tokio and the match service both swallow panics.
     static HOOK: Once = Once::new();

@@ -1,4 +1,4 @@
-//! One process's way to the store and the bus, with all that can go wrong on it.
+//! The simulated network between one process and the store and bus, with its faults.
 
 use std::future::pending;
 use std::rc::Rc;
@@ -19,12 +19,13 @@ use crate::process::Process;
 use crate::world::World;
 use crate::{Defect, recorder};
 
-/// When the Redis backend gives up on an answer.
+/// The real Redis backend gives up on an answer after this long.
 const TIME_OUT: Duration = Duration::from_secs(1);
 
 type Job = Box<dyn FnOnce()>;
 
-/// Runs jobs in order, like one direction of a connection. Each comes with when it is due, and its work.
+/// Runs jobs in order, like one direction of a connection. Each job comes with the time at which it
+/// is due, and the number of calls or messages that it counts as.
 type Queue = mpsc::UnboundedSender<(Instant, u64, Job)>;
 
 pub struct Subscriber {
@@ -84,7 +85,7 @@ impl Link {
         let _ = self.outbound.send((due, work, Box::new(job)));
     }
 
-    /// Hands the process something from the store, as late as it lags.
+    /// Delivers something from the store to the process, after the process's current lag.
     fn deliver(&self, job: impl FnOnce() + 'static) {
         let (now, lag) = (Instant::now(), self.process.lag.get());
         if lag.is_zero() && self.inbound_until.get() < now {
@@ -114,7 +115,8 @@ impl Link {
         })
     }
 
-    /// The call may be refused, or be carried out, even late, with its answer lost.
+    /// Makes a store call. It may be refused, or it may be carried out, even late, and have its
+    /// answer lost.
     fn call<T: 'static>(self: &Rc<Self>, run: impl FnOnce(&World) -> T + 'static) -> Call<T> {
         if !self.process.is_alive() {
             return Box::pin(pending());

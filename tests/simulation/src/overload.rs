@@ -1,4 +1,7 @@
 //! A match node dies with more matches than the others can take over at once.
+//!
+//! The players here are bare connections and not `Client`s, whose pings and recording would make
+//! thousands of matches too slow.
 
 use std::cell::Cell;
 use std::net::Ipv4Addr;
@@ -20,17 +23,18 @@ use crate::world::World;
 const TERMS: Terms =
     Terms { length: 4, repeats: true, format: Format::Totals, clock_ms: 600_000, rated: false };
 
-/// Store calls and bus messages that one process gets through in a millisecond, once the match node has died.
+/// After the match node has died, each process handles this many store calls and bus messages in a
+/// millisecond.
 const CAPACITY: u64 = 2;
 
 const GIVEN_UP_AFTER: Duration = Duration::from_secs(60);
 
-/// What it took until every match had had a move. It counts from the death.
+/// The cost of the takeover, from the node's death until every match had had a move.
 #[derive(Debug)]
 pub struct OverloadResult {
-    /// Matches whose move was never answered, or whose mover was sent away.
+    /// The number of matches whose move was never answered, or whose mover's socket was closed.
     pub unmoved: usize,
-    /// Store calls and bus messages.
+    /// The number of store calls and bus messages.
     pub work: u64,
 }
 
@@ -51,7 +55,7 @@ pub async fn overload(matches: usize, latency: Duration) -> OverloadResult {
     world.alive(Role::Match)[0].kill();
     let unmoved = Rc::new(Cell::new(matches));
     let moves = started.into_iter().map(|result| {
-        let (mut sockets, guess) = result.expect("a table");
+        let (mut sockets, guess) = result.expect("a started match");
         let (think, unmoved) = (world.millis(0..15_000), unmoved.clone());
         spawn_local(async move {
             sleep(think).await;
@@ -66,7 +70,7 @@ pub async fn overload(matches: usize, latency: Duration) -> OverloadResult {
     overload
 }
 
-/// Starts a match. Gives its sockets, the first mover's first, and a guess.
+/// Starts a match. Returns its sockets, with the first mover's first, and a guess for that player.
 async fn start_match(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], Command) {
     let mut sockets =
         [(); 2].map(|()| Connection::open(&world, address, |_| true).expect("a presence node"));
@@ -98,7 +102,7 @@ async fn start_match(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], C
     (sockets, Command::Guess { r#match: id, index: 0, digits: Digits("9999".into()) })
 }
 
-/// Sends a command until it is carried out. `None` if the server closes the socket.
+/// Sends a command until it is carried out. Returns `None` if the server closes the socket.
 async fn call_until_done(socket: &mut Connection, command: Command) -> Option<Done> {
     let request = Request { id: Some(1), command };
     socket.send(&request);

@@ -153,8 +153,8 @@ impl Player {
         }
     }
 
-    /// Now and then changes nodes, leaves for a moment or for longer than the grace, or decides to
-    /// stay away if dropped.
+    /// Now and then changes nodes, leaves for a moment or for longer than the grace period, or
+    /// decides to stay away after the next lost socket.
     async fn reconnect_at_random(&self) {
         let (world, client) = (&self.world, &self.client);
         loop {

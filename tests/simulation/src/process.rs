@@ -25,14 +25,14 @@ pub struct Process {
     pub role: Role,
     /// Counts the run's processes from 0.
     pub(crate) number: usize,
-    /// Known once it has reached the store.
+    /// This is known once the process has reached the store.
     pub(crate) id: Cell<Option<NodeId>>,
     pub(crate) service: RefCell<Option<Service>>,
     /// How many faults now pause it, cut it off from the store, or silence its subscription.
     pub(crate) pauses: Cell<u32>,
     pub(crate) cuts: Cell<u32>,
     pub(crate) lost_subscriptions: Cell<u32>,
-    /// How late all that the store sends it arrives.
+    /// Everything that the store sends it arrives this late.
     pub(crate) lag: Cell<Duration>,
     /// If this is set, its store calls fail and are carried out that much later.
     pub(crate) call_delay: Cell<Option<Duration>>,
@@ -149,7 +149,7 @@ impl Process {
         self.is_alive.get()
     }
 
-    /// What `/readyz` would say.
+    /// Returns what `/readyz` would say.
     pub fn is_ready(&self) -> bool {
         self.node.borrow().as_ref().is_some_and(Node::is_ready)
     }
@@ -170,7 +170,7 @@ impl Process {
         self.node.take();
     }
 
-    /// What SIGTERM does.
+    /// Drains the process and then ends it, as SIGTERM does.
     pub(crate) fn terminate(self: &Rc<Self>) {
         let (this, service) = (self.clone(), self.service.borrow().clone());
         self.spawn(Box::pin(async move {

@@ -20,7 +20,7 @@ use crate::{Defect, Process, conditions};
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct RunSummary {
     pub violations: Vec<String>,
-    /// Of every frame and when it came.
+    /// A hash of every frame and its time of arrival.
     pub digest: u64,
     pub counts: Counts,
     /// The checker's worst figures.
@@ -49,7 +49,7 @@ pub struct StoredLog {
     pub shard: Shard,
     /// When each entry was stored, and by whom.
     pub appends: Vec<(Instant, Rc<Process>)>,
-    /// From each handover until the next owner's first entry.
+    /// The time from each handover until the next owner's first entry.
     pub handovers: Vec<Range<Instant>>,
     was_handed_over: bool,
     seating: Seating,
@@ -110,7 +110,8 @@ impl World {
     }
 }
 
-/// An entry is being added to a log. The checker hears of its events as a spectator would.
+/// Records an entry as it is added to a log. The checker is given its events as a spectator would
+/// see them.
 pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, stored: &Stored) {
     let entry = Entry::decode(stored).expect("a readable entry");
     let (recorder, now) = (&mut *world.recorder.borrow_mut(), Instant::now());
@@ -176,11 +177,11 @@ pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, s
     recorder.logs.insert(id, log);
 }
 
-/// A frame has reached a client.
+/// Records a frame that has reached a client.
 pub fn heard(world: &World, client: &Player, text: &str) -> Message {
     let message =
         tamper(world, serde_json::from_str(text).expect("a frame that the protocol knows"));
-    // A token holds the time of day.
+    // The token is left out, because it holds the real time of day and would change the digest.
     let text = text.split(r#","token""#).next().unwrap_or_default();
     world.trace(format_args!("{} gets {text}", client.name.as_str()));
     let mut recorder = world.recorder.borrow_mut();

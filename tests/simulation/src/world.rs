@@ -1,3 +1,5 @@
+//! The state of one run: its processes, store, faults and source of randomness.
+
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -19,7 +21,7 @@ use crate::process::Process;
 use crate::recorder::Recorder;
 use crate::store::MemoryStore;
 
-/// Few, so that each run has several matches in a shard.
+/// There are few shards, so that each run has several matches in one shard.
 pub const SHARDS: u16 = 8;
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        // The grace is shorter than most faults, so that one which isn't given back is fatal.
+        // The grace period is shorter than most faults, so a player loses if a fault's time is not
+        // given back.
         let grace = Duration::from_millis(2500);
         Self {
             trace: false,
@@ -67,9 +70,9 @@ pub struct World {
     /// limited, and how many there have been since.
     pub(crate) capacity: Cell<Option<u64>>,
     pub(crate) work: Cell<u64>,
-    /// Added to the way to the store and the bus.
+    /// This delay is added to every store call and bus message.
     pub(crate) latency: Cell<Duration>,
-    /// Added to the answer to each append and check.
+    /// This delay is added to the answer to each append and check.
     pub(crate) replica_delay: Cell<Duration>,
     pub began: Instant,
     rng: RefCell<StdRng>,

@@ -1,4 +1,5 @@
-//! The one test that takes over a minute. Its module sorts first, so the rest run meanwhile.
+//! Offers whose owner has left. This takes over a minute, and the module's name sorts first so that
+//! the other tests run meanwhile.
 
 use std::time::{Duration, Instant};
 

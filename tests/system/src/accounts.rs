@@ -108,7 +108,7 @@ async fn a_new_password_revokes_older_tokens(shape: Shape) {
     assert_eq!(picas.post("tokens", login("Ana", "contrasen\u{303}a nueva")).await.status, 201);
 
     if shape != Shape::Embedded {
-        // As if the one primary that had it came back empty.
+        // This simulates a restart without data of the one primary that held the revocation.
         let keys = picas.redis().on_primaries::<Vec<String>>(&["KEYS", "*revised*"]).concat();
         assert_eq!(picas.redis().on_primaries::<u8>(&["DEL", &keys[0]]), [1]);
         let is_refused =

@@ -70,7 +70,8 @@ async fn kill_a_lobby_before_it_acknowledges(database: Database) {
         played.push(beat(&mut a, &mut b, rated()).await);
     }
     await_metric(&picas, 0, "picas_results_backlog", |count| count == 10.0).await;
-    // Once no result is left to one lobby, both take all, and neither can acknowledge any.
+    // Once the results are too old to be left to one lobby, both lobbies take all of them. Neither
+    // can acknowledge any.
     await_metric(&picas, 0, "picas_results_backlog_age_seconds", |age| age > 4.0).await;
     let set_acl = |picas: &Deployment, rule| {
         picas.redis().on_primaries::<String>(&["ACL", "SETUSER", "default", rule])

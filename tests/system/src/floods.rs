@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio_tungstenite::tungstenite::Message as Frame;
 
-/// Each test's clients would make a node that queued for them hold several times this.
+/// A node that queued everything for these clients would need several times this much memory.
 const MEMORY_CAP: u64 = 64 << 20;
 
 const CLIENTS: usize = 8;
@@ -81,7 +81,8 @@ async fn a_flood_of_control_frames_counts_too() {
 
 #[tokio::test]
 async fn a_client_that_stops_reading_is_dropped() {
-    // Exempt from the rate, so that only the bound on its queue stands in its way.
+    // The clients are exempt from the rate limit, so that only the limit on a socket's queue can
+    // stop them.
     let picas = capped(DeploymentBuilder::new).await;
     let mut long = Duel::playing(&picas, terms()).await;
     for index in 0..200 {
@@ -119,7 +120,8 @@ async fn an_endless_frame_is_not_buffered() {
 async fn a_malformed_frame_closes_only_its_own_socket() {
     let picas = capped(DeploymentBuilder::limited).await;
     let frames: [&[u8]; 4] = [
-        // Unmasked; an unknown opcode; a continuation of nothing; a fragmented ping.
+        // The frames are unmasked, of an unknown opcode, a continuation without a start, and a
+        // fragmented ping.
         &[0x81, 0x01, b'x'],
         &[0x83, 0x80, 0, 0, 0, 0],
         &[0x80, 0x80, 0, 0, 0, 0],

@@ -57,7 +57,7 @@ async fn an_ended_match_outlives_the_store(shape: Shape) {
     let is_dropped =
         async || (picas.get(&format!("matches/{id}/rematch")).await.status == 404).then_some(());
     eventually("the log to expire", is_dropped).await;
-    // So that no actor and no cache has it either.
+    // The restarts make sure that no actor and no cache has the match either.
     for service in ["match", "lobby"] {
         picas.node_mut(service, 0).kill().await;
         picas.node_mut(service, 0).restart().await;

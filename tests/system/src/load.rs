@@ -10,7 +10,8 @@ use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// A small, short run, on a machine that may be busy. What is set here gives way to flags.
+/// Describes a small, short run for a machine that may be busy. Flags in `args` override these
+/// settings.
 fn load(picas: &Deployment, args: &str) -> ProcessBuilder {
     let defaults = [
         ("MATCHES", "4"),
@@ -114,7 +115,7 @@ async fn matches_start_at_a_fixed_rate_however_players_meet() {
 
 #[tokio::test]
 async fn a_stall_counts_for_every_move_that_was_due_in_it() {
-    // Inside one match, and across several.
+    // The stall falls inside one match in the first case, and across several in the second.
     for guesses in [400, 6] {
         let mut picas = Deployment::start(Shape::Embedded).await;
         let args =
@@ -387,7 +388,7 @@ async fn runs_that_start_together_are_merged() {
 
 #[tokio::test]
 async fn the_search_finds_the_most_that_passes_and_what_broke() {
-    // Room for 18 newcomers' sockets.
+    // This leaves room for the sockets of 18 new players.
     let picas = DeploymentBuilder::new(Shape::Embedded).with("max-sockets", "20").start().await;
     let args = "--matches 4 --search 40 --duration 2s --patience 5s --threshold errors=0";
     let search = report(&load(&picas, args).finish().await, 0)["search"].take();

@@ -51,5 +51,5 @@ mod startup;
 mod tools;
 mod watching;
 
-/// Well formed, and the id of nothing.
+/// This id is well formed, but belongs to nothing.
 const UNKNOWN_ID: &str = "AAAAAAAAAAAAAAAAAAAAAA";

@@ -43,7 +43,7 @@ impl Signer {
         json!({"keys": [{"kty": "of a later age"}, key]}).to_string()
     }
 
-    /// A good token, but for `changes`. A null takes a claim out.
+    /// Signs a valid token with `changes` applied to its claims. A null removes a claim.
     fn sign(&self, changes: Value) -> String {
         let mut claims = json!({"iss": ISSUER, "aud": "picas", "sub": "user-1", "exp": now() + 600, "name": "Ana"});
         let fields = claims.as_object_mut().unwrap();

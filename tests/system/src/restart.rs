@@ -9,10 +9,11 @@ use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// Longer than the grace, and than the whole clock, of the match that must survive it.
+/// This is longer than both the grace period and the whole clock of the match that must survive it.
 const DOWNTIME: Duration = Duration::from_secs(9);
 
-/// How much too much a crash that no process survives may give back, and how exact a credit is.
+/// The first is how much extra time may be given back after every process has crashed. The second
+/// is how exact a credit must be.
 const CRASH_TOLERANCE_MS: i64 = 3_000;
 const TOLERANCE_MS: i64 = 500;
 
@@ -122,7 +123,8 @@ async fn a_crash_during_a_long_think_gives_back_little_more_than_it_took_and_say
         "the clock went from {before} to {after} ms"
     );
 
-    // With no credit the clock would have run all along. When it was read is known only so well.
+    // Without a credit the clock would have run all along. The moment at which it was read is known
+    // only within a range.
     let shortest = ms_since(answered);
     duel.a.ok(duel.guess(0, Duel::SECRET_B)).await;
     let longest = ms_since(asked);

@@ -7,10 +7,11 @@ use picas_harness::servers::{Options, Redis};
 use picas_harness::wait::eventually;
 use serde_json::json;
 
-/// Never reached: each command that names it is refused first.
+/// Nothing connects to this URL, because each command that names it is refused first.
 const SOME_REDIS: &str = "redis://127.0.0.1:1";
 
-/// The command ends with this code and one line, which holds these words. Returns the line.
+/// Asserts that the command exits with this code and logs one line, which holds these words.
+/// Returns the line.
 async fn check_fails(launch: ProcessBuilder, code: i32, words: &str) -> String {
     let (status, process) = launch.clone().finish().await;
     let said = process.log();

@@ -63,7 +63,7 @@ async fn unwatch_stops_a_spectators_events_but_not_a_players(shape: Shape) {
     cy.settle().await;
     assert_eq!(cy.count("guessed"), 0);
 
-    // A spectator who leaves is nobody's absence.
+    // When a spectator leaves, the players are not told of any absence.
     di.close().await;
     duel.b.ok(duel.command("resign")).await;
     duel.both("ended").await;

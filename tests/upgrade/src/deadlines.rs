@@ -1,4 +1,4 @@
-//! Deadlines fall when they are due. Each check returns its match's `ended` event.
+//! Checks that deadlines expire when they are due. Each check returns its match's `ended` event.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 pub const GRACE: Duration = Duration::from_secs(5);
 const CLOCK_MS: u64 = 5_000;
-/// The 500 ms that healthy nodes promise, and as much again for a busy machine.
+/// Healthy nodes promise 500 ms, and a busy machine is allowed as much again.
 const MOST_LATE: Duration = Duration::from_secs(1);
 /// The server counts in whole milliseconds.
 const ROUNDING: Duration = Duration::from_millis(10);

@@ -83,7 +83,7 @@ pub async fn kill(node: &mut Process) {
     node.kill().await;
 }
 
-/// The last check of a cluster, for the nodes that are still running.
+/// Checks the counters of the nodes that are still running, at the end of a test.
 pub async fn assert_every_node_could_read(picas: &Deployment) {
     for node in picas.processes() {
         assert_all_was_readable(node).await;

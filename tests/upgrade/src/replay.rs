@@ -11,9 +11,9 @@ use tokio::time::sleep;
 
 use crate::release::{self, NODES, Release};
 
-/// Long enough to show on a clock, and well within the grace.
+/// This is long enough to show on a clock, and much shorter than the grace period.
 const ABSENCE: Duration = Duration::from_millis(500);
-/// Long enough for every node to notice.
+/// This is long enough for every node to notice.
 const REDIS_PAUSE: Duration = Duration::from_secs(2);
 
 /// Plays a match with one fault in each round, and returns its `ended` event.
@@ -96,9 +96,9 @@ async fn find_owner(picas: &Deployment) -> usize {
     .await
 }
 
-/// All that a release says of an ended match.
+/// Everything that a release reports about an ended match.
 #[derive(Debug, PartialEq)]
-struct Reading {
+struct MatchReading {
     view: Value,
     socket_view: Value,
     timeline: Value,
@@ -137,7 +137,7 @@ pub async fn check(picas: &mut Deployment, writer: Release, endings: &[Value], p
     println!("{pairing}: both releases read the same, with credits for {causes:?}");
 }
 
-async fn read_as(picas: &mut Deployment, reader: Release, endings: &[Value]) -> Vec<Reading> {
+async fn read_as(picas: &mut Deployment, reader: Release, endings: &[Value]) -> Vec<MatchReading> {
     hand_over_a_live_match(picas, reader).await;
     for service in ["lobby", "presence"] {
         for number in 0..NODES {
@@ -148,7 +148,7 @@ async fn read_as(picas: &mut Deployment, reader: Release, endings: &[Value]) -> 
     let mut readings = Vec::new();
     for ended in endings {
         let id = ended["match"].as_str().unwrap();
-        readings.push(Reading {
+        readings.push(MatchReading {
             view: without_new_fields(picas.get(&format!("matches/{id}")).await.json(200)),
             socket_view: without_new_fields(spectator.watch(id).await),
             timeline: picas.get(&format!("matches/{id}/timeline")).await.json(200),

@@ -14,7 +14,7 @@ use crate::release::{self, NODES, Release};
 const LOAD: Duration = Duration::from_secs(35);
 /// How long the cluster is left to play after each step.
 const BETWEEN_STEPS: Duration = Duration::from_millis(1_500);
-/// Longer than the other nodes take to see that one is dead.
+/// This is longer than the other nodes take to see that one is dead.
 const DOWNTIME: Duration = Duration::from_millis(2_500);
 
 pub async fn check() {

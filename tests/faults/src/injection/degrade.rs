@@ -1,4 +1,4 @@
-//! Faults in which a node goes on beating, but lags or stalls again and again.
+//! Faults in which a node still sends heartbeats, but lags or stalls again and again.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -23,7 +23,7 @@ const LAG_STEP: Duration = Duration::from_millis(50);
 /// A node turns unready after about 6 s of lagging, and the lag takes some time to rise.
 const DEGRADED_AFTER: Range<Duration> = Duration::from_secs(3)..Duration::from_secs(20);
 
-/// Twice what it takes to begin a match, and to lose it on time or by forfeit.
+/// This is twice the time that it takes to start a match and to lose it on time or by forfeit.
 const DEADLINES_WITHIN: Duration = Duration::from_secs(15);
 
 const POLL: Duration = Duration::from_millis(100);
@@ -39,7 +39,7 @@ pub enum Degradation {
 }
 
 impl Degradation {
-    /// How long it takes to be at its worst.
+    /// How long the fault takes to reach its worst.
     fn rises_for(self) -> Duration {
         match self {
             Self::Stutter => Duration::ZERO,
@@ -98,8 +98,9 @@ impl Injector<'_> {
         self.impact.windows.add_for(&scope, Delay, began..Instant::now());
     }
 
-    /// Keeps the symptom up until the node has shown that it is degraded and `meanwhile` is done,
-    /// and then waits until the node is ready again. Returns the times in which it was stopped.
+    /// Sustains the fault until the node has reported that it is degraded and `meanwhile` is done.
+    /// It then waits until the node is ready again. Returns the times in which the node was
+    /// stopped.
     async fn degrade(
         &mut self,
         service: &str,
@@ -164,7 +165,8 @@ impl Injector<'_> {
     }
 }
 
-/// Whether something came to hold in time. Each look is finished, however long a stopped node takes.
+/// Returns whether the condition came to hold in time. A request is never cut short, however long a
+/// stopped node takes to answer.
 async fn poll(within: Duration, holds: impl AsyncFn() -> bool) -> bool {
     let deadline = Instant::now() + within;
     while !holds().await {

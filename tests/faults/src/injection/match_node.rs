@@ -1,4 +1,4 @@
-//! Faults of match nodes. Each is listed only for the matches that the node owns.
+//! Faults of match nodes. Their fault windows apply only to the matches that the node owns.
 
 use picas_harness::process::Signal;
 use picas_harness::wait::eventually;
@@ -21,7 +21,8 @@ impl Injector<'_> {
     }
 
     pub(super) async fn join(&mut self) {
-        // While no match ends or starts, those that move are just those that the new node then has.
+        // While no match ends or starts, the matches that moved are exactly those that the new node
+        // has.
         self.workload.shared.is_keeping_matches_live.set(true);
         self.workload.await_moves(2).await;
         let before = self.picas.metric("match", "picas_takeovers_total").await;
@@ -74,7 +75,7 @@ impl Injector<'_> {
         self.note_return(&scope).await;
     }
 
-    /// Returns the matches of the node that is about to be struck.
+    /// Notes that the fault is aimed at the first match node, and returns that node's matches.
     pub(super) fn target_first_match_node(&mut self) -> Scope {
         self.impact.windows.first_match_node.insert(Scope::of_match_node(self.picas, 0)).clone()
     }

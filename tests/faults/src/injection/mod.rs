@@ -1,4 +1,4 @@
-//! How each fault is brought about, and which windows it is listed with.
+//! Causes each fault, and records its fault windows for the checker.
 
 mod degrade;
 mod match_node;
@@ -24,13 +24,14 @@ use crate::probe::StallProbes;
 use crate::windows::{FaultWindows, Scope};
 use crate::workload::Workload;
 
-/// Longer than a node's time-out and the grace, and shorter than a client's patience.
+/// This is longer than a node's time-out and the grace period, but shorter than the time after
+/// which a client gives up on a socket.
 const DOWN_FOR: Duration = Duration::from_secs(5);
 
 /// What the trial knows of the fault that it caused.
 pub struct FaultImpact {
     pub windows: FaultWindows,
-    /// From the fault until it was over, and every player was back.
+    /// The time from the start of the fault until it was over and every player was back.
     pub span: Range<Instant>,
     /// No move can be expected to get through before this.
     pub servable: Instant,
@@ -62,9 +63,9 @@ pub struct Injector<'a> {
     pub panic_injector: Option<&'a PanicInjector>,
     pub outage: Duration,
     pub impact: FaultImpact,
-    /// What a node failed to do, where the trial could go on all the same.
+    /// Things that a node failed to do, but that did not stop the trial.
     pub problems: Vec<String>,
-    /// What else the fault showed.
+    /// Any other observation, for the last column of the results.
     pub remark: String,
 }
 
@@ -168,7 +169,8 @@ impl Injector<'_> {
         self.closes_since(began);
     }
 
-    /// The traps catch the two steps that matter most, and the other kills fall where they may.
+    /// Two kills come just before and just after the write that starts a match. The other two come
+    /// at arbitrary moments.
     async fn kill_lobbies(&mut self) {
         let faults = [
             Some(OneShotFault::CutBeforeMatchStart),

@@ -15,7 +15,8 @@ use super::{DOWN_FOR, Injector, drain, reconnections};
 use crate::pair::{Behaviour, Pair};
 use crate::trial::GRACE;
 
-/// Twice the pace at which a draining node closes sockets. Fewer than a few ticks' worth show none.
+/// This is twice the pace at which a draining node closes sockets. The pace is checked only if
+/// there are enough sockets to measure it.
 const MAX_CLOSES_A_SECOND: f64 = 2000.0;
 const MIN_PACED: usize = 200;
 
@@ -24,7 +25,8 @@ const PAUSE_EVERY: Duration = Duration::from_secs(22);
 const SHORT_PAUSE: Duration = Duration::from_millis(1200);
 const MAX_PAUSES: u32 = 4;
 
-/// How long a dropped player is waited for, and how late a deadline may be if their node is sick.
+/// How long a dropped player is waited for, and how late a deadline may be if their node is
+/// degraded.
 const ALLOWANCE: Duration = Duration::from_secs(60);
 const DEGRADED_TOLERANCE: Duration = Duration::from_secs(4);
 
@@ -109,7 +111,7 @@ impl Injector<'_> {
         );
     }
 
-    /// When each socket was closed, which must have been with 1012.
+    /// Returns the time at which each socket was closed, and asserts that the close code was 1012.
     pub(super) fn closes_since(&self, began: Instant) -> Vec<Instant> {
         let absences = self.workload.absences_since(began);
         let others =

@@ -13,7 +13,7 @@ use super::{DOWN_FOR, Injector};
 use crate::windows::Scope;
 use crate::workload::POLL;
 
-/// Each is a gap on the link, and a resync.
+/// Each lost event is a gap in the bus's messages, which the node must notice and repair.
 const ENDS_LOST: usize = 3;
 
 /// Only one of a log's entries can be unacknowledged, so cutting two loses something that was.
@@ -50,7 +50,7 @@ impl Injector<'_> {
     pub(super) async fn lose_last_events(&mut self) {
         for _ in 0..ENDS_LOST {
             self.picas.proxy("presence").inject_once(OneShotFault::DropMatchEnd).await;
-            // The node finds the gap with its next batch, which is at most a beat away.
+            // The node finds the gap with its next batch, which is at most one heartbeat away.
             self.impact
                 .windows
                 .add(Impaired(0), Instant::now()..Instant::now() + picas_cluster::BEAT);
@@ -77,7 +77,7 @@ impl Injector<'_> {
         servers.with(|redis| redis.set_down_after(SLOW_DOWN_AFTER)).await;
         servers.with(move |redis| redis.restart_primary_after(delay)).await;
         self.recover_redis(Redis::recover, began).await;
-        // A failover may yet begin, and only after it would a loss show.
+        // A failover may still begin, and lost writes would show only after it.
         sleep(SLOW_DOWN_AFTER).await;
         self.recover_redis(Redis::recover, began).await;
         servers.with(|redis| redis.set_down_after(USUAL_DOWN_AFTER)).await;

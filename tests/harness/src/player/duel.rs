@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::{Socket, command};
 use crate::deployment::Deployment;
 
-/// Five distinct digits, positional, with a clock that no test outlasts.
+/// The usual terms: five distinct digits, positional answers, and a clock that is longer than any
+/// test.
 pub fn terms() -> Value {
     json!({"length": 5, "repeats": false, "format": "positional", "clock_ms": 300_000})
 }
@@ -22,7 +23,7 @@ pub async fn start_match(host: &mut Socket, guest: &mut Socket, terms: &Value) -
     guest.ok(command::accept(&offer)).await["match"].as_str().expect("a match's id").to_owned()
 }
 
-/// Has the loser resign a new match, in which the winner has seat 0. Returns its id.
+/// Starts a match with the winner in seat 0, and has the loser resign it. Returns its id.
 pub async fn beat(winner: &mut Socket, loser: &mut Socket, terms: Value) -> String {
     let id = start_match(winner, loser, &terms).await;
     loser.ok(json!({"type": "resign", "match": id})).await;
@@ -41,7 +42,7 @@ pub fn all_terms() -> Vec<Value> {
 /// A match between two new guests, who are on different presence nodes if there are two.
 pub struct Duel {
     pub id: String,
-    /// Moves first.
+    /// The player who moves first.
     pub a: Socket,
     pub b: Socket,
     /// The seats of `a` and of `b`.
@@ -57,15 +58,15 @@ pub struct Duel {
 impl Duel {
     pub const SECRET_A: &str = "04179";
     pub const SECRET_B: &str = "86352";
-    /// Cracks neither secret.
+    /// This guess cracks neither secret.
     pub const MISS: &str = "01234";
 
-    /// A match in which secrets are being chosen.
+    /// Starts a match, and stops before the secrets are chosen.
     pub async fn choosing(picas: &Deployment, terms: Value) -> Self {
         Self::between(picas.player("Ana", 0).await, picas.player("Bo", 1).await, terms).await
     }
 
-    /// The same, between two who are on nodes 0 and 1. Either may become `a`.
+    /// Does the same for two players who are on nodes 0 and 1. Either may become `a`.
     pub async fn between(mut a: Socket, mut b: Socket, terms: Value) -> Self {
         let id = start_match(&mut a, &mut b, &terms).await;
         let (mut opening, other) = (a.view(&id).await, b.view(&id).await);
@@ -77,14 +78,15 @@ impl Duel {
         Self { id, a, b, seat_a, seat_b: 1 - seat_a, node_a, node_b: 1 - node_a, opening }
     }
 
-    /// A match in five-digit terms in which both are ready, and `a` is on turn.
+    /// Starts a match and chooses both secrets, so that `a` is on turn. The terms must have five
+    /// digits.
     pub async fn playing(picas: &Deployment, terms: Value) -> Self {
         let mut duel = Self::choosing(picas, terms).await;
         duel.choose(Self::SECRET_A, Self::SECRET_B).await;
         duel
     }
 
-    /// A match that `b` has resigned.
+    /// Starts a match, and has `b` resign it.
     pub async fn ended(picas: &Deployment) -> Self {
         let mut duel = Self::choosing(picas, terms()).await;
         duel.b.ok(duel.command("resign")).await;
@@ -99,7 +101,8 @@ impl Duel {
         self.both("readied").await;
     }
 
-    /// The next event of a type, which both players must be told alike, but for the clocks.
+    /// Takes the next event of a type from both players. It must be the same for both, except for
+    /// the clocks.
     pub async fn both(&mut self, kind: &str) -> Value {
         let test = |message: &Value| message["type"] == kind && message["match"] == self.id;
         let event = self.a.expect_that(kind, test).await;
@@ -122,7 +125,7 @@ impl Duel {
         json!({"type": "guess", "match": self.id, "index": index, "digits": digits})
     }
 
-    /// Two values, as an array in the order of the seats.
+    /// Puts two values into an array in the order of the seats.
     pub fn by_seat(&self, of_a: impl Into<Value>, of_b: impl Into<Value>) -> Value {
         let mut pair = vec![of_a.into(), of_b.into()];
         pair.rotate_left(self.seat_a);

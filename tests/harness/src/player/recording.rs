@@ -1,4 +1,4 @@
-//! A guest with a client that reconnects. All that they send and hear goes into a history.
+//! A guest whose client reconnects. Everything that they send and receive goes into a history.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use super::ObservedState;
 use crate::wait::eventually;
 
-/// Far more than can arrive before the listener's task has its turn.
+/// This is far more than can arrive before the listening task next runs.
 const UPDATES_QUEUED: usize = 1024;
 
 pub struct RecordingPlayer {
@@ -29,7 +29,7 @@ pub struct RecordingPlayer {
 }
 
 impl RecordingPlayer {
-    /// A presence node's number is its place in `socket_urls`.
+    /// Makes a new guest and connects them. A presence node's number is its index in `socket_urls`.
     pub async fn connect(
         api: &Api,
         socket_urls: &[String],
@@ -94,7 +94,8 @@ impl RecordingPlayer {
         let (id, state) = (self.id, self.state.clone());
         let (history, next_node) = (self.history.clone(), self.next_node.clone());
         async move {
-            // A loss is dated here and a frame when it was read, so this keeps them in order.
+            // A lost socket gets its time here, but a frame got its time when it was read. This
+            // keeps the two in order.
             let mut last_loss = Instant::now();
             while let Some(update) = updates.recv().await {
                 let mut history = history.borrow_mut();

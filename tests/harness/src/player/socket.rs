@@ -21,7 +21,7 @@ pub struct Credentials {
 }
 
 impl Credentials {
-    /// From anything that has a `token` and a `player`.
+    /// Reads any JSON object that has a `token` and a `player`.
     pub fn from_json(credentials: &Value) -> Self {
         let token = credentials["token"].as_str().expect("a token").to_owned();
         Self { token, player: credentials["player"].clone() }
@@ -34,26 +34,27 @@ impl Credentials {
 
 pub type RawSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
-/// A socket that does nothing, not even answer a ping, unless it is read.
+/// Opens a socket for frames that break the protocol. It does not even answer a ping unless the
+/// test reads from it.
 pub async fn raw_socket(url: &str) -> RawSocket {
     let connecting = tokio_tungstenite::connect_async_with_config(url, None, true);
     within("a WebSocket", connecting).await.expect("a WebSocket").0
 }
 
-/// One socket, which never reconnects. It answers pings by itself, and holds everything that it
-/// hears to the protocol's promises: known shapes, one reply to an id, and `seq` in order.
-/// Dropping it cuts the connection with no close frame.
+/// One connection, which never reconnects. It answers pings by itself. It also checks every message
+/// against the protocol: the shape must be known, an id gets one reply, and `seq` is in order.
+/// Dropping it cuts the connection without a close frame.
 pub struct Socket {
-    /// Null until [`Socket::hello`].
+    /// This is null until [`Socket::hello`] is called.
     pub welcome: Value,
     outgoing: mpsc::UnboundedSender<Frame>,
     incoming: mpsc::UnboundedReceiver<Frame>,
     io_task: JoinHandle<()>,
     received: Vec<Value>,
-    /// What no `expect` has taken yet, oldest first.
+    /// The messages that no `expect` has taken yet, oldest first.
     unread: Vec<Value>,
     pongs: Vec<Vec<u8>>,
-    /// Once closed: the server's code, if it sent one.
+    /// This is set once the socket has closed, and holds the server's close code if it sent one.
     closed: Option<Option<u16>>,
     last_id: i64,
     answered: HashSet<i64>,
@@ -91,7 +92,7 @@ impl Socket {
         self.welcome = self.expect("welcome").await;
     }
 
-    /// Who this is, with the fresh token from their `welcome`.
+    /// Returns the player's credentials, with the fresh token from their `welcome`.
     pub fn guest(&self) -> Credentials {
         Credentials::from_json(&self.welcome)
     }
@@ -117,7 +118,7 @@ impl Socket {
         self.expect_that(&format!("the reply to {id}"), |message| message["id"] == id).await
     }
 
-    /// None if the socket closes first.
+    /// Returns `None` if the socket closes before the reply.
     pub async fn reply_or_close(&mut self, id: i64) -> Option<Value> {
         while self.closed.is_none() && !self.answered.contains(&id) {
             self.receive("a reply or a close").await;
@@ -130,7 +131,7 @@ impl Socket {
         self.reply(id).await
     }
 
-    /// The `ok` of a command that must succeed, without its `id`.
+    /// Sends a command that must succeed, and returns the `ok` without its `id`.
     pub async fn ok(&mut self, command: Value) -> Value {
         let mut reply = self.call(command.clone()).await;
         assert_eq!(reply["type"], "ok", "{command} got {reply}");
@@ -181,17 +182,18 @@ impl Socket {
         }
     }
 
-    /// Takes in all that the presence node sent before now.
+    /// Receives everything that the presence node has sent so far, by waiting for the reply to a
+    /// ping.
     pub async fn settle(&mut self) {
         self.ok(json!({"type": "ping"})).await;
     }
 
-    /// Every message taken in so far, read or not.
+    /// Returns every message received so far, whether or not an `expect` has taken it.
     pub fn received(&self) -> &[Value] {
         &self.received
     }
 
-    /// How many messages of a type have been taken in so far.
+    /// Counts the messages of a type that have been received so far.
     pub fn count(&self, kind: &str) -> usize {
         self.received.iter().filter(|message| message["type"] == kind).count()
     }
@@ -215,7 +217,7 @@ impl Socket {
         }
     }
 
-    /// Closes politely, and waits for the server to do the same.
+    /// Sends a close frame, and waits for the server to close too.
     pub async fn close(&mut self) {
         self.send_frame(Frame::Close(None));
         self.close_code().await;

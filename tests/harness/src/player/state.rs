@@ -1,4 +1,5 @@
-//! What one player knows, which their script acts on, and how long they have waited.
+//! What one player has observed, and when. Their script acts on it, and their waits are measured
+//! from it.
 
 use std::collections::HashMap;
 
@@ -15,7 +16,7 @@ pub struct ObservedState {
     pub is_connected: bool,
 }
 
-/// From a lost socket to the next welcome.
+/// The time from a lost socket to the next welcome.
 #[derive(Clone, Copy)]
 pub struct Absence {
     pub from: Instant,
@@ -35,11 +36,12 @@ pub struct ObservedMatch {
     pub rival_moves_seen_at: Vec<Instant>,
     /// The time given back to either seat, in milliseconds, and its cause.
     pub credits: Vec<(u64, String)>,
-    /// Whether a view was older than what they knew. The checker compares only within one socket.
+    /// Whether a view was older than what the player already knew. The checker compares views only
+    /// within one socket.
     pub has_regressed: bool,
 }
 
-/// When the player first saw that their latest move was awaited.
+/// A move that the match is waiting for, with the time at which the player first saw that.
 #[derive(Clone, Copy)]
 pub struct AwaitedMove {
     pub number: usize,
@@ -79,7 +81,8 @@ impl ObservedState {
         about.into_iter().for_each(|state| state.receive(message, at));
     }
 
-    /// The call for a move of this number, or `Some(None)` once the match has ended.
+    /// Returns the awaited move once its number is at least this, or `Some(None)` once the match
+    /// has ended.
     pub fn awaited_move(&self, id: MatchId, number: usize) -> Option<Option<AwaitedMove>> {
         let state = self.matches.get(&id)?;
         match state.ended {
@@ -127,7 +130,8 @@ impl ObservedMatch {
         let made = |seat: usize| usize::from(view.seats[seat].ready) + view.seats[seat].rows.len();
         let (number, clock_ms) = (made(seat), view.clocks_ms[seat]);
         self.rival_moves_seen_at.resize(made(1 - seat).max(self.rival_moves_seen_at.len()), at);
-        // A guess that cracks is already in the last phase, and the result follows it.
+        // The phase is already `ended` in the event of a winning guess, but the result comes in the
+        // next event.
         if view.result.is_some() {
             self.ended.get_or_insert(at);
         }
@@ -142,7 +146,8 @@ pub fn is_aborted(view: &View) -> bool {
     view.result.is_some_and(|result| result.reason == Reason::Aborted)
 }
 
-/// Only an abort may take anything back, and not even that a result.
+/// Whether the new view keeps all that the old one showed. An abort may undo moves, but nothing may
+/// undo a result.
 fn follows(new: &View, old: &View) -> bool {
     let extends = (new.seats.iter().zip(&old.seats))
         .all(|(new, old)| new.ready >= old.ready && new.row_count >= old.row_count);

@@ -237,7 +237,8 @@ impl Faults {
 /// Begins a pub/sub message in RESP3: its kind, its channel and its payload follow.
 const PUSH: &[u8] = b">3\r\n";
 
-/// The length of the pub/sub message, or else the line, with which the bytes begin, if it is whole.
+/// Returns the length of the first piece, if all of it has arrived. A piece is a pub/sub message,
+/// or else one line.
 fn first_piece(bytes: &[u8]) -> Option<usize> {
     let line_end = |from: usize| Some(from + find(bytes.get(from..)?, "\r\n")? + 2);
     let mut end = line_end(0)?;

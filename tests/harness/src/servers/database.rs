@@ -19,7 +19,7 @@ use super::port::Port;
 const NOBODY: u32 = 65_534;
 
 pub struct Database {
-    /// Only PostgreSQL has one.
+    /// Only PostgreSQL has a port.
     port: Option<Port>,
     process: Mutex<Option<Child>>,
     dir: TempDir,
@@ -82,10 +82,10 @@ impl Database {
         wait_until("PostgreSQL starts", || self.psql("SELECT 1").status.success());
     }
 
-    /// Ends PostgreSQL at once, with no checkpoint and no goodbye to its clients.
+    /// Ends PostgreSQL at once, without a checkpoint and without telling its clients.
     pub fn stop(&self) {
         if let Some(mut child) = self.process.lock().unwrap().take() {
-            // One that is still starting may ignore the signal.
+            // A server that is still starting may ignore the signal.
             wait_until("PostgreSQL stops", || {
                 let _ = kill(Pid::from_raw(child.id().cast_signed()), Signal::SIGQUIT);
                 child.try_wait().unwrap().is_some()

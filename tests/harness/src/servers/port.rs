@@ -1,11 +1,11 @@
-//! Ports that stay a server's own while it is down.
+//! Reserves ports, so that a server keeps its port while it is down.
 
 use std::fmt;
 use std::net::{Ipv4Addr, TcpListener, UdpSocket};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Below those that the system hands out for port 0 and for outgoing connections.
+/// These are below the ports that the system hands out for port 0 and for outgoing connections.
 const PORTS: Range<u16> = 20_000..32_000;
 
 /// Keeps processes with neighbouring ids from starting at neighbouring ports.
@@ -13,7 +13,8 @@ const PROCESS_STRIDE: usize = 397;
 
 static TRIED: AtomicUsize = AtomicUsize::new(0);
 
-/// A TCP port. Tests in other threads and processes skip it while this holds its UDP twin.
+/// A reserved TCP port. The reservation is a UDP socket on the same number, so tests in other
+/// threads and processes see it too.
 pub struct Port {
     pub number: u16,
     _claim: UdpSocket,

@@ -20,7 +20,7 @@ pub fn ms(ms: u64) -> Duration {
 pub struct Duel {
     pub world: Rc<World>,
     pub id: MatchId,
-    /// On turn.
+    /// The player who is on turn at the start.
     pub mover: Client,
     pub rival: Client,
     pub mover_node: Rc<Process>,
@@ -90,7 +90,7 @@ impl Duel {
         spawn_local(async move { world.inject(fault, &victim, lasting).await });
     }
 
-    /// Waits for the player's turn, thinks, and guesses. Returns what that cost them.
+    /// Waits for the player's turn, thinks, and guesses. Returns the time that their clock lost.
     pub async fn guess(&self, player: &Client, thought: Duration) -> Duration {
         let on_turn = |view: &&View| view.turn == view.you;
         let view = player.until(|state| state.live().filter(on_turn).cloned()).await;

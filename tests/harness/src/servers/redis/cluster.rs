@@ -15,7 +15,7 @@ const NODE_TIMEOUT_MS: &str = "1000";
 /// A handshake is given up after the node time-out, and Redis 7.0 may then crash at its other end.
 const HANDSHAKE_TIMEOUT_MS: &str = "30000";
 
-/// So few that clients meet slots whose keys are on both sides.
+/// This is small, so that clients meet slots whose keys are split between two servers.
 const KEYS_PER_MIGRATE: &str = "8";
 
 pub fn configure(server: &Server, bus: &Port, tls: bool) {
@@ -60,7 +60,7 @@ pub fn form(servers: &[Server], buses: &[Port]) {
     }
 }
 
-/// Takes effect now, and outlasts a restart.
+/// Sets the time-out both in the running servers and in their configuration files.
 pub fn set_node_timeout(servers: &[Server], ms: &str) {
     for server in servers {
         server.run::<()>(&["CONFIG", "SET", "cluster-node-timeout", ms]);
@@ -77,7 +77,8 @@ pub fn serves(servers: &[Server]) -> bool {
         })
 }
 
-/// Whether another failover could succeed now: all servers are well, and see the same cluster.
+/// Whether another failover could succeed now. All servers must be healthy, and see the same
+/// cluster.
 pub fn is_settled(servers: &[Server]) -> bool {
     let replicas = servers.len() / PRIMARIES - 1;
     let views: BTreeSet<_> = servers.iter().map(view).collect();
@@ -108,7 +109,8 @@ pub fn reshard(servers: &[Server], password: bool) -> usize {
     for (index, slots) in plans.iter().enumerate() {
         let (source, target) = (primaries[index], primaries[(index + 1) % primaries.len()]);
         slots.iter().for_each(|slot| migrate(&slot.to_string(), source, target, password));
-        // The next target must outbid this one's new epoch, so it has to hear of it first.
+        // The next target needs a higher epoch than this one's new epoch, so it must learn of that
+        // first.
         wait_until("the cluster agrees on its slots", || is_settled(servers));
     }
     plans.iter().map(BTreeSet::len).sum()

@@ -20,12 +20,12 @@ use super::port::Port;
 /// The only prefix that the user of [`Options::acl`] may use.
 pub const PREFIX: &str = "picas";
 
-/// The least that Picas needs of Redis. A database other than 0 also needs `+select`.
+/// The fewest permissions that Picas needs in Redis. A database other than 0 also needs `+select`.
 pub const ACL_RULE: &str = "~picas:* &picas:* +evalsha +script|load +get +mget +set +del +pexpire \
     +hget +hmget +hset +hdel +hscan +lindex +lrange +lset +rpush +rpop +wait +publish +subscribe \
     +spublish +ssubscribe +cluster|slots +asking";
 
-/// The least that Picas needs of a sentinel.
+/// The fewest permissions that Picas needs in a sentinel.
 pub const SENTINEL_ACL_RULE: &str = "+sentinel|master +sentinel|get-master-addr-by-name";
 
 /// The password of the user `picas`. It has to be percent-encoded in a URL.
@@ -51,7 +51,7 @@ pub enum Topology {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub topology: Topology,
-    /// With a private CA: see [`Redis::ca_file`].
+    /// Turns on TLS with a private CA. See [`Redis::ca_file`].
     pub tls: bool,
     /// The URL then names a user who may do only what [`ACL_RULE`] says.
     pub acl: bool,
@@ -61,7 +61,7 @@ pub struct Options {
 
 pub struct Redis {
     options: Options,
-    /// How many each primary has.
+    /// The number of replicas that each primary has.
     replicas: usize,
     servers: Vec<Server>,
     sentinels: Vec<Server>,
@@ -279,7 +279,8 @@ impl Redis {
         });
     }
 
-    /// Wakes or starts each server that is not up, and waits until all are fit for the next fault.
+    /// Resumes or starts each server that is not up, and waits until all are ready for the next
+    /// fault.
     pub fn recover(&self) {
         for server in self.all_servers().filter(|server| !server.is_up()) {
             if server.is_paused() { server.set_paused(false) } else { server.start() }
@@ -299,7 +300,7 @@ impl Redis {
         self.on_primaries::<()>(&["CLIENT", "KILL", "TYPE", "pubsub"]);
     }
 
-    /// Those of primaries and replicas that are running.
+    /// Returns the process ids of the primaries and replicas that are running.
     pub fn process_ids(&self) -> Vec<u32> {
         self.servers.iter().filter_map(Server::process_id).collect()
     }
@@ -308,7 +309,7 @@ impl Redis {
         self.on_primaries::<usize>(&["DBSIZE"]).into_iter().sum()
     }
 
-    /// Counts one for each subscriber of each channel, but for the sentinels' own.
+    /// Counts the subscribers of every channel, except for the sentinels' own channels.
     pub fn subscription_count(&self) -> usize {
         let (list, count) = match self.options.topology {
             Topology::Cluster => ("SHARDCHANNELS", "SHARDNUMSUB"),

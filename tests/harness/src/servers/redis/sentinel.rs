@@ -8,7 +8,8 @@ use super::server::Server;
 /// What the sentinels call the primary.
 pub const NAME: &str = "main";
 
-/// Introduces everyone to everyone, which saves the seconds that discovery takes.
+/// Writes every server's address into each sentinel's configuration, which saves the seconds that
+/// discovery takes.
 pub fn configure(servers: &[Server], sentinels: &[Server], password: bool) {
     let (primary, replicas) = servers.split_first().unwrap();
     for replica in replicas {

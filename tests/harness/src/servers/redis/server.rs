@@ -17,13 +17,13 @@ use super::ADMIN_PASSWORD;
 use crate::servers::child::{wait_until, with_watchdog};
 use crate::servers::port::Port;
 
-/// Ample for a server on a busy machine.
+/// This is long enough for a server on a busy machine.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Server {
-    /// For clients and other servers.
+    /// The port that clients and other servers use.
     pub port: Port,
-    /// A port without TLS for this crate, if the other has it.
+    /// If `port` has TLS, the harness sends its own commands to this port without TLS.
     plain_port: Option<Port>,
     sentinel: bool,
     password: bool,
@@ -128,7 +128,7 @@ impl Server {
         self.is_up() && self.reply_contains(&["INFO", "replication"], "role:master")
     }
 
-    /// How many replicas are in step with it.
+    /// Counts the replicas that are in sync with it.
     pub fn replicas(&self) -> usize {
         let info: String = self.try_run(&["INFO", "replication"]).unwrap_or_default();
         info.matches("state=online").count()
