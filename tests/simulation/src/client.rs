@@ -118,6 +118,11 @@ impl Client {
         self.state.borrow().clone()
     }
 
+    /// Waits until the present socket has been sent a view of their match.
+    pub async fn await_view(&self) {
+        self.until(|state| state.is_shown.then_some(())).await;
+    }
+
     pub async fn until<T>(&self, mut find: impl FnMut(&State) -> Option<T>) -> T {
         let mut state = self.state.clone();
         loop {

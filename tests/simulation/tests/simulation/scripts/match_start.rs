@@ -7,7 +7,15 @@ use picas_protocol::{Command, Digits, Level, Reason};
 use picas_simulation::Fault;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::duel::{FOR_EVER, GRACE, check, ms};
+use crate::duel::{Duel, FOR_EVER, GRACE, check, ms};
+
+/// Ends the duel, and has the mover make a private offer. Returns the command that accepts it.
+async fn offer_another_match(duel: &Duel) -> Command {
+    duel.resign().await;
+    let terms = duel.mover.state().view.unwrap().terms;
+    let offered = duel.mover.call(Command::Offer { terms, private: true }).await.unwrap();
+    Command::Accept { offer: offered.offer.unwrap().to_string() }
+}
 
 #[test]
 fn a_match_that_begins_while_a_node_is_wrongly_taken_for_dead_is_shown_to_its_player() {
@@ -36,14 +44,11 @@ fn a_removal_from_the_directory_that_arrives_late_does_not_hide_a_player_who_cam
 #[test]
 fn a_drain_that_is_not_yet_in_the_store_is_waited_for_as_a_match_begins() {
     check(ms(60_000), async |duel| {
-        duel.resign().await;
-        let terms = duel.mover.state().view.unwrap().terms;
-        let offered = duel.mover.call(Command::Offer { terms, private: true }).await.unwrap();
+        let accept = offer_another_match(&duel).await;
         duel.mover.pause_after_loss(ms(1200));
         duel.inject(Fault::LateCalls(ms(3000)), &duel.mover_node, ms(1400));
         duel.inject(Fault::Restart, &duel.mover_node, FOR_EVER);
         sleep(ms(1100)).await;
-        let accept = Command::Accept { offer: offered.offer.unwrap().to_string() };
         duel.rival.call(accept).await.unwrap();
         let view = duel.mover.until(|state| state.live().cloned()).await;
         assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 59_800, "{view:?}");
@@ -53,12 +58,9 @@ fn a_drain_that_is_not_yet_in_the_store_is_waited_for_as_a_match_begins() {
 #[test]
 fn the_wait_for_a_player_whose_node_is_silent_as_the_match_begins_runs_from_then() {
     check(ms(60_000), async |duel| {
-        duel.resign().await;
-        let terms = duel.mover.state().view.unwrap().terms;
-        let offered = duel.mover.call(Command::Offer { terms, private: true }).await.unwrap();
+        let accept = offer_another_match(&duel).await;
         duel.mover.pause_after_loss(FOR_EVER);
         duel.inject(Fault::CutOff, &duel.mover_node, ms(12_000));
-        let accept = Command::Accept { offer: offered.offer.unwrap().to_string() };
         duel.rival.call(accept).await.unwrap();
         let id = duel.rival.until(|state| state.live().map(|view| view.id)).await;
         let began = Instant::now();

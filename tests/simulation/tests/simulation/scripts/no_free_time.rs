@@ -33,7 +33,7 @@ fn changing_nodes_and_flapping_earn_nothing() {
                 sleep(ms(150)).await;
                 duel.mover.leave(Duration::ZERO);
                 duel.mover.until(|state| (!state.is_shown).then_some(())).await;
-                duel.mover.until(|state| state.is_shown.then_some(())).await;
+                duel.mover.await_view().await;
             }
         };
         tokio::select! {

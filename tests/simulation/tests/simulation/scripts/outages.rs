@@ -99,7 +99,7 @@ fn an_owner_that_lags_notices_a_short_time_without_presence_nodes() {
             if is_replaced {
                 duel.inject(Fault::Replace, &owner, Duration::ZERO);
             }
-            duel.mover.until(|state| state.is_shown.then_some(())).await;
+            duel.mover.await_view().await;
             duel.guess(&duel.mover, Duration::ZERO).await;
         });
     }
@@ -117,7 +117,7 @@ fn a_player_who_left_two_nodes_during_an_outage_is_given_it_back_by_the_next_own
         duel.mover.leave(ms(2900));
         duel.inject(Fault::Kill, &duel.owner(), FOR_EVER);
         sleep(ms(100)).await;
-        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.mover.await_view().await;
         duel.guess(&duel.mover, Duration::ZERO).await;
         let view = duel.mover.state().view.unwrap();
         assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 58_500, "{view:?}");
@@ -137,7 +137,7 @@ fn a_node_that_died_while_its_report_was_held_up_by_an_outage_earns_its_player_n
         duel.mover.prefer(&duel.mover_node);
         duel.inject(Fault::Kill, &duel.spare_node, FOR_EVER);
         sleep(ms(100)).await;
-        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.mover.await_view().await;
         duel.mover.leave(FOR_EVER);
         duel.wins(&duel.rival, Reason::Forfeit, Instant::now(), GRACE, ms(2000)).await;
     });

@@ -64,7 +64,7 @@ fn a_node_that_wakes_does_not_bring_back_a_player_who_has_since_left() {
     check(ms(60_000), async |duel| {
         duel.inject(Fault::Pause, &duel.rival_node, ms(8000));
         sleep(ms(5000)).await;
-        duel.rival.until(|state| state.is_shown.then_some(())).await;
+        duel.rival.await_view().await;
         duel.rival.leave(FOR_EVER);
         duel.wins(&duel.mover, Reason::Forfeit, Instant::now(), GRACE, ms(100)).await;
     });

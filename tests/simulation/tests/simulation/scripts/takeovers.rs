@@ -65,7 +65,7 @@ fn an_owner_that_wakes_does_not_act_on_a_report_from_before_its_pause() {
         duel.rival.prefer(&duel.spare_node);
         duel.rival.leave(Duration::ZERO);
         sleep(ms(3000)).await;
-        duel.rival.until(|state| state.is_shown.then_some(())).await;
+        duel.rival.await_view().await;
         duel.rival.leave(FOR_EVER);
         duel.wins(&duel.mover, Reason::Forfeit, Instant::now(), GRACE, ms(500)).await;
     });
@@ -94,7 +94,7 @@ fn a_player_who_waits_for_a_next_owner_that_never_takes_the_match_pays_nothing()
         let others = nodes.iter().filter(|node| node.is_alive());
         others.for_each(|node| duel.inject(Fault::CutOff, node, ms(9000)));
         sleep(ms(200)).await;
-        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.mover.await_view().await;
         assert!(duel.guess(&duel.mover, Duration::ZERO).await < ms(20));
         let view = duel.mover.state().view.unwrap();
         assert!(view.clocks_ms[usize::from(view.you.unwrap())] > 59_500, "{view:?}");
@@ -112,7 +112,7 @@ fn a_node_that_wakes_to_its_first_message_about_a_match_does_not_inflate_the_cre
         duel.inject(Fault::Kill, &duel.owner(), FOR_EVER);
         duel.mover.leave(ms(500));
         sleep(ms(100)).await;
-        duel.mover.until(|state| state.is_shown.then_some(())).await;
+        duel.mover.await_view().await;
         duel.guess(&duel.mover, Duration::ZERO).await;
     });
 }
