@@ -1,4 +1,5 @@
 import js from "@eslint/js";
+import importPlugin from "eslint-plugin-import-x";
 import globals from "globals";
 
 const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
@@ -6,13 +7,36 @@ const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((prope
   message: "Players choose their names, so text never goes in as markup. Use `el`.",
 }));
 
+const WEB = "services/lobby/web";
+/** The client's folders, from the lowest layer up. None may import from a later one. */
+const LAYERS = ["lib", "net", "ui", "features", "app"].map((name) => `${WEB}/${name}`);
+const upwardImports = LAYERS.slice(0, -1).map((target, at) => ({
+  target,
+  from: LAYERS.slice(at + 1),
+}));
+
 export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   {
-    files: ["services/lobby/web/**"],
+    files: [`${WEB}/**/*.js`],
+    plugins: { import: importPlugin },
     languageOptions: { globals: globals.browser },
-    rules: { "no-console": "error", "no-restricted-properties": ["error", ...parsesMarkup] },
+    rules: {
+      "no-console": "error",
+      "no-restricted-properties": ["error", ...parsesMarkup],
+      "import/no-cycle": "error",
+      "import/no-restricted-paths": ["error", { zones: upwardImports }],
+      // The server removes comments and indentation line by line, which would alter such a string.
+      "no-multi-str": "error",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "TemplateElement[value.raw=/\\n/]",
+          message: "A string must not span lines. Use `\\n`.",
+        },
+      ],
+    },
   },
   { files: ["tests/bench/**"], languageOptions: { globals: globals.node } },
   {

@@ -1,4 +1,4 @@
-import { connect, extras } from "./support/extras.js";
+import { connect, addGuests } from "./support/guests.js";
 import { ONCE, clusterTest, expect, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
 import { begin, pair } from "./support/player.js";
@@ -10,9 +10,9 @@ test.use({ failedRequests: true });
 clusterTest(
   "maintenance shows the operator's notice, and stops only new matches",
   ONCE,
-  async ({ ana, beto, arrive, server: cluster }) => {
+  async ({ ana, beto, openPlayer, server: cluster }) => {
     const [first] = await begin(ana, beto, "12345");
-    const eva = await arrive("Eva", SPANISH);
+    const eva = await openPlayer("Eva", SPANISH);
     const notice = eva.page.locator(".maintenance");
     const words = `<img src=x> {name} ${"W".repeat(180)}`;
     await cluster.operate("maintenance", "on", "--notice", words);
@@ -43,10 +43,10 @@ clusterTest(
 test.describe(() => {
   test.use({ flags: { "--max-matches": "1" } });
 
-  test("a server with no room for a match says so", ONCE, async ({ ana, beto, arrive }) => {
+  test("a server with no room for a match says so", ONCE, async ({ ana, beto, openPlayer }) => {
     await pair(ana, beto);
-    const eva = await arrive("Eva", SPANISH);
-    // The lobby learns of the match and of the lack of room together.
+    const eva = await openPlayer("Eva", SPANISH);
+    // The lobby learns that the server is full in the same update that reports the match.
     await expect(eva.page.getByText("2 jugando")).toBeVisible();
     await eva.press("Jugar con un bot");
     await eva.press("Empezar la partida");
@@ -55,17 +55,17 @@ test.describe(() => {
 });
 
 test.describe(() => {
-  // Nine are for anyone, and the tenth for a player in a match.
+  // Nine sockets are open to anyone, and the tenth is reserved for a player in a match.
   test.use({ flags: { "--max-sockets": "10" } });
 
   test(
     "a newcomer to a full node is told, waits a good while, and gets in",
     ONCE,
-    async ({ ana, arrive, server }) => {
+    async ({ ana, openPlayer, server }) => {
       await expect(ana.button("Settings: Ana")).toBeVisible();
-      const crowd = Array.from({ length: 8 }, (_, at) => [`Extra ${at}`, [{ type: "unseek" }]]);
-      await extras(server, ana, Object.fromEntries(crowd));
-      const eva = await arrive("Eva", { ...SPANISH, path: null });
+      const guests = Array.from({ length: 8 }, (_, at) => [`Extra ${at}`, [{ type: "unseek" }]]);
+      await addGuests(server, ana, Object.fromEntries(guests));
+      const eva = await openPlayer("Eva", { ...SPANISH, path: null });
       await eva.page.addInitScript(() => {
         window.tries = [];
         window.WebSocket = class extends WebSocket {
@@ -90,15 +90,15 @@ test.describe(() => {
 test.describe(() => {
   test.use({ flags: { "--max-sockets": "1" } });
 
-  test("a refused handshake is told from a lost signal", ONCE, async ({ ana, arrive }) => {
+  test("a refused handshake is told from a lost signal", ONCE, async ({ ana, openPlayer }) => {
     await expect(ana.button("Settings: Ana")).toBeVisible();
-    const beto = await arrive("Beto");
+    const beto = await openPlayer("Beto");
     await expect(beto.banner).toContainText("The server can’t take you just now.");
     beto.link.cut();
     await expect(beto.banner).toHaveText("Connecting…");
 
     await ana.page.close();
-    beto.link.mend();
+    beto.link.restore();
     await expect(beto.button("Settings: Beto")).toBeVisible();
     await expect(beto.banner).toBeEmpty();
   });
@@ -113,8 +113,8 @@ test("a player with too many tabs is told to close some", ONCE, async ({ ana }) 
   await expect(tab.locator(".banner")).toContainText("too many of your tabs");
 });
 
-test("an address that has made too many guests keeps trying", ONCE, async ({ arrive }) => {
-  const ana = await arrive(null, { path: null });
+test("an address that has made too many guests keeps trying", ONCE, async ({ openPlayer }) => {
+  const ana = await openPlayer(null, { path: null });
   await ana.page.route("**/api/v1/guests", (route) =>
     route.fulfill({ status: 429, json: { code: "rate_limited" } }),
   );

@@ -31,7 +31,8 @@ test(
     await second.guess("33333");
     rounds.push("33333");
 
-    // Both players are now on the surviving presence node. It goes together with the match's node.
+    // Both players are now on the surviving presence node, which is killed along with the match's
+    // node.
     await Promise.all([cluster.add("match"), cluster.add("presence")]);
     await Promise.all([crash("match", "picas_matches_live"), crash("presence", "picas_sockets")]);
     await round("44444");

@@ -41,7 +41,7 @@ test("without signal a banner shows, and the guess goes out once it is back", as
   await first.enter("11111");
   await first.page.keyboard.type("22");
 
-  first.link.mend();
+  first.link.restore();
   await expect(second.status).toHaveText("Your turn");
   await expect(first.own.rows.locator(".tiles")).toHaveText(["11111"]);
   await expect(first.banner).toBeEmpty();
@@ -50,7 +50,7 @@ test("without signal a banner shows, and the guess goes out once it is back", as
 
 test("a socket that dies silently is noticed and replaced", ONCE, async ({ ana, beto }) => {
   const [first, second] = await begin(ana, beto, "12345");
-  first.link.mute();
+  first.link.dropTraffic();
   await first.guess("11111");
   await expect(second.rival.rows).toHaveCount(1);
 });
@@ -60,7 +60,7 @@ test("a tab in the background, with no timers, stays connected", ONCE, async ({ 
   await ana.page.evaluate(() => {
     window.setTimeout = window.setInterval = window.requestAnimationFrame = () => 0;
   });
-  // Her last word to the server, which gives up on a silent socket within 15 s.
+  // This is Ana's last message. The server closes a socket that answers nothing within 15 s.
   await ana.choose("12345");
   await expect(beto.rival.root).toContainText("Ready");
   const before = await secondsOn(beto.own.clock);
@@ -79,7 +79,7 @@ test.describe(() => {
     ONCE,
     async ({ ana, beto }) => {
       await begin(ana, beto, "12345");
-      // Recorded in the page, because a busy test runner could look too late to catch a second.
+      // The page records each text, because a busy test runner could miss one.
       const shown = await beto.status.evaluateHandle((status) => {
         const texts = [];
         new MutationObserver(() => texts.push(status.textContent)).observe(status, {
@@ -94,7 +94,7 @@ test.describe(() => {
         .map(Number);
       expect(seconds[0]).toBeGreaterThan(seconds.at(-1));
 
-      ana.link.mend();
+      ana.link.restore();
       await expect(ana.result).toContainText("You were away too long");
       await ana.follow("See why");
       await expect(ana.page.locator(".answer")).toContainText("until the grace period ran out");
@@ -170,7 +170,7 @@ test(
     let socket;
     let lastEvent;
     let guesses = 0;
-    // Stands between the page and the real server, and fails the first two tries at a guess.
+    // This intercepts the socket, and fails the first two attempts to send a guess.
     await ana.page.routeWebSocket(/./, (page) => {
       const server = page.connectToServer();
       socket = page;

@@ -7,19 +7,19 @@ const SPANISH = { locale: "es-CO" };
 test.use({ failedRequests: true });
 
 /**
- * Stands between a page and the real server, which can't be made to give a chosen credit. Returns
- * a function that sends the page `clocks` events.
+ * Intercepts a page's socket, because the real server cannot be made to give a chosen credit.
+ * Returns a function that sends `clocks` events to the page.
  */
 async function creditSender({ page }) {
   let socket;
   let view;
-  await page.routeWebSocket(/./, (near) => {
-    socket = near;
-    near.connectToServer().onMessage((frame) => {
+  await page.routeWebSocket(/./, (client) => {
+    socket = client;
+    client.connectToServer().onMessage((frame) => {
       const message = JSON.parse(frame);
       view = message.view ?? view;
       // A busy machine can cause real credits, which would mix with the test's own.
-      if (message.type !== "clocks") near.send(frame);
+      if (message.type !== "clocks") client.send(frame);
     });
   });
   await page.reload();
@@ -33,14 +33,14 @@ async function creditSender({ page }) {
   };
 }
 
-/** The seats of Ana and Beto, which the server chooses. */
+/** Returns the seats of Ana and Beto, which the server chooses. */
 async function seatsOf({ page, link, path }) {
   const response = await page.request.get(`${link.url}/api/v1/matches/${path.split("/").at(-1)}`);
   const { seats } = await response.json();
   return ["Ana", "Beto"].map((name) => seats.findIndex(({ player }) => player.name === name));
 }
 
-/** Waits until a reader of toasts has seen these, in this order. Each takes a few seconds. */
+/** Waits until these toasts have been shown in this order. Each takes a few seconds. */
 async function expectInTurn(toasts, expected) {
   const seen = async () => (await toasts()).split("\n").filter((text) => expected.includes(text));
   await expect.poll(seen, { timeout: 60_000 }).toEqual(expected);
@@ -49,10 +49,10 @@ async function expectInTurn(toasts, expected) {
 test("each credit shows with its amount and cause, to all and in the timeline", async ({
   ana,
   beto,
-  arrive,
+  openPlayer,
 }) => {
   await pair(ana, beto);
-  const eva = await arrive("Eva", { ...SPANISH, path: ana.path });
+  const eva = await openPlayer("Eva", { ...SPANISH, path: ana.path });
   const [seatOfAna, seatOfBeto] = await seatsOf(ana);
   const credits = [
     { seat: seatOfAna, credit_ms: 4_000, cause: "outage" },
@@ -127,10 +127,10 @@ test.describe(() => {
   test(
     "nobody sees a forfeit countdown while both are away and neither is ready",
     ONCE,
-    async ({ ana, beto, arrive }) => {
+    async ({ ana, beto, openPlayer }) => {
       await pair(ana, beto);
-      const eve = await arrive("Eve", { path: ana.path });
-      const eva = await arrive("Eva", { ...SPANISH, path: ana.path });
+      const eve = await openPlayer("Eve", { path: ana.path });
+      const eva = await openPlayer("Eva", { ...SPANISH, path: ana.path });
       ana.link.cut();
       for (const { status } of [beto, eve]) await expect(status).toContainText("or forfeit: Ana");
 
@@ -140,7 +140,7 @@ test.describe(() => {
       await expect(beto.status).toHaveText("Choose your secret");
       await inspect(eva, "both away in Spanish");
 
-      ana.link.mend();
+      ana.link.restore();
       for (const { status } of [ana, eve]) await expect(status).toContainText("or forfeit: Beto");
     },
   );

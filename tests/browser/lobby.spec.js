@@ -35,9 +35,9 @@ test("an invitation waits for a host who has left to send it", async ({ ana, bet
   for (const player of [ana, beto]) await expect(player.status).toHaveText("Choose your secret");
 });
 
-test("a hostile name stays text", ONCE, async ({ arrive, beto }) => {
+test("a hostile name stays text", ONCE, async ({ openPlayer, beto }) => {
   const name = "<img src=x onerror=f()>{name}$&";
-  const eve = await arrive(null);
+  const eve = await openPlayer(null);
   await eve.button(/^Settings: Guest \d+/).click();
   await eve.page.getByLabel("Your name").fill(name);
   await eve.page.keyboard.press("Enter");
@@ -50,8 +50,8 @@ test("a hostile name stays text", ONCE, async ({ arrive, beto }) => {
   for (const { page } of [eve, beto]) await expect(page.locator("img")).toHaveCount(0);
 });
 
-test("the language follows the browser until the player chooses", async ({ arrive }) => {
-  const { page } = await arrive("Ana", { locale: "es-CO" });
+test("the language follows the browser until the player chooses", async ({ openPlayer }) => {
+  const { page } = await openPlayer("Ana", { locale: "es-CO" });
   await expect(page.locator("html")).toHaveAttribute("lang", "es");
   await page.getByRole("button", { name: "Ajustes" }).click();
   await page.getByRole("radio", { name: "Oscuro" }).check();

@@ -94,11 +94,11 @@ test("clocks pay no heed to the device's date", ONCE, async ({ ana, beto }) => {
 test("a spectator sees every guess, and the secrets only at the end", async ({
   ana,
   beto,
-  arrive,
+  openPlayer,
 }) => {
   const [first, second] = await begin(ana, beto, "90210");
   await first.guess("12345");
-  const { page } = await arrive(null, { path: ana.path });
+  const { page } = await openPlayer(null, { path: ana.path });
   await expect(page.locator(".rows li")).toHaveCount(1);
   await second.guess("67890");
   await expect(page.locator(".rows li")).toHaveCount(2);

@@ -11,7 +11,9 @@ function isProgram(path) {
   }
 }
 
-/** The headless shell comes first: it has the same engine, and the tests take half as long in it. */
+/**
+ * The headless shell is preferred: it has the same engine, and the tests take half as long in it.
+ */
 const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"];
 
 function findChromium() {
@@ -30,7 +32,8 @@ if (!isProgram(process.env.PICAS_BIN)) {
 export default defineConfig({
   outputDir: "../../test-results",
   fullyParallel: true,
-  workers: 2,
+  // A test spends most of its time waiting for a poll or a game clock, so each core can run several.
+  workers: 4,
   // A test that passes only sometimes has found a bug, in the game or in itself.
   retries: 0,
   forbidOnly: true,

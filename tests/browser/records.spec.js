@@ -23,7 +23,7 @@ test.describe(() => {
 
   test("a guest registers, keeps their match, and looks after their data", async ({
     ana,
-    arrive,
+    openPlayer,
   }) => {
     await ana.button("Play a bot").click();
     await ana.page.getByRole("dialog").getByRole("button").last().click();
@@ -40,7 +40,7 @@ test.describe(() => {
     await expect(ana.page.locator(".played")).toContainText(["Easy bot"]);
     const profile = ana.path;
 
-    const other = await arrive(null, { path: "/account" });
+    const other = await openPlayer(null, { path: "/account" });
     await other.page.getByRole("radio", { name: "Yes" }).check();
     await fillIn(other, { Name: "<b>añá</b>", Password: "wrong horse" }, "Log in");
     await expect(other.page.getByText("No account has that name and password.")).toBeVisible();
@@ -75,12 +75,12 @@ test.describe(() => {
 
 test("a rated match moves a rating, which the profile and the leaderboard show", async ({
   server,
-  arrive,
+  openPlayer,
 }) => {
   const tokens = [await accountToken(server, "Ana"), await accountToken(server, LONG_NAME)];
   const [ana, rival] = [
-    await arrive("Ana", { token: tokens[0] }),
-    await arrive("W", { token: tokens[1] }),
+    await openPlayer("Ana", { token: tokens[0] }),
+    await openPlayer("W", { token: tokens[1] }),
   ];
   for (const player of [ana, rival]) {
     await player.page.getByRole("radio", { name: "Rated" }).check();
@@ -111,7 +111,7 @@ test("a rated match moves a rating, which the profile and the leaderboard show",
   await expect(ana.page.locator(".played")).toHaveCount(22);
   await expect(ana.button("Show more")).toBeHidden();
 
-  const beto = await arrive("Beto", { path: ana.path, locale: "es-AR" });
+  const beto = await openPlayer("Beto", { path: ana.path, locale: "es-AR" });
   await expect(beto.page.getByText("17 victorias · 5 derrotas")).toBeVisible();
   await inspect(beto, "perfil", { scrolls: true });
 });
@@ -186,7 +186,9 @@ test("a host platform frames the page, and logs its user in", ONCE, async ({ bro
     await page.reload();
     await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
 
-    const refusal = page.waitForEvent("console", (it) => it.text().includes("frame-ancestors"));
+    const refusal = page.waitForEvent("console", (message) =>
+      message.text().includes("frame-ancestors"),
+    );
     await page.goto(origin.replace("127.0.0.1", "localhost"));
     await refusal;
   } finally {

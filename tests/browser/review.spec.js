@@ -1,13 +1,13 @@
-import { ledger } from "../../services/lobby/web/review/ledger.js";
+import { timeUsed } from "../../services/lobby/web/features/review/time-used.js";
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
 import { begin, pair } from "./support/player.js";
 
 const CLASSIC = { choices: ["4 digits", "All distinct", "Totals only"] };
 
-test("the review counts what each guess left, and finds the slips", async ({ ana, arrive }) => {
-  const [first, second] = await begin(ana, await arrive(LONG_NAME), "4567", CLASSIC);
-  const eve = await arrive(null, { path: `${ana.path}/review` });
+test("the review counts what each guess left, and finds the slips", async ({ ana, openPlayer }) => {
+  const [first, second] = await begin(ana, await openPlayer(LONG_NAME), "4567", CLASSIC);
+  const eve = await openPlayer(null, { path: `${ana.path}/review` });
   await expect(eve.page.getByRole("heading")).toHaveText("The match is still on");
   await first.guess("0123");
   await second.guess("4012");
@@ -34,7 +34,7 @@ test("the review counts what each guess left, and finds the slips", async ({ ana
 });
 
 test("the timeline says why a match was lost on time", async ({ ana, beto }) => {
-  // Fifteen seconds, of which a busy machine needs a few to get both secrets in.
+  // The clock is 15 s, because a busy machine needs a few seconds to enter both secrets.
   const [first] = await begin(ana, beto, "12345", { clock: ["Home", "ArrowRight"] });
   await expect(first.result).toContainText("You ran out of time.");
   await first.follow("See why");
@@ -62,7 +62,7 @@ test("a player's time adds up across absences and time given back", ONCE, () => 
     { type: "away", at_ms: 11_000, seat: 1, clocks_ms: [52_000, 56_000] },
     { type: "ended", at_ms: 41_000, clocks_ms: [52_000, 26_000] },
   ];
-  expect([0, 1].map((seat) => ledger(entries, seat, 60_000))).toMatchObject([
+  expect([0, 1].map((seat) => timeUsed(entries, seat, 60_000))).toMatchObject([
     { choosing: 2000, guessing: 6000, unfinished: 0, left: 52_000, away: 5000, credit: 1000 },
     { choosing: 3000, guessing: 0, unfinished: 31_000, left: 26_000, lastAbsence: 30_000 },
   ]);
@@ -112,7 +112,7 @@ test.describe(() => {
     async ({ ana, beto }) => {
       await pair(ana, beto);
       await ana.resign();
-      await ana.page.route("**/screens/review.js", (route) => route.abort(), { times: 1 });
+      await ana.page.route("**/features/review/screen.js", (route) => route.abort(), { times: 1 });
       await ana.page.route("**/api/**/review", (route) => route.abort(), { times: 1 });
       await ana.follow("Review");
       await expect(ana.page.getByRole("heading")).toHaveText("This page didn’t load");

@@ -1,12 +1,10 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
+import { FIRST_LOAD_BYTES, holdPrefetch } from "./support/loading.js";
 import { inOrder } from "./support/player.js";
 
-/** Compressed, with the headers of each answer. */
-const FIRST_LOAD_BYTES = 100_000;
-
-test("the screens around a match are accessible", async ({ arrive }) => {
-  const [ana, rival] = [await arrive("Ana"), await arrive(LONG_NAME)];
+test("the screens around a match are accessible", async ({ openPlayer }) => {
+  const [ana, rival] = [await openPlayer("Ana"), await openPlayer(LONG_NAME)];
   await rival.offer();
   await ana.offer();
   await expect(ana.offers).toHaveCount(2);
@@ -19,17 +17,19 @@ test("the screens around a match are accessible", async ({ arrive }) => {
   await inspect(ana, "terms", { scrolls: true });
 
   await rival.offer({ invite: true });
+  await expect(rival.page.getByLabel("Invitation link")).toBeVisible();
   await inspect(rival, "invitation to send");
   await ana.visit(rival.path);
   await expect(ana.button("Accept and play")).toBeVisible();
   await inspect(ana, "invitation received");
 
   await ana.page.getByRole("link", { name: "Rules" }).click();
+  await expect(ana.page.getByRole("heading", { name: "How to play" })).toBeVisible();
   await inspect(ana, "rules", { scrolls: true });
 });
 
-test("a match is accessible, and fits the screen", async ({ arrive }) => {
-  const [ana, rival] = [await arrive("Ana"), await arrive(LONG_NAME)];
+test("a match is accessible, and fits the screen", async ({ openPlayer }) => {
+  const [ana, rival] = [await openPlayer("Ana"), await openPlayer(LONG_NAME)];
   await rival.offer();
   await ana.button(/^Play: /).click();
   await rival.choose("11234");
@@ -41,7 +41,7 @@ test("a match is accessible, and fits the screen", async ({ arrive }) => {
   for (const player of await inOrder(ana, rival)) await player.guess("51321");
   await inspect(ana, "playing");
 
-  const spectator = await arrive(null, { path: ana.path });
+  const spectator = await openPlayer(null, { path: ana.path });
   await expect(spectator.own.rows).toHaveCount(1);
   await inspect(spectator, "watching");
 
@@ -67,8 +67,9 @@ test("a match is accessible, and fits the screen", async ({ arrive }) => {
 test(
   "the first load is small, cached, from one origin and under a strict policy",
   ONCE,
-  async ({ arrive }) => {
-    const ana = await arrive(null, { path: null });
+  async ({ openPlayer }) => {
+    const ana = await openPlayer(null, { path: null });
+    await holdPrefetch(ana.page);
     const responses = [];
     ana.page.on("response", (response) => responses.push(response));
     const page = await ana.visit("/");
@@ -77,15 +78,17 @@ test(
     const policy = page.headers()["content-security-policy"];
     expect(policy).toContain("default-src 'none'");
     expect(policy).not.toContain("unsafe");
-    expect(new Set(responses.map((it) => new URL(it.url()).origin))).toEqual(
+    expect(new Set(responses.map((response) => new URL(response.url()).origin))).toEqual(
       new Set([ana.link.url]),
     );
 
-    expect(responses.filter((it) => it.url().includes("/strings/"))).toHaveLength(1);
-    const files = responses.filter((it) => it.url().includes("/assets/"));
-    expect(files.map((it) => it.url()).filter((url) => url.includes("review"))).toEqual([]);
+    expect(responses.filter((response) => response.url().includes("/ui/strings."))).toHaveLength(1);
+    const files = responses.filter((response) => response.url().includes("/assets/"));
+    expect(files.map((response) => response.url()).filter((url) => url.includes("review"))).toEqual(
+      [],
+    );
     for (const file of files) expect(file.headers()["cache-control"]).toContain("immutable");
-    const sizes = await Promise.all([page, ...files].map((it) => it.request().sizes()));
+    const sizes = await Promise.all([page, ...files].map((response) => response.request().sizes()));
     const [bodies, headers] = ["responseBodySize", "responseHeadersSize"].map((part) =>
       sizes.reduce((sum, size) => sum + size[part], 0),
     );

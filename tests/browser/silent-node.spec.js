@@ -3,12 +3,15 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { begin } from "./support/player.js";
 
-/** The longest pause that may follow a try which timed out. */
+/** This is the longest delay after a connection attempt that timed out. */
 const SHORT_PAUSE_MS = 250;
 
 test.use({ failedRequests: true, flags: { "--grace": "5m" } });
 
-/** Runs in a page: notes when it opens each socket, and when it gives each up. */
+/**
+ * Runs in a page: records when each socket is opened, and how long it lasts until the page closes
+ * it.
+ */
 function recordTries() {
   window.tries = [];
   window.WebSocket = class extends WebSocket {
@@ -33,7 +36,7 @@ async function reloadPaused({ page }) {
   await page.goBack();
 }
 
-/** Expects the page's try number `count` to last exactly so long, and the next to follow soon. */
+/** Expects connection attempt number `count` to last exactly `ms`, and the next to follow soon. */
 async function expectToGiveUp({ page, link }, count, ms, beforeNextTry = () => {}) {
   await expect.poll(() => link.unanswered).toBe(count);
   const [index, age] = await page.evaluate(() => [
@@ -49,24 +52,24 @@ async function expectToGiveUp({ page, link }, count, ms, beforeNextTry = () => {
 for (const when of ["before the upgrade", "after the upgrade"]) {
   test(`a node that is silent ${when} gets 3 s, and then longer`, ONCE, async ({ ana, beto }) => {
     const [first, second] = await begin(ana, beto, "12345");
-    // Like a new device, the page does not know of its match until it is welcomed.
+    // As on a new device, the page will not know of its match until `welcome` arrives.
     await first.page.evaluate(() => localStorage.removeItem("picas.live"));
-    first.link.silence(when);
+    first.link.stallWebSockets(when);
     await reloadPaused(first);
     await expectToGiveUp(first, 1, 3_000);
     await expectToGiveUp(first, 2, 6_000);
     await expectToGiveUp(first, 3, 12_000);
-    await expectToGiveUp(first, 4, 12_000, () => first.link.mend());
+    await expectToGiveUp(first, 4, 12_000, () => first.link.restore());
     await first.guess("11111");
     await expect(second.rival.rows).toHaveCount(1);
 
-    // The welcome has brought the time-out back to its start.
+    // The `welcome` has reset the timeout to its first value.
     first.link.cut();
     await expect.poll(() => first.page.evaluate(() => window.tries.at(-1).lasted)).not.toBeNull();
-    first.link.mend();
-    first.link.silence(when);
+    first.link.restore();
+    first.link.stallWebSockets(when);
     await first.page.clock.runFor(SHORT_PAUSE_MS);
-    await expectToGiveUp(first, 5, 3_000, () => first.link.mend());
+    await expectToGiveUp(first, 5, 3_000, () => first.link.restore());
     await second.guess("22222");
     await expect(first.rival.rows).toHaveCount(1);
   });

@@ -1,17 +1,64 @@
-import { expect, test } from "@playwright/test";
-import { en } from "../../services/lobby/web/strings/en.js";
-import { es } from "../../services/lobby/web/strings/es.js";
-import { ONCE } from "./support/fixtures.js";
+import { readFileSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ONCE, expect, test } from "./support/fixtures.js";
+
+const WEB = join(import.meta.dirname, "../../services/lobby/web");
+const FOLDERS = readdirSync(WEB, { recursive: true })
+  .filter((path) => path.endsWith("strings.en.js"))
+  .map((path) => dirname(path));
+
+/** Returns the keys and texts that these folders define in one language. */
+async function entriesOf(folders, language) {
+  const modules = folders.map((folder) => import(join(WEB, folder, `strings.${language}.js`)));
+  return (await Promise.all(modules)).flatMap((module) => Object.entries(module.default));
+}
+
+const en = Object.fromEntries(await entriesOf(FOLDERS, "en"));
+const es = Object.fromEntries(await entriesOf(FOLDERS, "es"));
 
 const SAME_IN_BOTH = ["player.badge"];
 const placeholders = (text) => text.match(/\{\w+\}/g)?.sort() ?? [];
 
-// The type check sees to it that the code asks only for keys which English has.
+// The type check ensures that the code uses only keys that exist in English.
 test("every string is translated, with the same placeholders", ONCE, () => {
   expect(Object.keys(es)).toEqual(Object.keys(en));
   for (const [key, english] of Object.entries(en)) {
     expect.soft(es[key].trim(), key).not.toBe("");
     if (!SAME_IN_BOTH.includes(key)) expect.soft(es[key], key).not.toBe(english);
     expect.soft(placeholders(es[key]), key).toEqual(placeholders(english));
+  }
+});
+
+test("no key is defined in two folders", ONCE, async () => {
+  expect((await entriesOf(FOLDERS, "en")).map(([key]) => key)).toEqual(Object.keys(en));
+});
+
+/** Returns the keys that a module names, in full or by the start of a template or by `plural`. */
+function keysUsedBy(path) {
+  const code = readFileSync(join(WEB, path), "utf8");
+  const prefixes = [
+    ...[...code.matchAll(/`(?!count)([\w.]+\.)\$\{/g)].map(([, prefix]) => prefix),
+    ...[...code.matchAll(/plural\("(\w+)"/g)].map(([, noun]) => `count.${noun}.`),
+  ];
+  const isUsed = (key) =>
+    code.includes(`"${key}"`) || prefixes.some((prefix) => key.startsWith(prefix));
+  return Object.keys(en).filter(isUsed);
+}
+
+test("every route loads the strings that its code uses", ONCE, async ({ server }) => {
+  for (const [name, path] of Object.entries(JSON.parse(readFileSync(join(WEB, "routes.json"))))) {
+    const html = await (await fetch(server.url + path.replace(/\{\w+\}/g, "x"))).text();
+    const modules = [...html.matchAll(/"\/assets\/\w+\/([^"]+\.js)"/g)].map(([, file]) => file);
+    expect(modules).toContain(`features/${name}/screen.js`);
+    const folders = modules
+      .filter((file) => file.endsWith("strings.en.js"))
+      .map((file) => dirname(file));
+    const loaded = Object.fromEntries(await entriesOf(folders, "en"));
+    expect
+      .soft(
+        modules.flatMap(keysUsedBy).filter((key) => !(key in loaded)),
+        name,
+      )
+      .toEqual([]);
   }
 });

@@ -1,58 +1,39 @@
-// Wires the socket, the session and the screens together.
+// The entry point. It connects the socket, the state, the router and the screens.
 
-import { startBell } from "./match/bell.js";
+import { header } from "./app/header.js";
+import { loadScreen, prefetchScreen, showScreen } from "./app/screens.js";
+import { createApp } from "./app/state.js";
+import { startTurnAlerts } from "./app/turn-alerts.js";
+import { SOCKET_URL } from "./lib/config.js";
+import { loadStrings, t } from "./lib/i18n.js";
+import { language, theme } from "./lib/preferences.js";
+import { currentRoute, navigate, navigated, pathTo, startRouter } from "./lib/router.js";
 import { Socket } from "./net/socket.js";
-import { header } from "./parts/header.js";
-import { noticeRegions, toast } from "./parts/notices.js";
-import { language, theme } from "./preferences.js";
-import { matchPath, navigate, navigated, route, startRouter } from "./router.js";
-import { deferredScreen } from "./screens/deferred.js";
-import { inviteScreen } from "./screens/invite.js";
-import { lobbyScreen } from "./screens/lobby.js";
-import { matchScreen } from "./screens/match.js";
-import { rulesScreen } from "./screens/rules.js";
-import { Session } from "./session.js";
-import { t } from "./text.js";
+import { el } from "./ui/dom.js";
+import { noticeRegions, toast } from "./ui/notices.js";
 
-/** @typedef {(session: Session, id: string, signal: AbortSignal) => Node} DeferredScreen */
+const socket = new Socket(SOCKET_URL);
+const app = createApp(socket);
+/** This is aborted when the player leaves the screen, which ends its timers and subscriptions. */
+let onScreen = new AbortController();
 
-function socketUrl() {
-  const given = document.querySelector("meta[name=socket-url]")?.getAttribute("content");
-  return given || `${location.origin.replace(/^http/, "ws")}/ws/v1`;
-}
-
-const socket = new Socket(socketUrl());
-const session = new Session(socket);
-/** Aborted when the screen is left, which ends its timers and subscriptions. */
-let showing = new AbortController();
-
-/** @param {AbortSignal} signal */
-function buildScreen(signal) {
-  const { screen: wanted, id } = route();
-  const screen = socket.obstacle === "login" && wanted !== "rules" ? "account" : wanted;
-  if (screen !== "rules" && id !== session.lingering) session.moveOn();
-  if (screen === "match") return matchScreen(session, id, signal);
-  /** @type {(sheet: string, code: Promise<{ screen: DeferredScreen }>) => HTMLElement} */
-  const deferred = (sheet, code) =>
-    deferredScreen(sheet, code, (loaded) => loaded.screen(session, id, signal), signal);
-  if (screen === "review") return deferred("review", import("./screens/review.js"));
-  session.hide();
-  if (screen === "account") return deferred("records", import("./screens/account.js"));
-  if (screen === "profile") return deferred("records", import("./screens/profile.js"));
-  if (screen === "leaderboard") return deferred("records", import("./screens/leaderboard.js"));
-  if (screen === "invite") return inviteScreen(session, id, signal);
-  return screen === "rules" ? rulesScreen() : lobbyScreen(session, signal);
-}
-
+/** Replaces the header and the screen with those of the current route, and returns the screen. */
 function draw() {
-  showing.abort();
-  showing = new AbortController();
-  const { signal } = showing;
-  const parts = [header(session, signal), buildScreen(signal)];
+  onScreen.abort();
+  onScreen = new AbortController();
+  const { signal } = onScreen;
+  const { name: requested, params, query } = currentRoute();
+  const name = socket.blockedBy === "login" && requested !== "rules" ? "account" : requested;
+  if (name !== "rules" && params.match !== app.rematch.undecidedId) app.rematch.declineUndecided();
+  if (name !== requested || !params.match) app.matches.hide();
+
+  const root = el("main", { class: "centred" });
+  const parts = [header(app, signal), root];
+  showScreen(name, { root, app, params, query, signal });
   document.documentElement.lang = language.value;
   document.body.prepend(...parts);
   signal.addEventListener("abort", () => parts.forEach((part) => part.remove()));
-  return parts[1];
+  return root;
 }
 
 const applyTheme = () => (document.documentElement.dataset.theme = theme.value);
@@ -60,35 +41,45 @@ const applyTheme = () => (document.documentElement.dataset.theme = theme.value);
 function wake() {
   if (document.hidden) return;
   socket.wake();
-  session.refresh();
+  app.matches.refresh();
 }
 
 navigated.on(() => {
-  // As after a real page load, reading starts again from the top.
-  const main = draw();
-  main.tabIndex = -1;
-  main.focus({ preventScroll: true });
+  // As after a real page load, the focus and the scroll position go back to the top.
+  const root = draw();
+  root.tabIndex = -1;
+  root.focus({ preventScroll: true });
   scrollTo(0, 0);
 });
 language.changed.on(draw);
 theme.changed.on(applyTheme);
-socket.statusChanged.on(() => socket.obstacle === "login" && draw());
+socket.statusChanged.on(() => socket.blockedBy === "login" && draw());
 socket.signedOut.on(() => toast(t("net.signedOut")));
 
-session.seated.on(({ match, fresh }) => {
-  const { screen } = route();
-  // Someone who opens the rules in the middle of a match means to read them.
-  if (fresh || screen !== "rules") navigate(matchPath(match.id), { replace: screen === "invite" });
+// A match can start at any moment, and the player's clock would run while its screen loaded.
+app.welcomed.on(() => prefetchScreen("match"));
+app.matches.started.on(({ match, isNew }) => {
+  const { name } = currentRoute();
+  const path = pathTo("match", match.id);
+  // A player who opens the rules during a match is left there to read them.
+  if (path === location.pathname || (name === "rules" && !isNew)) return;
+  navigate(path, { replace: name === "invite" });
 });
-session.missedEnd.on((id) => route().screen === "lobby" && navigate(matchPath(id)));
+app.matches.endedWhileAway.on((id) => {
+  if (currentRoute().name === "lobby") navigate(pathTo("match", id));
+});
+
+applyTheme();
+// The page has preloaded the first screen, so waiting for it costs little and avoids a flash of the
+// loading message. If it fails, `showScreen` reports that.
+await Promise.all([loadStrings(["ui"]), loadScreen(currentRoute().name).catch(() => {})]);
 
 document.addEventListener("visibilitychange", wake);
 addEventListener("online", wake);
 addEventListener("offline", () => socket.wake());
 
 document.body.append(...noticeRegions);
-applyTheme();
 startRouter();
-startBell(session);
+startTurnAlerts(app);
 draw();
 socket.connect();

@@ -18,7 +18,7 @@ async function freePort() {
   return port;
 }
 
-/** A real Redis, a lobby, and two match and two presence nodes, each a process of its own. */
+/** Runs a real Redis, a lobby, two match nodes and two presence nodes, each in its own process. */
 export class Cluster {
   nodes = { lobby: [], match: [], presence: [] };
   #all = [];
@@ -67,7 +67,7 @@ export class Cluster {
     });
   }
 
-  /** The running nodes of a role whose gauge is above zero. */
+  /** Returns the running nodes of a role whose gauge is above zero. */
   async busy(role, gauge) {
     const values = await Promise.all(this.nodes[role].map((node) => node.metric(gauge)));
     return this.nodes[role].filter((_, at) => values[at] > 0);

@@ -1,20 +1,20 @@
 import { test as base, expect } from "@playwright/test";
 import { Cluster } from "./cluster.js";
-import { guestToken } from "./extras.js";
+import { guestToken } from "./guests.js";
 import { Link } from "./link.js";
 import { Player } from "./player.js";
 import { Server } from "./server.js";
 
-/** Marks a test on which the size of the screen has no bearing, so that it runs at only one. */
+/** Marks a test that does not depend on the screen's size, so that it runs at only one size. */
 export const ONCE = { tag: "@once" };
 
-/** What Chromium itself logs when a request fails, whatever the page then does about it. */
+/** Chromium logs these messages when a request fails, even if the page handles the failure. */
 const NETWORK_NOISE = /^(Failed to load resource|WebSocket connection to)/;
 
 export const test = base.extend({
-  /** For `picas serve`. */
+  /** These are extra flags for `picas serve`. */
   flags: [{}, { option: true }],
-  /** For tests that cut the network, or ask for something that is refused. */
+  /** Set this in tests that cut the network, or make a request that is refused. */
   failedRequests: [false, { option: true }],
 
   server: async ({ flags }, use, testInfo) => {
@@ -30,10 +30,11 @@ export const test = base.extend({
   },
 
   /**
-   * Opens a browser as a guest of that name, or the holder of `token`, or with null as a first-time visitor. Any console
-   * error fails the test; Chromium reports a breach of the Content-Security-Policy as one.
+   * Opens a page as a guest of that name, as the holder of `token`, or as a first-time visitor if
+   * the name is null. Any console error fails the test, including a violation of the
+   * Content-Security-Policy.
    */
-  arrive: async ({ browser, server, failedRequests, hasTouch }, use) => {
+  openPlayer: async ({ browser, server, failedRequests, hasTouch }, use) => {
     const problems = [];
     const visitors = [];
     await use(async (name, { path = "/", token, ...options } = {}) => {
@@ -72,11 +73,14 @@ export const test = base.extend({
     expect(seen).toEqual([]);
   },
 
-  ana: async ({ arrive }, use) => use(await arrive("Ana")),
-  beto: async ({ arrive }, use) => use(await arrive("Beto")),
+  ana: async ({ openPlayer }, use) => use(await openPlayer("Ana")),
+  beto: async ({ openPlayer }, use) => use(await openPlayer("Beto")),
 });
 
-/** The same, against a cluster of separate processes over Redis. */
+/**
+ * This has the same fixtures as `test`, but its server is a cluster of separate processes with
+ * Redis.
+ */
 export const clusterTest = test.extend({
   server: async ({}, use, testInfo) => {
     const cluster = new Cluster();

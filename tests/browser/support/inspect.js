@@ -1,20 +1,31 @@
-import AxeBuilder from "@axe-core/playwright";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { expect, test } from "@playwright/test";
 
-/** As wide as a name can be, to strain every layout. */
+/** This is the widest possible name, for testing layouts. */
 export const LONG_NAME = "W".repeat(32);
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+/** Runs axe. It is added to a page only once, because loading it takes longer than running it. */
+async function findViolations(page, options) {
+  if (await page.evaluate(() => !window.axe)) await page.evaluate(AXE);
+  return page.evaluate(async (options) => (await window.axe.run(options)).violations, {
+    resultTypes: ["violations"],
+    ...options,
+  });
+}
 
 /** Checks what is on screen, in both themes, for accessibility and for overflow. */
 export async function inspect({ page }, screen, { scrolls = false } = {}) {
   await test.step(screen, async () => {
-    const axe = () => new AxeBuilder({ page }).setLegacyMode();
     await page.emulateMedia({ colorScheme: "light" });
-    await photograph(page, `${screen} light`);
-    const light = await axe().analyze();
+    await saveScreenshot(page, `${screen} light`);
+    const light = await findViolations(page);
     await page.emulateMedia({ colorScheme: "dark" });
-    await photograph(page, `${screen} dark`);
-    const dark = await axe().withRules("color-contrast").analyze();
-    const violations = [...light.violations, ...dark.violations].flatMap(({ id, nodes }) =>
+    await saveScreenshot(page, `${screen} dark`);
+    const dark = await findViolations(page, { runOnly: ["color-contrast"] });
+    const violations = [...light, ...dark].flatMap(({ id, nodes }) =>
       nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
     );
     expect.soft(violations).toEqual([]);
@@ -28,8 +39,8 @@ export async function inspect({ page }, screen, { scrolls = false } = {}) {
   });
 }
 
-/** With SCREENSHOTS naming a folder, keeps a picture of each screen there. */
-async function photograph(page, name) {
+/** Saves a screenshot if the SCREENSHOTS environment variable names a folder. */
+async function saveScreenshot(page, name) {
   const folder = process.env.SCREENSHOTS;
   if (folder) await page.screenshot({ path: `${folder}/${test.info().project.name} ${name}.png` });
 }

@@ -6,30 +6,30 @@ import { connect, createServer } from "node:net";
 const WEBSOCKET_GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
 
 /**
- * One player's network: a TCP relay to the server that a test can cut. It also gives the browser
- * an address that stays the same when the server comes back on another port.
+ * A TCP proxy between one player and the server, which a test can cut. It also gives the browser an
+ * address that stays the same when the server restarts on another port.
  */
 export class Link {
   url = "";
-  /** How many WebSockets have been left waiting, since `silence`. */
+  /** Counts the WebSockets that have been left unanswered because of `stallWebSockets`. */
   unanswered = 0;
   #up = true;
-  #silence = null;
+  #stall = null;
   #sockets = new Set();
-  #relay;
+  #proxy;
 
   constructor(server) {
-    this.#relay = createServer({ noDelay: true }, (near) => {
+    this.#proxy = createServer({ noDelay: true }, (client) => {
       const { url } = server;
-      if (!this.#up || !url) return near.destroy();
-      if (this.#silence) this.#sort(near, url);
-      else this.#forward(near, url);
+      if (!this.#up || !url) return client.destroy();
+      if (this.#stall) this.#forwardOrStall(client, url);
+      else this.#forward(client, url);
     });
   }
 
   async open() {
-    await once(this.#relay.listen(0, "127.0.0.1"), "listening");
-    this.url = `http://127.0.0.1:${this.#relay.address().port}`;
+    await once(this.#proxy.listen(0, "127.0.0.1"), "listening");
+    this.url = `http://127.0.0.1:${this.#proxy.address().port}`;
   }
 
   /** Drops every connection, and refuses new ones. */
@@ -38,51 +38,51 @@ export class Link {
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  /** Swallows all that is sent on the open connections, and tells neither end. */
-  mute() {
+  /** Discards all data on the open connections, without closing them. */
+  dropTraffic() {
     for (const socket of this.#sockets) socket.unpipe().resume();
   }
 
   /**
-   * Accepts each new WebSocket and then says nothing, as a sick node would. HTTP still works.
+   * Accepts each new WebSocket and then sends nothing, as a stalled node would. HTTP still works.
    * @param {"before the upgrade" | "after the upgrade"} when
    */
-  silence(when) {
-    this.#silence = when;
+  stallWebSockets(when) {
+    this.#stall = when;
   }
 
-  mend() {
+  restore() {
     this.#up = true;
-    this.#silence = null;
+    this.#stall = null;
   }
 
   close() {
     this.cut();
-    this.#relay.close();
+    this.#proxy.close();
   }
 
-  #forward(near, url) {
-    const far = connect({ host: "127.0.0.1", port: new URL(url).port, noDelay: true });
-    this.#join(near, far);
-    this.#join(far, near);
-    return far;
+  #forward(client, url) {
+    const upstream = connect({ host: "127.0.0.1", port: new URL(url).port, noDelay: true });
+    this.#join(client, upstream);
+    this.#join(upstream, client);
+    return upstream;
   }
 
   /** Reads a connection's first request, and forwards it unless it is for a WebSocket. */
-  #sort(near, url) {
-    this.#sockets.add(near);
-    near.on("error", () => near.destroy());
-    near.once("data", (request) => {
+  #forwardOrStall(client, url) {
+    this.#sockets.add(client);
+    client.on("error", () => client.destroy());
+    client.once("data", (request) => {
       const key = String(request).match(/^Sec-WebSocket-Key: (\S+)/im)?.[1];
-      if (!key || !this.#silence) return this.#forward(near, url).write(request);
-      if (this.#silence === "before the upgrade") return this.unanswered++;
+      if (!key || !this.#stall) return this.#forward(client, url).write(request);
+      if (this.#stall === "before the upgrade") return this.unanswered++;
       const accept = createHash("sha1").update(`${key}${WEBSOCKET_GUID}`).digest("base64");
-      near.write(
+      client.write(
         "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n" +
           `Sec-WebSocket-Accept: ${accept}\r\n\r\n`,
       );
       // The page's first frame is its `hello`.
-      near.once("data", () => this.unanswered++);
+      client.once("data", () => this.unanswered++);
     });
   }
 

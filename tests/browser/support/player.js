@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 
-/** A person at a browser, who reads English unless a test says otherwise. */
+/** Drives one player's page. Its methods use the English labels. */
 export class Player {
   constructor(name, page, link, hasTouch) {
     this.name = name;
@@ -43,12 +43,17 @@ export class Player {
     return this.page.getByRole("link", { name, exact: typeof name === "string" }).click();
   }
 
-  /** Returns a reader of every passing message from now on, which a busy test could miss. */
+  /**
+   * Records every toast from now on, as polling could miss one, and returns a function that reads
+   * them.
+   */
   async recordToasts() {
     const texts = await this.page.locator(".toasts").evaluateHandle((toasts) => {
       const texts = [];
       const record = (changes) =>
-        changes.forEach(({ addedNodes }) => addedNodes.forEach((it) => texts.push(it.textContent)));
+        changes.forEach(({ addedNodes }) =>
+          addedNodes.forEach((node) => texts.push(node.textContent)),
+        );
       new MutationObserver(record).observe(toasts, { childList: true });
       return texts;
     });
@@ -95,15 +100,16 @@ export async function pair(host, guest, terms) {
   for (const player of [host, guest]) await expect(player.status).toHaveText("Choose your secret");
 }
 
-/** The two players in the order that they move, once both are ready. */
+/** Returns the two players in the order that they move, once both are ready. */
 export async function inOrder(one, other) {
   await expect(one.status).toHaveText(/ turn$/);
   return (await one.status.textContent()) === "Your turn" ? [one, other] : [other, one];
 }
 
 /**
- * Starts play, and returns the players in the order that they move. That order is drawn by lot, so
- * both choose the same secret and a test's guesses get the same marks either way.
+ * Starts a match, chooses the secrets, and returns the players in the order that they move. The
+ * order is random, so both choose the same secret and a test's guesses get the same marks either
+ * way.
  */
 export async function begin(host, guest, secret, terms) {
   await pair(host, guest, terms);

@@ -3,9 +3,9 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { expect } from "@playwright/test";
 
-/** One running `picas`, on ports of its own. */
+/** Runs one `picas` process on free ports. */
 export class Process {
-  /** Empty until it is ready, once it is killed, and for a match node. */
+  /** The URL is empty until the process is ready, after it is killed, and for a match node. */
   url = "";
   log = "";
   #admin = "";
@@ -42,7 +42,7 @@ export class Process {
     this.url = urls.Picas ?? "";
   }
 
-  /** The value of a metric without labels. */
+  /** Returns the value of a metric that has no labels. */
   async metric(name) {
     const text = await (await fetch(`${this.#admin}/metrics`)).text();
     return Number(text.match(new RegExp(`^${name} (\\S+)$`, "m"))?.[1] ?? 0);

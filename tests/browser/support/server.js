@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Process } from "./process.js";
 
-/** A real `picas serve`, with a data folder of its own. */
+/** Runs a real `picas serve` with a temporary data folder. */
 export class Server {
   #dataDir = mkdtempSync(join(tmpdir(), "picas-browser-"));
   #flags;
@@ -25,7 +25,7 @@ export class Server {
     return this.#runs.at(-1).metric(name);
   }
 
-  /** Starts it, or starts it again on the same data. */
+  /** Starts the server, or restarts it with the same data. */
   async start() {
     this.#runs.push(new Process("serve", { "--data-dir": this.#dataDir, ...this.#flags }));
     await this.#runs.at(-1).ready();
@@ -35,7 +35,7 @@ export class Server {
     await this.#runs.at(-1)?.kill();
   }
 
-  /** Deletes all that it stored. It must not be running. */
+  /** Deletes the server's data. The server must not be running. */
   wipe() {
     rmSync(this.#dataDir, { recursive: true, force: true });
   }

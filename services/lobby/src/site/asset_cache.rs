@@ -1,5 +1,6 @@
-//! Every recent release's files. In a rolling deploy a page from one lobby asks another for them, and
-//! an open tab may ask days later, so each lobby leaves a copy of its own in the store.
+//! Finds the files of any recent release. During a rolling deploy, a page from one lobby may request
+//! its files from a lobby of another release, and an open tab may do so days later. Each lobby
+//! therefore keeps a copy of its own files in the store.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -15,20 +16,20 @@ use super::release::Release;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 const RENEW_EVERY: Duration = Duration::from_secs(3600);
 
-/// Other releases that are held in memory.
-const MAX_BORROWED: usize = 4;
+/// The number of other releases that are kept in memory.
+const MAX_CACHED: usize = 4;
 
 pub struct AssetCache {
     node: Node,
     own: Rc<Release>,
-    borrowed: RefCell<VecDeque<Rc<Release>>>,
+    cached: RefCell<VecDeque<Rc<Release>>>,
 }
 
 impl AssetCache {
     pub fn new(node: Node) -> Self {
         let own = Rc::new(Release::embedded());
         node.spawn(keep_stored(node.clone(), own.clone()));
-        Self { node, own, borrowed: RefCell::default() }
+        Self { node, own, cached: RefCell::default() }
     }
 
     pub fn own(&self) -> &Release {
@@ -36,22 +37,27 @@ impl AssetCache {
     }
 
     pub async fn find(&self, name: &str) -> Result<Option<Rc<Release>>, StoreError> {
-        let held =
-            self.borrowed.borrow().iter().chain([&self.own]).find(|it| it.name == name).cloned();
-        let is_a_name =
-            name.len() == self.own.name.len() && name.bytes().all(|it| it.is_ascii_hexdigit());
-        if held.is_some() || !is_a_name {
-            return Ok(held);
+        let in_memory = self
+            .cached
+            .borrow()
+            .iter()
+            .chain([&self.own])
+            .find(|release| release.name == name)
+            .cloned();
+        let is_valid_name =
+            name.len() == self.own.name.len() && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if in_memory.is_some() || !is_valid_name {
+            return Ok(in_memory);
         }
         let packed = self.node.store().get(Slot::Lobby, vec![key(name)]).await?.pop().flatten();
         let Some(release) = packed.and_then(|packed| Release::unpack(name, &packed)).map(Rc::new)
         else {
             return Ok(None);
         };
-        let mut borrowed = self.borrowed.borrow_mut();
-        borrowed.retain(|it| it.name != name);
-        borrowed.truncate(MAX_BORROWED - 1);
-        borrowed.push_front(release.clone());
+        let mut cached = self.cached.borrow_mut();
+        cached.retain(|release| release.name != name);
+        cached.truncate(MAX_CACHED - 1);
+        cached.push_front(release.clone());
         Ok(Some(release))
     }
 }

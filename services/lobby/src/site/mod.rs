@@ -1,6 +1,8 @@
 //! The browser client, embedded in the binary.
 
 mod asset_cache;
+mod minify;
+mod pages;
 mod preview;
 mod release;
 
@@ -15,22 +17,11 @@ use picas_protocol::{ErrorCode, Failure};
 use picas_runtime::http::HttpError;
 
 use self::asset_cache::AssetCache;
+use self::pages::LANGUAGES;
 use self::preview::escape;
-use self::release::{first_modules, template};
+use self::release::source;
 use crate::api::Router;
 use crate::settings::Settings;
-
-/// The paths at which the client has a screen.
-const PAGES: [&str; 8] = [
-    "/",
-    "/rules",
-    "/m/{match}",
-    "/m/{match}/review",
-    "/o/{offer}",
-    "/u/{player}",
-    "/account",
-    "/leaderboard",
-];
 
 struct Site {
     /// Where this release's files are. Its name is a hash of them all, so a page never mixes two.
@@ -43,7 +34,7 @@ struct Site {
 pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
     router.app_data(node.clone());
     router.app_data(Site::new(settings, AssetCache::new(node.clone())));
-    for path in PAGES {
+    for path in pages::paths() {
         router.route(Method::GET, path, page);
     }
     router.route(Method::GET, "/assets/{release}/{path:.*}", asset);
@@ -63,13 +54,11 @@ impl Site {
         ];
         let features: Vec<_> = features.into_iter().filter(|it| it.1).map(|it| it.0).collect();
         let assets = format!("/assets/{}", asset_cache.own().name);
-        // Without these, each level of imports would cost a phone one more round trip.
-        let preloads: String = first_modules().iter().map(|path| preload(&assets, path)).collect();
-        let page = template()
+        let page = source("index.html")
             .replace("{{assets}}", &assets)
             .replace("{{socket_url}}", &escape(socket_url))
             .replace("{{features}}", &features.join(" "))
-            .replace("{{head}}", &format!("{{{{head}}}}{preloads}"));
+            .replace("{{routes}}", &pages::route_table());
         // A source in a policy can't have a query.
         let socket = socket_url.split('?').next().unwrap_or_default();
         let framers = access.frame_ancestors.join(" ");
@@ -84,8 +73,9 @@ impl Site {
 }
 
 async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpResponse {
+    let path = request.match_pattern().unwrap_or_default();
     let tags = preview::tags(&node, &request, &site.assets).await
-        + &preload(&site.assets, &format!("strings/{}.js", likely_language(&request)));
+        + &pages::links(&site.assets, &path, likely_language(&request));
     HttpResponse::Ok()
         .content_type("text/html; charset=utf-8")
         .insert_header((CACHE_CONTROL, "no-cache"))
@@ -96,15 +86,11 @@ async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpR
         .body(site.page.replacen("{{head}}", &tags, 1))
 }
 
-fn preload(assets: &str, path: &str) -> String {
-    format!(r#"<link rel="modulepreload" href="{assets}/{path}" />"#)
-}
-
-/// The one that the page will choose, unless its player has chosen another.
+/// The language that the client will use, unless the player has chosen another in its settings.
 fn likely_language(request: &HttpRequest) -> &'static str {
     let wanted = request.headers().get(ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok());
-    let known = |tag: &str| ["en", "es"].into_iter().find(|code| tag.trim().starts_with(code));
-    wanted.unwrap_or_default().split(',').find_map(known).unwrap_or("en")
+    let known = |tag: &str| LANGUAGES.into_iter().find(|code| tag.trim().starts_with(code));
+    wanted.unwrap_or_default().split(',').find_map(known).unwrap_or(LANGUAGES[0])
 }
 
 async fn asset(

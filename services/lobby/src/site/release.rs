@@ -1,4 +1,4 @@
-//! The client's files, as one release has them.
+//! The client's files for one release, ready to serve and to store.
 
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
@@ -13,11 +13,14 @@ use include_dir::{Dir, File, include_dir};
 use picas_cluster::record::encode;
 use sha2::{Digest, Sha256};
 
+use super::minify::minify;
+
 static WEB: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/web");
 
 pub struct Release {
+    /// A hash of all the files, which is part of their URLs.
     pub name: String,
-    /// By path.
+    /// The files, by path.
     pub files: BTreeMap<String, Asset>,
 }
 
@@ -26,17 +29,27 @@ pub struct Asset {
     pub gzipped: Bytes,
 }
 
+impl Asset {
+    fn new(path: &str, contents: &'static [u8]) -> Self {
+        let is_code = path.ends_with(".js") || path.ends_with(".css");
+        let plain: Bytes = if is_code { minify(source(path)).into() } else { contents.into() };
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+        let gzipped = encoder.write_all(&plain).and_then(|()| encoder.finish());
+        Self { plain, gzipped: gzipped.expect("writing to memory can't fail").into() }
+    }
+}
+
 impl Release {
+    /// The release that this binary contains. Type declarations are not part of it.
     pub fn embedded() -> Self {
-        let asset = |file: &'static File| {
-            let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-            let gzipped = encoder.write_all(file.contents()).and_then(|()| encoder.finish());
-            let gzipped = gzipped.expect("writing to memory can't fail").into();
-            (file.path().display().to_string(), Asset { plain: file.contents().into(), gzipped })
-        };
-        let files: BTreeMap<_, _> = files_in(&WEB).into_iter().map(asset).collect();
-        let digest = files.iter().fold(Sha256::new(), |hash, (path, it)| {
-            hash.chain_update(path).chain_update(&it.plain)
+        let files: BTreeMap<_, _> = files_in(&WEB)
+            .into_iter()
+            .map(|file| (path_of(file), file.contents()))
+            .filter(|(path, _)| !path.ends_with(".d.ts"))
+            .map(|(path, contents)| (path.clone(), Asset::new(&path, contents)))
+            .collect();
+        let digest = files.iter().fold(Sha256::new(), |hash, (path, asset)| {
+            hash.chain_update(path).chain_update(&asset.plain)
         });
         Self {
             name: digest.finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect(),
@@ -44,13 +57,13 @@ impl Release {
         }
     }
 
-    /// The stored form: a JSON object of each path's file, gzipped, in base64.
+    /// Returns the stored form: a JSON object that maps each path to its gzipped file in base64.
     pub fn pack(&self) -> String {
         encode(
             &self
                 .files
                 .iter()
-                .map(|(path, it)| (path, BASE64.encode(&it.gzipped)))
+                .map(|(path, asset)| (path, BASE64.encode(&asset.gzipped)))
                 .collect::<BTreeMap<_, _>>(),
         )
     }
@@ -69,39 +82,18 @@ impl Release {
     }
 }
 
-pub fn template() -> &'static str {
-    text_of("index.html")
-}
-
-/// The modules that `main.js` needs before it can run.
-pub fn first_modules() -> Vec<String> {
-    let (mut found, mut read) = (vec!["main.js".to_owned()], 0);
-    while let Some(module) = found.get(read).cloned() {
-        read += 1;
-        // Prettier ends each static import with its path, at the end of a line that is no comment.
-        let lines = text_of(&module)
-            .lines()
-            .filter(|line| line.starts_with("import ") || line.starts_with("} from "));
-        for relative in lines.filter_map(|line| line.strip_suffix("\";")?.rsplit('"').next()) {
-            let mut path: Vec<_> = module.split('/').collect();
-            path.pop();
-            for step in relative.split('/').filter(|&step| step != ".") {
-                match step {
-                    ".." => path.truncate(path.len().saturating_sub(1)),
-                    step => path.push(step),
-                }
-            }
-            let path = path.join("/");
-            if !found.contains(&path) {
-                found.push(path);
-            }
-        }
-    }
-    found.split_off(1)
-}
-
-fn text_of(path: &str) -> &'static str {
+/// The text of an embedded file as it was written, or nothing if there is no such file.
+pub fn source(path: &str) -> &'static str {
     WEB.get_file(path).and_then(File::contents_utf8).unwrap_or_default()
+}
+
+/// The paths of the embedded files under a folder.
+pub fn sources_in(folder: &str) -> impl Iterator<Item = String> + use<> {
+    WEB.get_dir(folder).into_iter().flat_map(files_in).map(path_of)
+}
+
+fn path_of(file: &File) -> String {
+    file.path().display().to_string()
 }
 
 fn files_in(dir: &'static Dir<'static>) -> Vec<&'static File<'static>> {

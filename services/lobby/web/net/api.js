@@ -1,7 +1,11 @@
-/** @import { Credentials, Crowd, Entry, Listing, Offer, Row, Stance, Verdict } from "./protocol.js" */
-import { Refusal } from "./refusal.js";
+/** @import { Activity, Credentials, LiveMatches, OfferPage, Rematch, Review, RowPage, Timeline } from "./http.js" */
+/** @import { Offer } from "./protocol.js" */
+import { RequestError } from "./request-error.js";
 
-/** Long enough for a poor signal, and short enough that a lost request doesn't stall a poll. */
+/**
+ * This is long enough for a poor connection, and short enough that a lost request does not stall a
+ * poll.
+ */
 const REQUEST_TIMEOUT_MS = 10_000;
 
 export const OFFERS_PER_PAGE = 100;
@@ -13,10 +17,10 @@ export const OFFERS_PER_PAGE = 100;
 export async function request(path, init) {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const response = await fetch(`/api/v1${path}`, { ...init, signal }).catch(() => null);
-  if (!response) throw new Refusal("offline");
+  if (!response) throw new RequestError("offline");
   const body = await response.json().catch(() => null);
   if (response.status === 204 || (response.ok && body)) return body;
-  throw new Refusal(response.status === 404 ? "not_found" : (body?.code ?? "unavailable"));
+  throw new RequestError(response.status === 404 ? "not_found" : (body?.code ?? "unavailable"));
 }
 
 /**
@@ -32,7 +36,7 @@ export function send(method, path, token, body) {
 }
 
 /**
- * Makes a guest, or with a token renames that guest.
+ * Creates a guest. With a token, it renames that token's guest instead.
  * @param {string} name
  * @param {string | null} [token]
  * @returns {Promise<Credentials>}
@@ -42,33 +46,33 @@ export const postGuest = (name, token = null) => send("POST", "/guests", token, 
 /**
  * @param {number} page from 1
  * @param {string[]} filters parts of the query, such as `length=4`
- * @returns {Promise<{ offers: Offer[], total: number }>}
+ * @returns {Promise<OfferPage>}
  */
 export const getOffers = (page, filters) =>
   request(`/offers?${[`page=${page}`, ...filters].join("&")}`);
 
-/** @returns {Promise<Crowd>} */
-export const getCrowd = () => request("/lobby");
+/** @returns {Promise<Activity>} */
+export const getActivity = () => request("/lobby");
 
-/** @returns {Promise<{ matches: Listing[], total: number }>} */
+/** @returns {Promise<LiveMatches>} */
 export const getLiveMatches = () => request("/matches");
 
 /**
  * @param {string} match
- * @returns {Promise<{ seats: Stance[], next: string | null }>}
+ * @returns {Promise<Rematch>}
  */
 export const getRematch = (match) => request(`/matches/${match}/rematch`);
 
 /**
  * @param {string} match
- * @returns {Promise<{ seats: { rows: Verdict[] }[] }>}
+ * @returns {Promise<Review>}
  */
 export const getReview = (match) => request(`/matches/${match}/review`);
 
 /**
  * @param {string} match
  * @param {number} from
- * @returns {Promise<{ entries: Entry[], next: number | null }>}
+ * @returns {Promise<Timeline>}
  */
 export const getTimeline = (match, from) => request(`/matches/${match}/timeline?from=${from}`);
 
@@ -82,7 +86,7 @@ export const getOffer = (id) => request(`/offers/${id}`);
  * @param {string} match
  * @param {number} seat
  * @param {number} from
- * @returns {Promise<{ rows: Row[], next: number | null }>}
+ * @returns {Promise<RowPage>}
  */
 export const getRows = (match, seat, from) =>
   request(`/matches/${match}/rows?seat=${seat}&from=${from}`);

@@ -1,35 +1,39 @@
-// Who this device plays as. Every tab reads the same token, so they are all one player.
+// Keeps the token that identifies this device's player. All tabs share it.
 
-import { has } from "../features.js";
-import { device } from "../storage.js";
-import { t } from "../text.js";
+import { serverHas } from "../lib/config.js";
+import { t } from "../lib/i18n.js";
+import { deviceStorage } from "../lib/storage.js";
 import { postGuest, send } from "./api.js";
-import { Refusal, refusedAs } from "./refusal.js";
+import { RequestError, hasErrorCode } from "./request-error.js";
 
-/** The server's own default is in English. */
+/** The client picks the default name, because the server's default is always in English. */
 const defaultName = () => t("player.guest", { number: 1000 + Math.floor(Math.random() * 9000) });
 
-/** A host platform hands its token over in the fragment, which no server's log sees. */
-let platformToken = has("platform") && new URLSearchParams(location.hash.slice(1)).get("jwt");
+/**
+ * A host platform passes its token in the URL's fragment, which is never sent to a server or
+ * logged.
+ */
+let platformToken = serverHas("platform") && new URLSearchParams(location.hash.slice(1)).get("jwt");
 if (platformToken) history.replaceState(null, "", location.pathname + location.search);
 
 /** @returns {string | null} */
 export function storedToken() {
-  const stored = device.get("token");
+  const stored = deviceStorage.get("token");
   return typeof stored === "string" ? stored : null;
 }
 
 /**
- * While the server can't check a platform's token, one that it gave the same user still serves.
+ * Exchanges a platform's token for ours. If the server cannot check it now, a stored token for the
+ * same user is used instead.
  * @param {string} jwt
  */
 async function exchange(jwt) {
   try {
-    keepToken((await send("POST", "/platform-tokens", null, { jwt })).token);
-    device.set("subject", subjectOf(jwt));
+    storeToken((await send("POST", "/platform-tokens", null, { jwt })).token);
+    deviceStorage.set("subject", subjectOf(jwt));
   } catch (error) {
-    const isSameUser = storedToken() && device.get("subject") === subjectOf(jwt);
-    if (!isSameUser || !refusedAs(error, "unavailable", "rate_limited")) throw error;
+    const isSameUser = storedToken() && deviceStorage.get("subject") === subjectOf(jwt);
+    if (!isSameUser || !hasErrorCode(error, "unavailable", "rate_limited")) throw error;
   }
 }
 
@@ -46,8 +50,8 @@ function subjectOf(jwt) {
 }
 
 /**
- * The token of whoever the platform sent, or the stored one, or a new guest's under the name last
- * chosen here. It is refused as `unauthorized` if only logging in can help.
+ * Returns the token to connect with: that of the platform's user, the stored one, or a new guest's.
+ * Rejects with `unauthorized` if the player must log in.
  * @returns {Promise<string>}
  */
 export async function obtainToken() {
@@ -57,37 +61,37 @@ export async function obtainToken() {
   }
   const stored = storedToken();
   if (stored) return stored;
-  if (!has("guests")) throw new Refusal("unauthorized");
-  const guest = await postGuest(device.get("name") ?? defaultName()).catch((error) => {
-    if (refusedAs(error, "invalid_name")) return postGuest(defaultName());
+  if (!serverHas("guests")) throw new RequestError("unauthorized");
+  const guest = await postGuest(deviceStorage.get("name") ?? defaultName()).catch((error) => {
+    if (hasErrorCode(error, "invalid_name")) return postGuest(defaultName());
     throw error;
   });
-  // Another tab may have been quicker.
-  if (!storedToken()) keepToken(guest.token);
-  return device.get("token");
+  // Another tab may have stored a token in the meantime.
+  if (!storedToken()) storeToken(guest.token);
+  return deviceStorage.get("token");
 }
 
-/** @param {string | null} token null forgets one that the server no longer takes */
-export function keepToken(token) {
-  device.set("token", token);
-  if (!token) device.set("subject", null);
+/** @param {string | null} token null removes the stored token */
+export function storeToken(token) {
+  deviceStorage.set("token", token);
+  if (!token) deviceStorage.set("subject", null);
 }
 
 /** @param {string} name */
 export async function renameGuest(name) {
   const { token, player } = await postGuest(name, await obtainToken());
-  keepToken(token);
-  device.set("name", player.name);
+  storeToken(token);
+  deviceStorage.set("name", player.name);
   return player;
 }
 
 /**
- * Plays as someone else from now on. A new page holds nothing of the player before.
+ * Switches to another player. It loads a new page, so that no state of the previous player remains.
  * @param {string | null} token
  * @param {string} path
  */
-export function become(token, path) {
-  keepToken(null);
-  keepToken(token);
+export function switchPlayer(token, path) {
+  storeToken(null);
+  storeToken(token);
   location.assign(path);
 }

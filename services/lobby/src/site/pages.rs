@@ -1,0 +1,107 @@
+//! The client's routes, and the files that each one needs.
+//!
+//! `web/routes.json` maps each route's name to its path. The route's screen is
+//! `features/NAME/screen.js`, and the rest is found by following that module's imports.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use serde::Serialize;
+
+use super::release::{source, sources_in};
+
+/// The languages for which the client has strings. The first is the default.
+pub const LANGUAGES: [&str; 2] = ["en", "es"];
+
+/// The modules that every page loads.
+static SHELL: LazyLock<BTreeSet<String>> = LazyLock::new(|| with_imports("main.js"));
+
+static ROUTES: LazyLock<BTreeMap<&str, Route>> = LazyLock::new(|| {
+    let paths: BTreeMap<&str, &str> =
+        serde_json::from_str(source("routes.json")).expect("routes.json maps names to paths");
+    paths.into_iter().map(|(name, path)| (name, Route::new(name, path))).collect()
+});
+
+/// The client reads this as its `RouteConfig`.
+#[derive(Serialize)]
+struct Route {
+    path: &'static str,
+    /// The modules and style sheets that the screen needs, apart from those of the shell.
+    files: Vec<String>,
+    /// The folders whose strings the screen needs, apart from `ui`.
+    strings: Vec<String>,
+}
+
+impl Route {
+    /// A screen gets the styles and strings of each feature from which it loads a module.
+    fn new(name: &str, path: &'static str) -> Self {
+        let modules = &with_imports(&format!("features/{name}/screen.js")) - &SHELL;
+        let features: BTreeSet<_> = modules
+            .iter()
+            .filter_map(|module| module.strip_prefix("features/")?.split('/').next())
+            .map(|feature| format!("features/{feature}"))
+            .collect();
+        let styles = features
+            .iter()
+            .flat_map(|folder| sources_in(folder))
+            .filter(|file| file.ends_with(".css"));
+        let files = styles.chain(modules).collect();
+        let has_strings = |folder: &String| !source(&format!("{folder}/strings.en.js")).is_empty();
+        Self { path, files, strings: features.into_iter().filter(has_strings).collect() }
+    }
+}
+
+/// The path patterns at which the client has a screen, such as `/m/{match}`.
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    ROUTES.values().map(|route| route.path)
+}
+
+/// The table of routes as JSON, for the client's router and loader.
+pub fn route_table() -> String {
+    serde_json::to_string(&*ROUTES).expect("a route holds only strings")
+}
+
+/// The `<link>` tags for all that the route at `path` needs, so that a browser fetches it in one
+/// round trip. Otherwise each level of imports would cost another.
+pub fn links(assets: &str, path: &str, language: &str) -> String {
+    let route = ROUTES.values().find(|route| route.path == path);
+    let folders = route.into_iter().flat_map(|route| &route.strings).map(String::as_str);
+    let strings: Vec<_> =
+        folders.chain(["ui"]).map(|folder| format!("{folder}/strings.{language}.js")).collect();
+    let files = route.into_iter().flat_map(|route| &route.files);
+    let link = |file: &String| {
+        let relation = if file.ends_with(".css") { "stylesheet" } else { "modulepreload" };
+        format!(r#"<link rel="{relation}" href="{assets}/{file}" />"#)
+    };
+    files.chain(&*SHELL).chain(&strings).map(link).collect()
+}
+
+/// A module and all that it imports statically, directly or not.
+fn with_imports(entry: &str) -> BTreeSet<String> {
+    let (mut found, mut unread) = (BTreeSet::new(), vec![entry.to_owned()]);
+    while let Some(module) = unread.pop() {
+        if !found.insert(module.clone()) {
+            continue;
+        }
+        // Prettier puts the path of each static import at the end of a line that starts like this.
+        let imports = source(&module)
+            .lines()
+            .filter(|line| line.starts_with("import ") || line.starts_with("} from "))
+            .filter_map(|line| line.strip_suffix("\";")?.rsplit('"').next());
+        unread.extend(imports.map(|relative| resolve(&module, relative)));
+    }
+    found
+}
+
+fn resolve(module: &str, relative: &str) -> String {
+    let mut path: Vec<_> = module.split('/').collect();
+    path.pop();
+    for segment in relative.split('/') {
+        match segment {
+            "." => {}
+            ".." => path.truncate(path.len().saturating_sub(1)),
+            name => path.push(name),
+        }
+    }
+    path.join("/")
+}

@@ -1,0 +1,97 @@
+/** @import { StringKey } from "../lib/string-keys.js" */
+/** @import { App } from "./state.js" */
+import { t } from "../lib/i18n.js";
+import { sound } from "../lib/preferences.js";
+import { pathTo } from "../lib/router.js";
+import { el, setAttribute, setChildren, setText } from "../ui/dom.js";
+import { icon } from "../ui/icon.js";
+import { openSettings } from "../ui/settings-dialog.js";
+
+/** Most reconnections take less than this, and do not need a banner. */
+const BANNER_DELAY_MS = 800;
+/** The first connection also creates a guest, which takes a while on a slow network. */
+const FIRST_BANNER_DELAY_MS = 3_000;
+
+/**
+ * Builds the header, with the connection banner and a link to anything that is waiting on another
+ * screen.
+ * @param {App} app
+ * @param {AbortSignal} signal
+ */
+export function header(app, signal) {
+  const name = el("bdi");
+  const mute = el("button", {
+    class: "icon-button",
+    "aria-label": t("nav.sound"),
+    title: t("nav.sound"),
+    onclick: () => (sound.value = !sound.value),
+  });
+  const settings = el(
+    "button",
+    { class: "settings-button", title: t("settings.title"), onclick: () => openSettings(app) },
+    icon("person"),
+    name,
+  );
+  const resume = el("a", { class: "resume", hidden: true });
+  const banner = el("div", { class: "banner", role: "alert" });
+  let lastMatchId = "";
+
+  function draw() {
+    const { live } = app.matches;
+    const { player } = app.account;
+    setText(name, player?.name ?? "");
+    setAttribute(settings, "aria-label", `${t("settings.title")}: ${player?.name ?? ""}`);
+    setAttribute(mute, "aria-pressed", sound.value);
+    setChildren(mute, icon(sound.value ? "sound" : "muted"));
+    if (live) lastMatchId = live.id;
+    const pending = pendingLink();
+    resume.hidden = !pending || pending.path === location.pathname;
+    if (!pending) return;
+    resume.href = pending.path;
+    setText(resume, t(pending.label));
+  }
+
+  /** @returns {{ path: string, label: StringKey } | null} a link to what is waiting for the player */
+  function pendingLink() {
+    const { live } = app.matches;
+    const { offeredId } = app.rematch;
+    if (live) return { path: pathTo("match", live.id), label: "nav.resume" };
+    if (offeredId) return { path: pathTo("match", offeredId), label: "nav.rematch" };
+    if (app.queue.terms) return { path: pathTo("lobby"), label: "nav.seeking" };
+    // If the match ends while this screen is open, the link stays and leads to its result.
+    return lastMatchId ? { path: pathTo("match", lastMatchId), label: "nav.result" } : null;
+  }
+
+  let timer = 0;
+  function drawBanner() {
+    clearTimeout(timer);
+    const { online, blockedBy } = app.socket;
+    if (online || blockedBy === "login") return setChildren(banner);
+    const reason = blockedBy ?? (app.account.player ? "lost" : "connecting");
+    const warn = () => setChildren(banner, el("p", {}, t(`net.${reason}`)));
+    if (blockedBy || banner.hasChildNodes()) return warn();
+    timer = setTimeout(warn, app.account.player ? BANNER_DELAY_MS : FIRST_BANNER_DELAY_MS);
+  }
+
+  for (const part of [app.account, app.matches, app.queue, app.rematch])
+    part.changed.on(draw, signal);
+  sound.changed.on(draw, signal);
+  app.socket.statusChanged.on(drawBanner, signal);
+  draw();
+  drawBanner();
+
+  const brand = el(
+    "a",
+    { class: "brand", href: pathTo("lobby") },
+    el("span", { class: "logo" }),
+    "Picas",
+  );
+  const rules = el("a", { class: "nav-link", href: pathTo("rules") }, t("nav.rules"));
+  return el(
+    "header",
+    { class: "top" },
+    el("nav", {}, brand, rules, mute, settings),
+    banner,
+    el("div", { "aria-live": "polite" }, resume),
+  );
+}

@@ -1,0 +1,28 @@
+export default {
+  "account.fromPlatform": "To play, open Picas from the site where you have your account.",
+  "account.way": "Do you have an account?",
+  "account.new": "Not yet",
+  "account.known": "Yes",
+  "account.name": "Name",
+  "account.password": "Password",
+  "account.choosePassword": "Password, of 8 characters or more",
+  "account.newPassword": "New password",
+  "account.register": "Create the account",
+  "account.logIn": "Log in",
+  "account.logOut": "Log out",
+  "account.why": "We ask for no email, so a lost password can’t be recovered.",
+  "account.why.guest":
+    "You keep your matches, and can play for a rating. We ask for no email, so a lost password can’t be recovered.",
+  "account.leavesGuest": "What you have played here as a guest won’t go into the account.",
+  "account.wrongLogin": "No account has that name and password.",
+  "account.change": "Change the password",
+  "account.change.what": "This logs you out on your other devices.",
+  "account.changed": "Your password has been changed.",
+  "account.data": "Your data",
+  "account.data.what": "We keep your name, your matches and your ratings.",
+  "account.export": "Download it",
+  "account.delete": "Delete my data",
+  "account.delete.what":
+    "Your name, history and ratings go for good. Your rivals keep their matches, without your name.",
+  "account.delete.yes": "Delete for good",
+};

@@ -1,0 +1,13 @@
+export default {
+  "invite.send": "Send this link to your rival",
+  "invite.how": "The match starts when they accept and you are both here.",
+  "invite.link": "Invitation link",
+  "invite.message": "Can you crack my number?",
+  "invite.cancel": "Cancel the offer",
+  "invite.challenge": "{name} challenges you",
+  "invite.accept": "Accept and play",
+  "invite.away": "Waiting for {name} to come back. The match will start by itself.",
+  "invite.absent": "{name} has stepped away. Accept, and the match starts when they are back.",
+  "invite.alias": "You play as {name}.",
+  "invite.rename": "Change name",
+};

@@ -1,0 +1,14 @@
+/** @type {Record<keyof typeof import("./strings.en.js").default, string>} */
+export default {
+  "invite.send": "Envía este enlace a tu rival",
+  "invite.how": "La partida empieza cuando acepte y tú también estés aquí.",
+  "invite.link": "Enlace de la invitación",
+  "invite.message": "¿Puedes descifrar mi número?",
+  "invite.cancel": "Cancelar la oferta",
+  "invite.challenge": "{name} te desafía",
+  "invite.accept": "Aceptar y jugar",
+  "invite.away": "Esperando a que vuelva {name}. La partida empezará sola.",
+  "invite.absent": "{name} salió un momento. Acepta, y la partida empezará cuando vuelva.",
+  "invite.alias": "Juegas como {name}.",
+  "invite.rename": "Cambiar nombre",
+};

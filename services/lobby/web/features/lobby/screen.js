@@ -1,0 +1,72 @@
+/** @import { ScreenContext } from "../../app/screens.js" */
+import { serverHas } from "../../lib/config.js";
+import { t } from "../../lib/i18n.js";
+import { language } from "../../lib/preferences.js";
+import { pathTo } from "../../lib/router.js";
+import { el, setChildren } from "../../ui/dom.js";
+import { icon } from "../../ui/icon.js";
+import { LANGUAGE_NAMES, chooseLanguage } from "../../ui/settings-dialog.js";
+import { legend, tiles } from "../../ui/tiles.js";
+import { liveList } from "./live-list.js";
+import { openOfferForm } from "./offer-form.js";
+import { offerList } from "./offer-list.js";
+import { quickPlay } from "./quick-play.js";
+
+/**
+ * Shows the ways to start a match, the open offers and the live matches.
+ * @param {ScreenContext} context
+ */
+export function screen({ root, app, signal }) {
+  const otherLanguage = language.value === "en" ? "es" : "en";
+  /** @type {(purpose: Parameters<typeof openOfferForm>[1], picture: Parameters<typeof icon>[0]) => HTMLElement} */
+  const shortcut = (purpose, iconName) =>
+    el(
+      "button",
+      { class: "shortcut", onclick: () => openOfferForm(app, purpose) },
+      icon(iconName),
+      t(`lobby.${purpose}`),
+    );
+  const hero = el(
+    "div",
+    { class: "hero" },
+    el(
+      "div",
+      { class: "hero-tiles fresh" },
+      tiles("40719", ["exact", "absent", "present", "exact", "present"]),
+    ),
+    el("h1", {}, t("lobby.title")),
+    el("p", {}, t("lobby.pitch")),
+    quickPlay(app, signal),
+    el(
+      "div",
+      { class: "shortcuts" },
+      shortcut("invite", "link"),
+      shortcut("practice", "bot"),
+      shortcut("offer", "plus"),
+    ),
+  );
+  const help = el(
+    "div",
+    { class: "help" },
+    legend(),
+    el(
+      "p",
+      {},
+      el("a", { class: "link", href: pathTo("rules") }, t("rules.title")),
+      serverHas("records") &&
+        el("a", { class: "link", href: pathTo("leaderboard") }, t("leaders.title")),
+      el(
+        "button",
+        {
+          class: "link",
+          lang: otherLanguage,
+          onclick: () => chooseLanguage(otherLanguage),
+        },
+        LANGUAGE_NAMES[otherLanguage],
+      ),
+    ),
+  );
+  const lists = el("div", { class: "lists" }, offerList(app, signal), liveList(signal));
+  root.className = "lobby";
+  setChildren(root, hero, lists, help);
+}

@@ -1,0 +1,56 @@
+/** @import { App } from "../../app/state.js" */
+/** @import { View } from "../../net/protocol.js" */
+/** @import { Match } from "./match.js" */
+import { t } from "../../lib/i18n.js";
+import { pathTo } from "../../lib/router.js";
+import { el } from "../../ui/dom.js";
+import { icon } from "../../ui/icon.js";
+import { describeResult, describeSeries, lostToTime } from "./descriptions.js";
+import { newRating } from "./new-rating.js";
+import { rematchControls } from "./rematch-controls.js";
+import { shareResult } from "./share-result.js";
+
+/**
+ * Builds the panel that shows how a match ended and what the player can do next.
+ * @param {App} app
+ * @param {Match} match
+ * @param {View} view
+ * @param {AbortSignal} signal
+ */
+export function result(app, match, view, signal) {
+  const { outcome, headline, detail } = describeResult(view);
+  const series = describeSeries(view);
+  const review = pathTo("review", match.id);
+  const why = lostToTime(view) && el("a", { class: "link", href: review }, t("result.why"));
+  const lobby = el("a", { class: "button", href: pathTo("lobby") }, t("nav.toLobby"));
+  const actions = el("div", { class: "actions" }, lobby);
+  const root = el(
+    "div",
+    { class: "result", "data-outcome": outcome },
+    el("h2", { tabindex: -1 }, headline),
+    el("p", {}, detail, why && " ", why),
+    !!view.terms.rated && outcome !== "other" && newRating(view, signal),
+    series && el("p", { class: "series" }, series.words),
+    actions,
+  );
+  // An aborted match has lost its history, so the server can offer no review or rematch.
+  if (view.result?.reason === "aborted") return root;
+
+  const { note, controls } = rematchControls(app, match, view, signal);
+  actions.before(note);
+  actions.prepend(...controls);
+  root.append(
+    el(
+      "div",
+      { class: "shortcuts" },
+      el("a", { class: "shortcut", href: review }, icon("chart"), t("result.review")),
+      el(
+        "button",
+        { class: "shortcut", onclick: () => shareResult(view) },
+        icon("share"),
+        t("share.result"),
+      ),
+    ),
+  );
+  return root;
+}

@@ -1,0 +1,20 @@
+export default {
+  "count.wins.one": "1 win",
+  "count.wins.other": "{count} wins",
+  "count.losses.one": "1 loss",
+  "count.losses.other": "{count} losses",
+
+  "profile.since": "Playing since {date}",
+  "profile.guestSince": "A guest since {date}",
+  "profile.history": "Matches",
+  "profile.none": "No match has been played yet.",
+  "profile.unrated": "No rated match yet",
+  "profile.provisional": "still settling",
+  "profile.graph": "The rating went from {from} to {to}. Its best was {best}.",
+  "profile.won": "Won",
+  "profile.lost": "Lost",
+  "profile.cracked": "secret cracked",
+  "profile.timeout": "on time",
+  "profile.resigned": "by resignation",
+  "profile.forfeit": "by forfeit",
+};

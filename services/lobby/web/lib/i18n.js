@@ -1,0 +1,103 @@
+// Translates strings, and formats numbers and times, in the player's language.
+
+/** @import { StringKey } from "./string-keys.js" */
+import { importModule } from "./assets.js";
+import { language } from "./preferences.js";
+
+/** @typedef {typeof language.value} Language */
+
+/**
+ * Holds, for each language, the strings that have been loaded and the folders that they came from.
+ * @type {Record<Language, { strings: Record<string, string>, folders: Set<string> }>}
+ */
+const catalogs = {
+  en: { strings: {}, folders: new Set() },
+  es: { strings: {}, folders: new Set() },
+};
+
+const catalog = () => catalogs[language.value];
+
+/**
+ * Loads the `strings.LANGUAGE.js` file of each folder.
+ * @param {string[]} folders
+ * @param {Language} [code]
+ */
+export function loadStrings(folders, code = language.value) {
+  const loads = folders.map(async (folder) => {
+    const module = await importModule(`${folder}/strings.${code}.js`);
+    Object.assign(catalogs[code].strings, module.default);
+    catalogs[code].folders.add(folder);
+  });
+  return Promise.all(loads);
+}
+
+/**
+ * Whether these folders' strings are loaded in the current language.
+ * @param {string[]} folders
+ */
+export const hasStrings = (folders) => folders.every((folder) => catalog().folders.has(folder));
+
+/**
+ * Changes the language, after loading in it all the strings that are in use.
+ * @param {Language} code
+ */
+export async function switchLanguage(code) {
+  // A screen may load more strings while we wait, so we check again after each round.
+  const missing = () =>
+    [...catalog().folders].filter((folder) => !catalogs[code].folders.has(folder));
+  while (missing().length > 0) await loadStrings(missing(), code);
+  language.value = code;
+}
+
+/**
+ * Returns a string in the player's language, with its `{placeholders}` filled.
+ * @param {StringKey} key
+ * @param {Record<string, string | number>} [values]
+ */
+export function t(key, values = {}) {
+  return catalog().strings[key].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+}
+
+/**
+ * Checks a key that was built from a server's message, since the server may be newer than this page.
+ * @param {string} key
+ * @returns {key is StringKey}
+ */
+export const isKey = (key) => Object.hasOwn(catalog().strings, key);
+
+/**
+ * Returns a count with its noun, such as "3 guesses".
+ * @param {"guesses" | "exact" | "present" | "codes" | "slips" | "games" | "wins" | "losses"} noun
+ * @param {number} count
+ */
+export const plural = (noun, count) =>
+  t(`count.${noun}.${count === 1 ? "one" : "other"}`, { count: formatNumber(count) });
+
+/**
+ * Formats a number in the player's language. Only a number under 100 keeps a decimal.
+ * @param {number} value
+ */
+export const formatNumber = (value) =>
+  value.toLocaleString(language.value, { maximumFractionDigits: value < 100 ? 1 : 0 });
+
+/**
+ * Puts spaces between digits, which makes a screen reader say each digit, not one number.
+ * @param {string} digits
+ */
+export const spellOut = (digits) => [...digits].join(" ");
+
+/**
+ * Formats a duration, such as "5 min" or "1 min 30 s". The units are the same in every language.
+ * @param {number} ms
+ */
+export function formatDuration(ms) {
+  const seconds = Math.round(ms / 100) / 10;
+  const minutes = Math.floor(seconds / 60);
+  const rest = (seconds % 60).toLocaleString(language.value, { maximumFractionDigits: 1 });
+  if (minutes === 0) return `${rest} s`;
+  return rest === "0" ? `${minutes} min` : `${minutes} min ${rest} s`;
+}
+
+/** @param {number} ms a Unix time */
+export const formatDate = (ms) =>
+  new Date(ms).toLocaleDateString(language.value, { dateStyle: "medium" });

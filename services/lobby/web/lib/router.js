@@ -1,0 +1,59 @@
+/** @import { RouteName } from "./config.js" */
+import { ROUTES } from "./config.js";
+import { Emitter } from "./emitter.js";
+
+/**
+ * @typedef {object} Route
+ * @property {RouteName} name
+ * @property {Record<string, string>} params the values of the path's `{placeholders}`
+ * @property {URLSearchParams} query
+ */
+
+const PLACEHOLDER = /\{(\w+)\}/g;
+
+/**
+ * Fires after the address has changed.
+ * @type {Emitter<void>}
+ */
+export const navigated = new Emitter();
+
+/**
+ * Returns the path of a route.
+ * @param {RouteName} name
+ * @param {string[]} values one for each of the path's `{placeholders}`, in order
+ */
+export const pathTo = (name, ...values) =>
+  ROUTES[name].path.replace(PLACEHOLDER, () => values.shift() ?? "");
+
+/** @returns {Route} the route of the current address, or the lobby if none matches */
+export function currentRoute() {
+  const query = new URLSearchParams(location.search);
+  for (const name of /** @type {RouteName[]} */ (Object.keys(ROUTES))) {
+    const pattern = ROUTES[name].path.replace(PLACEHOLDER, "(?<$1>[^/]+)");
+    const found = location.pathname.match(`^${pattern}$`);
+    if (found) return { name, params: { ...found.groups }, query };
+  }
+  return { name: "lobby", params: {}, query };
+}
+
+/**
+ * @param {string} url a path, with or without a query string
+ * @param {{ replace?: boolean }} [options] `replace` removes the current address from the history
+ */
+export function navigate(url, { replace = false } = {}) {
+  if (url === location.pathname + location.search) return;
+  history[replace ? "replaceState" : "pushState"](null, "", url);
+  navigated.emit();
+}
+
+/** Handles Back, Forward and the page's own links without a reload, which would drop the socket. */
+export function startRouter() {
+  addEventListener("popstate", () => navigated.emit());
+  addEventListener("click", (event) => {
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (link?.origin !== location.origin || link.download) return;
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(link.pathname + link.search);
+  });
+}

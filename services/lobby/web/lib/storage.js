@@ -1,0 +1,43 @@
+/** Stores JSON values in web storage. If the browser blocks it, values are kept in memory. */
+class JsonStorage {
+  /** @type {Map<string, unknown>} */
+  #fallback = new Map();
+  #area;
+
+  /** @param {() => Storage} area a function, because reading a blocked storage property throws */
+  constructor(area) {
+    this.#area = area;
+  }
+
+  /**
+   * @param {string} key
+   * @returns {any} null if nothing readable is there
+   */
+  get(key) {
+    if (this.#fallback.has(key)) return this.#fallback.get(key);
+    try {
+      return JSON.parse(this.#area().getItem(`picas.${key}`) ?? "null");
+    } catch {
+      return null;
+    }
+  }
+
+  /**
+   * @param {string} key
+   * @param {unknown} value
+   */
+  set(key, value) {
+    try {
+      this.#area().setItem(`picas.${key}`, JSON.stringify(value));
+      this.#fallback.delete(key);
+    } catch {
+      this.#fallback.set(key, value);
+    }
+  }
+}
+
+/** This storage is shared by every tab, and kept between visits. */
+export const deviceStorage = new JsonStorage(() => localStorage);
+
+/** This storage is private to the tab, and survives a reload. */
+export const tabStorage = new JsonStorage(() => sessionStorage);

@@ -1,0 +1,397 @@
+// Generated from docs/openapi.json by `npm run generate`. Do not edit.
+
+export type AnyDefinition =
+  | Activity
+  | Better
+  | Board
+  | CreatedMatch
+  | Credentials
+  | Deletion
+  | Entrant
+  | Entry
+  | ErrorCode
+  | Export
+  | Feed
+  | Format
+  | Leader
+  | Leaderboard
+  | Level
+  | LiveMatch
+  | LiveMatches
+  | Login
+  | Maintenance
+  | Mark
+  | MatchHistory
+  | MatchId
+  | MatchRecord
+  | MatchResult
+  | Membership
+  | Moderation
+  | Name
+  | NewGuest
+  | NewMatch
+  | Offer
+  | OfferId
+  | OfferPage
+  | PasswordChange
+  | Phase
+  | PlatformLogin
+  | Player
+  | PlayerId
+  | Problem
+  | Profile
+  | Queue
+  | Rating
+  | RatingChange
+  | RatingGraph
+  | RatingPoint
+  | Ratings
+  | Reason
+  | Rematch
+  | Report
+  | Review
+  | Row
+  | RowPage
+  | Seat
+  | Series
+  | Stance
+  | Terms
+  | Timeline
+  | Verdict
+  | View;
+export type Format = "positional" | "totals";
+export type MatchId = string;
+export type Level = "easy" | "medium" | "hard";
+export type PlayerId = string;
+export type Name = string;
+export type Entry = {
+  at_ms: number;
+  clocks_ms: [number, number];
+} & Entry1;
+export type Entry1 =
+  | {
+      charged_ms: number;
+      seat: number;
+      type: "readied";
+    }
+  | {
+      charged_ms: number;
+      index: number;
+      seat: number;
+      type: "guessed";
+    }
+  | {
+      seat: number;
+      type: "away";
+    }
+  | {
+      seat: number;
+      type: "back";
+    }
+  | {
+      cause: string;
+      credit_ms: number;
+      seat: number;
+      type: "clocks";
+    }
+  | {
+      type: "takeover";
+    }
+  | {
+      charged_ms?: number | null;
+      result: MatchResult;
+      seat?: number | null;
+      type: "ended";
+    };
+export type Reason = "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted";
+export type ErrorCode =
+  | "account_required"
+  | "already_playing"
+  | "already_ready"
+  | "already_registered"
+  | "bad_message"
+  | "bad_request"
+  | "banned"
+  | "invalid_code"
+  | "invalid_name"
+  | "invalid_password"
+  | "invalid_terms"
+  | "key_reused"
+  | "maintenance"
+  | "match_live"
+  | "match_over"
+  | "method_not_allowed"
+  | "name_fixed"
+  | "name_taken"
+  | "no_database"
+  | "no_such_match"
+  | "no_such_player"
+  | "not_a_player"
+  | "not_found"
+  | "not_your_turn"
+  | "offer_gone"
+  | "own_offer"
+  | "owner_away"
+  | "paused"
+  | "rate_limited"
+  | "server_full"
+  | "switched_off"
+  | "too_large"
+  | "too_many_offers"
+  | "too_many_watches"
+  | "unauthorized"
+  | "unavailable"
+  | "wrong_index"
+  | "wrong_password";
+export type Mark = "exact" | "present" | "absent";
+export type OfferId = string;
+export type Phase = "choosing" | "playing" | "ended";
+export type Stance = ("here" | "asked" | "declined" | "away") | "playing";
+
+export interface Activity {
+  maintenance: Maintenance | null;
+  online: number;
+  playing: number;
+  seeks: Queue[];
+}
+export interface Maintenance {
+  notice: string | null;
+}
+export interface Queue {
+  count: number;
+  terms: Terms;
+}
+export interface Terms {
+  clock_ms: number;
+  format: Format;
+  length: number;
+  rated?: boolean;
+  repeats: boolean;
+}
+export interface Better {
+  digits: string;
+  expected_left: number;
+}
+export interface Board {
+  rows: Verdict[];
+}
+export interface Verdict {
+  better: Better | null;
+  contradicts: number | null;
+  digits: string;
+  expected_left: number;
+  index: number;
+  possible_after: number;
+  possible_before: number;
+  took_ms: number;
+}
+export interface CreatedMatch {
+  id: MatchId;
+  players: [Player, Player];
+}
+export interface Player {
+  account?: boolean;
+  bot?: Level | null;
+  deleted?: boolean;
+  id: PlayerId;
+  name: Name;
+}
+export interface Credentials {
+  player: Player;
+  token: string;
+}
+export interface Deletion {
+  password?: string | null;
+}
+export interface Entrant {
+  id?: string;
+  name?: string | null;
+  subject?: string | null;
+}
+export interface MatchResult {
+  reason: Reason;
+  winner: number | null;
+}
+export interface Export {
+  matches: MatchRecord[];
+  membership: Membership;
+  next: string | null;
+  profile: Profile;
+}
+export interface MatchRecord {
+  ended_at_ms: number;
+  first: number;
+  guesses: [number, number];
+  id: MatchId;
+  players: [Player, Player];
+  ratings: [RatingChange, RatingChange] | null;
+  result: MatchResult;
+  started_at_ms: number;
+  terms: Terms;
+}
+export interface RatingChange {
+  after: number;
+  before: number;
+}
+export interface Membership {
+  banned: boolean;
+  has_password: boolean;
+  player: Player;
+  subject?: string | null;
+}
+export interface Profile {
+  created_at_ms: number;
+  losses: number;
+  player: Player;
+  ratings: Ratings;
+  wins: number;
+}
+export interface Ratings {
+  positional: Rating;
+  totals: Rating;
+}
+export interface Rating {
+  deviation: number;
+  games: number;
+  rating: number;
+}
+export interface Feed {
+  cursor: string;
+  has_more: boolean;
+  results: Report[];
+}
+export interface Report {
+  ended_at_ms: number;
+  first: number;
+  guesses: [number, number];
+  id: MatchId;
+  players: [Player, Player];
+  ratings: [RatingChange, RatingChange] | null;
+  result: MatchResult;
+  started_at_ms: number;
+  subjects: [string | null, string | null];
+  terms: Terms;
+}
+export interface Leader {
+  deviation: number;
+  games: number;
+  player: Player;
+  rank: number;
+  rating: number;
+}
+export interface Leaderboard {
+  leaders: Leader[];
+  next: number | null;
+}
+export interface LiveMatch {
+  id: MatchId;
+  players: [Player, Player];
+  terms: Terms;
+}
+export interface LiveMatches {
+  matches: LiveMatch[];
+  total: number;
+}
+export interface Login {
+  name: string;
+  password: string;
+}
+export interface MatchHistory {
+  matches: MatchRecord[];
+  next: string | null;
+}
+export interface Moderation {
+  banned?: boolean | null;
+  name?: string | null;
+}
+export interface NewGuest {
+  name?: string | null;
+}
+export interface NewMatch {
+  players: [Entrant, Entrant];
+  terms: Terms;
+}
+export interface Offer {
+  away?: boolean;
+  id: OfferId;
+  player: Player;
+  private: boolean;
+  terms: Terms;
+}
+export interface OfferPage {
+  offers: Offer[];
+  total: number;
+}
+export interface PasswordChange {
+  new_password: string;
+  password: string;
+}
+export interface PlatformLogin {
+  jwt: string;
+}
+export interface Problem {
+  code: ErrorCode;
+  detail: string;
+  status: number;
+  title: string;
+}
+export interface RatingGraph {
+  points: RatingPoint[];
+}
+export interface RatingPoint {
+  at_ms: number;
+  deviation: number;
+  rating: number;
+}
+export interface Rematch {
+  next: MatchId | null;
+  seats: [Stance, Stance];
+}
+export interface Review {
+  seats: [Board, Board];
+}
+export interface Row {
+  digits: string;
+  exact?: number;
+  index: number;
+  marks?: Mark[];
+  present?: number;
+}
+export interface RowPage {
+  next: number | null;
+  rows: Row[];
+}
+export interface Seat {
+  credited_ms?: {
+    [k: string]: number;
+  };
+  grace_left_ms: number | null;
+  player: Player;
+  ready: boolean;
+  row_count: number;
+  rows: Row[];
+  secret: string | null;
+}
+export interface Series {
+  played: number;
+  wins: [number, number];
+}
+export interface Timeline {
+  entries: Entry[];
+  next: number | null;
+}
+export interface View {
+  clocks_ms: [number, number];
+  first: number;
+  grace_ms: number;
+  id: MatchId;
+  phase: Phase;
+  result: MatchResult | null;
+  running: [boolean, boolean];
+  seats: [Seat, Seat];
+  seq: number;
+  series?: Series;
+  terms: Terms;
+  turn: number | null;
+  you: number | null;
+}

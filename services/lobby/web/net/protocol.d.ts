@@ -1,0 +1,313 @@
+// Generated from docs/protocol.schema.json by `npm run generate`. Do not edit.
+
+export type AnyDefinition =
+  | Digits
+  | ErrorCode
+  | Format
+  | Level
+  | Mark
+  | MatchId
+  | MatchResult
+  | Message
+  | Name
+  | Offer
+  | OfferId
+  | Phase
+  | Player
+  | PlayerId
+  | Reason
+  | Request
+  | Row
+  | Seat
+  | Series
+  | Terms
+  | View;
+export type Digits = string;
+export type ErrorCode =
+  | "account_required"
+  | "already_playing"
+  | "already_ready"
+  | "already_registered"
+  | "bad_message"
+  | "bad_request"
+  | "banned"
+  | "invalid_code"
+  | "invalid_name"
+  | "invalid_password"
+  | "invalid_terms"
+  | "key_reused"
+  | "maintenance"
+  | "match_live"
+  | "match_over"
+  | "method_not_allowed"
+  | "name_fixed"
+  | "name_taken"
+  | "no_database"
+  | "no_such_match"
+  | "no_such_player"
+  | "not_a_player"
+  | "not_found"
+  | "not_your_turn"
+  | "offer_gone"
+  | "own_offer"
+  | "owner_away"
+  | "paused"
+  | "rate_limited"
+  | "server_full"
+  | "switched_off"
+  | "too_large"
+  | "too_many_offers"
+  | "too_many_watches"
+  | "unauthorized"
+  | "unavailable"
+  | "wrong_index"
+  | "wrong_password";
+export type Format = "positional" | "totals";
+export type Level = "easy" | "medium" | "hard";
+export type Mark = "exact" | "present" | "absent";
+export type MatchId = string;
+export type Reason = "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted";
+export type Message =
+  | {
+      id: number;
+      match?: MatchId | null;
+      offer?: OfferId | null;
+      type: "ok";
+    }
+  | {
+      code: ErrorCode;
+      id?: number;
+      message: string;
+      retry_after_ms?: number;
+      type: "error";
+    }
+  | {
+      last_match: MatchId | null;
+      match?: MatchId | null;
+      offers: Offer[];
+      player: Player;
+      seek: Terms | null;
+      token: string;
+      type: "welcome";
+    }
+  | {
+      type: "match";
+      view: View;
+    }
+  | {
+      match: MatchId;
+      type: "rematch_offered";
+    }
+  | {
+      match: MatchId;
+      type: "rematch_declined";
+    }
+  | {
+      clocks_ms: [number, number];
+      grace_left: [number | null, number | null];
+      match: MatchId;
+      phase: Phase;
+      running: [boolean, boolean];
+      seat: number;
+      seq: number;
+      turn: number | null;
+      type: "readied";
+    }
+  | {
+      clocks_ms: [number, number];
+      digits: string;
+      exact?: number;
+      grace_left: [number | null, number | null];
+      index: number;
+      marks?: Mark[];
+      match: MatchId;
+      phase: Phase;
+      present?: number;
+      running: [boolean, boolean];
+      seat: number;
+      seq: number;
+      turn: number | null;
+      type: "guessed";
+    }
+  | {
+      clocks_ms: [number, number];
+      grace_left: [number | null, number | null];
+      grace_left_ms: number;
+      match: MatchId;
+      phase: Phase;
+      running: [boolean, boolean];
+      seat: number;
+      seq: number;
+      turn: number | null;
+      type: "away";
+    }
+  | {
+      clocks_ms: [number, number];
+      grace_left: [number | null, number | null];
+      match: MatchId;
+      phase: Phase;
+      running: [boolean, boolean];
+      seat: number;
+      seq: number;
+      turn: number | null;
+      type: "back";
+    }
+  | {
+      cause: string;
+      clocks_ms: [number, number];
+      credit_ms: number;
+      grace_left: [number | null, number | null];
+      match: MatchId;
+      phase: Phase;
+      running: [boolean, boolean];
+      seat: number;
+      seq: number;
+      turn: number | null;
+      type: "clocks";
+    }
+  | {
+      clocks_ms: [number, number];
+      grace_left: [number | null, number | null];
+      match: MatchId;
+      phase: Phase;
+      result: MatchResult;
+      running: [boolean, boolean];
+      secrets: [string | null, string | null];
+      seq: number;
+      turn: number | null;
+      type: "ended";
+    };
+export type OfferId = string;
+export type PlayerId = string;
+export type Name = string;
+export type Phase = "choosing" | "playing" | "ended";
+export type Request = {
+  id?: number;
+} & Request1;
+export type Request1 =
+  | {
+      token: string;
+      type: "hello";
+    }
+  | {
+      type: "ping";
+    }
+  | {
+      private?: boolean;
+      terms: Terms;
+      type: "offer";
+    }
+  | {
+      offer: string;
+      type: "cancel";
+    }
+  | {
+      offer: string;
+      type: "accept";
+    }
+  | {
+      terms: Terms;
+      type: "seek";
+    }
+  | {
+      type: "unseek";
+    }
+  | {
+      level: Level;
+      terms: Terms;
+      type: "practice";
+    }
+  | {
+      match: string;
+      secret: Digits;
+      type: "ready";
+    }
+  | {
+      digits: Digits;
+      index: number;
+      match: string;
+      type: "guess";
+    }
+  | {
+      match: string;
+      type: "resign";
+    }
+  | {
+      match: string;
+      type: "rematch";
+    }
+  | {
+      match: string;
+      type: "decline";
+    }
+  | {
+      match: string;
+      type: "watch";
+    }
+  | {
+      match: string;
+      type: "unwatch";
+    };
+
+export interface MatchResult {
+  reason: Reason;
+  winner: number | null;
+}
+export interface Offer {
+  away?: boolean;
+  id: OfferId;
+  player: Player;
+  private: boolean;
+  terms: Terms;
+}
+export interface Player {
+  account?: boolean;
+  bot?: Level | null;
+  deleted?: boolean;
+  id: PlayerId;
+  name: Name;
+}
+export interface Terms {
+  clock_ms: number;
+  format: Format;
+  length: number;
+  rated?: boolean;
+  repeats: boolean;
+}
+export interface View {
+  clocks_ms: [number, number];
+  first: number;
+  grace_ms: number;
+  id: MatchId;
+  phase: Phase;
+  result: MatchResult | null;
+  running: [boolean, boolean];
+  seats: [Seat, Seat];
+  seq: number;
+  series?: Series;
+  terms: Terms;
+  turn: number | null;
+  you: number | null;
+}
+export interface Seat {
+  credited_ms?: {
+    [k: string]: number;
+  };
+  grace_left_ms: number | null;
+  player: Player;
+  ready: boolean;
+  row_count: number;
+  rows: Row[];
+  secret: string | null;
+}
+export interface Row {
+  digits: string;
+  exact?: number;
+  index: number;
+  marks?: Mark[];
+  present?: number;
+}
+export interface Series {
+  played: number;
+  wins: [number, number];
+}

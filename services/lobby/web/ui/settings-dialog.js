@@ -1,0 +1,107 @@
+/** @import { App } from "../app/state.js" */
+/** @import { Language } from "../lib/i18n.js" */
+/** @import { Player } from "../net/protocol.js" */
+import { serverHas } from "../lib/config.js";
+import { switchLanguage, t } from "../lib/i18n.js";
+import { language, theme } from "../lib/preferences.js";
+import { pathTo } from "../lib/router.js";
+import { choice } from "./choice.js";
+import { openDialog } from "./dialog.js";
+import { el, setAttribute } from "./dom.js";
+import { errorMessage, toast } from "./notices.js";
+
+/** Each language is named in that language, for someone who cannot read the current one. */
+export const LANGUAGE_NAMES = { en: "English", es: "Español" };
+
+/**
+ * Switches the language, or says why its strings could not be loaded.
+ * @param {Language} code
+ */
+export const chooseLanguage = (code) => switchLanguage(code).catch(() => toast(t("error.offline")));
+
+/**
+ * Opens the dialog for the player's name, language and theme.
+ * @param {App} app
+ */
+export function openSettings(app) {
+  const dialog = openDialog();
+  const problem = el("p", { class: "problem", id: "name-problem", role: "alert" });
+  /** @type {HTMLInputElement} */
+  const name = el("input", {
+    id: "name",
+    type: "text",
+    value: app.account.player?.name ?? "",
+    autocomplete: "nickname",
+    spellcheck: "false",
+    "aria-describedby": "name-problem",
+    onfocus: () => name.select(),
+  });
+
+  /** @param {Event} event */
+  async function save(event) {
+    event.preventDefault();
+    if (name.value === app.account.player?.name) return dialog.close();
+    try {
+      await app.account.rename(name.value);
+      dialog.close();
+      if (app.matches.live) toast(t("settings.nextMatch"));
+    } catch (error) {
+      problem.textContent = errorMessage(error);
+      setAttribute(name, "aria-invalid", true);
+    }
+  }
+
+  function draw() {
+    const languages = choice(
+      t("settings.language"),
+      /** @type {[Language, string][]} */ (Object.entries(LANGUAGE_NAMES)),
+      language.value,
+      chooseLanguage,
+    );
+    const themes = /** @type {const} */ (["auto", "light", "dark"]);
+    dialog.show(
+      t("settings.title"),
+      app.account.player?.account !== true &&
+        serverHas("guests") &&
+        el(
+          "form",
+          { onsubmit: save },
+          el("label", { for: "name" }, t("settings.name")),
+          el(
+            "div",
+            { class: "field" },
+            name,
+            el("button", { class: "button primary" }, t("settings.save")),
+          ),
+          problem,
+        ),
+      serverHas("records") && app.account.player !== null && ownPages(app.account.player),
+      languages,
+      choice(
+        t("settings.theme"),
+        themes.map((value) => [value, t(`theme.${value}`)]),
+        theme.value,
+        (value) => (theme.value = value),
+      ),
+    );
+    return languages;
+  }
+
+  // Redrawing replaces the radio button that had the focus, so the new one is focused.
+  const redraw = () => /** @type {HTMLElement} */ (draw().querySelector(":checked")).focus();
+  language.changed.on(redraw, dialog.signal);
+  draw();
+}
+
+/** @param {Player} player */
+const ownPages = ({ id, account }) =>
+  el(
+    "div",
+    { class: "shortcuts" },
+    el("a", { class: "shortcut", href: pathTo("profile", id) }, t("settings.profile")),
+    el(
+      "a",
+      { class: "shortcut", href: pathTo("account") },
+      t(account || !serverHas("passwords") ? "account.title" : "account.enter"),
+    ),
+  );
