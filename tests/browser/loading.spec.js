@@ -75,8 +75,8 @@ test.describe(() => {
       ana.link.cut();
       await ana.press("Español");
       await expect(ana.page.locator(".toasts")).toContainText("The server can’t be reached.");
-      await ana.follow("Rules");
-      await expect(ana.page.getByRole("heading")).toHaveText("This page didn’t load");
+      await ana.follow("How to play");
+      await expect(ana.page.getByRole("heading", { name: "This page didn’t load" })).toBeVisible();
 
       ana.link.restore();
       await expect(ana.page.getByRole("heading", { name: "How to play" })).toBeVisible();
@@ -91,7 +91,7 @@ test.describe(() => {
     await ana.page.route(MATCH_FILES, (route) => route.abort());
     await ana.visit("/");
     await playBot(ana);
-    await expect(ana.page.getByRole("heading")).toHaveText("This page didn’t load");
+    await expect(ana.page.getByRole("heading", { name: "This page didn’t load" })).toBeVisible();
     await expect(ana.page).toHaveTitle(/Choose your secret/);
     await ana.page.unrouteAll();
     await ana.choose("12345");

@@ -16,6 +16,16 @@ function isProgram(path) {
  */
 const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"];
 
+const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  // These save CPU: fewer audio callbacks, fewer processes, and no optimiser for short-lived pages.
+  "--audio-buffer-size=8192",
+  "--in-process-gpu",
+  "--enable-features=NetworkServiceInProcess2",
+  "--js-flags=--no-opt --no-maglev --single-threaded-gc",
+];
+
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const onPath = BROWSERS.flatMap((name) => folders.map((folder) => join(folder, name)));
@@ -32,7 +42,7 @@ if (!isProgram(process.env.PICAS_BIN)) {
 export default defineConfig({
   outputDir: "../../test-results",
   fullyParallel: true,
-  // A test spends most of its time waiting for a poll or a game clock, so each core can run several.
+  // A test waits for polls and game clocks about half the time, so each of two cores can run two.
   workers: 4,
   // A test that passes only sometimes has found a bug, in the game or in itself.
   retries: 0,
@@ -50,6 +60,6 @@ export default defineConfig({
   ],
   use: {
     actionTimeout: 20_000,
-    launchOptions: { executablePath: findChromium(), args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: { executablePath: findChromium(), args: CHROMIUM_FLAGS },
   },
 });

@@ -21,7 +21,8 @@ function recordTries() {
       window.tries.push(this.#record);
     }
     close() {
-      this.#record.lasted = Date.now() - this.#record.began;
+      // The fake clock can hold a fraction of a millisecond, which leaves a rounding error.
+      this.#record.lasted = Math.round(Date.now() - this.#record.began);
       super.close();
     }
   };

@@ -11,6 +11,14 @@ export const ONCE = { tag: "@once" };
 /** Chromium logs these messages when a request fails, even if the page handles the failure. */
 const NETWORK_NOISE = /^(Failed to load resource|WebSocket connection to)/;
 
+/**
+ * Runs in a page: stores a token, unless the client has stored or cleared one. Playwright's
+ * `storageState` would do this too, but it loads an extra page for each player.
+ */
+function storeFirstToken(token) {
+  if (location.protocol === "http:") localStorage["picas.token"] ??= JSON.stringify(token);
+}
+
 export const test = base.extend({
   /** These are extra flags for `picas serve`. */
   flags: [{}, { option: true }],
@@ -40,20 +48,13 @@ export const test = base.extend({
     await use(async (name, { path = "/", token, ...options } = {}) => {
       const link = new Link(server);
       await link.open();
-      const localStorage = name
-        ? [
-            {
-              name: "picas.token",
-              value: JSON.stringify(token ?? (await guestToken(server, name))),
-            },
-          ]
-        : [];
       const context = await browser.newContext({
         locale: "en-GB",
         reducedMotion: "reduce",
-        storageState: { cookies: [], origins: [{ origin: link.url, localStorage }] },
         ...options,
       });
+      if (name)
+        await context.addInitScript(storeFirstToken, token ?? (await guestToken(server, name)));
       visitors.push({ context, link });
       context.on("weberror", (error) => problems.push(`${name}: ${error.error().stack}`));
       context.on("console", (message) => {

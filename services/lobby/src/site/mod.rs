@@ -12,6 +12,7 @@ use actix_web::http::header::{
 };
 use actix_web::web::{Data, Path};
 use actix_web::{HttpRequest, HttpResponse};
+use flate2::Compression;
 use picas_cluster::Node;
 use picas_protocol::{ErrorCode, Failure};
 use picas_runtime::http::HttpError;
@@ -19,7 +20,7 @@ use picas_runtime::http::HttpError;
 use self::asset_cache::AssetCache;
 use self::pages::LANGUAGES;
 use self::preview::escape;
-use self::release::source;
+use self::release::{gzip, source};
 use crate::api::Router;
 use crate::settings::Settings;
 
@@ -52,7 +53,8 @@ impl Site {
             ("passwords", records.is_some() && access.passwords),
             ("platform", access.platform.is_some()),
         ];
-        let features: Vec<_> = features.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+        let features: Vec<_> =
+            features.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect();
         let assets = format!("/assets/{}", asset_cache.own().name);
         let page = source("index.html")
             .replace("{{assets}}", &assets)
@@ -76,14 +78,27 @@ async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpR
     let path = request.match_pattern().unwrap_or_default();
     let tags = preview::tags(&node, &request, &site.assets).await
         + &pages::links(&site.assets, &path, likely_language(&request));
-    HttpResponse::Ok()
+    let html = site.page.replacen("{{head}}", &tags, 1);
+    let mut response = HttpResponse::Ok();
+    response
         .content_type("text/html; charset=utf-8")
         .insert_header((CACHE_CONTROL, "no-cache"))
+        .insert_header((VARY, "accept-encoding"))
         .insert_header(("content-security-policy", site.policy.trim_end()))
         .insert_header(("x-content-type-options", "nosniff"))
         // The path of an invite or a match is all that it takes to open it.
-        .insert_header(("referrer-policy", "no-referrer"))
-        .body(site.page.replacen("{{head}}", &tags, 1))
+        .insert_header(("referrer-policy", "no-referrer"));
+    if !accepts_gzip(&request) {
+        return response.body(html);
+    }
+    response
+        .insert_header((CONTENT_ENCODING, "gzip"))
+        .body(gzip(html.as_bytes(), Compression::fast()))
+}
+
+fn accepts_gzip(request: &HttpRequest) -> bool {
+    let accepted = request.headers().get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
+    accepted.is_some_and(|encodings| encodings.contains("gzip"))
 }
 
 /// The language that the client will use, unless the player has chosen another in its settings.
@@ -109,8 +124,7 @@ async fn asset(
         .insert_header((CACHE_CONTROL, "public, max-age=31536000, immutable"))
         .insert_header((VARY, "accept-encoding"))
         .insert_header(("x-content-type-options", "nosniff"));
-    let accepted = request.headers().get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
-    Ok(match accepted.is_some_and(|encodings| encodings.contains("gzip")) {
+    Ok(match accepts_gzip(&request) {
         true => response.insert_header((CONTENT_ENCODING, "gzip")).body(asset.gzipped.clone()),
         false => response.body(asset.plain.clone()),
     })

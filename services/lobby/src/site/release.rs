@@ -33,10 +33,14 @@ impl Asset {
     fn new(path: &str, contents: &'static [u8]) -> Self {
         let is_code = path.ends_with(".js") || path.ends_with(".css");
         let plain: Bytes = if is_code { minify(source(path)).into() } else { contents.into() };
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-        let gzipped = encoder.write_all(&plain).and_then(|()| encoder.finish());
-        Self { plain, gzipped: gzipped.expect("writing to memory can't fail").into() }
+        Self { gzipped: gzip(&plain, Compression::best()), plain }
     }
+}
+
+pub fn gzip(bytes: &[u8], level: Compression) -> Bytes {
+    let mut encoder = GzEncoder::new(Vec::new(), level);
+    let gzipped = encoder.write_all(bytes).and_then(|()| encoder.finish());
+    gzipped.expect("writing to memory can't fail").into()
 }
 
 impl Release {

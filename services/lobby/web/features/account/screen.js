@@ -115,8 +115,7 @@ function dataCards(app, player) {
     { class: "button", onclick: () => switchPlayer(null, pathTo("lobby")) },
     t("account.logOut"),
   );
-  // If this request fails we assume from the kind of player. Their next action will report the
-  // error.
+  // If this request fails, we assume that an account has a password and a guest has none.
   const hasPassword = send("GET", "/me", storedToken()).then(
     (me) => me.has_password,
     () => !!player.account,
