@@ -19,8 +19,7 @@ const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"];
 const CHROMIUM_FLAGS = [
   "--disable-gpu",
   "--disable-quic",
-  // These save CPU: fewer audio callbacks, fewer processes, and no optimiser for short-lived pages.
-  "--audio-buffer-size=8192",
+  // These save CPU, by using fewer processes and by not optimising the code of short-lived pages.
   "--in-process-gpu",
   "--enable-features=NetworkServiceInProcess2",
   "--js-flags=--no-opt --no-maglev --single-threaded-gc",
@@ -42,8 +41,8 @@ if (!isProgram(process.env.PICAS_BIN)) {
 export default defineConfig({
   outputDir: "../../test-results",
   fullyParallel: true,
-  // A test waits for polls and game clocks about half the time, so each of two cores can run two.
-  workers: 4,
+  // A test waits for polls and game clocks about half the time, so it takes five to fill two cores.
+  workers: 5,
   // A test that passes only sometimes has found a bug, in the game or in itself.
   retries: 0,
   forbidOnly: true,
