@@ -13,7 +13,7 @@ const INSTRUCTION_CAPACITY: usize = 8;
 /// The default for [`Settings::ping_after`]. The server pings an idle socket sooner than this, so
 /// the client rarely needs to.
 const PING_AFTER: Duration = Duration::from_secs(9);
-/// The default for [`Settings::patience`]. Added to `PING_AFTER`, it detects a dead connection well
+/// The default for [`Settings::response_timeout`]. Added to `PING_AFTER`, it detects a dead connection well
 /// within the default grace period.
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -30,7 +30,7 @@ pub struct Settings {
     /// How long a socket may be silent before the client pings it.
     pub ping_after: Duration,
     /// How long to wait for a write or the answer to a ping before reconnecting.
-    pub patience: Duration,
+    pub response_timeout: Duration,
     /// An optional channel that receives every [`Update`]. If the channel is full, the update is
     /// dropped and counted in [`State::updates_dropped`].
     pub updates: Option<mpsc::Sender<Update>>,
@@ -43,7 +43,7 @@ impl Settings {
             token,
             from: None,
             ping_after: PING_AFTER,
-            patience: RESPONSE_TIMEOUT,
+            response_timeout: RESPONSE_TIMEOUT,
             updates: None,
         }
     }
@@ -54,7 +54,7 @@ impl Settings {
 pub enum Update {
     /// A message from the server, with its arrival time and its raw text. This includes errors that
     /// the client handles by retrying.
-    Heard(Box<Message>, Instant, String),
+    Received(Box<Message>, Instant, String),
     /// A socket was lost, or an attempt to connect failed.
     Lost(Error),
 }

@@ -141,7 +141,7 @@ impl ClientTask {
     async fn use_socket(&mut self, mut socket: Socket) -> Disconnect {
         let Err(disconnect) = self.run_socket(&mut socket).await;
         if matches!(disconnect, Disconnect::Abandoned | Disconnect::Lost(Error::Closed(Some(_)))) {
-            let _ = Box::pin(timeout(self.settings.patience, socket.close())).await;
+            let _ = Box::pin(timeout(self.settings.response_timeout, socket.close())).await;
         }
         disconnect
     }
@@ -150,14 +150,16 @@ impl ClientTask {
         &mut self,
         socket: &mut Socket,
     ) -> Result<std::convert::Infallible, Disconnect> {
-        let Settings { ping_after, patience, .. } = self.settings;
+        let Settings { ping_after, response_timeout, .. } = self.settings;
         let mut pinged: Option<Instant> = None;
         // The timer is reset only when it fires or must fire earlier, not on every message, so a
         // busy socket causes no timer work.
         let mut timer = pin!(sleep_until(socket.last_heard() + ping_after));
         loop {
             while let Some(request) = self.outbox.take_due() {
-                timeout(patience, socket.send(request)).await.map_err(|_| Error::Silent)??;
+                timeout(response_timeout, socket.send(request))
+                    .await
+                    .map_err(|_| Error::Silent)??;
             }
             if let Some(due) = self.outbox.next_due().filter(|due| *due < timer.deadline()) {
                 timer.as_mut().reset(due);
@@ -174,14 +176,14 @@ impl ClientTask {
                 () = &mut timer => {
                     let (now, heard) = (Instant::now(), socket.last_heard());
                     pinged = pinged.filter(|sent| *sent > heard);
-                    if pinged.is_some_and(|sent| now >= sent + patience) {
+                    if pinged.is_some_and(|sent| now >= sent + response_timeout) {
                         return Err(Error::Silent.into());
                     }
                     if pinged.is_none() && now >= heard + ping_after {
                         pinged = Some(now);
-                        timeout(patience, socket.send(&PING)).await.map_err(|_| Error::Silent)??;
+                        timeout(response_timeout, socket.send(&PING)).await.map_err(|_| Error::Silent)??;
                     }
-                    timer.as_mut().reset(pinged.map_or(heard + ping_after, |sent| sent + patience));
+                    timer.as_mut().reset(pinged.map_or(heard + ping_after, |sent| sent + response_timeout));
                 }
             }
         }
@@ -209,7 +211,7 @@ impl ClientTask {
             self.outbox.push(Command::Unwatch { r#match: view.id.to_string() }, None);
         }
         let text = socket.take_text();
-        self.notify(|| Update::Heard(Box::new(message), socket.last_heard(), text));
+        self.notify(|| Update::Received(Box::new(message), socket.last_heard(), text));
     }
 
     fn complete(&mut self, id: i64, answer: Result<Done, Failure>) {

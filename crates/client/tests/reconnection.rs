@@ -108,7 +108,8 @@ async fn a_command_is_sent_again_after_unavailable_and_rate_limited_but_not_afte
 async fn a_socket_that_answers_no_ping_is_replaced() {
     let server = Server::start().await;
     let mut settings = Settings::new([server.url()], "old".into());
-    (settings.ping_after, settings.patience) = (Duration::from_millis(20), Duration::from_secs(2));
+    (settings.ping_after, settings.response_timeout) =
+        (Duration::from_millis(20), Duration::from_secs(2));
     let client = Client::start(settings);
     let mut silent = server.welcome("old").await;
     assert_eq!(silent.read().await["type"], "ping");

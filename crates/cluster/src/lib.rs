@@ -16,6 +16,6 @@ pub mod record;
 pub use host::Host;
 pub use metrics::count_unreadable;
 pub use node::{
-    BEAT, ClusterInspector, DEAD_AFTER, Member, Node, NodeCondition, NodeId, ORDINARY_LATENCY,
-    Progress, RETRY, Role, Signal,
+    ClusterInspector, DEAD_AFTER, HEARTBEAT_INTERVAL, Member, Node, NodeCondition, NodeId,
+    ORDINARY_LATENCY, Progress, RETRY, Role, Signal,
 };

@@ -182,7 +182,7 @@ impl History {
     }
 
     /// Formats all records of a match as text, for debugging. The text includes the secrets.
-    pub fn story(&self, id: MatchId) -> String {
+    pub fn transcript(&self, id: MatchId) -> String {
         self.records(id).iter().fold(String::new(), |mut story, record| {
             let client = record.client.as_ref().map_or("", |client| &client.as_str()[..4]);
             let observation = match (&record.observation, record.view()) {

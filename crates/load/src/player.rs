@@ -90,7 +90,7 @@ async fn listen(
     while let Some(update) = updates.recv().await {
         let mut recorder = recorder.as_ref().map(|recorder| recorder.borrow_mut());
         let (message, at, text) = match update {
-            Update::Heard(message, at, text) => (message, at.max(latest), text),
+            Update::Received(message, at, text) => (message, at.max(latest), text),
             Update::Lost(error) => {
                 run.count_error(&error);
                 latest = Instant::now();

@@ -37,7 +37,8 @@ pub struct Deletion {
 
 /// A player's account details, which only they and the operator may read.
 #[derive(Serialize, JsonSchema)]
-pub struct Membership {
+#[schemars(rename = "Membership")]
+pub struct AccountDetails {
     pub player: Player,
     pub has_password: bool,
     /// The player's id on the host platform: the `sub` of its tokens.
@@ -48,7 +49,7 @@ pub struct Membership {
 /// All the data that the server keeps about a player, with one page of their matches.
 #[derive(Serialize, JsonSchema)]
 pub struct Export {
-    pub membership: Membership,
+    pub membership: AccountDetails,
     pub profile: Profile,
     /// Up to 1,000, newest first.
     pub matches: Vec<MatchRecord>,

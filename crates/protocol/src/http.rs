@@ -82,7 +82,7 @@ pub struct LiveMatch {
 /// Whether each player of an ended match is available for a rematch, and has asked for one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rematch {
-    pub seats: [Stance; 2],
+    pub seats: [RematchState; 2],
     /// The rematch, once it has started.
     pub next: Option<MatchId>,
 }
@@ -90,7 +90,8 @@ pub struct Rematch {
 /// One player's state with regard to a rematch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Stance {
+#[schemars(rename = "Stance")]
+pub enum RematchState {
     Here,
     Asked,
     Declined,

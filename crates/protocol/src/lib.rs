@@ -27,7 +27,7 @@ mod view;
 pub use command::{Command, Digits, MAX_MESSAGE_BYTES, Request};
 pub use error::{ErrorCode, Failure};
 pub use id::{MatchId, OfferId, PlayerId};
-pub use message::{Done, Message, Moment, close};
+pub use message::{Done, MatchStatus, Message, close};
 pub use player::{InvalidName, Level, Name, Player};
 pub use schema::schema;
 pub use terms::{Format, Offer, Terms};

@@ -61,31 +61,31 @@ pub enum Message {
     },
     Readied {
         #[serde(flatten)]
-        at: Moment,
+        at: MatchStatus,
         seat: u8,
     },
     Guessed {
         #[serde(flatten)]
-        at: Moment,
+        at: MatchStatus,
         seat: u8,
         #[serde(flatten)]
         row: Row,
     },
     Away {
         #[serde(flatten)]
-        at: Moment,
+        at: MatchStatus,
         seat: u8,
         grace_left_ms: u64,
     },
     Back {
         #[serde(flatten)]
-        at: Moment,
+        at: MatchStatus,
         seat: u8,
     },
     /// Time was given back after a fault of the server's.
     Clocks {
         #[serde(flatten)]
-        at: Moment,
+        at: MatchStatus,
         seat: u8,
         credit_ms: u64,
         /// `stall`, `reconnect`, `drain`, `takeover` or `outage`. Later releases may add causes.
@@ -93,7 +93,7 @@ pub enum Message {
     },
     Ended {
         #[serde(flatten)]
-        at: Moment,
+        at: MatchStatus,
         result: MatchResult,
         /// By seat; null if never chosen.
         secrets: [Option<String>; 2],
@@ -116,7 +116,8 @@ pub struct Done {
 
 /// The state of a match just after an event. Every event carries these fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Moment {
+#[schemars(rename = "Moment")]
+pub struct MatchStatus {
     pub r#match: MatchId,
     pub seq: u64,
     pub phase: Phase,
@@ -129,7 +130,7 @@ pub struct Moment {
 
 impl Message {
     pub fn event(id: MatchId, Announcement { timing, news }: &Announcement) -> Self {
-        let at = Moment {
+        let at = MatchStatus {
             r#match: id,
             seq: timing.seq,
             phase: timing.phase.into(),
@@ -163,7 +164,7 @@ impl Message {
     }
 
     /// The state of the match after this message, if the message is an event.
-    pub fn moment(&self) -> Option<&Moment> {
+    pub fn moment(&self) -> Option<&MatchStatus> {
         match self {
             Self::Readied { at, .. }
             | Self::Guessed { at, .. }

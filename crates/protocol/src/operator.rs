@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::record::Report;
+use crate::record::FeedResult;
 use crate::{MatchId, Player, Terms};
 
 /// The operator's request to start a match between two players.
@@ -36,7 +36,7 @@ pub struct CreatedMatch {
 #[derive(Serialize, JsonSchema)]
 pub struct Feed {
     /// Oldest first.
-    pub results: Vec<Report>,
+    pub results: Vec<FeedResult>,
     /// Pass this as `after` in the next request. It is given even if there were no new results.
     pub cursor: String,
     pub has_more: bool,

@@ -44,7 +44,7 @@ impl Player {
     }
 
     pub fn deleted(id: PlayerId) -> Self {
-        Self { deleted: true, ..Self::guest(id, Name::kept("Deleted player")) }
+        Self { deleted: true, ..Self::guest(id, Name::from_stored("Deleted player")) }
     }
 
     /// The bot of this level. It has a fixed id, and unlike a person can be in many matches at
@@ -92,7 +92,7 @@ impl Name {
 
     /// Wraps a stored name without validating it again, since the rules may have changed since it
     /// was stored.
-    pub fn kept(text: &str) -> Self {
+    pub fn from_stored(text: &str) -> Self {
         Self(text.into())
     }
 

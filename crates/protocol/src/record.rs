@@ -97,7 +97,8 @@ pub struct Leader {
 
 /// A result in the operator's feed.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct Report {
+#[schemars(rename = "Report")]
+pub struct FeedResult {
     #[serde(flatten)]
     pub record: MatchRecord,
     /// Each player's id on the host platform, by seat; null for a player who has none.

@@ -8,19 +8,21 @@ use crate::MatchResult;
 /// An analysis of both players' guesses in an ended match.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Review {
-    pub seats: [Board; 2],
+    pub seats: [SeatReview; 2],
 }
 
 /// The review of one seat's guesses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Board {
+#[schemars(rename = "Board")]
+pub struct SeatReview {
     /// The seat's first 200 guesses.
-    pub rows: Vec<Verdict>,
+    pub rows: Vec<GuessReview>,
 }
 
 /// The review of one guess.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Verdict {
+#[schemars(rename = "Verdict")]
+pub struct GuessReview {
     pub index: u64,
     pub digits: String,
     /// How many secrets were still possible before this guess. `possible_after` is how many
@@ -46,27 +48,29 @@ pub struct Better {
 /// One page of an ended match's timeline, which accounts for all the time on both clocks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Timeline {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TimelineEntry>,
     /// The `from` of the next page; null on the last.
     pub next: Option<u64>,
 }
 
 /// One event in a match's timeline.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Entry {
+#[schemars(rename = "Entry")]
+pub struct TimelineEntry {
     /// Milliseconds since the match was created.
     pub at_ms: u64,
     /// The time left on each seat's clock just after the event.
     pub clocks_ms: [u64; 2],
     #[serde(flatten)]
-    pub fact: Fact,
+    pub fact: TimelineEvent,
 }
 
 /// What happened at one point of a timeline. `charged_ms` is what a whole move cost on the player's
 /// clock, after any time given back.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Fact {
+#[schemars(rename = "Fact")]
+pub enum TimelineEvent {
     Readied {
         seat: u8,
         charged_ms: u64,

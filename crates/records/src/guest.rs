@@ -15,7 +15,7 @@ const IDLE_KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
 impl Records {
     /// Inserts these guests, or updates their names if they exist. No guest may appear twice in the
     /// list.
-    pub async fn note_guests(&self, guests: &[Player]) -> Result<(), Error> {
+    pub async fn upsert_guests(&self, guests: &[Player]) -> Result<(), Error> {
         self.write(async |db, _| self.add_guests(db, guests).await).await
     }
 

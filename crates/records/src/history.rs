@@ -3,7 +3,7 @@
 //! Each match gets a sequence number when it is recorded. Pagination uses that number as its
 //! cursor, never an offset.
 
-use picas_protocol::record::{MatchRecord, RatingChange, Report};
+use picas_protocol::record::{FeedResult, MatchRecord, RatingChange};
 use picas_protocol::{ErrorCode, Failure, MatchId, MatchResult, PlayerId, Terms};
 use serde::de::DeserializeOwned;
 use sqlx::Row;
@@ -71,14 +71,14 @@ impl Records {
 
     /// Returns up to `limit` results with sequence numbers above `after`, in order. Numbers are
     /// assigned in commit order, so a reader who follows the cursor never misses a result.
-    pub async fn feed(&self, after: i64, limit: u16) -> Result<Page<Report>, Error> {
+    pub async fn feed(&self, after: i64, limit: u16) -> Result<Page<FeedResult>, Error> {
         let query = select_reports!(
             "(SELECT * FROM matches WHERE seq > $1 ORDER BY seq LIMIT $2) m",
             "ORDER BY m.seq"
         );
         let query = query.bind(after).bind(i64::from(limit) + 1);
         let report = |row: &AnyRow| {
-            Ok(Report {
+            Ok(FeedResult {
                 record: record(row)?,
                 subjects: [row.try_get("subject0")?, row.try_get("subject1")?],
             })
@@ -102,7 +102,7 @@ impl Records {
         record(&row.ok_or_else(Failure::no_such_match)?)
     }
 
-    /// Returns a match's log, exactly as it was given in [`crate::Finished::log`].
+    /// Returns a match's log, exactly as it was given in [`crate::FinishedMatch::log`].
     pub async fn log(&self, id: MatchId) -> Result<String, Error> {
         let sql = "SELECT entries FROM matches m JOIN logs l ON l.seq = m.seq WHERE m.id = $1";
         let found = self.read(async |db| {

@@ -32,5 +32,5 @@ pub use jwks::KeySource;
 pub use member::Member;
 pub use name::login_form;
 pub use platform::{Identity, Platform};
-pub use recording::Finished;
+pub use recording::FinishedMatch;
 pub use schema::{Health, check};

@@ -1,6 +1,6 @@
 //! Reads rows of the `players` table.
 
-use picas_protocol::account::Membership;
+use picas_protocol::account::AccountDetails;
 use picas_protocol::{Failure, Level, Name, Player, PlayerId};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
@@ -71,7 +71,7 @@ impl Member {
     }
 }
 
-impl From<Member> for Membership {
+impl From<Member> for AccountDetails {
     fn from(member: Member) -> Self {
         let has_password = member.has_password();
         Self { player: member.player, has_password, subject: member.subject, banned: member.banned }
@@ -92,7 +92,7 @@ pub(crate) fn player_in(row: &AnyRow, [id, kind, name]: [&str; 3]) -> Result<Pla
         Some("deleted") => Player::deleted(id),
         Some(kind) => Player {
             account: kind == "account",
-            ..Player::guest(id, Name::kept(row.try_get(name)?))
+            ..Player::guest(id, Name::from_stored(row.try_get(name)?))
         },
         None => {
             let mut bots = Level::ALL.into_iter().map(Player::bot);

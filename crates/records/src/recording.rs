@@ -13,7 +13,7 @@ use crate::{Error, Records};
 
 /// A match that has ended, with everything that [`Records::record`] stores about it.
 #[derive(Clone)]
-pub struct Finished {
+pub struct FinishedMatch {
     pub id: MatchId,
     pub players: BySeat<Player>,
     pub setup: Setup,
@@ -31,13 +31,13 @@ pub struct Finished {
 /// players' ratings before and after it.
 struct NewResult<'a> {
     seq: i64,
-    result: &'a Finished,
+    result: &'a FinishedMatch,
     ratings: Option<[BySeat<PlayerRating>; 2]>,
 }
 
 /// The amounts that one batch adds to one player's counts of matches, wins and losses.
 struct TotalsDelta<'a> {
-    first_seen: &'a Finished,
+    first_seen: &'a FinishedMatch,
     player: &'a Player,
     played: i64,
     wins: i64,
@@ -46,7 +46,7 @@ struct TotalsDelta<'a> {
 
 type PlayerRatings = HashMap<(PlayerId, Format), PlayerRating>;
 
-impl Finished {
+impl FinishedMatch {
     /// The winner, if the match counts towards wins and losses. Matches against bots do not.
     fn winner_between_people(&self) -> Option<Seat> {
         self.outcome.winner.filter(|_| self.players.0.iter().all(|player| player.bot.is_none()))
@@ -64,7 +64,7 @@ impl Records {
 
     /// Records up to [`Self::MAX_BATCH`] results, in order, with a fixed number of statements.
     /// Returns how many were new.
-    pub async fn record(&self, results: &[Finished]) -> Result<usize, Error> {
+    pub async fn record(&self, results: &[FinishedMatch]) -> Result<usize, Error> {
         if results.is_empty() {
             return Ok(0);
         }

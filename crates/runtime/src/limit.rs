@@ -106,15 +106,15 @@ pub struct Rate {
 /// One client's token bucket for a [`Rate`]. It is stored as the instant at which the bucket will
 /// be full again, as in the generic cell rate algorithm.
 #[derive(Clone, Copy, Debug)]
-pub struct Allowance(Instant);
+pub struct TokenBucket(Instant);
 
-impl Default for Allowance {
+impl Default for TokenBucket {
     fn default() -> Self {
         Self(Instant::now())
     }
 }
 
-impl Allowance {
+impl TokenBucket {
     pub fn take(&mut self, rate: &Rate) -> Result<(), Failure> {
         let now = Instant::now();
         let full_at = self.0.max(now) + rate.every;
@@ -128,13 +128,13 @@ impl Allowance {
     }
 }
 
-/// A rate limiter that keeps a separate [`Allowance`] for each key, such as an address or an
+/// A rate limiter that keeps a separate [`TokenBucket`] for each key, such as an address or an
 /// account.
 pub struct Limiter<K> {
     rate: Rate,
     // Clients choose the keys, so this needs the standard hasher, which resists deliberate
     // collisions.
-    allowances: RefCell<HashMap<K, Allowance>>,
+    allowances: RefCell<HashMap<K, TokenBucket>>,
 }
 
 impl<K: Hash + Eq> Limiter<K> {

@@ -7,7 +7,7 @@ use picas_rules::{BySeat, Event, InvalidEvent, Match, Millis, Outcome, Seat, Set
 use serde::{Deserialize, Serialize};
 
 use crate::timekeeping::{Absence, Timekeeping};
-use picas_store::{EntryId, Head, Stored};
+use picas_store::{EntryId, Head, StoredEntry};
 
 /// The format number of log entries. Adding a field does not change it. Code that reads a new kind
 /// of event must ship one release before any code writes that event.
@@ -86,15 +86,15 @@ impl Entry {
         Self { v: FORMAT, ms, seating, events, timekeeping: None }
     }
 
-    pub fn decode(stored: &Stored) -> Result<Self, Unreadable> {
+    pub fn decode(stored: &StoredEntry) -> Result<Self, Unreadable> {
         let entry = serde_json::from_str::<Self>(&stored.body).ok();
         entry
             .filter(|entry| entry.v == FORMAT && entry.ms >= Millis::ZERO)
             .ok_or_else(Unreadable::counted)
     }
 
-    pub fn encode(&self, id: EntryId) -> Stored {
-        Stored { id, body: serde_json::to_string(self).expect("an entry is plain data") }
+    pub fn encode(&self, id: EntryId) -> StoredEntry {
+        StoredEntry { id, body: serde_json::to_string(self).expect("an entry is plain data") }
     }
 
     pub fn outcome(&self) -> Option<Outcome> {
@@ -137,13 +137,13 @@ impl ReplayedLog {
     }
 
     /// Rebuilds a match from its log. Returns `None` if the log is empty.
-    pub fn replay(log: &[Stored]) -> Result<Option<Self>, Unreadable> {
+    pub fn replay(log: &[StoredEntry]) -> Result<Option<Self>, Unreadable> {
         Self::replay_with(log, |_, _| {})
     }
 
     /// Like [`Self::replay`], but calls `on_event` just after each event has been applied.
     pub fn replay_with(
-        log: &[Stored],
+        log: &[StoredEntry],
         mut on_event: impl FnMut(&Self, &Event),
     ) -> Result<Option<Self>, Unreadable> {
         let mut replayed = None;
@@ -196,7 +196,7 @@ impl ReplayedLog {
         now: Millis,
         events: Vec<Event>,
         timekeeping: &Timekeeping,
-    ) -> Stored {
+    ) -> StoredEntry {
         let seating = self.ids.is_empty().then(|| self.seating.clone());
         let is_new = self.timekeeping.as_ref() != Some(timekeeping)
             || events.first() == Some(&Event::Resumed);

@@ -125,7 +125,8 @@ pub struct LastSeen {
     /// The match's time now, by the presence node's count.
     pub now: Millis,
     /// How long ago the presence node last heard from the match node that sent it `head`.
-    pub orphaned: Millis,
+    #[serde(rename = "orphaned")]
+    pub since_owner_heard: Millis,
 }
 
 /// The state of one player's connection at one presence node.
@@ -138,12 +139,21 @@ pub enum SeatPresence {
     /// The player has been connected for this long, and has not been sent a view of the match yet.
     Waiting(Millis),
     /// The player is connected, and has been sent the match. If they have since opened another
-    /// socket, `blind` is how long that one has been waiting for its view.
-    Here { reading: Option<ClockReading>, blind: Millis },
+    /// socket, `without_view` is how long that one has been waiting for its view.
+    Here {
+        reading: Option<ClockReading>,
+        #[serde(rename = "blind")]
+        without_view: Millis,
+    },
     /// The player's last socket on this node has closed, and `reading` was their clock at that
-    /// moment. `cause` is set if the server closed it. `blind` is how long they have been without a
+    /// moment. `cause` is set if the server closed it. `without_view` is how long they have been without a
     /// socket here that showed the match.
-    Left { reading: Option<ClockReading>, blind: Millis, cause: Option<Cause> },
+    Left {
+        reading: Option<ClockReading>,
+        #[serde(rename = "blind")]
+        without_view: Millis,
+        cause: Option<Cause>,
+    },
 }
 
 /// What a lobby asks to read of a match: a spectator's view, or a page of one seat's guesses.

@@ -1,17 +1,17 @@
 //! Turns a match's log into the timeline that players can read after the match. It lists all time
 //! charged and given back, and holds no secret or guessed code.
 
-use picas_protocol::review::{Entry, Fact};
+use picas_protocol::review::{TimelineEntry, TimelineEvent};
 use picas_rules::{BySeat, Event, Millis, Reason, Seat};
 
 use crate::log::{ReplayedLog, Unreadable};
-use picas_store::Stored;
+use picas_store::StoredEntry;
 
 /// Replays a log, and calls `note` with each entry of its timeline. Returns `None` if the log is
 /// empty.
 pub fn replay(
-    log: &[Stored],
-    mut note: impl FnMut(Entry),
+    log: &[StoredEntry],
+    mut note: impl FnMut(TimelineEntry),
 ) -> Result<Option<ReplayedLog>, Unreadable> {
     // What each clock showed after its seat's last move.
     let mut clocks = None;
@@ -21,31 +21,35 @@ pub fn replay(
             |seat: Seat, left| (std::mem::replace(&mut clocks[seat], left) - left).unsigned();
         let fact = match *event {
             Event::Readied { seat, left, .. } => {
-                Fact::Readied { seat: seat.into(), charged_ms: charge(seat, left) }
+                TimelineEvent::Readied { seat: seat.into(), charged_ms: charge(seat, left) }
             }
             Event::Guessed { seat, left, .. } => {
                 // Move 0 was the choice of a secret, and this guess has already raised the move
                 // number.
                 let index = state.move_number(seat) - 2;
-                Fact::Guessed { seat: seat.into(), index, charged_ms: charge(seat, left) }
+                TimelineEvent::Guessed { seat: seat.into(), index, charged_ms: charge(seat, left) }
             }
-            Event::Away { seat, .. } => Fact::Away { seat: seat.into() },
-            Event::Back { seat } => Fact::Back { seat: seat.into() },
+            Event::Away { seat, .. } => TimelineEvent::Away { seat: seat.into() },
+            Event::Back { seat } => TimelineEvent::Back { seat: seat.into() },
             Event::Credit { ms: Millis::ZERO, .. } | Event::HandedOver => return,
-            Event::Credit { seat, ms, cause, .. } => Fact::Clocks {
+            Event::Credit { seat, ms, cause, .. } => TimelineEvent::Clocks {
                 seat: seat.into(),
                 credit_ms: ms.unsigned(),
                 cause: cause.name().into(),
             },
-            Event::Resumed => Fact::Takeover,
+            Event::Resumed => TimelineEvent::Takeover,
             Event::Ended(outcome) => {
                 let timed_out =
                     outcome.winner.filter(|_| outcome.reason == Reason::Timeout).map(Seat::rival);
                 let charged_ms = timed_out.map(|seat| charge(seat, Millis::ZERO));
-                Fact::Ended { result: outcome.into(), seat: timed_out.map(u8::from), charged_ms }
+                TimelineEvent::Ended {
+                    result: outcome.into(),
+                    seat: timed_out.map(u8::from),
+                    charged_ms,
+                }
             }
         };
         let clocks_ms = Seat::BOTH.map(|seat| state.clock_left(seat, *at).unsigned());
-        note(Entry { at_ms: at.unsigned(), clocks_ms, fact });
+        note(TimelineEntry { at_ms: at.unsigned(), clocks_ms, fact });
     })
 }

@@ -140,12 +140,12 @@ impl FromStr for EntryId {
 /// One entry of a log, with its body still serialised. An entry whose stored id cannot be parsed is
 /// returned with id 0 and an empty body.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Stored {
+pub struct StoredEntry {
     pub id: EntryId,
     pub body: String,
 }
 
-impl fmt::Debug for Stored {
+impl fmt::Debug for StoredEntry {
     // The body is left out because it may contain a player's secret code.
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Stored({})", self.id)
@@ -180,13 +180,19 @@ pub trait Store {
     /// Returns true once the entry is durable. Retrying is safe: if the entry that follows `after`
     /// already has this id, the result is true, even if the log has grown since. False means that
     /// the log does not contain what the caller expected.
-    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool>;
+    fn append(
+        &self,
+        shard: Shard,
+        log: &str,
+        after: Option<Head>,
+        entry: StoredEntry,
+    ) -> Call<bool>;
 
     /// Returns all entries of a log, or none if the log does not exist.
-    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>>;
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<StoredEntry>>;
 
     /// Returns the first and last entries of a log. The cost does not depend on the log's length.
-    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>>;
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>>;
 
     /// Succeeds once every server that holds a part of the store has answered and would
     /// acknowledge a write now. It writes nothing, and is cheap enough to call several times a

@@ -9,7 +9,7 @@ mod metrics;
 pub mod redis;
 
 pub use self::contract::{
-    Backend, Call, Change, EntryId, Head, Key, LIVE, Shard, Slot, Store, StoreError, Stored,
+    Backend, Call, Change, EntryId, Head, Key, LIVE, Shard, Slot, Store, StoreError, StoredEntry,
     Transport, Write,
 };
 pub use self::metrics::register as register_metrics;

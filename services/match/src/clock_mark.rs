@@ -8,7 +8,7 @@ use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use picas_cluster::record::encode;
-use picas_cluster::{BEAT, Progress, Role};
+use picas_cluster::{HEARTBEAT_INTERVAL, Progress, Role};
 use picas_schema::message::NOTICEABLE;
 use picas_schema::timekeeping::ClockMark;
 use picas_store::{Change, Write};
@@ -79,8 +79,8 @@ pub async fn keep_writing(service: Rc<Service>) {
     loop {
         // We prefer to write just after a heartbeat, when the node's view of the cluster is
         // freshest. The timeout keeps a slow heartbeat from delaying the mark.
-        sleep(BEAT / 2).await;
-        let _ = timeout(BEAT * 3 / 4, node.next_beat()).await;
+        sleep(HEARTBEAT_INTERVAL / 2).await;
+        let _ = timeout(HEARTBEAT_INTERVAL * 3 / 4, node.next_beat()).await;
         let has_matches = !counts.borrow().is_empty();
         appends.forget_old();
         let at = appends.before(node.last_up());
@@ -88,7 +88,7 @@ pub async fn keep_writing(service: Rc<Service>) {
             continue;
         }
         let is_silent = |&(_, answered): &(_, Progress)| {
-            (at - answered.until > 2 * BEAT || answered.of_all() < answered.until)
+            (at - answered.until > 2 * HEARTBEAT_INTERVAL || answered.of_all() < answered.until)
                 && at - answered.until < NEEDED_FOR + node.downtime_since(answered.until)
         };
         let silent = node

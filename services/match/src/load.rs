@@ -11,7 +11,7 @@ use picas_schema::directory;
 use picas_schema::log::{ReplayedLog, Seating, Unreadable};
 use picas_schema::starting;
 use picas_schema::timekeeping::ClockMark;
-use picas_store::{Head, Key, LIVE, Slot, StoreError, Stored};
+use picas_store::{Head, Key, LIVE, Slot, StoreError, StoredEntry};
 
 use crate::referee::Recovery;
 use crate::service::Service;
@@ -103,7 +103,11 @@ pub async fn locate(node: Node, players: Vec<PlayerId>) -> Vec<NodeId> {
 
 /// The last owner may have died before its result reached the replicas. Appending the last entry
 /// again waits until they have it.
-async fn repeat_last(node: &Node, id: MatchId, mut log: Vec<Stored>) -> Result<bool, StoreError> {
+async fn repeat_last(
+    node: &Node,
+    id: MatchId,
+    mut log: Vec<StoredEntry>,
+) -> Result<bool, StoreError> {
     let Some(last) = log.pop() else { return Ok(false) };
     let after = log.last().map(|entry| Head { index: log.len() as u64 - 1, id: entry.id });
     node.store().append(node.shard_of(id.as_str()), id.as_str(), after, last).await

@@ -162,7 +162,7 @@ impl Service {
                     message,
                 });
             }
-            Signal::Placed => self.rebalance(),
+            Signal::ShardsReassigned => self.rebalance(),
             Signal::Lost(node) if node.role() == Role::Presence => {
                 self.tell_all(|| ActorMessage::Recheck)
             }

@@ -10,7 +10,7 @@ use actix::{Actor, Addr, AsyncContext, Handler, StreamHandler};
 use actix_web::web::{self, Data, Path, Payload};
 use actix_web::{App, HttpRequest, HttpServer};
 use actix_web_actors::ws;
-use picas_protocol::{Command, Done, MatchId, Message, Moment, Phase, Request};
+use picas_protocol::{Command, Done, MatchId, MatchStatus, Message, Phase, Request};
 use picas_rules::{Answer, Code, Format, Row};
 
 use crate::protocol::{CLOCK_MS, SECRET};
@@ -22,7 +22,7 @@ struct Room {
     rows: [Vec<Code>; 2],
     secret: Code,
     since: Instant,
-    at: Moment,
+    at: MatchStatus,
 }
 
 struct Socket {
@@ -84,7 +84,7 @@ impl StreamHandler<Result<ws::Message, ws::ProtocolError>> for Socket {
 pub async fn serve() {
     let join =
         async |rooms: Data<Rooms>, id: Path<MatchId>, request: HttpRequest, body: Payload| {
-            let at = Moment {
+            let at = MatchStatus {
                 r#match: *id,
                 seq: 0,
                 phase: Phase::Playing,

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use picas_harness::servers::Database;
 use picas_protocol::{MatchId, Name, Player, PlayerId};
-use picas_records::{Finished, Records};
+use picas_records::{FinishedMatch, Records};
 use picas_rules::{BySeat, Format, Millis, Outcome, Reason, Seat, Setup, Terms};
 use rand::RngExt;
 
@@ -86,9 +86,11 @@ async fn fill(database: Database, matches: usize) -> FilledDatabase {
     let mut draw = |_| {
         let host = if rng.random_bool(0.1) { 0 } else { rng.random_range(0..players.len()) };
         let seated = [host, (host + rng.random_range(1..players.len())) % players.len()];
-        Finished {
+        FinishedMatch {
             id: MatchId::random(rng),
-            players: BySeat(seated.map(|index| Player::guest(players[index], Name::kept("Ana")))),
+            players: BySeat(
+                seated.map(|index| Player::guest(players[index], Name::from_stored("Ana"))),
+            ),
             setup: Setup { terms, grace: Millis(30_000), first: Seat::Zero },
             outcome: Outcome {
                 winner: Some(Seat::BOTH[rng.random_range(0..2)]),

@@ -89,7 +89,7 @@ impl CheckResults {
         let wrong: Vec<_> = broken.chain(expected::check(played, impact).err()).collect();
         if !wrong.is_empty() {
             let what = format!("{:?} pair: {}", pair.behaviour, wrong.join("; "));
-            let story = story(pair, start.id, &conditions);
+            let story = transcript(pair, start.id, &conditions);
             return self.violations.push(TrialViolation { what, id: Some(start.id), story });
         }
 
@@ -98,14 +98,15 @@ impl CheckResults {
         self.lateness = self.lateness.max(waits::lateness(played, impact));
         let wait = waits::longest(played, impact.servable);
         if pair.behaviour != Behaviour::StepsOut && wait > self.longest_wait {
-            (self.longest_wait, self.slowest_story) = (wait, story(pair, start.id, &conditions));
+            (self.longest_wait, self.slowest_story) =
+                (wait, transcript(pair, start.id, &conditions));
         }
     }
 }
 
 /// Describes the match's records and its fault windows, in milliseconds since the pair was created.
-fn story(pair: &Pair, id: MatchId, conditions: &Conditions) -> String {
-    let (mut story, at) = (pair.history.borrow().story(id), |at: Instant| {
+fn transcript(pair: &Pair, id: MatchId, conditions: &Conditions) -> String {
+    let (mut story, at) = (pair.history.borrow().transcript(id), |at: Instant| {
         (at - pair.created).as_millis() as i64 - (pair.created - at).as_millis() as i64
     });
     for window in &conditions.faults {

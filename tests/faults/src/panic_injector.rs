@@ -12,7 +12,7 @@ use picas_harness::wait::eventually;
 use picas_match::Matches;
 use picas_protocol::MatchId;
 use picas_store::redis;
-use picas_store::{Call, Head, Key, Shard, Slot, Store, Stored, Write};
+use picas_store::{Call, Head, Key, Shard, Slot, Store, StoredEntry, Write};
 use tokio::sync::oneshot;
 
 use crate::deployment::RedisServers;
@@ -84,7 +84,13 @@ impl Store for PanickingStore {
         self.store.check()
     }
 
-    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(
+        &self,
+        shard: Shard,
+        log: &str,
+        after: Option<Head>,
+        entry: StoredEntry,
+    ) -> Call<bool> {
         let id = log.parse().expect("every log belongs to a match");
         let mut observations = self.observations.lock().unwrap();
         if observations.read_again.contains(&id) {
@@ -99,7 +105,7 @@ impl Store for PanickingStore {
         self.store.append(shard, log, after, entry)
     }
 
-    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<StoredEntry>> {
         let id = log.parse().expect("every log belongs to a match");
         let mut observations = self.observations.lock().unwrap();
         if observations.written.contains(&id) {
@@ -120,7 +126,7 @@ impl Store for PanickingStore {
         self.store.write(slot, write)
     }
 
-    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
         self.store.ends(shard, log)
     }
 }

@@ -9,7 +9,7 @@ use futures_util::StreamExt;
 use futures_util::stream::{self, LocalBoxStream};
 use picas_protocol::MatchId;
 use picas_store::{
-    Backend, Call, Head, Key, Shard, Slot, Store, StoreError, Stored, Transport, Write,
+    Backend, Call, Head, Key, Shard, Slot, Store, StoreError, StoredEntry, Transport, Write,
 };
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::spawn_local;
@@ -170,7 +170,13 @@ impl Store for SimulatedBackend {
         self.0.call(move |world| world.store.borrow_mut().write(slot, write))
     }
 
-    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(
+        &self,
+        shard: Shard,
+        log: &str,
+        after: Option<Head>,
+        entry: StoredEntry,
+    ) -> Call<bool> {
         let id: MatchId = log.parse().expect("every log is a match's");
         let Link { world, process, .. } = &*self.0;
         if process.is_alive() && process.panics_on_append.take() {
@@ -194,12 +200,12 @@ impl Store for SimulatedBackend {
         self.0.after_replicas(call)
     }
 
-    fn read(&self, _: Shard, log: &str) -> Call<Vec<Stored>> {
+    fn read(&self, _: Shard, log: &str) -> Call<Vec<StoredEntry>> {
         let id: MatchId = log.parse().expect("every log is a match's");
         self.0.call(move |world| world.store.borrow().log(id).to_vec())
     }
 
-    fn ends(&self, _: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, _: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
         let id: MatchId = log.parse().expect("every log is a match's");
         self.0.call(move |world| {
             let store = world.store.borrow();

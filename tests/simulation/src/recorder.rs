@@ -11,7 +11,7 @@ use picas_protocol::{MatchId, Message, Player, PlayerId};
 use picas_rules::{Event, Match, Millis};
 use picas_schema::log::{Entry, Seating};
 use picas_schema::starting;
-use picas_store::{Key, LIVE, Shard, Slot, Stored};
+use picas_store::{Key, LIVE, Shard, Slot, StoredEntry};
 use tokio::time::Instant;
 
 use crate::world::{SHARDS, World};
@@ -112,7 +112,13 @@ impl World {
 
 /// Records an entry as it is added to a log. The checker is given its events as a spectator would
 /// see them.
-pub fn stored(world: &World, process: &Rc<Process>, shard: Shard, id: MatchId, stored: &Stored) {
+pub fn stored(
+    world: &World,
+    process: &Rc<Process>,
+    shard: Shard,
+    id: MatchId,
+    stored: &StoredEntry,
+) {
     let entry = Entry::decode(stored).expect("a readable entry");
     let (recorder, now) = (&mut *world.recorder.borrow_mut(), Instant::now());
     if let Some(seating) = entry.seating.filter(|_| !recorder.logs.contains_key(&id)) {
@@ -234,7 +240,7 @@ pub fn summarize(world: &World) -> RunSummary {
             println!(
                 "\nmatch {id}\n{}{}",
                 conditions::describe(world, &conditions),
-                recorder.history.story(id)
+                recorder.history.transcript(id)
             );
         }
         let findings = verdict.findings.iter();

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use picas_protocol::MatchId;
-use picas_store::{Change, Head, Key, LIVE, Shard, Slot, Stored, Write};
+use picas_store::{Change, Head, Key, LIVE, Shard, Slot, StoredEntry, Write};
 
 /// A slot's number, whether the keys are rows, and their table or kind.
 type KeyGroup = (i32, bool, &'static str);
@@ -12,7 +12,7 @@ type KeyGroup = (i32, bool, &'static str);
 #[derive(Default)]
 pub struct MemoryStore {
     keys: BTreeMap<KeyGroup, BTreeMap<String, String>>,
-    logs: BTreeMap<MatchId, Vec<Stored>>,
+    logs: BTreeMap<MatchId, Vec<StoredEntry>>,
 }
 
 fn number(slot: Slot) -> i32 {
@@ -60,7 +60,7 @@ impl MemoryStore {
         true
     }
 
-    pub fn log(&self, id: MatchId) -> &[Stored] {
+    pub fn log(&self, id: MatchId) -> &[StoredEntry] {
         self.logs.get(&id).map_or(&[], Vec::as_slice)
     }
 
@@ -69,7 +69,7 @@ impl MemoryStore {
         log.last().map(|last| Head { index: log.len() as u64 - 1, id: last.id })
     }
 
-    pub fn push(&mut self, shard: Shard, id: MatchId, entry: Stored) {
+    pub fn push(&mut self, shard: Shard, id: MatchId, entry: StoredEntry) {
         if self.log(id).is_empty() {
             self.put(Slot::Shard(shard), &Key::row(LIVE, id), String::new());
         }

@@ -29,6 +29,7 @@ mod floods;
 mod frames;
 mod guests;
 mod history;
+mod imports;
 mod limits;
 mod load;
 mod maintenance;

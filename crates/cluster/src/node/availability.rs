@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::outages::{Confirmation, Outages};
-use super::{BEAT, MISSED_BEATS, Node};
+use super::{HEARTBEAT_INTERVAL, MISSED_BEATS, Node};
 
 /// The latest evidence that the store, the bus and a presence node work, and the outages that
 /// follow from it. A store that answers slowly still counts as available.
@@ -66,7 +66,7 @@ impl Availability {
         if streak > 0 {
             // We only know that the counter advanced at some time after the previous read, so
             // assume that it happened early.
-            let as_of = (now - beat_took).min(previous_read + BEAT);
+            let as_of = (now - beat_took).min(previous_read + HEARTBEAT_INTERVAL);
             self.presence_seen = now;
             self.presence = Confirmation { as_of, arrived: now + 2 * beat_took };
         }
@@ -118,7 +118,7 @@ impl Node {
                     node.0.state.borrow_mut().availability.confirm_store(now, Instant::now());
                 }
             });
-            sleep(BEAT).await;
+            sleep(HEARTBEAT_INTERVAL).await;
         }
     }
 }

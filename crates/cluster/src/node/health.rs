@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::BEAT;
+use super::HEARTBEAT_INTERVAL;
 
 /// A batch counts as late if it arrives more than this after it was due to be sent.
 const LATE_AFTER: Duration = Duration::from_millis(250);
@@ -47,7 +47,7 @@ impl LagMonitor {
     /// Records a batch that this node sent to itself at `sent`. Returns how much lag the batch
     /// adds, which is zero if it was on time.
     pub fn record_batch(&mut self, sent: Instant, now: Instant) -> Duration {
-        let is_late = now - (self.sent + BEAT) > LATE_AFTER;
+        let is_late = now - (self.sent + HEARTBEAT_INTERVAL) > LATE_AFTER;
         let interval = (now - self.arrived).min(MAX_LAG_PER_BATCH);
         (self.sent, self.arrived) = (self.sent.max(sent), now);
         self.lag = match is_late {
@@ -68,7 +68,7 @@ impl LagMonitor {
     /// Estimates the current delay on the bus: the time that the latest batch took, or the time by
     /// which the next one is overdue, whichever is longer.
     pub fn delay(&self, now: Instant) -> Duration {
-        (self.arrived - self.sent).max(now - (self.sent + BEAT))
+        (self.arrived - self.sent).max(now - (self.sent + HEARTBEAT_INTERVAL))
     }
 
     /// Whether it has lagged too much to take over another node's work.

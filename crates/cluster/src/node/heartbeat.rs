@@ -8,7 +8,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::outages::Confirmation;
 use super::roster::{Heartbeat, Status};
-use super::{BEAT, DEAD_AFTER, Node, NodeId, Signal, State, agree_on_shards};
+use super::{DEAD_AFTER, HEARTBEAT_INTERVAL, Node, NodeId, Signal, State, agree_on_shards};
 use crate::{Role, metrics, placement};
 use picas_store::{Change, Key, Slot, StoreError, Write};
 
@@ -69,7 +69,7 @@ impl Node {
         loop {
             self.send_keepalives(false);
             self.update_degraded();
-            tokio::time::sleep(BEAT).await;
+            tokio::time::sleep(HEARTBEAT_INTERVAL).await;
         }
     }
 
@@ -103,7 +103,7 @@ impl Node {
                 Err(_) => (self.0.state.borrow_mut().store_in_doubt, previous.reads) = (true, None),
             }
             self.0.refreshed.notify_waiters();
-            let _ = timeout_at(began + BEAT, self.0.wants_refresh.notified()).await;
+            let _ = timeout_at(began + HEARTBEAT_INTERVAL, self.0.wants_refresh.notified()).await;
         }
     }
 
@@ -181,7 +181,7 @@ impl Node {
         let mut signals = Vec::new();
         // A beat counts only if the bus works too. The batches that we send ourselves come from a
         // separate task, so allow them to be one beat behind.
-        state.last_beat = began.min(state.health.sent + BEAT);
+        state.last_beat = began.min(state.health.sent + HEARTBEAT_INTERVAL);
         let recovered = state.own_outages.confirm(Confirmation::at(state.last_beat), now);
         let is_healthy = !state.own_outages.is_down(now);
         let listening_since =
@@ -238,7 +238,7 @@ impl Node {
             let owner = |shard| placement::choose(u64::from(shard), owners.iter().copied());
             state.owners = (0..self.0.shards).map(owner).collect();
             previous.owners = owners;
-            signals.push(Signal::Placed);
+            signals.push(Signal::ShardsReassigned);
         }
         if is_healthy && std::mem::take(&mut state.store_in_doubt) {
             let (store, shards) = (self.0.host.backend.store.clone(), self.0.shards);

@@ -4,9 +4,9 @@ use tokio::time::{Instant, sleep};
 
 use super::heartbeat::NODES;
 use super::roster::{Heartbeat, Status};
-use super::{BEAT, DEAD_AFTER, NodeId, Role, stored_shards};
+use super::{DEAD_AFTER, HEARTBEAT_INTERVAL, NodeId, Role, stored_shards};
 use crate::placement;
-use picas_store::{Shard, Slot, Store, StoreError, Stored};
+use picas_store::{Shard, Slot, Store, StoreError, StoredEntry};
 
 /// A read-only view of a cluster through its store. It writes nothing, so the nodes are unaware of
 /// it.
@@ -44,7 +44,7 @@ impl<'a> ClusterInspector<'a> {
         placement::shard_of(key, self.shards)
     }
 
-    pub async fn log(&self, key: &str) -> Result<Vec<Stored>, StoreError> {
+    pub async fn log(&self, key: &str) -> Result<Vec<StoredEntry>, StoreError> {
         self.store.read(self.shard_of(key), key).await
     }
 
@@ -57,7 +57,7 @@ impl<'a> ClusterInspector<'a> {
             first.iter().any(|(known, before)| known == id && before.beat == heartbeat.beat)
         };
         let latest = loop {
-            sleep(BEAT).await;
+            sleep(HEARTBEAT_INTERVAL).await;
             let is_last = began.elapsed() > DEAD_AFTER;
             let latest = self.heartbeats().await?;
             if is_last || !latest.iter().any(is_unchanged) {

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::{BEAT, CUT_OFF_AFTER, NodeId, Progress};
+use super::{CUT_OFF_AFTER, HEARTBEAT_INTERVAL, NodeId, Progress};
 use crate::record::is_default;
 
 /// The version of the batch format. Raise it only for a change that the previous release cannot
@@ -53,7 +53,7 @@ pub(super) struct Header {
 }
 
 fn one_beat() -> u64 {
-    millis(BEAT)
+    millis(HEARTBEAT_INTERVAL)
 }
 
 fn millis(duration: Duration) -> u64 {
@@ -159,13 +159,14 @@ impl Link {
         // by comparison with an earlier one, so it needs one to start from.
         let is_unanswered = self.received.is_some() && self.next_out.1 == 0;
         (is_asked || is_unanswered || self.is_asking || self.wants_answers())
-            && now - self.last_sent >= BEAT / 2
+            && now - self.last_sent >= HEARTBEAT_INTERVAL / 2
     }
 
     /// Whether we need batches from the peer. After sending a message, we keep exchanging batches
     /// until later ones are acknowledged, so that the loss of the message would show as a gap.
     fn wants_answers(&self) -> bool {
-        self.is_watched || self.last_message.is_some_and(|at| self.acknowledged < at + 2 * BEAT)
+        self.is_watched
+            || self.last_message.is_some_and(|at| self.acknowledged < at + 2 * HEARTBEAT_INTERVAL)
     }
 
     /// Builds the next batch from a new header and all the pending messages.

@@ -37,14 +37,14 @@ use picas_store::{Change, Key, Shard, Slot, Store, StoreError, Write};
 
 /// The interval between a node's heartbeats, and between its other periodic checks. The start of a
 /// fault can be dated to within two beats.
-pub const BEAT: Duration = Duration::from_millis(200);
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// The longest delay that is considered normal for a message between nodes.
 pub const ORDINARY_LATENCY: Duration = Duration::from_millis(150);
 
 /// If something that should be confirmed at every beat goes unconfirmed for this long, it is
 /// considered down.
-const MISSED_BEATS: Duration = BEAT.saturating_mul(3);
+const MISSED_BEATS: Duration = HEARTBEAT_INTERVAL.saturating_mul(3);
 
 /// A node whose heartbeat has not advanced for this long is presumed dead. This is half of the 3 s
 /// within which play must resume after a crash. Wrongly presuming a node dead wastes work, but is
@@ -68,7 +68,7 @@ pub enum Signal<M> {
     /// The given node has died or left the cluster.
     Lost(NodeId),
     /// The set of serving match nodes has changed, so shards may have new owners.
-    Placed,
+    ShardsReassigned,
     /// An outage has ended. `was_ours` is true if this node itself was paused or cut off, in which
     /// case other nodes may have presumed it dead.
     Recovered { was_ours: bool },
@@ -256,7 +256,7 @@ impl Node {
     }
 
     /// Whether the batches that this node sends itself have stopped coming back.
-    pub fn is_off_the_bus(&self) -> bool {
+    pub fn is_bus_overdue(&self) -> bool {
         self.0.state.borrow().health.arrived.elapsed() > MISSED_BEATS
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{BEAT, MISSED_BEATS};
+use super::{HEARTBEAT_INTERVAL, MISSED_BEATS};
 
 /// How many past outages are kept. Callers deal with each outage when it ends, so they only need
 /// the recent ones.
@@ -29,7 +29,10 @@ impl Confirmation {
 
     /// A confirmation that is already overdue, which makes an outage start at `instant`.
     pub fn missing(instant: Instant) -> Self {
-        Self { as_of: instant - BEAT / 2, arrived: instant - MISSED_BEATS - BEAT }
+        Self {
+            as_of: instant - HEARTBEAT_INTERVAL / 2,
+            arrived: instant - MISSED_BEATS - HEARTBEAT_INTERVAL,
+        }
     }
 
     /// Combines two confirmations into one that says that both things worked, by taking the earlier
@@ -108,7 +111,7 @@ impl Outages {
     /// Returns the outage in progress, if any, as (start, now). It began at some point in the beat
     /// after the last confirmation, so the middle of that beat is taken as its start.
     fn current(&self, now: Instant) -> Option<(Instant, Instant)> {
-        let start = self.confirmed() + BEAT / 2;
+        let start = self.confirmed() + HEARTBEAT_INTERVAL / 2;
         let start = self.last_ended().unwrap_or(start).max(start);
         self.is_down(now).then_some((start, now))
     }

@@ -209,7 +209,7 @@ impl Duel {
         let mut found: Vec<_> = findings.iter().map(|finding| finding.violation).collect();
         found.sort();
         found.dedup();
-        assert_eq!(found, expected, "{findings:?}\n{}", self.history.story(id));
+        assert_eq!(found, expected, "{findings:?}\n{}", self.history.transcript(id));
     }
 
     fn call(&mut self, seat: usize, command: &Command, answer: Result<(), ErrorCode>) -> &mut Self {

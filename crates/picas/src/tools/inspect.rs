@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use clap::Args;
 use picas_protocol::MatchId;
-use picas_protocol::review::{Entry, Fact};
+use picas_protocol::review::{TimelineEntry, TimelineEvent};
 use picas_rules::{Format, Outcome, Phase, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::timeline;
@@ -76,7 +76,7 @@ fn result(Outcome { winner, reason }: Outcome) -> String {
     }
 }
 
-fn seats(history: &ReplayedLog, entries: &[Entry]) -> [[String; 6]; 3] {
+fn seats(history: &ReplayedLog, entries: &[TimelineEntry]) -> [[String; 6]; 3] {
     // Use a spectator's view, so that the rules crate decides whether the secret codes may be
     // shown.
     let view = history.state.view(None, history.at);
@@ -119,15 +119,16 @@ struct ClockEffect {
 }
 
 impl ClockEffect {
-    fn of(fact: &Fact) -> Self {
+    fn of(fact: &TimelineEvent) -> Self {
         let (seat, charged, credited) = match *fact {
-            Fact::Readied { seat, charged_ms } | Fact::Guessed { seat, charged_ms, .. } => {
+            TimelineEvent::Readied { seat, charged_ms }
+            | TimelineEvent::Guessed { seat, charged_ms, .. } => {
                 (Some(seat), Some(charged_ms), None)
             }
-            Fact::Away { seat } | Fact::Back { seat } => (Some(seat), None, None),
-            Fact::Clocks { seat, credit_ms, .. } => (Some(seat), None, Some(credit_ms)),
-            Fact::Ended { seat, charged_ms, .. } => (seat, charged_ms, None),
-            Fact::Takeover => (None, None, None),
+            TimelineEvent::Away { seat } | TimelineEvent::Back { seat } => (Some(seat), None, None),
+            TimelineEvent::Clocks { seat, credit_ms, .. } => (Some(seat), None, Some(credit_ms)),
+            TimelineEvent::Ended { seat, charged_ms, .. } => (seat, charged_ms, None),
+            TimelineEvent::Takeover => (None, None, None),
         };
         Self { seat, charged, credited }
     }
@@ -137,20 +138,22 @@ impl ClockEffect {
     }
 }
 
-fn row(ReplayedLog { state, .. }: &ReplayedLog, entry: &Entry) -> [String; 7] {
+fn row(ReplayedLog { state, .. }: &ReplayedLog, entry: &TimelineEntry) -> [String; 7] {
     let effect = ClockEffect::of(&entry.fact);
     let event = match &entry.fact {
-        Fact::Readied { .. } => "ready".into(),
-        Fact::Guessed { index, .. } => {
+        TimelineEvent::Readied { .. } => "ready".into(),
+        TimelineEvent::Guessed { index, .. } => {
             let seat = Seat::BOTH.into_iter().find(|&seat| effect.is_for(seat));
             let row = seat.and_then(|seat| state.rows(seat, (*index).try_into().ok()?).next());
             format!("guess {}", row.map(|row| row.code.to_string()).unwrap_or_default())
         }
-        Fact::Away { .. } => "away".into(),
-        Fact::Back { .. } => "back".into(),
-        Fact::Clocks { cause, .. } => format!("given back: {cause}"),
-        Fact::Takeover => "a new node took the match".into(),
-        Fact::Ended { .. } => format!("ended: {}", state.outcome().map(result).unwrap_or_default()),
+        TimelineEvent::Away { .. } => "away".into(),
+        TimelineEvent::Back { .. } => "back".into(),
+        TimelineEvent::Clocks { cause, .. } => format!("given back: {cause}"),
+        TimelineEvent::Takeover => "a new node took the match".into(),
+        TimelineEvent::Ended { .. } => {
+            format!("ended: {}", state.outcome().map(result).unwrap_or_default())
+        }
     };
     [
         seconds(entry.at_ms),

@@ -23,7 +23,7 @@ impl Target {
     pub fn open(&self) -> Result<Backend, String> {
         match self.redis.settings()? {
             Some(settings) => redis::connect(settings).map_err(|cause| cause.to_string()),
-            None => embedded::visit(&self.data_dir).map_err(|cause| cause.to_string()),
+            None => embedded::open_existing(&self.data_dir).map_err(|cause| cause.to_string()),
         }
     }
 }

@@ -3,25 +3,25 @@ use picas_rules::{Millis, Outcome, Reason, Seat};
 use picas_schema::log::{Entry, ReplayedLog, Unreadable};
 use picas_schema::timekeeping::ClockMark;
 use picas_schema::timeline;
-use picas_store::Stored;
+use picas_store::StoredEntry;
 use rand::RngExt;
 
 use crate::mutation::{ROUNDS, mutate, seeded};
 
 /// A match with every kind of event, as Redis holds it.
-fn sample() -> Vec<Stored> {
+fn sample() -> Vec<StoredEntry> {
     parse(include_str!("log-1.txt"))
 }
 
 /// One that a node of the first release took over, at its last entry.
-fn sample_with_timekeeping() -> Vec<Stored> {
+fn sample_with_timekeeping() -> Vec<StoredEntry> {
     parse(include_str!("log-1-timekeeping.txt"))
 }
 
-fn parse(text: &str) -> Vec<Stored> {
+fn parse(text: &str) -> Vec<StoredEntry> {
     let entry = |line: &str| {
         let (id, body) = line.split_once(' ').unwrap();
-        Stored { id: id.parse().unwrap(), body: body.into() }
+        StoredEntry { id: id.parse().unwrap(), body: body.into() }
     };
     text.lines().map(entry).collect()
 }
@@ -61,7 +61,8 @@ fn entries_are_still_written_as_they_were() {
 #[test]
 fn a_later_releases_fields_and_causes_are_read_but_not_its_format() {
     let changed = |from: &str, to: &str| {
-        let change = |stored: Stored| Stored { body: stored.body.replace(from, to), ..stored };
+        let change =
+            |stored: StoredEntry| StoredEntry { body: stored.body.replace(from, to), ..stored };
         let log: Vec<_> = sample().into_iter().map(change).collect();
         ReplayedLog::replay(&log).map(|history| history.unwrap().state.outcome().is_some())
     };

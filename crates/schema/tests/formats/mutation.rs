@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 pub const ROUNDS: usize = 10_000;
 
 pub fn seeded() -> StdRng {
-    let seed = std::env::var("PICAS_TEST_SEED").map_or(rand::random(), |it| it.parse().unwrap());
+    let seed =
+        std::env::var("PICAS_TEST_SEED").map_or(rand::random(), |text| text.parse().unwrap());
     println!("replay with PICAS_TEST_SEED={seed}");
     StdRng::seed_from_u64(seed)
 }

@@ -15,7 +15,7 @@ use self::disk::Disk;
 pub use self::folder::OpenError;
 use self::memory::Memory;
 use self::tables::Tables;
-use crate::{Backend, Call, Head, Key, Shard, Slot, Store, Stored, Write};
+use crate::{Backend, Call, Head, Key, Shard, Slot, Store, StoredEntry, Write};
 
 /// Opens the store in `dir`, creating the folder and the database if necessary. The folder stays
 /// locked until the store is dropped.
@@ -26,7 +26,7 @@ pub fn open(dir: &Path) -> Result<Backend, OpenError> {
 /// Opens an existing store without locking it, so that a command-line tool can use it while a
 /// server is running. The server's heartbeats and pub/sub live in its memory, and are not visible
 /// this way.
-pub fn visit(dir: &Path) -> Result<Backend, OpenError> {
+pub fn open_existing(dir: &Path) -> Result<Backend, OpenError> {
     Ok(backend(Some(Disk::start(folder::open_unlocked(dir)?, None)?)))
 }
 
@@ -80,17 +80,23 @@ impl Store for Embedded {
         self.run(slot, move |tables| tables.write(slot, &write))
     }
 
-    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(
+        &self,
+        shard: Shard,
+        log: &str,
+        after: Option<Head>,
+        entry: StoredEntry,
+    ) -> Call<bool> {
         let (slot, log) = (Slot::Shard(shard), log.to_owned());
         self.run(slot, move |tables| tables.append(slot, &log, after, &entry))
     }
 
-    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<StoredEntry>> {
         let (slot, log) = (Slot::Shard(shard), log.to_owned());
         self.run(slot, move |tables| tables.read(slot, &log))
     }
 
-    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
         let (slot, log) = (Slot::Shard(shard), log.to_owned());
         self.run(slot, move |tables| tables.ends(slot, &log))
     }

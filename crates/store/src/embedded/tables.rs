@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, Params, Result, Row, params};
 
-use crate::{Change, EntryId, Head, Key, LIVE, Slot, StoreError, Stored, Write};
+use crate::{Change, EntryId, Head, Key, LIVE, Slot, StoreError, StoredEntry, Write};
 
 /// The `user_version` of a database with [`SCHEMA`].
 pub const FORMAT: i64 = 1;
@@ -111,7 +111,7 @@ impl Tables<'_> {
         slot: Slot,
         log: &str,
         after: Option<Head>,
-        entry: &Stored,
+        entry: &StoredEntry,
     ) -> Result<bool> {
         let key = params![slot_number(slot), log];
         if self.has_expired(slot, log)? {
@@ -133,7 +133,7 @@ impl Tables<'_> {
         Ok(true)
     }
 
-    pub fn read(&self, slot: Slot, log: &str) -> Result<Vec<Stored>> {
+    pub fn read(&self, slot: Slot, log: &str) -> Result<Vec<StoredEntry>> {
         if self.has_expired(slot, log)? {
             return Ok(Vec::new());
         }
@@ -144,7 +144,7 @@ impl Tables<'_> {
         )
     }
 
-    pub fn ends(&self, slot: Slot, log: &str) -> Result<Option<(Stored, Stored)>> {
+    pub fn ends(&self, slot: Slot, log: &str) -> Result<Option<(StoredEntry, StoredEntry)>> {
         match self.head(slot, log)? {
             Some(head) if !self.has_expired(slot, log)? => {
                 Ok(self.entry(slot, log, 0)?.zip(self.entry(slot, log, head.index)?))
@@ -208,7 +208,7 @@ impl Tables<'_> {
         )
     }
 
-    fn entry(&self, slot: Slot, log: &str, position: u64) -> Result<Option<Stored>> {
+    fn entry(&self, slot: Slot, log: &str, position: u64) -> Result<Option<StoredEntry>> {
         self.first(
             "SELECT id, body FROM entries WHERE slot = ? AND log = ? AND position = ?",
             params![slot_number(slot), log, position.cast_signed()],
@@ -231,8 +231,8 @@ impl Tables<'_> {
 
 type Reader<T> = fn(&Row) -> Result<T>;
 
-fn stored(row: &Row) -> Result<Stored> {
-    Ok(Stored { id: EntryId(unsigned(row, 0)?), body: row.get(1)? })
+fn stored(row: &Row) -> Result<StoredEntry> {
+    Ok(StoredEntry { id: EntryId(unsigned(row, 0)?), body: row.get(1)? })
 }
 
 /// SQLite has only signed integers.
@@ -272,7 +272,12 @@ mod tests {
         let fill = |tables: &Tables| {
             for ttl in [1, 3].map(Duration::from_secs) {
                 let log = &rand::random::<u64>().to_string();
-                tables.append(slot, log, None, &Stored { id: EntryId(1), body: "x".into() })?;
+                tables.append(
+                    slot,
+                    log,
+                    None,
+                    &StoredEntry { id: EntryId(1), body: "x".into() },
+                )?;
                 let changes = vec![
                     Change::PutFor(Key::plain("last", log), "x".into(), ttl),
                     Change::ExpireLog(log.into(), ttl),

@@ -14,7 +14,7 @@ use super::Redis;
 use super::keys::Keys;
 use super::scripts::{APPEND, CHECK, ENDS, GET, WRITE};
 use crate::StoreError::{self, Unavailable};
-use crate::{Call, Change, EntryId, Head, Key, LIVE, Shard, Slot, Store, Stored, Write};
+use crate::{Call, Change, EntryId, Head, Key, LIVE, Shard, Slot, Store, StoredEntry, Write};
 
 /// How many rows or log entries to fetch in one command. Most tables and logs fit in one page, and
 /// a page does not block Redis for long.
@@ -142,7 +142,13 @@ impl Store for Redis {
         Box::pin(async move { flag(reply.await?.value) })
     }
 
-    fn append(&self, shard: Shard, log: &str, after: Option<Head>, entry: Stored) -> Call<bool> {
+    fn append(
+        &self,
+        shard: Shard,
+        log: &str,
+        after: Option<Head>,
+        entry: StoredEntry,
+    ) -> Call<bool> {
         let slot = Slot::Shard(shard);
         let key = self.keys.log(slot, log);
         let entry = [&entry.id.to_string(), " ", &entry.body].concat();
@@ -162,7 +168,7 @@ impl Store for Redis {
         Box::pin(async move { flag(reply.await?.value) })
     }
 
-    fn read(&self, shard: Shard, log: &str) -> Call<Vec<Stored>> {
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<StoredEntry>> {
         let (redis, key) = (self.clone(), self.keys.log(Slot::Shard(shard), log));
         let first = self.log_page(&key, 0);
         Box::pin(async move {
@@ -183,7 +189,7 @@ impl Store for Redis {
         })
     }
 
-    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(Stored, Stored)>> {
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
         let key = self.keys.log(Slot::Shard(shard), log);
         let mut command = ENDS.call(1);
         command.arg(&key);
@@ -285,14 +291,14 @@ fn string(value: Value) -> Option<String> {
     Some(String::from_utf8(bytes).unwrap_or_else(lossy))
 }
 
-fn stored(value: Value) -> Stored {
+fn stored(value: Value) -> StoredEntry {
     let read = || {
         let Value::BulkString(bytes) = value else { return None };
         let mut body = String::from_utf8(bytes).ok()?;
         let (digits, _) = body.split_once(' ')?;
         let id: EntryId = digits.parse().ok().filter(|_| digits.len() == ID_DIGITS)?;
         body.drain(..=ID_DIGITS);
-        Some(Stored { id, body })
+        Some(StoredEntry { id, body })
     };
-    read().unwrap_or(Stored { id: EntryId(0), body: String::new() })
+    read().unwrap_or(StoredEntry { id: EntryId(0), body: String::new() })
 }

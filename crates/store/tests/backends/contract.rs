@@ -6,7 +6,9 @@ use std::time::Duration;
 use futures_util::future::{join_all, try_join_all};
 use picas_harness::servers::{Options, Redis, Topology};
 use picas_store::embedded;
-use picas_store::{Backend, Change, EntryId, Key, LIVE, Shard, Slot, StoreError, Stored, Write};
+use picas_store::{
+    Backend, Change, EntryId, Key, LIVE, Shard, Slot, StoreError, StoredEntry, Write,
+};
 
 use crate::fixture::*;
 use crate::transport::*;
@@ -261,7 +263,7 @@ async fn a_first_entry_makes_the_match_live(backend: &Backend) {
     assert_eq!(backend.store.append(shard, log, head(0, 1), entry(2)).await, Ok(false));
     assert_eq!(backend.store.scan(Slot::Shard(shard), LIVE).await, Ok(Vec::new()));
 
-    let first = Stored { id: EntryId(u64::MAX), body: " año\r\n\0 ".into() };
+    let first = StoredEntry { id: EntryId(u64::MAX), body: " año\r\n\0 ".into() };
     assert_eq!(backend.store.append(shard, log, None, first.clone()).await, Ok(true));
     let live = backend.store.scan(Slot::Shard(shard), LIVE).await;
     assert_eq!(live, Ok(vec![(log.to_string(), String::new())]));
@@ -283,7 +285,7 @@ async fn a_repeated_append_succeeds_and_changes_nothing(backend: &Backend) {
     let log = log_of(backend, 3).await;
     apply(backend, SLOT, [Change::Delete(Key::row(LIVE, log))]).await;
     for id in 1..=3 {
-        let repeat = Stored { body: "other".into(), ..entry(id) };
+        let repeat = StoredEntry { body: "other".into(), ..entry(id) };
         assert_eq!(backend.store.append(SHARD, log, before(id), repeat).await, Ok(true));
     }
     assert_eq!(backend.store.append(SHARD, log, head(0, 1), entry(3)).await, Ok(false));

@@ -7,7 +7,9 @@ use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
 use picas_harness::servers::{PREFIX, Redis};
 use picas_store::redis::{Settings, connect};
-use picas_store::{Backend, Change, EntryId, Head, Key, Shard, Slot, StoreError, Stored, Write};
+use picas_store::{
+    Backend, Change, EntryId, Head, Key, Shard, Slot, StoreError, StoredEntry, Write,
+};
 use tokio::task::LocalSet;
 use tokio::time::{sleep, timeout};
 
@@ -38,8 +40,8 @@ pub fn new_log() -> &'static str {
     format!("{:022}", rand::random::<u64>()).leak()
 }
 
-pub fn entry(id: u64) -> Stored {
-    Stored { id: EntryId(id), body: format!("{{\"entry\": {id}}}") }
+pub fn entry(id: u64) -> StoredEntry {
+    StoredEntry { id: EntryId(id), body: format!("{{\"entry\": {id}}}") }
 }
 
 pub fn head(index: u64, id: u64) -> Option<Head> {

@@ -4,7 +4,7 @@ use futures_util::FutureExt;
 use picas_harness::servers::Redis;
 use picas_store::StoreError::Unavailable;
 use picas_store::redis::{Settings, connect};
-use picas_store::{Change, EntryId, Key, LIVE, Slot, Stored, Write};
+use picas_store::{Change, EntryId, Key, LIVE, Slot, StoredEntry, Write};
 
 use crate::fixture::*;
 
@@ -160,7 +160,7 @@ fn foreign_data_fails_only_its_own_call() {
         let write = changes([put(&key, "x"), put(&Key::row("t", 1), "x")]);
         let (write, read) = (backend.store.write(SLOT, write), backend.store.read(SHARD, log));
         assert!(matches!(write.await, Err(Unavailable(_))));
-        assert_eq!(read.await, Ok(vec![Stored { id: EntryId(0), body: String::new() }; 3]));
+        assert_eq!(read.await, Ok(vec![StoredEntry { id: EntryId(0), body: String::new() }; 3]));
         assert_eq!(value(&backend, SLOT, &key).await, None);
     });
 }

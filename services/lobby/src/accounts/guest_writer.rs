@@ -56,7 +56,7 @@ impl GuestWriter {
                 let (guests, _senders): (Vec<_>, Vec<_>) =
                     self.waiting.take().into_values().unzip();
                 if !guests.is_empty() {
-                    let _ = records.note_guests(&guests).await;
+                    let _ = records.upsert_guests(&guests).await;
                 }
             }
             let _ = records.forget_idle_guests().await;

@@ -1,7 +1,7 @@
 //! The routes by which the operator renames, bans and deletes players.
 
 use actix_web::http::{Method, StatusCode};
-use picas_protocol::account::Membership;
+use picas_protocol::account::AccountDetails;
 use picas_protocol::operator::Moderation;
 
 use super::state::Accounts;
@@ -21,7 +21,7 @@ pub fn routes(mut routes: Routes<Accounts>) {
 async fn moderate(
     accounts: &Accounts,
     call: Call<(), Moderation>,
-) -> Result<Membership, LobbyError> {
+) -> Result<AccountDetails, LobbyError> {
     let (records, new_name) =
         (accounts.database.records()?, call.body.name.as_deref().map(parse_name).transpose()?);
     let member = records.moderate(call.player_id()?, new_name.as_ref(), call.body.banned).await?;

@@ -1,7 +1,9 @@
 //! The routes by which players log in and manage their own data.
 
 use actix_web::http::{Method, StatusCode};
-use picas_protocol::account::{Deletion, Export, Login, Membership, PasswordChange, PlatformLogin};
+use picas_protocol::account::{
+    AccountDetails, Deletion, Export, Login, PasswordChange, PlatformLogin,
+};
 use picas_protocol::http::{Credentials, NewGuest};
 use picas_protocol::{Failure, Name, Player, PlayerId};
 use picas_records::{Error, Member, Records, login_form};
@@ -65,7 +67,8 @@ async fn create_guest(
         None => {
             metrics::GUESTS.inc();
             let mut rng = node.rng();
-            let random_name = || Name::kept(&format!("Guest {}", rng.random_range(1000..10_000)));
+            let random_name =
+                || Name::from_stored(&format!("Guest {}", rng.random_range(1000..10_000)));
             let name = wanted.unwrap_or_else(random_name);
             TokenSubject { player: Player::guest(PlayerId::random(&mut *rng), name), epoch: 0 }
         }
@@ -109,7 +112,7 @@ async fn exchange(
     member_credentials(accounts, member)
 }
 
-async fn show_membership(accounts: &Accounts, call: Call) -> Result<Membership, LobbyError> {
+async fn show_membership(accounts: &Accounts, call: Call) -> Result<AccountDetails, LobbyError> {
     Ok(own_member(accounts, &call).await?.into())
 }
 
@@ -176,7 +179,7 @@ async fn own_member<Q, B>(accounts: &Accounts, call: &Call<Q, B>) -> Result<Memb
     let member = match records.member(player.id).await {
         // A guest has no row if the database was down when they came, or if they never played.
         Err(Error::Refused(_)) if !player.account => {
-            records.note_guests(std::slice::from_ref(player)).await?;
+            records.upsert_guests(std::slice::from_ref(player)).await?;
             records.member(player.id).await?
         }
         found => found?,

@@ -13,7 +13,7 @@ use picas_rules::Seat;
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::QueryResult;
 use picas_schema::timeline;
-use picas_store::Stored;
+use picas_store::StoredEntry;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
@@ -103,7 +103,7 @@ impl PostGame {
     async fn analyse<T: Send + 'static>(
         &self,
         id: MatchId,
-        work: impl FnOnce(&[Stored]) -> Option<T> + Send + 'static,
+        work: impl FnOnce(&[StoredEntry]) -> Option<T> + Send + 'static,
     ) -> Result<T, LobbyError> {
         let node = &self.node;
         let (records, found) = (self.database.records().ok(), find_match(node, id).await);

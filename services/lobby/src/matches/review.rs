@@ -1,16 +1,16 @@
 //! Builds the review of an ended match, which compares each guess with the solver's.
 
-use picas_protocol::review::{Better, Board, Fact, Review, Verdict};
+use picas_protocol::review::{Better, GuessReview, Review, SeatReview, TimelineEvent};
 use picas_rules::{ROWS_IN_VIEW, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::timeline;
-use picas_store::Stored;
+use picas_store::StoredEntry;
 
 /// Returns `None` if the log can't be read, or the match has not ended.
-pub fn review(log: &[Stored]) -> Option<Review> {
+pub fn review(log: &[StoredEntry]) -> Option<Review> {
     let mut times = [Vec::new(), Vec::new()];
     let replayed = timeline::replay(log, |entry| {
-        if let Fact::Guessed { seat, charged_ms, .. } = entry.fact {
+        if let TimelineEvent::Guessed { seat, charged_ms, .. } = entry.fact {
             times[usize::from(seat)].push(charged_ms);
         }
     });
@@ -21,7 +21,7 @@ pub fn review(log: &[Stored]) -> Option<Review> {
         let reviews = picas_solver::review(&state.setup().terms, &rows);
         let rows =
             rows.iter().zip(reviews).zip(&times[seat as usize]).map(|((row, review), &took_ms)| {
-                Verdict {
+                GuessReview {
                     index: row.index,
                     digits: row.code.to_string(),
                     possible_before: review.possible_before,
@@ -35,7 +35,7 @@ pub fn review(log: &[Stored]) -> Option<Review> {
                     took_ms,
                 }
             });
-        Board { rows: rows.collect() }
+        SeatReview { rows: rows.collect() }
     };
     Some(Review { seats: Seat::BOTH.map(board) })
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use picas_cluster::Node;
-use picas_protocol::http::{Rematch, Stance};
+use picas_protocol::http::{Rematch, RematchState};
 use picas_protocol::{Done, ErrorCode, Failure, MatchId, Player, PlayerId};
 use picas_rules::{Outcome, Seat};
 use picas_schema::log::Seating;
@@ -92,23 +92,23 @@ impl Rematches {
     }
 
     /// Whether each player has asked, has declined, or is away or playing.
-    pub(super) async fn stances(&self, id: MatchId) -> Result<Rematch, LobbyError> {
+    pub(super) async fn states(&self, id: MatchId) -> Result<Rematch, LobbyError> {
         let node = &self.node;
         let (seating, outcome) = find_match(&self.node, id).await?;
         outcome.ok_or_else(Failure::match_live)?;
-        let stance = async |seat: Seat| {
+        let state_of = async |seat: Seat| {
             let player = &seating.players[seat];
             let (PlayerState { commitments, .. }, nodes) = tokio::try_join!(biased; PlayerState::current(node, player.id), directory::locate(node, player.id))?;
             Ok::<_, LobbyError>(match () {
-                () if player.bot.is_some() => Stance::Here,
-                () if commitments.seat.is_some() => Stance::Playing,
-                () if commitments.declined == Some(id) => Stance::Declined,
-                () if nodes.is_empty() => Stance::Away,
-                () if commitments.rematch == Some(id) => Stance::Asked,
-                () => Stance::Here,
+                () if player.bot.is_some() => RematchState::Here,
+                () if commitments.seat.is_some() => RematchState::Playing,
+                () if commitments.declined == Some(id) => RematchState::Declined,
+                () if nodes.is_empty() => RematchState::Away,
+                () if commitments.rematch == Some(id) => RematchState::Asked,
+                () => RematchState::Here,
             })
         };
-        let seats = tokio::try_join!(biased; stance(Seat::Zero), stance(Seat::One))?.into();
+        let seats = tokio::try_join!(biased; state_of(Seat::Zero), state_of(Seat::One))?.into();
         Ok(Rematch { seats, next: rematch::find(node, id).await? })
     }
 

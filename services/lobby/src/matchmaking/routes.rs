@@ -69,7 +69,7 @@ async fn show_offer(matchmaking: &Matchmaking, call: Call) -> Result<Offer, Lobb
 }
 
 async fn show_rematch(matchmaking: &Matchmaking, call: Call) -> Result<Rematch, LobbyError> {
-    matchmaking.rematches.stances(call.match_id()?).await
+    matchmaking.rematches.states(call.match_id()?).await
 }
 
 async fn create_match(

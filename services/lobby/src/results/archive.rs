@@ -2,21 +2,25 @@
 //! each line, without the players' names, so that a rename or a deletion never has to rewrite a log.
 
 use picas_protocol::{MatchId, Player};
-use picas_records::{Error, Finished, Records};
+use picas_records::{Error, FinishedMatch, Records};
 use picas_rules::BySeat;
 use picas_schema::log::{Entry, ReplayedLog, Unreadable};
-use picas_store::{EntryId, Stored};
+use picas_store::{EntryId, StoredEntry};
 
 /// Prepares an ended match for the database. Returns `None` if the log holds no ended match, which
 /// means that it was recorded before and has expired, or that the store has lost it.
-pub fn pack(id: MatchId, ended_at: u64, log: &[Stored]) -> Result<Option<Finished>, Unreadable> {
+pub fn pack(
+    id: MatchId,
+    ended_at: u64,
+    log: &[StoredEntry],
+) -> Result<Option<FinishedMatch>, Unreadable> {
     let Some(ReplayedLog { seating, state, .. }) = ReplayedLog::replay(log)? else {
         return Ok(None);
     };
     let Some(outcome) = state.outcome() else { return Ok(None) };
     let first = with_players(&log[0], seating.player_ids().0.map(Player::deleted))?;
     let lines: Vec<_> = [&first].into_iter().chain(&log[1..]).map(|entry| &*entry.body).collect();
-    Ok(Some(Finished {
+    Ok(Some(FinishedMatch {
         id,
         players: seating.players,
         setup: seating.setup,
@@ -29,10 +33,10 @@ pub fn pack(id: MatchId, ended_at: u64, log: &[Stored]) -> Result<Option<Finishe
 }
 
 /// Reads a log back from the database, and puts in the players' current names.
-pub async fn unpack(records: &Records, id: MatchId) -> Result<Vec<Stored>, Error> {
+pub async fn unpack(records: &Records, id: MatchId) -> Result<Vec<StoredEntry>, Error> {
     let (players, text) = (records.match_record(id).await?.players, records.log(id).await?);
     let mut log: Vec<_> =
-        text.lines().map(|line| Stored { id: EntryId(0), body: line.into() }).collect();
+        text.lines().map(|line| StoredEntry { id: EntryId(0), body: line.into() }).collect();
     if let Some(first) = log.first_mut() {
         *first =
             with_players(first, players).map_err(|cause| Error::Unusable(cause.to_string()))?;
@@ -40,7 +44,7 @@ pub async fn unpack(records: &Records, id: MatchId) -> Result<Vec<Stored>, Error
     Ok(log)
 }
 
-fn with_players(first: &Stored, players: [Player; 2]) -> Result<Stored, Unreadable> {
+fn with_players(first: &StoredEntry, players: [Player; 2]) -> Result<StoredEntry, Unreadable> {
     let mut entry = Entry::decode(first)?;
     entry.seating.as_mut().ok_or(Unreadable)?.players = BySeat(players);
     Ok(entry.encode(first.id))

@@ -167,37 +167,37 @@ impl Referee {
     ) {
         let sent = report.sent - self.timekeeping.zero;
         let Some(seat_node) = self.seat_node(seat, report.from) else {
-            if let SeatPresence::Left { cause: None, blind, .. } = report.body.seats[seat] {
-                self.stop_waiting(round, seat, report.from, sent - blind);
+            if let SeatPresence::Left { cause: None, without_view, .. } = report.body.seats[seat] {
+                self.stop_waiting(round, seat, report.from, sent - without_view);
             }
             return;
         };
-        let (blind, dropped) = match report.body.seats[seat] {
-            SeatPresence::Here { blind, .. } => (blind, None),
-            SeatPresence::Left { blind, cause, .. } => (blind, cause),
+        let (without_view, dropped) = match report.body.seats[seat] {
+            SeatPresence::Here { without_view, .. } => (without_view, None),
+            SeatPresence::Left { without_view, cause, .. } => (without_view, cause),
             SeatPresence::Waiting(_) | SeatPresence::Absent => (Millis::ZERO, None),
         };
         let state = &self.history.state;
         let reading = report.body.reading(seat, state.move_number(seat), seat_node.admitted);
-        let closed = sent - blind;
+        let closed = sent - without_view;
         // If the player left with time on their clock, it stands still until the match hears of the
         // departure. If it had already run out, we read it as of the departure, so that leaving
         // cannot postpone a timeout.
-        let (read_at, blind) = match report.body.seats[seat] {
+        let (read_at, without_view) = match report.body.seats[seat] {
             SeatPresence::Left { .. }
                 if reading.is_some_and(|reading| reading.left <= Millis::ZERO) =>
             {
                 (closed, Millis::ZERO)
             }
-            SeatPresence::Left { .. } => (round.now, blind),
-            _ => (sent, blind),
+            SeatPresence::Left { .. } => (round.now, without_view),
+            _ => (sent, without_view),
         };
         let counted = state.clock_left(seat, read_at);
         // A node with no reading has not yet sent the player this turn, so none of the time since
         // the last sync is charged.
         let unsynced = read_at - seat_node.synced;
-        let owed =
-            reading.map_or(unsynced, |reading| (reading.left - counted).max(blind.min(unsynced)));
+        let owed = reading
+            .map_or(unsynced, |reading| (reading.left - counted).max(without_view.min(unsynced)));
         let owed = state.clock_gain(seat, owed, read_at);
         let averts_timeout = counted <= Millis::ZERO && counted + owed > Millis::ZERO;
 
@@ -266,14 +266,16 @@ fn is_connected(presence: SeatPresence) -> bool {
 /// Whether the player's socket has been showing the match all along, which makes it older than any
 /// newly opened one.
 fn is_established(presence: SeatPresence) -> bool {
-    matches!(presence, SeatPresence::Here { blind: Millis::ZERO, .. })
+    matches!(presence, SeatPresence::Here { without_view: Millis::ZERO, .. })
 }
 
 /// How long a connected player has been waiting for a view of the match. `None` if they are not
 /// connected.
 fn waited(presence: SeatPresence) -> Option<Millis> {
     match presence {
-        SeatPresence::Waiting(waited) | SeatPresence::Here { blind: waited, .. } => Some(waited),
+        SeatPresence::Waiting(waited) | SeatPresence::Here { without_view: waited, .. } => {
+            Some(waited)
+        }
         SeatPresence::Left { .. } | SeatPresence::Absent => None,
     }
 }

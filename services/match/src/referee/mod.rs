@@ -27,7 +27,7 @@ use picas_schema::message::{
     ToPresence,
 };
 use picas_schema::timekeeping::{SeatNode, Timekeeping};
-use picas_store::{EntryId, Head, Stored};
+use picas_store::{EntryId, Head, StoredEntry};
 
 use self::absence::SeatState;
 pub use self::inbox::Inbox;
@@ -121,7 +121,7 @@ pub enum Effect {
 pub struct Commit {
     /// The entry that this one must follow. The store refuses the append if the log ends elsewhere.
     pub after: Option<Head>,
-    pub entry: Stored,
+    pub entry: StoredEntry,
     pub outcome: RoundOutcome,
 }
 

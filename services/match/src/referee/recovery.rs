@@ -135,7 +135,7 @@ impl Referee {
                 Some(mark.at - before.zero - (mark.downtime - before.downtime).max(Millis::ZERO))
             }
             (None, Some(_)) => None,
-            (None, None) => last_seen().map(|(_, seen)| seen.now - seen.orphaned).max(),
+            (None, None) => last_seen().map(|(_, seen)| seen.now - seen.since_owner_heard).max(),
         };
         let start = start.unwrap_or(history.at).max(history.at);
 

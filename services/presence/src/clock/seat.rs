@@ -130,12 +130,12 @@ impl SeatClock {
     pub fn presence(&self, now: Millis) -> SeatPresence {
         // Between an earlier socket and this one they may have played through another node.
         let waiting_since = self.waiting_since.map_or(now, |since| since.max(self.connected));
-        let (reading, blind) = (self.reading(now), now - waiting_since);
+        let (reading, without_view) = (self.reading(now), now - waiting_since);
         match self.status {
             Status::Absent => SeatPresence::Absent,
-            Status::Connected if self.is_answered => SeatPresence::Here { reading, blind },
-            Status::Connected => SeatPresence::Waiting(blind),
-            Status::Left(cause) => SeatPresence::Left { reading, blind, cause },
+            Status::Connected if self.is_answered => SeatPresence::Here { reading, without_view },
+            Status::Connected => SeatPresence::Waiting(without_view),
+            Status::Left(cause) => SeatPresence::Left { reading, without_view, cause },
         }
     }
 }

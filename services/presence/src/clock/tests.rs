@@ -173,7 +173,7 @@ fn a_view_from_before_the_match_knew_of_their_return_does_not_end_that_wait() {
         RunsUntil(200),
         StaleView,
         RunsUntil(1_500),
-        Reports(SeatPresence::Here { reading: None, blind: Millis(1_500) }),
+        Reports(SeatPresence::Here { reading: None, without_view: Millis(1_500) }),
     ]);
 }
 
@@ -196,7 +196,7 @@ fn the_wait_begins_again_if_the_match_then_acts_on_their_earlier_departure() {
         RunsUntil(200),
         StaleView,
         RunsUntil(1_500),
-        Reports(SeatPresence::Here { reading: None, blind: Millis(1_300) }),
+        Reports(SeatPresence::Here { reading: None, without_view: Millis(1_300) }),
     ]);
 }
 
@@ -210,7 +210,7 @@ fn a_departure_is_reported_with_its_cause_until_the_match_has_heard() {
         RunsUntil(1_000),
         Leaves(cause),
         RunsUntil(3_000),
-        Reports(SeatPresence::Left { reading, blind: Millis(2_000), cause }),
+        Reports(SeatPresence::Left { reading, without_view: Millis(2_000), cause }),
         View(0, CLOCK - 1_000),
         Reports(SeatPresence::Absent),
         Reads(None),

@@ -32,9 +32,11 @@ impl Hub {
                 self.sessions.resend_commands(&mut self.cx, true)
             }
             Signal::Lost(_) => {}
-            Signal::Placed => self.subscriptions.resync(&mut self.cx, now, |subscription, node| {
-                subscription.owner != node.owner(subscription.id.as_str())
-            }),
+            Signal::ShardsReassigned => {
+                self.subscriptions.resync(&mut self.cx, now, |subscription, node| {
+                    subscription.owner != node.owner(subscription.id.as_str())
+                })
+            }
             // Nothing is sent again here, because most of it is only queued, and that queue is what
             // made the node slow. What was really lost is sent once a later batch is acknowledged.
             Signal::Recovered { .. } => {}

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use picas_cluster::{BEAT, Node, RETRY};
+use picas_cluster::{HEARTBEAT_INTERVAL, Node, RETRY};
 use picas_protocol::{Done, Failure, Message, Offer, PlayerId};
 use picas_runtime::limit;
 use picas_runtime::token::TokenSubject;
@@ -40,7 +40,7 @@ async fn run_store_ops(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
                 match StoredPlayer::read(&node, player).await {
                     // Without the bus, no view could follow the welcome. So none is sent, and the
                     // client tries another node.
-                    Ok(_) if node.is_off_the_bus() => {
+                    Ok(_) if node.is_bus_overdue() => {
                         Err(StoreError::Unavailable("off the bus".into()))
                     }
                     stored => stored.map(|stored| hub.borrow_mut().welcome(sockets, stored)),
@@ -56,7 +56,7 @@ async fn run_store_ops(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
     // A removal that failed may still be applied late. If the player has come back by then, it would
     // hide them from a new match, so their entry is written again for a while.
     for _ in (0..LATE_WRITE_BEATS).filter(|_| may_be_unlisted_late) {
-        tokio::time::sleep(BEAT).await;
+        tokio::time::sleep(HEARTBEAT_INTERVAL).await;
         let Hub { sessions, cx, .. } = &mut *hub.borrow_mut();
         sessions.list_again(cx, player);
     }

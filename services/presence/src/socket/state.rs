@@ -3,7 +3,7 @@
 use bytestring::ByteString;
 use picas_protocol::{MatchId, Player, Request};
 use picas_rules::Millis;
-use picas_runtime::limit::{Allowance, ClientAddress};
+use picas_runtime::limit::{ClientAddress, TokenBucket};
 
 /// Identifies a socket among those of one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +34,7 @@ pub struct Socket {
     pub sink: Box<dyn SocketSink>,
     pub client: ClientAddress,
     /// How many more frames the client may send right now.
-    pub allowance: Allowance,
+    pub frame_budget: TokenBucket,
     /// How many frames have been refused for coming too fast.
     pub refused_frames: u8,
     pub stage: Stage,

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use bytestring::ByteString;
 use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::Millis;
-use picas_runtime::limit::{self, Allowance, ClientAddress, Limiter};
+use picas_runtime::limit::{self, ClientAddress, Limiter, TokenBucket};
 use rustc_hash::FxHashMap;
 
 use super::close_reason::CloseReason;
@@ -80,7 +80,7 @@ impl Sockets {
         let socket = Socket {
             sink,
             client,
-            allowance: Allowance::default(),
+            frame_budget: TokenBucket::default(),
             refused_frames: 0,
             stage: Stage::BeforeHello,
             epoch: 0,
@@ -175,7 +175,7 @@ impl Sockets {
             socket.refused_frames = 0;
         }
         let taken =
-            if socket.client.is_unlimited { Ok(()) } else { socket.allowance.take(&FRAMES) };
+            if socket.client.is_unlimited { Ok(()) } else { socket.frame_budget.take(&FRAMES) };
         socket.refused_frames = socket.refused_frames.saturating_add(taken.is_err().into());
         taken
     }

@@ -182,9 +182,9 @@ impl Subscription {
                 probe,
                 seen: self.last_update.map(|last_update| {
                     let now = last_update.time_at(Instant::now());
-                    let orphaned =
+                    let since_owner_heard =
                         node.heard(last_update.by).map_or(now, |heard| heard.elapsed().into());
-                    LastSeen { head: last_update.head, now, orphaned }
+                    LastSeen { head: last_update.head, now, since_owner_heard }
                 }),
                 seats: BySeat::from_fn(|seat| self.seats[seat].presence(now)),
                 admitted: Some(BySeat::from_fn(|seat| self.seats[seat].admitted)),

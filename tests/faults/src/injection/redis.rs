@@ -51,9 +51,10 @@ impl Injector<'_> {
         for _ in 0..ENDS_LOST {
             self.picas.proxy("presence").inject_once(OneShotFault::DropMatchEnd).await;
             // The node finds the gap with its next batch, which is at most one heartbeat away.
-            self.impact
-                .windows
-                .add(Impaired(0), Instant::now()..Instant::now() + picas_cluster::BEAT);
+            self.impact.windows.add(
+                Impaired(0),
+                Instant::now()..Instant::now() + picas_cluster::HEARTBEAT_INTERVAL,
+            );
         }
     }
 

@@ -100,7 +100,7 @@ impl RecordingPlayer {
             while let Some(update) = updates.recv().await {
                 let mut history = history.borrow_mut();
                 match update {
-                    Update::Heard(message, at, text) => {
+                    Update::Received(message, at, text) => {
                         let at = at.max(last_loss);
                         if let Message::Welcome { .. } = *message {
                             history.socket(id, at, SocketEvent::Opened(next_node.get() % nodes));

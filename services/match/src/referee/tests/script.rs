@@ -17,7 +17,7 @@ use picas_schema::message::{
     ClockReading, LastSeen, MatchMessage, PlayerCommand, PresenceReport, SeatPresence, ToPresence,
 };
 use picas_schema::timekeeping::ClockMark;
-use picas_store::Stored;
+use picas_store::StoredEntry;
 
 use crate::referee::{self, Effect, Environment, Inbox, Recovery, Referee};
 
@@ -178,7 +178,7 @@ struct ScriptRunner {
     env: FakeEnvironment,
     referee: Option<Referee>,
     inbox: Inbox,
-    log: Vec<Stored>,
+    log: Vec<StoredEntry>,
     mark: Option<ClockMark>,
     credits: Vec<(Seat, i64, Cause)>,
     asked: Vec<u64>,
@@ -378,22 +378,24 @@ impl ScriptRunner {
             match &mut payload {
                 MatchMessage::PlayerCommand(command) => command.held = Millis(now) - command.held,
                 MatchMessage::Report(report) => {
-                    let blind = Millis::ZERO;
+                    let without_view = Millis::ZERO;
                     report.admitted = Some(node.admitted);
                     report.seen = node.seen.map(|(head, zero)| LastSeen {
                         head,
                         now: Millis(now - zero),
-                        orphaned: blind,
+                        since_owner_heard: without_view,
                     });
                     report.seats =
                         BySeat::from_fn(|seat| match (node.waiting_since[seat], node.left[seat]) {
                             (Some(since), _) => SeatPresence::Waiting(Millis(now - since)),
                             _ if node.has[seat] => {
-                                SeatPresence::Here { reading: readings[seat], blind }
+                                SeatPresence::Here { reading: readings[seat], without_view }
                             }
-                            (_, Some((cause, reading, at))) => {
-                                SeatPresence::Left { reading, blind: Millis(now - at), cause }
-                            }
+                            (_, Some((cause, reading, at))) => SeatPresence::Left {
+                                reading,
+                                without_view: Millis(now - at),
+                                cause,
+                            },
                             _ => SeatPresence::Absent,
                         });
                 }
