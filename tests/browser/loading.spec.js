@@ -64,6 +64,22 @@ test("a query string is kept by links, Back and a match's own address", ONCE, as
   expect(search()).toBe("?lang=es");
 });
 
+test("the last language that was chosen wins over a slow earlier one", ONCE, async ({ ana }) => {
+  const radio = (name) => ana.page.getByRole("radio", { name });
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  await ana.page.route("**/strings.es.*", (route) => released.then(() => route.continue()));
+  await ana.press("Settings: Ana");
+  const spanish = await radio("Español").elementHandle();
+  await spanish.click();
+  await radio("English").click();
+  release();
+  // The dialog is drawn again when the earlier switch ends, whichever language it leaves in use.
+  await spanish.waitForElementState("hidden");
+  await expect(ana.page.locator("html")).toHaveAttribute("lang", "en");
+  await expect(radio("English")).toBeChecked();
+});
+
 test.describe(() => {
   test.use({ failedRequests: true });
 
@@ -85,6 +101,26 @@ test.describe(() => {
       await expect(ana.page.locator("h1")).toHaveText("Cómo se juega");
     },
   );
+
+  test("the page appears once its shared strings can be loaded", ONCE, async ({ openPlayer }) => {
+    const ana = await openPlayer("Ana", { path: null });
+    await ana.page.route("**/ui/strings.*", (route) => route.abort());
+    await ana.visit("/");
+    await ana.page.waitForEvent("requestfailed");
+    await ana.page.unrouteAll();
+    await expect(ana.button("Settings: Ana")).toBeVisible();
+  });
+
+  test("a language that fails to load does not look chosen", ONCE, async ({ ana }) => {
+    const radio = (name) => ana.page.getByRole("radio", { name });
+    await ana.press("Settings: Ana");
+    await ana.page.route("**/strings.es.*", (route) => route.abort());
+    await radio("Español").click();
+    await expect(radio("English")).toBeChecked();
+    await ana.page.unrouteAll();
+    await radio("Español").click();
+    await expect(ana.page.locator("html")).toHaveAttribute("lang", "es");
+  });
 
   test("a match whose screen fails to load keeps trying", ONCE, async ({ openPlayer }) => {
     const ana = await openPlayer("Ana", { path: null });

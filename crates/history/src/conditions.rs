@@ -60,7 +60,7 @@ impl Conditions {
     }
 
     /// For a test that can't see inside the server, and lists only the faults that it noticed.
-    pub fn at_least(faults: Vec<FaultWindow>) -> Self {
+    pub fn with_known_faults(faults: Vec<FaultWindow>) -> Self {
         Self { lists_every_fault: false, ..Self::exactly(faults) }
     }
 }

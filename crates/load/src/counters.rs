@@ -53,13 +53,13 @@ pub struct Counters {
     /// The reasons why the run says nothing about the server, each with what to change.
     pub invalid: BTreeSet<String>,
     /// By seconds since 1970, the ramp and the warm-up included.
-    pub seconds: BTreeMap<u64, Second>,
+    pub seconds: BTreeMap<u64, SecondStats>,
 }
 
 /// The figures of one second of a run, for the charts.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Second {
+pub struct SecondStats {
     /// The latency of the moves that were due in this second.
     pub move_us: Latency,
     pub live_matches: u64,

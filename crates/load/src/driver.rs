@@ -8,14 +8,14 @@ use picas_client::{Api, Error, Socket};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::counters::Counters;
-use crate::crowd;
 use crate::error::LoadError;
 use crate::local_fault::{self, OUT_OF_FILES, chain};
 use crate::report::LoadReport;
 use crate::run::{REQUESTS_AT_ONCE, Run};
 use crate::scenario::Scenario;
+use crate::workload;
 
-const REACHED_WITHIN: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The file descriptors that are needed besides those of the players' sockets.
 const SPARE_FILES: u64 = REQUESTS_AT_ONCE as u64 + 32;
@@ -32,7 +32,8 @@ pub async fn run(scenario: &Scenario) -> Result<LoadReport, LoadError> {
     if needed > files {
         return invalid(format!("{OUT_OF_FILES} (it needs {needed}, and may open {files})"));
     }
-    let reached = timeout(REACHED_WITHIN, reach(url, scenario)).await.unwrap_or(Err(Error::Silent));
+    let reached =
+        timeout(CONNECT_TIMEOUT, reach(url, scenario)).await.unwrap_or(Err(Error::Silent));
     let (api, socket_urls) = match reached {
         Ok(reached) => reached,
         Err(error) => match local_fault::advice(&error) {
@@ -52,7 +53,7 @@ pub async fn run(scenario: &Scenario) -> Result<LoadReport, LoadError> {
 
     let run = Rc::new(Run::begin(scenario, api, socket_urls));
     tokio::select! {
-        () = async { tokio::join!(crowd::play(&run), run.watch_lag()).0 } => {}
+        () = async { tokio::join!(workload::play(&run), run.watch_lag()).0 } => {}
         () = run.show_progress() => {}
         _ = tokio::signal::ctrl_c() => run.invalidate("it was interrupted"),
     }

@@ -28,13 +28,13 @@ pub struct Flags {
     #[arg(long, env = "PICAS_MERGE", value_name = "FILE", num_args = 1.., value_delimiter = ',')]
     pub(crate) merge: Vec<PathBuf>,
     #[command(flatten, next_help_heading = "The scenario")]
-    given: Given,
+    given: MatchedFlags,
 }
 
 /// The scenario's flags as they were matched, so that a default can be told from a choice.
-struct Given(ArgMatches);
+struct MatchedFlags(ArgMatches);
 
-impl Args for Given {
+impl Args for MatchedFlags {
     fn augment_args(command: Command) -> Command {
         Scenario::augment_args(command)
     }
@@ -44,7 +44,7 @@ impl Args for Given {
     }
 }
 
-impl FromArgMatches for Given {
+impl FromArgMatches for MatchedFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         Ok(Self(matches.clone()))
     }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::counters::Second;
+use crate::counters::SecondStats;
 use crate::report::LoadReport;
 use crate::summary;
 
@@ -12,14 +12,14 @@ const STYLE: &str = include_str!("report.css");
 const LATEST: u64 = 253_402_300_799;
 
 /// One line of a chart: its label, and its value in each second.
-type Series<'a> = (&'a str, &'a dyn Fn(&Second) -> Option<f64>);
+type Series<'a> = (&'a str, &'a dyn Fn(&SecondStats) -> Option<f64>);
 
 pub fn render(report: &LoadReport) -> String {
     let list = |lines: &[String]| format!("<ul>{}</ul>", each("li", lines));
     let mut rows = summary::latencies(report).into_iter();
     let heading = rows.next().map(|row| each("th", &row)).unwrap_or_default();
     let rows: String = rows.map(|row| format!("<tr>{}</tr>", each("td", &row))).collect();
-    let at = |quantile| move |second: &Second| second.move_us.ms_at(quantile);
+    let at = |quantile| move |second: &SecondStats| second.move_us.ms_at(quantile);
     let charts = [
         chart(
             report,

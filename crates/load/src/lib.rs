@@ -5,7 +5,6 @@
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
 mod counters;
-mod crowd;
 mod driver;
 mod duration;
 mod error;
@@ -22,6 +21,7 @@ mod scenario;
 mod search;
 mod summary;
 mod threshold;
+mod workload;
 
 use std::path::Path;
 

@@ -41,7 +41,8 @@ impl Recorder {
         let mut found = std::mem::take(&mut self.found);
         // Fault windows only make the checker more lenient. A match that passes without any need not
         // be checked with them.
-        let assessment = self.history.check(id, Instant::now(), &Conditions::at_least(Vec::new()));
+        let assessment =
+            self.history.check(id, Instant::now(), &Conditions::with_known_faults(Vec::new()));
         if !assessment.findings.is_empty() {
             found.extend(self.check_with_windows(id, run));
         }
@@ -78,6 +79,10 @@ impl Recorder {
         let late = late.map(|span| FaultWindow { fault: Fault::RecorderStalled, span });
         let slow = run.slow_answers.since(self.since).into_iter();
         let slow = slow.map(|span| FaultWindow { fault: Fault::Delay, span });
-        self.history.check(id, Instant::now(), &Conditions::at_least(late.chain(slow).collect()))
+        self.history.check(
+            id,
+            Instant::now(),
+            &Conditions::with_known_faults(late.chain(slow).collect()),
+        )
     }
 }

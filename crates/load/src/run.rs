@@ -10,7 +10,7 @@ use rand::rngs::StdRng;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use crate::counters::{Counters, Second, Step, add_to, total};
+use crate::counters::{Counters, SecondStats, Step, add_to, total};
 use crate::local_fault;
 use crate::scenario::Scenario;
 
@@ -144,7 +144,7 @@ impl Run {
         self.counters().invalid.insert(why.into());
     }
 
-    fn second(&self, at: Instant) -> RefMut<'_, Second> {
+    fn second(&self, at: Instant) -> RefMut<'_, SecondStats> {
         let date = self.date + (at - self.began);
         RefMut::map(self.counters(), |counters| counters.seconds.entry(date.as_secs()).or_default())
     }

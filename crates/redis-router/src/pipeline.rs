@@ -17,7 +17,7 @@ use crate::address::Node;
 use crate::connection::{Connection, Dialer, RESPONSE_TIMEOUT};
 use crate::job::{self, Job, Queue, Reply};
 use crate::rejection::{self, Rejection};
-use crate::router::{Rejected, Router};
+use crate::router::{RejectedJob, Router};
 use crate::task::Task;
 
 /// The interval between attempts to reconnect. It is short so that play resumes quickly once Redis
@@ -239,7 +239,7 @@ impl Shared {
                         tracing::error!(%error, "cannot publish");
                     }
                     job.command = command.clone();
-                    rejected.push(Rejected { job, rejection, error });
+                    rejected.push(RejectedJob { job, rejection, error });
                 }
                 // Too few replicas confirmed the batch, so the job fails. A reply of 0 is exempt,
                 // because it means that the script wrote nothing.

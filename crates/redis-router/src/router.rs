@@ -47,7 +47,7 @@ pub struct Router {
 }
 
 /// A job that Redis answered with an error reply.
-pub struct Rejected {
+pub struct RejectedJob {
     pub job: Job,
     pub rejection: Rejection,
     /// The error that the caller gets if the job is not retried.
@@ -164,10 +164,10 @@ impl Router {
 
     /// Retries or fails the jobs that Redis rejected. `same_map` is true if the slot map has not
     /// changed since these jobs were sent.
-    pub fn redirect(self: &Rc<Self>, rejected: Vec<Rejected>, same_map: bool) {
+    pub fn redirect(self: &Rc<Self>, rejected: Vec<RejectedJob>, same_map: bool) {
         let (mut again, mut later) = (Vec::new(), Vec::new());
         let (now, version) = (Instant::now(), self.version());
-        for Rejected { mut job, rejection, error } in rejected {
+        for RejectedJob { mut job, rejection, error } in rejected {
             job.redirections = job.redirections.saturating_add(1);
             let retry_now = job.redirections <= REDIRECTIONS;
             if let Rejection::Moved(primary) = &rejection {

@@ -80,14 +80,14 @@ pub struct ClockReading {
 /// Each report holds the node's whole state for the match, so it replaces all earlier ones.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PresenceReport {
-    /// The match echoes this in [`Synced`], to say which report it is answering. It is zero if the
+    /// The match echoes this in [`ReportReply`], to say which report it is answering. It is zero if the
     /// node has no socket for the match and needs no answer.
     pub version: u64,
     /// The token of the [`ToPresence::Probe`] that this report answers, if any.
     pub probe: Option<u64>,
     pub seen: Option<LastSeen>,
     pub seats: BySeat<SeatPresence>,
-    /// For each seat, the last [`Synced::admitted`] that the node received, which says what
+    /// For each seat, the last [`ReportReply::admitted`] that the node received, which says what
     /// connection its clock reading belongs to. Nodes of the first release leave it out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub admitted: Option<BySeat<Option<Millis>>>,
@@ -185,7 +185,8 @@ pub enum ToPresence {
         delay: Millis,
         news: Vec<Announcement>,
     },
-    Synced(Box<Synced>),
+    #[serde(rename = "synced")]
+    ReportReply(Box<ReportReply>),
     /// The match will send this node no more updates. To subscribe again, the node sends a new
     /// report to the current owner.
     #[serde(rename = "dismissed")]
@@ -235,7 +236,7 @@ pub enum ToPresence {
 
 /// A match's answer to a [`PresenceReport`]. It brings the presence node up to date with the match.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Synced {
+pub struct ReportReply {
     pub id: MatchId,
     pub version: u64,
     pub head: Head,

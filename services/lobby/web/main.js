@@ -5,12 +5,14 @@ import { loadScreen, prefetchScreen, showScreen } from "./app/screens.js";
 import { createApp } from "./app/state.js";
 import { startTurnAlerts } from "./app/turn-alerts.js";
 import { SOCKET_URL } from "./lib/config.js";
-import { loadStrings, t } from "./lib/i18n.js";
+import { hasStrings, loadStrings, t } from "./lib/i18n.js";
 import { language, theme } from "./lib/preferences.js";
 import { currentRoute, navigate, navigated, pathTo, startRouter } from "./lib/router.js";
 import { Socket } from "./net/socket.js";
 import { el } from "./ui/dom.js";
 import { noticeRegions, toast } from "./ui/notices.js";
+
+const RETRY_MS = 2000;
 
 const socket = new Socket(SOCKET_URL);
 const app = createApp(socket);
@@ -34,6 +36,13 @@ function draw() {
   document.body.prepend(...parts);
   signal.addEventListener("abort", () => parts.forEach((part) => part.remove()));
   return root;
+}
+
+/** Nothing can be drawn without these strings, not even an error, so this retries until it has them. */
+async function loadSharedStrings() {
+  while (!hasStrings(["ui"])) {
+    await loadStrings(["ui"]).catch(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)));
+  }
 }
 
 const applyTheme = () => (document.documentElement.dataset.theme = theme.value);
@@ -72,7 +81,7 @@ app.matches.endedWhileAway.on((id) => {
 applyTheme();
 // The page has preloaded the first screen, so waiting for it costs little and avoids a flash of the
 // loading message. If it fails, `showScreen` reports that.
-await Promise.all([loadStrings(["ui"]), loadScreen(currentRoute().name).catch(() => {})]);
+await Promise.all([loadSharedStrings(), loadScreen(currentRoute().name).catch(() => {})]);
 
 document.addEventListener("visibilitychange", wake);
 addEventListener("online", wake);

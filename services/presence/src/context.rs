@@ -15,7 +15,7 @@ use crate::socket::{SocketId, SocketSink, Sockets};
 pub const RESEND_AFTER: Duration = Duration::from_millis(700);
 
 /// How long a peer has to answer a message after it has received it.
-const ANSWERED_WITHIN: Duration = Duration::from_millis(300);
+const ANSWER_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// A command that has no answer after this long is refused as `unavailable`. This is longer than a
 /// takeover after a crash, and longer than a Redis failover.
@@ -60,7 +60,7 @@ impl NodeContext {
     /// has acknowledged a later message, which proves that the first was lost and not just queued.
     pub fn is_overdue(&self, peer: Option<NodeId>, sent: Instant, now: Instant) -> bool {
         now - sent > RESEND_AFTER
-            && peer.is_none_or(|peer| self.node.has_acknowledged(peer, sent + ANSWERED_WITHIN))
+            && peer.is_none_or(|peer| self.node.has_acknowledged(peer, sent + ANSWER_TIMEOUT))
     }
 
     /// Whether a new socket would be served. A client that is refused tries another node.

@@ -15,7 +15,7 @@ use crate::socket::{SocketId, SocketSink};
 
 /// How long a drained node waits for the matches to acknowledge that its players have left. This is
 /// long enough for a match whose owner has crashed to be taken over.
-const FINAL_REPORTS_WITHIN: Duration = Duration::from_secs(3);
+const FINAL_REPORTS_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The running presence service.
 #[derive(Clone)]
@@ -76,7 +76,7 @@ impl Presence {
             sleep(TICK).await;
         }
         let began = Instant::now();
-        while self.0.borrow().awaits_any_owner() && began.elapsed() < FINAL_REPORTS_WITHIN {
+        while self.0.borrow().awaits_any_owner() && began.elapsed() < FINAL_REPORTS_TIMEOUT {
             sleep(TICK).await;
         }
         node.leave().await;

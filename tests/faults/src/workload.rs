@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use picas_client::Api;
 use picas_harness::deployment::Deployment;
-use picas_harness::player::{Absence, RecordingPlayer};
+use picas_harness::player::{Reconnection, RecordingPlayer};
 use picas_history::{Stalls, TOLERANCE};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
@@ -170,7 +170,7 @@ impl Workload {
     }
 
     /// Returns the absences since that time, except those that a player chose.
-    pub fn absences_since(&self, since: Instant) -> Vec<Absence> {
+    pub fn absences_since(&self, since: Instant) -> Vec<Reconnection> {
         let pairs = self.pairs.borrow();
         let players =
             pairs.iter().flat_map(|pair| &pair.players[usize::from(pair.left.get().is_some())..]);

@@ -135,12 +135,13 @@ impl DeploymentBuilder {
 /// Running `picas` processes and their servers.
 ///
 /// A service is `lobby`, `presence` or `match`. Its nodes are numbered from 0, and the numbers wrap
-/// around, so that one test runs on any shape. A test may also add a `spare`, which is a presence
+/// around, so that one test runs on any [`Shape`]. A test may also add a `spare`, which is a presence
 /// node that no player is sent to.
 pub struct Deployment {
     nodes: Vec<(&'static str, Process)>,
     proxies: HashMap<&'static str, RedisProxy>,
-    /// This holds the servers. It comes last, so that they stop after the nodes.
+    /// How to start more nodes. It also owns the Redis and database servers, and is the last field
+    /// so that they stop after the nodes.
     settings: DeploymentBuilder,
 }
 

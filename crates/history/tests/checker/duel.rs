@@ -199,7 +199,7 @@ impl Duel {
     /// Like `assert_finds`, but the checker is told that there may have been other faults.
     #[track_caller]
     pub fn assert_finds_from_outside(&self, expected: &[Violation]) {
-        self.assert_under(&Conditions::at_least(self.faults.clone()), expected);
+        self.assert_under(&Conditions::with_known_faults(self.faults.clone()), expected);
     }
 
     #[track_caller]

@@ -15,7 +15,7 @@ use crate::database::Database;
 use crate::metrics;
 
 /// How long a guest waits for their row, so that their profile exists when they get their token.
-const ROW_WITHIN: Duration = Duration::from_millis(500);
+const STORE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// How often guests who never played are deleted.
 const CLEAN_UP_EVERY: Duration = Duration::from_secs(60);
@@ -44,7 +44,7 @@ impl GuestWriter {
         let (sender, written) = oneshot::channel();
         self.waiting.borrow_mut().insert(guest.id, (guest.clone(), sender));
         self.wake.notify_one();
-        let _ = timeout(ROW_WITHIN, written).await;
+        let _ = timeout(STORE_TIMEOUT, written).await;
     }
 
     pub async fn run(self: Rc<Self>, records: Records) {

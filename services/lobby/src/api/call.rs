@@ -18,7 +18,7 @@ use crate::error::LobbyError;
 const MAX_BODY_BYTES: usize = 16 << 10;
 
 /// How long a client may take to send a body.
-const BODY_WITHIN: Duration = Duration::from_secs(10);
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// An authenticated request, with its parsed query `Q` and body `B`.
 pub struct Call<Q = (), B = ()> {
@@ -84,7 +84,7 @@ pub fn parse_cursor(cursor: Option<&str>) -> Result<Option<i64>, Failure> {
 
 /// Reads a JSON object whatever the content type says. No body is the same as `{}`.
 async fn read_body<T: DeserializeOwned>(body: Payload) -> Result<T, Failure> {
-    let bytes = match timeout(BODY_WITHIN, body.to_bytes_limited(MAX_BODY_BYTES)).await {
+    let bytes = match timeout(BODY_TIMEOUT, body.to_bytes_limited(MAX_BODY_BYTES)).await {
         Ok(Ok(Ok(bytes))) => bytes,
         Ok(Err(_)) => {
             limit::count_hit("body_bytes");

@@ -42,7 +42,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const MAX_SEEKS: usize = 10_000;
 
 /// How long a rated seek waits for the player's rating. Without a rating, it pairs with anyone.
-const RATING_WITHIN: Duration = Duration::from_millis(500);
+const RATING_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The quick-play queues.
 pub struct Seeks {
@@ -99,7 +99,11 @@ impl Seeks {
         let records =
             self.database.records().ok().filter(|_| terms.is_rated() && self.database.is_up())?;
         Some(
-            timeout(RATING_WITHIN, records.rating(player, terms.format())).await.ok()?.ok()?.rating,
+            timeout(RATING_TIMEOUT, records.rating(player, terms.format()))
+                .await
+                .ok()?
+                .ok()?
+                .rating,
         )
     }
 

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use crate::matches::find_match;
 
 /// If the store takes longer than this, the page is sent with the general preview.
-const LOOK_UP_WITHIN: Duration = Duration::from_millis(500);
+const LOOKUP_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy)]
 struct Language {
@@ -22,7 +22,7 @@ struct Language {
 pub async fn tags(node: &Node, request: &HttpRequest, assets: &str) -> String {
     let language =
         Language { is_spanish: request.query_string().split('&').any(|pair| pair == "lang=es") };
-    let found = timeout(LOOK_UP_WITHIN, subject(node, request, language)).await.ok().flatten();
+    let found = timeout(LOOKUP_TIMEOUT, subject(node, request, language)).await.ok().flatten();
     let (title, description) = found.unwrap_or_else(|| {
         let tagline =
             language.choose("A code-breaking duel for two.", "Un duelo de códigos para dos.");

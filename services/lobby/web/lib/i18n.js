@@ -37,16 +37,21 @@ export function loadStrings(folders, code = language.value) {
  */
 export const hasStrings = (folders) => folders.every((folder) => catalog().folders.has(folder));
 
+/** The language that the player chose last, which may still be loading. */
+let requested = language.value;
+
 /**
- * Changes the language, after loading in it all the strings that are in use.
+ * Changes the language, after loading in it all the strings that are in use. If the player chooses
+ * again in the meantime, the later choice wins.
  * @param {Language} code
  */
 export async function switchLanguage(code) {
+  requested = code;
   // A screen may load more strings while we wait, so we check again after each round.
   const missing = () =>
     [...catalog().folders].filter((folder) => !catalogs[code].folders.has(folder));
   while (missing().length > 0) await loadStrings(missing(), code);
-  language.value = code;
+  if (requested === code) language.value = code;
 }
 
 /**

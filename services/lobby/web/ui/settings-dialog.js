@@ -56,7 +56,11 @@ export function openSettings(app) {
       t("settings.language"),
       /** @type {[Language, string][]} */ (Object.entries(LANGUAGE_NAMES)),
       language.value,
-      chooseLanguage,
+      async (code) => {
+        await chooseLanguage(code);
+        // If the switch failed, the radio buttons go back to the language that is still in use.
+        if (language.value !== code && !dialog.signal.aborted) redraw();
+      },
     );
     const themes = /** @type {const} */ (["auto", "light", "dark"]);
     dialog.show(

@@ -23,7 +23,7 @@ use picas_protocol::{Failure, MatchId, PlayerId};
 use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::{
-    NOTICEABLE, PresenceReport, Query, QueryResult, RequestId, SeatPresence, Synced, ToLobby,
+    NOTICEABLE, PresenceReport, Query, QueryResult, ReportReply, RequestId, SeatPresence, ToLobby,
     ToPresence,
 };
 use picas_schema::timekeeping::{SeatNode, Timekeeping};
@@ -298,7 +298,7 @@ impl Referee {
                 Seat::BOTH.into_iter().filter(|&seat| report.seats[seat] != SeatPresence::Absent);
             let viewers = seats.map(Some).chain(report.spectators.then_some(None));
             let viewers = viewers.filter(|_| report.wants_views || is_behind);
-            let synced = Synced {
+            let synced = ReportReply {
                 id: self.id,
                 version: report.version,
                 head,
@@ -315,7 +315,7 @@ impl Referee {
                 }),
                 views: viewers.map(|viewer| state.view(viewer, now)).collect(),
             };
-            self.effects.push(Effect::Send(to, ToPresence::Synced(Box::new(synced))));
+            self.effects.push(Effect::Send(to, ToPresence::ReportReply(Box::new(synced))));
         }
         self.effects.extend(answers.into_iter().map(|(to, answer)| Effect::Send(to, answer)));
     }

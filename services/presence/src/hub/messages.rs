@@ -59,8 +59,8 @@ impl Hub {
                 let update = Update { head, time: now, delay: delay + age, news: &news };
                 self.subscriptions.on_update(&mut self.cx, from, id, update)
             }
-            ToPresence::Synced(synced) => {
-                self.subscriptions.on_synced(&mut self.cx, from, age, &synced)
+            ToPresence::ReportReply(reply) => {
+                self.subscriptions.on_report_reply(&mut self.cx, from, age, &reply)
             }
             ToPresence::Unsubscribed { id } => self.subscriptions.report(&mut self.cx, id),
             ToPresence::Unknown { id } => {

@@ -42,7 +42,7 @@ pub const MAX_WATCHES: usize = 32;
 pub const MAX_IF_EXEMPT: usize = 4_096;
 
 /// How long a client with too many sockets is told to wait. A dead socket is noticed in this time.
-pub const ROOM_WITHIN: Duration = Duration::from_secs(15);
+pub const RETRY_AFTER: Duration = Duration::from_secs(15);
 
 pub fn too_many_waiting() -> Failure {
     limit::count_hit("commands_waiting");

@@ -12,12 +12,12 @@ use rustc_hash::FxHashMap;
 use super::close_reason::CloseReason;
 use super::limits::{
     FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT, MAX_REFUSED_FRAMES, MAX_WAITING,
-    MAX_WATCHES, ROOM_WITHIN, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
+    MAX_WATCHES, RETRY_AFTER, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
 };
 use super::state::{Caller, Socket, SocketId, SocketSink, Stage};
 use crate::metrics;
 
-const HELLO_WITHIN: Millis = Millis(10_000);
+const HELLO_TIMEOUT: Millis = Millis(10_000);
 
 /// Only idle sockets are pinged. This also keeps proxies from closing them.
 const PING_AFTER: Millis = Millis(8_000);
@@ -145,7 +145,7 @@ impl Sockets {
             limit::count_hit("sockets_per_address");
             return Err(Failure::rate_limited(
                 "too many sockets are open from your address",
-                ROOM_WITHIN,
+                RETRY_AFTER,
             ));
         }
         self.handshakes.admit(client)
@@ -164,7 +164,7 @@ impl Sockets {
         limit::count_hit("sockets_per_player");
         Err(Failure::rate_limited(
             format!("you have {SOCKETS_PER_PLAYER} sockets open: close one"),
-            ROOM_WITHIN,
+            RETRY_AFTER,
         ))
     }
 
@@ -188,7 +188,7 @@ impl Sockets {
     pub fn check_liveness(&mut self, now: Millis) -> Vec<(SocketId, CloseReason)> {
         let mut overdue = Vec::new();
         for (&id, socket) in &mut self.by_id {
-            if matches!(socket.stage, Stage::BeforeHello) && now - socket.since >= HELLO_WITHIN {
+            if matches!(socket.stage, Stage::BeforeHello) && now - socket.since >= HELLO_TIMEOUT {
                 overdue.push((id, CloseReason::NoHello));
             } else if now - socket.heard >= SILENT_AFTER {
                 overdue.push((id, CloseReason::Silent));

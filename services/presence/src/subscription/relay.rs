@@ -4,7 +4,7 @@
 use picas_cluster::NodeId;
 use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::{ActionError, Announcement, BySeat, Millis, Outcome, Phase, PublicEvent, Seat};
-use picas_schema::message::{NOTICEABLE, Synced};
+use picas_schema::message::{NOTICEABLE, ReportReply};
 use picas_store::Head;
 use tokio::time::Instant;
 
@@ -80,12 +80,18 @@ impl Subscriptions {
     }
 
     /// Handles the owner's answer to a report: sends out its views, and updates the seats' clocks.
-    pub fn on_synced(&mut self, cx: &mut NodeContext, from: NodeId, age: Millis, synced: &Synced) {
-        let Synced { id, version, head, timing, .. } = *synced;
+    pub fn on_report_reply(
+        &mut self,
+        cx: &mut NodeContext,
+        from: NodeId,
+        age: Millis,
+        reply: &ReportReply,
+    ) {
+        let ReportReply { id, version, head, timing, .. } = *reply;
         let (now, instant) = (cx.now(), Instant::now());
         let Some(subscription) = self.by_id.get_mut(&id) else {
             // The owner believes that a player is here, from a report that was delayed. Correct it.
-            if synced.admitted != BySeat::default() && timing.phase != Phase::Ended {
+            if reply.admitted != BySeat::default() && timing.phase != Phase::Ended {
                 report_nobody(&cx.node, from, id, None);
             }
             return;
@@ -102,15 +108,15 @@ impl Subscriptions {
             };
         }
 
-        let players = BySeat::from_fn(|seat| synced.seating.players[seat].id);
+        let players = BySeat::from_fn(|seat| reply.seating.players[seat].id);
         subscription.players = Some(players);
         subscription.viewers.iter_mut().for_each(|viewer| viewer.has_view &= !is_behind);
-        for view in &synced.views {
+        for view in &reply.views {
             let mut text = None;
             for viewer in &mut subscription.viewers {
                 if !viewer.has_view && players.find(|&seated| seated == viewer.player) == view.you {
                     let message =
-                        || Message::Match { view: Box::new(synced.seating.show(id, view)) };
+                        || Message::Match { view: Box::new(reply.seating.show(id, view)) };
                     cx.sockets
                         .send_text(viewer.socket, text.get_or_insert_with(|| encode(&message())));
                     viewer.has_view = true;
@@ -133,7 +139,7 @@ impl Subscriptions {
             let theirs =
                 || subscription.viewers.iter().filter(|viewer| viewer.player == players[seat]);
             let clock = &mut subscription.seats[seat];
-            clock.acknowledge(is_latest, synced.admitted[seat], now);
+            clock.acknowledge(is_latest, reply.admitted[seat], now);
             if theirs().any(|viewer| viewer.has_view) {
                 // If the view was slow in coming, the owner must be told when the player's clock
                 // really started.
@@ -143,12 +149,11 @@ impl Subscriptions {
                 clock.connect(now);
                 needs_report = true;
             } else if !clock.is_connected() {
-                needs_report |=
-                    synced.admitted[seat].is_some() && subscription.unanswered.is_none();
+                needs_report |= reply.admitted[seat].is_some() && subscription.unanswered.is_none();
             }
         }
         // A prompt answer resets our count of match time, so that it can't drift from the owner's.
-        let time_now = synced.now + synced.delay + age;
+        let time_now = reply.now + reply.delay + age;
         let is_prompt = is_latest && instant - subscription.reported <= NOTICEABLE.duration();
         let anchor = subscription
             .last_update
@@ -156,8 +161,8 @@ impl Subscriptions {
             .map(|last_update| last_update.next_anchor(from, time_now, instant));
         let anchor = anchor.unwrap_or((instant, time_now));
         subscription.relay(
-            LastUpdate { head, by: from, timing, time: synced.now, anchor },
-            synced.unseen,
+            LastUpdate { head, by: from, timing, time: reply.now, anchor },
+            reply.unseen,
             now,
         );
         // If our clock is still ahead after a prompt answer, the owner has ignored our reading because

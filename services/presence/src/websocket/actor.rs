@@ -34,7 +34,7 @@ const MAX_QUEUED_BYTES: usize = 256 << 10;
 const FRAME_HEADER_BYTES: usize = 14;
 
 /// How long a closing socket has to take its last frames.
-const CLOSE_WITHIN: Duration = Duration::from_secs(1);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// What the actor, its sink and the task that drives them share.
 #[derive(Default)]
@@ -205,7 +205,7 @@ pub async fn run(presence: Presence, client: ClientAddress, mut stream: TcpStrea
         shared.closing.notified().await;
         // If the hub asked for the close, it has forgotten the socket and this does nothing.
         close_socket(CloseReason::NotReading);
-        Box::pin(sleep(CLOSE_WITHIN)).await;
+        Box::pin(sleep(CLOSE_TIMEOUT)).await;
     };
     tokio::select! {
         biased;
@@ -218,7 +218,7 @@ pub async fn run(presence: Presence, client: ClientAddress, mut stream: TcpStrea
         stream.shutdown().await?;
         tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
     };
-    let _ = Box::pin(timeout(CLOSE_WITHIN, linger)).await;
+    let _ = Box::pin(timeout(CLOSE_TIMEOUT, linger)).await;
 }
 
 /// Moves bytes between the connection and the actor. It reads more only after all output is written

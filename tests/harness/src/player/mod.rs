@@ -15,4 +15,4 @@ mod state;
 pub use self::duel::{Duel, all_terms, beat, rated, start_match, terms};
 pub use self::recording::RecordingPlayer;
 pub use self::socket::{Credentials, RawSocket, Socket, raw_socket};
-pub use self::state::{Absence, AwaitedMove, Move, ObservedMatch, ObservedState, is_aborted};
+pub use self::state::{AwaitedMove, Move, ObservedMatch, ObservedState, Reconnection, is_aborted};

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 #[derive(Default)]
 pub struct ObservedState {
     pub matches: HashMap<MatchId, ObservedMatch>,
-    pub absences: Vec<Absence>,
+    pub absences: Vec<Reconnection>,
     /// When each socket was lost, or an attempt at one failed.
     pub losses: Vec<Instant>,
     pub is_connected: bool,
@@ -18,7 +18,7 @@ pub struct ObservedState {
 
 /// The time from a lost socket to the next welcome.
 #[derive(Clone, Copy)]
-pub struct Absence {
+pub struct Reconnection {
     pub from: Instant,
     pub until: Option<Instant>,
     pub close_code: Option<u16>,
@@ -46,6 +46,7 @@ pub struct ObservedMatch {
 pub struct AwaitedMove {
     pub number: usize,
     pub seen: Instant,
+    /// The time that the player had left at `seen`.
     pub clock_ms: u64,
 }
 
@@ -60,7 +61,7 @@ impl ObservedState {
         self.losses.push(at);
         if std::mem::take(&mut self.is_connected) {
             let close_code = if let Error::Closed(code) = error { *code } else { None };
-            self.absences.push(Absence { from: at, until: None, close_code });
+            self.absences.push(Reconnection { from: at, until: None, close_code });
         }
     }
 

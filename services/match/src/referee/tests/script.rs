@@ -475,7 +475,7 @@ impl ScriptRunner {
                 node.seen = Some((*head, now - time.0));
                 news.iter().for_each(|announcement| relay(node, &announcement.timing));
             }
-            ToPresence::Synced(synced) => {
+            ToPresence::ReportReply(synced) => {
                 for seat in Seat::BOTH
                     .into_iter()
                     .filter(|&seat| node.admitted[seat] != synced.admitted[seat])
