@@ -23,12 +23,23 @@ const ROWS_BEFORE_FULL_RECALL: usize = 16;
 /// How well a bot plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
-    /// Follows its last answer, and overlooks most of the earlier ones.
+    /// Overlooks most answers, at times even the last one.
     Easy,
     /// Plays a code that fits what it has been told, but at times overlooks an earlier answer.
     Medium,
     /// Uses every answer, and plays the guess that gives the most information.
     Hard,
+}
+
+/// The chance that an answer is taken into account when a guess is chosen.
+#[derive(Clone, Copy, Debug)]
+pub struct Recall {
+    pub last: f64,
+    pub earlier: f64,
+}
+
+impl Recall {
+    pub const FULL: Self = Self { last: 1.0, earlier: 1.0 };
 }
 
 /// A uniformly random valid secret.
@@ -40,36 +51,34 @@ pub fn secret(terms: &Terms, rng: &mut impl Rng) -> Code {
 /// Chooses the bot's next guess from its own earlier guesses and their answers. The guess is always
 /// valid under the terms. A row that no secret could explain is ignored.
 pub fn guess(level: Level, terms: &Terms, rows: &[Row], rng: &mut impl Rng) -> Code {
-    let constraints: Vec<_> = rows.iter().map(|row| Constraint::new(row, terms)).collect();
     // Positional answers say more than totals, so a bot needs to recall fewer of them to play at
     // the same level.
-    let choice = match (level, terms.format()) {
-        (Level::Easy, Format::Positional) => guess_from_memory(0.05, terms, &constraints, rng),
-        (Level::Easy, Format::Totals) => guess_from_memory(0.35, terms, &constraints, rng),
-        (Level::Medium, Format::Positional) => guess_from_memory(0.6, terms, &constraints, rng),
-        (Level::Medium, Format::Totals) => guess_from_memory(0.75, terms, &constraints, rng),
-        (Level::Hard, _) => guess_by_search(terms, constraints, rng),
+    let recall = match (level, terms.format()) {
+        (Level::Easy, Format::Positional) => Recall { last: 0.55, earlier: 0.05 },
+        (Level::Easy, Format::Totals) => Recall { last: 1.0, earlier: 0.15 },
+        (Level::Medium, Format::Positional) => Recall { last: 1.0, earlier: 0.6 },
+        (Level::Medium, Format::Totals) => Recall { last: 1.0, earlier: 0.75 },
+        (Level::Hard, _) => {
+            let best = guess_by_search(terms, constraints(terms, rows), rng);
+            return best.map_or_else(|| secret(terms, rng), PackedCode::code);
+        }
     };
-    choice.map_or_else(|| secret(terms, rng), PackedCode::code)
+    let recall = if rows.len() < ROWS_BEFORE_FULL_RECALL { recall } else { Recall::FULL };
+    guess_from_memory(recall, terms, rows, rng)
 }
 
-/// Picks a random code that has not been guessed yet and that fits the last answer. Each earlier
-/// answer is taken into account with probability `recall`.
-fn guess_from_memory(
-    recall: f64,
-    terms: &Terms,
-    constraints: &[Constraint],
-    rng: &mut impl Rng,
-) -> Option<PackedCode> {
-    let recalls_all = constraints.len() >= ROWS_BEFORE_FULL_RECALL;
-    let remembered = (1..)
-        .zip(constraints)
-        .filter(|&(nth, _)| recalls_all || nth == constraints.len() || rng.random_bool(recall));
+/// Picks a random code that has not been guessed yet, and that fits the answers which come to mind.
+pub fn guess_from_memory(recall: Recall, terms: &Terms, rows: &[Row], rng: &mut impl Rng) -> Code {
+    let constraints = constraints(terms, rows);
+    let chance = |nth| if nth == rows.len() { recall.last } else { recall.earlier };
+    let remembered = (1..).zip(&constraints).filter(|&(nth, _)| rng.random_bool(chance(nth)));
     let mut plausible = possible(terms, remembered.map(|(_, constraint)| constraint));
-    if !recalls_all {
-        plausible.retain(|code| constraints.iter().all(|constraint| constraint.guess != *code));
-    }
-    plausible.choose(rng).copied()
+    plausible.retain(|code| constraints.iter().all(|constraint| constraint.guess != *code));
+    plausible.choose(rng).map_or_else(|| secret(terms, rng), |code| code.code())
+}
+
+fn constraints(terms: &Terms, rows: &[Row]) -> Vec<Constraint> {
+    rows.iter().map(|row| Constraint::new(row, terms)).collect()
 }
 
 fn guess_by_search(

@@ -39,11 +39,16 @@ pub fn is_valid(code: Code, terms: &Terms) -> bool {
 
 /// Lets a bot guess until it finds `secret`, and returns its rows. Panics if any guess is invalid.
 pub fn played(level: Level, terms: &Terms, secret: Code, rng: &mut StdRng) -> Vec<Row> {
+    played_by(terms, secret, |rows| guess(level, terms, rows, rng))
+}
+
+/// Does the same for any way of choosing a guess.
+pub fn played_by(terms: &Terms, secret: Code, mut choose: impl FnMut(&[Row]) -> Code) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     while rows.last().is_none_or(|row| row.code != secret) {
-        assert!(rows.len() < MAX_GUESSES, "{level:?} can't crack {secret} under {terms:?}");
-        let code = guess(level, terms, &rows, rng);
-        assert!(is_valid(code, terms), "{level:?} guessed {code} under {terms:?}");
+        assert!(rows.len() < MAX_GUESSES, "{secret} is not cracked under {terms:?}");
+        let code = choose(&rows);
+        assert!(is_valid(code, terms), "{code} was guessed under {terms:?}");
         let answer = Answer::new(secret, code, terms.format());
         rows.push(Row { index: rows.len() as u64, code, answer });
     }

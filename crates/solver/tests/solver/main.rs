@@ -2,4 +2,5 @@
 
 mod board;
 mod bots;
+mod first_match;
 mod review;
