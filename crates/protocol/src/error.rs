@@ -122,6 +122,10 @@ impl Failure {
         Self::new(ErrorCode::Unauthorized, "no account has this name and password")
     }
 
+    pub fn wrong_recovery_code() -> Self {
+        Self::new(ErrorCode::Unauthorized, "no account has this name and recovery code")
+    }
+
     pub fn banned() -> Self {
         Self::new(ErrorCode::Banned, "the operator has banned this player")
     }

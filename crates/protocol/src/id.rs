@@ -1,4 +1,4 @@
-//! The random ids of players, matches and offers.
+//! The random ids of players, logins, matches and offers.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -86,3 +86,14 @@ id!(
     /// Identifies an offer. Anyone who knows the id may accept it.
     OfferId
 );
+
+/// Tells one of a player's logins from their others. A token keeps it when it is renewed. Tokens of
+/// the first release have none, and so all share the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoginId(u64);
+
+impl LoginId {
+    pub fn random(rng: &mut impl rand::Rng) -> Self {
+        Self(rng.random_range(1..=u64::MAX))
+    }
+}

@@ -58,6 +58,9 @@ pub enum Message {
     },
     RematchDeclined {
         r#match: MatchId,
+        /// True if the rival only took back their own request. Otherwise it is left out.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        withdrawn: bool,
     },
     Readied {
         #[serde(flatten)]

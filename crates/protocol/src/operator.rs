@@ -47,4 +47,6 @@ pub struct Feed {
 pub struct Moderation {
     pub name: Option<String>,
     pub banned: Option<bool>,
+    /// Why the player is banned, in up to 500 characters. They are shown it until the ban is lifted.
+    pub reason: Option<String>,
 }

@@ -1,12 +1,7 @@
-use std::sync::Arc;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
-use crate::PlayerId;
-
-const MAX_NAME_CHARS: usize = 32;
+use crate::{Name, PlayerId};
 
 /// The public identity of a guest, an account or a bot.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,64 +50,9 @@ impl Player {
             Level::Medium => ("BotMedium0000000000000", "Medium bot"),
             Level::Hard => ("BotHard000000000000000", "Hard bot"),
         };
-        Self { bot: Some(level), ..Self::guest(id.parse().expect("a valid id"), Name(name.into())) }
-    }
-}
-
-/// A player's display name. Players choose it, so escape it before you show it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Name(Arc<str>);
-
-/// Why [`Name::parse`] refused a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum InvalidName {
-    #[error("a name needs at least one visible character")]
-    Empty,
-    #[error("a name has at most {MAX_NAME_CHARS} characters")]
-    TooLong,
-    #[error("a name can't hold control, invisible or text-direction characters")]
-    Hidden,
-}
-
-impl Name {
-    /// Trims the text, normalises it to Unicode NFC and validates it. It is never altered in any
-    /// other way.
-    pub fn parse(text: &str) -> Result<Self, InvalidName> {
-        let name: String = text.trim().nfc().collect();
-        if name.chars().any(is_hidden) {
-            Err(InvalidName::Hidden)
-        } else if name.chars().all(|symbol| is_joiner(symbol) || symbol.is_whitespace()) {
-            Err(InvalidName::Empty)
-        } else if name.chars().count() > MAX_NAME_CHARS {
-            Err(InvalidName::TooLong)
-        } else {
-            Ok(Self(name.into()))
+        Self {
+            bot: Some(level),
+            ..Self::guest(id.parse().expect("a valid id"), Name::from_stored(name))
         }
     }
-
-    /// Wraps a stored name without validating it again, since the rules may have changed since it
-    /// was stored.
-    pub fn from_stored(text: &str) -> Self {
-        Self(text.into())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-/// Whether this is an invisible character that we allow, because emoji, Persian and Indic scripts
-/// need it.
-fn is_joiner(symbol: char) -> bool {
-    matches!(symbol, '\u{200C}' | '\u{200D}' | '\u{FE00}'..='\u{FE0F}' | '\u{E0020}'..='\u{E007F}')
-}
-
-fn is_hidden(symbol: char) -> bool {
-    let blank =
-        matches!(symbol, '\u{AD}' | '\u{34F}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}')
-            || matches!(symbol, '\u{2800}' | '\u{3164}' | '\u{FEFF}' | '\u{FFA0}');
-    let changes_layout =
-        matches!(symbol, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}')
-            || matches!(symbol, '\u{2060}'..='\u{206F}');
-    symbol.is_control() || blank || changes_layout
 }

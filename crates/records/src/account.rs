@@ -8,7 +8,7 @@ use sqlx::AnyConnection;
 use crate::database::now;
 use crate::member::select_members;
 use crate::revision::{OldTokens, revise};
-use crate::{Error, Identity, Member, Records, name};
+use crate::{Error, Identity, Member, Records, RecoveryCode, name};
 
 /// If a platform user's name is taken, a random number is appended. These are the upper bounds for
 /// that number in successive attempts: small at first, and then large enough to make a collision
@@ -22,20 +22,20 @@ const STEM_CHARS: usize = 24;
 impl Records {
     /// Creates an account with a password. If `guest` is given, that guest becomes the account;
     /// otherwise a new player is created. A guest who repeats the same request gets the same
-    /// result, so retrying is safe.
+    /// account and a new recovery code, so retrying is safe.
     pub async fn register(
         &self,
         guest: Option<PlayerId>,
         name: &Name,
         password: &str,
-    ) -> Result<Member, Error> {
+    ) -> Result<(Member, RecoveryCode), Error> {
         let id = guest.unwrap_or_else(|| PlayerId::random(&mut rand::rng()));
         let hash = self.0.hasher.hash(password).await?;
-        let member = self.write(async |db, counters| {
+        let created = self.write(async |db, counters| {
             self.add_guests(db, &[Player::guest(id, name.clone())]).await?;
             let member = Member::require(db, id).await?;
             if member.player.account {
-                return Ok(member);
+                return Ok((member, None));
             }
             if member.name_is_fixed && member.player.name != *name {
                 return Err(Failure::name_fixed().into());
@@ -48,23 +48,26 @@ impl Records {
                 .bind(id.as_str())
                 .execute(&mut *db)
                 .await?;
-            match guest {
-                Some(_) => revise(db, counters, id, OldTokens::Stay).await,
-                None => Member::require(db, id).await,
-            }
+            let member = match guest {
+                Some(_) => revise(db, counters, id, OldTokens::Stay).await?,
+                None => Member::require(db, id).await?,
+            };
+            let code = RecoveryCode::renew(db, &member).await?;
+            Ok((member, Some(code)))
         });
-        let member = member.await?;
-        let is_ours = member.password.as_ref() == Some(&hash)
-            || member.player.name == *name && self.is_password(&member, password).await?;
-        if is_ours { Ok(member) } else { Err(Failure::already_registered().into()) }
+        let member = match created.await? {
+            (member, Some(code)) => return Ok((member, code)),
+            (member, None) => member,
+        };
+        if member.player.name != *name || !self.is_password(&member, password).await? {
+            return Err(Failure::already_registered().into());
+        }
+        let code = self.write(async |db, _| RecoveryCode::renew(db, &member).await).await?;
+        Ok((member, code))
     }
 
     pub async fn log_in(&self, name: &Name, password: &str) -> Result<Member, Error> {
-        let found = self.read(async |db| match name::holder(db, name).await? {
-            Some(id) => Member::find(db, &id).await,
-            None => Ok(None),
-        });
-        let found = found.await?;
+        let found = self.read(async |db| name::holder(db, name).await).await?;
         let hash = found.as_ref().and_then(|member| member.password.as_deref());
         let is_right = self.0.hasher.verify(password, hash).await?;
         Ok(found.filter(|_| is_right).ok_or_else(Failure::wrong_login)?)
@@ -127,7 +130,7 @@ impl Records {
     }
 }
 
-fn wrong_password() -> Error {
+pub(crate) fn wrong_password() -> Error {
     Error::refused(ErrorCode::WrongPassword, "this is not the account's password")
 }
 

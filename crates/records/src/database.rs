@@ -57,7 +57,6 @@ pub(crate) struct Inner {
 }
 
 /// The counters in the `ledger` table, as read when a write transaction took its lock.
-#[derive(Clone, Copy)]
 pub(crate) struct Counters {
     /// The sequence number of the last recorded match.
     pub last_seq: i64,
@@ -122,7 +121,7 @@ impl Records {
     /// deadlock or interleave.
     pub(crate) async fn write<T>(
         &self,
-        work: impl AsyncFnOnce(&mut AnyConnection, Counters) -> Result<T, Error>,
+        work: impl AsyncFnOnce(&mut AnyConnection, &mut Counters) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (begin, lock) = match self.0.address.is_sqlite() {
             true => (
@@ -142,7 +141,7 @@ impl Records {
             let (last_seq, last_revision, needs) = sqlx::query_as(lock).fetch_one(&mut *db).await?;
             // A later release may have migrated since this process started.
             schema::require_known(needs)?;
-            let outcome = work(db, Counters { last_seq, last_revision }).await;
+            let outcome = work(db, &mut Counters { last_seq, last_revision }).await;
             sqlx::raw_sql(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).execute(db).await?;
             guard.release();
             outcome

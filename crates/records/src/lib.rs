@@ -10,6 +10,7 @@
 mod account;
 mod address;
 mod database;
+mod deletion;
 mod error;
 mod guest;
 mod history;
@@ -21,6 +22,7 @@ mod platform;
 mod profile;
 pub mod rating;
 mod recording;
+mod recovery;
 mod revision;
 mod schema;
 
@@ -33,4 +35,5 @@ pub use member::Member;
 pub use name::login_form;
 pub use platform::{Identity, Platform};
 pub use recording::FinishedMatch;
+pub use recovery::RecoveryCode;
 pub use schema::{Health, check};

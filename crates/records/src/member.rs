@@ -1,7 +1,7 @@
 //! Reads rows of the `players` table.
 
 use picas_protocol::account::AccountDetails;
-use picas_protocol::{Failure, Level, Name, Player, PlayerId};
+use picas_protocol::{Failure, Level, LoginId, Name, Player, PlayerId};
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
 
@@ -11,8 +11,8 @@ use crate::{Error, Records};
 macro_rules! select_members {
     ($rest:literal) => {
         sqlx::query(concat!(
-            "SELECT id, kind, name, name_is_fixed, password, subject, banned, epoch, revision, \
-             created_at, wins, losses FROM players ",
+            "SELECT id, kind, name, name_is_fixed, password, recovery_code, subject, banned, \
+             ban_reason, epoch, logged_out, revision, created_at, wins, losses FROM players ",
             $rest
         ))
     };
@@ -28,15 +28,20 @@ pub struct Member {
     /// The player's user id on the host platform, if the account came from there.
     pub subject: Option<String>,
     pub banned: bool,
+    pub ban_reason: Option<String>,
     /// The current token generation. Tokens that carry an earlier one are revoked.
     pub epoch: u64,
+    /// The logins of this generation whose tokens are revoked.
+    pub logged_out: Vec<LoginId>,
     /// The number of the latest change to this player that their existing tokens do not reflect,
     /// such as a rename or a ban. It is 0 if there has been none.
     pub revision: u64,
     pub created_at_ms: u64,
     pub wins: u64,
     pub losses: u64,
+    /// The hashes of the password and of the recovery code.
     pub(crate) password: Option<String>,
+    pub(crate) recovery_code: Option<String>,
 }
 
 impl Member {
@@ -45,17 +50,21 @@ impl Member {
     }
 
     pub(crate) fn from_row(row: &AnyRow) -> Result<Self, Error> {
+        let logged_out = row.try_get::<Option<&str>, _>("logged_out")?.unwrap_or("[]");
         Ok(Self {
             player: player_in(row, ["id", "kind", "name"])?,
             name_is_fixed: count(row, "name_is_fixed")? != 0,
             subject: row.try_get("subject")?,
             banned: count(row, "banned")? != 0,
+            ban_reason: row.try_get("ban_reason")?,
             epoch: count(row, "epoch")?,
+            logged_out: serde_json::from_str(logged_out).map_err(|_| Error::damaged("a login"))?,
             revision: count(row, "revision")?,
             created_at_ms: count(row, "created_at")?,
             wins: count(row, "wins")?,
             losses: count(row, "losses")?,
             password: row.try_get("password")?,
+            recovery_code: row.try_get("recovery_code")?,
         })
     }
 
@@ -73,8 +82,14 @@ impl Member {
 
 impl From<Member> for AccountDetails {
     fn from(member: Member) -> Self {
-        let has_password = member.has_password();
-        Self { player: member.player, has_password, subject: member.subject, banned: member.banned }
+        Self {
+            has_password: member.has_password(),
+            has_recovery_code: member.recovery_code.is_some(),
+            player: member.player,
+            subject: member.subject,
+            banned: member.banned,
+            ban_reason: member.ban_reason.filter(|_| member.banned),
+        }
     }
 }
 

@@ -1,16 +1,33 @@
 //! Keeps account names unique, treating names as equal if they differ only in case or in letters
 //! that look alike. The `names` table maps each normalised form of a name to its account.
 
+use std::sync::LazyLock;
+
 use picas_protocol::{ErrorCode, Level, Name, Player, PlayerId};
+use regex::Regex;
 use sqlx::AnyConnection;
 use unicode_normalization::UnicodeNormalization;
 use unicode_security::skeleton;
 
-use crate::Error;
+use crate::{Error, Member};
+
+/// A dot above a letter that has one of its own, such as `i`. Lowercasing the Turkish `İ` gives one.
+static SECOND_DOT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(\p{Soft_Dotted}\p{Nonspacing_Mark}*?)\u{307}").expect("the pattern is valid")
+});
 
 /// Normalises a name for logging in. The result does not depend on case, or on which of several
 /// look-alike characters was typed.
 pub fn login_form(name: &Name) -> String {
+    // One pass is not enough, since `ẞ` lowercases to `ß`, which uppercases to `SS`.
+    let lowered = name.as_str().nfkd().flat_map(char::to_lowercase);
+    let folded = lowered.flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    appearance(&SECOND_DOT.replace_all(&folded.nfkd().collect::<String>(), "$1"))
+}
+
+/// The first release's [`login_form`], which told `İ` from `i` and `ẞ` from `ß`. Two accounts from
+/// then may have the same login form now, and this one keeps them apart.
+fn first_login_form(name: &Name) -> String {
     let folded = name.as_str().nfkc().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     appearance(&folded.collect::<String>())
 }
@@ -22,7 +39,8 @@ pub fn login_form(name: &Name) -> String {
 /// an update of the Unicode tables changes the others.
 fn forms(name: &Name) -> Vec<String> {
     let as_shown = appearance(&name.as_str().nfkc().collect::<String>());
-    let mut forms = vec![name.as_str().to_owned(), login_form(name), as_shown];
+    let mut forms =
+        vec![name.as_str().to_owned(), login_form(name), first_login_form(name), as_shown];
     forms.sort_unstable();
     forms.dedup();
     forms
@@ -40,14 +58,36 @@ fn are_alike(one: &Name, other: &Name) -> bool {
     forms(one).iter().any(|form| others.contains(form))
 }
 
-/// Returns the id of the account that logs in with this name, preferring an exact match.
-pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option<String>, Error> {
-    let sql = "SELECT player FROM names WHERE form IN ($1, $2) ORDER BY form = $1 DESC LIMIT 1";
-    Ok(sqlx::query_scalar(sql)
-        .bind(name.as_str())
-        .bind(login_form(name))
-        .fetch_optional(db)
-        .await?)
+/// Returns the account that logs in with this name, preferring the closest match.
+pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option<Member>, Error> {
+    let sql = "SELECT player FROM names WHERE form IN ($1, $2, $3) \
+        ORDER BY form = $1 DESC, form = $2 DESC LIMIT 1";
+    let query = sqlx::query_scalar(sql).bind(name.as_str()).bind(first_login_form(name));
+    match query.bind(login_form(name)).fetch_optional(&mut *db).await? {
+        Some::<String>(id) => Member::find(db, &id).await,
+        None => Ok(None),
+    }
+}
+
+/// Reserves today's login form of each account's name, where it differs from the first release's
+/// and no other account has it.
+pub(crate) async fn add_missing_forms(db: &mut AnyConnection) -> Result<(), Error> {
+    let mut after = String::new();
+    loop {
+        let sql = "SELECT id, name FROM players WHERE kind = 'account' AND id > $1 ORDER BY id LIMIT 5000";
+        let accounts: Vec<(String, String)> =
+            sqlx::query_as(sql).bind(after).fetch_all(&mut *db).await?;
+        let Some((last, _)) = accounts.last() else { return Ok(()) };
+        after = last.clone();
+        for (id, name) in accounts.iter().filter(|(_, name)| !name.is_ascii()) {
+            let name = Name::from_stored(name);
+            let form = login_form(&name);
+            if form != first_login_form(&name) {
+                let sql = "INSERT INTO names (form, player) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+                sqlx::query(sql).bind(form).bind(id).execute(&mut *db).await?;
+            }
+        }
+    }
 }
 
 /// Reserves the name for the player, and releases any name that they had. If the name is taken,
@@ -100,16 +140,41 @@ mod tests {
             ("Straße", "STRASSE"),
             ("Οδός", "ΟΔΌΣ"),
             ("Иван", "иВАН"),
+            ("İpek", "ipek"),
+            ("İPEK", "Ipek"),
+            ("Işık", "IŞIK"),
+            ("STRAẞE", "Straße"),
+            ("Ìla", "i\u{307}\u{300}la"),
+            ("ǅura", "džura"),
+            ("ნინო", "ᲜᲘᲜᲝ"),
         ] {
             assert!(alike(one, other), "{one} and {other}");
         }
     }
 
     #[test]
+    fn every_character_has_the_form_of_its_upper_and_lower_case() {
+        let form = |text: String| login_form(&Name::from_stored(&text));
+        let has_case = |symbol: &char| !symbol.to_uppercase().eq(symbol.to_lowercase());
+        let cased: Vec<_> = (char::MIN..=char::MAX).filter(has_case).collect();
+        assert!(cased.len() > 2_500);
+        for symbol in cased {
+            for other in [symbol.to_uppercase().to_string(), symbol.to_lowercase().to_string()] {
+                assert_eq!(form(symbol.into()), form(other), "{symbol:?}");
+            }
+        }
+    }
+
+    #[test]
     fn accents_and_scripts_do() {
-        for (one, other) in
-            [("Peña", "Pena"), ("José", "Jose"), ("ian", "lan"), ("李明", "李朋"), ("Ana", "Ana 2")]
-        {
+        for (one, other) in [
+            ("Peña", "Pena"),
+            ("José", "Jose"),
+            ("ian", "lan"),
+            ("李明", "李朋"),
+            ("Ana", "Ana 2"),
+            ("Żak", "Zak"),
+        ] {
             assert!(!alike(one, other), "{one} and {other}");
         }
     }

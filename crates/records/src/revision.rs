@@ -1,15 +1,19 @@
 //! Changes to a player that their existing tokens do not reflect: registration, a new password, a
-//! rename, a ban or deletion.
+//! logout, a rename, a ban or deletion.
 //!
 //! Each such change gets an increasing revision number, so that the lobby can find new changes and
 //! copy them to the store.
 
-use picas_protocol::{Name, PlayerId};
+use picas_protocol::{LoginId, Name, PlayerId};
 use sqlx::AnyConnection;
 
 use crate::database::{Counters, now};
 use crate::member::select_members;
 use crate::{Error, Member, Records, name};
+
+/// The list of a player's revoked logins is read whenever one of their tokens is checked, so it is
+/// limited. The logout after this many revokes all their tokens, which empties the list.
+const MAX_LOGGED_OUT: usize = 500;
 
 /// Whether a change to a player revokes the tokens that they already have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,17 +25,20 @@ pub(crate) enum OldTokens {
 /// Gives the player the next revision number, and returns their updated row.
 pub(crate) async fn revise(
     db: &mut AnyConnection,
-    counters: Counters,
+    counters: &mut Counters,
     id: PlayerId,
     tokens: OldTokens,
 ) -> Result<Member, Error> {
     // The number is at least the current time in milliseconds, so that a database restored from a
     // backup does not reuse numbers.
     let revision = counters.last_revision.saturating_add(1).max(now());
+    counters.last_revision = revision;
     sqlx::query("UPDATE ledger SET last_revision = $1").bind(revision).execute(&mut *db).await?;
     let sql = match tokens {
         OldTokens::Stay => "UPDATE players SET revision = $1 WHERE id = $2",
-        OldTokens::AreRevoked => "UPDATE players SET revision = $1, epoch = $1 WHERE id = $2",
+        OldTokens::AreRevoked => {
+            "UPDATE players SET revision = $1, epoch = $1, logged_out = NULL WHERE id = $2"
+        }
     };
     sqlx::query(sql).bind(revision).bind(id.as_str()).execute(&mut *db).await?;
     Member::find(db, id.as_str()).await?.ok_or_else(|| Error::damaged("a player"))
@@ -49,12 +56,13 @@ impl Records {
     }
 
     /// Renames, bans or unbans a player on the operator's behalf. A guest cannot change a name that
-    /// was set this way.
+    /// was set this way. A `reason` is kept only while the player is banned.
     pub async fn moderate(
         &self,
         id: PlayerId,
         new_name: Option<&Name>,
         banned: Option<bool>,
+        reason: Option<&str>,
     ) -> Result<Member, Error> {
         self.write(async |db, counters| {
             let member = Member::require(db, id).await?;
@@ -66,33 +74,28 @@ impl Records {
                     sqlx::query("UPDATE players SET name = $1, name_is_fixed = 1 WHERE id = $2");
                 rename.bind(name.as_str()).bind(id.as_str()).execute(&mut *db).await?;
             }
-            if let Some(banned) = banned {
-                let ban = sqlx::query("UPDATE players SET banned = $1 WHERE id = $2");
-                ban.bind(i64::from(banned)).bind(id.as_str()).execute(&mut *db).await?;
-            }
+            let banned = banned.unwrap_or(member.banned);
+            let earlier_reason = member.ban_reason.as_deref().filter(|_| member.banned);
+            let reason = reason.or(earlier_reason).filter(|reason| banned && !reason.is_empty());
+            let ban = sqlx::query("UPDATE players SET banned = $1, ban_reason = $2 WHERE id = $3");
+            ban.bind(i64::from(banned)).bind(reason).bind(id.as_str()).execute(&mut *db).await?;
             revise(db, counters, id, OldTokens::Stay).await
         })
         .await
     }
 
-    /// Deletes a player's data and revokes their tokens. Their row stays, emptied, because
-    /// opponents' matches refer to its id. Repeating the call is harmless.
-    pub async fn delete(&self, id: PlayerId) -> Result<Member, Error> {
+    /// Revokes the tokens of one of the player's logins, or of all of them if `login` is `None`.
+    pub async fn log_out(&self, id: PlayerId, login: Option<LoginId>) -> Result<Member, Error> {
         self.write(async |db, counters| {
-            // A guest may not have a row yet. Create one, since it is needed to revoke their
-            // tokens.
-            self.add_guests(db, &[picas_protocol::Player::deleted(id)]).await?;
-            for sql in [
-                "UPDATE players SET kind = 'deleted', name = '', name_is_fixed = 0, password = NULL, \
-                 issuer = NULL, subject = NULL, created_at = 0, played = 0, wins = 0, losses = 0 WHERE id = $1",
-                "DELETE FROM names WHERE player = $1",
-                "DELETE FROM plays WHERE player = $1",
-                "DELETE FROM ratings WHERE player = $1",
-                "DELETE FROM rating_points WHERE player = $1",
-            ] {
-                sqlx::query(sql).bind(id.as_str()).execute(&mut *db).await?;
-            }
-            revise(db, counters, id, OldTokens::AreRevoked).await
+            let mut logged_out = Member::require(db, id).await?.logged_out;
+            let Some(login) = login.filter(|_| logged_out.len() < MAX_LOGGED_OUT) else {
+                return revise(db, counters, id, OldTokens::AreRevoked).await;
+            };
+            logged_out.push(login);
+            let logged_out = serde_json::to_string(&logged_out).expect("ids are plain data");
+            let update = sqlx::query("UPDATE players SET logged_out = $1 WHERE id = $2");
+            update.bind(logged_out).bind(id.as_str()).execute(&mut *db).await?;
+            revise(db, counters, id, OldTokens::Stay).await
         })
         .await
     }

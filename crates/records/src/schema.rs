@@ -5,7 +5,7 @@ use std::time::Duration;
 use sqlx::{AnyConnection, ConnectOptions, Connection};
 
 use crate::database::with_timeout;
-use crate::{Address, Error};
+use crate::{Address, Error, name};
 
 struct Migration {
     postgres: &'static str,
@@ -14,15 +14,26 @@ struct Migration {
     /// migration. A migration that only adds things repeats the previous migration's value, so
     /// older releases keep working.
     needs: i64,
+    /// Whether it changes how names are compared, so that existing names need their new forms.
+    changes_name_forms: bool,
 }
 
 /// All migrations, in order. A database's schema version is the number of them that have been
 /// applied. Never edit a migration that has been released.
-const MIGRATIONS: [Migration; 1] = [Migration {
-    postgres: include_str!("../migrations/postgres/0001_records.sql"),
-    sqlite: include_str!("../migrations/sqlite/0001_records.sql"),
-    needs: 1,
-}];
+const MIGRATIONS: [Migration; 2] = [
+    Migration {
+        postgres: include_str!("../migrations/postgres/0001_records.sql"),
+        sqlite: include_str!("../migrations/sqlite/0001_records.sql"),
+        needs: 1,
+        changes_name_forms: false,
+    },
+    Migration {
+        postgres: include_str!("../migrations/postgres/0002_sessions.sql"),
+        sqlite: include_str!("../migrations/sqlite/0002_sessions.sql"),
+        needs: 1,
+        changes_name_forms: true,
+    },
+];
 
 const VERSION: i64 = MIGRATIONS.len() as i64;
 
@@ -97,6 +108,10 @@ pub(crate) async fn migrate(address: &Address) -> Result<(), Error> {
             sqlx::raw_sql(create).execute(&mut db).await?;
         }
         for (version, step) in (1i64..).zip(&MIGRATIONS).filter(|(version, _)| *version > found) {
+            // This goes first because it is slow, and altering a table locks it until the commit.
+            if step.changes_name_forms {
+                name::add_missing_forms(&mut db).await?;
+            }
             let sql = if address.is_sqlite() { step.sqlite } else { step.postgres };
             sqlx::raw_sql(sql).execute(&mut db).await?;
             let note = sqlx::query("UPDATE schema_version SET version = $1, needs = $2");

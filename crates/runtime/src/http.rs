@@ -68,10 +68,8 @@ pub async fn serve(
     routes: impl FnOnce(&mut ServiceConfig),
     upgrade: Option<Upgrade>,
 ) {
-    let not_found = || async {
-        HttpError(Failure::new(ErrorCode::NotFound, "there is no such route")).error_response()
-    };
-    let app = App::new().configure(routes).default_service(actix_web::web::to(not_found));
+    let not_found = actix_web::web::to(async || HttpError::no_such_route().error_response());
+    let app = App::new().default_service(not_found).configure(routes);
     let app = app.wrap_fn(|request, routes| {
         let (began, answer) = (Instant::now(), routes.call(request));
         async move { answer.await.inspect(|response| metrics::time_request(response, began)) }
@@ -118,6 +116,10 @@ pub struct HttpError(#[from] pub Failure);
 impl HttpError {
     pub fn new(code: ErrorCode, detail: impl ToString) -> Self {
         Self(Failure::new(code, detail))
+    }
+
+    pub fn no_such_route() -> Self {
+        Self::new(ErrorCode::NotFound, "there is no such route")
     }
 
     /// Writes this error to a raw TCP stream that actix-web is not handling, and then closes it.

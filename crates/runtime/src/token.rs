@@ -11,7 +11,7 @@ use std::{fmt, fs};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use hmac::{Hmac, KeyInit, Mac};
-use picas_protocol::{ErrorCode, Failure, Player};
+use picas_protocol::{ErrorCode, Failure, LoginId, Player};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
@@ -43,6 +43,9 @@ pub struct TokenSubject {
     /// tokens of earlier generations.
     #[serde(default)]
     pub epoch: u64,
+    /// Logging out revokes the tokens that have this id.
+    #[serde(default)]
+    pub login: LoginId,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -147,7 +150,7 @@ mod tests {
 
     fn ana() -> TokenSubject {
         let player = Player::guest(PlayerId::random(&mut rand::rng()), Name::parse("Ana").unwrap());
-        TokenSubject { player, epoch: 7 }
+        TokenSubject { player, epoch: 7, login: LoginId::random(&mut rand::rng()) }
     }
 
     fn keys(text: &str) -> Tokens {

@@ -39,6 +39,8 @@ pub enum MatchMessage {
     #[serde(rename = "act")]
     PlayerCommand(PlayerCommand),
     Report(PresenceReport),
+    /// The operator has renamed or deleted one of the players, whom views must now show like this.
+    Renamed(Player),
     /// A lobby reads the match in order to answer an HTTP request.
     #[serde(rename = "peek")]
     Query {
@@ -218,6 +220,9 @@ pub enum ToPresence {
     RematchDeclined {
         player: PlayerId,
         id: MatchId,
+        /// Whether the rival only took back their own request.
+        #[serde(default, skip_serializing_if = "is_default")]
+        withdrawn: bool,
     },
     /// The player's account has changed, for example by a ban. The node must read their stored
     /// revision and check their sockets against it.

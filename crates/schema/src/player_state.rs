@@ -36,6 +36,10 @@ pub struct Commitments {
     /// The match of which they have asked for a rematch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rematch: Option<MatchId>,
+    /// The match for which they took back their request. It lets a repeated `decline` do the same as
+    /// the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withdrawn: Option<MatchId>,
 }
 
 /// A player's place in a match.

@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-use picas_protocol::{ErrorCode, Failure, Player, PlayerId};
+use futures_util::future::try_join;
+use picas_protocol::{ErrorCode, Failure, LoginId, Player, PlayerId};
 use serde::{Deserialize, Serialize};
 
 use crate::directory;
@@ -22,17 +23,26 @@ pub struct Revision {
     pub number: u64,
     /// Tokens of an earlier epoch are revoked.
     pub epoch: u64,
+    /// The logins of this epoch whose tokens are revoked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub logged_out: Vec<LoginId>,
     pub banned: bool,
     /// Replaces the player that the token names. It is `None` for a guest who chooses their own name.
     pub player: Option<Player>,
 }
 
 impl Revision {
-    /// Applies the revision to a token's player and epoch. Returns the player as they are now, or
-    /// why they are refused. `guests` says whether guests are allowed.
-    pub fn admit(&self, player: &Player, epoch: u64, guests: bool) -> Result<Player, Failure> {
+    /// Applies the revision to a token's player, epoch and login. Returns the player as they are
+    /// now, or why they are refused. `guests` says whether guests are allowed.
+    pub fn admit(
+        &self,
+        player: &Player,
+        epoch: u64,
+        login: LoginId,
+        guests: bool,
+    ) -> Result<Player, Failure> {
         let player = self.player.as_ref().unwrap_or(player);
-        if epoch < self.epoch {
+        if epoch < self.epoch || self.logged_out.contains(&login) {
             Err(Failure::new(ErrorCode::Unauthorized, "this token is revoked: log in again"))
         } else if self.banned {
             Err(Failure::banned())
@@ -49,6 +59,20 @@ pub async fn read(node: &Node, player: PlayerId) -> Result<Revision, StoreError>
     Ok(stored(node, player).await?.value()?.unwrap_or_default())
 }
 
+/// Gives two players their current names, which differ from those in an older record if a player
+/// has since registered, been renamed by the operator, or deleted their data.
+pub async fn update_names(node: &Node, players: &mut [Player; 2]) -> Result<(), StoreError> {
+    let [zero, one] = players.each_mut().map(async |player| {
+        if player.bot.is_none()
+            && let Some(current) = read(node, player.id).await?.player
+        {
+            *player = current;
+        }
+        Ok(())
+    });
+    try_join(zero, one).await.map(drop)
+}
+
 /// Stores a revision, unless the same or a later one is stored. Then tells the presence nodes to
 /// check the player's sockets against it.
 pub async fn publish(
@@ -59,7 +83,10 @@ pub async fn publish(
 ) -> Result<(), StoreError> {
     loop {
         let record = stored(node, player).await?;
-        if record.value::<Revision>()?.is_some_and(|known| known.number >= revision.number) {
+        // The numbers alone can't show that it is the same, because a lobby of an earlier release
+        // stores a revision without the fields that it doesn't know.
+        let is_current = |known: Revision| known.number > revision.number || known == *revision;
+        if record.value()?.is_some_and(is_current) {
             return Ok(());
         }
         let mut write = Write::default();

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use picas_cluster::Node;
-use picas_cluster::record::encode;
+use picas_cluster::record::{Record, encode};
 use picas_protocol::{Player, PlayerId};
 use picas_rules::Terms;
 use picas_store::{Change, Key, Slot, StoreError};
@@ -38,6 +38,11 @@ pub fn add(seek: &Seek) -> Change {
 
 pub fn remove(player: PlayerId) -> Change {
     Change::Delete(Key::row(TABLE, player))
+}
+
+pub async fn find(node: &Node, player: PlayerId) -> Result<Option<Seek>, StoreError> {
+    let [row] = Record::read(node, Slot::Lobby, [Key::row(TABLE, player)]).await?;
+    row.value()
 }
 
 /// All seeks, in no order.

@@ -20,7 +20,7 @@ picas_cluster::metrics! {
     ) => ["errands", "seeks", "peeks", "reviews", "guests"];
     LOGINS: IntCounterVec = register_int_counter_vec!(
         "picas_logins_total", "Tokens issued to accounts, by how they came in.", &["via"]
-    ) => ["registration", "password", "platform"];
+    ) => ["registration", "password", "platform", "recovery"];
     DATABASE_DOWN: IntGauge = register_int_gauge!(
         "picas_database_down", "1 while this lobby has a database and can't use it."
     );

@@ -24,8 +24,9 @@ use crate::settle::Settlement;
 use crate::{metrics, observe};
 
 /// How long an actor stays after its match has ended, so that it can answer repeated commands and
-/// rematch screens without reading the log again.
-const LINGER: Duration = Duration::from_secs(5);
+/// rematch screens without reading the log again. It also bounds how long the name of a player who
+/// then deletes their data is still shown, since the next actor reads the names afresh.
+const LINGER: Duration = Duration::from_secs(2);
 
 /// How long to wait before trying again to read an unreadable log.
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(10);
@@ -154,6 +155,7 @@ impl MatchActor {
 
     /// Steps the referee and carries out its decisions, until there is something to wait for.
     fn advance(&mut self, ctx: &mut Context<Self>) {
+        self.apply_new_names();
         let service = self.service.clone();
         while let Some(referee) = self.referee.as_mut().filter(|_| !self.is_busy) {
             let env = service.environment();
@@ -182,6 +184,21 @@ impl MatchActor {
                 }
             }
         }
+    }
+
+    /// Changes the names in this actor's views. The log keeps those that the match began with.
+    fn apply_new_names(&mut self) {
+        let Some(referee) = self.referee.as_mut().filter(|_| !self.inbox.renamed.is_empty()) else {
+            return;
+        };
+        let seating = &mut referee.history.seating;
+        for player in self.inbox.renamed.drain(..) {
+            if let Some(seat) = seating.seat_of(player.id) {
+                seating.players[seat] = player;
+            }
+        }
+        let live = self.counted.is_some().then(|| seating.clone());
+        self.count_live(live.as_ref());
     }
 
     /// Makes sure that the actor wakes by `instant`. A timer that is due sooner is kept, since

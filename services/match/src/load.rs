@@ -7,10 +7,9 @@ use picas_cluster::record::Record;
 use picas_cluster::{Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::BySeat;
-use picas_schema::directory;
 use picas_schema::log::{ReplayedLog, Seating, Unreadable};
-use picas_schema::starting;
 use picas_schema::timekeeping::ClockMark;
+use picas_schema::{directory, revision, starting};
 use picas_store::{Head, Key, LIVE, Slot, StoreError, StoredEntry};
 
 use crate::referee::Recovery;
@@ -67,13 +66,14 @@ async fn attempt(
             log = node.store().read(shard, id.as_str()).await?;
         }
     }
-    let history = match (ReplayedLog::replay(&log), seating.or_else(|| remembered.clone())) {
+    let mut history = match (ReplayedLog::replay(&log), seating.or_else(|| remembered.clone())) {
         (Ok(Some(history)), _) => history,
         (Ok(None), Some(seating)) => ReplayedLog::new(seating),
         (Ok(None), None) => return Ok(Some(Loaded::Unknown)),
         (Err(Unreadable), _) => return Ok(Some(Loaded::Unreadable)),
     };
     if history.state.outcome().is_some() {
+        revision::update_names(node, &mut history.seating.players.0).await?;
         let [indexed] = Record::read(node, Slot::Shard(shard), [Key::row(LIVE, id)]).await?;
         let is_settled = !indexed.exists();
         let is_durable = is_settled || repeat_last(node, id, log).await?;

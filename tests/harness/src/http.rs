@@ -8,6 +8,8 @@ use crate::wait::TIMEOUT;
 
 #[derive(Debug)]
 pub struct Response {
+    /// The address that answered, after any redirects.
+    pub url: String,
     pub status: u16,
     pub headers: HeaderMap,
     pub text: String,
@@ -17,7 +19,8 @@ impl Response {
     pub async fn fetch(request: RequestBuilder) -> Self {
         let response = request.send().await.expect("an HTTP answer");
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        Self { status, headers, text: response.text().await.expect("an HTTP body") }
+        let url = response.url().to_string();
+        Self { url, status, headers, text: response.text().await.expect("an HTTP body") }
     }
 
     /// Returns an empty string if the header is missing.

@@ -164,7 +164,8 @@ impl ClientTask {
             .and_then(|number| open(&|process| process.number == number))
             .or_else(|| open(&|_| true))?;
         self.note(SocketEvent::Opened(socket.process.number));
-        let token = self.world.tokens.issue(&TokenSubject { player: self.me.clone(), epoch: 0 });
+        let subject = TokenSubject { player: self.me.clone(), epoch: 0, login: Default::default() };
+        let token = self.world.tokens.issue(&subject);
         socket.send(&Request { id: None, command: Command::Hello { token } });
         Some(socket)
     }

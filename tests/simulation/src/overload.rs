@@ -77,7 +77,8 @@ async fn start_match(world: Rc<World>, address: Ipv4Addr) -> ([Connection; 2], C
     for socket in &mut sockets {
         let id = PlayerId::random(&mut world.fork_rng());
         let player = picas_protocol::Player::guest(id, Name::parse("Ana").expect("a name"));
-        let token = world.tokens.issue(&TokenSubject { player, epoch: 0 });
+        let token =
+            world.tokens.issue(&TokenSubject { player, epoch: 0, login: Default::default() });
         call_until_done(socket, Command::Hello { token }).await.expect("a welcome");
     }
     let made =

@@ -75,6 +75,14 @@ async fn names_that_look_alike_are_one_name(shape: Shape) {
         picas.post("accounts", login("hard bot", PASSWORD)).await.problem(409),
         "name_taken"
     );
+    let ipek = picas.account("İpek").await;
+    for name in ["ipek", "IPEK", "İPEK"] {
+        assert_eq!(picas.post("accounts", login(name, PASSWORD)).await.problem(409), "name_taken");
+        assert_eq!(
+            picas.post("tokens", login(name, PASSWORD)).await.json(201)["player"],
+            ipek.player
+        );
+    }
     for name in ["Añá", "李明", "'; DROP TABLE players; --", "<b>$1</b>"] {
         assert_eq!(picas.profile(&picas.account(name).await).await["player"]["name"], name);
     }

@@ -1,7 +1,8 @@
 //! Practice against a bot.
 
-use picas_harness::deployment::{Deployment, Shape};
+use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
 use picas_harness::player::Socket;
+use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 
 use crate::rematch::next_match;
@@ -63,6 +64,25 @@ async fn a_bot_is_labelled_cracks_a_secret_and_always_takes_a_rematch() {
         (&next["seats"][1]["player"], &next["series"]["wins"][winner]),
         (&bot["player"], &json!(1))
     );
+}
+
+#[tokio::test]
+async fn rule_23_nobody_forfeits_to_a_bot() {
+    let picas = DeploymentBuilder::new(Shape::Embedded).with("grace", "1s").start().await;
+    let mut ana = picas.player("Ana", 0).await;
+    let mut command = practice("easy");
+    command["terms"]["clock_ms"] = 5_000.into();
+    let id = ana.ok(command).await["match"].as_str().unwrap().to_owned();
+    ana.expect_that("the bot's secret", |message| {
+        message["type"] == "readied" || message["view"]["seats"][1]["ready"] == true
+    })
+    .await;
+    ana.close().await;
+    let result = eventually("the result", async || {
+        let result = picas.get(&format!("matches/{id}")).await.json(200)["result"].take();
+        (!result.is_null()).then_some(result)
+    });
+    assert_eq!(result.await, json!({"winner": 1, "reason": "timeout"}));
 }
 
 #[tokio::test]

@@ -1,9 +1,11 @@
 //! Guests, their tokens, and HTTP's errors.
 
-use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
+use picas_harness::deployment::{Deployment, DeploymentBuilder, PASSWORD, Shape};
 use picas_harness::http::{Response, get, post, request};
-use picas_harness::player::Socket;
+use picas_harness::player::command::{offer, private_offer};
+use picas_harness::player::{Socket, terms};
 use picas_harness::process::ProcessBuilder;
+use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 
 use crate::UNKNOWN_ID;
@@ -11,6 +13,7 @@ use crate::UNKNOWN_ID;
 on_both_shapes!(
     a_guest_gets_a_token_and_a_tidied_name,
     a_guests_token_renames_that_guest,
+    a_new_name_reaches_open_offers_and_the_seek,
     http_errors_are_problems_with_a_code,
     the_lobby_serves_the_page_with_the_sockets_url,
 );
@@ -32,7 +35,7 @@ async fn a_guest_gets_a_token_and_a_tidied_name(shape: Shape) {
     for nameless in [post(&url, &json!({})).await, Response::fetch(request("POST", &url)).await] {
         assert_ne!(nameless.json(201)["player"]["name"].as_str().unwrap(), "");
     }
-    for name in ["", "  ", "A\u{0}na", "A\u{202E}na", &"a".repeat(200)] {
+    for name in ["", "  ", "A\u{0}na", "A\u{202E}na", "\u{17B4}", &"a".repeat(200)] {
         assert_eq!(post(&url, &json!({"name": name})).await.problem(400), "invalid_name");
     }
 }
@@ -50,6 +53,31 @@ async fn a_guests_token_renames_that_guest(shape: Shape) {
 
     let forged = request("POST", &picas.api_url("guests")).bearer_auth("no token");
     assert_eq!(Response::fetch(forged).await.problem(401), "unauthorized");
+}
+
+async fn a_new_name_reaches_open_offers_and_the_seek(shape: Shape) {
+    let picas = DeploymentBuilder::recorded(shape).start().await;
+    let mut ana = picas.player("Ana", 0).await;
+    ana.make_offer(offer(&terms())).await;
+    let invitation = ana.make_offer(private_offer(&terms())).await;
+    let seek = json!({"type": "seek", "terms": terms()});
+    ana.ok(seek.clone()).await;
+
+    let mut player = Value::Null;
+    for (line, body) in [
+        ("POST guests", json!({"name": "Anita"})),
+        ("POST accounts", json!({"name": "Ana María", "password": PASSWORD})),
+    ] {
+        player = picas.call(&ana.guest().token, line, body).await.json(201)["player"].take();
+        assert_eq!(picas.get(&format!("offers/{invitation}")).await.json(200)["player"], player);
+        let is_listed = async || {
+            (picas.get("offers").await.json(200)["offers"][0]["player"] == player).then_some(())
+        };
+        eventually("the new name in the list", is_listed).await;
+    }
+    picas.player("Bo", 1).await.ok(seek).await;
+    let view = ana.expect("match").await["view"].take();
+    assert_eq!(view["seats"][view["you"].as_u64().unwrap() as usize]["player"], player);
 }
 
 async fn http_errors_are_problems_with_a_code(shape: Shape) {

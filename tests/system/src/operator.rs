@@ -14,6 +14,7 @@ on_both_shapes!(
     a_key_makes_one_match,
     the_feed_has_each_result_once,
     a_player_is_renamed_and_banned,
+    a_banned_player_can_read_why_and_take_their_data,
     an_old_name_goes_from_offers_and_rematches,
     a_match_with_a_deleted_player_moves_no_rating,
 );
@@ -151,6 +152,36 @@ async fn a_player_is_renamed_and_banned(shape: Shape) {
         .call(&guest.token, "POST accounts", json!({"name": "Rude", "password": PASSWORD}))
         .await;
     assert_eq!([rename.problem(403), register.problem(403)], ["name_fixed"; 2]);
+}
+
+async fn a_banned_player_can_read_why_and_take_their_data(shape: Shape) {
+    let picas = DeploymentBuilder::recorded(shape).start().await;
+    let line = format!("PATCH operator/players/{}", picas.account("Ana").await.id());
+    let moderate = async |body| picas.call(OPERATOR_KEY, &line, body).await;
+    for reason in ["a".repeat(501), "a\0b".into()] {
+        let refusal = moderate(json!({"banned": true, "reason": reason})).await;
+        assert_eq!(refusal.problem(400), "bad_request");
+    }
+    moderate(json!({"banned": true, "reason": " Usó un solver.\n"})).await.json(200);
+    moderate(json!({"name": "Eva"})).await.json(200);
+
+    let login = json!({"name": "Eva", "password": PASSWORD, "even_if_banned": true});
+    let Credentials { token, .. } =
+        Credentials::from_json(&picas.post("tokens", login).await.json(201));
+    let reason =
+        async || picas.call(&token, "GET me", Value::Null).await.json(200)["ban_reason"].take();
+    assert_eq!(reason().await, "Usó un solver.");
+    picas.call(&token, "GET me/export", Value::Null).await.json(200);
+    assert_eq!(refusal_of(&picas, &token).await, "banned");
+    let deletion = picas.call(&token, "POST me/delete", json!({"password": PASSWORD})).await;
+    assert_eq!(deletion.problem(403), "banned");
+
+    // A later ban does not inherit the reason.
+    for banned in [false, true] {
+        moderate(json!({"banned": banned})).await.json(200);
+        assert_eq!(reason().await, Value::Null);
+    }
+    assert_eq!(picas.call(&token, "POST me/logout", json!({})).await.status, 204);
 }
 
 async fn an_old_name_goes_from_offers_and_rematches(shape: Shape) {

@@ -10,6 +10,7 @@ on_both_shapes!(
     a_rematch_keeps_the_terms_and_the_other_player_moves_first,
     a_seated_player_cannot_ask_for_a_rematch,
     a_rematch_can_be_declined_and_shows_where_each_player_stands,
+    taking_back_a_request_is_no_refusal,
     a_rematch_waits_for_a_player_who_has_left,
 );
 
@@ -71,7 +72,8 @@ async fn a_rematch_can_be_declined_and_shows_where_each_player_stands(shape: Sha
 
     picas.player("Cy", 0).await.refused(duel.command("decline"), "not_a_player").await;
     duel.b.ok(duel.command("decline")).await;
-    assert_eq!(duel.a.expect("rematch_declined").await["match"], duel.id);
+    let declined = duel.a.expect("rematch_declined").await;
+    assert_eq!(declined, json!({"type": "rematch_declined", "match": duel.id}));
     assert_eq!(stances().await["seats"], duel.by_seat("here", "declined"));
 
     duel.b.ok(duel.command("rematch")).await;
@@ -83,6 +85,19 @@ async fn a_rematch_can_be_declined_and_shows_where_each_player_stands(shape: Sha
     back.ok(duel.command("rematch")).await;
     let next = next_match(&mut back, &duel.id).await;
     assert_eq!(stances().await, json!({"seats": ["playing", "playing"], "next": next["id"]}));
+}
+
+async fn taking_back_a_request_is_no_refusal(shape: Shape) {
+    let picas = Deployment::start(shape).await;
+    let mut duel = Duel::ended(&picas).await;
+    duel.a.ok(duel.command("rematch")).await;
+    // A client that got no reply sends the command again.
+    for _ in 0..2 {
+        duel.a.ok(duel.command("decline")).await;
+        assert_eq!(duel.b.expect("rematch_declined").await["withdrawn"], true);
+        let stances = picas.get(&format!("matches/{}/rematch", duel.id)).await.json(200);
+        assert_eq!(stances["seats"], json!(["here", "here"]));
+    }
 }
 
 async fn a_seated_player_cannot_ask_for_a_rematch(shape: Shape) {

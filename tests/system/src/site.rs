@@ -1,10 +1,11 @@
 //! The page, its link previews and its files.
 
 use picas_harness::deployment::{Deployment, Shape};
-use picas_harness::http::get;
+use picas_harness::http::{get, post};
 use picas_harness::player::command::{accept, private_offer};
 use picas_harness::player::terms;
 use picas_harness::wait::eventually;
+use serde_json::json;
 
 #[tokio::test]
 async fn a_link_previews_who_plays_and_a_name_stays_text() {
@@ -34,6 +35,31 @@ async fn a_link_previews_who_plays_and_a_name_stays_text() {
             if file.starts_with('/') { picas.node("lobby", 0).url(file) } else { file.into() };
         assert_eq!(get(&url).await.status, 200, "{file}");
     }
+}
+
+#[tokio::test]
+async fn a_wrong_address_gives_people_a_page_and_programs_a_problem() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    let url = |path: &str| picas.node("lobby", 0).url(path);
+    for (typed, meant) in [
+        ("/rules/", "/rules"),
+        ("/RULES?lang=es", "/rules?lang=es"),
+        ("/index.html", "/"),
+        ("//", "/"),
+        ("//M//aB/Review/", "/m/aB/review"),
+    ] {
+        let page = get(&url(typed)).await;
+        assert_eq!((page.status, page.url), (200, url(meant)), "{typed}");
+    }
+    for path in ["/nothing", "/rules/more", "/m", "//example.com", "/apis", "/%00%FF"] {
+        let page = get(&url(path)).await;
+        assert_eq!((page.status, &page.url), (404, &url(path)));
+        assert!(page.header("content-type").starts_with("text/html"), "{page:?}");
+    }
+    for path in ["/api", "/api/v2/offers", "/api/v1/offers/", "/ws/v2"] {
+        assert_eq!(get(&url(path)).await.problem(404), "not_found");
+    }
+    assert_eq!(post(&url("/nothing"), &json!({})).await.problem(404), "not_found");
 }
 
 #[tokio::test]

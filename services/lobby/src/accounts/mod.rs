@@ -1,11 +1,20 @@
 //! Guests, accounts, logins, and the operator's moderation of players.
 
+mod checks;
 mod guest_writer;
 mod limits;
+mod login;
 mod moderation;
+mod own_data;
 mod revision_sync;
-mod routes;
 mod state;
 
-pub use routes::routes;
 pub use state::Accounts;
+
+use crate::api::Routes;
+
+pub fn routes(mut routes: Routes<Accounts>) {
+    login::routes(&mut routes);
+    own_data::routes(&mut routes);
+    moderation::routes(&mut routes);
+}

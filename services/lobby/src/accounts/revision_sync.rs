@@ -6,27 +6,28 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use picas_cluster::Node;
 use picas_cluster::record::{Record, encode};
 use picas_records::{Error, Member, Records};
-use picas_runtime::token;
+use picas_runtime::token::{self, TokenSubject};
 use picas_schema::revision::{self, Revision};
 use picas_store::{Change, Key, Slot, StoreError, Write};
 use tokio::time::sleep;
 
 use crate::database::Database;
-use crate::matchmaking::withdraw_all;
+use crate::matchmaking::{rename_in_match, withdraw_all};
 
 const POLL_EVERY: Duration = Duration::from_secs(1);
 const REVISIONS_AT_ONCE: u16 = 500;
 
 pub fn revision_of(member: &Member) -> Revision {
-    let Member { player, revision, epoch, banned, .. } = member;
-    let overrides_token = player.account || member.name_is_fixed;
+    let Member { player, revision, epoch, logged_out, banned, .. } = member;
+    let overrides_token = player.account || player.deleted || member.name_is_fixed;
     Revision {
         number: *revision,
         epoch: *epoch,
+        logged_out: logged_out.clone(),
         banned: *banned,
         player: overrides_token.then(|| player.clone()),
     }
@@ -47,10 +48,23 @@ impl RevisionSync {
         }
     }
 
-    /// Does the same, and cancels the player's offers and seek, which show their old name.
-    pub async fn publish_and_withdraw(&self, member: &Member) {
+    /// Does the same for a member who was moderated or deleted. It also cancels their offers and
+    /// seek, and takes their old name out of their live match.
+    pub async fn apply(&self, member: &Member) {
         self.try_publish(member).await;
         let _ = withdraw_all(&self.node, member.player.id).await;
+        let _ = rename_in_match(&self.node, &member.player).await;
+    }
+
+    pub async fn apply_all(&self, members: &[Member]) {
+        join_all(members.iter().map(|member| self.apply(member))).await;
+    }
+
+    /// Revokes a guest's tokens in the store alone, on a server that has no database.
+    pub async fn revoke_guest(&self, guest: &TokenSubject) -> Result<(), StoreError> {
+        let known = revision::read(&self.node, guest.player.id).await?;
+        let revoked = Revision { number: known.number + 1, epoch: guest.epoch + 1, ..known };
+        revision::publish(&self.node, guest.player.id, &revoked, token::LIFETIME).await
     }
 
     pub async fn run(self, records: Records) {
@@ -112,7 +126,7 @@ impl RevisionSync {
     }
 
     /// A revision is kept only as long as a token lasts, since it concerns only older tokens.
-    async fn publish(&self, member: &Member) -> Result<(), StoreError> {
+    pub async fn publish(&self, member: &Member) -> Result<(), StoreError> {
         revision::publish(&self.node, member.player.id, &revision_of(member), token::LIFETIME).await
     }
 }

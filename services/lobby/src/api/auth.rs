@@ -57,13 +57,13 @@ impl Authenticator {
             }
             (_, None) => Err(no_token().into()),
             (_, Some(token)) => {
-                let TokenSubject { player, epoch } = self.tokens.verify(token)?;
+                let TokenSubject { player, epoch, login } = self.tokens.verify(token)?;
                 let mut revision = revision::read(&self.node, player.id).await?;
                 revision.banned &= bearer != Bearer::PlayerEvenIfBanned;
                 // Guests pass even if the server no longer takes any, so that they can still
                 // register, export or delete their data.
-                let player = revision.admit(&player, epoch, true)?;
-                Ok(Some(TokenSubject { player, epoch }))
+                let player = revision.admit(&player, epoch, login, true)?;
+                Ok(Some(TokenSubject { player, epoch, login }))
             }
         }
     }

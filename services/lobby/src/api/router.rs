@@ -77,6 +77,15 @@ impl<'a> Router<'a> {
         entry.routes.extend(head);
     }
 
+    /// Sets the handler for every path that has no route.
+    pub fn fallback<F, Args>(&mut self, handler: F)
+    where
+        F: Handler<Args, Output: Responder + 'static>,
+        Args: FromRequest + 'static,
+    {
+        self.config.default_service(web::to(handler));
+    }
+
     pub fn finish(self) {
         for path in self.paths {
             self.config.service(path.into_resource());

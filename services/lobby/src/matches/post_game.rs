@@ -12,7 +12,7 @@ use picas_protocol::{ErrorCode, Failure, MatchId, PlayerId, View};
 use picas_rules::Seat;
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::QueryResult;
-use picas_schema::timeline;
+use picas_schema::{revision, timeline};
 use picas_store::StoredEntry;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -77,14 +77,14 @@ impl PostGame {
 
     /// The view of a match that its owner no longer holds in memory.
     pub async fn view(&self, id: MatchId, viewer: Option<PlayerId>) -> Result<View, LobbyError> {
-        self.analyse(id, move |log| {
+        let replay = self.analyse(id, move |log| {
             let ReplayedLog { seating, state, at, .. } = ReplayedLog::replay(log).ok()??;
-            Some(
-                seating
-                    .show(id, &state.view(viewer.and_then(|player| seating.seat_of(player)), at)),
-            )
-        })
-        .await
+            let view = state.view(viewer.and_then(|player| seating.seat_of(player)), at);
+            Some((seating, view))
+        });
+        let (mut seating, view) = replay.await?;
+        revision::update_names(&self.node, &mut seating.players.0).await?;
+        Ok(seating.show(id, &view))
     }
 
     pub async fn rows(

@@ -8,12 +8,14 @@ mod operator;
 mod pairing;
 mod practice;
 mod rematch;
+mod renaming;
 mod routes;
 mod seating;
 mod seeks;
 mod state;
 mod writes;
 
+pub use renaming::{rename_in_lobby, rename_in_match};
 pub use routes::routes;
 pub use state::Matchmaking;
 pub use writes::{require_unseated, withdraw_all};

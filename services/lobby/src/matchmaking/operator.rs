@@ -12,6 +12,7 @@ use picas_records::Platform;
 use picas_rules::{BySeat, Terms};
 use picas_schema::idempotency::{IdempotencyKey, KeyUse};
 use picas_schema::player_state::PlayerState;
+use picas_schema::revision;
 use picas_store::Write;
 use sha2::{Digest, Sha256};
 
@@ -59,7 +60,9 @@ impl OperatorMatches {
             let mut write = Write::default();
             key.save(&mut write, &first);
             commit(node, write).await?;
-            return Ok(CreatedMatch { id: first.id, players: first.players.0 });
+            let mut players = first.players.0;
+            revision::update_names(node, &mut players).await?;
+            return Ok(CreatedMatch { id: first.id, players });
         }
 
         let [zero, one] = body.players.each_ref().map(|entrant| self.identify(entrant, terms));

@@ -28,9 +28,7 @@ impl Rematches {
         let node = &self.node;
         let (mut before, seat, outcome) = self.find_own_match(player.id, id).await?;
         before.players[seat] = player.clone();
-        if let Some(renamed) = revision::read(node, before.players[seat.rival()].id).await?.player {
-            before.players[seat.rival()] = renamed;
-        }
+        revision::update_names(node, &mut before.players.0).await?;
         let rival = &before.players[seat.rival()];
         let (mut state, rival_state, rivals_nodes) = tokio::try_join!(
             biased;
@@ -64,7 +62,8 @@ impl Rematches {
             self.start(id, &before, outcome, states.into_iter().flatten()).await?;
             return Ok(Done::default());
         }
-        (state.commitments.rematch, state.commitments.declined) = (Some(id), None);
+        let own = &mut state.commitments;
+        (own.rematch, own.declined, own.withdrawn) = (Some(id), None, None);
         let mut write = Write::default();
         state.save(&mut write, REMEMBERED_FOR);
         // If both players ask at once, this guard makes one of them retry and see the other's request.
@@ -73,6 +72,7 @@ impl Rematches {
         self.notify(rival.id, &ToPresence::RematchOffered { player: rival.id, id }).await
     }
 
+    /// Turns down the rival's request. If only this player has asked, it takes back theirs.
     pub async fn decline(&self, player: PlayerId, id: MatchId) -> Result<Done, LobbyError> {
         let node = &self.node;
         let (seating, seat, _) = self.find_own_match(player, id).await?;
@@ -81,14 +81,17 @@ impl Rematches {
         if rematch::find(node, id).await?.is_some() {
             return Ok(Done::default());
         }
-        state.commitments.declined = Some(id);
+        let own = &mut state.commitments;
+        let withdrawn = [own.rematch, own.withdrawn].contains(&Some(id))
+            && rival_state.commitments.rematch != Some(id);
+        (own.declined, own.withdrawn) = if withdrawn { (None, Some(id)) } else { (Some(id), None) };
         let mut write = Write::default();
         for state in [&mut state, &mut rival_state] {
             state.commitments.rematch.take_if(|asked| *asked == id);
             state.save(&mut write, REMEMBERED_FOR);
         }
         commit(&self.node, write).await?;
-        self.notify(rival, &ToPresence::RematchDeclined { player: rival, id }).await
+        self.notify(rival, &ToPresence::RematchDeclined { player: rival, id, withdrawn }).await
     }
 
     /// Whether each player has asked, has declined, or is away or playing.

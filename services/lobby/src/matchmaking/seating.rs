@@ -25,6 +25,10 @@ use crate::results::Recorder;
 /// room, this many fail once in a thousand times.
 const MAX_DRAWS: usize = 64;
 
+/// Nobody forfeits to a bot (rule 23). This grace period is longer than any match can last, so only
+/// the clock runs out, whichever release the match's node is of.
+const GRACE_AGAINST_BOT: Duration = Duration::from_secs(24 * 3600);
+
 /// Starts matches. A caller gets a [`MatchDraft`], adjusts it, and passes it to [`Self::start`].
 pub struct MatchStarter {
     pub node: Node,
@@ -53,9 +57,11 @@ impl MatchStarter {
     ) -> Result<MatchDraft, LobbyError> {
         let id = self.draw_match_id().await?;
         let first = if self.node.rng().random() { Seat::Zero } else { Seat::One };
+        let has_bot = players.0.iter().any(|player| player.bot.is_some());
+        let grace = if has_bot { GRACE_AGAINST_BOT } else { self.grace };
         let seating = Seating {
             players,
-            setup: Setup { terms, grace: self.grace.into(), first },
+            setup: Setup { terms, grace: grace.into(), first },
             at: self.node.time_of_day().as_millis() as u64,
             public: false,
             series: Series::default(),

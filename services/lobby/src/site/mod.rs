@@ -6,10 +6,10 @@ mod pages;
 mod preview;
 mod release;
 
-use actix_web::http::Method;
 use actix_web::http::header::{
-    ACCEPT_ENCODING, ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, VARY,
+    ACCEPT_ENCODING, ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, LOCATION, VARY,
 };
+use actix_web::http::{Method, StatusCode};
 use actix_web::web::{Data, Path};
 use actix_web::{HttpRequest, HttpResponse};
 use flate2::Compression;
@@ -39,6 +39,7 @@ pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
         router.route(Method::GET, path, page);
     }
     router.route(Method::GET, "/assets/{release}/{path:.*}", asset);
+    router.fallback(wrong_address);
 }
 
 impl Site {
@@ -72,6 +73,28 @@ impl Site {
         );
         Self { assets, page, policy, asset_cache }
     }
+}
+
+/// Sends a person who has mistyped an address to the page that they meant, or shows them a 404
+/// page. Programs use other paths and methods, and get a problem in JSON.
+async fn wrong_address(
+    site: Data<Site>,
+    node: Data<Node>,
+    request: HttpRequest,
+) -> Result<HttpResponse, HttpError> {
+    let is_for_programs = matches!(request.path().split('/').nth(1), Some("api" | "ws"));
+    if is_for_programs || !matches!(*request.method(), Method::GET | Method::HEAD) {
+        return Err(HttpError::no_such_route());
+    }
+    if let Some(path) = pages::intended(request.path()) {
+        let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+        return Ok(HttpResponse::TemporaryRedirect()
+            .insert_header((LOCATION, path + &query))
+            .finish());
+    }
+    let mut response = page(site, node, request).await;
+    *response.status_mut() = StatusCode::NOT_FOUND;
+    Ok(response)
 }
 
 async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpResponse {

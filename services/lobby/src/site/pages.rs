@@ -56,6 +56,24 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
     ROUTES.values().map(|route| route.path)
 }
 
+/// The path of the screen from which this one differs only in its slashes, in the case of its fixed
+/// words, or in a final `index.html`.
+pub fn intended(path: &str) -> Option<String> {
+    fn segments(path: &str) -> Vec<&str> {
+        path.split('/').filter(|segment| !segment.is_empty()).collect()
+    }
+    let given = segments(path.strip_suffix("/index.html").unwrap_or(path));
+    paths().map(segments).filter(|pattern| pattern.len() == given.len()).find_map(|pattern| {
+        let corrected =
+            pattern.iter().zip(&given).map(|(&wanted, &given)| match wanted.starts_with('{') {
+                true => Some(given),
+                false => wanted.eq_ignore_ascii_case(given).then_some(wanted),
+            });
+        let corrected = format!("/{}", corrected.collect::<Option<Vec<_>>>()?.join("/"));
+        (corrected != path).then_some(corrected)
+    })
+}
+
 /// The table of routes as JSON, for the client's router and loader.
 pub fn route_table() -> String {
     serde_json::to_string(&*ROUTES).expect("a route holds only strings")

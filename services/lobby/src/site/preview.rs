@@ -6,7 +6,7 @@ use std::time::Duration;
 use actix_web::HttpRequest;
 use picas_cluster::Node;
 use picas_rules::{Format, Terms};
-use picas_schema::offer;
+use picas_schema::{offer, revision};
 use tokio::time::timeout;
 
 use crate::matches::find_match;
@@ -60,8 +60,9 @@ async fn subject(
         let title = format!("{} {challenge}", offer.player.name.as_str());
         return Some((title, format!("{badge}{}", language.describe(offer.terms))));
     }
-    let (seating, _) =
+    let (mut seating, _) =
         find_match(node, request.match_info().get("match")?.parse().ok()?).await.ok()?;
+    revision::update_names(node, &mut seating.players.0).await.ok()?;
     let [zero, one] = seating.players.0.each_ref().map(|player| player.name.as_str());
     Some((
         format!("{zero} {} {one}", language.choose("vs", "contra")),

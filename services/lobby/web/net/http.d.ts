@@ -1,6 +1,7 @@
 // Generated from docs/openapi.json by `npm run generate`. Do not edit.
 
 export type AnyDefinition =
+  | AccountCredentials
   | Activity
   | Better
   | Board
@@ -19,6 +20,7 @@ export type AnyDefinition =
   | LiveMatch
   | LiveMatches
   | Login
+  | Logout
   | Maintenance
   | Mark
   | MatchHistory
@@ -30,10 +32,12 @@ export type AnyDefinition =
   | Name
   | NewGuest
   | NewMatch
+  | NewRecoveryCode
   | Offer
   | OfferId
   | OfferPage
   | PasswordChange
+  | PasswordLogin
   | Phase
   | PlatformLogin
   | Player
@@ -47,6 +51,8 @@ export type AnyDefinition =
   | RatingPoint
   | Ratings
   | Reason
+  | Recovery
+  | RecoveryCodeRenewal
   | Rematch
   | Report
   | Review
@@ -59,11 +65,11 @@ export type AnyDefinition =
   | Timeline
   | Verdict
   | View;
-export type Format = "positional" | "totals";
-export type MatchId = string;
 export type Level = "easy" | "medium" | "hard";
 export type PlayerId = string;
 export type Name = string;
+export type Format = "positional" | "totals";
+export type MatchId = string;
 export type Entry = {
   at_ms: number;
   clocks_ms: [number, number];
@@ -148,6 +154,18 @@ export type OfferId = string;
 export type Phase = "choosing" | "playing" | "ended";
 export type Stance = ("here" | "asked" | "declined" | "away") | "playing";
 
+export interface AccountCredentials {
+  player: Player;
+  recovery_code: string;
+  token: string;
+}
+export interface Player {
+  account?: boolean;
+  bot?: Level | null;
+  deleted?: boolean;
+  id: PlayerId;
+  name: Name;
+}
 export interface Activity {
   maintenance: Maintenance | null;
   online: number;
@@ -189,13 +207,6 @@ export interface CreatedMatch {
   id: MatchId;
   players: [Player, Player];
 }
-export interface Player {
-  account?: boolean;
-  bot?: Level | null;
-  deleted?: boolean;
-  id: PlayerId;
-  name: Name;
-}
 export interface Credentials {
   player: Player;
   token: string;
@@ -234,8 +245,10 @@ export interface RatingChange {
   before: number;
 }
 export interface Membership {
+  ban_reason?: string | null;
   banned: boolean;
   has_password: boolean;
+  has_recovery_code: boolean;
   player: Player;
   subject?: string | null;
 }
@@ -296,6 +309,9 @@ export interface Login {
   name: string;
   password: string;
 }
+export interface Logout {
+  everywhere?: boolean;
+}
 export interface MatchHistory {
   matches: MatchRecord[];
   next: string | null;
@@ -303,6 +319,7 @@ export interface MatchHistory {
 export interface Moderation {
   banned?: boolean | null;
   name?: string | null;
+  reason?: string | null;
 }
 export interface NewGuest {
   name?: string | null;
@@ -310,6 +327,9 @@ export interface NewGuest {
 export interface NewMatch {
   players: [Entrant, Entrant];
   terms: Terms;
+}
+export interface NewRecoveryCode {
+  recovery_code: string;
 }
 export interface Offer {
   away?: boolean;
@@ -326,7 +346,15 @@ export interface PasswordChange {
   new_password: string;
   password: string;
 }
+export interface PasswordLogin {
+  even_if_banned?: boolean;
+  guest_token?: string | null;
+  name: string;
+  password: string;
+}
 export interface PlatformLogin {
+  even_if_banned?: boolean;
+  guest_token?: string | null;
   jwt: string;
 }
 export interface Problem {
@@ -342,6 +370,15 @@ export interface RatingPoint {
   at_ms: number;
   deviation: number;
   rating: number;
+}
+export interface Recovery {
+  guest_token?: string | null;
+  name: string;
+  new_password: string;
+  recovery_code: string;
+}
+export interface RecoveryCodeRenewal {
+  password: string;
 }
 export interface Rematch {
   next: MatchId | null;

@@ -101,6 +101,7 @@ export type Message =
   | {
       match: MatchId;
       type: "rematch_declined";
+      withdrawn?: boolean;
     }
   | {
       clocks_ms: [number, number];

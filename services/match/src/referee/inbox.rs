@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use picas_cluster::NodeId;
+use picas_protocol::Player;
 use picas_rules::Millis;
 use picas_schema::message::{MatchMessage, PlayerCommand, PresenceReport, Query, RequestId};
 use picas_store::Head;
@@ -39,6 +40,8 @@ pub struct Inbox {
     /// The latest report from each presence node.
     pub reports: Vec<Received<PresenceReport>>,
     pub queries: Vec<Received<(RequestId, Query)>>,
+    /// The latest new name of each player. The actor applies these, as they decide nothing.
+    pub renamed: Vec<Player>,
     /// The answer to a [`super::Step::LookUp`].
     pub listed: Option<Vec<NodeId>>,
 }
@@ -57,6 +60,10 @@ impl Inbox {
     ) -> Result<(), Full> {
         match payload {
             MatchMessage::Wake => {}
+            MatchMessage::Renamed(player) => {
+                self.renamed.retain(|earlier| earlier.id != player.id);
+                self.renamed.push(player);
+            }
             MatchMessage::PlayerCommand(body) => {
                 if !self
                     .commands

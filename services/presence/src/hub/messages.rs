@@ -77,8 +77,8 @@ impl Hub {
             ToPresence::RematchOffered { player, id } => {
                 self.sessions.offer_rematch(&mut self.cx, player, id)
             }
-            ToPresence::RematchDeclined { player, id } => {
-                self.sessions.decline_rematch(&mut self.cx, player, id)
+            ToPresence::RematchDeclined { player, id, withdrawn } => {
+                self.sessions.decline_rematch(&mut self.cx, player, id, withdrawn)
             }
             ToPresence::Revised { player } => self.sessions.recheck(&mut self.cx, player),
             ToPresence::ArchivedView { player, request, view } => {

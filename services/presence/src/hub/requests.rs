@@ -66,7 +66,7 @@ impl Hub {
     fn begin_welcome(
         &mut self,
         id: SocketId,
-        TokenSubject { player, epoch }: TokenSubject,
+        TokenSubject { player, epoch, login }: TokenSubject,
         hello: Request,
     ) -> Result<(), Failure> {
         let player_id = player.id;
@@ -75,7 +75,7 @@ impl Hub {
         let now = self.cx.now();
         if let Some(socket) = self.cx.sockets.get_mut(id) {
             (socket.stage, socket.since) = (Stage::Welcoming(player, vec![hello]), now);
-            socket.epoch = epoch;
+            (socket.epoch, socket.login) = (epoch, login);
             self.sessions.add_socket(&mut self.cx, player_id, id);
         }
         Ok(())

@@ -98,10 +98,11 @@ impl Hub {
                     last_match: last.map(|assignment| assignment.id),
                     offers: offers.collect(),
                     seek: commitments.seek.map(Into::into),
-                    token: self
-                        .settings
-                        .tokens
-                        .issue(&TokenSubject { player: player.clone(), epoch: socket.epoch }),
+                    token: self.settings.tokens.issue(&TokenSubject {
+                        player: player.clone(),
+                        epoch: socket.epoch,
+                        login: socket.login,
+                    }),
                 };
                 (held, since) = (std::mem::take(requests).into_iter(), socket.since);
                 socket.stage = Stage::Welcomed(player.clone());
@@ -163,7 +164,7 @@ impl Hub {
             Stage::Welcoming(player, held) => (player, held.first().and_then(|hello| hello.id)),
             Stage::Welcomed(player) => (player, None),
         };
-        match revision.admit(player, socket.epoch, self.settings.guests) {
+        match revision.admit(player, socket.epoch, socket.login, self.settings.guests) {
             Ok(revised) => *player = revised,
             Err(failure) => {
                 self.cx.sockets.answer(Caller { socket: id, id: hello }, Err(failure));

@@ -194,13 +194,19 @@ impl Sessions {
         }
     }
 
-    pub fn decline_rematch(&mut self, cx: &mut NodeContext, player: PlayerId, id: MatchId) {
+    pub fn decline_rematch(
+        &mut self,
+        cx: &mut NodeContext,
+        player: PlayerId,
+        id: MatchId,
+        withdrawn: bool,
+    ) {
         for socket_id in self.by_player.get(&player).iter().flat_map(|session| &session.sockets) {
             if let Some(socket) =
                 cx.sockets.get_mut(*socket_id).filter(|socket| socket.is_welcomed())
             {
                 socket.rematch_told = None;
-                cx.sockets.send(*socket_id, &Message::RematchDeclined { r#match: id });
+                cx.sockets.send(*socket_id, &Message::RematchDeclined { r#match: id, withdrawn });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! One socket.
 
 use bytestring::ByteString;
-use picas_protocol::{MatchId, Player, Request};
+use picas_protocol::{LoginId, MatchId, Player, Request};
 use picas_rules::Millis;
 use picas_runtime::limit::{ClientAddress, TokenBucket};
 
@@ -38,8 +38,9 @@ pub struct Socket {
     /// How many frames have been refused for coming too fast.
     pub refused_frames: u8,
     pub stage: Stage,
-    /// The epoch of the token in its `hello`, which shows whether that token has been revoked.
+    /// The epoch and login of the token in its `hello`, which show whether it has been revoked.
     pub epoch: u64,
+    pub login: LoginId,
     /// When the socket opened or, once it has, when it sent its `hello`.
     pub since: Millis,
     /// When the last frame came.

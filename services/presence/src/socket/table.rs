@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use bytestring::ByteString;
-use picas_protocol::{Done, Failure, MatchId, Message};
+use picas_protocol::{Done, Failure, LoginId, MatchId, Message};
 use picas_rules::Millis;
 use picas_runtime::limit::{self, ClientAddress, Limiter, TokenBucket};
 use rustc_hash::FxHashMap;
@@ -84,6 +84,7 @@ impl Sockets {
             refused_frames: 0,
             stage: Stage::BeforeHello,
             epoch: 0,
+            login: LoginId::default(),
             since: now,
             heard: now,
             pinged: now,

@@ -1,0 +1,63 @@
+//! The checks that the routes for accounts share, and the issuing of tokens.
+
+use picas_protocol::http::Credentials;
+use picas_protocol::{Failure, LoginId};
+use picas_records::{Error, Member, Records};
+use picas_runtime::token::TokenSubject;
+use picas_schema::revision::Revision;
+
+use super::limits::PasswordCheck;
+use super::revision_sync::revision_of;
+use super::state::Accounts;
+use crate::api::{Call, switched_off};
+use crate::error::LobbyError;
+
+impl Accounts {
+    /// Checks that passwords are switched on and that the address may try one. Returns the database.
+    pub(super) fn with_passwords<B>(&self, call: &Call<(), B>) -> Result<&Records, Failure> {
+        let records = self.database.records()?;
+        if !self.access.passwords {
+            return Err(switched_off("passwords"));
+        }
+        self.limits.logins.admit(call.client).map(|()| records)
+    }
+
+    /// Limits the attempts at one account's password, however many addresses they come from.
+    pub(super) fn count_attempt<B>(
+        &self,
+        call: &Call<(), B>,
+        check: PasswordCheck,
+    ) -> Result<(), Failure> {
+        if call.client.is_unlimited { Ok(()) } else { self.limits.attempts.take(check) }
+    }
+
+    /// The caller's row in the database.
+    pub(super) async fn own_member<Q, B>(&self, call: &Call<Q, B>) -> Result<Member, LobbyError> {
+        let records = self.database.records()?;
+        let TokenSubject { player, epoch, login } = call.caller()?;
+        let member = match records.member(player.id).await {
+            // A guest has no row if the database was down when they came, or if they never played.
+            Err(Error::Refused(_)) if !player.account => {
+                records.upsert_guests(std::slice::from_ref(player)).await?;
+                records.member(player.id).await?
+            }
+            found => found?,
+        };
+        // The token is checked again, because the store's copy of a revocation may be a moment behind.
+        Revision { banned: false, ..revision_of(&member) }.admit(player, *epoch, *login, true)?;
+        Ok(member)
+    }
+
+    pub(super) fn new_login(&self) -> LoginId {
+        LoginId::random(&mut *self.node.rng())
+    }
+
+    /// A token for the member, as part of this login.
+    pub(super) fn member_credentials(&self, member: Member, login: LoginId) -> Credentials {
+        self.credentials(TokenSubject { player: member.player, epoch: member.epoch, login })
+    }
+
+    pub(super) fn credentials(&self, subject: TokenSubject) -> Credentials {
+        Credentials { token: self.tokens.issue(&subject), player: subject.player }
+    }
+}
