@@ -1,11 +1,15 @@
 import js from "@eslint/js";
+import compat from "eslint-plugin-compat";
 import importPlugin from "eslint-plugin-import-x";
 import globals from "globals";
+import { methods, staticMembers } from "./tests/browser/unsupported.js";
 
 const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
   property,
   message: "Players choose their names, so text never goes in as markup. Use `el`.",
 }));
+
+const TOO_NEW = "A browser of the `browserslist` in package.json lacks this.";
 
 const WEB = "services/lobby/web";
 /** The client's folders, from the lowest layer up. None may import from a later one. */
@@ -20,11 +24,19 @@ export default [
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
   {
     files: [`${WEB}/**/*.js`],
-    plugins: { import: importPlugin },
-    languageOptions: { globals: globals.browser },
+    plugins: { compat, import: importPlugin },
+    // This is the newest syntax that the `browserslist` in package.json allows.
+    languageOptions: { ecmaVersion: 2022, globals: globals.browser },
+    // The client checks that a browser has a wake lock before it asks for one.
+    settings: { lintAllEsApis: true, polyfills: ["navigator.wakeLock"] },
     rules: {
+      "compat/compat": "error",
       "no-console": "error",
-      "no-restricted-properties": ["error", ...parsesMarkup],
+      "no-restricted-properties": [
+        "error",
+        ...parsesMarkup,
+        ...staticMembers.map((member) => ({ ...member, message: TOO_NEW })),
+      ],
       "import/no-cycle": "error",
       "import/no-restricted-paths": ["error", { zones: upwardImports }],
       // The server removes comments and indentation line by line, which would alter such a string.
@@ -35,6 +47,11 @@ export default [
           selector: "TemplateElement[value.raw=/\\n/]",
           message: "A string must not span lines. Use `\\n`.",
         },
+        { selector: "StaticBlock", message: TOO_NEW },
+        {
+          selector: `CallExpression[optional=false][callee.property.type=Identifier][callee.property.name=/^(${methods.join("|")})$/]`,
+          message: TOO_NEW,
+        },
       ],
     },
   },
@@ -44,7 +61,7 @@ export default [
     languageOptions: { globals: { ...globals.worker, __ENV: "readonly" } },
   },
   {
-    files: ["tests/browser/**"],
+    files: ["tests/{browser,engines}/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
     rules: {
       // Playwright reads a fixture's needs from its first parameter, which must be a pattern.

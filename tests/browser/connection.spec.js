@@ -1,4 +1,5 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
+import { inspect } from "./support/inspect.js";
 import { begin, pair, secondsOn } from "./support/player.js";
 
 test.use({ failedRequests: true });
@@ -48,6 +49,17 @@ test("without signal a banner shows, and the guess goes out once it is back", as
   await expect(first.entry).toHaveValue("2 2");
 });
 
+test("the rival's countdown does not hide whose turn it is", async ({ ana, beto }) => {
+  const [first, second] = await begin(ana, beto, "12345");
+  const keypad = await first.page.locator(".keypad").boundingBox();
+  second.link.cut();
+  await expect(first.status).toHaveText(
+    new RegExp(`^Your turn\\d+ s to return or forfeit: ${second.name}$`),
+  );
+  await inspect(first, "on turn, with the rival away");
+  expect(await first.page.locator(".keypad").boundingBox()).toEqual(keypad);
+});
+
 test("a socket that dies silently is noticed and replaced", ONCE, async ({ ana, beto }) => {
   const [first, second] = await begin(ana, beto, "12345");
   first.link.dropTraffic();
@@ -75,6 +87,22 @@ test.describe(() => {
   test.use({ flags: { "--grace": "5s" } });
 
   test(
+    "a match against a bot waits for longer than the grace period",
+    ONCE,
+    async ({ ana, openPlayer }) => {
+      await ana.playBot();
+      const eve = await openPlayer("Eve", { path: ana.path });
+      ana.link.cut();
+      await expect(eve.own.root).toContainText("Away");
+      const before = await secondsOn(eve.own.clock);
+      await expect.poll(() => secondsOn(eve.own.clock)).toBeLessThan(before - 6);
+      await expect(eve.status).toHaveText("The players are choosing their secrets");
+      ana.link.restore();
+      await ana.choose("12345");
+    },
+  );
+
+  test(
     "the grace period counts down to a forfeit, which the absent player sees later",
     ONCE,
     async ({ ana, beto }) => {
@@ -84,13 +112,14 @@ test.describe(() => {
         const texts = [];
         new MutationObserver(() => texts.push(status.textContent)).observe(status, {
           childList: true,
+          subtree: true,
         });
         return texts;
       });
       ana.link.cut();
       await expect(beto.result).toContainText("Ana stayed away too long");
       const seconds = (await shown.jsonValue())
-        .flatMap((text) => text.match(/^\d(?= s to return or forfeit: Ana$)/) ?? [])
+        .flatMap((text) => text.match(/\d(?= s to return or forfeit: Ana$)/) ?? [])
         .map(Number);
       expect(seconds[0]).toBeGreaterThan(seconds.at(-1));
 

@@ -1,4 +1,5 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
+import { inspect } from "./support/inspect.js";
 import { begin, pair, secondsOn } from "./support/player.js";
 
 test(
@@ -51,6 +52,51 @@ test("a clock is right after its page has been frozen", ONCE, async ({ ana, beto
   const truth = await secondsOn(beto.rival.clock);
   await ana.page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
   await expect.poll(() => secondsOn(ana.own.clock)).toBeLessThanOrEqual(truth);
+});
+
+test(
+  "the screen is kept awake during a match, also after a return to it",
+  ONCE,
+  async ({ openPlayer }) => {
+    const ana = await openPlayer("Ana", { path: null });
+    await ana.page.addInitScript(() => {
+      window.locks = [];
+      WakeLock.prototype.request = async () => {
+        const lock = { released: false, release: async () => (lock.released = true) };
+        window.locks.push(lock);
+        return lock;
+      };
+    });
+    const released = () => ana.page.evaluate(() => window.locks.map((lock) => lock.released));
+    await ana.visit("/");
+    await ana.expectToBe("Ana");
+    expect(await released()).toEqual([]);
+    await ana.playBot();
+    await expect.poll(released).toEqual([false]);
+    await ana.page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+    await expect.poll(released).toEqual([true, false]);
+    await ana.resign();
+    await expect.poll(released).toEqual([true, true]);
+  },
+);
+
+test("a guest with a history is told what keeps it, and storage is made to last", async ({
+  ana,
+}) => {
+  const note = ana.page.getByText("Only an account keeps your matches.");
+  await ana.expectToBe("Ana");
+  await ana.page.evaluate(
+    () => (StorageManager.prototype.persist = async () => (window.asked = true)),
+  );
+  await expect(note).toBeHidden();
+  await ana.playBot();
+  await ana.resign();
+  await ana.follow("Go to the lobby");
+  await expect(note).toBeVisible();
+  expect(await ana.page.evaluate(() => window.asked)).toBe(true);
+  await inspect(ana, "a guest with a history", { scrolls: true });
+  await ana.follow("Sign up");
+  await expect(ana.page.getByText("You keep your matches")).toBeVisible();
 });
 
 test("the keyboard alone goes from the lobby to a review", async ({ ana }) => {

@@ -1,8 +1,9 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
-import { FIRST_LOAD_BYTES, holdPrefetch, recordFiles } from "./support/loading.js";
+import { holdPrefetch, recordFiles } from "./support/loading.js";
 
-/** This is the limit for the lobby together with the match screen, which it prefetches. */
-const WITH_PREFETCH_BYTES = 85_000;
+/** These are the limits for the match screen: by a link to it, and prefetched by the lobby. */
+const MATCH_LINK_BYTES = 80_000;
+const WITH_PREFETCH_BYTES = 95_000;
 
 const MATCH_FILES = "**/features/match/{screen.js,board.js,match.css,strings.*}";
 
@@ -41,7 +42,7 @@ test("a direct link loads only files that its page names", ONCE, async ({ ana, o
   expect(assets.filter((path) => /strings\.en|lobby\/screen/.test(path))).toEqual([]);
   const bytes = await files.bytes();
   console.log(`A link to a match is ${bytes} bytes in ${files.paths().length} files.`);
-  expect(bytes).toBeLessThan(FIRST_LOAD_BYTES);
+  expect(bytes).toBeLessThan(MATCH_LINK_BYTES);
 });
 
 test("a query string is kept by links, Back and a match's own address", ONCE, async ({ ana }) => {

@@ -58,6 +58,28 @@ test("totals only shows two counts and no colour, and notes are not marks", asyn
   await expect(second.page.locator("[data-note]")).toHaveCount(0);
 });
 
+for (const [choices, lines] of [
+  [["Totals only"], [/how many digits are in the right place/, /how many more are in the secret/]],
+  [
+    ["Repeats allowed"],
+    [/right place$/, /wrong place$/, /not in the secret, or not that many times$/],
+  ],
+  [["All distinct"], [/right place$/, /wrong place$/, /not in the secret$/]],
+]) {
+  test(
+    `players and spectators get the legend for ${choices}`,
+    ONCE,
+    async ({ ana, beto, openPlayer }) => {
+      await pair(ana, beto, { choices });
+      for (const { page } of [ana, await openPlayer(null, { path: ana.path })]) {
+        const legend = page.locator(".legend:visible");
+        await expect(legend.getByRole("listitem")).toHaveText(lines);
+        await expect(legend).toBeInViewport({ ratio: 1 });
+      }
+    },
+  );
+}
+
 test("resigning asks first", async ({ ana, beto }) => {
   await begin(ana, beto, "12345");
   await ana.button("Resign").click();

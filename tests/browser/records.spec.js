@@ -1,22 +1,7 @@
-import { generateKeyPairSync, sign } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
 import { PASSWORD, accountToken, playRated } from "./support/records.js";
-import { Server } from "./support/server.js";
-
-async function fillIn(player, fields, button) {
-  for (const [label, text] of Object.entries(fields)) {
-    await player.page
-      .getByLabel(new RegExp(`^${label}`))
-      .last()
-      .fill(text);
-  }
-  await player.button(button).last().click();
-}
 
 test.describe(() => {
   test.use({ failedRequests: true });
@@ -30,10 +15,10 @@ test.describe(() => {
     await ana.resign();
     await ana.button("Settings: Ana").click();
     await ana.follow("Sign up or log in");
-    await fillIn(ana, { Name: "<b>Añá</b>", Password: "short" }, "Create the account");
+    await ana.fillIn({ Name: "<b>Añá</b>", Password: "short" }, "Create the account");
     await expect(ana.page.getByText("Use 8 to 256 characters")).toBeVisible();
     await inspect(ana, "registering", { scrolls: true });
-    await fillIn(ana, { Password: PASSWORD }, "Create the account");
+    await ana.fillIn({ Password: PASSWORD }, "Create the account");
     await ana.button("Settings: <b>Añá</b>").click();
     await ana.follow("Your profile");
     await expect(ana.page.getByRole("heading", { level: 1 })).toHaveText("<b>Añá</b>");
@@ -42,15 +27,14 @@ test.describe(() => {
 
     const other = await openPlayer(null, { path: "/account" });
     await other.page.getByRole("radio", { name: "Yes" }).check();
-    await fillIn(other, { Name: "<b>añá</b>", Password: "wrong horse" }, "Log in");
+    await other.fillIn({ Name: "<b>añá</b>", Password: "wrong horse" }, "Log in");
     await expect(other.page.getByText("No account has that name and password.")).toBeVisible();
-    await fillIn(other, { Password: PASSWORD }, "Log in");
+    await other.fillIn({ Password: PASSWORD }, "Log in");
     await expect(other.button("Settings: <b>Añá</b>")).toBeVisible();
 
     await ana.visit("/account");
     const toasts = await ana.recordToasts();
-    await fillIn(
-      ana,
+    await ana.fillIn(
       { Password: PASSWORD, "New password": "another horse" },
       "Change the password",
     );
@@ -66,7 +50,7 @@ test.describe(() => {
     await ana.button("Delete my data").click();
     await expect(ana.page.getByRole("dialog")).toBeVisible();
     await inspect(ana, "deleting", { scrolls: true });
-    await fillIn(ana, { Password: "another horse" }, "Delete for good");
+    await ana.fillIn({ Password: "another horse" }, "Delete for good");
     await expect(ana.button(/^Settings: Guest/)).toBeVisible();
     await ana.visit(profile);
     await expect(ana.page.getByText("No such player")).toBeVisible();
@@ -136,66 +120,4 @@ test.describe(() => {
     await ana.follow("Review");
     await expect(ana.page.locator(".verdict").first()).toContainText("Took");
   });
-});
-
-test("a host platform frames the page, and logs its user in", ONCE, async ({ browser }) => {
-  const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  const folder = mkdtempSync(join(tmpdir(), "picas-jwks-"));
-  writeFileSync(
-    join(folder, "jwks"),
-    JSON.stringify({ keys: [publicKey.export({ format: "jwk" })] }),
-  );
-  const signed = [
-    { alg: "RS256" },
-    { iss: "host", aud: "picas", sub: "7", name: "Lucía", exp: 2 ** 32 },
-  ]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
-  const jwt = `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`;
-
-  const host = createServer((request, response) => {
-    const fragment = request.url === "/in" ? `#jwt=${jwt}` : "";
-    response.setHeader("content-type", "text/html");
-    response.end(`<iframe width="340" height="600" src="${picas.url}/${fragment}"></iframe>`);
-  });
-  await new Promise((resolve) => host.listen(0, "127.0.0.1", resolve));
-  const origin = `http://127.0.0.1:${host.address().port}`;
-  const picas = new Server({
-    "--jwt-issuer": "host",
-    "--jwt-audience": "picas",
-    "--jwks": join(folder, "jwks"),
-    "--frame-ancestors": origin,
-    "--no-guests": [],
-    "--no-passwords": [],
-  });
-  const page = await browser.newPage({ locale: "en-GB" });
-  try {
-    await picas.start();
-    const frame = page.frameLocator("iframe");
-    await page.goto(origin);
-    await expect(
-      frame.getByText("open Picas from the site where you have your account"),
-    ).toBeVisible();
-    await page.goto(`${origin}/in`);
-    await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
-    expect(await frame.locator("html").evaluate(() => location.hash)).toBe("");
-
-    await page.route("**/platform-tokens", (route) =>
-      route.fulfill({ status: 503, json: { code: "unavailable" } }),
-    );
-    await page.reload();
-    await expect(frame.getByRole("button", { name: "Settings: Lucía" })).toBeVisible();
-
-    const refusal = page.waitForEvent("console", (message) =>
-      message.text().includes("frame-ancestors"),
-    );
-    await page.goto(origin.replace("127.0.0.1", "localhost"));
-    await refusal;
-  } finally {
-    await page.close();
-    await picas.kill();
-    picas.wipe();
-    host.close();
-    rmSync(folder, { recursive: true });
-  }
 });

@@ -12,6 +12,9 @@ test("a rematch can be withdrawn, declined, and asked for again", async ({ ana, 
   await expect(beto.result).toContainText("Ana wants a rematch.");
   await ana.press("Cancel");
   await expect(beto.button("Rematch")).toBeVisible();
+  await expect(beto.result).not.toContainText("declined");
+  await Promise.all([beto.page.reload(), beto.page.waitForResponse("**/rematch")]);
+  await expect(beto.result).not.toContainText("declined");
 
   await ana.press("Rematch");
   await beto.press("Decline");

@@ -1,3 +1,4 @@
+import { findContradiction } from "../../services/lobby/web/features/review/contradiction.js";
 import { timeUsed } from "../../services/lobby/web/features/review/time-used.js";
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
@@ -20,8 +21,12 @@ test("the review counts what each guess left, and finds the slips", async ({ ana
   await expect(own).toContainText("2 guesses · 1 contradiction");
   await expect(own.locator(".yield b")).toHaveText(["360 codes left", "24 codes left"]);
   const slip = own.locator(".verdict").last();
-  await expect(slip).toContainText("Guess 1 had already ruled this out.");
-  await expect(slip).toContainText(/Better: \d{4}\d \d \d \d would leave [\d.]+ codes/);
+  await expect(slip).toContainText(
+    "Guess 1 showed that there is no 0. Leave out a digit once it is ruled out.",
+  );
+  await expect(slip).toContainText(
+    /Better: \d{4}\d \d \d \d tries more digits .* leaves [\d.]+ codes on average/,
+  );
   await expect(slip).toContainText(/Took [\d.]+ s/);
   const theirs = first.page.getByRole("region", { name: `${second.name}’s board` });
   await expect(theirs.locator(".yield b")).toHaveText(["480 codes left", "Cracked"]);
@@ -32,6 +37,69 @@ test("the review counts what each guess left, and finds the slips", async ({ ana
   await first.follow("Back to the match");
   await expect(first.result).toContainText("You lost");
 });
+
+test("a contradiction is told as the fact that the guess ignored", ONCE, () => {
+  const marked = (digits, marks) => ({
+    digits,
+    marks: [...marks].map((mark) => ({ e: "exact", p: "present", a: "absent" })[mark]),
+  });
+  const [positional, repeated] = [marked("4723", "epaa"), marked("1113", "epaa")];
+  const totals = { digits: "0123", exact: 1, present: 1 };
+  for (const [earlier, guess, found] of [
+    [positional, "4723", { kind: "repeat" }],
+    [positional, "5572", { kind: "none", digit: "2" }],
+    [positional, "5478", { kind: "fixed", digit: "4", place: 1 }],
+    [positional, "4755", { kind: "moved", digit: "7", place: 2 }],
+    [positional, "4555", { kind: "missing", digit: "7" }],
+    [repeated, "1555", { kind: "tooFew", digit: "1", count: 2 }],
+    [marked("1123", "eaaa"), "1551", { kind: "tooMany", digit: "1", count: 1 }],
+    [totals, "0145", { kind: "placed", count: 1, kept: 2 }],
+    [totals, "0456", { kind: "shared", count: 2, kept: 1 }],
+  ])
+    expect(findContradiction(earlier, guess), guess).toMatchObject(found);
+  expect([findContradiction(positional, "4575"), findContradiction(totals, "0415")]).toEqual([
+    null,
+    null,
+  ]);
+});
+
+test("a single code is counted in the singular", ONCE, async ({ ana, beto }) => {
+  const [first, second] = await begin(ana, beto, "1234", { choices: ["4 digits", "All distinct"] });
+  await first.guess("1243");
+  await second.guess("1234");
+  await first.follow("Review");
+  await expect(first.page.locator(".yield b").first()).toHaveText("1 code left");
+});
+
+test(
+  "a disconnection is blamed for a loss on time only if it cost time",
+  ONCE,
+  async ({ ana, beto }) => {
+    await ana.offer({ clock: ["Home", "ArrowRight"] });
+    // The real match only has to end on time. Its timeline is replaced, to be exact about each moment.
+    await beto.press(/^Play: /);
+    await beto.choose("12345");
+    await expect(ana.result).toContainText("You ran out of time.");
+    const review = `${ana.path}/review`;
+    for (const [clockOnReturn, isBlamed] of [
+      [4_000, false],
+      [2_000, true],
+    ]) {
+      const entries = [
+        { type: "away", at_ms: 1_000, seat: 0, clocks_ms: [4_000, 4_000] },
+        { type: "back", at_ms: 3_000, seat: 0, clocks_ms: [clockOnReturn, 4_000] },
+        { type: "ended", at_ms: 7_000, seat: 0, charged_ms: 5_000, clocks_ms: [0, 4_000] },
+      ];
+      await ana.page.route("**/api/**/timeline*", (route) =>
+        route.fulfill({ json: { entries, next: null } }),
+      );
+      await ana.visit(review);
+      const answer = await ana.page.locator(".answer").textContent();
+      expect(answer.includes("2 s of it ran without a connection."), answer).toBe(isBlamed);
+      expect(answer.includes("connection"), answer).toBe(isBlamed);
+    }
+  },
+);
 
 test("the timeline says why a match was lost on time", async ({ ana, beto }) => {
   // The clock is 15 s, because a busy machine needs a few seconds to enter both secrets.

@@ -1,17 +1,7 @@
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ONCE, expect, test } from "./support/fixtures.js";
-
-const WEB = join(import.meta.dirname, "../../services/lobby/web");
-const FOLDERS = readdirSync(WEB, { recursive: true })
-  .filter((path) => path.endsWith("strings.en.js"))
-  .map((path) => dirname(path));
-
-/** Returns the keys and texts that these folders define in one language. */
-async function entriesOf(folders, language) {
-  const modules = folders.map((folder) => import(join(WEB, folder, `strings.${language}.js`)));
-  return (await Promise.all(modules)).flatMap((module) => Object.entries(module.default));
-}
+import { FOLDERS, WEB, entriesOf } from "./support/strings.js";
 
 const en = Object.fromEntries(await entriesOf(FOLDERS, "en"));
 const es = Object.fromEntries(await entriesOf(FOLDERS, "es"));

@@ -15,7 +15,9 @@ export class Link {
   unanswered = 0;
   #up = true;
   #stall = null;
-  #sockets = new Set();
+  /** Maps each open socket to the one that its data is passed to, if there is one. */
+  #sockets = new Map();
+  #held = [];
   #proxy;
 
   constructor(server) {
@@ -35,12 +37,19 @@ export class Link {
   /** Drops every connection, and refuses new ones. */
   cut() {
     this.#up = false;
-    for (const socket of this.#sockets) socket.destroy();
+    for (const socket of this.#sockets.keys()) socket.destroy();
   }
 
   /** Discards all data on the open connections, without closing them. */
   dropTraffic() {
-    for (const socket of this.#sockets) socket.unpipe().resume();
+    for (const socket of this.#sockets.keys()) socket.unpipe().resume();
+  }
+
+  /** Keeps the open connections' data back until `restore`, as a phone does when it has no signal. */
+  holdTraffic() {
+    this.#up = false;
+    this.#held = [...this.#sockets];
+    for (const [from] of this.#held) from.unpipe();
   }
 
   /**
@@ -54,6 +63,7 @@ export class Link {
   restore() {
     this.#up = true;
     this.#stall = null;
+    for (const [from, to] of this.#held.splice(0)) from.pipe(to);
   }
 
   close() {
@@ -70,7 +80,7 @@ export class Link {
 
   /** Reads a connection's first request, and forwards it unless it is for a WebSocket. */
   #forwardOrStall(client, url) {
-    this.#sockets.add(client);
+    this.#sockets.set(client, null);
     client.on("error", () => client.destroy());
     client.once("data", (request) => {
       const key = String(request).match(/^Sec-WebSocket-Key: (\S+)/im)?.[1];
@@ -87,7 +97,7 @@ export class Link {
   }
 
   #join(from, to) {
-    this.#sockets.add(from);
+    this.#sockets.set(from, to);
     from.pipe(to);
     from.on("error", () => to.destroy());
     from.on("close", () => {

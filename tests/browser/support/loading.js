@@ -1,4 +1,4 @@
-/** This is the limit for the compressed files that a screen needs, with their response headers. */
+/** This is the limit for the compressed files that the lobby needs, with their response headers. */
 export const FIRST_LOAD_BYTES = 70_000;
 
 /** Holds back the page's idle callbacks, and so its prefetch, until the returned function is called. */

@@ -30,6 +30,53 @@ export class Player {
     return this.page.goto(this.link.url + path);
   }
 
+  /** Opens another tab on the same device. */
+  async openTab(path = "/") {
+    const tab = new Player(
+      this.name,
+      await this.page.context().newPage(),
+      this.link,
+      this.hasTouch,
+    );
+    await tab.visit(path);
+    return tab;
+  }
+
+  /** Returns the token that the device has stored. */
+  token() {
+    return this.page.evaluate(() => JSON.parse(localStorage["picas.token"]));
+  }
+
+  /** Waits until the page is connected as the player of this name. */
+  async expectToBe(name) {
+    const label =
+      typeof name === "string" ? `Settings: ${name}` : new RegExp(`^Settings: ${name.source}`);
+    await expect(this.button(label)).toBeVisible();
+  }
+
+  /** Fills in the fields whose labels start with these words, and presses a button. */
+  async fillIn(fields, button) {
+    for (const [label, text] of Object.entries(fields))
+      await this.page
+        .getByLabel(new RegExp(`^${label}`))
+        .last()
+        .fill(text);
+    await this.button(button).last().click();
+  }
+
+  async rename(name) {
+    await this.button(/^Settings: ./).click();
+    await this.fillIn({ "Your name": name }, "Save");
+    await this.expectToBe(name);
+  }
+
+  /** Starts a match against the easy bot, from the lobby. */
+  async playBot() {
+    await this.press("Play a bot");
+    await this.press("Start the match");
+    await expect(this.status).toHaveText("Choose your secret");
+  }
+
   button(name) {
     return this.page.getByRole("button", { name, exact: typeof name === "string" });
   }

@@ -10,6 +10,12 @@ export async function accountToken(server, name) {
   return (await response.json()).token;
 }
 
+/** Logs in from the account page. */
+export async function logIn(player, name, password = PASSWORD) {
+  await player.page.getByRole("radio", { name: "Yes" }).check();
+  await player.fillIn({ Name: name, Password: password }, "Log in");
+}
+
 /** Runs in a page: two accounts play a rated match for each of `losers`, who resigns it. */
 export async function playRated({ tokens, losers }) {
   async function connect(token) {

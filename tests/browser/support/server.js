@@ -1,12 +1,16 @@
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Process } from "./process.js";
 
+export const OPERATOR_KEY = "o".repeat(32);
+
 /** Runs a real `picas serve` with a temporary data folder. */
 export class Server {
   #dataDir = mkdtempSync(join(tmpdir(), "picas-browser-"));
   #flags;
+  #env = { PICAS_OPERATOR_KEY: OPERATOR_KEY, PICAS_TOKEN_SECRET: randomBytes(32).toString("hex") };
   #runs = [];
 
   constructor(flags) {
@@ -25,10 +29,17 @@ export class Server {
     return this.#runs.at(-1).metric(name);
   }
 
-  /** Starts the server, or restarts it with the same data. */
-  async start() {
-    this.#runs.push(new Process("serve", { "--data-dir": this.#dataDir, ...this.#flags }));
+  /** Starts the server, or restarts it with the same data. `flags` apply to this run only. */
+  async start(flags = {}) {
+    const all = { "--data-dir": this.#dataDir, ...this.#flags, ...flags };
+    this.#runs.push(new Process("serve", all, this.#env));
     await this.#runs.at(-1).ready();
+  }
+
+  /** Calls the API, with a bearer token if one is given. */
+  call(method, route, token, body) {
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    return fetch(`${this.url}/api/v1/${route}`, { method, headers, body: JSON.stringify(body) });
   }
 
   async kill() {

@@ -6,6 +6,7 @@ import { pathTo } from "../lib/router.js";
 import { el, setAttribute, setChildren, setText } from "../ui/dom.js";
 import { icon } from "../ui/icon.js";
 import { openSettings } from "../ui/settings-dialog.js";
+import { ignoreTaps } from "../ui/tap-guard.js";
 
 /** Most reconnections take less than this, and do not need a banner. */
 const BANNER_DELAY_MS = 800;
@@ -45,7 +46,9 @@ export function header(app, signal) {
     setChildren(mute, icon(sound.value ? "sound" : "muted"));
     if (live) lastMatchId = live.id;
     const pending = pendingLink();
+    const wasHidden = resume.hidden;
     resume.hidden = !pending || pending.path === location.pathname;
+    if (wasHidden && !resume.hidden && resume.isConnected) ignoreTaps(resume);
     if (!pending) return;
     resume.href = pending.path;
     setText(resume, t(pending.label));
@@ -66,7 +69,8 @@ export function header(app, signal) {
   function drawBanner() {
     clearTimeout(timer);
     const { online, blockedBy } = app.socket;
-    if (online || blockedBy === "login") return setChildren(banner);
+    // The account screen explains these two.
+    if (online || blockedBy === "login" || blockedBy === "banned") return setChildren(banner);
     const reason = blockedBy ?? (app.account.player ? "lost" : "connecting");
     const warn = () => setChildren(banner, el("p", {}, t(`net.${reason}`)));
     if (blockedBy || banner.hasChildNodes()) return warn();
@@ -84,7 +88,7 @@ export function header(app, signal) {
     "a",
     { class: "brand", href: pathTo("lobby") },
     el("span", { class: "logo" }),
-    "Picas",
+    el("span", { class: "brand-name" }, "Picas"),
   );
   const rules = el("a", { class: "nav-link", href: pathTo("rules") }, t("nav.rules"));
   return el(

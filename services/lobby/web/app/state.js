@@ -25,6 +25,7 @@ export function createApp(socket) {
    */
   const welcomed = new Emitter();
 
+  matches.ended.on(() => account.noteHistory());
   socket.messages.on((message) => {
     // `matches` is last because it may open the match screen, which reads the other parts.
     for (const part of [account, offers, queue, rematch, matches]) part.receive(message);

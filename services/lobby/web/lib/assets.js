@@ -1,5 +1,7 @@
 // Loads the client's own files on demand. Paths are relative to the client's root folder.
 
+import { timeoutSignal } from "./timer.js";
+
 const DOWNLOAD_TIMEOUT_MS = 10_000;
 
 /** A file could not be downloaded. Trying again may work. */
@@ -18,7 +20,7 @@ const requested = new Map(
 
 /** @param {string} url */
 async function download(url) {
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
+  const response = await fetch(url, { signal: timeoutSignal(DOWNLOAD_TIMEOUT_MS) });
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
   await response.arrayBuffer();
 }

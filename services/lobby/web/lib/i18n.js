@@ -72,11 +72,14 @@ export const isKey = (key) => Object.hasOwn(catalog().strings, key);
 
 /**
  * Returns a count with its noun, such as "3 guesses".
- * @param {"guesses" | "exact" | "present" | "codes" | "slips" | "games" | "wins" | "losses"} noun
+ * @param {"guesses" | "exact" | "present" | "codes" | "codesLeft" | "slips" | "games" | "wins" | "losses"} noun
  * @param {number} count
  */
-export const plural = (noun, count) =>
-  t(`count.${noun}.${count === 1 ? "one" : "other"}`, { count: formatNumber(count) });
+export function plural(noun, count) {
+  // The noun agrees with the number as it is shown, which may have been rounded to 1.
+  const shown = formatNumber(count);
+  return t(`count.${noun}.${shown === "1" ? "one" : "other"}`, { count: shown });
+}
 
 /**
  * Formats a number in the player's language. Only a number under 100 keeps a decimal.

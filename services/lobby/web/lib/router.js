@@ -4,12 +4,18 @@ import { Emitter } from "./emitter.js";
 
 /**
  * @typedef {object} Route
- * @property {RouteName} name
+ * @property {RouteName | null} name null if no route has this address
  * @property {Record<string, string>} params the values of the path's `{placeholders}`
  * @property {URLSearchParams} query
  */
 
 const PLACEHOLDER = /\{(\w+)\}/g;
+
+/**
+ * Fires just before a link or `navigate` changes the address.
+ * @type {Emitter<void>}
+ */
+export const leaving = new Emitter();
 
 /**
  * Fires after the address has changed.
@@ -25,7 +31,7 @@ export const navigated = new Emitter();
 export const pathTo = (name, ...values) =>
   ROUTES[name].path.replace(PLACEHOLDER, () => values.shift() ?? "");
 
-/** @returns {Route} the route of the current address, or the lobby if none matches */
+/** @returns {Route} the route of the current address */
 export function currentRoute() {
   const query = new URLSearchParams(location.search);
   for (const name of /** @type {RouteName[]} */ (Object.keys(ROUTES))) {
@@ -33,7 +39,7 @@ export function currentRoute() {
     const found = location.pathname.match(`^${pattern}$`);
     if (found) return { name, params: { ...found.groups }, query };
   }
-  return { name: "lobby", params: {}, query };
+  return { name: null, params: {}, query };
 }
 
 /**
@@ -42,9 +48,24 @@ export function currentRoute() {
  */
 export function navigate(url, { replace = false } = {}) {
   if (url === location.pathname + location.search) return;
+  leaving.emit();
   history[replace ? "replaceState" : "pushState"](null, "", url);
   navigated.emit();
 }
+
+/**
+ * Stores a value with the current entry of the history, for when the player comes back to it.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export const remember = (name, value) =>
+  history.replaceState({ ...history.state, [name]: value }, "");
+
+/**
+ * @param {string} name
+ * @returns {any} undefined unless the player has been at this entry of the history before
+ */
+export const remembered = (name) => history.state?.[name];
 
 /** Handles Back, Forward and the page's own links without a reload, which would drop the socket. */
 export function startRouter() {

@@ -36,6 +36,16 @@ class JsonStorage {
   }
 }
 
+/**
+ * Calls the listener when another tab changes the device's storage.
+ * @param {string} key
+ * @param {() => void} listener
+ */
+export function onDeviceChange(key, listener) {
+  // An event without a key means that the storage was cleared.
+  addEventListener("storage", (event) => [null, `picas.${key}`].includes(event.key) && listener());
+}
+
 /** This storage is shared by every tab, and kept between visits. */
 export const deviceStorage = new JsonStorage(() => localStorage);
 

@@ -17,6 +17,16 @@ export function sleep(ms, signal) {
 }
 
 /**
+ * Returns a signal that is aborted after a time. Safari has `AbortSignal.timeout` only from 16 on.
+ * @param {number} ms
+ */
+export function timeoutSignal(ms) {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(), ms);
+  return controller.signal;
+}
+
+/**
  * Runs a task now, and again after each pause, until the signal is aborted. Runs never overlap.
  * @param {number} ms
  * @param {AbortSignal} signal

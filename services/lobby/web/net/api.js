@@ -1,5 +1,6 @@
 /** @import { Activity, Credentials, LiveMatches, OfferPage, Rematch, Review, RowPage, Timeline } from "./http.js" */
 /** @import { Offer } from "./protocol.js" */
+import { timeoutSignal } from "../lib/timer.js";
 import { RequestError } from "./request-error.js";
 
 /**
@@ -15,7 +16,7 @@ export const OFFERS_PER_PAGE = 100;
  * @param {RequestInit} [init]
  */
 export async function request(path, init) {
-  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+  const signal = timeoutSignal(REQUEST_TIMEOUT_MS);
   const response = await fetch(`/api/v1${path}`, { ...init, signal }).catch(() => null);
   if (!response) throw new RequestError("offline");
   const body = await response.json().catch(() => null);

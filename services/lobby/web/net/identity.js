@@ -1,26 +1,129 @@
 // Keeps the token that identifies this device's player. All tabs share it.
+//
+// A page acts as one player for as long as it lives, with the token that it holds in memory. When
+// the device's player changes, every tab loads again, so that nothing of the earlier one remains.
 
 import { serverHas } from "../lib/config.js";
+import { Emitter } from "../lib/emitter.js";
 import { t } from "../lib/i18n.js";
-import { deviceStorage } from "../lib/storage.js";
+import { deviceStorage, onDeviceChange, tabStorage } from "../lib/storage.js";
 import { postGuest, send } from "./api.js";
 import { RequestError, hasErrorCode } from "./request-error.js";
+
+/** The keys under which the device and the tab store things about their player. */
+const DEVICE_KEYS = ["name", "subject", "live", "played"];
+const TAB_KEYS = ["scratchpad", "recovery-code", "platform-token"];
 
 /** The client picks the default name, because the server's default is always in English. */
 const defaultName = () => t("player.guest", { number: 1000 + Math.floor(Math.random() * 9000) });
 
 /**
  * A host platform passes its token in the URL's fragment, which is never sent to a server or
- * logged.
+ * logged. The tab keeps it until it is accepted, or a reload would show the device's earlier player.
  */
-let platformToken = serverHas("platform") && new URLSearchParams(location.hash.slice(1)).get("jwt");
-if (platformToken) history.replaceState(null, "", location.pathname + location.search);
+const tokenInAddress = () =>
+  serverHas("platform") && new URLSearchParams(location.hash.slice(1)).get("jwt");
+if (tokenInAddress()) {
+  tabStorage.set("platform-token", tokenInAddress());
+  history.replaceState(history.state, "", location.pathname + location.search);
+}
+// A new fragment does not load a page again by itself.
+addEventListener("hashchange", () => tokenInAddress() && location.reload());
+
+/** @returns {string | null} the platform's token, until the server has accepted it */
+export const platformToken = () => tabStorage.get("platform-token");
 
 /** @returns {string | null} */
-export function storedToken() {
+function storedToken() {
   const stored = deviceStorage.get("token");
   return typeof stored === "string" ? stored : null;
 }
+
+let token = platformToken() ? null : storedToken();
+let isLeaving = false;
+
+/** Returns the token of the player whom this page shows. */
+export const ownToken = () => token;
+
+/**
+ * Fires when another tab has given this page its first token, or has renamed or registered its player.
+ * @type {Emitter<void>}
+ */
+export const changedElsewhere = new Emitter();
+
+/**
+ * Reads one of our tokens or a platform's, without checking it.
+ * @param {string | null} signed
+ * @returns {{ id?: string, name?: string, account?: boolean, sub?: string }}
+ */
+function claimsOf(signed) {
+  try {
+    const claims = signed?.split(".")[1] ?? "";
+    return JSON.parse(atob(claims.replaceAll("-", "+").replaceAll("_", "/"))) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** Returns the device's token if it is a guest's. */
+export const storedGuestToken = () => (claimsOf(storedToken()).account ? null : storedToken());
+
+/** Returns the token of a guest who chose a name. A login sends it, so that the name is deleted with the account. */
+export const formerGuest = () => (deviceStorage.get("name") ? storedGuestToken() : null);
+
+/**
+ * Stores the device's token. If it is another player's, the device forgets the earlier one.
+ * @param {string | null} next
+ */
+function storeToken(next) {
+  if (storedToken() && claimsOf(next).id !== claimsOf(storedToken()).id)
+    for (const key of DEVICE_KEYS) deviceStorage.set(key, null);
+  token = next;
+  deviceStorage.set("token", next);
+}
+
+/** Stops this page from connecting again, and clears what the tab holds of its player. */
+function leave() {
+  isLeaving = true;
+  for (const key of TAB_KEYS) tabStorage.set(key, null);
+}
+
+/**
+ * Makes this the device's player, and loads a new page.
+ * @param {string | null} next null for a new guest
+ * @param {string} path
+ */
+export function switchPlayer(next, path) {
+  leave();
+  storeToken(next);
+  // The form that led here is of no use to the new player, so Back skips it.
+  location.replace(path);
+}
+
+/**
+ * Call this once the server has revoked this page's token. If another player has taken over the
+ * device in the meantime, they stay.
+ * @param {string} path
+ */
+export const forgetPlayer = (path) =>
+  switchPlayer(claimsOf(storedToken()).id === claimsOf(token).id ? null : storedToken(), path);
+
+/** Adopts the device's token, and loads the page again if that is another player's. */
+function followDevice() {
+  if (isLeaving || platformToken()) return;
+  const [ours, stored] = [claimsOf(token), claimsOf(storedToken())];
+  if (token && ours.id !== stored.id) {
+    leave();
+    tabStorage.set("signed-out", !stored.account);
+    return location.reload();
+  }
+  token = storedToken();
+  if (ours.name !== stored.name || ours.account !== stored.account) changedElsewhere.emit();
+}
+onDeviceChange("token", followDevice);
+// A page that the browser has frozen or kept for Back hears of no change meanwhile.
+document.addEventListener("visibilitychange", followDevice);
+addEventListener("pageshow", ({ persisted }) => persisted && isLeaving && location.reload());
 
 /**
  * Exchanges a platform's token for ours. If the server cannot check it now, a stored token for the
@@ -28,25 +131,17 @@ export function storedToken() {
  * @param {string} jwt
  */
 async function exchange(jwt) {
+  const { sub = "" } = claimsOf(jwt);
   try {
-    storeToken((await send("POST", "/platform-tokens", null, { jwt })).token);
-    deviceStorage.set("subject", subjectOf(jwt));
+    const login = { jwt, even_if_banned: true, guest_token: formerGuest() };
+    storeToken((await send("POST", "/platform-tokens", null, login)).token);
+    deviceStorage.set("subject", sub);
   } catch (error) {
-    const isSameUser = storedToken() && deviceStorage.get("subject") === subjectOf(jwt);
+    const isSameUser = storedToken() && deviceStorage.get("subject") === sub;
     if (!isSameUser || !hasErrorCode(error, "unavailable", "rate_limited")) throw error;
+    token = storedToken();
   }
-}
-
-/**
- * @param {string} jwt
- * @returns {string} empty if it can't be read
- */
-function subjectOf(jwt) {
-  try {
-    return JSON.parse(atob(jwt.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))).sub;
-  } catch {
-    return "";
-  }
+  tabStorage.set("platform-token", null);
 }
 
 /**
@@ -55,43 +150,64 @@ function subjectOf(jwt) {
  * @returns {Promise<string>}
  */
 export async function obtainToken() {
-  if (platformToken) {
-    await exchange(platformToken);
-    platformToken = null;
-  }
-  const stored = storedToken();
-  if (stored) return stored;
+  const jwt = platformToken();
+  if (jwt) await exchange(jwt);
+  followDevice();
+  if (isLeaving) throw new RequestError("offline");
+  if (token) return token;
   if (!serverHas("guests")) throw new RequestError("unauthorized");
   const guest = await postGuest(deviceStorage.get("name") ?? defaultName()).catch((error) => {
     if (hasErrorCode(error, "invalid_name")) return postGuest(defaultName());
     throw error;
   });
   // Another tab may have stored a token in the meantime.
-  if (!storedToken()) storeToken(guest.token);
-  return deviceStorage.get("token");
+  const first = storedToken() ?? guest.token;
+  storeToken(first);
+  return first;
 }
 
-/** @param {string | null} token null removes the stored token */
-export function storeToken(token) {
-  deviceStorage.set("token", token);
-  if (!token) deviceStorage.set("subject", null);
+/**
+ * Replaces a token with the server's renewal of it, unless the device has another by now.
+ * @param {string} old
+ * @param {string} renewed
+ */
+export function renewToken(old, renewed) {
+  if (storedToken() === old) storeToken(renewed);
+}
+
+/**
+ * Handles a token that a socket has refused. It is a guest's only proof of who they are, and the
+ * server may just be taking no guests for now, so it is dropped only if the API refuses it too.
+ * @param {string} refused
+ * @returns {Promise<boolean>} true if the token is known to be valid, and so guests are the cause
+ */
+export async function checkRefusedToken(refused) {
+  const error = await send("GET", "/me", refused).then(
+    () => null,
+    (error) => error,
+  );
+  if (hasErrorCode(error, "unauthorized") && storedToken() === refused) {
+    tabStorage.set("signed-out", true);
+    leave();
+    storeToken(null);
+    location.reload();
+  }
+  return (!error || hasErrorCode(error, "no_database")) && !claimsOf(refused).account;
+}
+
+/**
+ * Stores a new token of this page's player, unless the device has changed to another player.
+ * @param {string} next
+ */
+export function replaceOwnToken(next) {
+  followDevice();
+  if (!isLeaving) storeToken(next);
 }
 
 /** @param {string} name */
 export async function renameGuest(name) {
-  const { token, player } = await postGuest(name, await obtainToken());
-  storeToken(token);
-  deviceStorage.set("name", player.name);
-  return player;
-}
-
-/**
- * Switches to another player. It loads a new page, so that no state of the previous player remains.
- * @param {string | null} token
- * @param {string} path
- */
-export function switchPlayer(token, path) {
-  storeToken(null);
-  storeToken(token);
-  location.assign(path);
+  const renamed = await postGuest(name, await obtainToken());
+  replaceOwnToken(renamed.token);
+  if (!isLeaving) deviceStorage.set("name", renamed.player.name);
+  return renamed.player;
 }

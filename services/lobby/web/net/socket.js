@@ -1,8 +1,9 @@
 /** @import { Message, Request } from "./protocol.js" */
 import { Emitter } from "../lib/emitter.js";
 import { getActivity } from "./api.js";
-import { obtainToken, storeToken, storedToken } from "./identity.js";
-import { RequestError, hasErrorCode } from "./request-error.js";
+import { checkRefusedToken, obtainToken, renewToken } from "./identity.js";
+import { Outbox } from "./outbox.js";
+import { hasErrorCode } from "./request-error.js";
 
 const FIRST_BACKOFF_MS = 250;
 /** This is far below the default grace period, so that waiting to retry never loses a match. */
@@ -26,7 +27,6 @@ const MAX_CONNECT_TIMEOUT_MS = 12_000;
  */
 const PING_AFTER_MS = 5_000;
 const PONG_TIMEOUT_MS = 4_000;
-const RESEND_MS = 500;
 const CLOSE_DRAINING = 1012;
 const CLOSE_FULL = 1013;
 /**
@@ -37,30 +37,12 @@ const BLOCKED_BY = { server_full: "full", rate_limited: "tabs", banned: "banned"
 /** Commands are numbered from 1, so the answer to a ping matches none of them. */
 const PING_ID = 0;
 
-/** @typedef {Extract<Message, { type: "ok" }>} Ok */
-/** @typedef {Extract<Message, { type: "error" }>} ErrorMessage */
-
-/**
- * @typedef {object} Pending
- * @property {Request} command
- * @property {(ok: Ok) => void} resolve
- * @property {(error: RequestError) => void} reject
- */
-
-/**
- * The page's connection to the server. It reconnects, and resends each command until it is
- * answered.
- */
+/** The page's connection to the server. It reconnects by itself. */
 export class Socket {
   /** @type {Emitter<Message>} */
   messages = new Emitter();
   /** @type {Emitter<void>} */
   statusChanged = new Emitter();
-  /**
-   * Fires when the server no longer accepts this device's token.
-   * @type {Emitter<void>}
-   */
-  signedOut = new Emitter();
   online = false;
   /**
    * This says why a reachable server is refusing the connection.
@@ -78,9 +60,7 @@ export class Socket {
   #token = "";
   /** @type {WebSocket | null} */
   #webSocket = null;
-  /** @type {Map<number, Pending>} */
-  #pending = new Map();
-  #lastId = PING_ID;
+  #outbox = new Outbox((frame) => this.#write(frame));
   #failures = 0;
   /** The timeout doubles each time that it expires, and is reset by a `welcome`. */
   #connectTimeoutMs = FIRST_CONNECT_TIMEOUT_MS;
@@ -92,6 +72,11 @@ export class Socket {
   /** @param {string} url */
   constructor(url) {
     this.#url = url;
+  }
+
+  /** Whether the player can't play until they log in, or their ban is lifted. */
+  get isShutOut() {
+    return this.blockedBy === "login" || this.blockedBy === "banned";
   }
 
   /** Connects now, and closes any existing connection. */
@@ -129,15 +114,22 @@ export class Socket {
   }
 
   /**
-   * Resolves once the server has stored the command, however many connections that takes.
+   * Sends a command that is still wanted however late it arrives, such as a guess or a cancellation.
+   * It resolves once the server has stored the command, however many connections that takes.
    * @param {Request} command
-   * @returns {Promise<Ok>} rejects with a `RequestError`
    */
   send(command) {
-    return new Promise((resolve, reject) => {
-      this.#pending.set(++this.#lastId, { command, resolve, reject });
-      this.#transmit(this.#lastId);
-    });
+    return this.#outbox.send(command);
+  }
+
+  /**
+   * Sends a command that would be a surprise if it arrived late, such as an offer or a resignation.
+   * It rejects with `not_sent` if the connection is down, and is then never sent.
+   * @param {Request} command
+   * @param {AbortSignal} [signal] says that the player no longer wants it
+   */
+  attempt(command, signal) {
+    return this.#outbox.attempt(command, this.online || this.#failures === 0, signal);
   }
 
   /** @param {string} token */
@@ -172,56 +164,29 @@ export class Socket {
   /** @param {Message} message */
   #receive(message) {
     if (message.type === "welcome") {
-      this.#replaceToken(message.token);
+      renewToken(this.#token, message.token);
       this.#failures = 0;
       this.#connectTimeoutMs = FIRST_CONNECT_TIMEOUT_MS;
       this.blockedBy = null;
       this.#setOnline(true);
-      for (const id of this.#pending.keys()) this.#transmit(id);
+      this.#outbox.resendAll();
     }
     if (this.online) this.#setTimer(PING_AFTER_MS, () => this.#ping());
 
-    if (message.type === "ok") this.#takePending(message.id)?.resolve(message);
-    else if (message.type === "error") this.#fail(message);
+    // Before the `welcome`, only `hello` has been sent, so that is what failed.
+    if (message.type === "error" && !this.online) this.#onHelloRefused(message.code);
+    else if (message.type === "ok" || message.type === "error") this.#outbox.answer(message);
     else this.messages.emit(message);
   }
 
-  /**
-   * Replaces the stored token and returns true, unless another tab has logged in or out since our
-   * `hello`.
-   * @param {string | null} token
-   */
-  #replaceToken(token) {
-    const isOurs = storedToken() === this.#token;
-    if (isOurs) storeToken(token);
-    return isOurs;
-  }
-
-  /** @param {ErrorMessage} failure */
-  #fail({ id = PING_ID, code, retry_after_ms }) {
-    if (!this.online) {
-      // Only `hello` has been sent, so that is what failed.
-      if (code === "unauthorized" && this.#replaceToken(null)) this.signedOut.emit();
-      this.#setBlockedBy(BLOCKED_BY[code] ?? null);
-      this.#retry();
-    } else if (code === "unavailable" || code === "rate_limited") {
-      setTimeout(() => this.#transmit(id), retry_after_ms ?? RESEND_MS);
-    } else {
-      this.#takePending(id)?.reject(new RequestError(code, retry_after_ms));
-    }
-  }
-
-  /** @param {number} id */
-  #takePending(id) {
-    const pending = this.#pending.get(id);
-    this.#pending.delete(id);
-    return pending;
-  }
-
-  /** @param {number} id */
-  #transmit(id) {
-    const pending = this.#pending.get(id);
-    if (pending) this.#write({ ...pending.command, id });
+  /** @param {string} code */
+  async #onHelloRefused(code) {
+    this.#disconnect();
+    const attempt = this.#attempt;
+    const needsAccount = code === "unauthorized" && (await checkRefusedToken(this.#token));
+    if (attempt !== this.#attempt) return;
+    this.#setBlockedBy(needsAccount ? "login" : (BLOCKED_BY[code] ?? null));
+    this.#retry();
   }
 
   /** @param {Request} frame */
@@ -253,6 +218,7 @@ export class Socket {
   #reconnectWithin(maxDelayMs) {
     this.#disconnect();
     this.#failures++;
+    this.#outbox.giveUpAttempts();
     // Jitter stops all the players of a failed node from reconnecting at the same moment.
     this.#setTimer(maxDelayMs * (0.5 + Math.random() / 2), () => this.connect());
   }
@@ -277,7 +243,9 @@ export class Socket {
 
   /** @param {Socket["blockedBy"]} blockedBy */
   #setBlockedBy(blockedBy) {
-    if (blockedBy === this.blockedBy) return;
+    // A fault of the network must not take away a form that the player is filling in.
+    const isPassing = blockedBy !== "login" && blockedBy !== "banned";
+    if (blockedBy === this.blockedBy || (this.isShutOut && isPassing)) return;
     this.blockedBy = blockedBy;
     this.statusChanged.emit();
   }

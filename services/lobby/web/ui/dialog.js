@@ -1,8 +1,9 @@
 /** @import { Child } from "./dom.js" */
 import { t } from "../lib/i18n.js";
 import { navigated } from "../lib/router.js";
-import { el, setChildren } from "./dom.js";
+import { el, setAttribute, setChildren, setText } from "./dom.js";
 import { icon } from "./icon.js";
+import { errorMessage } from "./notices.js";
 
 /** Opens a modal dialog. Escape, its button, a click outside it and a change of screen close it. */
 export function openDialog() {
@@ -50,26 +51,33 @@ export function openDialog() {
 }
 
 /**
- * Asks for confirmation of an action that cannot be undone. The safe answer has the focus.
+ * Asks for confirmation of an action that cannot be undone. The safe answer has the focus. The
+ * dialog stays open until the action has succeeded, and says why if it fails.
  * @param {{ title: string, question: string, no: string, yes: string }} labels
- * @param {() => void} proceed
- * @param {AbortSignal} signal closes the dialog when the question no longer applies
+ * @param {(signal: AbortSignal) => Promise<unknown>} proceed its signal is aborted if the player
+ *   closes the dialog
+ * @param {AbortSignal} [signal] closes the dialog when the question no longer applies
  */
 export function confirmAction({ title, question, no, yes }, proceed, signal) {
   const dialog = openDialog();
-  signal.addEventListener("abort", dialog.close, { signal: dialog.signal });
-  function agree() {
-    dialog.close();
-    proceed();
+  signal?.addEventListener("abort", dialog.close, { signal: dialog.signal });
+  const problem = el("p", { class: "problem", role: "alert" });
+  const confirm = el("button", { class: "button danger", onclick: agree }, yes);
+
+  async function agree() {
+    if (confirm.ariaBusy === "true") return;
+    setAttribute(confirm, "aria-busy", true);
+    await proceed(dialog.signal).then(dialog.close, (error) =>
+      setText(problem, errorMessage(error)),
+    );
+    setAttribute(confirm, "aria-busy", false);
   }
+
+  const refuse = el("button", { class: "button", autofocus: true, onclick: dialog.close }, no);
   dialog.show(
     title,
     el("p", {}, question),
-    el(
-      "div",
-      { class: "actions" },
-      el("button", { class: "button", autofocus: true, onclick: dialog.close }, no),
-      el("button", { class: "button danger", onclick: agree }, yes),
-    ),
+    el("div", { class: "actions" }, refuse, confirm),
+    problem,
   );
 }

@@ -52,26 +52,6 @@ export function setText(node, text) {
 }
 
 /**
- * Returns a function that updates a list by item id. Rows that remain are not rebuilt, so they keep
- * their position and the focus.
- * @template {{ id: string }} Item
- * @param {(item: Item) => Element} addRow builds a row, and inserts it into the list
- * @returns {(items: Item[]) => void}
- */
-export function keyedList(addRow) {
-  /** @type {Map<string, Element>} */
-  const rows = new Map();
-  return (items) => {
-    for (const [id, node] of rows) {
-      if (items.some((item) => item.id === id)) continue;
-      node.remove();
-      rows.delete(id);
-    }
-    for (const item of items) if (!rows.has(item.id)) rows.set(item.id, addRow(item));
-  };
-}
-
-/**
  * Builds text that only screen readers get.
  * @param {string} text
  */

@@ -1,5 +1,5 @@
 import { formatDuration, isKey, t } from "../lib/i18n.js";
-import { RequestError } from "../net/request-error.js";
+import { RequestError, hasErrorCode } from "../net/request-error.js";
 import { el } from "./dom.js";
 
 const TOAST_MS = 5_000;
@@ -81,7 +81,9 @@ export function errorMessage(error) {
 }
 
 /**
- * Shows a failed request's message as a toast.
+ * Shows a failed request's message as a toast, unless the player had already given up on it.
  * @param {unknown} error
  */
-export const showError = (error) => toast(errorMessage(error));
+export function showError(error) {
+  if (!hasErrorCode(error, "abandoned")) toast(errorMessage(error));
+}

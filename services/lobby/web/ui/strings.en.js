@@ -16,7 +16,6 @@ export default {
   "net.tabs": "Picas is open in too many of your tabs. Close some to go on.",
   "net.failed": "This page didn’t load",
   "net.retry": "Try again",
-  "net.banned": "You have been banned from this server.",
   "net.signedOut": "You have been logged out.",
 
   "player.guest": "Guest {number}",
@@ -56,6 +55,8 @@ export default {
   "gone.offer.why": "Someone took it, or it was withdrawn.",
   "gone.player": "No such player",
   "gone.player.why": "The link is wrong, or they have deleted their data.",
+  "gone.page": "No page here",
+  "gone.page.why": "The address may be mistyped or incomplete.",
 
   "settings.title": "Settings",
   "settings.name": "Your name",
@@ -78,6 +79,9 @@ export default {
   "legend.exact": "right digit, right place",
   "legend.present": "right digit, wrong place",
   "legend.absent": "not in the secret",
+  "legend.surplus": "not in the secret, or not that many times",
+  "legend.exactCount": "how many digits are in the right place",
+  "legend.presentCount": "how many more are in the secret, elsewhere",
   "count.exact.one": "{count} exact",
   "count.exact.other": "{count} exact",
   "count.present.one": "{count} present",
@@ -98,9 +102,22 @@ export default {
 
   "account.title": "Your account",
   "account.enter": "Sign up or log in",
+  "guest.note":
+    "Only an account keeps your matches. As a guest, you lose them if this browser clears its data.",
+  "guest.signUp": "Sign up",
+  "recovery.title": "Save your recovery code",
+  "recovery.why":
+    "If you forget your password, it is the only way back in. We can’t show it again.",
+  "recovery.copy": "Copy",
+  "recovery.copied": "Code copied.",
+  "recovery.byHand": "It can’t be copied here. Please write it down.",
+  "recovery.saved": "I have saved it",
 
   "error.unknown": "Something went wrong. Please try again.",
   "error.offline": "The server can’t be reached. Check your connection.",
+  "error.not_sent": "There is no connection, so nothing was sent. Try again when it is back.",
+  "error.unconfirmed":
+    "The server didn’t answer, so this may not have been done. We won’t send it again.",
   "error.unavailable": "The server is busy. Try again in a moment.",
   "error.rate_limited": "Too fast. Wait a moment and try again.",
   "error.maintenance": "We are under maintenance, so no new match can start. Try again soon.",
@@ -127,6 +144,8 @@ export default {
   "error.banned": "This player has been banned.",
   "error.invalid_password": "Use 8 to 256 characters for the password.",
   "error.wrong_password": "That is not your password.",
+  "error.wrong_login": "No account has that name and password.",
+  "error.wrong_recovery_code": "No account has that name and recovery code.",
   "error.name_taken": "That name is taken, or looks like one that is.",
   "error.name_fixed": "A moderator has set your name.",
   "error.no_database": "This server keeps no accounts or history.",

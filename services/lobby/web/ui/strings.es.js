@@ -16,7 +16,6 @@ export default {
   "net.tabs": "Tienes Picas en demasiadas pestañas. Cierra alguna para seguir.",
   "net.failed": "No se pudo cargar la página",
   "net.retry": "Reintentar",
-  "net.banned": "Te han vetado en este servidor.",
   "net.signedOut": "Se ha cerrado tu sesión.",
 
   "player.guest": "Visitante {number}",
@@ -56,6 +55,8 @@ export default {
   "gone.offer.why": "Alguien la aceptó, o fue retirada.",
   "gone.player": "Este perfil no existe",
   "gone.player.why": "El enlace está mal, o se han eliminado sus datos.",
+  "gone.page": "Aquí no hay ninguna página",
+  "gone.page.why": "Puede que la dirección esté mal escrita o incompleta.",
 
   "settings.title": "Ajustes",
   "settings.name": "Tu nombre",
@@ -78,6 +79,9 @@ export default {
   "legend.exact": "está, y en ese lugar",
   "legend.present": "está, pero en otro lugar",
   "legend.absent": "no está en el secreto",
+  "legend.surplus": "no está, o no tantas veces",
+  "legend.exactCount": "cuántos dígitos están en su lugar",
+  "legend.presentCount": "cuántos más están, pero en otro lugar",
   "count.exact.one": "{count} exacto",
   "count.exact.other": "{count} exactos",
   "count.present.one": "{count} presente",
@@ -98,9 +102,22 @@ export default {
 
   "account.title": "Tu cuenta",
   "account.enter": "Regístrate o entra",
+  "guest.note":
+    "Solo una cuenta conserva tus partidas. Sin ella, las pierdes si este navegador borra sus datos.",
+  "guest.signUp": "Registrarme",
+  "recovery.title": "Guarda tu código de recuperación",
+  "recovery.why":
+    "Si olvidas la contraseña, es la única forma de entrar. No podremos volver a mostrarlo.",
+  "recovery.copy": "Copiar",
+  "recovery.copied": "Código copiado.",
+  "recovery.byHand": "Aquí no se puede copiar. Anótalo, por favor.",
+  "recovery.saved": "Ya lo guardé",
 
   "error.unknown": "Algo salió mal. Inténtalo de nuevo.",
   "error.offline": "No se puede contactar con el servidor. Revisa tu conexión.",
+  "error.not_sent": "No hay conexión, así que no se envió nada. Inténtalo cuando vuelva.",
+  "error.unconfirmed":
+    "El servidor no respondió, así que quizá no se hizo. No lo enviaremos de nuevo.",
   "error.unavailable": "El servidor está ocupado. Inténtalo en un momento.",
   "error.rate_limited": "Demasiado rápido. Espera un momento y vuelve a intentarlo.",
   "error.maintenance": "Estamos en mantenimiento y no se pueden empezar partidas. Vuelve pronto.",
@@ -127,6 +144,8 @@ export default {
   "error.banned": "Esta cuenta está vetada.",
   "error.invalid_password": "Usa entre 8 y 256 caracteres para la contraseña.",
   "error.wrong_password": "Esa no es tu contraseña.",
+  "error.wrong_login": "Ninguna cuenta tiene ese nombre y esa contraseña.",
+  "error.wrong_recovery_code": "Ninguna cuenta tiene ese nombre y ese código.",
   "error.name_taken": "Ese nombre ya está en uso, o se parece a uno que lo está.",
   "error.name_fixed": "La moderación ha fijado tu nombre.",
   "error.no_database": "Este servidor no guarda cuentas ni historial.",

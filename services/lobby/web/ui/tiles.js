@@ -1,4 +1,4 @@
-/** @import { Mark, Row } from "../net/protocol.js" */
+/** @import { Mark, Row, Terms } from "../net/protocol.js" */
 import { plural, spellOut, t } from "../lib/i18n.js";
 import { el, screenReaderText } from "./dom.js";
 
@@ -13,6 +13,10 @@ export function tiles(characters, marks = []) {
   );
   return el("span", { class: "tiles", "aria-hidden": true }, ...each);
 }
+
+/** @type {(kind: Mark, count: number) => HTMLElement} */
+const total = (kind, count) =>
+  el("span", { class: "total", "data-kind": kind, "data-zero": count === 0 }, String(count));
 
 /**
  * Describes a guess and its answer for screen readers.
@@ -30,9 +34,6 @@ export function describeRow({ digits, marks, exact, present = 0 }) {
  */
 export function guessRow(row) {
   const { digits, marks, exact, present = 0 } = row;
-  /** @type {(kind: Mark, count: number) => HTMLElement} */
-  const total = (kind, count) =>
-    el("span", { class: "total", "data-kind": kind, "data-zero": count === 0 }, String(count));
   return el(
     "div",
     { class: "row", "data-number": row.index + 1 },
@@ -63,16 +64,26 @@ export function secretRow(digits, filler, length) {
   );
 }
 
-/** Builds the legend that explains the three marks. */
-export function legend() {
-  const marks = /** @type {const} */ (["exact", "present", "absent"]);
-  const lines = marks.map((mark, at) =>
-    el(
-      "li",
-      {},
-      tiles("470"[at], [mark]),
-      el("span", {}, el("b", {}, t(`mark.${mark}`)), " ", t(`legend.${mark}`)),
-    ),
-  );
+/**
+ * Builds the legend that explains the answers under these terms: three marks, or two counts.
+ * @param {Pick<Terms, "format" | "repeats">} [terms]
+ */
+export function legend({ format, repeats } = { format: "positional", repeats: true }) {
+  /** @type {(mark: Mark, sample: HTMLElement, meaning: string) => HTMLElement} */
+  const line = (mark, sample, meaning) =>
+    el("li", {}, sample, el("span", {}, el("b", {}, t(`mark.${mark}`)), " ", meaning));
+  /** @type {(mark: Mark, count: number) => HTMLElement} */
+  const counted = (mark, count) => el("span", { "aria-hidden": true }, total(mark, count));
+  const lines =
+    format === "totals"
+      ? [
+          line("exact", counted("exact", 1), t("legend.exactCount")),
+          line("present", counted("present", 2), t("legend.presentCount")),
+        ]
+      : [
+          line("exact", tiles("4", ["exact"]), t("legend.exact")),
+          line("present", tiles("7", ["present"]), t("legend.present")),
+          line("absent", tiles("0", ["absent"]), t(repeats ? "legend.surplus" : "legend.absent")),
+        ];
   return el("ul", { class: "legend" }, ...lines);
 }

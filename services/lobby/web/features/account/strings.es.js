@@ -1,6 +1,8 @@
 /** @type {Record<keyof typeof import("./strings.en.js").default, string>} */
 export default {
   "account.fromPlatform": "Para jugar, abre Picas desde el sitio donde tienes tu cuenta.",
+  "account.expired": "Vuelve a iniciar sesión",
+  "account.asGuest": "Jugar sin cuenta",
   "account.way": "¿Tienes cuenta?",
   "account.new": "Aún no",
   "account.known": "Sí",
@@ -8,14 +10,38 @@ export default {
   "account.password": "Contraseña",
   "account.choosePassword": "Contraseña, de 8 caracteres o más",
   "account.newPassword": "Contraseña nueva",
+  "account.showPassword": "Mostrar la contraseña",
+  "account.guessable": "Fácil de adivinar. Usa varias palabras.",
   "account.register": "Crear la cuenta",
   "account.logIn": "Entrar",
   "account.logOut": "Cerrar sesión",
-  "account.why": "No pedimos tu correo, así que no podrás recuperar la contraseña si la pierdes.",
+  "account.logOutAll": "Cerrar sesión en todas partes",
+  "account.logins": "Tus sesiones",
+  "account.logins.what":
+    "Cierra la sesión en este dispositivo, o en todos aquellos en los que has entrado.",
+  "account.playing": "¿Dejar tu partida?",
+  "account.playing.what":
+    "Tu partida sigue en juego. Este dispositivo la deja, y pierdes si no vuelves a tiempo.",
+  "account.playing.stay": "Seguir jugando",
+  "account.why":
+    "No pedimos tu correo. Te damos un código de recuperación, por si olvidas la contraseña.",
   "account.why.guest":
-    "Conservas tus partidas y puedes jugar por puntos. No pedimos tu correo, así que no podrás recuperar la contraseña si la pierdes.",
+    "Conservas tus partidas y puedes jugar por puntos. No pedimos tu correo: te damos un código de recuperación, por si olvidas la contraseña.",
   "account.leavesGuest": "Lo que has jugado aquí sin cuenta no pasará a tu cuenta.",
-  "account.wrongLogin": "Ninguna cuenta tiene ese nombre y esa contraseña.",
+  "account.forgot": "¿Olvidaste la contraseña?",
+  "account.remembered": "Ya recuerdo mi contraseña",
+  "account.recover": "Guardar la contraseña nueva",
+  "account.recover.how":
+    "Escribe el código de recuperación que guardaste. Se cerrará tu sesión en los demás dispositivos.",
+  "account.code": "Código de recuperación",
+  "account.code.what":
+    "Sirve para cambiar una contraseña olvidada. Si lo perdiste, pide otro: el anterior dejará de valer.",
+  "account.code.none": "Aún no tienes. Sin él, no se puede cambiar una contraseña olvidada.",
+  "account.code.new": "Pedir un código nuevo",
+  "account.code.renew": "Mostrar mi código nuevo",
+  "account.banned": "Te han vetado en este servidor",
+  "account.banned.why": "El motivo",
+  "account.banned.unexplained": "La moderación no dio ningún motivo.",
   "account.change": "Cambiar la contraseña",
   "account.change.what": "Se cerrará tu sesión en los demás dispositivos.",
   "account.changed": "Tu contraseña ha cambiado.",

@@ -1,9 +1,10 @@
 /** @import { ScreenContext } from "../../app/screens.js" */
 /** @import { App } from "../../app/state.js" */
 /** @import { Offer } from "../../net/protocol.js" */
+import { serverHas } from "../../lib/config.js";
 import { t } from "../../lib/i18n.js";
 import { navigate, pathTo } from "../../lib/router.js";
-import { sleep } from "../../lib/timer.js";
+import { poll, sleep } from "../../lib/timer.js";
 import { getOffer } from "../../net/api.js";
 import { hasErrorCode } from "../../net/request-error.js";
 import { el, setAttribute, setChildren, setText } from "../../ui/dom.js";
@@ -33,16 +34,18 @@ export function screen({ root, app, params: { offer: id }, signal }) {
     else setChildren(root, guestCard(app, offer, showClosed, signal));
   }
 
-  // Until `welcome` arrives, we do not know whether the player owns the offer.
-  const awaitingWelcome = new AbortController();
-  signal.addEventListener("abort", () => awaitingWelcome.abort());
-  if (app.account.player) load();
-  else {
-    app.welcomed.on(() => {
-      awaitingWelcome.abort();
-      load();
-    }, awaitingWelcome.signal);
+  // Until `welcome` arrives, we do not know whether the player owns the offer. They may also sign up
+  // in another tab, and can then accept a rated one.
+  /** @type {boolean | null} */
+  let loadedForAccount = null;
+  function loadIfNeeded() {
+    const { player } = app.account;
+    if (!player || loadedForAccount === !!player.account) return;
+    loadedForAccount = !!player.account;
+    load();
   }
+  app.welcomed.on(loadIfNeeded, signal);
+  loadIfNeeded();
 }
 
 /**
@@ -77,8 +80,19 @@ function hostCard(app, { id, terms }, showClosed, signal) {
     "aria-label": t("invite.link"),
     onfocus: () => link.select(),
   });
-  const cancel = () =>
-    app.offers.cancel(id).then(() => navigate(pathTo("lobby"), { replace: true }), showError);
+  const toLobby = () => signal.aborted || navigate(pathTo("lobby"), { replace: true });
+  const cancel = el("button", {
+    class: "link",
+    onclick: () => app.offers.cancel(id).then(toLobby, showError),
+  });
+  function drawCancel() {
+    const isCancelling = app.offers.cancelling.has(id);
+    setText(cancel, t(isCancelling ? "invite.cancelling" : "invite.cancel"));
+    setAttribute(cancel, "aria-busy", isCancelling);
+  }
+  drawCancel();
+  app.offers.changed.on(drawCancel, signal);
+  app.offers.cancelled.on((cancelled) => cancelled === id && showClosed(), signal);
   // An offer expires if its owner is disconnected for long.
   app.welcomed.on(() => app.offers.list.some((own) => own.id === id) || showClosed(), signal);
   return el(
@@ -105,7 +119,7 @@ function hostCard(app, { id, terms }, showClosed, signal) {
       ),
     ),
     el("p", { class: "waiting" }, t("offers.waiting")),
-    el("button", { class: "link", onclick: cancel }, t("invite.cancel")),
+    cancel,
   );
 }
 
@@ -115,19 +129,39 @@ function hostCard(app, { id, terms }, showClosed, signal) {
  * @param {() => void} showClosed
  * @param {AbortSignal} signal
  */
-function guestCard(app, { id, terms, player, away }, showClosed, signal) {
-  const absence = away ? t("invite.absent", { name: player.name }) : "";
-  const status = el("p", { role: "status" }, absence);
+function guestCard(app, offer, showClosed, signal) {
+  const { id, terms } = offer;
+  const title = el("h1");
+  const status = el("p", { role: "status" });
   const button = el("button", { class: "button primary", onclick: accept }, t("invite.accept"));
   const playingAs = el("span");
+  const needsAccount = !!terms.rated && !app.account.player?.account;
   let accepting = false;
+
+  function drawOwner() {
+    const { name, account } = offer.player;
+    setChildren(title, ...(account ? [accountBadge(), " "] : []), t("invite.challenge", { name }));
+    setText(status, offer.away && !needsAccount ? t("invite.absent", { name }) : "");
+  }
+
+  /** The owner may change their name, leave, come back or withdraw the offer. */
+  async function refresh() {
+    if (accepting || !root.isConnected) return;
+    const latest = await getOffer(id).catch((error) =>
+      hasErrorCode(error, "not_found") ? null : offer,
+    );
+    if (accepting || JSON.stringify(latest) === JSON.stringify(offer)) return;
+    if (!latest) return showClosed();
+    offer = latest;
+    drawOwner();
+  }
 
   async function accept() {
     if (accepting) return;
-    setAttribute(button, "aria-disabled", (accepting = true));
+    setAttribute(button, "aria-busy", (accepting = true));
     while (!signal.aborted) {
       try {
-        return await app.offers.accept(id);
+        return await app.offers.accept(id, signal);
       } catch (error) {
         if (hasErrorCode(error, "offer_gone")) return showClosed();
         if (!hasErrorCode(error, "owner_away")) {
@@ -135,39 +169,54 @@ function guestCard(app, { id, terms, player, away }, showClosed, signal) {
           break;
         }
         status.className = "waiting";
-        setText(status, t("invite.away", { name: player.name }));
+        setText(status, t("invite.away", { name: offer.player.name }));
         await sleep(RETRY_MS, signal);
       }
     }
-    setText(status, "");
-    setAttribute(button, "aria-disabled", (accepting = false));
+    status.className = "";
+    drawOwner();
+    setAttribute(button, "aria-busy", (accepting = false));
   }
 
   const drawPlayingAs = () =>
     setText(playingAs, t("invite.alias", { name: app.account.player?.name ?? "" }));
-  app.account.changed.on(drawPlayingAs, signal);
-  drawPlayingAs();
-
-  return el(
+  const rename = el(
+    "button",
+    { class: "link", onclick: () => openSettings(app) },
+    t("invite.rename"),
+  );
+  /** @type {HTMLElement} */
+  const root = el(
     "div",
     { class: "card notice" },
     tiles("?".repeat(terms.length)),
-    el(
-      "h1",
-      {},
-      ...(player.account ? [accountBadge(), " "] : []),
-      t("invite.challenge", { name: player.name }),
-    ),
+    title,
     termList(terms),
     el("p", {}, t("lobby.pitch")),
-    el("div", { class: "actions" }, button),
+    ...(needsAccount
+      ? signUpFirst(id)
+      : [
+          el("div", { class: "actions" }, button),
+          el("p", {}, playingAs, " ", !app.account.player?.account && rename),
+        ]),
     status,
-    el(
-      "p",
-      {},
-      playingAs,
-      " ",
-      el("button", { class: "link", onclick: () => openSettings(app) }, t("invite.rename")),
-    ),
   );
+  app.account.changed.on(drawPlayingAs, signal);
+  drawPlayingAs();
+  drawOwner();
+  poll(RETRY_MS, signal, refresh);
+  return root;
+}
+
+/**
+ * Tells a guest that a rated offer needs an account. The link leads back here afterwards.
+ * @param {string} id
+ */
+function signUpFirst(id) {
+  const href = `${pathTo("account")}?next=${pathTo("invite", id)}`;
+  if (!serverHas("passwords")) return [el("p", {}, t("invite.rated.platform"))];
+  return [
+    el("p", {}, t("invite.rated")),
+    el("div", { class: "actions" }, el("a", { class: "button primary", href }, t("account.enter"))),
+  ];
 }

@@ -4,10 +4,14 @@ export default {
   "invite.link": "Invitation link",
   "invite.message": "Can you crack my number?",
   "invite.cancel": "Cancel the offer",
+  "invite.cancelling": "Cancelling…",
   "invite.challenge": "{name} challenges you",
   "invite.accept": "Accept and play",
   "invite.away": "Waiting for {name} to come back. The match will start by itself.",
   "invite.absent": "{name} has stepped away. Accept, and the match starts when they are back.",
   "invite.alias": "You play as {name}.",
   "invite.rename": "Change name",
+  "invite.rated": "This match is rated, so you need an account. You’ll come straight back here.",
+  "invite.rated.platform":
+    "This match is rated. Open Picas from the site where you have your account, and then this link again.",
 };

@@ -2,15 +2,13 @@
 /** @import { Leader } from "../../net/http.js" */
 /** @import { Format } from "../../net/protocol.js" */
 import { plural, t } from "../../lib/i18n.js";
+import { remember, remembered } from "../../lib/router.js";
 import { getLeaders } from "../../net/records.js";
 import { choice } from "../../ui/choice.js";
 import { el, setChildren } from "../../ui/dom.js";
 import { pagedList } from "../../ui/paged-list.js";
 import { nameLink } from "../../ui/player.js";
 import { formatRating } from "../../ui/rating.js";
-
-/** The chosen format outlives the screen, so that it is still selected after visiting a profile. */
-let shown = /** @type {Format} */ ("positional");
 
 /**
  * Shows the best-rated accounts in each format.
@@ -21,14 +19,20 @@ export function screen({ root }) {
 
   /** @param {Format} format */
   function show(format) {
-    shown = format;
-    const list = pagedList(async (/** @type {number | undefined} */ page) => {
-      const { leaders, next } = await getLeaders(format, page ?? 1);
-      return { rows: leaders.map(row), next };
-    }, t("leaders.none"));
+    remember("format", format);
+    const list = pagedList(
+      format,
+      async (/** @type {number | undefined} */ page) => {
+        const { leaders, next } = await getLeaders(format, page ?? 1);
+        return { rows: leaders.map(row), next };
+      },
+      t("leaders.none"),
+    );
     setChildren(board, list);
   }
 
+  /** @type {Format} */
+  const shown = remembered("format") ?? "positional";
   show(shown);
   const formats = /** @type {const} */ (["positional", "totals"]);
   root.className = "records-page narrow";

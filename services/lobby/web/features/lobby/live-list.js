@@ -1,11 +1,12 @@
 /** @import { LiveMatch } from "../../net/http.js" */
 import { formatNumber, t } from "../../lib/i18n.js";
-import { pathTo } from "../../lib/router.js";
+import { pathTo, remember, remembered } from "../../lib/router.js";
 import { poll } from "../../lib/timer.js";
 import { getLiveMatches } from "../../net/api.js";
-import { el, keyedList, setText } from "../../ui/dom.js";
+import { el, setText } from "../../ui/dom.js";
 import { nameTag, versus } from "../../ui/player.js";
 import { termList } from "../../ui/terms.js";
+import { steadyList } from "./steady-list.js";
 
 const POLL_MS = 3_000;
 /** The list starts short, so that it does not push the rest of the page far down. */
@@ -19,11 +20,11 @@ const row = ({ id, players: [first, second], terms }) =>
     el(
       "h3",
       {},
-      ...nameTag(first),
+      el("span", { class: "name" }, ...nameTag(first)),
       " ",
       el("small", {}, t("live.versus")),
       " ",
-      ...nameTag(second),
+      el("span", { class: "name" }, ...nameTag(second)),
     ),
     termList(terms),
     el(
@@ -47,22 +48,23 @@ export function liveList(signal) {
    * @type {LiveMatch[]}
    */
   let matches = [];
-  let limit = SHOWN_AT_FIRST;
+  let limit = remembered("allLive") ? Infinity : SHOWN_AT_FIRST;
 
   const list = el("ul");
   const total = el("span", { class: "badge" });
   const empty = el("p", { class: "empty" }, t("net.loading"));
   const more = el("button", { class: "link more", hidden: true, onclick: showAll }, t("live.more"));
-  const drawRows = keyedList((/** @type {LiveMatch} */ match) => list.appendChild(row(match)));
+  const rows = steadyList(list, { buildRow: row, gapText: t("live.gone") });
 
   function showAll() {
     limit = Infinity;
+    remember("allLive", true);
     draw();
     list.querySelectorAll("a")[SHOWN_AT_FIRST]?.focus();
   }
 
   function draw() {
-    drawRows(matches.slice(0, limit));
+    rows.show(matches.slice(0, limit));
     empty.hidden = matches.length > 0;
     more.hidden = matches.length <= limit;
   }

@@ -82,21 +82,22 @@ export function openOfferForm(app, purpose) {
   /** @param {Event} event */
   async function submit(event) {
     event.preventDefault();
-    if (send.ariaDisabled === "true") return;
+    if (send.ariaBusy === "true") return;
     deviceStorage.set("terms", terms);
     deviceStorage.set("level", level);
-    setAttribute(send, "aria-disabled", true);
+    setAttribute(send, "aria-busy", true);
     try {
       if (purpose === "practice") {
-        await app.matches.practice({ ...terms }, level);
+        await app.matches.practice({ ...terms }, level, dialog.signal);
       } else {
-        const id = await app.offers.create(withRatedChoice(app, terms), purpose === "invite");
-        if (purpose === "invite" && !dialog.signal.aborted) navigate(pathTo("invite", id));
+        const isPrivate = purpose === "invite";
+        const id = await app.offers.create(withRatedChoice(app, terms), isPrivate, dialog.signal);
+        if (isPrivate && !dialog.signal.aborted) navigate(pathTo("invite", id));
       }
       dialog.close();
     } catch (error) {
       problem.textContent = errorMessage(error);
-      setAttribute(send, "aria-disabled", false);
+      setAttribute(send, "aria-busy", false);
     }
   }
 

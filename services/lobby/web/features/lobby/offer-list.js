@@ -1,16 +1,17 @@
 /** @import { App } from "../../app/state.js" */
 /** @import { Offer } from "../../net/protocol.js" */
 import { t } from "../../lib/i18n.js";
-import { pathTo } from "../../lib/router.js";
+import { pathTo, remember, remembered } from "../../lib/router.js";
 import { poll } from "../../lib/timer.js";
 import { OFFERS_PER_PAGE, getOffers } from "../../net/api.js";
 import { hasErrorCode } from "../../net/request-error.js";
-import { el, keyedList, setAttribute, setText } from "../../ui/dom.js";
+import { el, setAttribute, setText } from "../../ui/dom.js";
 import { showError } from "../../ui/notices.js";
 import { nameLink } from "../../ui/player.js";
 import { termLabels, termList } from "../../ui/terms.js";
 import { offerFilter } from "./offer-filter.js";
 import { openOfferForm } from "./offer-form.js";
+import { steadyList } from "./steady-list.js";
 
 /** The server's list is up to a second old, so asking much more often would show nothing new. */
 const POLL_MS = 1_500;
@@ -26,8 +27,10 @@ export function offerList(app, signal) {
    * @type {Offer[] | null}
    */
   let listed = null;
-  let page = 1;
-  let pages = 1;
+  let page = remembered("offerPage") ?? 1;
+  let pages = page;
+  /** This is the page and filter that the rows on screen belong to. */
+  let listedQuery = "";
   /** Counts requests, so that an answer for an earlier page or filter is dropped. */
   let requestCount = 0;
   /**
@@ -55,64 +58,80 @@ export function offerList(app, signal) {
 
   /**
    * @param {Offer} offer
-   * @param {"accept" | "cancel"} action
    * @param {HTMLElement} button
    */
-  async function runAction({ id }, action, button) {
-    setAttribute(button, "aria-disabled", true);
+  async function accept({ id }, button) {
+    if (button.ariaBusy === "true") return;
+    setAttribute(button, "aria-busy", true);
     try {
-      await app.offers[action](id);
+      await app.offers.accept(id, signal);
       closed.add(id);
     } catch (error) {
       if (hasErrorCode(error, "offer_gone")) closed.add(id);
       showError(error);
     }
-    setAttribute(button, "aria-disabled", false);
+    setAttribute(button, "aria-busy", false);
     draw();
   }
 
   /** @param {Offer} offer */
-  function row(offer) {
-    const ours = offer.player.id === app.account.player?.id;
-    const action = ours ? "cancel" : "accept";
+  const isOurs = (offer) => offer.player.id === app.account.player?.id;
+
+  /**
+   * @param {Offer & { isCancelling: boolean }} offer
+   * @param {string} title
+   */
+  function action(offer, title) {
+    const { id, terms, isCancelling } = offer;
+    const text = t(
+      !isOurs(offer) ? "offers.accept" : isCancelling ? "offers.cancelling" : "offers.cancel",
+    );
+    const attributes = {
+      class: isOurs(offer) ? "button small" : "button small primary",
+      "aria-label": `${text}: ${[title, ...termLabels(terms)].join(", ")}`,
+    };
+    // A guest can't accept a rated offer. Its own page says so, and leads them to sign up.
+    if (terms.rated && !app.account.player?.account)
+      return el("a", { ...attributes, href: pathTo("invite", id) }, text);
+    const onclick = () =>
+      isOurs(offer) ? app.offers.cancel(id).catch(showError) : accept(offer, button);
+    /** @type {HTMLButtonElement} */
+    const button = el("button", { ...attributes, "aria-busy": isCancelling, onclick }, text);
+    return button;
+  }
+
+  /** @param {Offer & { isCancelling: boolean }} offer */
+  function buildRow(offer) {
+    const ours = isOurs(offer);
     const title = ours
       ? t(offer.private ? "offers.invitation" : "offers.yours")
       : offer.player.name;
-    /** @type {HTMLButtonElement} */
-    const button = el(
-      "button",
-      {
-        class: ours ? "button small" : "button small primary",
-        "aria-label": `${t(`offers.${action}`)}: ${[title, ...termLabels(offer.terms)].join(", ")}`,
-        onclick: () => runAction(offer, action, button),
-      },
-      t(`offers.${action}`),
-    );
     const heading = ours
-      ? el("a", { href: pathTo("invite", offer.id) }, title)
+      ? el("a", { class: "name own", href: pathTo("invite", offer.id) }, title)
       : nameLink(offer.player);
     return el(
       "li",
       { class: "offer", "data-ours": ours },
       el("h3", {}, heading, ours && el("small", { class: "waiting" }, t("offers.waiting"))),
       termList(offer.terms),
-      button,
+      action(offer, title),
     );
   }
 
-  const drawRows = keyedList((/** @type {Offer} */ offer) => {
-    const node = row(offer);
-    list[offer.player.id === app.account.player?.id ? "prepend" : "append"](node);
-    return node;
-  });
+  const rows = steadyList(list, { buildRow, gapText: t("offers.gone"), goesFirst: isOurs });
 
   function draw() {
     // Until `welcome` arrives, we do not know which offers are the player's own.
     const known = app.account.player !== null && listed !== null;
-    const open = [...app.offers.list, ...(known ? (listed ?? []) : [])];
-    const offers = open.filter(({ id }) => !closed.has(id));
+    const own = app.offers.list;
+    const others = known
+      ? (listed ?? []).filter(({ id }) => !own.some((ours) => ours.id === id))
+      : [];
+    const offers = [...own, ...others].filter(({ id }) => !closed.has(id));
     const filtered = filter.query().length > 0;
-    drawRows(offers);
+    rows.show(
+      offers.map((offer) => ({ ...offer, isCancelling: app.offers.cancelling.has(offer.id) })),
+    );
     empty.hidden = offers.some(({ player }) => player.id !== app.account.player?.id);
     const none = filtered
       ? "offers.filteredOut"
@@ -133,7 +152,9 @@ export function offerList(app, signal) {
     // If the request fails, the last list stays on screen. The header's banner reports the outage.
     const answer = await getOffers(page, filter.query()).catch(() => null);
     if (!answer || request !== requestCount) return;
-    listed = answer.offers;
+    const query = `${page} ${filter.query()}`;
+    if (listed && query !== listedQuery) rows.clear();
+    [listed, listedQuery] = [answer.offers, query];
     for (const id of closed) if (!listed.some((offer) => offer.id === id)) closed.delete(id);
     pages = Math.max(1, Math.ceil(answer.total / OFFERS_PER_PAGE));
     if (page > pages) await goToPage(pages);
@@ -143,14 +164,13 @@ export function offerList(app, signal) {
   /** @param {number} wanted */
   async function goToPage(wanted) {
     page = Math.min(pages, Math.max(1, wanted));
+    if (!signal.aborted) remember("offerPage", page);
     await load();
   }
 
   app.account.changed.on(draw, signal);
-  app.offers.changed.on(() => {
-    for (const { id } of app.offers.list) closed.delete(id);
-    draw();
-  }, signal);
+  app.offers.changed.on(draw, signal);
+  app.offers.cancelled.on((id) => closed.add(id), signal);
   poll(POLL_MS, signal, load);
   draw();
 

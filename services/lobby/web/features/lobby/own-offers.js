@@ -3,13 +3,28 @@
 /** @import { CurrentPlayer } from "../account/current-player.js" */
 /** @import { MatchTracker } from "../match/tracker.js" */
 import { Emitter } from "../../lib/emitter.js";
+import { tabChannel } from "../../lib/tabs.js";
+
+/** @typedef {{ opened: Offer } | { cancelled: string }} Change */
 
 /** The player's own open offers, public and private, and the commands that act on an offer. */
 export class OwnOffers {
   /** @type {Offer[]} */
   list = [];
+  /**
+   * These offers are still open, but the player has asked to cancel them.
+   * @type {Set<string>}
+   */
+  cancelling = new Set();
   /** @type {Emitter<void>} */
   changed = new Emitter();
+  /**
+   * Fires with an offer's id once the server has cancelled it, just before `changed`.
+   * @type {Emitter<string>}
+   */
+  cancelled = new Emitter();
+  /** The server answers only the tab that sent a command, which then tells the others. */
+  #tellTabs = tabChannel("offers", (/** @type {Change} */ change) => this.#apply(change));
   #socket;
   #account;
   #matches;
@@ -30,34 +45,63 @@ export class OwnOffers {
   /**
    * @param {Terms} terms
    * @param {boolean} isPrivate
+   * @param {AbortSignal} signal aborted if the player gives up on the offer
    * @returns {Promise<string>} the offer's id
    */
-  async create(terms, isPrivate) {
-    const id = (await this.#socket.send({ type: "offer", terms, private: isPrivate })).offer ?? "";
+  async create(terms, isPrivate, signal) {
+    const made = await this.#socket.attempt({ type: "offer", terms, private: isPrivate }, signal);
+    const id = made.offer ?? "";
     const { player } = this.#account;
-    if (player && !this.#matches.live && !this.list.some((offer) => offer.id === id)) {
-      this.#set([...this.list, { id, player, terms, private: isPrivate }]);
-    }
+    if (player) this.#share({ opened: { id, player, terms, private: isPrivate } });
+    // They gave up just after it was sent.
+    if (signal.aborted) await this.cancel(id);
     return id;
   }
 
-  /** @param {string} id */
+  /**
+   * Resolves once the server has cancelled the offer. Offline, that is when the network returns.
+   * @param {string} id
+   */
   async cancel(id) {
-    await this.#socket.send({ type: "cancel", offer: id });
-    this.#set(this.list.filter((offer) => offer.id !== id));
+    this.cancelling.add(id);
+    this.changed.emit();
+    try {
+      await this.#socket.send({ type: "cancel", offer: id });
+      this.#share({ cancelled: id });
+    } finally {
+      this.cancelling.delete(id);
+      this.changed.emit();
+    }
   }
 
   /**
    * Accepts another player's offer. The match then arrives in a message of its own.
    * @param {string} id
+   * @param {AbortSignal} signal aborted if the player gives up on the offer
    */
-  async accept(id) {
-    await this.#socket.send({ type: "accept", offer: id });
+  async accept(id, signal) {
+    await this.#socket.attempt({ type: "accept", offer: id }, signal);
   }
 
   /** @param {Message} message */
   receive(message) {
     if (message.type === "welcome") this.#set(message.offers);
+  }
+
+  /** @param {Change} change */
+  #share(change) {
+    this.#tellTabs(change);
+    this.#apply(change);
+  }
+
+  /** @param {Change} change */
+  #apply(change) {
+    if ("cancelled" in change) {
+      this.cancelled.emit(change.cancelled);
+      this.#set(this.list.filter(({ id }) => id !== change.cancelled));
+    } else if (!this.#matches.live && !this.list.some(({ id }) => id === change.opened.id)) {
+      this.#set([...this.list, change.opened]);
+    }
   }
 
   /** @param {Offer[]} list */

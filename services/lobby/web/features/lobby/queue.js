@@ -2,23 +2,29 @@
 /** @import { Socket } from "../../net/socket.js" */
 /** @import { MatchTracker } from "../match/tracker.js" */
 import { Emitter } from "../../lib/emitter.js";
+import { tabChannel } from "../../lib/tabs.js";
 import { hasErrorCode } from "../../net/request-error.js";
 
-/** The player's place in the quick-play queue. */
+/** The player's place in the quick-play queue, as the server has confirmed it. */
 export class QuickPlayQueue {
   /**
    * These are the terms on which the player is waiting, or null if they are not in the queue.
    * @type {Terms | null}
    */
   terms = null;
+  /** This is true while the player has asked to leave, and the server has not answered. */
+  isLeaving = false;
   /** @type {Emitter<void>} */
   changed = new Emitter();
   #socket;
+  #matches;
   /**
-   * This is the last `seek` or `unseek` command, until it is answered.
+   * This is the `seek` command that has not been answered yet.
    * @type {Promise<unknown> | null}
    */
-  #pending = null;
+  #joining = null;
+  /** The server answers only the tab that sent a command, which then tells the others. */
+  #tellTabs = tabChannel("queue", (/** @type {Terms | null} */ terms) => this.#set(terms));
 
   /**
    * @param {Socket} socket
@@ -26,37 +32,57 @@ export class QuickPlayQueue {
    */
   constructor(socket, matches) {
     this.#socket = socket;
-    matches.started.on(() => this.#set(null));
+    this.#matches = matches;
+    matches.changed.on(() => matches.live && this.#set(null));
   }
 
-  /**
-   * Joins the queue, or leaves it if `terms` is null. The page shows the change at once.
-   * @param {Terms | null} terms
-   */
-  async seek(terms) {
-    this.#set(terms);
-    // Commands are sent one at a time, or a resent `seek` could arrive after a later `unseek`.
-    const send = () => this.#socket.send(terms ? { type: "seek", terms } : { type: "unseek" });
-    const sent = (this.#pending = this.#pending?.then(send, send) ?? send());
+  /** @param {Terms} terms */
+  async join(terms) {
+    if (this.#joining || this.isLeaving) return;
     try {
-      await sent;
+      await (this.#joining = this.#socket.attempt({ type: "seek", terms }));
+      this.#share(terms);
     } catch (error) {
-      if (this.#pending === sent) this.#set(null);
-      // A resent `seek` is refused if its first attempt has already started a match.
-      if (!(terms && hasErrorCode(error, "already_playing"))) throw error;
+      // A resent `seek` is refused if its first try has already started a match.
+      if (!hasErrorCode(error, "already_playing") || !this.#matches.live) throw error;
     } finally {
-      if (this.#pending === sent) this.#pending = null;
+      this.#joining = null;
+    }
+  }
+
+  /** Resolves once the player has left the queue. Offline, that is when the network returns. */
+  async leave() {
+    if (this.isLeaving) return;
+    this.isLeaving = true;
+    this.changed.emit();
+    try {
+      // Otherwise a resent `seek` could arrive after the `unseek`.
+      await this.#joining?.catch(() => {});
+      await this.#socket.send({ type: "unseek" });
+      this.#share(null);
+    } finally {
+      this.isLeaving = false;
+      this.changed.emit();
     }
   }
 
   /** @param {Message} message */
   receive(message) {
-    if (message.type === "welcome" && !this.#pending) this.#set(message.seek);
+    if (message.type !== "welcome") return;
+    this.terms = message.seek ?? null;
+    this.changed.emit();
+  }
+
+  /** @param {Terms | null} terms */
+  #share(terms) {
+    this.#tellTabs(terms);
+    this.#set(terms);
   }
 
   /** @param {Terms | null} terms */
   #set(terms) {
-    this.terms = terms;
+    // The match that a seek has found may arrive before the seek's answer.
+    this.terms = this.#matches.live ? null : terms;
     this.changed.emit();
   }
 }

@@ -9,6 +9,7 @@ import { el, setAttribute, setChildren, setText } from "../../ui/dom.js";
 import { icon } from "../../ui/icon.js";
 import { showError } from "../../ui/notices.js";
 import { LEVELS } from "../../ui/player.js";
+import { ignoreTaps, ignoreTapsWhenMoved } from "../../ui/tap-guard.js";
 import { sameTerms, termLabels, termList } from "../../ui/terms.js";
 import { maintenanceNotice } from "./maintenance.js";
 import { ratedChoice, withRatedChoice } from "./rated-choice.js";
@@ -48,18 +49,32 @@ export function quickPlay(app, signal) {
    */
   let lastQueue = null;
 
-  /** @param {Terms | null} terms */
-  const seek = (terms) => app.queue.seek(terms).catch(showError);
+  /**
+   * Shows that a button is waiting for the server, and then shows any error.
+   * @param {Event} click
+   * @param {() => Promise<unknown>} send
+   */
+  async function whileBusy(click, send) {
+    if (root.querySelector(".button[aria-busy=true]")) return;
+    const button = /** @type {HTMLElement} */ (click.currentTarget);
+    setAttribute(button, "aria-busy", true);
+    await send().catch(showError);
+    setAttribute(button, "aria-busy", false);
+  }
+
+  /** @type {(click: Event, terms: Terms) => unknown} */
+  const seek = (click, terms) => whileBusy(click, () => app.queue.join(terms));
 
   const presets = PRESETS.map(([name, terms], at) => {
-    const [clock, length, format] = termLabels(terms);
+    // On a narrow button, a line may break between two terms but not inside one.
+    const [clock, length, format] = termLabels(terms).map((term) => term.replace(" ", "\u00a0"));
     const waiting = el("span", { class: "queue" });
     const button = el(
       "button",
       {
         class: at === 0 ? "button primary preset" : "button preset",
         title: termLabels(terms).join(" · "),
-        onclick: () => seek(withRatedChoice(app, terms)),
+        onclick: (click) => seek(click, withRatedChoice(app, terms)),
       },
       el("b", {}, t(`quick.${name}`)),
       el("small", {}, el("span", {}, `${clock} · ${length}`), " ", el("span", {}, format)),
@@ -71,22 +86,17 @@ export function quickPlay(app, signal) {
 
   /**
    * @param {Level} level
-   * @param {MouseEvent} click
+   * @param {Event} click
    */
-  async function practise(level, click) {
-    // The bot buttons appear where the presets were, so the second click of a double click is
-    // ignored.
-    if (!shown || click.detail > 1 || bots.ariaBusy === "true") return;
-    bots.ariaBusy = "true";
-    await app.matches.practice({ ...shown, rated: false }, level).catch(showError);
-    bots.ariaBusy = "false";
+  function practise(level, click) {
+    const terms = shown && { ...shown, rated: false };
+    if (terms) whileBusy(click, () => app.matches.practice(terms, level, signal));
   }
 
   const title = el("h2", { class: "waiting", tabindex: -1 }, t("quick.seeking"));
   const soughtTerms = el("div");
   const suggestion = el("div", { class: "suggestion" });
   const botsTitle = el("p", { id: "bots-title" });
-  /** @type {HTMLElement} */
   const bots = el(
     "div",
     { class: "bots", role: "group", "aria-labelledby": "bots-title" },
@@ -99,7 +109,7 @@ export function quickPlay(app, signal) {
       ),
     ),
   );
-  const stop = el("button", { class: "link", onclick: () => seek(null) }, t("quick.cancel"));
+  const stop = el("button", { class: "link", onclick: () => app.queue.leave().catch(showError) });
   const panel = el(
     "div",
     { class: "card seeking" },
@@ -113,6 +123,7 @@ export function quickPlay(app, signal) {
   const ratedField = el("div", { class: "rated-choice" }, ratedChoice("quick.stakes"));
   const activity = el("p", { class: "activity" });
   const maintenance = maintenanceNotice();
+  /** @type {HTMLElement} */
   const root = el(
     "section",
     { class: "quick", "aria-label": t("quick.title") },
@@ -130,8 +141,9 @@ export function quickPlay(app, signal) {
     if (terms ? sameTerms(suggested, terms) : !suggested) return;
     suggested = terms;
     if (!terms) return setChildren(suggestion);
-    const join = { class: "button small primary", onclick: () => seek(terms) };
-    const button = el("button", join, t("offers.accept"));
+    const onclick = (/** @type {Event} */ click) => seek(click, terms);
+    const button = el("button", { class: "button small primary", onclick }, t("offers.accept"));
+    ignoreTaps(suggestion);
     setChildren(suggestion, el("p", {}, t("quick.others")), termList(terms), button);
   }
 
@@ -141,9 +153,13 @@ export function quickPlay(app, signal) {
     menu.hidden = seeking !== null;
     ratedField.hidden = menu.hidden || !app.account.player?.account;
     panel.hidden = seeking === null;
+    setText(stop, t(app.queue.isLeaving ? "quick.leaving" : "quick.cancel"));
+    setAttribute(stop, "aria-busy", app.queue.isLeaving);
     if (seeking ? !sameTerms(shown, seeking) : shown) {
       if (shown) lastQueue = { terms: shown, at: performance.now() };
       shown = seeking;
+      // The panel and the presets take each other's place.
+      ignoreTaps(root);
       setChildren(soughtTerms, seeking && termList(seeking));
       // The button that had the focus has just been hidden, so the focus must move.
       if (hadFocus) (seeking ? title : presets[0].button).focus({ preventScroll: true });
@@ -187,6 +203,7 @@ export function quickPlay(app, signal) {
     draw();
   }, signal);
   app.welcomed.on(load, signal);
+  ignoreTapsWhenMoved([maintenance.root, menu, panel], signal);
   poll(POLL_MS, signal, load);
   draw();
   return root;

@@ -4,8 +4,10 @@ import { t } from "../../lib/i18n.js";
 import { language } from "../../lib/preferences.js";
 import { pathTo } from "../../lib/router.js";
 import { el, setChildren } from "../../ui/dom.js";
+import { guestNote } from "../../ui/guest-note.js";
 import { icon } from "../../ui/icon.js";
 import { LANGUAGE_NAMES, chooseLanguage } from "../../ui/settings-dialog.js";
+import { ignoreTapsWhenMoved } from "../../ui/tap-guard.js";
 import { legend, tiles } from "../../ui/tiles.js";
 import { liveList } from "./live-list.js";
 import { openOfferForm } from "./offer-form.js";
@@ -26,6 +28,15 @@ export function screen({ root, app, signal }) {
       icon(iconName),
       t(`lobby.${purpose}`),
     );
+  const quick = quickPlay(app, signal);
+  const shortcuts = el(
+    "div",
+    { class: "shortcuts" },
+    shortcut("invite", "link"),
+    shortcut("practice", "bot"),
+    shortcut("offer", "plus"),
+  );
+  const note = guestNote();
   const hero = el(
     "div",
     { class: "hero" },
@@ -36,14 +47,9 @@ export function screen({ root, app, signal }) {
     ),
     el("h1", {}, t("lobby.title")),
     el("p", {}, t("lobby.pitch")),
-    quickPlay(app, signal),
-    el(
-      "div",
-      { class: "shortcuts" },
-      shortcut("invite", "link"),
-      shortcut("practice", "bot"),
-      shortcut("offer", "plus"),
-    ),
+    quick,
+    shortcuts,
+    note,
   );
   const help = el(
     "div",
@@ -66,7 +72,11 @@ export function screen({ root, app, signal }) {
       ),
     ),
   );
-  const lists = el("div", { class: "lists" }, offerList(app, signal), liveList(signal));
+  const lists = [offerList(app, signal), liveList(signal)];
+  const drawNote = () => note && (note.hidden = !app.account.isGuestWithHistory);
+  app.account.changed.on(drawNote, signal);
+  drawNote();
   root.className = "lobby";
-  setChildren(root, hero, lists, help);
+  setChildren(root, hero, el("div", { class: "lists" }, ...lists), help);
+  ignoreTapsWhenMoved([hero, quick, shortcuts, ...lists, help], signal);
 }

@@ -23,6 +23,7 @@ export default {
   "quick.bots": "You can also play a bot now:",
   "quick.others": "Someone is waiting on other terms:",
   "quick.cancel": "Stop looking",
+  "quick.leaving": "Leaving the queue…",
   "quick.stakes": "Kind of quick play",
 
   "offers.title": "Open offers",
@@ -35,6 +36,8 @@ export default {
   "offers.invitation": "Your invitation",
   "offers.accept": "Play",
   "offers.cancel": "Cancel",
+  "offers.cancelling": "Cancelling…",
+  "offers.gone": "No longer open",
   "offers.previous": "Previous",
   "offers.next": "Next",
   "offers.page": "Page {page} of {pages}",
@@ -50,6 +53,7 @@ export default {
   "live.title": "Being played now",
   "live.none": "No public match is being played.",
   "live.watch": "Watch",
+  "live.gone": "This match has ended",
 
   "form.level": "Level",
   "form.length": "Length",

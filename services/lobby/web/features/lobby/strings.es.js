@@ -24,6 +24,7 @@ export default {
   "quick.bots": "También puedes jugar ya con un bot:",
   "quick.others": "Alguien espera con otras condiciones:",
   "quick.cancel": "Dejar de buscar",
+  "quick.leaving": "Saliendo de la cola…",
   "quick.stakes": "Tipo de partida rápida",
 
   "offers.title": "Ofertas abiertas",
@@ -36,6 +37,8 @@ export default {
   "offers.invitation": "Tu invitación",
   "offers.accept": "Jugar",
   "offers.cancel": "Cancelar",
+  "offers.cancelling": "Cancelando…",
+  "offers.gone": "Ya no está abierta",
   "offers.previous": "Anterior",
   "offers.next": "Siguiente",
   "offers.page": "Página {page} de {pages}",
@@ -51,6 +54,7 @@ export default {
   "live.title": "En juego ahora",
   "live.none": "No hay partidas públicas en juego.",
   "live.watch": "Mirar",
+  "live.gone": "Esta partida terminó",
 
   "form.level": "Nivel",
   "form.length": "Longitud",

@@ -14,6 +14,10 @@ import { other } from "./match.js";
 
 /** The clock is redrawn twice every tenth of a second, so that no tenth is skipped. */
 const TICK_MS = 50;
+/** From this width on, a board has room for larger text and for the numbers of its rows. */
+const WIDE_PX = 272;
+/** A longer name may need two lines on a phone. Both boards then get two, to stay level. */
+const SHORT_NAME = 10;
 
 /**
  * Builds one player's board: their name and clock, the secret that they must guess, and their
@@ -35,16 +39,17 @@ export function board(match, initial, seat, scratchpad, signal) {
   const state = el("span", { class: "player-state" });
   const player = el(
     "div",
-    { class: "player" },
+    {
+      class: "player",
+      "data-two-lines": initial.seats.some(({ player }) => nameOf(player).length > SHORT_NAME),
+    },
     el("h2", {}, ...nameTag(initial.seats[seat].player), ours && el("small", {}, t("board.you"))),
     state,
     time.face,
     time.bar,
   );
 
-  const caption = guessesOurSecret
-    ? t("secret.yours")
-    : t("secret.theirs", { name: nameOf(initial.seats[other(seat)].player) });
+  const caption = t(guessesOurSecret ? "secret.yours" : "secret.theirs");
   const hideSecret = el("button", {
     class: "icon-button hide-secret",
     "aria-label": t("secret.hide"),
@@ -73,7 +78,7 @@ export function board(match, initial, seat, scratchpad, signal) {
     earlier,
     list,
     next,
-    ours && legend(),
+    ours && legend(terms),
   );
   const root = el("section", { class: "board", "aria-label": label }, player, target, scroller);
 
@@ -159,7 +164,13 @@ export function board(match, initial, seat, scratchpad, signal) {
   // The observer also fires on the first layout, which scrolls to the latest guess after a reload.
   const resizes = new ResizeObserver(scrollToEnd);
   resizes.observe(scroller);
-  signal.addEventListener("abort", () => resizes.disconnect());
+  // Safari has container queries only from 16 on, so the style sheet is told the board's width.
+  const widths = new ResizeObserver(([{ contentRect }]) => {
+    root.style.setProperty("--width", `${contentRect.width}px`);
+    setAttribute(root, "data-wide", contentRect.width >= WIDE_PX);
+  });
+  widths.observe(root);
+  signal.addEventListener("abort", () => [resizes, widths].forEach((each) => each.disconnect()));
 
   match.changed.on((event) => draw(event?.type === "guessed"), signal);
   secretHidden.changed.on(() => draw(false), signal);

@@ -65,9 +65,23 @@ export function composer(match, terms, you, scratchpad, signal) {
     if (digits.length < terms.length)
       return showProblem(t("entry.length", { length: terms.length }));
     if (!choosing() && !match.ourTurn) return showProblem(t("entry.early"));
+    if (!choosing()) replace("");
+    await sendMove(digits);
+  }
+
+  /** The number of the player's next move: 0 for the secret, and then 1 for the first guess. */
+  const nextMove = () => (choosing() ? 0 : 1 + (match.view?.seats[you].row_count ?? 0));
+
+  /**
+   * The tab keeps the move until it is answered, so that it is sent again after a reload.
+   * @param {string} digits
+   */
+  async function sendMove(digits) {
+    scratchpad.write({ sent: { move: nextMove(), digits } });
     try {
       await (choosing() ? commit(digits) : guess(digits));
     } catch (error) {
+      scratchpad.write({ sent: null });
       if (!hasErrorCode(error, "match_over")) showProblem(errorMessage(error));
     }
   }
@@ -88,7 +102,6 @@ export function composer(match, terms, you, scratchpad, signal) {
 
   /** @param {string} digits */
   async function guess(digits) {
-    replace("");
     try {
       await match.guess(digits);
     } catch (error) {
@@ -137,9 +150,9 @@ export function composer(match, terms, you, scratchpad, signal) {
 
   function hintText() {
     if (takingNotes) return t("hint.notes");
+    if (committing || match.unanswered) return t("hint.sending");
     if (choosing())
       return t(terms.repeats ? "hint.secret" : "hint.distinctSecret", { length: terms.length });
-    if (committing || match.unanswered) return t("hint.sending");
     if (!match.ourTurn) return t("hint.ahead");
     const made = match.view?.seats[you].row_count ?? 0;
     return made > 0 && made <= ROWS_EXPLAINED ? t(`hint.${terms.format}`) : "";
@@ -169,5 +182,7 @@ export function composer(match, terms, you, scratchpad, signal) {
   scratchpad.changed.on(draw, signal);
   secretHidden.changed.on(draw, signal);
   draw();
+  const { sent } = scratchpad.contents;
+  if (sent?.move === nextMove() && (choosing() || match.ourTurn)) sendMove(sent.digits);
   return el("div", { class: "composer" }, field.root, hint, keys);
 }

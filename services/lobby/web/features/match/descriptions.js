@@ -28,6 +28,8 @@ export function describeAbsence(match, seat) {
   const left = match.graceMs(seat);
   if (!match.view || left === null || seat === match.view.you) return null;
   const { you, seats } = match.view;
+  // Nobody forfeits to a bot.
+  if (seats[other(seat)].player.bot) return null;
   const otherIsAway = match.graceMs(other(seat)) !== null;
   if (you === null && otherIsAway) return t("away.both");
   // Nobody forfeits while both players are away and neither is ready. If this page is disconnected,

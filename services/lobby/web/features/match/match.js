@@ -193,12 +193,14 @@ export class Match {
     }
   }
 
-  async resign() {
-    await this.#socket.send({ type: "resign", match: this.id });
+  /** @param {AbortSignal} signal aborted if the player changes their mind */
+  async resign(signal) {
+    await this.#socket.attempt({ type: "resign", match: this.id }, signal);
   }
 
-  async rematch() {
-    await this.#socket.send({ type: "rematch", match: this.id });
+  /** @param {AbortSignal} signal aborted if the player leaves the result */
+  async rematch(signal) {
+    await this.#socket.attempt({ type: "rematch", match: this.id }, signal);
   }
 
   /**

@@ -16,7 +16,7 @@ const DELAYS_MS = [200, 800, 3_000, 10_000];
  * @param {AbortSignal} signal
  */
 export function newRating({ id, you, seats }, signal) {
-  const root = el("p", { class: "series", role: "status" });
+  const root = el("p", { class: "series new-rating", role: "status" });
   async function load() {
     for (const ms of DELAYS_MS) {
       await sleep(ms, signal);

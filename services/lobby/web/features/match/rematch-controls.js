@@ -10,6 +10,7 @@ import { hasErrorCode } from "../../net/request-error.js";
 import { el, setAttribute, setText } from "../../ui/dom.js";
 import { showError } from "../../ui/notices.js";
 import { nameOf } from "../../ui/player.js";
+import { ignoreTaps } from "../../ui/tap-guard.js";
 import { other } from "./match.js";
 
 /**
@@ -38,7 +39,11 @@ export function rematchControls(app, match, { id, you, seats }, signal) {
   let expired = false;
   /** Counts changes, so that the response to a poll that began before a change is ignored. */
   let changes = 0;
-  let sending = 0;
+  /**
+   * This is the command that the server has not answered yet.
+   * @type {"asking" | "declining" | null}
+   */
+  let sending = null;
 
   const statusText = el("span", { role: "status" });
   const declineButton = el("button", { class: "link", onclick: decline });
@@ -46,33 +51,34 @@ export function rematchControls(app, match, { id, you, seats }, signal) {
   const button = el("button", { class: "button primary", onclick: () => canAsk() && ask() });
   const nextMatchLink = el("a", { class: "button primary" }, t("rematch.next"));
 
-  const canAsk = () => !asked && rivalStance !== "playing";
+  const canAsk = () => !asked && !sending && rivalStance !== "playing";
 
   /**
-   * @param {boolean} wanted
+   * Sends a command, and shows its effect once the server has confirmed it.
+   * @param {"asking" | "declining"} kind
    * @param {() => Promise<void>} send
    */
-  async function sendChoice(wanted, send) {
-    asked = wanted;
-    sending++;
+  async function sendChoice(kind, send) {
+    if (sending) return;
+    sending = kind;
     draw();
     try {
       await send();
+      asked = kind === "asking";
+      if (kind === "declining" && rivalStance === "asked") rivalStance = "here";
     } catch (error) {
-      asked = false;
       if (!signal.aborted) showError(error);
     }
-    sending--;
+    sending = null;
     changes++;
     draw();
   }
 
-  const ask = () => sendChoice(true, () => match.rematch());
+  const ask = () => sendChoice("asking", () => match.rematch(signal));
 
   function decline() {
-    if (rivalStance === "asked") rivalStance = "here";
     button.focus();
-    return sendChoice(false, () => app.rematch.decline(id));
+    return sendChoice("declining", () => app.rematch.decline(id));
   }
 
   function state() {
@@ -85,13 +91,17 @@ export function rematchControls(app, match, { id, you, seats }, signal) {
 
   function draw() {
     const now = state();
+    if (note.isConnected && note.getAttribute("data-state") !== now) ignoreTaps(note);
     setText(statusText, now && rival ? t(`rematch.${now}`, { name: nameOf(rival) }) : "");
     setAttribute(note, "data-state", now);
     declineButton.hidden = now !== "offered" && now !== "asked" && now !== "askedAway";
-    setText(declineButton, t(asked ? "rematch.withdraw" : "rematch.decline"));
+    const refusal = asked ? "rematch.withdraw" : "rematch.decline";
+    setText(declineButton, t(sending === "declining" ? "hint.sending" : refusal));
+    setAttribute(declineButton, "aria-busy", sending === "declining");
+    setAttribute(button, "aria-busy", sending === "asking");
     button.hidden = !rival || next !== null || expired;
     setText(button, t(now === "offered" ? "rematch.accept" : "rematch.ask"));
-    setAttribute(button, "aria-disabled", !canAsk());
+    setAttribute(button, "aria-disabled", !canAsk() && sending !== "asking");
     nextMatchLink.hidden = next === null;
     if (next) nextMatchLink.href = pathTo("match", next);
   }
@@ -127,7 +137,8 @@ export function rematchControls(app, match, { id, you, seats }, signal) {
     if (message.type !== "rematch_offered" && message.type !== "rematch_declined") return;
     if (message.match !== id) return;
     changes++;
-    rivalStance = message.type === "rematch_offered" ? "asked" : "declined";
+    if (message.type === "rematch_offered") rivalStance = "asked";
+    else rivalStance = message.withdrawn ? "here" : "declined";
     if (rivalStance === "declined") asked = false;
     draw();
   }, signal);

@@ -36,14 +36,16 @@ export class RematchState {
    * @param {string} id
    */
   async decline(id) {
-    if (this.offeredId === id) this.#setOffered(null);
     await this.#socket.send({ type: "decline", match: id });
+    if (this.offeredId === id) this.#setOffered(null);
   }
 
   /** Call this when the player leaves a result, so that their rival is not kept waiting. */
   declineUndecided() {
     // If this fails, the rival only waits a little longer.
     if (this.undecidedId) this.decline(this.undecidedId).catch(() => {});
+    // The link to their request would otherwise show for a moment on the next screen.
+    if (this.undecidedId === this.offeredId) this.offeredId = null;
     this.undecidedId = null;
   }
 

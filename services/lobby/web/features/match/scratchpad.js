@@ -7,6 +7,8 @@ import { tabStorage } from "../../lib/storage.js";
  * @typedef {object} Contents
  * @property {string} secret typed, and not yet committed
  * @property {string} guess typed, and not yet sent
+ * @property {{ move: number, digits: string } | null} sent the secret (move 0) or guess that the
+ *   server has not answered yet
  * @property {Partial<Record<string, Note>>} notes by digit
  */
 
@@ -18,7 +20,7 @@ export class Scratchpad {
   /** @type {Emitter<void>} */
   changed = new Emitter();
   /** @type {Contents} */
-  contents = { secret: "", guess: "", notes: {} };
+  contents = { secret: "", guess: "", sent: null, notes: {} };
   #match;
 
   /** @param {string} match */

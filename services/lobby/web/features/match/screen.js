@@ -8,10 +8,10 @@ import { repeat } from "../../lib/timer.js";
 import { confirmAction } from "../../ui/dialog.js";
 import { el, setAttribute, setChildren, setText } from "../../ui/dom.js";
 import { icon } from "../../ui/icon.js";
-import { showError } from "../../ui/notices.js";
 import { notFound } from "../../ui/placeholder.js";
 import { versus } from "../../ui/player.js";
 import { copyLink } from "../../ui/share.js";
+import { ignoreTaps, isIgnoringTaps } from "../../ui/tap-guard.js";
 import { termList } from "../../ui/terms.js";
 import { legend } from "../../ui/tiles.js";
 import { startAnnouncements } from "./announcements.js";
@@ -24,6 +24,8 @@ import { Scratchpad } from "./scratchpad.js";
 
 /** This is often enough for a countdown in whole seconds to look even. */
 const COUNTDOWN_TICK_MS = 200;
+/** The result's buttons take the keypad's place once the player has not tapped for this long. */
+const TYPING_PAUSE_MS = 1_000;
 
 /**
  * Shows a live or ended match to a player or a spectator.
@@ -31,26 +33,19 @@ const COUNTDOWN_TICK_MS = 200;
  */
 export function screen({ root, app, params, signal }) {
   const match = app.matches.show(params.match);
-  /** @type {AbortController | null} */
-  let built = null;
-  /** @type {View["you"] | undefined} */
-  let builtFor;
+  let isBuilt = false;
 
   function draw() {
     const { view } = match;
     if (match.missing) setChildren(root, notFound("match"));
-    // The viewer's seat changes only if the server rejects our token and we become a new guest.
-    if (!view || view.you === builtFor) return;
-    built?.abort();
-    built = new AbortController();
-    builtFor = view.you;
+    if (!view || isBuilt) return;
+    isBuilt = true;
     root.className = "match";
     root.dataset.format = view.terms.format;
     root.style.setProperty("--length", String(view.terms.length));
-    setChildren(root, ...matchLayout(app, match, view, built.signal));
+    setChildren(root, ...matchLayout(app, match, view, signal));
   }
 
-  signal.addEventListener("abort", () => built?.abort());
   match.changed.on(draw, signal);
   draw();
 }
@@ -80,20 +75,22 @@ function matchLayout(app, match, initial, signal) {
         no: t("resign.no"),
         yes: t("resign.yes"),
       },
-      () => match.resign().catch(showError),
+      (wanted) => match.resign(wanted),
       playing.signal,
     );
   const resign = tool("flag", t("resign.yes"), askToResign);
-  const status = el("p", { class: "status" });
+  const turn = el("span");
+  const countdown = el("span", { class: "countdown" });
+  const status = el("p", { class: "status" }, turn, countdown);
   const score = el("span", { class: "score", role: "img" });
   const controls = el(
     "div",
-    { class: "controls" },
+    { class: "controls", "data-watching": you === null },
     status,
     you === null
       ? el("p", { class: "hint" }, t("match.watching"))
-      : composer(match, terms, you, scratchpad, playing.signal),
-    legend(),
+      : initial.phase !== "ended" && composer(match, terms, you, scratchpad, playing.signal),
+    legend(terms),
   );
 
   function drawStatus() {
@@ -101,8 +98,10 @@ function matchLayout(app, match, initial, signal) {
     if (!view) return;
     const absence = describeAbsence(match, 0) ?? describeAbsence(match, 1);
     const due = you !== null && (view.turn === you || !view.seats[you].ready);
-    setText(status, absence ?? describeTurn(view));
-    setAttribute(status, "data-tone", absence ? "away" : due ? "due" : null);
+    // The player's own clock is running, so nothing may hide that they must move.
+    setText(turn, due || !absence ? describeTurn(view) : "");
+    setText(countdown, absence ?? "");
+    setAttribute(status, "data-due", due);
   }
 
   function draw() {
@@ -115,7 +114,13 @@ function matchLayout(app, match, initial, signal) {
     if (view.phase !== "ended") return drawStatus();
     playing.abort();
     resign.remove();
-    setChildren(controls, result(app, match, view, signal));
+    const panel = result(app, match, view, signal);
+    // The keypad is on the page only if the match ended while this screen was open.
+    if (you !== null && controls.isConnected) {
+      ignoreTaps(panel, TYPING_PAUSE_MS);
+      controls.onpointerdown = () => isIgnoringTaps(panel) && ignoreTaps(panel, TYPING_PAUSE_MS);
+    }
+    setChildren(controls, panel);
     // The keypad may have had the focus, and has been removed.
     controls.querySelector("h2")?.focus({ preventScroll: true });
   }

@@ -19,7 +19,7 @@ export default {
   "clock.yours": "Your clock",
   "clock.theirs": "{name}’s clock",
   "secret.yours": "Your secret",
-  "secret.theirs": "{name}’s secret",
+  "secret.theirs": "Secret to crack",
   "secret.hide": "Hide my secret",
 
   "note.out": "noted as ruled out",

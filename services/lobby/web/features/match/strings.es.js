@@ -20,7 +20,7 @@ export default {
   "clock.yours": "Tu reloj",
   "clock.theirs": "Reloj de {name}",
   "secret.yours": "Tu secreto",
-  "secret.theirs": "Secreto de {name}",
+  "secret.theirs": "Secreto a descifrar",
   "secret.hide": "Ocultar mi secreto",
 
   "note.out": "anotado como descartado",

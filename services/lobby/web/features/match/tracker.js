@@ -29,6 +29,11 @@ export class MatchTracker {
    * @type {Emitter<string>}
    */
   endedWhileAway = new Emitter();
+  /**
+   * Fires when the player's live match has ended.
+   * @type {Emitter<void>}
+   */
+  ended = new Emitter();
 
   #socket;
   /** @type {Match | null} */
@@ -69,9 +74,10 @@ export class MatchTracker {
    * Starts a match against a bot.
    * @param {Terms} terms
    * @param {Level} level
+   * @param {AbortSignal} signal aborted if the player gives up on it
    */
-  async practice(terms, level) {
-    await this.#socket.send({ type: "practice", terms, level });
+  async practice(terms, level, signal) {
+    await this.#socket.attempt({ type: "practice", terms, level }, signal);
   }
 
   /** @param {Message} message */
@@ -129,9 +135,11 @@ export class MatchTracker {
 
   /** @param {Match | null} match */
   #setLive(match) {
+    const hasEnded = this.live !== null && match === null;
     this.live = match;
     this.#socket.inMatch = match !== null;
     deviceStorage.set("live", match?.id ?? null);
     this.changed.emit();
+    if (hasEnded) this.ended.emit();
   }
 }

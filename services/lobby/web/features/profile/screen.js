@@ -6,6 +6,7 @@ import { pathTo } from "../../lib/router.js";
 import { getGraph, getHistory, getProfile } from "../../net/records.js";
 import { hasErrorCode } from "../../net/request-error.js";
 import { el, setChildren } from "../../ui/dom.js";
+import { guestNote } from "../../ui/guest-note.js";
 import { errorMessage } from "../../ui/notices.js";
 import { pagedList } from "../../ui/paged-list.js";
 import { loadFailed, notFound } from "../../ui/placeholder.js";
@@ -28,12 +29,20 @@ const OUTCOME_LABELS = /** @type {const} */ ({
  * Shows a player's totals, ratings and matches.
  * @param {ScreenContext} context
  */
-export function screen({ root, params: { player: id } }) {
+export function screen({ root, app, params: { player: id }, signal }) {
+  const note = guestNote();
+  function drawNote() {
+    const { player } = app.account;
+    if (note) note.hidden = player?.id !== id || !!player.account;
+  }
+  app.account.changed.on(drawNote, signal);
+  drawNote();
+
   async function load() {
     try {
-      const parts = page(await getProfile(id));
+      const [head, ...rest] = page(await getProfile(id));
       root.className = "records-page";
-      setChildren(root, ...parts);
+      setChildren(root, head, note, ...rest);
     } catch (error) {
       if (hasErrorCode(error, "not_found")) return setChildren(root, notFound("player"));
       setChildren(root, loadFailed(errorMessage(error), load));
@@ -56,10 +65,14 @@ function page(profile) {
     el("p", {}, since),
   );
   const formats = /** @type {const} */ (["positional", "totals"]);
-  const history = pagedList(async (/** @type {string | undefined} */ before) => {
-    const { matches, next } = await getHistory(player.id, before);
-    return { rows: matches.map((match) => row(match, player.id)), next };
-  }, t("profile.none"));
+  const history = pagedList(
+    "history",
+    async (/** @type {string | undefined} */ before) => {
+      const { matches, next } = await getHistory(player.id, before);
+      return { rows: matches.map((match) => row(match, player.id)), next };
+    },
+    t("profile.none"),
+  );
   return [
     head,
     !!player.account &&
@@ -91,9 +104,11 @@ function ratingCard({ player, ratings }, format) {
     el("p", {}, games ? detail.join(" · ") : t("profile.unrated")),
   );
   if (games) {
+    // The graph's space is kept from the start, so that the matches below don't move when it arrives.
+    const space = root.appendChild(el("div", { class: "graph-space" }));
     getGraph(player.id, format).then(
-      (answer) => root.append(graph(answer.points, games)),
-      (error) => root.append(el("p", {}, errorMessage(error))),
+      (answer) => space.append(graph(answer.points, games)),
+      (error) => space.append(errorMessage(error)),
     );
   }
   return root;

@@ -1,6 +1,8 @@
 export default {
-  "count.codes.one": "{count} code left",
-  "count.codes.other": "{count} codes left",
+  "count.codes.one": "{count} code",
+  "count.codes.other": "{count} codes",
+  "count.codesLeft.one": "{count} code left",
+  "count.codesLeft.other": "{count} codes left",
   "count.slips.one": "{count} contradiction",
   "count.slips.other": "{count} contradictions",
 
@@ -12,12 +14,34 @@ export default {
   "review.noGuesses": "No guess was made.",
   "review.cracked": "Cracked",
   "review.took": "Took {time}",
-  "review.slip": "Guess {number} had already ruled this out.",
-  "review.probe": "Guess {number} had ruled this out, but it was a good test.",
+  "review.probe": "So this could not win, but it was a good test.",
   "review.better": "Better:",
-  "review.better.why": "would leave {better} codes on average, not {played}.",
-  "review.better.only": "was the only code left.",
+  "review.better.wider":
+    "tries more digits that were still untried. It leaves {better} on average, not {played}.",
+  "review.better.sharper":
+    "gets a different answer from more of the secrets still possible. It leaves {better} on average, not {played}.",
+  "review.better.only": "was the only code that fitted every clue.",
   "review.cut": "Only the first {count} guesses are reviewed.",
+  "clue.repeat": "This is the same as guess {number}.",
+  "clue.none": "Guess {number} showed that there is no {digit}.",
+  "clue.fixed": "Guess {number} showed that the {digit} is in place {place}.",
+  "clue.moved": "Guess {number} showed that there is no {digit} in place {place}.",
+  "clue.missing": "Guess {number} showed that the secret has the digit {digit}.",
+  "clue.tooFew": "Guess {number} showed that the {digit} appears at least {count} times.",
+  "clue.tooMany": "Guess {number} showed that the secret has just {count} of the digit {digit}.",
+  "clue.shared":
+    "Guess {number} showed that the secret has {count} of its digits, but this has {kept} of them.",
+  "clue.placed":
+    "Guess {number} showed that it had {count} in the right place, but this leaves {kept} in place.",
+  "advice.repeat": "Change something each time: the answer would be the same.",
+  "advice.none": "Leave out a digit once it is ruled out.",
+  "advice.fixed": "Keep an exact digit where it is.",
+  "advice.moved": "Try that digit in another place.",
+  "advice.missing": "Keep a present digit in each guess, until you find its place.",
+  "advice.tooFew": "Use it that often in each guess.",
+  "advice.tooMany": "Use the spare place to try another digit.",
+  "advice.shared": "Keep just {count} of them, and change the rest.",
+  "advice.placed": "Leave just {count} in place, and move or change the rest.",
 
   "time.title": "Where the time went",
   "time.timeout.yours":
@@ -30,7 +54,7 @@ export default {
   "time.forfeit.yours": "You were disconnected for {time}, until the grace period ran out.",
   "time.forfeit.theirs": "{name} was disconnected for {time}, until the grace period ran out.",
   "time.awayRuns":
-    "A clock keeps running while its player is disconnected, unless the fault is ours.",
+    "{time} of it ran without a connection. A clock keeps running then, unless the fault is ours.",
   "time.choosing": "Choosing the secret",
   "time.guessing": "Guesses",
   "time.unfinished": "Unfinished turn",

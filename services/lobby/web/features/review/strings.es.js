@@ -1,7 +1,9 @@
 /** @type {Record<keyof typeof import("./strings.en.js").default, string>} */
 export default {
-  "count.codes.one": "Queda {count} código",
-  "count.codes.other": "Quedan {count} códigos",
+  "count.codes.one": "{count} código",
+  "count.codes.other": "{count} códigos",
+  "count.codesLeft.one": "Queda {count} código",
+  "count.codesLeft.other": "Quedan {count} códigos",
   "count.slips.one": "{count} contradicción",
   "count.slips.other": "{count} contradicciones",
 
@@ -13,12 +15,34 @@ export default {
   "review.noGuesses": "No hubo ningún intento.",
   "review.cracked": "Descifrado",
   "review.took": "Tardó {time}",
-  "review.slip": "El intento {number} ya lo había descartado.",
-  "review.probe": "El intento {number} lo descartaba, pero fue un buen sondeo.",
+  "review.probe": "Así que no podía ganar, pero fue un buen sondeo.",
   "review.better": "Mejor:",
-  "review.better.why": "dejaría {better} códigos de media, y no {played}.",
-  "review.better.only": "era el único código posible.",
+  "review.better.wider":
+    "prueba más dígitos aún sin probar. Deja {better} de media, y no {played}.",
+  "review.better.sharper":
+    "distingue mejor entre los secretos aún posibles. Deja {better} de media, y no {played}.",
+  "review.better.only": "era el único código que cumplía todas las pistas.",
   "review.cut": "Solo se analizan los primeros {count} intentos.",
+  "clue.repeat": "Es igual que el intento {number}.",
+  "clue.none": "El intento {number} mostró que no hay ningún {digit}.",
+  "clue.fixed": "El intento {number} mostró que el {digit} va en el lugar {place}.",
+  "clue.moved": "El intento {number} mostró que no hay un {digit} en el lugar {place}.",
+  "clue.missing": "El intento {number} mostró que el secreto tiene un {digit}.",
+  "clue.tooFew": "El intento {number} mostró que el {digit} aparece al menos {count} veces.",
+  "clue.tooMany": "El intento {number} mostró que del dígito {digit} solo hay {count}.",
+  "clue.shared":
+    "El intento {number} mostró que el secreto tiene {count} de sus dígitos, pero este usa {kept}.",
+  "clue.placed":
+    "El intento {number} mostró que tenía {count} en su lugar, pero este deja {kept} sin mover.",
+  "advice.repeat": "Cambia algo cada vez: la respuesta sería la misma.",
+  "advice.none": "No vuelvas a usar un dígito descartado.",
+  "advice.fixed": "Deja un dígito exacto donde está.",
+  "advice.moved": "Prueba ese dígito en otro lugar.",
+  "advice.missing": "Mantén un dígito presente en cada intento, hasta dar con su lugar.",
+  "advice.tooFew": "Úsalo esas veces en cada intento.",
+  "advice.tooMany": "Usa el lugar que sobra para probar otro dígito.",
+  "advice.shared": "Conserva justo {count} y cambia el resto.",
+  "advice.placed": "Deja justo {count} sin mover, y mueve o cambia el resto.",
 
   "time.title": "En qué se fue el tiempo",
   "time.timeout.yours": "Tu reloj de {budget} se agotó tras {last} de un turno que no terminaste.",
@@ -30,7 +54,8 @@ export default {
     "El reloj de {budget} de {name} se agotó antes de elegir secreto. Corre desde el principio.",
   "time.forfeit.yours": "Estuviste sin conexión {time}, hasta agotar el periodo de gracia.",
   "time.forfeit.theirs": "{name} estuvo sin conexión {time}, hasta agotar el periodo de gracia.",
-  "time.awayRuns": "El reloj sigue corriendo sin conexión, salvo que el fallo sea nuestro.",
+  "time.awayRuns":
+    "Corrió {time} sin conexión. El reloj no se para entonces, salvo que el fallo sea nuestro.",
   "time.choosing": "Elegir el secreto",
   "time.guessing": "Intentos",
   "time.unfinished": "Turno sin terminar",

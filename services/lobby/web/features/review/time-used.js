@@ -14,6 +14,9 @@ export function timeUsed(entries, seat, budget) {
   let lastAbsence = 0;
   /** @type {number | null} */
   let awaySince = null;
+  let clockWhenAway = 0;
+  /** This is how much of the clock ran while the player was disconnected, less any time given back. */
+  let chargedAway = 0;
 
   for (const entry of entries) {
     sums.left = entry.clocks_ms[seat];
@@ -21,6 +24,7 @@ export function timeUsed(entries, seat, budget) {
     if (awaySince !== null && (entry.type === "ended" || (ours && entry.type === "back"))) {
       lastAbsence = entry.at_ms - awaySince;
       sums.away += lastAbsence;
+      chargedAway += Math.max(0, clockWhenAway - sums.left);
       awaySince = null;
     }
     if (entry.type === "ended") {
@@ -34,10 +38,10 @@ export function timeUsed(entries, seat, budget) {
       ready = true;
       clockAfterMove = sums.left;
     } else if (entry.type === "away") {
-      awaySince ??= entry.at_ms;
+      [awaySince, clockWhenAway] = [entry.at_ms, sums.left];
     } else if (entry.type === "clocks") {
       sums.credit += entry.credit_ms;
     }
   }
-  return { ...sums, ready, lastAbsence };
+  return { ...sums, ready, lastAbsence, chargedAway };
 }

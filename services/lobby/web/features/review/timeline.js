@@ -12,6 +12,8 @@ import { timeUsed } from "./time-used.js";
 /** The number of requests is bounded. Only a program would play a match that needs more pages. */
 const MAX_PAGES = 10;
 const STEPS_AT_ONCE = 100;
+/** A disconnection is named as a cause of a loss on time only if it cost this much of the clock. */
+const MIN_BLAMED_MS = 1_000;
 
 /**
  * Builds a summary of how each player's time was spent, followed by a table of every event.
@@ -50,7 +52,7 @@ function explanation(view, entries) {
   const { result, you, seats, terms } = view;
   if (!result || result.winner === null || !lostToTime(view)) return null;
   const loser = other(result.winner);
-  const { ready, unfinished, away, lastAbsence } = timeUsed(entries, loser, terms.clock_ms);
+  const { ready, unfinished, chargedAway, lastAbsence } = timeUsed(entries, loser, terms.clock_ms);
   const cause = result.reason === "forfeit" ? "forfeit" : ready ? "timeout" : "unready";
   const answer = t(`time.${cause}.${loser === you ? "yours" : "theirs"}`, {
     name: nameOf(seats[loser].player),
@@ -58,8 +60,9 @@ function explanation(view, entries) {
     last: formatDuration(unfinished),
     time: formatDuration(lastAbsence),
   });
-  const absent = cause !== "forfeit" && away > 0;
-  return el("p", { class: "answer" }, answer, absent && ` ${t("time.awayRuns")}`);
+  const isBlamed = cause !== "forfeit" && chargedAway >= MIN_BLAMED_MS;
+  const blame = isBlamed && ` ${t("time.awayRuns", { time: formatDuration(chargedAway) })}`;
+  return el("p", { class: "answer" }, answer, blame);
 }
 
 /**

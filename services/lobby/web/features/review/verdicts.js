@@ -6,6 +6,7 @@ import { el, screenReaderText } from "../../ui/dom.js";
 import { nameLink, nameOf } from "../../ui/player.js";
 import { guessRow, secretRow, tiles } from "../../ui/tiles.js";
 import { other } from "../match/match.js";
+import { findContradiction } from "./contradiction.js";
 
 /**
  * Builds both boards, with what each guess achieved. The viewer's board comes first.
@@ -35,8 +36,7 @@ function board({ seats, you, terms }, seat, rows, reviewed) {
   const contradictions = reviewed.filter(({ contradicts }) => contradicts !== null).length;
   const all = reviewed[0]?.possible_before;
   const label = seat === you ? t("board.yours") : t("board.theirs", { name: nameOf(player) });
-  const caption =
-    other(seat) === you ? t("secret.yours") : t("secret.theirs", { name: nameOf(target.player) });
+  const caption = t(other(seat) === you ? "secret.yours" : "secret.theirs");
   return el(
     "section",
     { class: "card verdicts", "aria-label": label },
@@ -52,37 +52,25 @@ function board({ seats, you, terms }, seat, rows, reviewed) {
       { class: "aside" },
       all ? t("review.start", { count: formatNumber(all) }) : t("review.noGuesses"),
     ),
-    el(
-      "ol",
-      {},
-      ...reviewed.map((verdict) => line(rows[verdict.index], verdict, all, target.secret)),
-    ),
+    el("ol", {}, ...reviewed.map((verdict) => line(rows, verdict, all, target.secret))),
     row_count > reviewed.length &&
       el("p", { class: "aside" }, t("review.cut", { count: reviewed.length })),
   );
 }
 
 /**
- * @param {Row} row
+ * @param {Row[]} rows
  * @param {Verdict} verdict
  * @param {number} all how many codes the terms allow
  * @param {string | null} secret
  */
-function line(row, verdict, all, secret) {
-  const { possible_before, possible_after, contradicts, better, expected_left, took_ms } = verdict;
+function line(rows, verdict, all, secret) {
+  const { index, possible_after, better, took_ms } = verdict;
+  const row = rows[index];
   const bar = el("span");
   // Each guess divides the number of possible codes, so the bar uses a logarithmic scale.
   bar.style.width = `${(100 * Math.log(possible_after)) / Math.log(all)}%`;
-  const left = row.digits === secret ? t("review.cracked") : plural("codes", possible_after);
-  const why =
-    better && possible_before > 1
-      ? t("review.better.why", {
-          better: formatNumber(better.expected_left),
-          played: formatNumber(expected_left),
-        })
-      : t("review.better.only");
-  // A guess that cannot be the secret may still be the one that reveals the most.
-  const kind = better ? "slip" : "probe";
+  const left = row.digits === secret ? t("review.cracked") : plural("codesLeft", possible_after);
   return el(
     "li",
     { class: "verdict" },
@@ -94,8 +82,7 @@ function line(row, verdict, all, secret) {
       el("div", { class: "meter" }, bar),
       el("small", {}, t("review.took", { time: formatDuration(took_ms) })),
     ),
-    contradicts !== null &&
-      el("p", { class: kind }, t(`review.${kind}`, { number: contradicts + 1 })),
+    contradiction(rows, verdict),
     better &&
       el(
         "p",
@@ -103,7 +90,46 @@ function line(row, verdict, all, secret) {
         `${t("review.better")} `,
         tiles(better.digits),
         screenReaderText(spellOut(better.digits)),
-        ` ${why}`,
+        ` ${whyBetter(rows, verdict, better)}`,
       ),
   );
+}
+
+/**
+ * Says which earlier clue a guess went against, and what to do about such a clue.
+ * @param {Row[]} rows
+ * @param {Verdict} verdict
+ */
+function contradiction(rows, { digits, contradicts, better }) {
+  const found = contradicts !== null && findContradiction(rows[contradicts], digits);
+  if (!found) return null;
+  const values = { ...found, number: contradicts + 1 };
+  // A guess that cannot be the secret may still be the one that reveals the most.
+  const advice = better ? t(`advice.${found.kind}`, values) : t("review.probe");
+  return el(
+    "p",
+    { class: better ? "slip" : "probe" },
+    `${t(`clue.${found.kind}`, values)} ${advice}`,
+  );
+}
+
+/**
+ * Says what the better guess does that the played one did not.
+ * @param {Row[]} rows
+ * @param {Verdict} verdict
+ * @param {NonNullable<Verdict["better"]>} better
+ */
+function whyBetter(rows, { index, digits, possible_before, expected_left }, better) {
+  if (possible_before === 1) return t("review.better.only");
+  const tried = rows
+    .slice(0, index)
+    .map((row) => row.digits)
+    .join("");
+  /** @param {string} code */
+  const untried = (code) => [...new Set(code)].filter((digit) => !tried.includes(digit)).length;
+  const isWider = untried(better.digits) > untried(digits);
+  return t(isWider ? "review.better.wider" : "review.better.sharper", {
+    better: plural("codes", better.expected_left),
+    played: formatNumber(expected_left),
+  });
 }

@@ -21,5 +21,5 @@ export default {
     "You have one budget of time for the whole match. It runs while you choose your secret, and then on each of your turns. Guesses are unlimited. Who starts is drawn by lot, and swaps in a rematch.",
   "rules.end": "How it ends",
   "rules.end.text":
-    "Crack the secret and you win at once. You lose if your clock reaches zero, if you resign, or if you stay disconnected past the grace period. There are no draws, but if nobody chooses a secret in time the match is void.",
+    "Crack the secret and you win at once. You lose if your clock reaches zero, if you resign, or if you stay disconnected past the grace period. Against a bot there is no grace period: only your clock runs. There are no draws, but if nobody chooses a secret in time the match is void.",
 };

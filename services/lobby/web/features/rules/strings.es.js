@@ -21,5 +21,5 @@ export default {
     "Tienes un solo reloj para toda la partida. Corre mientras eliges tu secreto y después en cada uno de tus turnos. Los intentos son ilimitados. Quién empieza se sortea, y se alterna en la revancha.",
   "rules.end": "Cómo termina",
   "rules.end.text":
-    "Si descifras el secreto, ganas en el acto. Pierdes si tu reloj llega a cero, si abandonas o si sigues sin conexión al acabar el periodo de gracia. No hay empates, pero si nadie elige su secreto a tiempo la partida queda anulada.",
+    "Si descifras el secreto, ganas en el acto. Pierdes si tu reloj llega a cero, si abandonas o si sigues sin conexión al acabar el periodo de gracia. Contra un bot no hay periodo de gracia: solo corre tu reloj. No hay empates, pero si nadie elige su secreto a tiempo la partida queda anulada.",
 };
