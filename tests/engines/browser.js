@@ -74,7 +74,8 @@ export class Browser {
   async press(text) {
     const path = `(//button | //a)[starts-with(normalize-space(), "${text}")][not(ancestor-or-self::*[@hidden or @data-ignores-taps])]`;
     const find = async () => (await this.#driver.findElements(By.xpath(path))).at(-1);
-    await this.#driver.wait(find, TIMEOUT_MS, `${this.name}: there is no ${text}`).click();
+    const control = await this.#driver.wait(find, TIMEOUT_MS, `${this.name}: there is no ${text}`);
+    await control.click();
   }
 
   /** Enters a code with the keyboard. */
