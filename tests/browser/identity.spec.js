@@ -3,7 +3,7 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
 import { pair } from "./support/player.js";
-import { accountToken, logIn } from "./support/records.js";
+import { PASSWORD, accountToken, logIn } from "./support/records.js";
 
 test.use({ failedRequests: true });
 
@@ -92,7 +92,7 @@ test(
     await expect(ana.button("Download it")).toBeVisible();
     ana.link.cut();
     await ana.press("Log out");
-    await expect(ana.page.locator(".toasts")).toContainText("The server can’t be reached.");
+    await expect(ana.page.locator(".toasts")).toContainText("nothing was sent");
     expect(await statusOf(server, await ana.token())).toBe(200);
   },
 );
@@ -144,5 +144,48 @@ test(
     await expect(beto.offers.getByRole("heading")).toHaveText("Anita");
     await tab.press(/^Cancel/);
     for (const { offers } of [ana, beto]) await expect(offers).toHaveCount(0);
+  },
+);
+
+test(
+  "a new password keeps the device's other tabs logged in",
+  ONCE,
+  async ({ openPlayer, server }) => {
+    const ana = await openPlayer("Ana", {
+      token: await accountToken(server, "Ana"),
+      path: "/account",
+    });
+    const tab = await ana.openTab();
+    await tab.expectToBe("Ana");
+    // The answer is held back until the other tab has found its token refused twice.
+    await ana.page.route("**/me/password", async (route) => {
+      const refusal = () => tab.page.waitForResponse("**/api/v1/me");
+      const [response] = await Promise.all([route.fetch(), refusal().then(refusal)]);
+      await route.fulfill({ response });
+    });
+    await ana.fillIn(
+      { Password: PASSWORD, "New password": "another horse" },
+      "Change the password",
+    );
+    await expect(ana.page.locator(".toasts")).toHaveText("Your password has been changed.");
+    await tab.offer();
+    await tab.expectToBe("Ana");
+  },
+);
+
+test(
+  "a tab that was elsewhere during a logout forgets its recovery code",
+  ONCE,
+  async ({ ana }) => {
+    await ana.visit("/account");
+    await ana.fillIn({ Name: "Ana", Password: PASSWORD }, "Create the account");
+    await expect(ana.page.locator(".recovery")).toBeVisible();
+    await ana.page.goto("about:blank");
+    const tab = await ana.openTab("/account");
+    await tab.press("Log out");
+    await tab.expectToBe(GUEST);
+    await ana.page.goBack();
+    await ana.expectToBe(GUEST);
+    expect(await ana.page.evaluate(() => sessionStorage["picas.recovery-code"])).toBe("null");
   },
 );

@@ -2,6 +2,7 @@
 
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { begin, inOrder, pair } from "./support/player.js";
+import { accountToken } from "./support/records.js";
 
 test.use({ failedRequests: true });
 
@@ -112,3 +113,52 @@ test("a secret and a guess that are being sent outlive a reload", ONCE, async ({
   await first.guess("33333");
   await expect(second.rival.rows.locator(".tiles")).toHaveText(["11111", "33333"]);
 });
+
+test(
+  "a resignation that the server could not take is not retried once given up",
+  ONCE,
+  async ({ ana, beto }) => {
+    let fail;
+    let resignations = 0;
+    await ana.page.routeWebSocket(/./, (page) => {
+      const server = page.connectToServer();
+      page.onMessage((frame) => {
+        const { type, id } = JSON.parse(frame);
+        if (type !== "resign" || ++resignations > 1) return server.send(frame);
+        fail = () =>
+          page.send(JSON.stringify({ type: "error", id, code: "unavailable", retry_after_ms: 0 }));
+      });
+    });
+    await ana.page.reload();
+    await pair(ana, beto);
+    await ana.resign();
+    await expect.poll(() => resignations).toBe(1);
+    await ana.press("Keep playing");
+    fail();
+    await ana.choose("12345");
+    await expect(beto.rival.root).toContainText("Ready");
+    expect(resignations).toBe(1);
+  },
+);
+
+test(
+  "a logout is not sent once the player has chosen to keep playing",
+  ONCE,
+  async ({ openPlayer, server }) => {
+    const ana = await openPlayer("Ana", { token: await accountToken(server, "Ana") });
+    await ana.playBot();
+    await ana.press("Settings: Ana");
+    await ana.follow("Your account");
+    await expect(ana.button("Download it")).toBeVisible();
+    const held = [];
+    await ana.page.route("**/api/**", (route) => held.push(route));
+    await ana.press("Log out");
+    await ana.page.getByRole("dialog").getByRole("button", { name: "Log out" }).click();
+    await expect.poll(() => held.length).toBe(1);
+    await ana.press("Keep playing");
+    await held[0].continue();
+    await ana.follow(/^Your match is still on/);
+    await ana.choose("12345");
+    expect(held.map((route) => route.request().method())).toEqual(["GET"]);
+  },
+);

@@ -1,5 +1,6 @@
 import { ONCE, test as base, expect } from "./support/fixtures.js";
 import { Platform } from "./support/platform.js";
+import { pair } from "./support/player.js";
 
 const test = base.extend({
   platform: async ({}, use) => {
@@ -74,5 +75,29 @@ test(
 
     await device.visit(`/${platform.fragment("Mateo")}`);
     await device.expectToBe("Mateo");
+  },
+);
+
+test(
+  "what one user has typed does not pass to the next",
+  ONCE,
+  async ({ openPlayer, platform }) => {
+    const [lucia, mateo] = [
+      await openPlayer(null, { path: `/${platform.fragment("Lucía")}` }),
+      await openPlayer(null, { path: `/${platform.fragment("Mateo")}` }),
+    ];
+    await pair(lucia, mateo);
+    await lucia.page.keyboard.type("135");
+    for (const [name, typed] of [
+      ["Lucía", "1 3 5"],
+      ["Mateo", ""],
+    ]) {
+      await Promise.all([
+        lucia.page.waitForEvent("load"),
+        lucia.visit(lucia.path + platform.fragment(name)),
+      ]);
+      await lucia.expectToBe(name);
+      await expect(lucia.entry).toHaveValue(typed);
+    }
   },
 );

@@ -16,11 +16,16 @@ static SECOND_DOT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(\p{Soft_Dotted}\p{Nonspacing_Mark}*?)\u{307}").expect("the pattern is valid")
 });
 
+/// Characters that only affect how others are laid out.
+static FORMATTING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\p{Format}").expect("the pattern is valid"));
+
 /// Normalises a name for logging in. The result does not depend on case, or on which of several
 /// look-alike characters was typed.
 pub fn login_form(name: &Name) -> String {
+    let plain = FORMATTING.replace_all(name.as_str(), "");
     // One pass is not enough, since `ẞ` lowercases to `ß`, which uppercases to `SS`.
-    let lowered = name.as_str().nfkd().flat_map(char::to_lowercase);
+    let lowered = plain.nfkd().flat_map(char::to_lowercase);
     let folded = lowered.flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     appearance(&SECOND_DOT.replace_all(&folded.nfkd().collect::<String>(), "$1"))
 }
@@ -142,6 +147,7 @@ mod tests {
             ("Иван", "иВАН"),
             ("İpek", "ipek"),
             ("İPEK", "Ipek"),
+            ("ipek\u{FFF9}", "ipek"),
             ("Işık", "IŞIK"),
             ("STRAẞE", "Straße"),
             ("Ìla", "i\u{307}\u{300}la"),

@@ -1,7 +1,7 @@
 /** @import { Activity, Credentials, LiveMatches, OfferPage, Rematch, Review, RowPage, Timeline } from "./http.js" */
 /** @import { Offer } from "./protocol.js" */
 import { timeoutSignal } from "../lib/timer.js";
-import { RequestError } from "./request-error.js";
+import { RequestError, hasErrorCode } from "./request-error.js";
 
 /**
  * This is long enough for a poor connection, and short enough that a lost request does not stall a
@@ -34,6 +34,23 @@ export function send(method, path, token, body) {
   const headers = new Headers({ "content-type": "application/json" });
   if (token) headers.set("authorization", `Bearer ${token}`);
   return request(path, { method, headers, body: body && JSON.stringify(body) });
+}
+
+/**
+ * Posts a request that would be a surprise if it arrived late, such as a logout. Like a socket's
+ * `attempt`, it first proves that the server can be reached, and otherwise sends nothing.
+ * @param {string} path
+ * @param {string | null} token
+ * @param {object} body
+ * @param {AbortSignal} [signal] says that the player no longer wants it
+ */
+export async function attempt(path, token, body, signal) {
+  const probe = await getActivity().catch((error) => error);
+  if (signal?.aborted) throw new RequestError("abandoned");
+  if (hasErrorCode(probe, "offline")) throw new RequestError("not_sent");
+  return send("POST", path, token, body).catch((error) => {
+    throw hasErrorCode(error, "offline") ? new RequestError("unconfirmed") : error;
+  });
 }
 
 /**

@@ -12,7 +12,10 @@ import { RequestError, hasErrorCode } from "./request-error.js";
 
 /** The keys under which the device and the tab store things about their player. */
 const DEVICE_KEYS = ["name", "subject", "live", "played"];
-const TAB_KEYS = ["scratchpad", "recovery-code", "platform-token"];
+const TAB_KEYS = ["scratchpad", "recovery-code"];
+
+/** This is longer than a request may take, and ends the wait if the tab that made it has closed. */
+const REPLACEMENT_MS = 12_000;
 
 /** The client picks the default name, because the server's default is always in English. */
 const defaultName = () => t("player.guest", { number: 1000 + Math.floor(Math.random() * 9000) });
@@ -39,8 +42,22 @@ function storedToken() {
   return typeof stored === "string" ? stored : null;
 }
 
-let token = platformToken() ? null : storedToken();
+/** @type {string | null} */
+let token = null;
 let isLeaving = false;
+if (!platformToken()) useToken(storedToken());
+
+/**
+ * Makes this the page's token. If the tab last belonged to another player, it forgets what it held
+ * of them. The change may have happened while the tab showed another site.
+ * @param {string | null} next
+ */
+function useToken(next) {
+  const [earlier, { id = "" }] = [tabStorage.get("player"), claimsOf(next)];
+  if (earlier !== null && earlier !== id) for (const key of TAB_KEYS) tabStorage.set(key, null);
+  tabStorage.set("player", id);
+  token = next;
+}
 
 /** Returns the token of the player whom this page shows. */
 export const ownToken = () => token;
@@ -78,14 +95,8 @@ export const formerGuest = () => (deviceStorage.get("name") ? storedGuestToken()
 function storeToken(next) {
   if (storedToken() && claimsOf(next).id !== claimsOf(storedToken()).id)
     for (const key of DEVICE_KEYS) deviceStorage.set(key, null);
-  token = next;
+  useToken(next);
   deviceStorage.set("token", next);
-}
-
-/** Stops this page from connecting again, and clears what the tab holds of its player. */
-function leave() {
-  isLeaving = true;
-  for (const key of TAB_KEYS) tabStorage.set(key, null);
 }
 
 /**
@@ -94,7 +105,8 @@ function leave() {
  * @param {string} path
  */
 export function switchPlayer(next, path) {
-  leave();
+  isLeaving = true;
+  tabStorage.set("platform-token", null);
   storeToken(next);
   // The form that led here is of no use to the new player, so Back skips it.
   location.replace(path);
@@ -113,11 +125,11 @@ function followDevice() {
   if (isLeaving || platformToken()) return;
   const [ours, stored] = [claimsOf(token), claimsOf(storedToken())];
   if (token && ours.id !== stored.id) {
-    leave();
+    isLeaving = true;
     tabStorage.set("signed-out", !stored.account);
     return location.reload();
   }
-  token = storedToken();
+  useToken(storedToken());
   if (ours.name !== stored.name || ours.account !== stored.account) changedElsewhere.emit();
 }
 onDeviceChange("token", followDevice);
@@ -139,7 +151,7 @@ async function exchange(jwt) {
   } catch (error) {
     const isSameUser = storedToken() && deviceStorage.get("subject") === sub;
     if (!isSameUser || !hasErrorCode(error, "unavailable", "rate_limited")) throw error;
-    token = storedToken();
+    useToken(storedToken());
   }
   tabStorage.set("platform-token", null);
 }
@@ -186,9 +198,10 @@ export async function checkRefusedToken(refused) {
     () => null,
     (error) => error,
   );
-  if (hasErrorCode(error, "unauthorized") && storedToken() === refused) {
+  const isBeingReplaced = Math.abs(Date.now() - deviceStorage.get("replacing")) < REPLACEMENT_MS;
+  if (hasErrorCode(error, "unauthorized") && storedToken() === refused && !isBeingReplaced) {
     tabStorage.set("signed-out", true);
-    leave();
+    isLeaving = true;
     storeToken(null);
     location.reload();
   }
@@ -199,9 +212,23 @@ export async function checkRefusedToken(refused) {
  * Stores a new token of this page's player, unless the device has changed to another player.
  * @param {string} next
  */
-export function replaceOwnToken(next) {
+function replaceOwnToken(next) {
   followDevice();
   if (!isLeaving) storeToken(next);
+}
+
+/**
+ * Runs a request that revokes this page's token and returns a new one. The other tabs see the
+ * revocation first, and must not take it for a logout.
+ * @param {() => Promise<{ token: string }>} request
+ */
+export async function rotateToken(request) {
+  deviceStorage.set("replacing", Date.now());
+  try {
+    replaceOwnToken((await request()).token);
+  } finally {
+    deviceStorage.set("replacing", null);
+  }
 }
 
 /** @param {string} name */

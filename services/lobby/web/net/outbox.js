@@ -9,6 +9,7 @@ import { RequestError } from "./request-error.js";
  * @property {(ok: Ok) => void} resolve
  * @property {(error: RequestError) => void} reject
  * @property {string} [giveUpWith] the error code of an attempt, which is not sent after a failure
+ * @property {AbortSignal} [signal] says that the player no longer wants it
  */
 
 const RESEND_MS = 500;
@@ -33,13 +34,19 @@ export class Outbox {
 
   /**
    * @param {Request} command
-   * @param {{ ms: number, code: string }} [limit] when to give up, and the error to reject with
+   * @param {{ ms: number, code: string, signal?: AbortSignal }} [limit] when to give up, and the error to reject with
    * @returns {Promise<Ok>} rejects with a `RequestError`
    */
   send(command, limit) {
     return new Promise((resolve, reject) => {
       const id = ++this.#lastId;
-      this.#pending.set(id, { command, resolve, reject, giveUpWith: limit?.code });
+      this.#pending.set(id, {
+        command,
+        resolve,
+        reject,
+        giveUpWith: limit?.code,
+        signal: limit?.signal,
+      });
       if (limit) setTimeout(() => this.#giveUp(id), limit.ms);
       this.#transmit(id);
     });
@@ -56,8 +63,7 @@ export class Outbox {
     // device would deliver it whenever the network returned, so a ping goes first.
     const ms = navigator.onLine ? PROBE_TIMEOUT_MS : OFFLINE_PROBE_TIMEOUT_MS;
     await this.send({ type: "ping" }, { ms, code: "not_sent" });
-    if (signal?.aborted) throw new RequestError("abandoned");
-    return this.send(command, { ms: ANSWER_TIMEOUT_MS, code: "unconfirmed" });
+    return this.send(command, { ms: ANSWER_TIMEOUT_MS, code: "unconfirmed", signal });
   }
 
   /** @param {Extract<Message, { type: "ok" | "error" }>} answer */
@@ -94,6 +100,7 @@ export class Outbox {
   /** @param {number} id */
   #transmit(id) {
     const pending = this.#pending.get(id);
-    if (pending) this.#write({ ...pending.command, id });
+    if (pending?.signal?.aborted) this.#take(id)?.reject(new RequestError("abandoned"));
+    else if (pending) this.#write({ ...pending.command, id });
   }
 }

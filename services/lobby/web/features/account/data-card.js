@@ -2,7 +2,7 @@
 
 import { t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
-import { send } from "../../net/api.js";
+import { attempt, send } from "../../net/api.js";
 import { forgetPlayer, ownToken } from "../../net/identity.js";
 import { openDialog } from "../../ui/dialog.js";
 import { el } from "../../ui/dom.js";
@@ -46,9 +46,10 @@ async function download() {
 
 /** @param {boolean} hasPassword */
 function askToDelete(hasPassword) {
+  const dialog = openDialog();
   const password = passwordField("account.password");
   async function deleteAccount() {
-    await send("POST", "/me/delete", ownToken(), { password: password.input.value });
+    await attempt("/me/delete", ownToken(), { password: password.input.value }, dialog.signal);
     forgetPlayer(pathTo("lobby"));
   }
   const content = form(
@@ -57,5 +58,5 @@ function askToDelete(hasPassword) {
     el("p", {}, t("account.delete.what")),
     hasPassword && password.root,
   );
-  openDialog().show(t("account.delete"), el("div", { class: "dialog-form" }, content));
+  dialog.show(t("account.delete"), el("div", { class: "dialog-form" }, content));
 }

@@ -7,7 +7,7 @@ import { confirmAction } from "../../ui/dialog.js";
  * Runs an action after which this device is no longer the same player. During a match it asks first.
  * @param {App} app
  * @param {StringKey} label names the action
- * @param {() => Promise<unknown>} action
+ * @param {(signal?: AbortSignal) => Promise<unknown>} action
  */
 export async function askIfPlaying(app, label, action) {
   if (!app.matches.live) return action();

@@ -3,8 +3,8 @@
 /** @import { App } from "../../app/state.js" */
 import { t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
-import { send } from "../../net/api.js";
-import { formerGuest, ownToken, switchPlayer } from "../../net/identity.js";
+import { attempt, send } from "../../net/api.js";
+import { formerGuest, ownToken, storedGuestToken, switchPlayer } from "../../net/identity.js";
 import { RequestError, hasErrorCode } from "../../net/request-error.js";
 import { choice } from "../../ui/choice.js";
 import { el, setChildren } from "../../ui/dom.js";
@@ -22,7 +22,7 @@ export function nextUrl() {
 /** @param {{ token: string, recovery_code?: string }} credentials */
 function enter({ token, recovery_code }) {
   switchPlayer(token, nextUrl());
-  keepRecoveryCode(recovery_code ?? null);
+  if (recovery_code) keepRecoveryCode(recovery_code);
 }
 
 /**
@@ -30,9 +30,10 @@ function enter({ token, recovery_code }) {
  * @param {string} path
  * @param {object} body
  * @param {"wrong_login" | "wrong_recovery_code"} refusal
+ * @param {AbortSignal} [signal]
  */
-const submit = (path, body, refusal) =>
-  send("POST", path, null, { ...body, guest_token: formerGuest() }).then(enter, (error) => {
+const submit = (path, body, refusal, signal) =>
+  attempt(path, null, { ...body, guest_token: formerGuest() }, signal).then(enter, (error) => {
     throw hasErrorCode(error, "unauthorized") ? new RequestError(refusal) : error;
   });
 
@@ -41,27 +42,30 @@ export function loginCard(app) {
   const slot = el("div");
   // This field is shared, so that a name stays typed when the player changes forms.
   const name = field("account.name", "username");
-  const leavesGuest = () => !!ownToken() && el("p", {}, t("account.leavesGuest"));
+  // After a platform's token was refused the page has none, but the device may still have a guest's.
+  const guest = () => ownToken() ?? storedGuestToken();
+  const leavesGuest = () => !!guest() && el("p", {}, t("account.leavesGuest"));
 
   function registration() {
     const password = newPasswordField("account.choosePassword", () => name.input.value);
     const login = () => ({ name: name.input.value, password: password.input.value });
     return form(
       { label: "account.register" },
-      async () => enter(await send("POST", "/accounts", ownToken(), login())),
+      async () => enter(await send("POST", "/accounts", guest(), login())),
       name.root,
       password.root,
-      el("p", {}, t(ownToken() ? "account.why.guest" : "account.why")),
+      el("p", {}, t(guest() ? "account.why.guest" : "account.why")),
     );
   }
 
   function login() {
     const password = passwordField("account.password");
-    const logIn = () =>
+    const logIn = (/** @type {AbortSignal | undefined} */ signal) =>
       submit(
         "/tokens",
         { name: name.input.value, password: password.input.value, even_if_banned: true },
         "wrong_login",
+        signal,
       );
     function forgot() {
       setChildren(slot, recovery());
@@ -80,7 +84,7 @@ export function loginCard(app) {
   function recovery() {
     const code = field("account.code", "off");
     const password = newPasswordField("account.newPassword", () => name.input.value);
-    const recover = () =>
+    const recover = (/** @type {AbortSignal | undefined} */ signal) =>
       submit(
         "/recoveries",
         {
@@ -89,6 +93,7 @@ export function loginCard(app) {
           new_password: password.input.value,
         },
         "wrong_recovery_code",
+        signal,
       );
     const back = () => setChildren(slot, login());
     return form(

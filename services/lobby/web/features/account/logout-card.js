@@ -1,7 +1,7 @@
 /** @import { App } from "../../app/state.js" */
 import { t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
-import { send } from "../../net/api.js";
+import { attempt } from "../../net/api.js";
 import { forgetPlayer, ownToken } from "../../net/identity.js";
 import { hasErrorCode } from "../../net/request-error.js";
 import { el } from "../../ui/dom.js";
@@ -14,9 +14,12 @@ import { askIfPlaying } from "./leave-match.js";
  * @param {App} app
  */
 export function logoutCard(app) {
-  /** @param {boolean} everywhere */
-  async function logOut(everywhere) {
-    await send("POST", "/me/logout", ownToken(), { everywhere }).catch((error) => {
+  /**
+   * @param {boolean} everywhere
+   * @param {AbortSignal} [signal]
+   */
+  async function logOut(everywhere, signal) {
+    await attempt("/me/logout", ownToken(), { everywhere }, signal).catch((error) => {
       // This login has ended already. That says nothing of the player's other logins.
       if (everywhere || !hasErrorCode(error, "unauthorized")) throw error;
     });
@@ -29,7 +32,8 @@ export function logoutCard(app) {
       "button",
       {
         class: "button",
-        onclick: () => askIfPlaying(app, label, () => logOut(everywhere)).catch(showError),
+        onclick: () =>
+          askIfPlaying(app, label, (signal) => logOut(everywhere, signal)).catch(showError),
       },
       t(label),
     );

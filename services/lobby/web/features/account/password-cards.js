@@ -3,7 +3,7 @@
 /** @import { App } from "../../app/state.js" */
 import { t } from "../../lib/i18n.js";
 import { send } from "../../net/api.js";
-import { ownToken, replaceOwnToken } from "../../net/identity.js";
+import { ownToken, rotateToken } from "../../net/identity.js";
 import { openDialog } from "../../ui/dialog.js";
 import { el, setText } from "../../ui/dom.js";
 import { toast } from "../../ui/notices.js";
@@ -17,8 +17,8 @@ export function passwordCard(app) {
   async function change() {
     const body = { password: old.input.value, new_password: chosen.input.value };
     // The server revokes the old token and closes its sockets, so we disconnect first.
-    await app.socket.whileDisconnected(async () =>
-      replaceOwnToken((await send("PUT", "/me/password", ownToken(), body)).token),
+    await app.socket.whileDisconnected(() =>
+      rotateToken(() => send("PUT", "/me/password", ownToken(), body)),
     );
     old.input.value = chosen.input.value = "";
     chosen.input.dispatchEvent(new Event("input"));
@@ -43,7 +43,6 @@ export function recoveryCard(hasCode) {
       keepRecoveryCode((await send("POST", "/me/recovery-code", ownToken(), body)).recovery_code);
       dialog.close();
       setText(what, t("account.code.what"));
-      document.querySelector(".recovery")?.remove();
       const shown = recoveryCodeCard();
       if (shown) root.after(shown);
       shown?.querySelector("h2")?.focus();

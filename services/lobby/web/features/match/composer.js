@@ -77,13 +77,15 @@ export function composer(match, terms, you, scratchpad, signal) {
    * @param {string} digits
    */
   async function sendMove(digits) {
-    scratchpad.write({ sent: { move: nextMove(), digits } });
+    const sent = { move: nextMove(), digits };
+    scratchpad.write({ sent });
     try {
       await (choosing() ? commit(digits) : guess(digits));
     } catch (error) {
-      scratchpad.write({ sent: null });
       if (!hasErrorCode(error, "match_over")) showProblem(errorMessage(error));
     }
+    // The answer can come after the player has sent their next move.
+    if (scratchpad.contents.sent === sent) scratchpad.write({ sent: null });
   }
 
   /** @param {string} secret */

@@ -40,8 +40,8 @@ export default {
   "advice.missing": "Keep a present digit in each guess, until you find its place.",
   "advice.tooFew": "Use it that often in each guess.",
   "advice.tooMany": "Use the spare place to try another digit.",
-  "advice.shared": "Keep just {count} of them, and change the rest.",
-  "advice.placed": "Leave just {count} in place, and move or change the rest.",
+  "advice.shared": "Keep exactly {count} of them, and change the rest.",
+  "advice.placed": "Leave as many digits in place as were exact, no more and no fewer.",
 
   "time.title": "Where the time went",
   "time.timeout.yours":

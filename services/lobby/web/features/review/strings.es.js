@@ -42,7 +42,7 @@ export default {
   "advice.tooFew": "Úsalo esas veces en cada intento.",
   "advice.tooMany": "Usa el lugar que sobra para probar otro dígito.",
   "advice.shared": "Conserva justo {count} y cambia el resto.",
-  "advice.placed": "Deja justo {count} sin mover, y mueve o cambia el resto.",
+  "advice.placed": "Deja sin mover tantos dígitos como exactos hubo, ni más ni menos.",
 
   "time.title": "En qué se fue el tiempo",
   "time.timeout.yours": "Tu reloj de {budget} se agotó tras {last} de un turno que no terminaste.",
