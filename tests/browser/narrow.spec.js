@@ -54,10 +54,12 @@ test("a match fits a narrow phone, with whole names", ONCE, async ({ openPlayer,
   await juan.press(es["rematch.ask"]);
   await expect(maria.button(es["rematch.accept"])).toBeVisible();
   await look(maria, "result", false);
-  await maria.follow(es["result.review"]);
-  await maria.page.locator(".timeline summary").click();
-  await expect(maria.page.locator(".verdict")).toHaveCount(5);
-  await look(maria, "review");
+  for (const [place, player] of players.entries()) {
+    await player.follow(es["result.review"]);
+    await player.page.locator(".timeline summary").click();
+    await expect(player.page.locator(".verdict")).toHaveCount(5);
+    await look(player, `review of the ${place ? "loser" : "winner"}`);
+  }
 });
 
 test("the other screens fit a narrow phone", ONCE, async ({ openPlayer, server }) => {

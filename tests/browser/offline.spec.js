@@ -20,6 +20,8 @@ for (const [how, fail] of Object.entries(FAILURES)) {
     await ana.press("Post the offer");
     await expect(ana.page.getByRole("dialog")).toContainText(NOT_SENT);
     await ana.press("Close");
+    // The banner comes after a delay, and only then does an empty one mean that the page is online.
+    await expect(ana.banner).toContainText("Connection lost");
 
     ana.link.restore();
     await expect(ana.banner).toBeEmpty();
