@@ -78,20 +78,20 @@ impl Flags {
     fn with_file(&self, path: &Path) -> Result<Scenario, String> {
         let mut table = read(path)?;
         let command = Scenario::augment_args(Command::new("load").no_binary_name(true));
+        // The environment has been read already, and what it chose is passed on below.
+        let command = command.mut_args(|flag| flag.env(None));
         let mut words = Vec::new();
         for flag in command.get_arguments() {
             let (id, name) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
             let in_file = table.remove(name).or_else(|| table.remove(&name.replace('-', "_")));
-            let is_chosen = self
-                .given
-                .0
-                .value_source(id)
-                .is_some_and(|source| source != clap::parser::ValueSource::DefaultValue);
+            let raw = || self.given.0.get_raw(id).into_iter().flatten();
+            // A variable whose value had to be trimmed arrives as a changed default.
+            let is_chosen = self.given.0.value_source(id).is_some_and(|source| {
+                source != clap::parser::ValueSource::DefaultValue
+                    || !raw().eq(flag.get_default_values().iter().map(|value| value.as_os_str()))
+            });
             let values = match in_file {
-                _ if is_chosen => {
-                    let raw = self.given.0.get_raw(id).into_iter().flatten();
-                    raw.map(|value| value.to_string_lossy().into_owned()).collect()
-                }
+                _ if is_chosen => raw().map(|value| value.to_string_lossy().into_owned()).collect(),
                 Some(Value::Array(values)) => {
                     values.iter().map(|value| text(name, value)).collect::<Result<_, _>>()?
                 }

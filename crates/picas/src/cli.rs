@@ -1,4 +1,4 @@
-//! Parses the command line into a task: either services to run, or a tool.
+//! The commands and the flags of the services.
 //!
 //! clap turns the doc comments on the flags and commands into the `--help` text. It would
 //! do the same with those on the flag structs, so the structs have plain comments.
@@ -8,28 +8,25 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand};
 use ipnet::IpNet;
-use picas_lobby::Access;
-use picas_records::Address;
-use picas_runtime::limit::Networks;
-use picas_runtime::logs;
-use picas_runtime::token::Tokens;
-use picas_store::redis;
+use picas_runtime::{BasePath, logs};
 
 use crate::record_flags::{AccessFlags, DatabaseFlag};
 use crate::store_flags::RedisFlags;
 use crate::tools::Tool;
-use crate::{secret, value};
+use crate::value;
 
-const TOKEN_SECRET: &str = "PICAS_TOKEN_SECRET";
+/// The commit that this binary was built from, or `unknown`.
+pub const COMMIT: &str = env!("BUILD_COMMIT");
+
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("BUILD_COMMIT"), ")");
 
 const TOKEN_HELP: &str = "\
 Environment:
-  PICAS_TOKEN_SECRET  Keys that sign players' tokens: 32 bytes or more each, comma-separated. The first
-                      signs and all verify. Lobby and presence need the same ones; serve makes and
-                      keeps its own if this is unset.
+  PICAS_TOKEN_SECRET  Keys that sign players' tokens: 32 bytes or more each, with commas or line breaks
+                      between them. The first signs and all verify. Lobby and presence need the same
+                      ones; serve makes and keeps its own if this is unset.
   PICAS_OPERATOR_KEY  Keys for the lobby's /api/v1/operator routes, of the same form. Without one,
                       those routes are off.
   PICAS_…_FILE        A file that holds a secret, in place of its variable: PICAS_TOKEN_SECRET_FILE,
@@ -37,16 +34,16 @@ Environment:
 
 /// A server for a two-player code-breaking duel. With no command, it runs `serve`.
 #[derive(Parser)]
-#[command(name = "picas", version, args_conflicts_with_subcommands = true, after_help = TOKEN_HELP)]
-struct Cli {
+#[command(name = "picas", version = VERSION, args_conflicts_with_subcommands = true, after_help = TOKEN_HELP)]
+pub struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    pub command: Option<Command>,
     #[command(flatten)]
-    serve: Serve,
+    pub serve: Serve,
 }
 
 #[derive(Subcommand)]
-enum Command {
+pub enum Command {
     /// Run all three services in one process, on one public port
     #[command(after_help = TOKEN_HELP)]
     Serve(Serve),
@@ -82,20 +79,20 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Serve {
+pub struct Serve {
     #[command(flatten)]
-    public: PublicFlags,
+    pub public: PublicFlags,
     /// The folder of the embedded store, and of the database and token key that serve makes
     #[arg(long, env = "PICAS_DATA_DIR", value_name = "DIR", default_value = "picas-data")]
-    data_dir: PathBuf,
+    pub data_dir: PathBuf,
     #[command(flatten)]
-    lobby: LobbyFlags,
+    pub lobby: LobbyFlags,
     #[command(flatten)]
-    presence: PresenceFlags,
+    pub presence: PresenceFlags,
     #[command(flatten)]
-    matches: MatchFlags,
+    pub matches: MatchFlags,
     #[command(flatten)]
-    process: ProcessFlags,
+    pub process: ProcessFlags,
 }
 
 // The flags of the services that have a public port: lobby and presence.
@@ -105,6 +102,9 @@ pub struct PublicFlags {
     #[arg(long, env = "PICAS_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080")]
     #[arg(value_parser = value::address)]
     pub listen: SocketAddr,
+    /// The prefix of the page, the API and the socket, such as /games/picas; a proxy passes it on
+    #[arg(long, env = "PICAS_BASE_PATH", value_name = "PATH", default_value = "/")]
+    pub base_path: BasePath,
     /// Proxies whose X-Forwarded-For is believed by per-address limits, comma-separated
     #[arg(long, env = "PICAS_TRUSTED_PROXIES", value_name = "CIDR", value_delimiter = ',')]
     #[arg(value_parser = value::network)]
@@ -130,15 +130,15 @@ pub struct PresenceFlags {
 #[derive(Args)]
 pub struct LobbyFlags {
     /// How long a player of a new match may stay disconnected before they forfeit
-    #[arg(long, env = "PICAS_GRACE", value_name = "TIME", default_value = "30s", value_parser = value::duration)]
+    #[arg(long, env = "PICAS_GRACE", value_name = "TIME", default_value = "30s", value_parser = value::short_duration)]
     pub grace: Duration,
     /// The socket's public URL, for when no proxy puts it on the page's own origin
     #[arg(long, env = "PICAS_SOCKET_URL", value_name = "URL", value_parser = value::socket_url)]
     pub socket_url: Option<String>,
     #[command(flatten)]
-    database: DatabaseFlag,
+    pub database: DatabaseFlag,
     #[command(flatten)]
-    access: AccessFlags,
+    pub access: AccessFlags,
 }
 
 // The flags of the match service, which runs the matches.
@@ -160,9 +160,9 @@ pub struct ProcessFlags {
     #[arg(value_parser = value::address)]
     pub admin_listen: SocketAddr,
     #[command(flatten)]
-    redis: RedisFlags,
+    pub redis: RedisFlags,
     /// How long the drain after SIGTERM may take
-    #[arg(long, env = "PICAS_DRAIN_TIMEOUT", value_name = "TIME", default_value = "18s", value_parser = value::duration)]
+    #[arg(long, env = "PICAS_DRAIN_TIMEOUT", value_name = "TIME", default_value = "18s", value_parser = value::short_duration)]
     pub drain_timeout: Duration,
     /// text or json; by default text on a terminal, and json elsewhere
     #[arg(long, env = "PICAS_LOG_FORMAT", value_name = "FORMAT", value_parser = value::log_format)]
@@ -170,111 +170,10 @@ pub struct ProcessFlags {
     /// error, warn, info, debug or trace, or a list such as info,picas_match=debug
     #[arg(long, env = "PICAS_LOG_LEVEL", value_name = "LEVEL", default_value = "info", value_parser = value::log_filter)]
     pub log_level: String,
-}
-
-/// The validated configuration of a server process. Each service runs if its field (`lobby`,
-/// `matches` or `presence`) is set.
-pub struct Plan {
-    pub process: ProcessFlags,
-    pub redis: Option<redis::Settings>,
-    /// The data folder. Only `picas serve` has one.
-    pub data_dir: Option<PathBuf>,
-    pub tokens: Option<Tokens>,
-    pub database: Option<Address>,
-    pub access: Access,
-    pub public: Option<PublicFlags>,
-    pub lobby: Option<LobbyFlags>,
-    pub matches: Option<MatchFlags>,
-    pub presence: Option<PresenceFlags>,
-}
-
-impl Plan {
-    pub fn networks(&self) -> Networks {
-        self.public.as_ref().map_or_else(Networks::default, |flags| Networks {
-            trusted_proxies: flags.trusted_proxies.clone(),
-            unlimited: flags.unlimited_from.clone(),
-        })
-    }
-}
-
-/// What the command line asks for: to run services until stopped, or to run one tool and exit.
-pub enum Task {
-    Serve(Box<Plan>),
-    Tool(Box<Tool>),
-}
-
-/// Reads the command line and the environment. An error is a one-line message for the user.
-pub fn task() -> Result<Task, String> {
-    let given = secret::allow_files(Cli::command())?.try_get_matches().map_err(one_line)?;
-    let cli = Cli::from_arg_matches(&given).map_err(one_line)?;
-    let (process, data_dir, public, lobby, matches, presence) =
-        match cli.command.unwrap_or(Command::Serve(cli.serve)) {
-            Command::Tool(tool) => return Ok(Task::Tool(Box::new(tool))),
-            Command::Serve(Serve { public, data_dir, lobby, presence, matches, process }) => {
-                (process, Some(data_dir), Some(public), Some(lobby), Some(matches), Some(presence))
-            }
-            Command::Lobby { public, lobby, process } => {
-                (process, None, Some(public), Some(lobby), None, None)
-            }
-            Command::Presence { public, presence, process } => {
-                (process, None, Some(public), None, None, Some(presence))
-            }
-            Command::Match { matches, process } => (process, None, None, None, Some(matches), None),
-        };
-    let redis = process.redis.settings()?;
-    if redis.is_none() && data_dir.is_none() {
-        return Err(
-            "this service needs --redis URL (or PICAS_REDIS); `picas serve` runs without one"
-                .into(),
-        );
-    }
-    let secret = if public.is_some() { secret::read(TOKEN_SECRET)? } else { None };
-    let tokens = secret
-        .map(|secret| secret.parse())
-        .transpose()
-        .map_err(|cause| format!("{TOKEN_SECRET}: {cause}"))?;
-    if tokens.is_none() && public.is_some() && data_dir.is_none() {
-        return Err(format!(
-            "set {TOKEN_SECRET}, the same for lobby and presence; make one with `openssl rand -hex 32`"
-        ));
-    }
-    let guests = public.as_ref().is_none_or(|flags| !flags.no_guests);
-    let (database, access) = match &lobby {
-        Some(flags) => {
-            let database = flags.database.address(data_dir.as_deref())?;
-            let access = flags.access.access(guests, database.is_some())?;
-            (database, access)
-        }
-        None => (None, Access { guests, ..Access::default() }),
-    };
-    Ok(Task::Serve(Box::new(Plan {
-        database,
-        access,
-        process,
-        redis,
-        data_dir,
-        tokens,
-        public,
-        lobby,
-        matches,
-        presence,
-    })))
-}
-
-/// Shortens a clap error to one line, keeping its message and tip but not the usage text. For
-/// `--help` and `--version` it prints the output and exits.
-fn one_line(error: clap::Error) -> String {
-    if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) {
-        error.exit();
-    }
-    let text = error.to_string();
-    let is_ending =
-        |line: &&str| line.starts_with("Usage:") || line.starts_with("For more information");
-    let lines = text
-        .lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .take_while(|line| !is_ending(line));
-    let cause = lines.collect::<Vec<_>>().join("; ");
-    format!("{} (see --help)", cause.trim_start_matches("error: "))
+    /// The OpenTelemetry collector to which traces are sent, over OTLP/HTTP; none by default
+    #[arg(long, env = "PICAS_OTLP_ENDPOINT", value_name = "URL", value_parser = value::otlp_endpoint)]
+    pub otlp_endpoint: Option<String>,
+    /// The share of guesses that a presence node traces, from 0 to 1
+    #[arg(long, env = "PICAS_TRACE_RATIO", value_name = "RATIO", default_value = "0.01", value_parser = value::ratio)]
+    pub trace_ratio: f64,
 }

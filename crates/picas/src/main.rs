@@ -1,16 +1,19 @@
 //! The `picas` binary: it reads the command line, and starts services or runs a tool.
 
 mod cli;
+mod environment;
+mod plan;
 mod record_flags;
 mod run;
-mod secret;
+mod services;
 mod store_flags;
 mod tools;
 mod value;
 
 use std::process::ExitCode;
 
-use self::cli::Task;
+use self::environment::Warnings;
+use self::plan::Task;
 
 /// mimalloc replaces the system allocator, with which allocation is a significant part of the cost
 /// of a move.
@@ -18,18 +21,21 @@ use self::cli::Task;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let (cause, code) = match cli::task().map(|task| actix::System::new().block_on(perform(task))) {
+    let mut warnings = Warnings::new();
+    let task = plan::task(&mut warnings);
+    // A server puts the warnings in its log instead.
+    if !matches!(task, Ok(Task::Serve(_))) {
+        warnings.iter().for_each(|warning| eprintln!("picas: warning: {warning}"));
+    }
+    let outcome = task.map(|task| match task {
+        Task::Serve(plan) => run::run(&plan, &warnings).map(|()| ExitCode::SUCCESS),
+        Task::Tool(tool) => actix::System::new().block_on(tool.run()),
+    });
+    let (cause, code) = match outcome {
         Ok(Ok(code)) => return code,
         Ok(Err(failure)) => (failure, ExitCode::FAILURE),
         Err(usage) => (usage, ExitCode::from(2)),
     };
     eprintln!("picas: {cause}");
     code
-}
-
-async fn perform(task: Task) -> Result<ExitCode, String> {
-    match task {
-        Task::Serve(plan) => run::run(*plan).await.map(|()| ExitCode::SUCCESS),
-        Task::Tool(tool) => tool.run().await,
-    }
 }

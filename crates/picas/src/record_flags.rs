@@ -5,15 +5,16 @@ use std::path::Path;
 use clap::Args;
 use picas_lobby::Access;
 use picas_records::{Address, KeySource, Platform};
+use picas_runtime::token::Tokens;
 
-use crate::{secret, value};
+use crate::{environment, value};
 
-const OPERATOR_KEY: &str = "PICAS_OPERATOR_KEY";
+pub const OPERATOR_KEY: &str = "PICAS_OPERATOR_KEY";
 
 /// The file in the data folder that `serve` uses when it is given no database.
 const OWN_DATABASE: &str = "records.db";
 
-// The `--database` flag, which the lobby and `picas doctor` share.
+// The `--database` flag, which the lobby and the tools share.
 #[derive(Args)]
 pub struct DatabaseFlag {
     /// postgres://user:password@host/name or sqlite://path, for accounts, ratings and history.
@@ -28,7 +29,9 @@ impl DatabaseFlag {
         match self.database.as_deref().filter(|url| !url.is_empty()) {
             Some(url) => url
                 .parse()
-                .map(Some)
+                .map(|address: Address| {
+                    Some(address.with_source(environment::source_file("PICAS_DATABASE", url)))
+                })
                 .map_err(|cause| format!("invalid value for '--database': {cause}")),
             None => Ok(data_dir.map(|folder| Address::sqlite(&folder.join(OWN_DATABASE)))),
         }
@@ -42,14 +45,17 @@ pub struct AccessFlags {
     #[arg(long, env = "PICAS_NO_PASSWORDS", value_parser = clap::builder::BoolishValueParser::new())]
     no_passwords: bool,
     /// The `iss` of the host platform's tokens
-    #[arg(long, env = "PICAS_JWT_ISSUER", value_name = "TEXT", requires_all = ["jwt_audience", "jwks"])]
+    #[arg(long, env = "PICAS_JWT_ISSUER", value_name = "TEXT", value_parser = value::claim)]
     jwt_issuer: Option<String>,
     /// The `aud` that those tokens must have
-    #[arg(long, env = "PICAS_JWT_AUDIENCE", value_name = "TEXT", requires = "jwt_issuer")]
+    #[arg(long, env = "PICAS_JWT_AUDIENCE", value_name = "TEXT", value_parser = value::claim)]
     jwt_audience: Option<String>,
     /// The platform's public keys, as a URL or a file
-    #[arg(long, env = "PICAS_JWKS", value_name = "URL|FILE", requires = "jwt_issuer")]
+    #[arg(long, env = "PICAS_JWKS", value_name = "URL|FILE")]
     jwks: Option<KeySource>,
+    /// The claim that holds a player's public name; by default nickname, preferred_username or name
+    #[arg(long, env = "PICAS_JWT_NAME_CLAIM", value_name = "CLAIM", value_parser = value::claim)]
+    jwt_name_claim: Option<String>,
     /// Origins that may show the page in a frame, comma-separated; none by default
     #[arg(long, env = "PICAS_FRAME_ANCESTORS", value_name = "ORIGIN", value_delimiter = ',')]
     #[arg(value_parser = value::origin)]
@@ -57,16 +63,32 @@ pub struct AccessFlags {
 }
 
 impl AccessFlags {
-    pub fn access(&self, guests: bool, has_database: bool) -> Result<Access, String> {
-        let platform = match (self.jwt_issuer.clone(), self.jwt_audience.clone(), self.jwks.clone())
-        {
+    fn platform(&self) -> Result<Option<Platform>, String> {
+        let name_claim = self.jwt_name_claim.clone();
+        match (self.jwt_issuer.clone(), self.jwt_audience.clone(), self.jwks.clone()) {
             (Some(issuer), Some(audience), Some(keys)) => {
-                Some(Platform::new(issuer, audience, keys)?)
+                Platform::new(issuer, audience, keys, name_claim).map(Some)
             }
-            _ => None,
-        };
-        let operator_keys = secret::read(OPERATOR_KEY)?.map(|keys| keys.parse()).transpose();
-        let operator_keys = operator_keys.map_err(|cause| format!("{OPERATOR_KEY}: {cause}"))?;
+            (None, None, None) if name_claim.is_none() => Ok(None),
+            (issuer, audience, keys) => {
+                let flags = [
+                    issuer.is_none().then_some("--jwt-issuer"),
+                    audience.is_none().then_some("--jwt-audience"),
+                    keys.is_none().then_some("--jwks"),
+                ];
+                let missing: Vec<_> = flags.into_iter().flatten().collect();
+                Err(format!("logins from a host platform also need {}", missing.join(" and ")))
+            }
+        }
+    }
+
+    pub fn access(
+        &self,
+        guests: bool,
+        has_database: bool,
+        operator_keys: Option<Tokens>,
+    ) -> Result<Access, String> {
+        let platform = self.platform()?;
         if !has_database && (platform.is_some() || operator_keys.is_some() || !guests) {
             return Err(format!("--jwt-issuer, --no-guests and {OPERATOR_KEY} need --database"));
         }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use picas_store::redis;
+use picas_store::redis::{self, TlsFiles};
+
+use crate::environment;
 
 #[derive(Args)]
 pub struct RedisFlags {
@@ -19,6 +21,12 @@ pub struct RedisFlags {
     /// A PEM file with the CA of Redis's certificate, in place of the system's
     #[arg(long, env = "PICAS_REDIS_CA", value_name = "FILE")]
     redis_ca: Option<PathBuf>,
+    /// A PEM file with a client certificate for Redis
+    #[arg(long, env = "PICAS_REDIS_CERT", value_name = "FILE")]
+    redis_cert: Option<PathBuf>,
+    /// A PEM file with the private key of that certificate
+    #[arg(long, env = "PICAS_REDIS_KEY", value_name = "FILE")]
+    redis_key: Option<PathBuf>,
     /// What every Redis key and channel begins with, so that clusters can share a Redis
     #[arg(long, env = "PICAS_KEY_PREFIX", value_name = "TEXT", default_value = "picas")]
     key_prefix: String,
@@ -34,13 +42,20 @@ impl RedisFlags {
             }
             return Ok(None);
         };
+        if self.redis_cert.is_some() != self.redis_key.is_some() {
+            return Err("a client certificate needs both '--redis-cert' and '--redis-key'".into());
+        }
         Ok(Some(redis::Settings {
             address: url
                 .parse()
                 .map_err(|cause| format!("invalid value for '--redis': {cause}"))?,
             prefix: self.key_prefix.clone(),
             replicas: self.redis_replicas,
-            ca_file: self.redis_ca.clone(),
+            address_file: environment::source_file("PICAS_REDIS", url),
+            tls: TlsFiles {
+                ca: self.redis_ca.clone(),
+                identity: self.redis_cert.clone().zip(self.redis_key.clone()),
+            },
         }))
     }
 }

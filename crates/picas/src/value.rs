@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
+use actix_web::http::Uri;
 use ipnet::IpNet;
 use picas_runtime::logs;
 
@@ -27,14 +28,52 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
+/// Parses a duration for which nobody means months, so that `1M` must be a mistake for `1m`.
+pub fn short_duration(text: &str) -> Result<Duration, String> {
+    if text.split(|symbol: char| !symbol.is_alphabetic()).any(|unit| unit == "M") {
+        return Err("M means months: write m for minutes".into());
+    }
+    duration(text)
+}
+
+pub fn ratio(text: &str) -> Result<f64, String> {
+    let ratio = text.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
+    ratio.ok_or_else(|| "write a number from 0 to 1, such as 0.01".into())
+}
+
+/// Parses a text that a token's claim is compared with. Some files of variables keep their quotes,
+/// and no token would ever match.
+pub fn claim(text: &str) -> Result<String, String> {
+    match text.trim() {
+        "" => Err("it can't be empty".into()),
+        text if text.starts_with(['"', '\'']) => Err("write it without quotes".into()),
+        text => Ok(text.into()),
+    }
+}
+
+/// Parses a collector's URL, and appends `/v1/traces` unless it ends so.
+pub fn otlp_endpoint(text: &str) -> Result<String, String> {
+    let url = text.trim_end_matches('/').trim_end_matches("/v1/traces");
+    match url.parse::<Uri>() {
+        Ok(uri) if uri.port_u16() == Some(4317) => {
+            Err("port 4317 is for OTLP over gRPC, and Picas sends it over HTTP: use port 4318"
+                .into())
+        }
+        Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) && uri.query().is_none() => {
+            Ok(format!("{url}/v1/traces"))
+        }
+        _ => Err("write an http:// or https:// URL, such as http://collector:4318".into()),
+    }
+}
+
 pub fn network(text: &str) -> Result<IpNet, String> {
     let text = text.trim();
     let network = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
     network.map_err(|_| "write an address or a network, such as 10.0.0.0/8".into())
 }
 
-/// Parses the public WebSocket URL, and appends `/ws/v1` if it has no path. The URL is inserted
-/// into the web page and an HTTP header, so characters that could break out of either are rejected.
+/// Parses the public WebSocket URL. It is inserted into the web page and an HTTP header, so
+/// characters that could break out of either are rejected.
 pub fn socket_url(text: &str) -> Result<String, String> {
     let is_plain = |symbol: char| symbol.is_ascii_alphanumeric() || "-._~:/?[]=&%".contains(symbol);
     let rest = text.strip_prefix("ws://").or_else(|| text.strip_prefix("wss://"));
@@ -45,7 +84,6 @@ pub fn socket_url(text: &str) -> Result<String, String> {
         Some(("", _)) | None => {
             Err("write a ws:// or wss:// URL, such as wss://play.example.com/ws/v1".into())
         }
-        Some((_, "")) => Ok(format!("{}/ws/v1", text.trim_end_matches('/'))),
         Some(_) => Ok(text.into()),
     }
 }
@@ -66,7 +104,7 @@ pub fn origin(text: &str) -> Result<String, String> {
 }
 
 pub fn log_format(text: &str) -> Result<logs::Format, String> {
-    match text {
+    match &*text.to_lowercase() {
         "text" => Ok(logs::Format::Text),
         "json" => Ok(logs::Format::Json),
         _ => Err("write text or json".into()),

@@ -3,8 +3,8 @@
 
 use picas_protocol::{ErrorCode, Failure, Name, Player, PlayerId};
 use rand::RngExt;
-use sqlx::AnyConnection;
 
+use crate::connection::Connection;
 use crate::database::now;
 use crate::member::select_members;
 use crate::revision::{OldTokens, revise};
@@ -134,14 +134,14 @@ pub(crate) fn wrong_password() -> Error {
     Error::refused(ErrorCode::WrongPassword, "this is not the account's password")
 }
 
-async fn by_subject(db: &mut AnyConnection, identity: &Identity) -> Result<Option<Member>, Error> {
+async fn by_subject(db: &mut Connection, identity: &Identity) -> Result<Option<Member>, Error> {
     let query = select_members!("WHERE issuer = $1 AND subject = $2");
     let row = query.bind(&identity.issuer).bind(&identity.subject).fetch_optional(db).await?;
     row.as_ref().map(Member::from_row).transpose()
 }
 
 async fn claim_similar_name(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     id: PlayerId,
     candidate: Option<&Name>,
 ) -> Result<Name, Error> {

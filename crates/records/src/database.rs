@@ -1,4 +1,4 @@
-//! The connection pool, and the helpers through which every query runs.
+//! The transactions in which every query runs.
 //!
 //! Each write transaction first locks the single row of the `ledger` table, which holds the
 //! counters for results and revisions. Writes from all processes therefore run one at a time.
@@ -8,23 +8,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use sqlx::any::{AnyArguments, AnyPoolOptions};
-use sqlx::pool::PoolConnection;
+use sqlx::any::AnyArguments;
 use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe};
+use sqlx::{Any, AssertSqlSafe};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use crate::connection::Connection;
 use crate::password::Hasher;
+use crate::pool::{ConnectionGuard, Pool};
 use crate::{Address, Error, schema};
-
-/// The size of the pool. At most one connection writes at a time, and the rest read. Ten lobbies
-/// together stay within PostgreSQL's default limit of 100 connections.
-const CONNECTIONS: u32 = 8;
-
-/// How long to wait for a connection from the pool. When the database is down, this is how long a
-/// call takes to fail.
-const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The time limit of a whole call, in case the server hangs or a lock is never released.
 const CALL_TIMEOUT: Duration = Duration::from_secs(8);
@@ -35,7 +28,11 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(8);
 const BEGIN_ON_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL lock_timeout = '8s'";
 
-/// Statements with more rows than this are not cached. They rarely recur with the same number of
+/// The time-out keeps a frozen lobby from holding up a migration.
+const BEGIN_READ_ON_POSTGRES: &str =
+    "BEGIN READ ONLY; SET LOCAL idle_in_transaction_session_timeout = '10s'";
+
+/// SQLite does not cache statements with more rows than this. They rarely recur with the same number of
 /// rows, and would evict the common statements.
 const MAX_ROWS_PREPARED: usize = 4;
 
@@ -49,7 +46,9 @@ pub struct Records(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     pub address: Address,
     pub hasher: Hasher,
-    pool: AnyPool,
+    pool: Pool,
+    /// The address with the user name and password that its file last gave.
+    login: Mutex<Address>,
     is_migrated: AtomicBool,
     /// Makes this process's writes wait here, in order, so that they do not each hold a connection
     /// while waiting for the database's lock.
@@ -64,25 +63,13 @@ pub(crate) struct Counters {
     pub last_revision: i64,
 }
 
-/// A pooled connection that is closed on drop, unless `release` is called. A call that is
-/// cancelled or times out may leave a transaction open, so its connection must not be reused.
-struct ConnectionGuard(Option<PoolConnection<Any>>);
-
-impl Drop for ConnectionGuard {
-    fn drop(&mut self) {
-        drop(self.0.take().map(PoolConnection::detach));
-    }
-}
-
 impl Records {
     /// Creates the handle without connecting. Every call fails as unavailable until
     /// [`Self::prepare`] has succeeded.
     pub fn new(address: Address) -> Self {
-        sqlx::any::install_default_drivers();
-        let pool =
-            AnyPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT);
         Self(Arc::new(Inner {
-            pool: pool.connect_lazy_with(address.options.clone()),
+            pool: Pool::new(&address),
+            login: address.clone().into(),
             address,
             hasher: Hasher::default(),
             is_migrated: AtomicBool::new(false),
@@ -90,11 +77,23 @@ impl Records {
         }))
     }
 
-    /// Migrates the schema, unless this handle already has. Several processes may safely do so at
-    /// once.
+    /// Creates a handle for a tool that only reads, and so must not migrate the schema.
+    pub fn without_migrating(address: Address) -> Self {
+        let records = Self::new(address);
+        records.0.is_migrated.store(true, Ordering::Release);
+        records
+    }
+
+    /// Picks up a new password from the URL's file, and migrates the schema unless this handle
+    /// already has. Several processes may safely do so at once. A lobby calls this every second.
     pub async fn prepare(&self) -> Result<(), Error> {
+        let mut login = self.0.login.lock().await;
+        if let Some(renewed) = login.reread().filter(|renewed| *renewed != *login) {
+            self.0.pool.set_login(&renewed);
+            *login = renewed;
+        }
         if !self.0.is_migrated.load(Ordering::Acquire) {
-            schema::migrate(&self.0.address).await?;
+            schema::migrate(&login).await?;
             self.0.is_migrated.store(true, Ordering::Release);
         }
         Ok(())
@@ -104,13 +103,22 @@ impl Records {
         &self.0.address
     }
 
+    /// Runs `work`, which must only read. On PostgreSQL it runs in a transaction, because a pooler
+    /// could otherwise prepare a statement on one server connection and execute it on another.
     pub(crate) async fn read<T>(
         &self,
-        work: impl AsyncFnOnce(&mut AnyConnection) -> Result<T, Error>,
+        work: impl AsyncFnOnce(&mut Connection) -> Result<T, Error>,
     ) -> Result<T, Error> {
         with_timeout(async {
             let mut guard = self.acquire().await?;
-            let outcome = work(guard.connection()).await;
+            let (db, is_postgres) = (guard.connection(), !self.0.address.is_sqlite());
+            if is_postgres {
+                sqlx::raw_sql(BEGIN_READ_ON_POSTGRES).execute(&mut *db).await?;
+            }
+            let outcome = work(db).await;
+            if is_postgres {
+                sqlx::raw_sql("ROLLBACK").execute(db).await?;
+            }
             guard.release();
             outcome
         })
@@ -121,7 +129,7 @@ impl Records {
     /// deadlock or interleave.
     pub(crate) async fn write<T>(
         &self,
-        work: impl AsyncFnOnce(&mut AnyConnection, &mut Counters) -> Result<T, Error>,
+        work: impl AsyncFnOnce(&mut Connection, &mut Counters) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (begin, lock) = match self.0.address.is_sqlite() {
             true => (
@@ -171,7 +179,7 @@ impl Records {
     /// item.
     pub(crate) async fn insert<T>(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         (sql, columns): (&'static str, usize),
         items: impl IntoIterator<Item = T>,
         bind: impl Fn(Statement, T) -> Statement,
@@ -188,17 +196,7 @@ impl Records {
         if !self.0.is_migrated.load(Ordering::Acquire) {
             return Err(Error::Unavailable("the database has not been reached yet".into()));
         }
-        Ok(ConnectionGuard(Some(self.0.pool.acquire().await?)))
-    }
-}
-
-impl ConnectionGuard {
-    fn connection(&mut self) -> &mut AnyConnection {
-        self.0.as_mut().expect("a lease has its connection until it ends")
-    }
-
-    fn release(mut self) {
-        self.0.take();
+        self.0.pool.acquire().await
     }
 }
 

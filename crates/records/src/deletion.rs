@@ -1,8 +1,8 @@
 //! Deletes a player's data, together with that of the guests who they were before logging in.
 
 use picas_protocol::{Player, PlayerId};
-use sqlx::AnyConnection;
 
+use crate::connection::Connection;
 use crate::database::Counters;
 use crate::revision::{OldTokens, revise};
 use crate::{Error, Member, Records};
@@ -44,7 +44,7 @@ impl Records {
     /// Empties the player's row. It stays, because their rivals' matches refer to its id.
     async fn erase(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         counters: &mut Counters,
         id: PlayerId,
     ) -> Result<Member, Error> {

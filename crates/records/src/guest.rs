@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use picas_protocol::Player;
-use sqlx::AnyConnection;
 
+use crate::connection::Connection;
 use crate::database::now;
 use crate::{Error, Records};
 
@@ -33,7 +33,7 @@ impl Records {
 
     pub(crate) async fn add_guests(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         guests: &[Player],
     ) -> Result<(), Error> {
         let sql = "INSERT INTO players (id, name, created_at) VALUES {rows} ON CONFLICT (id) \

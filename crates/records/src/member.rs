@@ -2,9 +2,10 @@
 
 use picas_protocol::account::AccountDetails;
 use picas_protocol::{Failure, Level, LoginId, Name, Player, PlayerId};
+use sqlx::Row;
 use sqlx::any::AnyRow;
-use sqlx::{AnyConnection, Row};
 
+use crate::connection::Connection;
 use crate::{Error, Records};
 
 /// Builds a query that selects the columns that [`Member::from_row`] needs.
@@ -69,12 +70,12 @@ impl Member {
     }
 
     /// Finds a player by id, including one who has been deleted.
-    pub(crate) async fn find(db: &mut AnyConnection, id: &str) -> Result<Option<Self>, Error> {
+    pub(crate) async fn find(db: &mut Connection, id: &str) -> Result<Option<Self>, Error> {
         let row = select_members!("WHERE id = $1").bind(id).fetch_optional(db).await?;
         row.as_ref().map(Self::from_row).transpose()
     }
 
-    pub(crate) async fn require(db: &mut AnyConnection, id: PlayerId) -> Result<Self, Error> {
+    pub(crate) async fn require(db: &mut Connection, id: PlayerId) -> Result<Self, Error> {
         let found = Self::find(db, id.as_str()).await?.filter(|member| !member.player.deleted);
         Ok(found.ok_or_else(Failure::no_such_player)?)
     }

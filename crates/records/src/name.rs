@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 
 use picas_protocol::{ErrorCode, Level, Name, Player, PlayerId};
 use regex::Regex;
-use sqlx::AnyConnection;
 use unicode_normalization::UnicodeNormalization;
 use unicode_security::skeleton;
 
+use crate::connection::Connection;
 use crate::{Error, Member};
 
 /// A dot above a letter that has one of its own, such as `i`. Lowercasing the Turkish `İ` gives one.
@@ -64,7 +64,7 @@ fn are_alike(one: &Name, other: &Name) -> bool {
 }
 
 /// Returns the account that logs in with this name, preferring the closest match.
-pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option<Member>, Error> {
+pub(crate) async fn holder(db: &mut Connection, name: &Name) -> Result<Option<Member>, Error> {
     let sql = "SELECT player FROM names WHERE form IN ($1, $2, $3) \
         ORDER BY form = $1 DESC, form = $2 DESC LIMIT 1";
     let query = sqlx::query_scalar(sql).bind(name.as_str()).bind(first_login_form(name));
@@ -76,7 +76,7 @@ pub(crate) async fn holder(db: &mut AnyConnection, name: &Name) -> Result<Option
 
 /// Reserves today's login form of each account's name, where it differs from the first release's
 /// and no other account has it.
-pub(crate) async fn add_missing_forms(db: &mut AnyConnection) -> Result<(), Error> {
+pub(crate) async fn add_missing_forms(db: &mut Connection) -> Result<(), Error> {
     let mut after = String::new();
     loop {
         let sql = "SELECT id, name FROM players WHERE kind = 'account' AND id > $1 ORDER BY id LIMIT 5000";
@@ -97,7 +97,7 @@ pub(crate) async fn add_missing_forms(db: &mut AnyConnection) -> Result<(), Erro
 
 /// Reserves the name for the player, and releases any name that they had. If the name is taken,
 /// nothing changes.
-pub(crate) async fn claim(db: &mut AnyConnection, id: PlayerId, name: &Name) -> Result<(), Error> {
+pub(crate) async fn claim(db: &mut Connection, id: PlayerId, name: &Name) -> Result<(), Error> {
     let bots = Level::ALL.map(Player::bot);
     let mut is_taken =
         bots.iter().chain([&Player::deleted(id)]).any(|reserved| are_alike(name, &reserved.name));

@@ -11,7 +11,8 @@ use serde_json::{Map, Value};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use crate::jwks::{self, Key};
+use crate::jwks::{self, KeySet};
+use crate::name_claim::public_name;
 use crate::{Error, KeySource};
 
 /// How long the platform's keys are cached. A key that the platform has withdrawn is accepted for
@@ -28,9 +29,6 @@ const LEEWAY: u64 = 60;
 /// The longest `sub` claim that OpenID Connect allows.
 const MAX_SUBJECT_BYTES: usize = 255;
 
-/// The claims from which a new player's name is taken. The first that holds a valid name is used.
-const NAME_CLAIMS: [&str; 3] = ["nickname", "preferred_username", "name"];
-
 /// A verifier for the tokens of a host platform, which is a site that embeds Picas and has its own
 /// users. Clones share one cache of the platform's public keys.
 #[derive(Clone)]
@@ -38,6 +36,7 @@ pub struct Platform {
     issuer: String,
     audience: String,
     source: KeySource,
+    name_claim: Option<String>,
     keys: Arc<Mutex<Keys>>,
 }
 
@@ -45,7 +44,7 @@ pub struct Platform {
 #[derive(Default)]
 struct Keys {
     /// The last key set that was loaded successfully.
-    set: Arc<Vec<Key>>,
+    set: Arc<KeySet>,
     tried: Option<Instant>,
     /// Why the last attempt to load the keys failed, if it did.
     last_error: Option<String>,
@@ -62,12 +61,23 @@ pub struct Identity {
 
 impl Platform {
     /// Creates a verifier. A key file is read now, so that a mistake in it stops the server from
-    /// starting. A URL is not fetched yet, since it may be only temporarily down.
-    pub fn new(issuer: String, audience: String, source: KeySource) -> Result<Self, String> {
+    /// starting. A URL is not fetched yet, since it may be only temporarily down. If `name_claim` is
+    /// given, it is the only claim from which a player's name is taken.
+    pub fn new(
+        issuer: String,
+        audience: String,
+        source: KeySource,
+        name_claim: Option<String>,
+    ) -> Result<Self, String> {
         if let KeySource::File(path) = &source {
             jwks::read_file(path)?;
         }
-        Ok(Self { issuer, audience, source, keys: Arc::default() })
+        Ok(Self { issuer, audience, source, name_claim, keys: Arc::default() })
+    }
+
+    /// Loads the keys ahead of the first login, so that any problem with them is logged at once.
+    pub async fn load_keys(&self) {
+        self.reload(&mut *self.keys.lock().await).await;
     }
 
     pub fn identity(&self, subject: &str, name: Option<Name>) -> Result<Identity, &'static str> {
@@ -90,8 +100,10 @@ impl Platform {
         // Verify on a blocking thread. An RSA signature takes long enough to delay the players whom
         // this thread serves.
         let checked = tokio::task::spawn_blocking(move || {
-            let mut refused = refusal("the platform's JWKS has no key for it");
-            for key in keys.iter().filter(|key| key.fits(&header)) {
+            let unusable = keys.unusable.iter().find(|key| key.id == header.kid);
+            let mut refused =
+                refusal(unusable.map_or("the platform's JWKS has no key for it", |key| &key.line));
+            for key in keys.keys.iter().filter(|key| key.fits(&header)) {
                 match jsonwebtoken::decode::<Map<String, Value>>(&jwt, &key.decoding, &validation) {
                     Ok(token) => return Ok(token.claims),
                     Err(error) if *error.kind() == ErrorKind::InvalidSignature => {
@@ -103,29 +115,37 @@ impl Platform {
             Err(refused)
         });
         let claims = checked.await.map_err(|cause| Error::Unavailable(cause.to_string()))??;
-        let text = |claim: &str| claims.get(claim).and_then(Value::as_str);
-        let name = NAME_CLAIMS.into_iter().find_map(|claim| Name::parse(text(claim)?).ok());
-        Ok(self.identity(text("sub").unwrap_or_default(), name).map_err(refusal)?)
+        let subject = claims.get("sub").and_then(Value::as_str).unwrap_or_default();
+        let name = public_name(&claims, self.name_claim.as_deref());
+        Ok(self.identity(subject, name).map_err(refusal)?)
     }
 
-    async fn keys_for(&self, header: &Header) -> Result<Arc<Vec<Key>>, Error> {
+    async fn keys_for(&self, header: &Header) -> Result<Arc<KeySet>, Error> {
         let mut keys = self.keys.lock().await;
-        let has_key = |keys: &Keys| keys.set.iter().any(|key| key.fits(header));
+        let has_key = |keys: &Keys| keys.set.keys.iter().any(|key| key.fits(header));
         let due_after = if has_key(&keys) { KEYS_FRESH_FOR } else { RELOAD_AFTER };
         if keys.tried.is_none_or(|tried| tried.elapsed() >= due_after) {
-            let loaded = self.source.load().await;
+            self.reload(&mut keys).await;
             keys.tried = Some(Instant::now());
-            match loaded {
-                Ok(set) => (keys.set, keys.last_error) = (Arc::new(set), None),
-                Err(cause) => {
-                    tracing::warn!(%cause, "the platform's keys can't be read");
-                    keys.last_error = Some(cause);
-                }
-            }
         }
         match &keys.last_error {
             Some(cause) if !has_key(&keys) => Err(Error::Unavailable(cause.clone())),
             _ => Ok(keys.set.clone()),
+        }
+    }
+
+    async fn reload(&self, keys: &mut Keys) {
+        match self.source.load().await {
+            Ok(set) => {
+                for key in set.unusable.iter().filter(|key| !keys.set.unusable.contains(key)) {
+                    tracing::warn!("{}", key.line);
+                }
+                (keys.set, keys.last_error) = (Arc::new(set), None);
+            }
+            Err(cause) => {
+                tracing::warn!(%cause, "the platform's keys can't be read");
+                keys.last_error = Some(cause);
+            }
         }
     }
 }

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use picas_protocol::{MatchId, Player, PlayerId};
 use picas_rules::{BySeat, Format, Outcome, Seat, Setup};
-use sqlx::{AnyConnection, Row};
+use sqlx::Row;
 
+use crate::connection::Connection;
 use crate::database::Statement;
 use crate::rating::{PlayerRating, rate};
 use crate::{Error, Records};
@@ -95,7 +96,7 @@ impl Records {
     /// of the players who were updated, which excludes bots and deleted players.
     async fn update_totals(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         entries: &[NewResult<'_>],
     ) -> Result<HashSet<String>, Error> {
         let mut deltas = HashMap::new();
@@ -131,7 +132,7 @@ impl Records {
 
     async fn rate_all(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         entries: &mut [NewResult<'_>],
         people: &HashSet<String>,
     ) -> Result<(), Error> {
@@ -189,7 +190,7 @@ impl Records {
     /// Loads the stored ratings of these players, in every format.
     pub(crate) async fn load_ratings(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         players: HashSet<PlayerId>,
     ) -> Result<PlayerRatings, Error> {
         let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at \
@@ -212,7 +213,7 @@ impl Records {
 
     async fn insert_matches(
         &self,
-        db: &mut AnyConnection,
+        db: &mut Connection,
         entries: &[NewResult<'_>],
         people: &HashSet<String>,
     ) -> Result<(), Error> {
@@ -258,6 +259,6 @@ fn bind_match(row: Statement, NewResult { seq, result, ratings }: &NewResult) ->
     })
 }
 
-async fn ids(db: &mut AnyConnection, query: Statement) -> Result<HashSet<String>, Error> {
+async fn ids(db: &mut Connection, query: Statement) -> Result<HashSet<String>, Error> {
     Ok(query.fetch_all(db).await?.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?)
 }

@@ -5,10 +5,10 @@ use std::fmt;
 use picas_protocol::{Failure, Name};
 use rand::RngExt;
 use sha2::{Digest, Sha256};
-use sqlx::AnyConnection;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::account::wrong_password;
+use crate::connection::Connection;
 use crate::revision::{OldTokens, revise};
 use crate::{Error, Member, Records, name};
 
@@ -33,7 +33,7 @@ impl RecoveryCode {
 
     /// Gives the member a new code in place of any old one. It fails if their password has changed
     /// since they were read, as the caller has checked only the old one.
-    pub(crate) async fn renew(db: &mut AnyConnection, member: &Member) -> Result<Self, Error> {
+    pub(crate) async fn renew(db: &mut Connection, member: &Member) -> Result<Self, Error> {
         let code = Self::random();
         let sql = "UPDATE players SET recovery_code = $1 WHERE id = $2 AND password = $3";
         let renew = sqlx::query(sql).bind(hash(&code.0)).bind(member.player.id.as_str());

@@ -5,8 +5,8 @@
 //! copy them to the store.
 
 use picas_protocol::{LoginId, Name, PlayerId};
-use sqlx::AnyConnection;
 
+use crate::connection::Connection;
 use crate::database::{Counters, now};
 use crate::member::select_members;
 use crate::{Error, Member, Records, name};
@@ -24,7 +24,7 @@ pub(crate) enum OldTokens {
 
 /// Gives the player the next revision number, and returns their updated row.
 pub(crate) async fn revise(
-    db: &mut AnyConnection,
+    db: &mut Connection,
     counters: &mut Counters,
     id: PlayerId,
     tokens: OldTokens,

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use sqlx::{AnyConnection, ConnectOptions, Connection};
-
+use crate::connection::Connection;
 use crate::database::with_timeout;
 use crate::{Address, Error, name};
 
@@ -35,7 +34,8 @@ const MIGRATIONS: [Migration; 2] = [
     },
 ];
 
-const VERSION: i64 = MIGRATIONS.len() as i64;
+/// The latest schema version that this release knows. A lobby migrates an older database to it.
+pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
 
 /// Begins a transaction under an advisory lock, so that only one process migrates at a time. The
 /// lock's key is "picas" in ASCII.
@@ -47,93 +47,87 @@ const LOCK_POSTGRES: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
 const JOURNAL_TRIES: usize = 100;
 const JOURNAL_PAUSE: Duration = Duration::from_millis(50);
 
-/// The result of [`check`]: the versions of a database and its schema, and whether a lobby could
-/// migrate it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Health {
-    /// The server's own version, such as `15.4`.
-    pub version: String,
-    /// The database's schema version, which is 0 before the first migration.
-    pub schema: i64,
-    /// The latest schema version that this release knows. A lobby migrates an older database to it.
-    pub latest_schema: i64,
-    /// If a lobby would be unable to write to this database, the reason and how to fix it.
-    pub migration_blocker: Option<&'static str>,
-}
-
-/// Inspects a database without changing it, for `picas doctor`.
-pub async fn check(address: &Address) -> Result<Health, Error> {
-    sqlx::any::install_default_drivers();
-    with_timeout(async {
-        let mut db = address.options.connect().await?;
-        let version = match address.is_sqlite() {
-            true => "SELECT sqlite_version()",
-            false => "SELECT current_setting('server_version')",
-        };
-        let version = sqlx::query_scalar(version).fetch_one(&mut db).await?;
-        let schema = stored_version(&mut db, address).await?;
-        let migration_blocker =
-            if address.is_sqlite() { None } else { migration_blocker(&mut db).await? };
-        let _ = db.close().await;
-        Ok(Health { version, schema, latest_schema: VERSION, migration_blocker })
-    })
-    .await
-}
-
-async fn migration_blocker(db: &mut AnyConnection) -> Result<Option<&'static str>, Error> {
-    let sql = "SELECT current_setting('transaction_read_only') = 'on', \
-        coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
-    Ok(match sqlx::query_as(sql).fetch_one(db).await? {
-        (true, _) => Some("this server is read-only: name the primary"),
-        (_, false) => Some("this user can't create tables: make it the database's owner"),
-        _ => None,
-    })
-}
-
-/// Applies any missing migrations. It opens its own connection, because that gives more informative
-/// errors than the pool does. The migrations themselves have no time limit.
+/// Applies any missing migrations. They have no time limit.
 pub(crate) async fn migrate(address: &Address) -> Result<(), Error> {
     address.create_file()?;
-    let mut db = with_timeout(async { Ok(address.options.connect().await?) }).await?;
-    if with_timeout(stored_version(&mut db, address)).await? < VERSION {
-        if address.is_sqlite() {
-            use_write_ahead_log(&mut db).await?;
-        }
-        let lock = if address.is_sqlite() { "BEGIN IMMEDIATE" } else { LOCK_POSTGRES };
-        sqlx::raw_sql(lock).execute(&mut db).await?;
-        let found = stored_version(&mut db, address).await?;
-        if found == 0 {
-            let create = "CREATE TABLE schema_version (version BIGINT NOT NULL, needs BIGINT NOT NULL); \
-                INSERT INTO schema_version VALUES (0, 0)";
-            sqlx::raw_sql(create).execute(&mut db).await?;
-        }
-        for (version, step) in (1i64..).zip(&MIGRATIONS).filter(|(version, _)| *version > found) {
-            // This goes first because it is slow, and altering a table locks it until the commit.
-            if step.changes_name_forms {
-                name::add_missing_forms(&mut db).await?;
-            }
-            let sql = if address.is_sqlite() { step.sqlite } else { step.postgres };
-            sqlx::raw_sql(sql).execute(&mut db).await?;
-            let note = sqlx::query("UPDATE schema_version SET version = $1, needs = $2");
-            note.bind(version).bind(step.needs).execute(&mut db).await?;
-        }
-        sqlx::raw_sql("COMMIT").execute(&mut db).await?;
+    let mut connection = with_timeout(address.connect()).await?;
+    let db = &mut *connection;
+    let (found, encoding_problem) = with_timeout(async {
+        sqlx::raw_sql("BEGIN").execute(&mut *db).await?;
+        let state = (stored_version(db, address).await?, encoding_problem(db, address).await?);
+        sqlx::raw_sql("ROLLBACK").execute(&mut *db).await?;
+        Ok(state)
+    })
+    .await?;
+    match encoding_problem {
+        Some(problem) if found == 0 => return Err(Error::Unusable(problem)),
+        Some(problem) => tracing::warn!("{address}: {problem}"),
+        None => {}
     }
-    let _ = db.close().await;
+    if found < SCHEMA_VERSION {
+        apply_missing(db, address).await?;
+    }
+    let _ = connection.close().await;
     Ok(())
 }
 
+async fn apply_missing(db: &mut Connection, address: &Address) -> Result<(), Error> {
+    if address.is_sqlite() {
+        use_write_ahead_log(db).await?;
+    }
+    let lock = if address.is_sqlite() { "BEGIN IMMEDIATE" } else { LOCK_POSTGRES };
+    sqlx::raw_sql(lock).execute(&mut *db).await?;
+    let found = stored_version(db, address).await?;
+    if found == 0 {
+        let create = "CREATE TABLE schema_version (version BIGINT NOT NULL, needs BIGINT NOT NULL); \
+            INSERT INTO schema_version VALUES (0, 0)";
+        sqlx::raw_sql(create).execute(&mut *db).await?;
+    } else if found < SCHEMA_VERSION {
+        tracing::info!(from = found, to = SCHEMA_VERSION, "migrating the SQL schema");
+    }
+    for (version, step) in (1i64..).zip(&MIGRATIONS).filter(|(version, _)| *version > found) {
+        // This goes first because it is slow, and altering a table locks it until the commit.
+        if step.changes_name_forms {
+            name::add_missing_forms(db).await?;
+        }
+        let sql = if address.is_sqlite() { step.sqlite } else { step.postgres };
+        sqlx::raw_sql(sql).execute(&mut *db).await?;
+        let note = sqlx::query("UPDATE schema_version SET version = $1, needs = $2");
+        note.bind(version).bind(step.needs).execute(&mut *db).await?;
+    }
+    sqlx::raw_sql("COMMIT").execute(db).await?;
+    Ok(())
+}
+
+/// Says what is wrong if the database's encoding is not UTF-8.
+pub(crate) async fn encoding_problem(
+    db: &mut Connection,
+    address: &Address,
+) -> Result<Option<String>, Error> {
+    if address.is_sqlite() {
+        return Ok(None);
+    }
+    let sql = "SELECT current_setting('server_encoding')";
+    let encoding: String = sqlx::query_scalar(sql).fetch_one(db).await?;
+    Ok((encoding != "UTF8").then(|| {
+        format!(
+            "its encoding is {encoding}, and players' names need UTF-8: use a database made with \
+             CREATE DATABASE … ENCODING 'UTF8' TEMPLATE template0"
+        )
+    }))
+}
+
 pub(crate) fn require_known(needs: i64) -> Result<(), Error> {
-    if needs > VERSION {
+    if needs > SCHEMA_VERSION {
         return Err(Error::Unusable(format!(
             "the database is from a newer release of Picas: it needs schema {needs}, and this \
-             release knows {VERSION}. Upgrade Picas, or restore a backup from before the upgrade"
+             release knows {SCHEMA_VERSION}. Upgrade Picas, or restore a backup from before the upgrade"
         )));
     }
     Ok(())
 }
 
-async fn stored_version(db: &mut AnyConnection, address: &Address) -> Result<i64, Error> {
+pub(crate) async fn stored_version(db: &mut Connection, address: &Address) -> Result<i64, Error> {
     let count = match address.is_sqlite() {
         true => "SELECT count(*) FROM sqlite_master WHERE name = 'schema_version'",
         false => {
@@ -148,7 +142,7 @@ async fn stored_version(db: &mut AnyConnection, address: &Address) -> Result<i64
     require_known(needs).map(|()| version)
 }
 
-async fn use_write_ahead_log(db: &mut AnyConnection) -> Result<(), Error> {
+async fn use_write_ahead_log(db: &mut Connection) -> Result<(), Error> {
     for _ in 0..JOURNAL_TRIES {
         match sqlx::raw_sql("PRAGMA journal_mode = WAL")
             .execute(&mut *db)

@@ -8,19 +8,21 @@ use futures_util::stream::LocalBoxStream;
 use redis::Cmd;
 use tokio::task::spawn_local;
 
-use crate::connection::Dialer;
+use crate::dialer::Dialer;
 use crate::job::Job;
 use crate::router::{Router, no_primary};
 use crate::slots::hash_slot;
-use crate::{Address, Error, Metrics, Primary, Reply, Scripts, subscription, survey, tls};
+use crate::tls::Tls;
+use crate::{Address, Error, Metrics, Primary, Reply, Scripts, TlsFiles, subscription, survey};
 
 /// Everything that is needed to create a [`Client`].
 pub struct Settings {
     pub address: Address,
+    /// The file that the URL came from, if any. Each new connection takes its login from there.
+    pub address_file: Option<PathBuf>,
     /// How many replicas must hold a durable call's writes before it is answered.
     pub replicas: u32,
-    /// PEM certificates to trust in place of the system's.
-    pub ca_file: Option<PathBuf>,
+    pub tls: TlsFiles,
     pub scripts: Scripts,
     pub metrics: &'static Metrics,
 }
@@ -36,9 +38,9 @@ impl Client {
     /// Validates the settings without connecting. Connections are opened when they are first
     /// needed.
     pub fn new(settings: Settings) -> Result<Self, Error> {
-        let Settings { address, replicas, ca_file, scripts, metrics } = settings;
-        let tls = tls::connector(address.tls, ca_file.as_deref())?;
-        Ok(Self(Router::new(Dialer { address, tls, scripts, metrics }, replicas)))
+        let Settings { address, address_file, replicas, tls, scripts, metrics } = settings;
+        let tls = Tls::new(&address, tls)?;
+        Ok(Self(Router::new(Dialer { address, address_file, tls, scripts, metrics }, replicas)))
     }
 
     /// Sends a command and returns its reply. `key` only selects the primary, so it may be any name

@@ -1,5 +1,4 @@
-//! Opens connections to Redis servers, and verifies that each server is of the kind that the URL
-//! names: standalone, sentinel or cluster node.
+//! One connection to a Redis server: its login, and commands with a time limit.
 
 use std::pin::pin;
 use std::sync::Arc;
@@ -10,17 +9,13 @@ use redis::{
     AsyncConnectionConfig, Cmd, ErrorKind, Pipeline, ProtocolVersion, RedisConnectionInfo,
     RedisError, RedisResult, ServerError, Value,
 };
-use rustls::pki_types::ServerName;
-use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
-use tokio_rustls::TlsConnector;
 
 use crate::Error::{self, Misconfigured, Unavailable};
-use crate::address::{Address, Login, Node, Topology};
+use crate::address::{Login, Node};
+use crate::rejection;
 use crate::task::Task;
-use crate::{Metrics, Scripts, rejection, tls};
 
 /// How long to wait for a reply. This is many times what a full batch takes, yet short enough that
 /// we notice a dead primary and find its successor within seconds.
@@ -30,110 +25,11 @@ pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
 /// waiting in the socket, and Redis should not be blamed.
 const STALL_ALLOWANCE: Duration = Duration::from_millis(20);
 
-/// The idle time before TCP keepalive probes start. It is shorter than the time after which load
-/// balancers and NAT gateways drop an idle connection.
-const KEEPALIVE: Duration = Duration::from_secs(15);
-
 /// The oldest supported major version. Redis 7 introduced sharded pub/sub and script flags.
 const OLDEST_VERSION: u32 = 7;
 
 /// The receiver, if any, of a connection's RESP3 push messages, such as pub/sub messages.
 pub type Pushes = Option<Arc<dyn AsyncPushSender>>;
-
-/// Opens connections. It holds the settings that all of a client's connections share.
-pub struct Dialer {
-    pub address: Address,
-    pub tls: Option<TlsConnector>,
-    pub scripts: Scripts,
-    pub metrics: &'static Metrics,
-}
-
-impl Dialer {
-    pub fn is_cluster(&self) -> bool {
-        self.address.topology == Topology::Cluster
-    }
-
-    /// Connects to a server and checks that it is a primary. Push messages from the server go to
-    /// `pushes`.
-    pub async fn primary(&self, node: &Node, pushes: Pushes) -> Result<Connection, Error> {
-        let mut connection = self.open(node, self.address.login.as_ref(), pushes).await?;
-        let mode = if self.is_cluster() { "cluster" } else { "standalone" };
-        if field(&connection.check_server(mode).await?, "role") == Some("replica") {
-            return Err(Unavailable(format!("Redis at {node} is a replica, not a primary")));
-        }
-        if self.address.db != 0 {
-            match connection.send_one(redis::cmd("SELECT").arg(self.address.db)).await? {
-                Value::ServerError(error) if error.code() == "ERR" => {
-                    let db = self.address.db;
-                    let why = format!("Redis at {node} has no database {db}; correct the URL");
-                    return Err(Misconfigured(why));
-                }
-                reply => connection.check_reply(reply)?,
-            };
-        }
-        Ok(connection)
-    }
-
-    pub async fn cluster_node(&self, node: &Node) -> Result<Connection, Error> {
-        let mut connection = self.open(node, self.address.login.as_ref(), None).await?;
-        connection.check_server("cluster").await?;
-        Ok(connection)
-    }
-
-    /// Connects to a sentinel. Sentinels have their own user list, which may match the primary's
-    /// but is often empty. So if the URL's login is refused, this tries again without one.
-    pub async fn sentinel(&self, node: &Node) -> Result<Connection, Error> {
-        let login = self.address.login.as_ref();
-        let mut connection = match self.open(node, login, None).await {
-            Err(refused @ Misconfigured(_)) if login.is_some() => {
-                self.open(node, None, None).await.map_err(|error| match error {
-                    Misconfigured(_) => refused,
-                    Unavailable(_) => error,
-                })?
-            }
-            opened => opened?,
-        };
-        connection.check_server("sentinel").await?;
-        Ok(connection)
-    }
-
-    async fn open(
-        &self,
-        node: &Node,
-        login: Option<&Login>,
-        pushes: Pushes,
-    ) -> Result<Connection, Error> {
-        let socket = dial(node).await?;
-        let Some(connector) = &self.tls else {
-            return Connection::over(socket, node, login, pushes).await;
-        };
-        let name = ServerName::try_from(node.host.to_string())
-            .map_err(|_| Misconfigured(format!("no certificate can name {node}; use another")))?;
-        let stream = with_timeout(RESPONSE_TIMEOUT, connector.connect(name, socket))
-            .await
-            .ok_or_else(|| Unavailable(format!("Redis at {node} does not answer to TLS")))?
-            .map_err(|error| tls::explain(node, &error))?;
-        Connection::over(stream, node, login, pushes).await
-    }
-}
-
-/// Opens a TCP connection. All of the host name's addresses are tried in parallel, so that an
-/// unreachable one causes no delay.
-async fn dial(node: &Node) -> Result<TcpStream, Error> {
-    let attempt = async {
-        let addresses = lookup_host((&*node.host, node.port)).await?;
-        let attempts: Vec<_> = addresses.map(|to| Box::pin(TcpStream::connect(to))).collect();
-        if attempts.is_empty() {
-            return Err(std::io::Error::other("its name has no address"));
-        }
-        let (socket, _) = futures_util::future::select_ok(attempts).await?;
-        socket.set_nodelay(true)?;
-        SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE))?;
-        Ok(socket)
-    };
-    let socket = with_timeout(RESPONSE_TIMEOUT, attempt).await.ok_or_else(|| timed_out(node))?;
-    socket.map_err(|error| Unavailable(format!("cannot reach Redis at {node}: {error}")))
-}
 
 /// An open connection to one server, which is closed when dropped. It must be discarded once `send`
 /// or `send_one` has returned an error.
@@ -144,7 +40,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    async fn over(
+    pub async fn over(
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         node: &Node,
         login: Option<&Login>,
@@ -169,7 +65,7 @@ impl Connection {
 
     /// Checks the server's version and mode, and returns its reply to `HELLO`. That command is used
     /// because an ACL cannot deny it.
-    async fn check_server(&mut self, expected_mode: &str) -> Result<Value, Error> {
+    pub async fn check_server(&mut self, expected_mode: &str) -> Result<Value, Error> {
         let hello = self.query(redis::cmd("HELLO").arg(3)).await?;
         let major = field(&hello, "version").and_then(|version| version.split('.').next());
         if major
@@ -241,7 +137,7 @@ pub fn text(value: &Value) -> Option<&str> {
     }
 }
 
-async fn with_timeout<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
+pub async fn with_timeout<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
     let mut future = pin!(future);
     match timeout(limit, &mut future).await {
         Ok(value) => Some(value),
@@ -269,8 +165,10 @@ fn login_error(node: &Node, error: RedisError) -> Error {
         too_old(node)
     } else if message.contains("CertificateRequired") {
         Misconfigured(format!(
-            "Redis at {node} wants a client certificate; set tls-auth-clients no"
+            "Redis at {node} wants a client certificate; give --redis-cert and --redis-key"
         ))
+    } else if message.contains("received fatal alert") {
+        Misconfigured(format!("Redis at {node} refused the client certificate: {message}"))
     } else if error.is_io_error() {
         Unavailable(format!("Redis at {node} hung up at once; if it expects TLS, use rediss"))
     } else if let Ok(error) = ServerError::try_from(error) {
@@ -284,6 +182,6 @@ fn too_old(node: &Node) -> Error {
     Misconfigured(format!("Redis at {node} is too old; use Redis 7.0 or later, or Valkey"))
 }
 
-fn timed_out(node: &Node) -> Error {
+pub fn timed_out(node: &Node) -> Error {
     Unavailable(format!("Redis at {node} does not answer"))
 }

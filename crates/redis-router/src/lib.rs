@@ -12,6 +12,7 @@
 mod address;
 mod client;
 mod connection;
+mod dialer;
 mod error;
 mod job;
 mod metrics;
@@ -34,3 +35,4 @@ pub use self::metrics::Metrics;
 pub use self::rejection::unreadable;
 pub use self::script::{Script, Scripts};
 pub use self::survey::Primary;
+pub use self::tls::TlsFiles;

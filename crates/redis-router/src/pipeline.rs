@@ -14,7 +14,8 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::Error::{self, Misconfigured, Unavailable};
 use crate::address::Node;
-use crate::connection::{Connection, Dialer, RESPONSE_TIMEOUT};
+use crate::connection::{Connection, RESPONSE_TIMEOUT};
+use crate::dialer::Dialer;
 use crate::job::{self, Job, Queue, Reply};
 use crate::rejection::{self, Rejection};
 use crate::router::{RejectedJob, Router};
@@ -129,7 +130,12 @@ impl Shared {
                     // so queued jobs are kept. After any other error they fail.
                     (!connection.is_closed()).then_some(error)
                 }
-                Err(error) => Some(error),
+                Err(error) => {
+                    if lost && self.outage.borrow().as_ref() != Some(&error) {
+                        tracing::warn!(redis = %node, durable, %error, "can't connect to Redis again");
+                    }
+                    Some(error)
+                }
             };
             if let Some(error) = outage {
                 self.queue.borrow_mut().take_all().into_iter().for_each(|job| job.fail(&error));
@@ -144,7 +150,10 @@ impl Shared {
 
     async fn connect(&self, dialer: &Dialer) -> Result<Connection, Error> {
         let mut connection = dialer.primary(&self.node, None).await?;
-        dialer.scripts.load(&mut connection, &self.node).await?;
+        dialer.scripts.load(&mut connection).await?;
+        if let Some(tag) = self.router.upgrade().and_then(|router| router.tag_for(&self.node)) {
+            dialer.scripts.check_acl(&mut connection, &self.node, tag).await?;
+        }
         Ok(connection)
     }
 
@@ -253,7 +262,7 @@ impl Shared {
             router.redirect(rejected, same_map);
         }
         if needs_scripts {
-            dialer.scripts.load(connection, &self.node).await?;
+            dialer.scripts.load(connection).await?;
         }
         demoted.map_or(Ok(()), Err)
     }

@@ -16,7 +16,8 @@ use tokio::time::{sleep, timeout};
 
 use crate::Error::{self, Misconfigured};
 use crate::address::{Node, Topology};
-use crate::connection::{Connection, Dialer, RESPONSE_TIMEOUT, field, text};
+use crate::connection::{Connection, RESPONSE_TIMEOUT, field, text};
+use crate::dialer::Dialer;
 use crate::pipeline::RETRY_EVERY;
 use crate::rejection;
 use crate::router::{self, Router};

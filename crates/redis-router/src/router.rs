@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::Error::{self, Unavailable};
 use crate::address::Node;
-use crate::connection::Dialer;
+use crate::dialer::Dialer;
 use crate::job::{Job, Queue};
 use crate::pipeline::Pipeline;
 use crate::refresher;
@@ -118,6 +118,11 @@ impl Router {
     pub async fn map(self: &Rc<Self>) -> Result<SlotMap, Error> {
         let map = self.watch().wait_for(Option::is_some).await.map(|found| found.clone());
         map.ok().flatten().ok_or_else(no_primary)?
+    }
+
+    /// A number that hashes to one of this server's slots, if it has any.
+    pub fn tag_for(&self, node: &Node) -> Option<u32> {
+        self.map.borrow().as_ref()?.as_ref().ok()?.tag_for(node)
     }
 
     /// A counter that increases whenever the slot map changes.

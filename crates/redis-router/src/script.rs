@@ -33,29 +33,38 @@ impl Script {
 /// All the Lua scripts that a client may call, and a check that its Redis user may run them.
 pub struct Scripts {
     pub all: Vec<&'static Script>,
-    /// A command that is run after the scripts are loaded. If the ACL denies any command that the
-    /// scripts use, it must reply with that command's name.
+    /// Builds a command that is run on each new connection, with a key that has the given hash tag.
+    /// If the ACL denies any command that the scripts use, it must reply with that command's name.
     ///
     /// This is checked up front because Redis does not roll back a script that fails half way.
-    pub acl_check: Cmd,
+    pub acl_check: Box<dyn Fn(u32) -> Cmd>,
 }
 
 impl Scripts {
-    pub(crate) async fn load(&self, connection: &mut Connection, node: &Node) -> Result<(), Error> {
+    pub(crate) async fn load(&self, connection: &mut Connection) -> Result<(), Error> {
         let mut commands = Pipeline::new();
         for script in &self.all {
             commands.cmd("SCRIPT").arg("LOAD").arg(script.source);
         }
-        commands.add_command(self.acl_check.clone());
-        let mut last = None;
-        for reply in connection.send(&commands, RESPONSE_TIMEOUT).await? {
-            last = Some(connection.check_reply(reply)?);
-        }
-        match last.as_ref().and_then(text) {
-            Some(command) => {
+        let replies = connection.send(&commands, RESPONSE_TIMEOUT).await?;
+        replies.into_iter().try_for_each(|reply| connection.check_reply(reply).map(drop))
+    }
+
+    /// `tag` must hash to one of the server's slots. If the server can't serve that slot just now,
+    /// the check is left out, so that it never keeps the server's other slots from being used.
+    pub(crate) async fn check_acl(
+        &self,
+        connection: &mut Connection,
+        node: &Node,
+        tag: u32,
+    ) -> Result<(), Error> {
+        let reply = connection.send_one(&(self.acl_check)(tag)).await?;
+        match connection.check_reply(reply).as_ref().map(text) {
+            Ok(Some(command)) => {
                 Err(rejection::forbidden(node, &format!("{command} the prefix's keys")))
             }
-            None => Ok(()),
+            Err(refusal @ Error::Misconfigured(_)) => Err(refusal.clone()),
+            Ok(None) | Err(Error::Unavailable(_)) => Ok(()),
         }
     }
 }

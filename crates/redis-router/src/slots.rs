@@ -83,6 +83,12 @@ impl SlotMap {
         Some((0..TAGS).filter(is_first).take(count).collect())
     }
 
+    /// A number that hashes to one of this primary's slots, if it has any.
+    pub fn tag_for(&self, node: &Node) -> Option<u32> {
+        self.primaries().find(|&primary| primary == node)?;
+        (0..TAGS).find(|tag| self.primary(hash_slot(&tag.to_string())) == Some(node))
+    }
+
     pub fn assign(&mut self, slot: u16, primary: Node) {
         let mut spans = vec![Span { first: slot, last: slot, primary }];
         for span in self.spans.drain(..) {

@@ -7,7 +7,8 @@ use redis::Value;
 
 use crate::Error;
 use crate::address::{Node, Topology};
-use crate::connection::{Connection, Dialer, field, text};
+use crate::connection::{Connection, field, text};
+use crate::dialer::Dialer;
 use crate::router::Router;
 
 /// The settings that must be read with `CONFIG GET`, because `INFO` does not include them.

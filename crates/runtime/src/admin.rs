@@ -1,32 +1,47 @@
-//! The admin port: `/livez`, `/readyz` and `/metrics`.
+//! The admin port's `/livez`, `/readyz` and `/metrics`, and the public port's `/healthz`.
 
 use std::future::ready;
 use std::rc::Rc;
 
-use actix_web::HttpResponse;
-use actix_web::web::{ServiceConfig, get};
+use actix_web::web::{ServiceConfig, get, head};
+use actix_web::{HttpResponse, Route};
 use prometheus::{TEXT_FORMAT, TextEncoder};
 
 use crate::metrics;
 
+pub(crate) const HEALTH_PATH: &str = "/healthz";
+
+/// A function that says whether the process should be given traffic.
+pub type Readiness = Rc<dyn Fn() -> bool>;
+
 /// Returns the routes of the admin port. `/livez` is served on the services' thread, so it fails
-/// only if that thread is stuck. It never depends on Redis.
-pub fn routes(is_ready: Rc<dyn Fn() -> bool>) -> impl FnOnce(&mut ServiceConfig) {
-    metrics::start();
+/// only if that thread is stuck. It never depends on Redis or the database.
+pub fn routes(is_ready: Readiness, commit: &str) -> impl FnOnce(&mut ServiceConfig) + use<> {
+    metrics::start(commit);
     let was_ready = is_ready.clone();
     let metrics = move || {
         metrics::READY.set(was_ready().into());
         ready(metrics_response())
     };
-    let readyz = move || match is_ready() {
-        true => ready(HttpResponse::Ok().body("ready\n")),
-        false => ready(HttpResponse::ServiceUnavailable().body("not ready\n")),
-    };
     move |config| {
         config.route("/livez", get().to(|| ready("alive\n")));
-        config.route("/readyz", get().to(readyz));
+        config.route("/readyz", answer_readiness(get(), is_ready));
         config.route("/metrics", get().to(metrics));
     }
+}
+
+/// Adds `/healthz`, for a balancer that can only check the port to which it sends players.
+pub fn health_route(config: &mut ServiceConfig, is_ready: &Readiness) {
+    for method in [get(), head()] {
+        config.route(HEALTH_PATH, answer_readiness(method, is_ready.clone()));
+    }
+}
+
+fn answer_readiness(route: Route, is_ready: Readiness) -> Route {
+    route.to(move || match is_ready() {
+        true => ready(HttpResponse::Ok().body("ready\n")),
+        false => ready(HttpResponse::ServiceUnavailable().body("not ready\n")),
+    })
 }
 
 fn metrics_response() -> HttpResponse {

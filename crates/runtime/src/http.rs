@@ -3,39 +3,32 @@
 //! actix-web's own `HttpServer` is not used, because it would run the app on worker threads that
 //! cannot reach the service's state, and it would keep two 8 KiB buffers for each WebSocket.
 
-use std::io;
-use std::net::SocketAddr;
 use std::rc::Rc;
 use std::time::Duration;
 
 use actix_codec::Framed;
-use actix_http::{HttpService, Request, h1};
+use actix_http::{HttpService, Request, RequestHead, h1};
 use actix_service::{
     IntoServiceFactory, Service, ServiceFactory, ServiceFactoryExt, fn_service, map_config,
 };
 use actix_web::dev::AppConfig;
-use actix_web::http::StatusCode;
+use actix_web::http::header::LOCATION;
+use actix_web::http::{StatusCode, Uri};
 use actix_web::web::ServiceConfig;
 use actix_web::{App, HttpResponse, ResponseError};
 use picas_protocol::http::Problem;
 use picas_protocol::{ErrorCode, Failure};
 use tokio::io::AsyncWriteExt;
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::TcpStream;
 use tokio::time::Instant;
 
-use crate::{limit, metrics};
+use crate::admin::HEALTH_PATH;
+use crate::{BasePath, Listener, limit, metrics};
 
-/// The length of the accept queue. It allows for the burst of reconnections that follows the death
-/// of another node.
-const BACKLOG: u32 = 4096;
-
-/// How long an idle connection is kept. Proxies usually keep an idle upstream connection for 60 s.
-/// Outlasting them avoids closing a connection just as a proxy reuses it.
-const KEEP_ALIVE: Duration = Duration::from_secs(75);
-
-/// The pause after a failed accept, which usually means that the process has run out of file
-/// descriptors.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// How long an idle connection is kept. Google Cloud's balancer keeps an idle upstream connection
+/// for 600 s, and other proxies for less. Outlasting them avoids closing a connection just as a
+/// proxy reuses it.
+const KEEP_ALIVE: Duration = Duration::from_secs(650);
 
 /// The most open connections on the public port, not counting WebSockets. A reverse proxy needs
 /// only a few hundred.
@@ -53,35 +46,49 @@ const PROBLEM_JSON: &str = "application/problem+json";
 /// request, the TCP stream, and any bytes already read beyond the request.
 pub type Upgrade = Rc<dyn Fn(Request, TcpStream, Vec<u8>)>;
 
-pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(true)?;
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
-}
-
-/// Serves HTTP until the future is dropped. If `upgrade` is `None`, a connection that asks for an
-/// upgrade is closed.
+/// Serves HTTP until the future is dropped. The routes and `upgrade` see each path without `base`.
+/// If `upgrade` is `None`, a connection that asks for an upgrade is closed.
 pub async fn serve(
-    listener: TcpListener,
+    mut listener: Listener,
     max_connections: usize,
+    base: BasePath,
     routes: impl FnOnce(&mut ServiceConfig),
     upgrade: Option<Upgrade>,
 ) {
     let not_found = actix_web::web::to(async || HttpError::no_such_route().error_response());
-    let app = App::new().default_service(not_found).configure(routes);
-    let app = app.wrap_fn(|request, routes| {
-        let (began, answer) = (Instant::now(), routes.call(request));
-        async move { answer.await.inspect(|response| metrics::time_request(response, began)) }
+    let (app, app_base) = (App::new().default_service(not_found).configure(routes), base.clone());
+    let app = app.wrap_fn(move |mut request, routes| {
+        let began = Instant::now();
+        let answer = match strip_base(&app_base, request.head_mut()) {
+            Ok(target) => {
+                request.match_info_mut().get_mut().update(&target);
+                Ok(routes.call(request))
+            }
+            Err(refusal) => {
+                let response = redirect_home(&app_base, request.uri());
+                Err(request.into_response(response.unwrap_or_else(|| refusal.error_response())))
+            }
+        };
+        async move {
+            match answer {
+                Ok(answer) => {
+                    answer.await.inspect(|response| metrics::time_request(response, began))
+                }
+                Err(outside) => Ok(outside),
+            }
+        }
     });
     let app = app.into_factory().map_err(|error: actix_web::Error| error.error_response());
-    let upgrade = fn_service(move |(request, framed): (Request, Framed<TcpStream, h1::Codec>)| {
-        let parts = framed.into_parts();
-        if let Some(upgrade) = &upgrade {
-            upgrade(request, parts.io, parts.read_buf.to_vec());
-        }
-        std::future::ready(Ok::<(), actix_http::Error>(()))
-    });
+    let upgrade =
+        fn_service(move |(mut request, framed): (Request, Framed<TcpStream, h1::Codec>)| {
+            let parts = framed.into_parts();
+            match (strip_base(&base, request.head_mut()), &upgrade) {
+                (Ok(_), Some(upgrade)) => upgrade(request, parts.io, parts.read_buf.to_vec()),
+                (Ok(_), None) => {}
+                (Err(refusal), _) => refusal.send(parts.io),
+            }
+            std::future::ready(Ok::<(), actix_http::Error>(()))
+        });
     let http = HttpService::build().keep_alive(KEEP_ALIVE).upgrade(upgrade);
     let http = http.h1(map_config(app, |()| AppConfig::default()));
     let http = http.new_service(()).await.expect("the app has no step that can fail");
@@ -89,22 +96,35 @@ pub async fn serve(
     // Each connection holds a clone of this, so its reference count tracks the open connections.
     let open = Rc::new(());
     loop {
-        match listener.accept().await {
-            Ok((stream, _)) if Rc::strong_count(&open) > max_connections => {
-                limit::count_hit("connections_per_node");
-                HttpError(Failure::server_full()).send(stream);
-            }
-            Ok((stream, peer)) => {
-                let _ = stream.set_nodelay(true);
-                let (connection, counted) = (http.call((stream, Some(peer))), open.clone());
-                tokio::task::spawn_local(async move { (connection.await, drop(counted)) });
-            }
-            Err(error) => {
-                tracing::warn!(%error, "can't accept a connection");
-                tokio::time::sleep(ACCEPT_PAUSE).await;
-            }
+        let (stream, peer) = listener.accept().await;
+        if Rc::strong_count(&open) > max_connections {
+            limit::count_hit("connections_per_node");
+            HttpError(Failure::server_full()).send(stream);
+            continue;
         }
+        let _ = stream.set_nodelay(true);
+        let (connection, counted) = (http.call((stream, Some(peer))), open.clone());
+        tokio::task::spawn_local(async move { (connection.await, drop(counted)) });
     }
+}
+
+/// Takes the base path off a request's target, and returns the new target. The health check is also
+/// served outside the base path, because a balancer asks the node directly.
+fn strip_base(base: &BasePath, head: &mut RequestHead) -> Result<Uri, HttpError> {
+    if !base.is_root() && head.uri.path() != HEALTH_PATH {
+        let outside = || HttpError::new(ErrorCode::NotFound, format!("Picas is under {base}/"));
+        head.uri = base.strip(&head.uri).ok_or_else(outside)?;
+    }
+    Ok(head.uri.clone())
+}
+
+fn redirect_home(base: &BasePath, target: &Uri) -> Option<HttpResponse> {
+    let query = target.query().map(|query| format!("?{query}")).unwrap_or_default();
+    base.leads_home(target.path()).then(|| {
+        HttpResponse::TemporaryRedirect()
+            .insert_header((LOCATION, format!("{base}/{query}")))
+            .finish()
+    })
 }
 
 /// Wraps a protocol [`Failure`] so that it can be sent as an HTTP error response, with a matching

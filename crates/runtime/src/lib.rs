@@ -4,9 +4,14 @@
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
 pub mod admin;
+mod base_path;
 pub mod http;
 pub mod limit;
+mod listener;
 pub mod logs;
 mod metrics;
 pub mod process;
 pub mod token;
+
+pub use base_path::BasePath;
+pub use listener::Listener;

@@ -47,11 +47,11 @@ static REFUSALS: LazyLock<IntCounterVec> = LazyLock::new(|| {
 
 /// Registers the metrics and starts sampling the event loop's lag. It must be called inside a tokio
 /// `LocalSet`.
-pub fn start() {
+pub fn start(commit: &str) {
     if let Ok(build) =
-        register_int_gauge_vec!("picas_build_info", "The running release.", &["version"])
+        register_int_gauge_vec!("picas_build_info", "The running release.", &["version", "commit"])
     {
-        build.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
+        build.with_label_values(&[env!("CARGO_PKG_VERSION"), commit]).set(1);
     }
     for code in [ErrorCode::Unavailable, ErrorCode::ServerFull] {
         REFUSALS.with_label_values(&[code.name()]);

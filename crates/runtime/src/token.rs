@@ -26,6 +26,7 @@ pub const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
 #[derive(Clone)]
 pub struct Tokens {
     keys: Vec<Hmac<Sha256>>,
+    has_wrapped_key: bool,
 }
 
 /// The error for a key that is too short. It holds the key's position in the list, counted from 1.
@@ -88,13 +89,28 @@ impl Tokens {
         self.keys.iter().any(|key| key.clone().verify_slice(&mac).is_ok())
     }
 
+    /// Whether several lines were taken for one key, which may not be what the operator meant.
+    pub fn has_wrapped_key(&self) -> bool {
+        self.has_wrapped_key
+    }
+
+    /// Returns the MAC of a text, in URL-safe base64. A token's text starts with `1.`, so any other
+    /// use must start its text with a word of its own.
+    pub fn sign(&self, text: &str) -> String {
+        BASE64.encode(self.keys[0].clone().chain_update(text).finalize().into_bytes())
+    }
+
+    /// Whether `mac` is what [`Self::sign`] gives for this text with any of the keys.
+    pub fn is_signed(&self, text: &str, mac: &str) -> bool {
+        BASE64.decode(mac).is_ok_and(|mac| {
+            self.keys.iter().any(|key| key.clone().chain_update(text).verify_slice(&mac).is_ok())
+        })
+    }
+
     pub fn verify(&self, token: &str) -> Result<TokenSubject, Failure> {
         let claims = || {
-            let (signed, mac) = token.rsplit_once('.')?;
-            let mac = BASE64.decode(mac).ok()?;
-            self.keys
-                .iter()
-                .find(|&key| key.clone().chain_update(signed).verify_slice(&mac).is_ok())?;
+            let (signed, _) =
+                token.rsplit_once('.').filter(|(signed, mac)| self.is_signed(signed, mac))?;
             serde_json::from_slice::<Claims>(&BASE64.decode(signed.strip_prefix("1.")?).ok()?).ok()
         };
         match claims() {
@@ -110,23 +126,45 @@ impl Tokens {
         let claims = serde_json::to_vec(&Claims { subject: subject.clone(), exp })
             .expect("claims are plain data");
         let signed = format!("1.{}", BASE64.encode(claims));
-        let mac = self.keys[0].clone().chain_update(&signed).finalize().into_bytes();
-        format!("{signed}.{}", BASE64.encode(mac))
+        format!("{signed}.{}", self.sign(&signed))
     }
 }
 
 impl FromStr for Tokens {
     type Err = ShortKey;
 
-    /// Parses a comma-separated list of keys.
+    /// Parses keys that commas or line breaks separate.
     fn from_str(text: &str) -> Result<Self, ShortKey> {
+        let (mut keys, mut joined) = (Vec::new(), Vec::new());
+        for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
+            match keys_on_lines(part) {
+                Some(lines) => {
+                    keys.extend(lines);
+                    // The first release took all the lines together for one key, and signed with it.
+                    joined.extend(part.contains('\n').then_some(part));
+                }
+                None => keys.push(part),
+            }
+        }
         let key = |(index, key): (usize, &str)| {
-            let long = Some(key.trim()).filter(|key| key.len() >= MIN_KEY_BYTES);
+            let long = Some(key).filter(|key| key.len() >= MIN_KEY_BYTES);
             long.and_then(|key| Hmac::new_from_slice(key.as_bytes()).ok())
                 .ok_or(ShortKey(index + 1))
         };
-        Ok(Self { keys: text.split(',').enumerate().map(key).collect::<Result<_, _>>()? })
+        let has_wrapped_key = keys.iter().any(|key| key.contains('\n'));
+        let keys: Vec<_> =
+            keys.into_iter().chain(joined).enumerate().map(key).collect::<Result<_, _>>()?;
+        if keys.is_empty() { Err(ShortKey(1)) } else { Ok(Self { keys, has_wrapped_key }) }
     }
+}
+
+/// Returns the key on each line, without blank lines and comments. Returns `None` if the text is one
+/// key that runs over several lines, as PEM and long base64 do.
+fn keys_on_lines(text: &str) -> Option<Vec<&str>> {
+    let lines = text.lines().map(str::trim);
+    let keys: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let is_key = |line: &&str| line.len() >= MIN_KEY_BYTES && !line.starts_with("-----");
+    (!keys.is_empty() && keys.iter().all(is_key)).then_some(keys)
 }
 
 impl fmt::Debug for Tokens {
@@ -164,6 +202,39 @@ mod tests {
         assert_eq!(both.verify(&keys(OLD).issue(&ana)), Ok(ana.clone()));
         assert_eq!(keys(NEW).verify(&both.issue(&ana)), Ok(ana.clone()));
         assert!(keys(OLD).verify(&both.issue(&ana)).is_err());
+    }
+
+    /// Reads the text as the first release did: only commas separate keys.
+    fn first_release(text: &str) -> Tokens {
+        let keys = text.split(',').map(|key| Hmac::new_from_slice(key.trim().as_bytes()).unwrap());
+        Tokens { keys: keys.collect(), has_wrapped_key: false }
+    }
+
+    #[test]
+    fn each_line_is_a_key_and_what_the_first_release_signed_still_verifies() {
+        let comment = "# This comment is as long as a key would be.";
+        for text in [
+            format!("{NEW}\n{OLD}\n"),
+            format!("{NEW}\r\n\r\n  {OLD}\r\n"),
+            format!("{NEW},\n{OLD},\n"),
+            format!("{comment}\n{NEW}\n{OLD}"),
+        ] {
+            let both = keys(&text);
+            assert!(keys(NEW).verify(&both.issue(&ana())).is_ok(), "{text:?}");
+            assert!(both.verify(&keys(OLD).issue(&ana())).is_ok(), "{text:?}");
+            assert!(both.verify(&first_release(&text).issue(&ana())).is_ok(), "{text:?}");
+            assert!(!both.has_wrapped_key() && !both.has_key(comment) && !both.has_key(""));
+        }
+    }
+
+    #[test]
+    fn a_key_that_is_wrapped_over_lines_stays_one_key() {
+        let header = "-----BEGIN OPENSSH PRIVATE KEY-----";
+        for text in [format!("{NEW}\nthe rest=="), format!("{header}\n{NEW}\n{header}")] {
+            let wrapped = keys(&text);
+            assert!(first_release(&text).verify(&wrapped.issue(&ana())).is_ok());
+            assert!(wrapped.has_wrapped_key() && !wrapped.has_key(header));
+        }
     }
 
     #[test]

@@ -64,6 +64,19 @@ pub struct PlayerCommand {
     /// The last log entry that the presence node was told of. If the log lacks it, the store has
     /// lost history.
     pub seen: Option<Head>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<GuessOrigin>,
+}
+
+/// When a player's guess reached its presence node. It travels with the guess and then with the
+/// update, so that the rival's node can time the whole path. The first release sends none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GuessOrigin {
+    /// Microseconds since 1970, by that node's wall clock.
+    pub at: u64,
+    /// The W3C `traceparent` of the guess's span, if it is being traced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
 }
 
 /// The time left on a player's clock during one move, as measured by their presence node. The node
@@ -186,6 +199,9 @@ pub enum ToPresence {
         #[serde(default, skip_serializing_if = "is_default")]
         delay: Millis,
         news: Vec<Announcement>,
+        /// The origin of the player's guess that this entry holds, if it holds one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<GuessOrigin>,
     },
     #[serde(rename = "synced")]
     ReportReply(Box<ReportReply>),

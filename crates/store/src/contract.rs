@@ -195,12 +195,18 @@ pub trait Store {
     fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>>;
 
     /// Succeeds once every server that holds a part of the store has answered and would
-    /// acknowledge a write now. It writes nothing, and is cheap enough to call several times a
-    /// second.
+    /// acknowledge a write now. A healthy store writes nothing for it, and it is cheap enough to call
+    /// several times a second.
     ///
     /// From Redis 7.2 on, a replica that is connected but unresponsive is detected only after this
     /// backend has tried to write to that replica's primary.
     fn check(&self) -> Call<()>;
+
+    /// Returns false if any server is at its memory limit. Writes still succeed then, so that live
+    /// matches can end, but nothing new should be started. A backend without a limit always has room.
+    fn has_room(&self) -> Call<bool> {
+        Box::pin(std::future::ready(Ok(true)))
+    }
 }
 
 /// Pub/sub between nodes. An inbox is a named channel, and a batch is one opaque message. Delivery

@@ -42,7 +42,9 @@ impl From<StoreError> for LobbyError {
 
 impl From<picas_records::Error> for LobbyError {
     fn from(error: picas_records::Error) -> Self {
-        if let picas_records::Error::Unusable(cause) = &error {
+        if let picas_records::Error::Unusable(cause) | picas_records::Error::Rejected(cause) =
+            &error
+        {
             tracing::error!(%cause, "the database refused a call");
         }
         Self::Refused(error.into())

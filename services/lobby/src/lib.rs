@@ -30,7 +30,9 @@ mod results;
 mod service;
 mod settings;
 mod site;
+mod store_memory;
 mod ttl_cache;
 
+pub use results::archive::unpack as read_archived_log;
 pub use service::Lobby;
 pub use settings::{Access, Settings};

@@ -24,6 +24,12 @@ picas_cluster::metrics! {
     DATABASE_DOWN: IntGauge = register_int_gauge!(
         "picas_database_down", "1 while this lobby has a database and can't use it."
     );
+    STORE_FULL: IntGauge = register_int_gauge!(
+        "picas_store_full", "1 while Redis is at its maxmemory, so that no match starts."
+    );
+    REFUSED: IntGauge = register_int_gauge!(
+        "picas_results_refused", "Results that can't be recorded, and that this lobby has set aside."
+    );
     BACKLOG: IntGauge = register_int_gauge!(
         "picas_results_backlog", "The cluster's results that have yet to be recorded."
     );

@@ -16,6 +16,7 @@ use crate::database::Database;
 use crate::matches::{self, Matches};
 use crate::matchmaking::{self, Matchmaking};
 use crate::results::{self, Recorder};
+use crate::store_memory::StoreMemory;
 use crate::{Settings, metrics, site};
 
 /// The running lobby service.
@@ -37,14 +38,15 @@ struct Features {
 impl Lobby {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
-        limit::declare(&["body_bytes", "matches_per_node", "results_waiting"]);
+        limit::declare(&["body_bytes", "matches_per_node", "results_waiting", "store_memory"]);
         let database = Rc::new(Database::new(settings.records.clone()));
         let activity = Rc::new(ActivityCache::new(node.clone()));
-        let recorder = Rc::new(Recorder::new(node.clone(), database.clone()));
+        let memory = Rc::new(StoreMemory::default());
+        let recorder = Rc::new(Recorder::new(node.clone(), database.clone(), memory.clone()));
         let review_limit = Rc::new(Limiter::new(matches::REVIEW_RATE));
         let matches = Rc::new(Matches::new(node.clone(), database.clone(), review_limit.clone()));
         let matchmaking =
-            Rc::new(Matchmaking::new(&node, &settings, &database, &activity, &recorder));
+            Rc::new(Matchmaking::new(&node, &settings, &database, &activity, &recorder, &memory));
         let accounts = Rc::new(Accounts::new(&node, &settings, &database, review_limit));
         let commands = Rc::new(Commands::new(node.clone(), matchmaking.clone(), matches.clone()));
         let lobby = Self(Rc::new(Features {
@@ -61,6 +63,7 @@ impl Lobby {
 
         let (features, receiver) = (&lobby.0, lobby.clone());
         features.node.start(move |signal| receiver.handle(signal));
+        features.node.spawn(memory.watch(features.node.clone()));
         features.matchmaking.start();
         if let Some(records) = &features.settings.records {
             features.accounts.start(records);
@@ -79,7 +82,7 @@ impl Lobby {
         matches::routes(api.with(&features.matches));
         matchmaking::routes(api.with(&features.matchmaking));
         accounts::routes(api.with(&features.accounts));
-        api.finish();
+        api.finish(&features.settings.base_path);
         site::routes(&mut router, &features.node, &features.settings);
         router.finish();
     }

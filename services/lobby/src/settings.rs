@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use picas_records::{Platform, Records};
+use picas_runtime::BasePath;
 use picas_runtime::limit::Networks;
 use picas_runtime::token::Tokens;
 
@@ -11,6 +12,7 @@ pub struct Settings {
     pub grace: Duration,
     /// Where the page opens its socket, if not on its own origin.
     pub socket_url: Option<String>,
+    pub base_path: BasePath,
     pub tokens: Tokens,
     pub networks: Networks,
     /// Without a database, only guests can play.

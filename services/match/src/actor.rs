@@ -232,7 +232,9 @@ impl MatchActor {
     ) {
         self.is_busy = true;
         let (node, id, began) = (self.service.node.clone(), self.id, self.service.appends.begin());
+        let span = observe::appending(&outcome);
         let append = async move {
+            let _span = span;
             let shard = node.shard_of(id.as_str());
             loop {
                 match node.store().append(shard, id.as_str(), after, entry.clone()).await {

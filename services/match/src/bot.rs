@@ -75,6 +75,7 @@ impl Bots {
             held: Default::default(),
             reading,
             seen: None,
+            origin: None,
         }
     }
 }

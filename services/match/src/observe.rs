@@ -1,11 +1,23 @@
-//! Updates the metrics and writes the log lines for each entry that a match has stored.
+//! The metrics, log lines and spans for each entry that a match stores.
+
+use std::time::Duration;
 
 use picas_cluster::NodeId;
 use picas_protocol::MatchId;
 use picas_rules::PublicEvent;
+use picas_trace::Span;
 
 use crate::metrics;
 use crate::referee::{Referee, RoundOutcome};
+
+/// If the round holds a guess that is being traced, records the time that the referee took over it,
+/// and starts the span of its append.
+pub fn appending(outcome: &RoundOutcome) -> Option<Span> {
+    let (origin, waited) = outcome.guess.as_ref()?;
+    let trace = origin.trace.as_deref()?;
+    drop(Span::child("referee", trace, waited.duration()));
+    Span::child("store.append", trace, Duration::ZERO)
+}
 
 pub fn stored(node: NodeId, id: MatchId, referee: &Referee, outcome: &RoundOutcome) {
     let players = &referee.history.seating.players;

@@ -19,6 +19,9 @@ picas_cluster::metrics! {
     MOVE: Histogram = register_histogram!(
         "picas_move_duration_seconds", "From a match command's arrival on its socket to its answer.", MOVE_BUCKETS.to_vec()
     );
+    DELIVERY: Histogram = register_histogram!(
+        "picas_guess_delivery_seconds", "From a guess's arrival on its socket to its event on the rival's.", MOVE_BUCKETS.to_vec()
+    );
     ANSWERED: IntCounter = register_int_counter!("picas_commands_total", "Commands carried out or refused.");
     LOST: IntCounter = register_int_counter!(
         "picas_matches_lost_total", "Followed live matches whose whole log is gone from the store."

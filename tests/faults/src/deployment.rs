@@ -27,7 +27,8 @@ pub struct RedisServers {
 impl RedisServers {
     /// A `secured` Redis speaks TLS with a private CA, and only to a user with the fewest rights.
     pub async fn start(topology: Topology, secured: bool) -> Self {
-        let options = Options { topology, tls: secured, acl: secured, sentinel_acl: secured };
+        let options =
+            Options { topology, tls: secured, acl: secured, sentinel_acl: secured, by_name: false };
         let redis = tokio::task::spawn_blocking(move || Redis::with(options)).await.unwrap();
         Self { topology, replicas: redis.advised_replicas(), redis: Arc::new(redis) }
     }

@@ -36,10 +36,12 @@ struct Observations {
 impl PanicInjector {
     pub fn join(picas: &Deployment, servers: &RedisServers) -> Self {
         let settings = redis::Settings {
-            address: servers.redis.url().parse().unwrap(),
-            prefix: picas.setting("key-prefix").to_owned(),
             replicas: servers.replicas,
-            ca_file: servers.redis.ca_file(),
+            tls: redis::TlsFiles { ca: servers.redis.ca_file(), identity: None },
+            ..redis::Settings::new(
+                servers.redis.url().parse().unwrap(),
+                picas.setting("key-prefix"),
+            )
         };
         let (stop, stopped) = oneshot::channel();
         let panic_injector = Self { observations: Arc::default(), _stop: stop };

@@ -69,7 +69,14 @@ impl ProcessBuilder {
         let folder = TempDir::new().unwrap();
         let any_port = SocketAddr::from((private_loopback(), 0));
         let running = Running::spawn(&self, folder.path(), any_port, any_port);
-        Process { launch: self, running, public: any_port, admin: any_port, folder }
+        Process {
+            launch: self,
+            running,
+            public: any_port,
+            admin: any_port,
+            base_path: String::new(),
+            folder,
+        }
     }
 }
 
@@ -79,6 +86,7 @@ pub struct Process {
     running: Running,
     public: SocketAddr,
     admin: SocketAddr,
+    base_path: String,
     /// Its working folder, which also holds its output. It comes last, so that it is deleted after
     /// the process has ended.
     folder: TempDir,
@@ -106,12 +114,13 @@ impl Process {
         self.admin
     }
 
+    /// Returns the URL of a path under its `--base-path`.
     pub fn url(&self, path: &str) -> String {
-        format!("http://{}{path}", self.public)
+        format!("http://{}{}{path}", self.public, self.base_path)
     }
 
     pub fn socket_url(&self) -> String {
-        format!("ws://{}/ws/v1", self.public)
+        format!("ws://{}{}/ws/v1", self.public, self.base_path)
     }
 
     pub fn admin_url(&self, path: &str) -> String {
@@ -129,8 +138,24 @@ impl Process {
     }
 
     pub async fn await_ready(&self) {
+        self.await_readiness(200).await;
+    }
+
+    /// Waits until `/readyz` answers with this status.
+    pub async fn await_readiness(&self, status: u16) {
         let url = self.admin_url("/readyz");
-        eventually("/readyz", async || (get(&url).await.status == 200).then_some(())).await;
+        eventually("/readyz", async || (get(&url).await.status == status).then_some(())).await;
+    }
+
+    /// Waits until its log holds these words, and returns the line that does.
+    pub async fn await_log(&self, words: &str) -> String {
+        let find = async || self.log().lines().find(|line| line.contains(words)).map(str::to_owned);
+        eventually(words, find).await
+    }
+
+    /// Waits until a metric has a value that passes the test.
+    pub async fn await_metric(&self, series: &str, holds: impl Fn(f64) -> bool) {
+        eventually(series, async || holds(self.metric(series).await).then_some(())).await;
     }
 
     pub async fn metrics(&self) -> String {
@@ -183,18 +208,25 @@ impl Process {
     /// Waits until it listens, after [`ProcessBuilder::spawn`].
     pub async fn await_addresses(&mut self) {
         let has_public_port = self.command() != "match";
-        (self.public, self.admin) = eventually("the process to listen", async || {
-            assert_eq!(self.running.status(), None, "the process ended as it started");
-            let printed = self.stdout();
-            let address = |prefix| {
-                let mut lines = printed.split_inclusive('\n');
-                lines.find_map(|line| line.strip_prefix(prefix)?.strip_suffix('\n')?.parse().ok())
-            };
-            let public =
-                if has_public_port { address("Picas is at http://")? } else { self.public };
-            Some((public, address("Admin is at http://")?))
-        })
-        .await;
+        ((self.public, self.base_path), self.admin) =
+            eventually("the process to listen", async || {
+                assert_eq!(self.running.status(), None, "the process ended as it started");
+                let printed = self.stdout();
+                let address = |prefix| {
+                    let mut lines = printed.split_inclusive('\n');
+                    let url: &str =
+                        lines.find_map(|line| line.strip_prefix(prefix)?.strip_suffix('\n'))?;
+                    let (address, path) = url.split_at(url.find('/').unwrap_or(url.len()));
+                    Some((address.parse().ok()?, path.to_owned()))
+                };
+                let public = if has_public_port {
+                    address("Picas is at http://")?
+                } else {
+                    (self.public, String::new())
+                };
+                Some((public, address("Admin is at http://")?.0))
+            })
+            .await;
     }
 
     /// Returns the path of a file in its working folder.

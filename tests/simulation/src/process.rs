@@ -96,6 +96,7 @@ impl Process {
                     picas_lobby::Settings {
                         grace,
                         socket_url: None,
+                        base_path: Default::default(),
                         tokens,
                         networks: Default::default(),
                         records: None,

@@ -7,7 +7,6 @@ use picas_harness::deployment::{Deployment, DeploymentBuilder, PASSWORD, Shape};
 use picas_harness::player::{Credentials, Socket, beat, rated};
 use picas_harness::process::ProcessBuilder;
 use picas_harness::servers::Database;
-use picas_harness::wait::eventually;
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
@@ -15,21 +14,18 @@ use crate::operator::read_feed;
 
 const TWO_LOBBIES: Shape = Shape::Cluster { lobbies: 2, presences: 1, matches: 1 };
 
-async fn two_accounts(picas: &Deployment) -> (Credentials, Socket, Socket) {
+pub async fn two_accounts(picas: &Deployment) -> (Credentials, Socket, Socket) {
     let (ana, bo) = (picas.account("Ana").await, picas.account("Bo").await);
     let (a, b) = (picas.connect(&ana, 0).await, picas.connect(&bo, 1).await);
     (ana, a, b)
 }
 
 async fn await_metric(picas: &Deployment, lobby: usize, series: &str, holds: impl Fn(f64) -> bool) {
-    eventually(series, async || {
-        holds(picas.node("lobby", lobby).metric(series).await).then_some(())
-    })
-    .await;
+    picas.node("lobby", lobby).await_metric(series, holds).await;
 }
 
 /// The winner of these rated matches has each of them once: in the feed, their totals and their rating.
-async fn assert_recorded_once(picas: &Deployment, winner: &Credentials, played: &[String]) {
+pub async fn assert_recorded_once(picas: &Deployment, winner: &Credentials, played: &[String]) {
     picas.record(played.last().unwrap()).await;
     await_metric(picas, 0, "picas_results_backlog", |count| count == 0.0).await;
     let mut feed = read_feed(picas, &mut "0".into()).await;

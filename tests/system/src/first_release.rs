@@ -14,20 +14,26 @@ const TOKENS: [&str; 2] = [
     "1.eyJpZCI6Ik9WS0lMZkJER1F3OHRjMXh6V2FUME0iLCJuYW1lIjoixLBwZWsiLCJhY2NvdW50Ijp0cnVlLCJlcG9jaCI6MCwiZXhwIjo3MjU4MTE4NDAyfQ.2DLDd042DgpVxhLQa2dORP-EEG80R00FOCCBXuoPFCY",
 ];
 
-/// Starts on a database as the first release left it.
-async fn upgraded(shape: Shape) -> Deployment {
-    let (database, schema) = match shape {
-        Shape::Embedded => (
-            Database::sqlite(),
-            include_str!("../../../crates/records/migrations/sqlite/0001_records.sql"),
-        ),
-        _ => (
-            Database::postgres(),
-            include_str!("../../../crates/records/migrations/postgres/0001_records.sql"),
-        ),
-    };
+fn fill(database: &Database, schema: &str) {
     database.execute(schema);
     database.execute(include_str!("first_release.sql"));
+}
+
+/// Makes an empty PostgreSQL like one that the first release has used.
+pub fn fill_postgres(database: &Database) {
+    fill(database, include_str!("../../../crates/records/migrations/postgres/0001_records.sql"));
+}
+
+/// Starts on a database as the first release left it.
+async fn upgraded(shape: Shape) -> Deployment {
+    let database = if shape == Shape::Embedded { Database::sqlite() } else { Database::postgres() };
+    match shape {
+        Shape::Embedded => fill(
+            &database,
+            include_str!("../../../crates/records/migrations/sqlite/0001_records.sql"),
+        ),
+        _ => fill_postgres(&database),
+    }
     let plan = DeploymentBuilder::new(shape).with("token-secret", TOKEN_SECRET);
     plan.with_database(database).start().await
 }

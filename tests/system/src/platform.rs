@@ -18,6 +18,7 @@ use tokio::net::TcpListener;
 
 use crate::accounts::refusal_of;
 use crate::operator::arrange;
+use crate::settings::{file_with, path_of};
 
 on_both_shapes!(a_platforms_token_gives_a_stable_player, keys_are_fetched_again_when_they_change);
 
@@ -40,7 +41,7 @@ impl Signer {
     fn jwks(&self) -> String {
         let mut key = Jwk::from_encoding_key(&self.key, Algorithm::EdDSA).unwrap();
         key.common.key_id = Some(self.id.into());
-        json!({"keys": [{"kty": "of a later age"}, key]}).to_string()
+        json!({"keys": [{"kty": "of a later age", "kid": "odd"}, key]}).to_string()
     }
 
     /// Signs a valid token with `changes` applied to its claims. A null removes a claim.
@@ -60,7 +61,7 @@ fn now() -> u64 {
 
 fn hosted(shape: Shape, jwks: &str) -> DeploymentBuilder {
     DeploymentBuilder::recorded(shape)
-        .with("jwt-issuer", ISSUER)
+        .with("jwt-issuer", &format!("{ISSUER}\n"))
         .with("jwt-audience", "picas")
         .with("jwks", jwks)
 }
@@ -77,6 +78,10 @@ async fn a_platforms_token_gives_a_stable_player(shape: Shape) {
     let log_in = async |changes| {
         Credentials::from_json(&exchange(&picas, signer.sign(changes)).await.json(201))
     };
+
+    assert!(picas.node("lobby", 0).await_log("of a later age").await.contains("odd"));
+    let eva = json!({"sub": "eva", "preferred_username": "eva@example.com", "name": "Eva Luna"});
+    assert_eq!(log_in(eva).await.player["name"], "Eva Luna");
 
     let ana = log_in(json!({})).await;
     assert_eq!(ana.player, json!({"id": ana.id(), "name": "Ana", "account": true}));
@@ -99,6 +104,7 @@ async fn a_platforms_token_gives_a_stable_player(shape: Shape) {
         (signer.sign(json!({"sub": ""})), "subject"),
         (Signer::new("a").sign(json!({})), "signature"),
         (shared_secret.unwrap(), "no key"),
+        (Signer::new("odd").sign(json!({})), r#"key "odd" of the JWKS can't be used"#),
         ("eyJhbGciOiJub25lIn0.e30.".into(), "not a signed JWT"),
     ] {
         let problem = exchange(&picas, jwt).await.json(401);
@@ -146,6 +152,18 @@ async fn keys_are_fetched_again_when_they_change(shape: Shape) {
         eventually("the key to be known", is_taken).await;
     }
     assert_eq!(exchange(&picas, signers[0].sign(json!({}))).await.status, 401);
+}
+
+#[tokio::test]
+async fn the_operator_may_name_the_claim_of_the_public_name() {
+    let signer = Signer::new("a");
+    let file = file_with(&signer.jwks());
+    let picas = hosted(Shape::Embedded, path_of(&file)).with("jwt-name-claim", "tag").start().await;
+    let name = async |changes| {
+        exchange(&picas, signer.sign(changes)).await.json(201)["player"]["name"].take()
+    };
+    assert_eq!(name(json!({"tag": "Lu"})).await, "Lu");
+    assert!(name(json!({"sub": "user-2"})).await.as_str().unwrap().starts_with("Player"));
 }
 
 #[tokio::test]

@@ -1,5 +1,8 @@
 //! The command line, and what happens when a process can't start.
 
+use std::path::Path;
+use std::process::Command;
+
 use picas_harness::deployment::TOKEN_SECRET;
 use picas_harness::http::{get, post};
 use picas_harness::process::ProcessBuilder;
@@ -12,7 +15,7 @@ const SOME_REDIS: &str = "redis://127.0.0.1:1";
 
 /// Asserts that the command exits with this code and logs one line, which holds these words.
 /// Returns the line.
-async fn check_fails(launch: ProcessBuilder, code: i32, words: &str) -> String {
+pub async fn check_fails(launch: ProcessBuilder, code: i32, words: &str) -> String {
     let (status, process) = launch.clone().finish().await;
     let said = process.log();
     assert_eq!((status, said.lines().count()), (Some(code), 1), "{launch:?} said {said}");
@@ -160,10 +163,31 @@ async fn while_redis_is_not_up_a_service_says_so_and_waits_unready() {
         eventually("a word on Redis", async || process.log().contains("Redis").then_some(())).await;
         assert_eq!(get(&process.admin_url("/livez")).await.status, 200);
         assert_eq!(get(&process.admin_url("/readyz")).await.status, 503);
+        if command != "match" {
+            assert_eq!(get(&process.url("/healthz")).await.status, 503);
+        }
         waiting.push(process);
     }
     redis.restart();
     for process in waiting {
         process.await_ready().await;
+        if process.command() != "match" {
+            assert_eq!(get(&process.url("/healthz")).await.text, "ready\n");
+        }
     }
+}
+
+#[tokio::test]
+async fn the_version_and_the_build_metric_name_the_same_commit() {
+    let version = ProcessBuilder::new(&["--version"]).finish().await.1.stdout();
+    let commit = version.trim().strip_prefix(concat!("picas ", env!("CARGO_PKG_VERSION"), " ("));
+    let commit = commit.unwrap().strip_suffix(')').unwrap();
+    let is_known = Command::new("git").args(["cat-file", "-e", commit]).status().unwrap().success();
+    assert_eq!(
+        is_known,
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.git").exists(),
+        "{version}"
+    );
+    let serve = ProcessBuilder::new(&["serve"]).start().await;
+    assert_eq!(serve.metric(&format!(r#"picas_build_info{{commit="{commit}""#)).await, 1.0);
 }

@@ -137,3 +137,30 @@ async fn inspect_shows_charges_and_credits_and_no_live_secret() {
         assert!(code == Some(1) && process.log().contains("has no match"));
     }
 }
+
+#[tokio::test]
+async fn inspect_reads_a_match_from_the_database_once_the_store_has_dropped_it() {
+    let picas =
+        DeploymentBuilder::recorded(Shape::THREE_SERVICES).with("retention", "1ms").start().await;
+    let mut duel = Duel::playing(&picas, terms()).await;
+    duel.a.ok(duel.guess(0, Duel::SECRET_B)).await;
+    let link = format!("https://play.example/games/m/{}?lang=es", duel.id);
+    let from_sql = async || {
+        Some(picas.tool(&["inspect", &link]).await.1.stdout())
+            .filter(|text| text.contains("in PostgreSQL"))
+    };
+    let report = eventually("the log to expire", from_sql).await;
+    for part in [&format!("Ended: cracked, seat {} won", duel.seat_a), "guess 86352", "Ana"] {
+        line(&report, part);
+    }
+
+    // A match pod has no database setting.
+    let in_match_pod =
+        |args: &[&str]| ProcessBuilder::new(args).args(&["--redis", &picas.redis().url()]).finish();
+    line(&in_match_pod(&["inspect", &duel.id]).await.1.log(), "run this in a lobby pod");
+    let (code, doctor) = in_match_pod(&["doctor"]).await;
+    assert!(
+        code == Some(0)
+            && line(&doctor.stdout(), "was given none").contains("run it in a lobby pod")
+    );
+}

@@ -4,6 +4,7 @@
 //! it without running it: it needs a second binary, and it asserts how soon deadlines fall.
 
 mod deadlines;
+mod population;
 mod release;
 mod replay;
 mod rollout;
@@ -15,7 +16,8 @@ async fn main() {
     // These clusters mostly wait, so two can run side by side.
     tokio::join!(check_pairing(Old, New), check_pairing(New, Old));
     tokio::join!(check_pairing(Old, Old), check_pairing(New, New));
-    rollout::check().await;
+    rollout::check_data_folder().await;
+    rollout::check_cluster().await;
     println!("The last release and this tree can run together");
 }
 

@@ -27,7 +27,7 @@ impl Release {
         }
     }
 
-    fn binary(self) -> PathBuf {
+    pub fn binary(self) -> PathBuf {
         match self {
             Self::Old => std::env::var_os("PICAS_RELEASED_BIN")
                 .and_then(|path| PathBuf::from(path).canonicalize().ok())

@@ -6,12 +6,15 @@ use std::time::{Duration, UNIX_EPOCH};
 use clap::Args;
 use picas_protocol::MatchId;
 use picas_protocol::review::{TimelineEntry, TimelineEvent};
+use picas_records::{Error, Records};
 use picas_rules::{Format, Outcome, Phase, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::timeline;
+use picas_store::StoredEntry;
 
 use super::table::{self, print_line};
 use super::target::{Target, inspect};
+use crate::record_flags::DatabaseFlag;
 
 /// The last millisecond of the year 9999. Later dates cannot be formatted.
 const LATEST_MS: u64 = 253_402_300_799_999;
@@ -23,18 +26,18 @@ pub struct Flags {
     id: MatchId,
     #[command(flatten)]
     target: Target,
+    #[command(flatten)]
+    database: DatabaseFlag,
 }
 
-pub async fn run(Flags { id, target }: Flags) -> Result<ExitCode, String> {
-    let store = target.open()?.store;
-    let cluster = inspect(&*store).await?;
-    let log = cluster.log(id.as_str()).await.map_err(|cause| cause.to_string())?;
+pub async fn run(Flags { id, target, database }: Flags) -> Result<ExitCode, String> {
+    let (log, place) = find_log(id, &target, &database).await?;
     let mut entries = Vec::new();
     let history = timeline::replay(&log, |entry| entries.push(entry))
         .map_err(|cause| format!("{cause}: it is damaged, or a later release wrote it"))?
-        .ok_or(format!("the store has no match {id}; an ended one is kept for --retention"))?;
+        .ok_or(format!("the log of match {id} is empty"))?;
 
-    print_line(format!("Match {id}, in shard {}", cluster.shard_of(id.as_str()).0));
+    print_line(format!("Match {id}, in {place}"));
     describe(&history);
     print_line("");
     table::print(&seats(&history, &entries));
@@ -45,8 +48,41 @@ pub async fn run(Flags { id, target }: Flags) -> Result<ExitCode, String> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Reads the log from the store or, once the store has dropped it, from the database. Also says
+/// where it was found.
+async fn find_log(
+    id: MatchId,
+    target: &Target,
+    database: &DatabaseFlag,
+) -> Result<(Vec<StoredEntry>, String), String> {
+    let in_store = async {
+        let store = target.open()?.store;
+        let cluster = inspect(&*store).await?;
+        match cluster.log(id.as_str()).await.map_err(|cause| cause.to_string())? {
+            log if log.is_empty() => Err(format!("the store has no match {id}")),
+            log => Ok((log, format!("shard {}", cluster.shard_of(id.as_str()).0))),
+        }
+    };
+    let not_in_store: String = match in_store.await {
+        Ok(found) => return Ok(found),
+        Err(cause) => cause,
+    };
+    let data_dir = target.redis.settings()?.is_none().then_some(&*target.data_dir);
+    let Some(address) = database.address(data_dir.filter(|folder| folder.is_dir()))? else {
+        return Err(format!(
+            "{not_in_store}; to look in the database too, give --database or run this in a lobby pod"
+        ));
+    };
+    match picas_lobby::read_archived_log(&Records::without_migrating(address.clone()), id).await {
+        Ok(log) => Ok((log, address.to_string())),
+        Err(Error::Refused(_)) => Err(format!("{not_in_store}, and {address} has no record of it")),
+        Err(cause) => Err(format!("{not_in_store}; {address}: {cause}")),
+    }
+}
+
 fn match_id(text: &str) -> Result<MatchId, &'static str> {
-    text.trim().rsplit('/').next().unwrap_or_default().parse()
+    let path = text.split(['?', '#']).next().unwrap_or_default();
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().parse()
 }
 
 fn describe(ReplayedLog { seating, state, .. }: &ReplayedLog) {

@@ -3,6 +3,7 @@
 mod doctor;
 mod inspect;
 mod maintenance;
+mod migrate;
 mod status;
 mod table;
 mod target;
@@ -22,6 +23,8 @@ pub enum Tool {
     Inspect(inspect::Flags),
     /// Stop new matches and show players a notice, or start them again. Live matches play on
     Maintenance(maintenance::Flags),
+    /// Bring the SQL schema up to date, and exit. The last release keeps working on it
+    Migrate(migrate::Flags),
     /// Play many matches against a deployment, time them and check them. Exits 1 on a breach or a
     /// violation, 3 if the run is invalid, and 4 if the target can't be reached
     Load(Box<picas_load::Flags>),
@@ -35,6 +38,7 @@ impl Tool {
             Self::Status(flags) => status::run(flags).await,
             Self::Inspect(flags) => inspect::run(flags).await,
             Self::Maintenance(flags) => maintenance::run(flags).await,
+            Self::Migrate(flags) => migrate::run(flags).await,
             Self::Load(flags) => {
                 Ok(ExitCode::from(picas_load::run(*flags).await.unwrap_or_else(|stop| {
                     eprintln!("picas: {stop}");

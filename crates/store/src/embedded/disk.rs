@@ -1,18 +1,22 @@
 //! Runs store operations on a thread that owns the SQLite file. All operations that are waiting are
 //! run in one transaction, so they share one sync to disk.
 
-use std::path::Path;
+use std::future::ready;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use nix::sys::statvfs::statvfs;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::folder::{Folder, OpenError};
 use super::tables::{self, PURGE_EVERY, Tables};
-use crate::{Call, StoreError, metrics};
+use crate::{Call, Change, Key, Slot, StoreError, Write, metrics};
 
 /// The most calls that may wait; further ones fail. It allows for one call from every match of a
 /// large single-process server.
@@ -26,27 +30,61 @@ const COMMIT_CALLS: usize = 1024;
 /// assume that the disk has hung.
 const CALL_TIMEOUT: Duration = Duration::from_secs(5);
 
+/// With less free space than this, the disk counts as full. It is about what one busy commit needs.
+const MIN_FREE_BYTES: usize = 256 << 10;
+
 /// A handle to the thread that reads and writes the database file.
 pub struct Disk {
     /// `None` only while this is being dropped.
     writer: Option<(SyncSender<BoxedJob>, JoinHandle<()>)>,
+    dir: PathBuf,
+    /// Set when a commit fails, and cleared when [`Self::check`] has managed to write again.
+    has_failed: Arc<AtomicBool>,
 }
 
 impl Disk {
     pub fn open(dir: &Path) -> Result<Self, OpenError> {
         let folder = Folder::lock(dir)?;
-        Self::start(folder.database()?, Some(folder))
+        Self::start(dir, folder.database()?, Some(folder))
     }
 
     /// Starts the thread. If a `folder` is given, the thread keeps it locked until the last call
     /// has been committed.
-    pub fn start(connection: Connection, folder: Option<Folder>) -> Result<Self, OpenError> {
+    pub fn start(
+        dir: &Path,
+        connection: Connection,
+        folder: Option<Folder>,
+    ) -> Result<Self, OpenError> {
         let (sender, jobs) = mpsc::sync_channel(QUEUE_CALLS);
+        let has_failed = Arc::new(AtomicBool::new(false));
+        let failure_flag = has_failed.clone();
         let thread = thread::Builder::new().name("store".into()).spawn(move || {
-            serve(connection, &jobs);
+            serve(connection, &jobs, &failure_flag);
             drop(folder);
         });
-        Ok(Self { writer: Some((sender, thread.map_err(OpenError::Thread)?)) })
+        let writer = Some((sender, thread.map_err(OpenError::Thread)?));
+        Ok(Self { writer, dir: dir.into(), has_failed })
+    }
+
+    /// Fails if the disk is full. After a failed commit it also tries a write, because a quota or a
+    /// broken disk shows in no other way.
+    pub fn check(&self) -> Call<()> {
+        let free = statvfs(&self.dir)
+            .ok()
+            .filter(|disk| disk.blocks() > 0)
+            .map(|disk| u128::from(disk.blocks_available()) * u128::from(disk.fragment_size()));
+        if free.is_some_and(|free| free < MIN_FREE_BYTES as u128) {
+            return Box::pin(ready(Err(unavailable("is on a full disk"))));
+        }
+        if !self.has_failed.load(Ordering::Relaxed) {
+            return Box::pin(ready(Ok(())));
+        }
+        let padding = " ".repeat(MIN_FREE_BYTES / 4);
+        let changes = vec![Change::PutFor(Key::plain("check", "disk"), padding, PURGE_EVERY)];
+        let write =
+            self.run(|tables| tables.write(Slot::Lobby, &Write { guards: Vec::new(), changes }));
+        let has_failed = self.has_failed.clone();
+        Box::pin(async move { write.await.map(|_| has_failed.store(false, Ordering::Relaxed)) })
     }
 
     pub fn run<T: Send + 'static>(
@@ -116,7 +154,7 @@ impl<F: FnOnce(&Tables) -> rusqlite::Result<T> + Send, T: Send> Job for Pending<
     }
 }
 
-fn serve(connection: Connection, jobs: &Receiver<BoxedJob>) {
+fn serve(connection: Connection, jobs: &Receiver<BoxedJob>, has_failed: &AtomicBool) {
     let mut purged = Instant::now();
     let mut failing = false;
     loop {
@@ -129,6 +167,7 @@ fn serve(connection: Connection, jobs: &Receiver<BoxedJob>) {
                 let commit = tables::transact(&connection, wall_clock(), |tables| {
                     batch.iter_mut().try_for_each(|job| job.run(tables))
                 });
+                has_failed.fetch_or(commit.is_err(), Ordering::Relaxed);
                 if let (Err(error), false) = (&commit, failing) {
                     tracing::error!(%error, "cannot use the data folder");
                     failing = true;

@@ -27,7 +27,7 @@ pub fn open(dir: &Path) -> Result<Backend, OpenError> {
 /// server is running. The server's heartbeats and pub/sub live in its memory, and are not visible
 /// this way.
 pub fn open_existing(dir: &Path) -> Result<Backend, OpenError> {
-    Ok(backend(Some(Disk::start(folder::open_unlocked(dir)?, None)?)))
+    Ok(backend(Some(Disk::start(dir, folder::open_unlocked(dir)?, None)?)))
 }
 
 /// Creates a deterministic backend for tests and simulations. Each operation runs synchronously,
@@ -102,6 +102,6 @@ impl Store for Embedded {
     }
 
     fn check(&self) -> Call<()> {
-        Box::pin(ready(Ok(())))
+        self.disk.as_ref().map_or_else(|| Box::pin(ready(Ok(()))) as Call<()>, Disk::check)
     }
 }

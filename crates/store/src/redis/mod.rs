@@ -23,7 +23,7 @@ use bytes::Bytes;
 use futures_util::TryFutureExt;
 use futures_util::stream::LocalBoxStream;
 use picas_redis_router::Client;
-pub use picas_redis_router::{Address, AddressError, Primary};
+pub use picas_redis_router::{Address, AddressError, Primary, TlsFiles};
 
 use self::keys::Keys;
 use crate::{Backend, Call, StoreError, Transport, metrics};
@@ -32,12 +32,26 @@ use crate::{Backend, Call, StoreError, Transport, metrics};
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub address: Address,
+    /// The file that the URL came from, if any. Each new connection takes its login from there.
+    pub address_file: Option<PathBuf>,
     /// The prefix of every key and channel name, which lets several deployments share one Redis.
     pub prefix: String,
     /// How many replicas must hold a write before it is acknowledged.
     pub replicas: u32,
-    /// PEM certificates to trust in place of the system's.
-    pub ca_file: Option<PathBuf>,
+    pub tls: TlsFiles,
+}
+
+impl Settings {
+    /// Settings that wait for no replica, and name no file.
+    pub fn new(address: Address, prefix: &str) -> Self {
+        Self {
+            address,
+            address_file: None,
+            prefix: prefix.into(),
+            replicas: 0,
+            tls: TlsFiles::default(),
+        }
+    }
 }
 
 /// Creates the backend. It validates the settings but does not connect until the first operation.
@@ -60,12 +74,13 @@ struct Redis {
 }
 
 impl Redis {
-    fn new(Settings { address, prefix, replicas, ca_file }: Settings) -> Result<Self, StoreError> {
-        let keys = Keys::new(prefix, address.db)?;
-        let (scripts, metrics) = (scripts::all(&keys), &*metrics::METRICS);
+    fn new(settings: Settings) -> Result<Self, StoreError> {
+        let Settings { address, address_file, prefix, replicas, tls } = settings;
+        let keys = Rc::new(Keys::new(prefix, address.db)?);
+        let (scripts, metrics) = (scripts::all(keys.clone()), &*metrics::METRICS);
         let settings =
-            picas_redis_router::Settings { address, replicas, ca_file, scripts, metrics };
-        Ok(Self { client: Client::new(settings)?, keys: Rc::new(keys) })
+            picas_redis_router::Settings { address, address_file, replicas, tls, scripts, metrics };
+        Ok(Self { client: Client::new(settings)?, keys })
     }
 }
 

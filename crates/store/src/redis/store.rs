@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use futures_util::TryFutureExt;
 use futures_util::future::try_join_all;
-use picas_redis_router::Reply;
+use picas_redis_router::{Reply, Script};
 use redis::{Cmd, Value};
 use tokio::task::spawn_local;
 
 use super::Redis;
 use super::keys::Keys;
-use super::scripts::{APPEND, CHECK, ENDS, GET, WRITE};
+use super::scripts::{APPEND, CHECK, ENDS, GET, ROOM, WRITE};
 use crate::StoreError::{self, Unavailable};
 use crate::{Call, Change, EntryId, Head, Key, LIVE, Shard, Slot, Store, StoredEntry, Write};
 
@@ -40,6 +40,24 @@ impl Redis {
         self.client.call(key, command, durable).err_into()
     }
 
+    /// Runs a script on every primary, with a key that is never written.
+    fn on_each_primary(&self, script: &'static Script, durable: bool) -> Call<Vec<Reply>> {
+        let redis = self.clone();
+        // Spawn a task so that the call starts now, as `Call` promises, even if it first has to
+        // wait for the slot map.
+        let task = spawn_local(async move {
+            let tags = redis.client.tag_for_each_primary().await?;
+            let replies = tags.into_iter().map(|tag| {
+                let key = redis.keys.check(tag);
+                let mut command = script.call(1);
+                command.arg(&key);
+                redis.call(&key, command, durable)
+            });
+            try_join_all(replies).await
+        });
+        Box::pin(async move { task.await.map_err(|_| stopping())? })
+    }
+
     fn scan_page(
         &self,
         key: &str,
@@ -63,13 +81,16 @@ impl Redis {
 
 impl Store for Redis {
     fn get(&self, slot: Slot, keys: Vec<Key>) -> Call<Vec<Option<String>>> {
+        if keys.is_empty() {
+            return Box::pin(ready(Ok(Vec::new())));
+        }
         let names: Vec<_> = keys.iter().map(|key| self.keys.of(slot, key)).collect();
         let rows: Vec<_> = keys.iter().filter_map(row_name).collect();
         let mut command;
         if !rows.is_empty() && names.iter().all(|name| *name == names[0]) {
             command = redis::cmd("HMGET");
             command.arg(&names[0]).arg(rows);
-        } else if rows.is_empty() && !names.is_empty() {
+        } else if rows.is_empty() {
             command = redis::cmd("MGET");
             command.arg(names);
         } else {
@@ -126,6 +147,9 @@ impl Store for Redis {
         });
         let changes = write.changes.iter().map(|change| Step::of(&self.keys, slot, change));
         let steps: Vec<_> = guards.chain(changes).collect();
+        if steps.is_empty() {
+            return Box::pin(ready(Ok(true)));
+        }
         let mut command = WRITE.call(steps.len());
         for step in &steps {
             command.arg(&step.key);
@@ -204,20 +228,12 @@ impl Store for Redis {
     }
 
     fn check(&self) -> Call<()> {
-        let redis = self.clone();
-        // Spawn a task so that the check starts now, as `Call` promises, even if it first has to
-        // wait for the slot map.
-        let task = spawn_local(async move {
-            let tags = redis.client.tag_for_each_primary().await?;
-            let replies = tags.into_iter().map(|tag| {
-                let key = redis.keys.check(tag);
-                let mut command = CHECK.call(1);
-                command.arg(&key);
-                redis.call(&key, command, true)
-            });
-            try_join_all(replies).await.map(drop)
-        });
-        Box::pin(async move { task.await.map_err(|_| stopping())? })
+        Box::pin(self.on_each_primary(&CHECK, true).map_ok(drop))
+    }
+
+    fn has_room(&self) -> Call<bool> {
+        let replies = self.on_each_primary(&ROOM, false);
+        Box::pin(replies.map_ok(|replies| replies.iter().all(|reply| reply.value != Value::Int(0))))
     }
 }
 

@@ -14,20 +14,16 @@ async fn assert_unavailable(backend: &Backend, reason: &str) {
 }
 
 #[test]
-fn it_writes_nothing_and_fails_while_redis_is_down_or_full() {
+fn it_writes_nothing_and_fails_while_redis_is_down() {
     let redis = Redis::stopped();
     run(async {
         let backend = backend(&redis, 0);
         assert_unavailable(&backend, "cannot reach").await;
         redis.restart();
         retry_while_unavailable(|| backend.store.check()).await;
+        assert_eq!(backend.store.has_room().await, Ok(true));
         let persistence = redis.on_primaries::<String>(&["INFO", "persistence"]).remove(0);
         assert!(persistence.contains("rdb_changes_since_last_save:0\r"), "{persistence}");
-
-        redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
-        assert_unavailable(&backend, "OOM").await;
-        redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "0"]);
-        assert_eq!(backend.store.check().await, Ok(()));
     });
 }
 

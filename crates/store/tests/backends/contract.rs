@@ -45,8 +45,13 @@ fn sentinels_that_ask_for_no_password() {
 
 #[test]
 fn sentinels_with_tls_and_acl() {
-    let options =
-        Options { topology: Topology::Sentinel, tls: true, acl: true, sentinel_acl: true };
+    let options = Options {
+        topology: Topology::Sentinel,
+        tls: true,
+        acl: true,
+        sentinel_acl: true,
+        by_name: true,
+    };
     check(backend(&Redis::with(options), 2));
 }
 
@@ -54,7 +59,7 @@ fn sentinels_with_tls_and_acl() {
 fn cluster_with_tls_and_acl() {
     let topology = Topology::Cluster;
     check(backend(
-        &Redis::with(Options { topology, tls: true, acl: true, sentinel_acl: false }),
+        &Redis::with(Options { topology, tls: true, acl: true, ..Options::default() }),
         1,
     ));
 }

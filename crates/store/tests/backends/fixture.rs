@@ -6,7 +6,7 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::LocalBoxStream;
 use picas_harness::servers::{PREFIX, Redis};
-use picas_store::redis::{Settings, connect};
+use picas_store::redis::{Settings, TlsFiles, connect};
 use picas_store::{
     Backend, Change, EntryId, Head, Key, Shard, Slot, StoreError, StoredEntry, Write,
 };
@@ -28,8 +28,8 @@ pub fn run<T>(test: impl Future<Output = T>) -> T {
 }
 
 pub fn settings(redis: &Redis) -> Settings {
-    let address = redis.url().parse().unwrap();
-    Settings { address, prefix: PREFIX.into(), replicas: 0, ca_file: redis.ca_file() }
+    let tls = TlsFiles { ca: redis.ca_file(), identity: None };
+    Settings { tls, ..Settings::new(redis.url().parse().unwrap(), PREFIX) }
 }
 
 pub fn backend(redis: &Redis, replicas: u32) -> Backend {

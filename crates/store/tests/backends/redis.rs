@@ -131,20 +131,21 @@ fn scripts_are_loaded_again() {
 }
 
 #[test]
-fn a_full_redis_refuses_a_write_whole_and_still_reads() {
+fn a_full_redis_says_so_and_still_takes_every_call() {
     let redis = Redis::single();
+    redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
     run(async {
-        let backend = backend(&redis, 0);
-        let (log, old, new) = (log_of(&backend, 1).await, Key::plain("k", 1), Key::plain("k", 2));
+        let (backend, old, new) = (backend(&redis, 0), Key::plain("k", 1), Key::plain("k", 2));
+        assert_eq!(backend.store.has_room().await, Ok(false));
+        assert_eq!(backend.store.check().await, Ok(()));
+        let log = log_of(&backend, 2).await;
         apply(&backend, SLOT, [put(&old, "x")]).await;
-        redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "1"]);
+        apply(&backend, SLOT, [Change::Delete(old.clone()), put(&new, "x")]).await;
+        assert_eq!(backend.store.ends(SHARD, log).await, Ok(Some((entry(1), entry(2)))));
+        assert_eq!(backend.store.get(SLOT, vec![old, new]).await, Ok(vec![None, Some("x".into())]));
 
-        let write =
-            backend.store.write(SLOT, changes([Change::Delete(old.clone()), put(&new, "x")]));
-        let ends = backend.store.ends(SHARD, log);
-        assert!(matches!(write.await, Err(Unavailable(why)) if why.contains("OOM")));
-        assert_eq!(ends.await, Ok(Some((entry(1), entry(1)))));
-        assert_eq!(backend.store.get(SLOT, vec![old, new]).await, Ok(vec![Some("x".into()), None]));
+        redis.on_primaries::<()>(&["CONFIG", "SET", "maxmemory", "0"]);
+        assert_eq!(backend.store.has_room().await, Ok(true));
     });
 }
 

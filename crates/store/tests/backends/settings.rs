@@ -2,10 +2,11 @@
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
+use std::path::Path;
 
 use picas_harness::servers::{Options, PASSWORD, Redis, Topology, certificate_authority};
 use picas_store::StoreError;
-use picas_store::redis::{Settings, connect};
+use picas_store::redis::{Settings, TlsFiles, connect};
 
 use crate::fixture::*;
 
@@ -60,17 +61,45 @@ fn credentials_and_permissions() {
 fn certificates() {
     let redis = Redis::with(Options { tls: true, ..Options::default() });
     let dir = tempfile::tempdir().unwrap();
-    let with = |ca_file| Settings { ca_file, ..settings(&redis) };
+    let with = |ca| Settings { tls: TlsFiles { ca, identity: None }, ..settings(&redis) };
     assert_misconfigured(with(None), "not trusted");
-    assert_misconfigured(with(Some(certificate_authority(dir.path()))), "not trusted");
+    assert_misconfigured(with(Some(certificate_authority(dir.path(), "127.0.0.1"))), "not trusted");
     assert_misconfigured(with(Some(dir.path().join("missing.pem"))), "missing.pem");
     assert_misconfigured(with(Some(dir.path().join("server.key"))), "no PEM certificate");
     assert_misconfigured(edited(&redis, "127.0.0.1", "localhost"), "needs another certificate");
     assert_misconfigured(edited(&redis, "rediss", "redis"), "starts with rediss");
 
-    let plain = connect(Settings { ca_file: None, ..edited(&redis, "rediss", "redis") }).unwrap();
+    let plain = connect(Settings { tls: TlsFiles::default(), ..edited(&redis, "rediss", "redis") })
+        .unwrap();
     let error = run(probe(&plain)).unwrap_err();
     assert!(error.to_string().contains("use rediss"), "{error}");
+}
+
+#[test]
+fn client_certificates() {
+    let redis = Redis::with(Options { tls: true, ..Options::default() });
+    redis.on_primaries::<()>(&["CONFIG", "SET", "tls-auth-clients", "yes"]);
+    let (own, foreign) = (redis.ca_file().unwrap(), tempfile::tempdir().unwrap());
+    let (own, foreign) = (own.parent().unwrap(), foreign.path());
+    certificate_authority(foreign, "127.0.0.1");
+    let with = |certificate: &Path, key: &Path| {
+        let identity = Some((certificate.join("server.pem"), key.join("server.key")));
+        Settings { tls: TlsFiles { ca: redis.ca_file(), identity }, ..settings(&redis) }
+    };
+    assert_misconfigured(settings(&redis), "--redis-cert");
+    assert_misconfigured(with(foreign, foreign), "refused the client certificate");
+    assert_misconfigured(with(own, foreign), "client key");
+    assert_eq!(run(probe(&connect(with(own, own)).unwrap())), Ok(()));
+
+    // A certificate that is renewed in place is used from the next connection on.
+    run(async {
+        let backend = connect(with(foreign, foreign)).unwrap();
+        assert!(probe(&backend).await.is_err());
+        for name in ["server.pem", "server.key"] {
+            std::fs::copy(own.join(name), foreign.join(name)).unwrap();
+        }
+        wait_until("the new certificate is used", async || probe(&backend).await.is_ok()).await;
+    });
 }
 
 #[test]
@@ -101,7 +130,8 @@ fn a_cluster_taken_for_a_single_redis() {
 #[test]
 fn sentinels() {
     let topology = Topology::Sentinel;
-    let redis = Redis::with(Options { topology, tls: false, acl: true, sentinel_acl: true });
+    let redis =
+        Redis::with(Options { topology, acl: true, sentinel_acl: true, ..Options::default() });
     assert_misconfigured(edited(&redis, "/main", "/other"), "no primary named other");
     assert_misconfigured(
         edited(&redis, LOGIN, "picas:hunter2@"),
@@ -129,9 +159,6 @@ fn an_old_redis() {
             }
         });
         let address = address.parse().unwrap();
-        assert_misconfigured(
-            Settings { address, prefix: "p".into(), replicas: 0, ca_file: None },
-            "Redis 7.0",
-        );
+        assert_misconfigured(Settings::new(address, "p"), "Redis 7.0");
     }
 }

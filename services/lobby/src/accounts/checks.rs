@@ -1,8 +1,8 @@
 //! The checks that the routes for accounts share, and the issuing of tokens.
 
 use picas_protocol::http::Credentials;
-use picas_protocol::{Failure, LoginId};
-use picas_records::{Error, Member, Records};
+use picas_protocol::{Failure, LoginId, Name};
+use picas_records::{Error, Member, Records, login_form};
 use picas_runtime::token::TokenSubject;
 use picas_schema::revision::Revision;
 
@@ -29,6 +29,18 @@ impl Accounts {
         check: PasswordCheck,
     ) -> Result<(), Failure> {
         if call.client.is_unlimited { Ok(()) } else { self.limits.attempts.take(check) }
+    }
+
+    /// Counts a login against its device if that is known to the account, and else against the account.
+    pub(super) fn count_login<B>(&self, call: &Call<(), B>, name: &Name) -> Result<(), Failure> {
+        let account = login_form(name);
+        match self.devices.recognise(&call.request, name) {
+            Some(device) if !call.client.is_unlimited => {
+                self.limits.attempts.take(PasswordCheck::KnownDevice(account.clone(), device))?;
+                self.limits.device_attempts.take(account)
+            }
+            _ => self.count_attempt(call, PasswordCheck::Login(account)),
+        }
     }
 
     /// The caller's row in the database.

@@ -55,8 +55,13 @@ impl GuestWriter {
             {
                 let (guests, _senders): (Vec<_>, Vec<_>) =
                     self.waiting.take().into_values().unzip();
-                if !guests.is_empty() {
-                    let _ = records.upsert_guests(&guests).await;
+                if !guests.is_empty()
+                    && records.upsert_guests(&guests).await.is_err_and(|error| error.blames_data())
+                {
+                    // One guest's name must not cost the others their rows.
+                    for guest in guests.chunks(1) {
+                        let _ = records.upsert_guests(guest).await;
+                    }
                 }
             }
             let _ = records.forget_idle_guests().await;

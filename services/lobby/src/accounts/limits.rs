@@ -24,6 +24,13 @@ const ATTEMPTS: Rate = Rate {
     burst: 10,
     every: Duration::from_secs(15),
 };
+/// Whoever once knew a password can collect the proofs of many devices, so those share a limit too.
+const DEVICE_ATTEMPTS: Rate = Rate {
+    name: "device_logins_per_account",
+    what: "logins to this account",
+    burst: 50,
+    every: Duration::from_secs(3),
+};
 /// A host platform's page exchanges its token at every visit, so this limit is the highest.
 const EXCHANGES: Rate = Rate {
     name: "platform_logins_per_address",
@@ -32,12 +39,14 @@ const EXCHANGES: Rate = Rate {
     every: Duration::from_millis(50),
 };
 
-/// What attempts at a password are counted under. Logins and requests with a token are counted
-/// apart, so that a stranger who guesses at the login can't stop the owner from changing it.
+/// What attempts at a password are counted under. Each kind is counted apart, so that a
+/// stranger who guesses at the login can't stop the owner from logging in or changing the password.
 #[derive(PartialEq, Eq, Hash)]
 pub enum PasswordCheck {
     /// A login, by the normalised name of the account.
     Login(String),
+    /// A login from a device that has logged in to the account before, by the device's number.
+    KnownDevice(String, u32),
     /// A request by a player who is logged in.
     Token(PlayerId),
 }
@@ -48,6 +57,7 @@ pub struct Limits {
     pub exports: Rc<Limiter<IpAddr>>,
     pub logins: Limiter<IpAddr>,
     pub attempts: Limiter<PasswordCheck>,
+    pub device_attempts: Limiter<String>,
     pub exchanges: Limiter<IpAddr>,
 }
 
@@ -58,6 +68,7 @@ impl Limits {
             exports,
             logins: Limiter::new(LOGINS),
             attempts: Limiter::new(ATTEMPTS),
+            device_attempts: Limiter::new(DEVICE_ATTEMPTS),
             exchanges: Limiter::new(EXCHANGES),
         }
     }

@@ -7,7 +7,7 @@ use picas_protocol::account::{
 };
 use picas_protocol::http::{Credentials, NewGuest};
 use picas_protocol::{Failure, Name, Player, PlayerId};
-use picas_records::{Member, login_form};
+use picas_records::Member;
 use picas_runtime::token::TokenSubject;
 use picas_schema::revision;
 use rand::RngExt;
@@ -90,6 +90,7 @@ async fn register(
     let (member, code) =
         records.register(guest, &parse_name(&call.body.name)?, &call.body.password).await?;
     metrics::LOGINS.with_label_values(&["registration"]).inc();
+    accounts.devices.remember(&call.request, &member.player.name);
     accounts.revisions.try_publish(&member).await;
     if guest.is_some() {
         // The account exists by now, so a failure here must not keep its code from its owner.
@@ -109,9 +110,10 @@ async fn log_in(
 ) -> Result<Credentials, LobbyError> {
     let (records, PasswordLogin { login, options }) = (accounts.with_passwords(&call)?, &call.body);
     let name = Name::parse_existing(&login.name).map_err(|_| Failure::wrong_login())?;
-    accounts.count_attempt(&call, PasswordCheck::Login(login_form(&name)))?;
+    accounts.count_login(&call, &name)?;
     let member = records.log_in(&name, &login.password).await?;
     metrics::LOGINS.with_label_values(&["password"]).inc();
+    accounts.devices.remember(&call.request, &name);
     begin_login(accounts, member, options).await
 }
 
@@ -136,6 +138,7 @@ async fn recover(
     let name = Name::parse_existing(&name).map_err(|_| Failure::wrong_recovery_code())?;
     let (member, code) = records.recover(&name, &recovery_code, &new_password).await?;
     metrics::LOGINS.with_label_values(&["recovery"]).inc();
+    accounts.devices.remember(&call.request, &name);
     accounts.revisions.try_publish(&member).await;
     // The old code is spent, so even a banned player must be given the new one.
     let options = LoginOptions { even_if_banned: true, guest_token };
@@ -171,5 +174,9 @@ async fn log_out(accounts: &Accounts, call: Call<(), Logout>) -> Result<(), Lobb
     };
     let id = accounts.own_member(&call).await?.player.id;
     let member = records.log_out(id, (!call.body.everywhere).then_some(caller.login)).await?;
+    // The device may have logged in under the first release, or before the account was renamed.
+    if member.player.account && member.subject.is_none() {
+        accounts.devices.remember(&call.request, &member.player.name);
+    }
     Ok(accounts.revisions.publish(&member).await?)
 }

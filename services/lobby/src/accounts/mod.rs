@@ -1,6 +1,7 @@
 //! Guests, accounts, logins, and the operator's moderation of players.
 
 mod checks;
+mod devices;
 mod guest_writer;
 mod limits;
 mod login;

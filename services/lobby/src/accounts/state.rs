@@ -6,6 +6,7 @@ use picas_records::Records;
 use picas_runtime::limit::Limiter;
 use picas_runtime::token::Tokens;
 
+use super::devices::KnownDevices;
 use super::guest_writer::GuestWriter;
 use super::limits::Limits;
 use super::revision_sync::RevisionSync;
@@ -18,6 +19,7 @@ pub struct Accounts {
     pub(super) database: Rc<Database>,
     pub(super) access: Access,
     pub(super) tokens: Tokens,
+    pub(super) devices: KnownDevices,
     pub(super) limits: Limits,
     pub(super) guest_writer: Rc<GuestWriter>,
     pub(super) revisions: RevisionSync,
@@ -36,6 +38,7 @@ impl Accounts {
             database: database.clone(),
             access: settings.access.clone(),
             tokens: settings.tokens.clone(),
+            devices: KnownDevices::new(settings),
             limits: Limits::new(export_limit),
             guest_writer: Rc::new(GuestWriter::new(database.clone())),
             revisions: RevisionSync { node: node.clone(), database: database.clone() },
@@ -46,5 +49,8 @@ impl Accounts {
     pub fn start(&self, records: &Records) {
         self.node.spawn(self.revisions.clone().run(records.clone()));
         self.node.spawn(self.guest_writer.clone().run(records.clone()));
+        if let Some(platform) = self.access.platform.clone() {
+            self.node.spawn(async move { platform.load_keys().await });
+        }
     }
 }

@@ -10,4 +10,4 @@ mod router;
 pub use auth::{Authenticator, switched_off};
 pub use call::{Call, bad_request, parse_cursor, parse_name};
 pub use operation::{Bearer, Operation};
-pub use router::{Router, Routes};
+pub use router::{Router, Routes, SetCookie};

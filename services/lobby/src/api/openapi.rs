@@ -1,6 +1,7 @@
 //! The OpenAPI document.
 
 use picas_protocol::http::Problem;
+use picas_runtime::BasePath;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
@@ -59,9 +60,9 @@ impl Document {
         methods[method.as_str().to_lowercase()] = described;
     }
 
-    pub fn finish(mut self) -> String {
+    pub fn finish(mut self, base_path: &BasePath) -> String {
         let bearer = |what| json!({"type": "http", "scheme": "bearer", "description": what});
-        let document = json!({
+        let mut document = json!({
             "openapi": "3.1.0",
             "info": {"title": "Picas", "version": "1"},
             "paths": self.paths,
@@ -73,6 +74,9 @@ impl Document {
                 },
             },
         });
+        if !base_path.is_root() {
+            document["servers"] = json!([{"url": base_path.to_string()}]);
+        }
         format!("{document:#}\n")
     }
 
@@ -110,7 +114,7 @@ mod tests {
         let mut document = Document::new();
         document.add::<(), (), ()>(&Operation::get("/thing", "Read it"));
         document.add::<(), (), ()>(&Operation::post("/thing", "Make one"));
-        let document: Value = serde_json::from_str(&document.finish()).unwrap();
+        let document: Value = serde_json::from_str(&document.finish(&BasePath::default())).unwrap();
         let methods = &document["paths"]["/api/v1/thing"];
         assert_eq!(methods["get"]["summary"], "Read it");
         assert_eq!(methods["post"]["summary"], "Make one");

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use actix_web::http::Method;
-use actix_web::http::header::{ALLOW, CACHE_CONTROL, HeaderValue};
+use actix_web::http::header::{ALLOW, CACHE_CONTROL, HeaderValue, SET_COOKIE};
 use actix_web::web::{self, Bytes, Data, Payload, ServiceConfig};
 use actix_web::{
-    FromRequest, Handler, HttpRequest, HttpResponse, Resource, Responder, ResponseError, Route,
+    FromRequest, Handler, HttpMessage, HttpRequest, HttpResponse, Resource, Responder,
+    ResponseError, Route,
 };
 use picas_protocol::ErrorCode;
+use picas_runtime::BasePath;
 use picas_runtime::http::HttpError;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -34,6 +36,9 @@ struct PathRoutes {
     methods: Vec<Method>,
     routes: Vec<Route>,
 }
+
+/// A handler puts this in its request's extensions to add a `Set-Cookie` header to a success.
+pub struct SetCookie(pub String);
 
 /// The part of a [`Router`] under `/api/v1`, which the OpenAPI document describes.
 pub struct Api<'a, 'b> {
@@ -123,8 +128,8 @@ impl<'a, 'b> Api<'a, 'b> {
     }
 
     /// Adds the route that serves the OpenAPI document.
-    pub fn finish(self) {
-        let document = Bytes::from(self.document.finish());
+    pub fn finish(self, base_path: &BasePath) {
+        let document = Bytes::from(self.document.finish(base_path));
         self.router.route(Method::GET, "/api/v1/openapi.json", move || {
             let response =
                 HttpResponse::Ok().content_type("application/json").body(document.clone());
@@ -153,10 +158,13 @@ impl<S: 'static> Routes<'_, '_, '_, S> {
         let serve = move |request: HttpRequest, payload: Payload| {
             let (state, authenticator) = shared.clone();
             async move {
-                let call = Call::read(&authenticator, request, payload, bearer).await?;
+                let call = Call::read(&authenticator, request.clone(), payload, bearer).await?;
                 let answer = handler(&state, call).await?;
                 let mut response = HttpResponse::build(status);
                 response.insert_header((CACHE_CONTROL, caching));
+                if let Some(SetCookie(cookie)) = request.extensions_mut().remove() {
+                    response.insert_header((SET_COOKIE, cookie));
+                }
                 Ok::<_, HttpError>(if is_unit::<A>() {
                     response.finish()
                 } else {

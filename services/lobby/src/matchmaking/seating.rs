@@ -20,6 +20,7 @@ use crate::database::Database;
 use crate::error::LobbyError;
 use crate::metrics;
 use crate::results::Recorder;
+use crate::store_memory::StoreMemory;
 
 /// How many random ids are tried to find one whose owner has room. If only one node in ten has
 /// room, this many fail once in a thousand times.
@@ -36,6 +37,7 @@ pub struct MatchStarter {
     pub database: Rc<Database>,
     pub activity: Rc<ActivityCache>,
     pub recorder: Rc<Recorder>,
+    pub memory: Rc<StoreMemory>,
 }
 
 /// A match that has an id, but is not stored yet. It begins as a private match with a random
@@ -101,8 +103,12 @@ impl MatchStarter {
         Ok(id)
     }
 
-    /// Refuses while the server is under maintenance.
+    /// Refuses while the server is under maintenance, or the store is full.
     pub async fn require_open(&self) -> Result<(), LobbyError> {
+        if self.memory.is_full() {
+            limit::count_hit("store_memory");
+            return Err(Failure::server_full().into());
+        }
         let message = "the server is under maintenance, and starts no new matches";
         match self.activity.overview().await?.activity.maintenance {
             Some(_) => Err(Failure::new(ErrorCode::Maintenance, message).into()),

@@ -13,6 +13,7 @@ use crate::activity::ActivityCache;
 use crate::database::Database;
 use crate::results::Recorder;
 use crate::settings::Settings;
+use crate::store_memory::StoreMemory;
 
 /// The state of this feature, with one field for each way to start a match.
 pub struct Matchmaking {
@@ -31,6 +32,7 @@ impl Matchmaking {
         database: &Rc<Database>,
         activity: &Rc<ActivityCache>,
         recorder: &Rc<Recorder>,
+        memory: &Rc<StoreMemory>,
     ) -> Self {
         let starter = Rc::new(MatchStarter {
             node: node.clone(),
@@ -38,6 +40,7 @@ impl Matchmaking {
             database: database.clone(),
             activity: activity.clone(),
             recorder: recorder.clone(),
+            memory: memory.clone(),
         });
         let platform = settings.access.platform.clone();
         Self {

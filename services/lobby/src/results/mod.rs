@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod recorder;
+mod refusals;
 mod routes;
 
 pub use recorder::Recorder;

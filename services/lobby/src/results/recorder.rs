@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use picas_cluster::Node;
 use picas_cluster::record::time_of_day;
 use picas_protocol::MatchId;
@@ -15,9 +15,11 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use super::archive;
+use super::refusals::{Refusals, Stored, store_isolating_refusals};
 use crate::database::Database;
 use crate::error::LobbyError;
 use crate::metrics;
+use crate::store_memory::StoreMemory;
 
 /// How often the backlog is read unprompted, in case the message about a new result was lost.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -39,17 +41,24 @@ const RESULTS_AT_ONCE: usize = 200;
 /// keeps enough memory for the live ones.
 const MAX_BACKLOG: usize = 250_000;
 
+/// While the store is full, a recorded match's log is kept only this long, so that memory is freed
+/// soon. The database has the match by then.
+const RETENTION_WHEN_FULL_MS: u64 = 5_000;
+
 /// The task that records results, and the size of the backlog when it last looked.
 pub struct Recorder {
     node: Node,
     database: Rc<Database>,
+    memory: Rc<StoreMemory>,
+    refusals: Refusals,
     wake: Notify,
     backlog: Cell<usize>,
 }
 
 impl Recorder {
-    pub fn new(node: Node, database: Rc<Database>) -> Self {
-        Self { node, database, wake: Notify::new(), backlog: Cell::new(0) }
+    pub fn new(node: Node, database: Rc<Database>, memory: Rc<StoreMemory>) -> Self {
+        let refusals = Refusals::default();
+        Self { node, database, memory, refusals, wake: Notify::new(), backlog: Cell::new(0) }
     }
 
     /// Tells the task that a result has joined the backlog.
@@ -89,19 +98,25 @@ impl Recorder {
         if !self.database.is_up() {
             return Err(LobbyError::Unavailable);
         }
+        self.refusals.hold_back(&mut results);
         results.retain(|(id, result)| {
             waited(result) > ASSIGNED_FOR || node.lobby_for(id.as_str()) == Some(node.id())
         });
         for batch in results.chunks(RESULTS_AT_ONCE) {
-            let done = self.record(records, batch).await?;
+            let mut done = self.record(records, batch).await?;
+            if self.memory.is_full() {
+                for (_, result) in &mut done {
+                    result.retention_ms = result.retention_ms.min(RETENTION_WHEN_FULL_MS);
+                }
+            }
             backlog::acknowledge(node, &done).await?;
             self.set_backlog(self.backlog.get() - done.len());
         }
         Ok(())
     }
 
-    /// Records a batch, and returns the results that can leave the backlog. A result whose log this
-    /// release can't read stays there, as a later release may have written it.
+    /// Records a batch, and returns the results that can leave the backlog. One whose log can't be
+    /// fetched now stays there for the next pass.
     async fn record(
         &self,
         records: &Records,
@@ -110,17 +125,29 @@ impl Recorder {
         let (node, batch) = (&self.node, batch.to_vec());
         let reads =
             batch.iter().map(|&(id, _)| node.store().read(node.shard_of(id.as_str()), id.as_str()));
-        let logs = try_join_all(reads).await?;
+        let logs = join_all(reads).await;
         let packing = tokio::task::spawn_blocking(move || {
+            let fetched =
+                batch.into_iter().zip(logs).filter_map(|(entry, log)| Some((entry, log.ok()?)));
             let pack = |((id, result), log): ((MatchId, PendingResult), Vec<_>)| {
-                Some(((id, result), archive::pack(id, result.ended_at, &log).ok()?))
+                ((id, result), archive::pack(id, result.ended_at, &log))
             };
-            batch.into_iter().zip(logs).filter_map(pack).unzip()
+            fetched.map(pack).collect::<Vec<_>>()
         });
-        let (done, finished): (Vec<_>, Vec<_>) =
-            packing.await.map_err(|_| LobbyError::Unavailable)?;
-        let finished: Vec<_> = finished.into_iter().flatten().collect();
-        let new = records.record(&finished).await?;
+        let (mut done, mut finished) = (Vec::new(), Vec::new());
+        for ((id, result), packed) in packing.await.map_err(|_| LobbyError::Unavailable)? {
+            match packed {
+                Ok(packed) => {
+                    done.push((id, result));
+                    finished.extend(packed);
+                }
+                // A later release may have written the log, and a lobby of that release can read it.
+                Err(cause) => self.refusals.add(id, &cause),
+            }
+        }
+        let Stored { new, refused } = store_isolating_refusals(records, &finished).await?;
+        done.retain(|(id, _)| refused.iter().all(|(refused, _)| refused != id));
+        refused.iter().for_each(|(id, cause)| self.refusals.add(*id, cause));
         metrics::RECORDED.with_label_values(&["new"]).inc_by(new as u64);
         metrics::RECORDED.with_label_values(&["repeat"]).inc_by((done.len() - new) as u64);
         Ok(done)

@@ -15,6 +15,7 @@ use actix_web::{HttpRequest, HttpResponse};
 use flate2::Compression;
 use picas_cluster::Node;
 use picas_protocol::{ErrorCode, Failure};
+use picas_runtime::BasePath;
 use picas_runtime::http::HttpError;
 
 use self::asset_cache::AssetCache;
@@ -25,6 +26,7 @@ use crate::api::Router;
 use crate::settings::Settings;
 
 struct Site {
+    base_path: BasePath,
     /// Where this release's files are. Its name is a hash of them all, so a page never mixes two.
     assets: String,
     page: String,
@@ -44,7 +46,7 @@ pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
 
 impl Site {
     fn new(
-        Settings { socket_url, records, access, .. }: &Settings,
+        Settings { socket_url, base_path, records, access, .. }: &Settings,
         asset_cache: AssetCache,
     ) -> Self {
         let socket_url = socket_url.as_deref().unwrap_or_default();
@@ -56,12 +58,13 @@ impl Site {
         ];
         let features: Vec<_> =
             features.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect();
-        let assets = format!("/assets/{}", asset_cache.own().name);
+        let assets = format!("{base_path}/assets/{}", asset_cache.own().name);
         let page = source("index.html")
             .replace("{{assets}}", &assets)
             .replace("{{socket_url}}", &escape(socket_url))
+            .replace("{{base_path}}", &base_path.to_string())
             .replace("{{features}}", &features.join(" "))
-            .replace("{{routes}}", &pages::route_table());
+            .replace("{{routes}}", &pages::route_table(base_path));
         // A source in a policy can't have a query.
         let socket = socket_url.split('?').next().unwrap_or_default();
         let framers = access.frame_ancestors.join(" ");
@@ -71,7 +74,7 @@ impl Site {
              manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors {framers}; \
              connect-src 'self' {socket}"
         );
-        Self { assets, page, policy, asset_cache }
+        Self { base_path: base_path.clone(), assets, page, policy, asset_cache }
     }
 }
 
@@ -89,7 +92,7 @@ async fn wrong_address(
     if let Some(path) = pages::intended(request.path()) {
         let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
         return Ok(HttpResponse::TemporaryRedirect()
-            .insert_header((LOCATION, path + &query))
+            .insert_header((LOCATION, format!("{}{path}{query}", site.base_path)))
             .finish());
     }
     let mut response = page(site, node, request).await;

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
+use picas_runtime::BasePath;
 use serde::Serialize;
 
 use super::release::{source, sources_in};
@@ -23,9 +24,9 @@ static ROUTES: LazyLock<BTreeMap<&str, Route>> = LazyLock::new(|| {
 });
 
 /// The client reads this as its `RouteConfig`.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Route {
-    path: &'static str,
+    path: String,
     /// The modules and style sheets that the screen needs, apart from those of the shell.
     files: Vec<String>,
     /// The folders whose strings the screen needs, apart from `ui`.
@@ -34,7 +35,7 @@ struct Route {
 
 impl Route {
     /// A screen gets the styles and strings of each feature from which it loads a module.
-    fn new(name: &str, path: &'static str) -> Self {
+    fn new(name: &str, path: &str) -> Self {
         let modules = &with_imports(&format!("features/{name}/screen.js")) - &SHELL;
         let features: BTreeSet<_> = modules
             .iter()
@@ -47,13 +48,17 @@ impl Route {
             .filter(|file| file.ends_with(".css"));
         let files = styles.chain(modules).collect();
         let has_strings = |folder: &String| !source(&format!("{folder}/strings.en.js")).is_empty();
-        Self { path, files, strings: features.into_iter().filter(has_strings).collect() }
+        Self {
+            path: path.into(),
+            files,
+            strings: features.into_iter().filter(has_strings).collect(),
+        }
     }
 }
 
 /// The path patterns at which the client has a screen, such as `/m/{match}`.
 pub fn paths() -> impl Iterator<Item = &'static str> {
-    ROUTES.values().map(|route| route.path)
+    ROUTES.values().map(|route| route.path.as_str())
 }
 
 /// The path of the screen from which this one differs only in its slashes, in the case of its fixed
@@ -75,8 +80,12 @@ pub fn intended(path: &str) -> Option<String> {
 }
 
 /// The table of routes as JSON, for the client's router and loader.
-pub fn route_table() -> String {
-    serde_json::to_string(&*ROUTES).expect("a route holds only strings")
+pub fn route_table(base_path: &BasePath) -> String {
+    let under_base =
+        |route: &Route| Route { path: format!("{base_path}{}", route.path), ..route.clone() };
+    let table: BTreeMap<_, _> =
+        ROUTES.iter().map(|(name, route)| (name, under_base(route))).collect();
+    serde_json::to_string(&table).expect("a route holds only strings")
 }
 
 /// The `<link>` tags for all that the route at `path` needs, so that a browser fetches it in one

@@ -16,7 +16,14 @@ const meta = (name) => document.querySelector(`meta[name=${name}]`)?.getAttribut
 /** @type {Record<RouteName, RouteConfig>} */
 export const ROUTES = JSON.parse(document.getElementById("routes")?.textContent ?? "{}");
 
-export const SOCKET_URL = meta("socket-url") || `${location.origin.replace(/^http/, "ws")}/ws/v1`;
+/** The prefix of every path on this server, such as `/games/picas`. It is usually empty. */
+export const BASE_PATH = meta("base-path");
+
+/** The prefix of this server's names in the browser's storage, which servers on one origin share. */
+export const NAMESPACE = `picas${BASE_PATH}`;
+
+export const SOCKET_URL =
+  meta("socket-url") || `${location.origin.replace(/^http/, "ws")}${BASE_PATH}/ws/v1`;
 
 /**
  * Whether this server has guests, a database, logins by password, or a host platform.

@@ -1,3 +1,5 @@
+import { NAMESPACE } from "./config.js";
+
 /** Stores JSON values in web storage. If the browser blocks it, values are kept in memory. */
 class JsonStorage {
   /** @type {Map<string, unknown>} */
@@ -16,7 +18,7 @@ class JsonStorage {
   get(key) {
     if (this.#fallback.has(key)) return this.#fallback.get(key);
     try {
-      return JSON.parse(this.#area().getItem(`picas.${key}`) ?? "null");
+      return JSON.parse(this.#area().getItem(`${NAMESPACE}.${key}`) ?? "null");
     } catch {
       return null;
     }
@@ -28,7 +30,7 @@ class JsonStorage {
    */
   set(key, value) {
     try {
-      this.#area().setItem(`picas.${key}`, JSON.stringify(value));
+      this.#area().setItem(`${NAMESPACE}.${key}`, JSON.stringify(value));
       this.#fallback.delete(key);
     } catch {
       this.#fallback.set(key, value);
@@ -43,7 +45,10 @@ class JsonStorage {
  */
 export function onDeviceChange(key, listener) {
   // An event without a key means that the storage was cleared.
-  addEventListener("storage", (event) => [null, `picas.${key}`].includes(event.key) && listener());
+  addEventListener(
+    "storage",
+    (event) => [null, `${NAMESPACE}.${key}`].includes(event.key) && listener(),
+  );
 }
 
 /** This storage is shared by every tab, and kept between visits. */

@@ -1,3 +1,5 @@
+import { NAMESPACE } from "./config.js";
+
 /**
  * Opens a channel to this device's other tabs.
  * @template T
@@ -6,7 +8,7 @@
  * @returns {(message: T) => void} a function that sends to them all
  */
 export function tabChannel(name, receive) {
-  const channel = new BroadcastChannel(`picas.${name}`);
+  const channel = new BroadcastChannel(`${NAMESPACE}.${name}`);
   channel.onmessage = ({ data }) => receive(data);
   return (message) => channel.postMessage(message);
 }

@@ -1,5 +1,6 @@
 /** @import { Activity, Credentials, LiveMatches, OfferPage, Rematch, Review, RowPage, Timeline } from "./http.js" */
 /** @import { Offer } from "./protocol.js" */
+import { BASE_PATH } from "../lib/config.js";
 import { timeoutSignal } from "../lib/timer.js";
 import { RequestError, hasErrorCode } from "./request-error.js";
 
@@ -17,7 +18,7 @@ export const OFFERS_PER_PAGE = 100;
  */
 export async function request(path, init) {
   const signal = timeoutSignal(REQUEST_TIMEOUT_MS);
-  const response = await fetch(`/api/v1${path}`, { ...init, signal }).catch(() => null);
+  const response = await fetch(`${BASE_PATH}/api/v1${path}`, { ...init, signal }).catch(() => null);
   if (!response) throw new RequestError("offline");
   const body = await response.json().catch(() => null);
   if (response.status === 204 || (response.ok && body)) return body;

@@ -23,8 +23,8 @@ use picas_protocol::{Failure, MatchId, PlayerId};
 use picas_rules::{Announcement, BySeat, Event, Millis, Outcome, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::{
-    NOTICEABLE, PresenceReport, Query, QueryResult, ReportReply, RequestId, SeatPresence, ToLobby,
-    ToPresence,
+    GuessOrigin, NOTICEABLE, PresenceReport, Query, QueryResult, ReportReply, RequestId,
+    SeatPresence, ToLobby, ToPresence,
 };
 use picas_schema::timekeeping::{SeatNode, Timekeeping};
 use picas_store::{EntryId, Head, StoredEntry};
@@ -149,6 +149,8 @@ pub struct RoundOutcome {
     /// If the round ended the match by a timeout or a forfeit, how long after the deadline it did
     /// so.
     pub overdue: Option<Millis>,
+    /// The origin of the player's guess that the round accepted, and how long it had waited in the inbox.
+    pub guess: Option<(GuessOrigin, Millis)>,
 }
 
 impl Referee {
@@ -278,7 +280,7 @@ impl Referee {
 
     /// Queues the updates and replies of a round. Call it only once the round's events are stored.
     pub fn publish(&mut self, env: &dyn Environment, outcome: RoundOutcome) {
-        let RoundOutcome { now, began_at, news, reports, answers, .. } = outcome;
+        let RoundOutcome { now, began_at, news, reports, answers, guess, .. } = outcome;
         let Some(head) = self.history.head() else { return };
         let delay =
             Some(env.now() - self.timekeeping.zero - now).filter(|&delay| delay > NOTICEABLE);
@@ -288,7 +290,8 @@ impl Referee {
         }
         let delay = delay.unwrap_or_default();
         if began_at != Some(head) {
-            let update = ToPresence::Update { id: self.id, head, now, delay, news };
+            let origin = guess.map(|(origin, _)| origin);
+            let update = ToPresence::Update { id: self.id, head, now, delay, news, origin };
             self.effects.push(Effect::Broadcast(update));
         }
         for (to, report) in reports.into_iter().filter(|(_, report)| report.version > 0) {

@@ -36,6 +36,9 @@ impl Referee {
                         self.announce_delay(round, &event);
                         self.apply(round, event);
                     }
+                    if let Some(origin) = command.body.origin.clone() {
+                        round.outcome.guess = Some((origin, round.env.now() - command.arrived));
+                    }
                     None
                 }
                 Ok(Decision::Repeat) => None,

@@ -55,8 +55,9 @@ impl Hub {
                 _ = self.held_probes.insert(id, (from, message))
             }
             ToPresence::Probe { id, token, players } => self.answer_probe(from, id, token, players),
-            ToPresence::Update { id, head, now, delay, news } => {
-                let update = Update { head, time: now, delay: delay + age, news: &news };
+            ToPresence::Update { id, head, now, delay, news, origin } => {
+                let update =
+                    Update { head, time: now, delay: delay + age, news: &news, origin, age };
                 self.subscriptions.on_update(&mut self.cx, from, id, update)
             }
             ToPresence::ReportReply(reply) => {

@@ -5,6 +5,7 @@ use picas_rules::Action;
 use picas_schema::message::RequestId;
 use tokio::time::Instant;
 
+use super::delivery::GuessTimer;
 use super::state::{PendingCommand, Subscription};
 use super::table::Subscriptions;
 use crate::context::NodeContext;
@@ -41,7 +42,9 @@ impl Subscriptions {
             return Ok(());
         }
         let reading = seat.and_then(|seat| subscription.seats[seat].reading(now));
+        let timer = matches!(action, Action::Guess { .. }).then(|| GuessTimer::start(&cx.node, id));
         let pending = PendingCommand {
+            timer,
             request,
             player,
             action,

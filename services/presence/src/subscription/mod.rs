@@ -5,6 +5,7 @@
 //! back events and views, which the node relays to the sockets.
 
 mod commands;
+mod delivery;
 mod relay;
 mod reports;
 mod state;

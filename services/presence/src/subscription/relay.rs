@@ -4,10 +4,11 @@
 use picas_cluster::NodeId;
 use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::{ActionError, Announcement, BySeat, Millis, Outcome, Phase, PublicEvent, Seat};
-use picas_schema::message::{NOTICEABLE, ReportReply};
+use picas_schema::message::{GuessOrigin, NOTICEABLE, ReportReply};
 use picas_store::Head;
 use tokio::time::Instant;
 
+use super::delivery;
 use super::reports::report_nobody;
 use super::state::{LastUpdate, Subscription};
 use super::table::Subscriptions;
@@ -23,6 +24,9 @@ pub struct Update<'a> {
     /// How long after `time` it reached us.
     pub delay: Millis,
     pub news: &'a [Announcement],
+    pub origin: Option<GuessOrigin>,
+    /// How long it spent on the bus.
+    pub age: Millis,
 }
 
 impl Subscriptions {
@@ -32,7 +36,7 @@ impl Subscriptions {
         cx: &mut NodeContext,
         from: NodeId,
         id: MatchId,
-        Update { head, time, delay, news }: Update,
+        Update { head, time, delay, news, origin, age }: Update,
     ) {
         let (now, instant) = (cx.now(), Instant::now());
         let Some(subscription) =
@@ -67,6 +71,13 @@ impl Subscriptions {
                 now,
             );
             broadcast(&cx.sockets, subscription, announcement);
+        }
+        if let Some(origin) = &origin {
+            let was_sent_to = |seat| {
+                let mut viewers = subscription.viewers.iter().filter(|viewer| viewer.has_view);
+                viewers.any(|viewer| subscription.seat_of(viewer.player) == Some(seat))
+            };
+            delivery::observe(&cx.node, news, was_sent_to, origin, age.duration());
         }
         // The update came from a node other than the one that we take for the owner. That one may
         // not know that it has been replaced, and a report makes it find out.

@@ -10,6 +10,7 @@ use picas_schema::message::{
 use picas_store::Head;
 use tokio::time::Instant;
 
+use super::delivery::GuessTimer;
 use crate::clock::SeatClock;
 use crate::socket::{Caller, SocketId};
 
@@ -86,6 +87,8 @@ pub struct PendingCommand {
     pub arrived: Instant,
     /// Who waits for the answer, and since when. A client's repeat of the command is added here.
     pub callers: Vec<(Caller, Instant)>,
+    /// Only a guess has a timer.
+    pub timer: Option<GuessTimer>,
 }
 
 impl Subscription {
@@ -204,6 +207,7 @@ impl Subscription {
             held: pending.arrived.elapsed().into(),
             reading: pending.reading,
             seen: self.last_update.map(|last_update| last_update.head),
+            origin: pending.timer.as_ref().map(|timer| timer.origin.clone()),
         };
         node.send(to, &ToMatch { id: self.id, payload: MatchMessage::PlayerCommand(command) });
     }

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, chown};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::Mutex;
 
@@ -35,6 +35,11 @@ impl Database {
     }
 
     pub fn postgres() -> Self {
+        Self::postgres_in("UTF8")
+    }
+
+    /// Starts PostgreSQL with this encoding. Its user `picas` needs no password, and any other does.
+    pub fn postgres_in(encoding: &str) -> Self {
         let mut database = Self::sqlite();
         database.port = Some(Port::claim());
         if database.dir.path().metadata().unwrap().uid() == 0 {
@@ -42,10 +47,12 @@ impl Database {
         }
         let mut initdb = database.as_owner(Command::new(program("initdb")));
         let made = initdb
-            .args(["--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upicas", "data"])
+            .args(["--no-sync", "--no-locale", "-E", encoding, "-Atrust", "-Upicas", "data"])
             .output();
         let made = made.unwrap();
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        let access = "host all picas 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n";
+        fs::write(database.dir.path().join("data/pg_hba.conf"), access).unwrap();
         database.start();
         database
     }
@@ -55,6 +62,14 @@ impl Database {
             Some(port) => format!("postgres://picas@127.0.0.1:{port}/postgres"),
             None => format!("sqlite://{}", self.file().display()),
         }
+    }
+
+    pub(super) fn port(&self) -> &Port {
+        self.port.as_ref().expect("SQLite has no server")
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        self.dir.path()
     }
 
     pub fn execute(&self, sql: &str) {
@@ -68,13 +83,13 @@ impl Database {
 
     /// Starts PostgreSQL again after [`Self::stop`].
     pub fn start(&self) {
-        let port = self.port.as_ref().expect("SQLite has no server").to_string();
+        let port = self.port().to_string();
         let log =
             File::options().append(true).create(true).open(self.dir.path().join("log")).unwrap();
         let child = self
             .as_owner(with_watchdog(program("postgres")))
             .args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &port])
-            .args(["-c", "dynamic_shared_memory_type=mmap"])
+            .args(["-c", "dynamic_shared_memory_type=mmap", "-c", "max_prepared_transactions=1"])
             .stdout(log.try_clone().unwrap())
             .stderr(log)
             .spawn();
@@ -102,7 +117,7 @@ impl Database {
         psql.args(["-X", "-v", "ON_ERROR_STOP=1", "-c", sql, &self.url()]).output().unwrap()
     }
 
-    fn as_owner(&self, mut command: Command) -> Command {
+    pub(super) fn as_owner(&self, mut command: Command) -> Command {
         let folder = self.dir.path().metadata().unwrap();
         command.current_dir(&self.dir).uid(folder.uid()).gid(folder.gid());
         command

@@ -86,7 +86,7 @@ pub async fn run(Flags { target, database }: Flags) -> Result<ExitCode, String> 
                 .add(&format!("The embedded store in {}", target.data_dir.display()), vec![result]);
         }
     }
-    let subject = address.as_ref().map_or("No database".into(), ToString::to_string);
+    let subject = address.as_ref().map_or("No database was given".into(), ToString::to_string);
     checklist.add(&subject, database::run_checks(address.as_ref()).await);
     let (failures, warnings) = (checklist.count(Severity::Fail), checklist.count(Severity::Warn));
     print_line(format!("\nFailures: {failures}. Warnings: {warnings}."));

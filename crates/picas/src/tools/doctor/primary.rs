@@ -44,6 +44,12 @@ impl PrimaryChecks<'_> {
 
     fn aof(&self) -> Option<CheckResult> {
         let (severity, text) = match (self.text("aof_enabled")?, self.text("appendfsync")) {
+            ("0", None) => (
+                Warn,
+                "off, and CONFIG is denied, as on a managed Redis: only a replica keeps matches when \
+                 this server restarts, so have one, and set --redis-replicas"
+                    .into(),
+            ),
             ("0", _) => (Fail, "off, so a restart loses matches: set appendonly yes".into()),
             _ if self.text("aof_last_write_status") == Some("err") => {
                 (Fail, "the last write to it failed: free or repair Redis's disk".into())
@@ -82,7 +88,8 @@ impl PrimaryChecks<'_> {
         Some(if percent < NEARLY_FULL_PERCENT {
             Ok.of("memory", used)
         } else {
-            let advice = "and play stops when it is full: raise maxmemory, or shorten --retention";
+            let advice =
+                "and no match starts when it is full: raise maxmemory, or shorten --retention";
             Warn.of("memory", format!("{used}, {advice}"))
         })
     }

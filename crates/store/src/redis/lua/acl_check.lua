@@ -1,7 +1,7 @@
 #!lua flags=no-writes
--- Checks that the ACL lets this user run, on the key ARGV[1], every command that the other scripts
+-- Checks that the ACL lets this user run, on the key KEYS[1], every command that the other scripts
 -- use. Returns the name of the first command that is denied, or nil.
-local key = ARGV[1]
+local key = KEYS[1]
 local calls = {
   { 'GET', key }, { 'SET', key, 'v' }, { 'DEL', key }, { 'PEXPIRE', key, '1' },
   { 'HGET', key, 'f' }, { 'HSET', key, 'f', 'v' }, { 'HDEL', key, 'f' },

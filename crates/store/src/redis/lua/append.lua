@@ -1,4 +1,4 @@
-#!lua
+#!lua flags=allow-oom
 -- Appends an entry to a log, if the log ends with the expected entry. Returns 1 if the entry was
 -- appended now or by an earlier attempt, and 0 otherwise. An entry's first 16 characters are its
 -- id.

@@ -1,4 +1,4 @@
-#!lua
+#!lua flags=allow-oom
 -- Applies a conditional write. Returns 0 if a guard fails, and otherwise 1.
 --
 -- Each guard or change is one step. Step i acts on KEYS[i] and takes three ARGV: a verb, a row's
@@ -42,7 +42,7 @@ end
 
 -- WAIT only covers writes made on its own connection. If nothing changed, as in a retry, rewrite
 -- one key with its current value, so that WAIT still confirms that the replicas are up to date.
-if not wrote and KEYS[1] then
+if not wrote then
   local key, verb, name = step(1)
   if string.sub(verb, 1, 3) == 'row' then
     local held = redis.call('HGET', key, name)

@@ -352,6 +352,7 @@ impl ScriptRunner {
             held,
             reading,
             seen: None,
+            origin: None,
         }));
         self.run();
     }

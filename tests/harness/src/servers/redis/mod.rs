@@ -57,6 +57,14 @@ pub struct Options {
     pub acl: bool,
     /// Whether the sentinels have that user too, or ask for no password.
     pub sentinel_acl: bool,
+    /// The URL and the certificates then name `localhost`, while the servers announce their addresses.
+    pub by_name: bool,
+}
+
+impl Options {
+    fn host(&self) -> &'static str {
+        if self.by_name { "localhost" } else { "127.0.0.1" }
+    }
 }
 
 pub struct Redis {
@@ -121,7 +129,7 @@ impl Redis {
         let certificates = options.tls.then(|| TempDir::with_prefix("picas-ca-").unwrap());
         let dir = certificates.as_ref().map(TempDir::path);
         if let Some(dir) = dir {
-            certificate_authority(dir);
+            certificate_authority(dir, options.host());
         }
         let group = 1 + replicas;
         let (servers, sentinels, buses) = match options.topology {
@@ -162,8 +170,10 @@ impl Redis {
             Topology::Sentinel => ("+sentinel", &self.sentinels, format!("/{}", sentinel::NAME)),
             Topology::Cluster => ("+cluster", &self.servers, String::new()),
         };
-        let hosts: Vec<_> =
-            servers.iter().map(|server| format!("127.0.0.1:{}", server.port)).collect();
+        let hosts: Vec<_> = servers
+            .iter()
+            .map(|server| format!("{}:{}", self.options.host(), server.port))
+            .collect();
         format!("{scheme}{kind}://{login}{}{path}", hosts.join(","))
     }
 
