@@ -20,8 +20,10 @@ x-settings: &settings
 x-public-settings: &public-settings
   <<: *settings
   PICAS_TOKEN_SECRET: ${PICAS_TOKEN_SECRET:?see docs/operations.md}
-  # Only the proxy is published, so whatever calls from Docker's networks is the proxy.
-  PICAS_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
+  # Only nginx, and any TLS proxy in front of it. A wider range would let a client on a private
+  # network, or one that Docker forwards from the host, forge X-Forwarded-For.
+  PICAS_TRUSTED_PROXIES: ${NETWORK_PREFIX:-172.29.53}.2${TLS_PROXIES:+,${TLS_PROXIES}}
+  PICAS_BASE_PATH:
   # Taken from the host's environment if it is set there. It exempts load tests from the limits.
   PICAS_UNLIMITED_FROM:
 
@@ -34,12 +36,15 @@ services:
     restart: unless-stopped
     ports: ["${PICAS_PUBLISH:-127.0.0.1:8080}:8080"]
     volumes: ["./nginx.conf:/etc/nginx/nginx.conf:ro"]
+    networks:
+      default:
+        ipv4_address: ${NETWORK_PREFIX:-172.29.53}.2
     ulimits: *many-files
     depends_on: [lobby, presence]
 
   lobby:
     <<: *picas
-    build: { context: .., dockerfile: deploy/Dockerfile }
+    build: { context: .., dockerfile: deploy/Dockerfile, args: [PICAS_COMMIT] }
     command: [lobby]
     environment:
       <<: *public-settings
@@ -110,6 +115,15 @@ services:
       - ./grafana/provider.yaml:/etc/grafana/provisioning/dashboards/picas.yaml:ro
       - ./grafana/dashboards:/etc/grafana/dashboards:ro
     depends_on: [prometheus]
+
+networks:
+  default:
+    ipam:
+      config:
+        # Docker assigns addresses from the upper half only, which leaves nginx's address free.
+        - subnet: ${NETWORK_PREFIX:-172.29.53}.0/24
+          ip_range: ${NETWORK_PREFIX:-172.29.53}.128/25
+          gateway: ${NETWORK_PREFIX:-172.29.53}.1
 
 volumes:
   redis:
