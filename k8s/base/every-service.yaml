@@ -40,7 +40,7 @@ spec:
             failureThreshold: 6
           # /readyz fails after 10 s without Redis, and this probe adds 20 s before the pod leaves
           # its Service, so a Redis failover removes no pod. Meanwhile the pod answers 503, and the
-          # Ingress tries another.
+          # proxy or the client tries again.
           readinessProbe:
             httpGet: { path: /readyz, port: admin }
             periodSeconds: 2

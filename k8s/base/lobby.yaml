@@ -22,7 +22,7 @@ spec:
           resources:
             requests: { cpu: 500m, memory: 256Mi }
             limits: { memory: 256Mi }
-          # The Ingress must stop sending clients here before the drain begins.
+          # The proxy must stop sending clients here before the drain begins.
           lifecycle:
             preStop:
               sleep: { seconds: 5 }
@@ -74,11 +74,12 @@ spec:
   minReplicas: 2
   maxReplicas: 6
   metrics:
-    # Aim for half load, so that if one of two pods dies the other can carry both shares.
+    # The targets come from the measurements under "Autoscaling" in docs/operations.md. They are
+    # amounts and not shares of the requests, so changing a request does not move them.
     - type: Resource
       resource:
         name: cpu
-        target: { type: Utilization, averageUtilization: 50 }
+        target: { type: AverageValue, averageValue: 100m }
   behavior:
     # Lobbies keep no state of their own, so they can be scaled down sooner.
     scaleDown:

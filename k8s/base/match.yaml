@@ -57,16 +57,17 @@ spec:
   minReplicas: 2
   maxReplicas: 20
   metrics:
-    # Aim for half load, so that if one of two pods dies the other can carry both shares.
+    # The targets come from the measurements under "Autoscaling" in docs/operations.md. They are
+    # amounts and not shares of the requests, so changing a request does not move them.
     - type: Resource
       resource:
         name: cpu
-        target: { type: Utilization, averageUtilization: 50 }
-    # Scale on memory too, because with slow players it runs out before CPU does.
+        target: { type: AverageValue, averageValue: 140m }
+    # Scale on memory too, because with slow players a pod fills up while its CPU is low.
     - type: Resource
       resource:
         name: memory
-        target: { type: Utilization, averageUtilization: 40 }
+        target: { type: AverageValue, averageValue: 64Mi }
   behavior:
     # Scale down slowly, because removing a pod moves its matches to other pods.
     scaleDown:

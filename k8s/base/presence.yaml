@@ -22,7 +22,7 @@ spec:
           resources:
             requests: { cpu: "1", memory: 512Mi }
             limits: { memory: 512Mi }
-          # The Ingress must stop sending clients here before the drain begins.
+          # The proxy must stop sending clients here before the drain begins.
           lifecycle:
             preStop:
               sleep: { seconds: 5 }
@@ -53,7 +53,8 @@ metadata:
 spec:
   selector: { app.kubernetes.io/name: picas, app.kubernetes.io/component: presence }
   ports:
-    - { name: http, port: 80, targetPort: http }
+    # Some Gateways pass a WebSocket upgrade on only to a port that declares this protocol.
+    - { name: http, port: 80, targetPort: http, appProtocol: kubernetes.io/ws }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -74,16 +75,17 @@ spec:
   minReplicas: 2
   maxReplicas: 20
   metrics:
-    # Aim for half load, so that if one of two pods dies the other can carry both shares.
+    # The targets come from the measurements under "Autoscaling" in docs/operations.md. They are
+    # amounts and not shares of the requests, so changing a request does not move them.
     - type: Resource
       resource:
         name: cpu
-        target: { type: Utilization, averageUtilization: 50 }
-    # Scale on memory too, because with slow players it runs out before CPU does.
+        target: { type: AverageValue, averageValue: 200m }
+    # Scale on memory too, because with slow players a pod fills up while its CPU is low.
     - type: Resource
       resource:
         name: memory
-        target: { type: Utilization, averageUtilization: 40 }
+        target: { type: AverageValue, averageValue: 48Mi }
   behavior:
     # Scale down slowly, because removing a pod makes its players reconnect.
     scaleDown:

@@ -1,17 +1,45 @@
-# The spec is an indented copy of deploy/prometheus/alerts.yaml. tests/deploy/run compares them.
+# Generated from deploy/prometheus/alerts.yaml by k8s/copy-alerts.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: picas
 spec:
   groups:
+    # PicasAbsent reads this. Kustomize sets the label to the overlay's namespace.
+    - name: picas-installation
+      rules:
+        - record: namespace:picas:expected
+          expr: vector(1)
+          labels: { namespace: picas }
     - name: picas
       rules:
+        # `absent` cannot tell which namespace is missing, so this compares the namespaces that have nodes
+        # with those that should. On Kubernetes each installation records its own namespace. Elsewhere
+        # they are those seen in the last day, and if there were none, any node will do.
+        - alert: PicasAbsent
+          expr: |
+            (
+              group by (namespace) (namespace:picas:expected)
+              or on () group by (namespace) (last_over_time(picas_ready[1d]))
+              or on () vector(1)
+            )
+            unless on (namespace) picas_ready
+          for: 1m
+          labels: { severity: page }
+          annotations:
+            summary: "Prometheus can reach no node of Picas."
+            runbook: docs/monitoring.md#picasabsent
         - alert: PicasServiceDown
           expr: |
-            label_replace(absent(picas_ready{component="lobby"} == 1), "component", "lobby", "", "")
-            or label_replace(absent(picas_ready{component="match"} == 1), "component", "match", "", "")
-            or label_replace(absent(picas_ready{component="presence"} == 1), "component", "presence", "", "")
+            label_replace(
+              group by (namespace) (picas_ready) unless on (namespace) picas_ready{component="lobby"} == 1,
+              "component", "lobby", "", "")
+            or label_replace(
+              group by (namespace) (picas_ready) unless on (namespace) picas_ready{component="match"} == 1,
+              "component", "match", "", "")
+            or label_replace(
+              group by (namespace) (picas_ready) unless on (namespace) picas_ready{component="presence"} == 1,
+              "component", "presence", "", "")
           for: 1m
           labels: { severity: page }
           annotations:
@@ -19,7 +47,7 @@ spec:
             runbook: docs/monitoring.md#picasservicedown
         - alert: PicasMatchesUnattended
           expr: |
-            sum(picas_shards_owned) < max(picas_cluster_shards)
+            sum by (namespace) (picas_shards_owned) < max by (namespace) (picas_cluster_shards)
           for: 1m
           labels: { severity: page }
           annotations:
@@ -27,8 +55,8 @@ spec:
             runbook: docs/monitoring.md#picasmatchesunattended
         - alert: PicasMovesSlow
           expr: |
-            sum(rate(picas_move_duration_seconds_bucket{le="0.1"}[2m]))
-            < 0.99 * sum(rate(picas_move_duration_seconds_count[2m]))
+            sum by (namespace) (rate(picas_move_duration_seconds_bucket{le="0.1"}[2m]))
+            < 0.99 * sum by (namespace) (rate(picas_move_duration_seconds_count[2m]))
           for: 5m
           labels: { severity: page }
           annotations:
@@ -36,8 +64,8 @@ spec:
             runbook: docs/monitoring.md#picasmovesslow
         - alert: PicasCommandsFailing
           expr: |
-            sum(rate(picas_refusals_total{code="unavailable"}[2m]))
-            > 0.001 * sum(rate(picas_commands_total[2m]))
+            sum by (namespace) (rate(picas_refusals_total{code="unavailable"}[2m]))
+            > 0.001 * sum by (namespace) (rate(picas_commands_total[2m]))
           for: 2m
           labels: { severity: page }
           annotations:
@@ -45,32 +73,48 @@ spec:
             runbook: docs/monitoring.md#picascommandsfailing
         - alert: PicasMatchesLost
           expr: |
-            sum(increase(picas_matches_ended_total{reason="aborted"}[15m])) > 0
-            or sum(increase(picas_matches_lost_total[15m])) > 0
+            sum by (namespace) (increase(picas_matches_ended_total{reason="aborted"}[15m])) > 0
+            or sum by (namespace) (increase(picas_matches_lost_total[15m])) > 0
           labels: { severity: page }
           annotations:
             summary: "Redis has lost the history of live matches."
             runbook: docs/monitoring.md#picasmatcheslost
         - alert: PicasUnreadableData
           expr: |
-            sum(increase(picas_unreadable_total{what=~"log|record"}[15m])) > 0
+            sum by (namespace) (increase(picas_unreadable_total{what=~"log|record"}[15m])) > 0
           labels: { severity: page }
           annotations:
             summary: "A match's log or a player's record can't be read."
             runbook: docs/monitoring.md#picasunreadabledata
         - alert: PicasPlayersTurnedAway
           expr: |
-            sum(rate(picas_refusals_total{code="server_full"}[2m])) > 0
-            or sum(rate(picas_http_refusals_total{code="server_full"}[2m])) > 0
+            sum by (namespace) (rate(picas_refusals_total{code="server_full"}[2m])) > 0
+            or sum by (namespace) (rate(picas_http_refusals_total{code="server_full"}[2m])) > 0
           for: 5m
           labels: { severity: page }
           annotations:
             summary: "Players are refused because the cluster is full."
             runbook: docs/monitoring.md#picasplayersturnedaway
+        - alert: PicasStoreFull
+          expr: |
+            max by (namespace) (picas_store_full) == 1
+          for: 1m
+          labels: { severity: page }
+          annotations:
+            summary: "Redis is over its memory limit, so no new match starts."
+            runbook: docs/monitoring.md#picasstorefull
+        - alert: PicasDatabaseDown
+          expr: |
+            max by (namespace) (picas_database_down) == 1
+          for: 2m
+          labels: { severity: page }
+          annotations:
+            summary: "A lobby can't use its database, so logins fail and results wait."
+            runbook: docs/monitoring.md#picasdatabasedown
         - alert: PicasApiFailing
           expr: |
-            sum(rate(picas_http_refusals_total{code="unavailable",component="lobby"}[2m]))
-            > 0.01 * sum(rate(picas_http_request_duration_seconds_count[2m]))
+            sum by (namespace) (rate(picas_http_refusals_total{code="unavailable",component="lobby"}[2m]))
+            > 0.01 * sum by (namespace) (rate(picas_http_request_duration_seconds_count[2m]))
           for: 5m
           labels: { severity: page }
           annotations:
@@ -78,16 +122,24 @@ spec:
             runbook: docs/monitoring.md#picasapifailing
         - alert: PicasResultsLate
           expr: |
-            max(picas_results_backlog_age_seconds) > 60
+            max by (namespace) (picas_results_backlog_age_seconds) > 60
           for: 5m
           labels: { severity: ticket }
           annotations:
             summary: "Results have waited over a minute for the database."
             runbook: docs/monitoring.md#picasresultslate
+        - alert: PicasResultsRefused
+          expr: |
+            max by (namespace) (picas_results_refused) > 0
+          for: 5m
+          labels: { severity: ticket }
+          annotations:
+            summary: "The database refuses some results, which wait in Redis."
+            runbook: docs/monitoring.md#picasresultsrefused
         - alert: PicasTimeGivenBack
           expr: |
-            sum(rate(picas_time_given_back_seconds_total[2m]))
-            > 0.01 * sum(picas_matches_live)
+            sum by (namespace) (rate(picas_time_given_back_seconds_total[2m]))
+            > 0.01 * sum by (namespace) (picas_matches_live)
           for: 6m
           labels: { severity: ticket }
           annotations:
@@ -95,8 +147,8 @@ spec:
             runbook: docs/monitoring.md#picastimegivenback
         - alert: PicasDeadlinesOverdue
           expr: |
-            sum(rate(picas_deadline_overdue_seconds_bucket{le="0.5"}[2m]))
-            < 0.95 * sum(rate(picas_deadline_overdue_seconds_count[2m]))
+            sum by (namespace) (rate(picas_deadline_overdue_seconds_bucket{le="0.5"}[2m]))
+            < 0.95 * sum by (namespace) (rate(picas_deadline_overdue_seconds_count[2m]))
           for: 6m
           labels: { severity: ticket }
           annotations:
@@ -113,8 +165,10 @@ spec:
             runbook: docs/monitoring.md#picasnodelagging
         - alert: PicasNearlyFull
           expr: |
-            sum by (component) (picas_sockets) > 0.75 * sum by (component) (picas_sockets_max)
-            or sum by (component) (picas_matches_live) > 0.75 * sum by (component) (picas_matches_max)
+            sum by (namespace, component) (picas_sockets)
+            > 0.75 * sum by (namespace, component) (picas_sockets_max)
+            or sum by (namespace, component) (picas_matches_live)
+            > 0.75 * sum by (namespace, component) (picas_matches_max)
           for: 5m
           labels: { severity: ticket }
           annotations:
@@ -122,7 +176,7 @@ spec:
             runbook: docs/monitoring.md#picasnearlyfull
         - alert: PicasActorPanicked
           expr: |
-            sum(increase(picas_actor_panics_total[15m])) > 0
+            sum by (namespace) (increase(picas_actor_panics_total[15m])) > 0
           labels: { severity: ticket }
           annotations:
             summary: "A match's actor panicked, and was loaded again from its log."

@@ -5,3 +5,6 @@ kind: Component
 resources:
   - scraping.yaml
   - alerts.yaml
+
+configurations:
+  - namespace-label.yaml

@@ -9,6 +9,9 @@ resources:
   - redis.yaml
   - token.yaml
 
+# For a cluster that has no Gateway API:
+# components: [../../components/ingress]
+
 images:
   - { name: picas, newName: picas, newTag: dev }
 

@@ -9,8 +9,13 @@ resources:
   - ../../base
   - network-policies.yaml
 
-# With the Prometheus Operator:
-# components: [../../components/monitoring]
+components:
+  # An Ingress in place of the HTTPRoute:
+  # - ../../components/ingress
+  # The game under a prefix, such as /games/picas:
+  # - ../../components/base-path
+  # Scraping and alerts, with the Prometheus Operator:
+  # - ../../components/monitoring
 
 images:
   - name: picas
@@ -25,10 +30,20 @@ configMapGenerator:
       # that is all of them, and play then waits while any one Redis server is down. See "Replicas"
       # in docs/promises.md.
       - PICAS_REDIS_REPLICAS=1 # yours: how many replicas each primary has
-      - PICAS_TRUSTED_PROXIES=10.0.0.0/8 # yours: the addresses of the Ingress controller's pods
+      - PICAS_TRUSTED_PROXIES=10.0.0.0/8 # yours: the addresses of the proxy's pods
 
 patches:
   - path: database.yaml
+  - target: { kind: HTTPRoute }
+    patch: |
+      - op: replace
+        path: /spec/parentRefs
+        value:
+          - { name: public, namespace: gateway } # yours: the Gateway
+      - op: add
+        path: /spec/hostnames
+        value: [picas.example.com] # yours
+  # This applies only with the ingress component.
   - target: { kind: Ingress }
     patch: |
       - op: add
@@ -42,7 +57,7 @@ patches:
         value:
           - hosts: [picas.example.com] # yours
             secretName: picas-tls
-  # Admit only the Ingress controller. A pod that reached lobby or presence directly could forge
+  # Admit only the proxy. A pod that reached lobby or presence directly could forge
   # X-Forwarded-For and claim any client address.
   - target: { kind: NetworkPolicy, name: picas-players }
     patch: |
@@ -51,4 +66,12 @@ patches:
         value:
           - namespaceSelector:
               matchLabels:
-                kubernetes.io/metadata.name: ingress-nginx # yours
+                kubernetes.io/metadata.name: gateway # yours: where the proxy's pods run
+  # This applies only with the monitoring component. kube-prometheus-stack ignores a PodMonitor or a
+  # PrometheusRule that lacks the label `release` with the name of its own Helm release.
+  - target: { group: monitoring.coreos.com }
+    patch: |
+      - op: add
+        path: /metadata/labels
+        value:
+          release: kube-prometheus-stack # yours

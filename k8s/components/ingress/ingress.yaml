@@ -4,6 +4,7 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: picas
+  labels: { app.kubernetes.io/part-of: picas }
   annotations:
     # Presence pings an idle socket every 8 s, so these time-outs are not reached even while a
     # player thinks for a long time.
