@@ -4,6 +4,7 @@
 //! example, `PICAS_REDIS_FILE` names a file that holds the value of `PICAS_REDIS`.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Arg, Command};
@@ -50,19 +51,29 @@ pub fn source_file(variable: &str, secret: &str) -> Option<PathBuf> {
     (clean(&std::fs::read_to_string(&path).ok()?)? == secret).then(|| path.into())
 }
 
-/// Gives each flag of a command and its subcommands the clean value of its variable.
-pub fn apply(mut command: Command, warnings: &mut Warnings) -> Result<Command, String> {
+/// Gives each flag of the chosen subcommand the clean value of its variable. Settings that only other
+/// subcommands have are not read, since all services often share one set of variables.
+pub fn apply(
+    mut command: Command,
+    first_argument: Option<&OsString>,
+    warnings: &mut Warnings,
+) -> Result<Command, String> {
+    let Some(chosen) = first_argument.and_then(|name| command.find_subcommand_mut(name)) else {
+        return clean_flags(command, warnings);
+    };
+    *chosen = clean_flags(std::mem::take(chosen), warnings)?;
+    Ok(command.mut_args(|flag| flag.env(None)))
+}
+
+fn clean_flags(command: Command, warnings: &mut Warnings) -> Result<Command, String> {
     let mut failure = None;
-    command = command.mut_args(|flag| match clean_value(&flag, warnings) {
+    let command = command.mut_args(|flag| match clean_value(&flag, warnings) {
         Ok(value) => with_value(flag, value),
         Err(cause) => {
             failure = Some(cause);
             flag
         }
     });
-    for inner in command.get_subcommands_mut() {
-        *inner = apply(std::mem::take(inner), warnings)?;
-    }
     failure.map_or(Ok(command), Err)
 }
 

@@ -77,8 +77,9 @@ pub enum Task {
 /// Reads the command line and the environment. An error is a one-line message for the user.
 pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
     environment::warn_of_unknown(&Cli::command(), &[TOKEN_SECRET, OPERATOR_KEY], warnings);
-    let command = environment::apply(Cli::command(), warnings)?;
-    let given = command.try_get_matches_from(trimmed_arguments()).map_err(one_line)?;
+    let arguments: Vec<_> = trimmed_arguments().collect();
+    let command = environment::apply(Cli::command(), arguments.get(1), warnings)?;
+    let given = command.try_get_matches_from(arguments).map_err(one_line)?;
     let cli = Cli::from_arg_matches(&given).map_err(one_line)?;
     let (process, data_dir, public, lobby, matches, presence) =
         match cli.command.unwrap_or(Command::Serve(cli.serve)) {

@@ -1,4 +1,5 @@
-//! The metrics, alerts and dashboards, against a real Prometheus that scrapes a cluster under load.
+//! The metrics, alerts and dashboards, against a real Prometheus that scrapes a cluster under load,
+//! while a match node and the database fail.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -41,18 +42,22 @@ fn panel_queries() -> Vec<String> {
         let panels =
             dashboard["panels"].as_array().unwrap().iter().filter(|panel| panel["type"] != "row");
         let targets = panels.flat_map(|panel| panel["targets"].as_array().unwrap());
-        queries.extend(
-            targets
-                .map(|target| target["expr"].as_str().unwrap().replace("$__rate_interval", "1m")),
-        );
+        queries.extend(targets.map(|target| {
+            target["expr"]
+                .as_str()
+                .unwrap()
+                .replace("$__rate_interval", "1m")
+                .replace("$namespace", "picas")
+        }));
     }
     queries
 }
 
 #[tokio::test]
 async fn every_panel_and_alert_reads_metrics_that_exist() {
-    let picas = DeploymentBuilder::recorded(Shape::THREE_SERVICES).start().await;
-    let target = |process: &Process| json!({"targets": [process.admin_address()], "labels": {"component": process.command()}});
+    let shape = Shape::Cluster { lobbies: 1, presences: 1, matches: 2 };
+    let mut picas = DeploymentBuilder::recorded(shape).start().await;
+    let target = |process: &Process| json!({"targets": [process.admin_address()], "labels": {"component": process.command(), "namespace": "picas"}});
     let prometheus = Prometheus::start(&json!({
         "global": {"scrape_interval": "1s"},
         "rule_files": [in_repository("deploy/prometheus/alerts.yaml")],
@@ -68,6 +73,13 @@ async fn every_panel_and_alert_reads_metrics_that_exist() {
         (query(&prometheus, r#"count(rate(picas_ready[1m])) == 4 and count(rate(picas_http_request_duration_seconds_count[1m]))"#).await.len() == 1).then_some(())
     };
     eventually("two scrapes of each process", has_all).await;
+
+    picas.node("match", 0).await_metric("picas_matches_live", |count| count > 0.0).await;
+    picas.database().stop();
+    picas.node_mut("match", 0).kill().await;
+    let faults = r#"max(picas_database_down) == 1 and count(up == 0) == 1 and sum(rate(picas_guess_delivery_seconds_count[1m])) > 0"#;
+    eventually("the faults to show", async || query(&prometheus, faults).await.pop()).await;
+    picas.node_mut("match", 0).restart().await;
 
     let names: BTreeSet<String> =
         serde_json::from_value(ask(&prometheus, "label/__name__/values").await).unwrap();

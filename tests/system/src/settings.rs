@@ -4,7 +4,7 @@ use picas_harness::deployment::{DeploymentBuilder, Shape};
 use picas_harness::http::get;
 use picas_harness::player::{Duel, terms};
 use picas_harness::process::ProcessBuilder;
-use picas_harness::servers::Database;
+use picas_harness::servers::{Database, Redis};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
@@ -143,4 +143,12 @@ async fn an_unknown_variable_gets_a_warning_with_the_nearest_name() {
             );
         }
     }
+}
+
+#[tokio::test]
+async fn a_service_reads_no_setting_that_only_another_has() {
+    let redis = Redis::single();
+    let launch =
+        ProcessBuilder::new(&["match", "--redis", &redis.url()]).env("PICAS_GRACE", "never");
+    launch.env("PICAS_DATABASE_FILE", "missing").start().await.await_ready().await;
 }
