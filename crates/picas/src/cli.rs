@@ -24,9 +24,9 @@ const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("BUILD_COMMI
 
 const TOKEN_HELP: &str = "\
 Environment:
-  PICAS_TOKEN_SECRET  Keys that sign players' tokens: 32 bytes or more each, with commas or line breaks
-                      between them. The first signs and all verify. Lobby and presence need the same
-                      ones; serve makes and keeps its own if this is unset.
+  PICAS_TOKEN_SECRET  Keys that sign players' tokens: 32 bytes or more each, with commas or line
+                      breaks between them. The first signs and all verify. Lobby and presence need
+                      the same ones; serve makes and keeps its own if this is unset.
   PICAS_OPERATOR_KEY  Keys for the lobby's /api/v1/operator routes, of the same form. Without one,
                       those routes are off.
   PICAS_…_FILE        A file that holds a secret, in place of its variable: PICAS_TOKEN_SECRET_FILE,

@@ -19,6 +19,10 @@ fn value(variable: &str) -> Option<String> {
     clean(&std::env::var(variable).ok()?)
 }
 
+pub fn is_set(variable: &str) -> bool {
+    value(variable).is_some()
+}
+
 fn clean(text: &str) -> Option<String> {
     Some(text.trim_start_matches('\u{FEFF}').trim().to_owned()).filter(|text| !text.is_empty())
 }
@@ -49,6 +53,30 @@ pub fn secret(variable: &str, warnings: &mut Warnings) -> Result<Option<String>,
 pub fn source_file(variable: &str, secret: &str) -> Option<PathBuf> {
     let path = value(&format!("{variable}_FILE")).filter(|_| value(variable).is_none())?;
     (clean(&std::fs::read_to_string(&path).ok()?)? == secret).then(|| path.into())
+}
+
+/// Returns the command line, trimmed, and without each flag whose value is blank. A blank flag whose
+/// variable is set stays, because that is how the variable is overridden.
+pub fn arguments(warnings: &mut Warnings) -> Vec<OsString> {
+    let trim = |word: OsString| word.to_str().map(|text| text.trim().into()).unwrap_or(word);
+    let (mut words, mut kept) = (std::env::args_os().map(trim).peekable(), Vec::new());
+    while let Some(word) = words.next() {
+        let text = word.to_string_lossy().into_owned();
+        let blank_flag = match text.split_once('=') {
+            _ if !text.starts_with("--") => None,
+            Some((flag, value)) => value.is_empty().then_some(flag),
+            None => words.next_if(|value| value.is_empty()).map(|_| &*text),
+        };
+        match blank_flag.map(|flag| (flag, variable_for(flag))) {
+            None => kept.push(word),
+            Some((flag, Some(variable))) => {
+                warnings.insert(format!("{variable} is ignored, because {flag} is given as blank"));
+                kept.push(format!("{flag}=").into());
+            }
+            Some((_, None)) => {}
+        }
+    }
+    kept
 }
 
 /// Gives each flag of the chosen subcommand the clean value of its variable. Settings that only other
@@ -116,11 +144,13 @@ fn variable_of(flag: &Arg) -> Option<&str> {
 /// Returns the variable from which a flag, such as `--grace`, would take a value, if it is set.
 pub fn variable_for(flag: &str) -> Option<String> {
     let variable = format!("{PREFIX}{}", flag.strip_prefix("--")?.to_uppercase().replace('-', "_"));
-    value(&variable).map(|_| variable)
+    let file = format!("{variable}_FILE");
+    [variable, file].into_iter().find(|name| is_set(name))
 }
 
-/// Warns of each `PICAS_*` variable that neither a subcommand nor `secrets` has.
-pub fn warn_of_unknown(command: &Command, secrets: &[&str], warnings: &mut Warnings) {
+/// Warns of each `PICAS_*` variable that neither a subcommand nor `secrets` has, and of each whose
+/// value has kept its quotes.
+pub fn warn_of_mistakes(command: &Command, secrets: &[&str], warnings: &mut Warnings) {
     let flags = command.get_subcommands().flat_map(Command::get_arguments);
     let with_variable =
         flags.filter_map(|flag| Some((variable_of(flag)?, flag.is_hide_env_values_set())));
@@ -131,6 +161,12 @@ pub fn warn_of_unknown(command: &Command, secrets: &[&str], warnings: &mut Warni
     }
     for (name, value) in std::env::vars_os() {
         let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        let is_quoted = |quote| {
+            value.trim().strip_prefix(quote).is_some_and(|rest: &str| rest.ends_with(quote))
+        };
+        if known.contains(&*name) && ['"', '\''].into_iter().any(is_quoted) {
+            warnings.insert(format!("{name} is in quotes, which count as part of its value"));
+        }
         let upper = name.to_uppercase();
         if upper.starts_with(PREFIX) && !known.contains(&*name) && !is_service_link(&name, &value) {
             let nearest =

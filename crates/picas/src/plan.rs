@@ -1,15 +1,14 @@
 //! Turns the command line and the environment into a task: either services to run, or a tool.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 use picas_lobby::Access;
 use picas_records::Address;
-use picas_runtime::BasePath;
 use picas_runtime::limit::Networks;
 use picas_runtime::token::Tokens;
+use picas_runtime::{BasePath, KeyList};
 use picas_store::redis;
 
 use crate::cli::{
@@ -76,8 +75,8 @@ pub enum Task {
 
 /// Reads the command line and the environment. An error is a one-line message for the user.
 pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
-    environment::warn_of_unknown(&Cli::command(), &[TOKEN_SECRET, OPERATOR_KEY], warnings);
-    let arguments: Vec<_> = trimmed_arguments().collect();
+    environment::warn_of_mistakes(&Cli::command(), &[TOKEN_SECRET, OPERATOR_KEY], warnings);
+    let arguments = environment::arguments(warnings);
     let command = environment::apply(Cli::command(), arguments.get(1), warnings)?;
     let given = command.try_get_matches_from(arguments).map_err(one_line)?;
     let cli = Cli::from_arg_matches(&given).map_err(one_line)?;
@@ -102,7 +101,8 @@ pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
                 .into(),
         );
     }
-    let tokens = if public.is_some() { read_keys(TOKEN_SECRET, warnings)? } else { None };
+    let tokens =
+        if public.is_some() { read_keys(TOKEN_SECRET, redis.is_some(), warnings)? } else { None };
     if tokens.is_none() && public.is_some() && data_dir.is_none() {
         return Err(format!(
             "set {TOKEN_SECRET}, the same for lobby and presence; make one with `openssl rand -hex 32`"
@@ -115,7 +115,7 @@ pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
             let access = flags.access.access(
                 guests,
                 database.is_some(),
-                read_keys(OPERATOR_KEY, warnings)?,
+                read_keys(OPERATOR_KEY, false, warnings)?,
             )?;
             (database, access)
         }
@@ -135,19 +135,34 @@ pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
     })))
 }
 
-fn trimmed_arguments() -> impl Iterator<Item = OsString> {
-    std::env::args_os().map(|word| word.to_str().map(|text| text.trim().into()).unwrap_or(word))
-}
-
-fn read_keys(variable: &str, warnings: &mut Warnings) -> Result<Option<Tokens>, String> {
-    let keys = environment::secret(variable, warnings)?.map(|text| text.parse::<Tokens>());
-    let keys = keys.transpose().map_err(|cause| format!("{variable}: {cause}"))?;
-    if keys.as_ref().is_some_and(Tokens::has_wrapped_key) {
+/// Reads the keys of a variable. `is_shared` says whether nodes of other releases may need them too.
+fn read_keys(
+    variable: &str,
+    is_shared: bool,
+    warnings: &mut Warnings,
+) -> Result<Option<Tokens>, String> {
+    let Some(text) = environment::secret(variable, warnings)? else {
+        // Going on without the keys would log every player out, or switch the operator's routes off.
+        let file = format!("{variable}_FILE");
+        return if environment::is_set(&file) {
+            Err(format!("{file} names a file with no key"))
+        } else {
+            Ok(None)
+        };
+    };
+    let list = KeyList::parse(&text);
+    if list.has_wrapped_key() {
         warnings.insert(format!(
             "{variable}: several lines are taken for one key, because not each is a key of 32 bytes or more"
         ));
     }
-    Ok(keys)
+    if is_shared && !list.suits_first_release(&text) {
+        warnings.insert(format!(
+            "{variable}: nodes of the first release take all its lines for one key, and would refuse \
+             this node's tokens; while any still run, give them the first key after a comma too"
+        ));
+    }
+    text.parse().map(Some).map_err(|cause| format!("{variable}: {cause}"))
 }
 
 /// Shortens a clap error to one line, keeping its message and tip but not the usage text. For

@@ -40,6 +40,9 @@ impl RedisFlags {
                     "'--redis-replicas' needs '--redis': the embedded store has none".into()
                 );
             }
+            if self.redis_cert.is_some() || self.redis_key.is_some() {
+                return Err("a client certificate needs '--redis'".into());
+            }
             return Ok(None);
         };
         if self.redis_cert.is_some() != self.redis_key.is_some() {

@@ -114,6 +114,8 @@ pub fn log_format(text: &str) -> Result<logs::Format, String> {
 /// Validates a log filter. A bare word that is not a level is rejected, because `EnvFilter` would
 /// take it for a module's name and silence all other logs.
 pub fn log_filter(text: &str) -> Result<String, String> {
+    let directives = text.split([',', '\n']).map(str::trim).filter(|part| !part.is_empty());
+    let text = &*directives.collect::<Vec<_>>().join(",");
     let is_directive = |part: &str| {
         part.contains('=') || part.parse::<tracing::level_filters::LevelFilter>().is_ok()
     };

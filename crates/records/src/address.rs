@@ -50,11 +50,16 @@ impl Address {
         matches!(self.location, Location::Sqlite(_))
     }
 
-    /// Returns what the URL's file says now, if it can be read and names the same database.
-    pub(crate) fn reread(&self) -> Option<Self> {
-        let text = std::fs::read_to_string(self.source.as_ref()?).ok()?;
-        let current: Self = text.trim_start_matches('\u{FEFF}').parse().ok()?;
-        (current.to_string() == self.to_string()).then(|| current.with_source(self.source.clone()))
+    /// Returns what the URL's file says now, or this address if it came from no file. An error says
+    /// why the file can't be used.
+    pub(crate) fn reread(&self) -> Result<Self, String> {
+        let Some(source) = &self.source else { return Ok(self.clone()) };
+        let text = std::fs::read_to_string(source).map_err(|cause| cause.to_string())?;
+        let current: Self = text.trim_start_matches('\u{FEFF}').parse()?;
+        if current.to_string() != self.to_string() {
+            return Err("it names another database, which takes a restart".into());
+        }
+        Ok(current.with_source(self.source.clone()))
     }
 
     /// A pooler in transaction mode gives each transaction to any of its server connections. So no

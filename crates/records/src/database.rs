@@ -47,12 +47,35 @@ pub(crate) struct Inner {
     pub address: Address,
     pub hasher: Hasher,
     pool: Pool,
-    /// The address with the user name and password that its file last gave.
-    login: Mutex<Address>,
+    login: Mutex<Login>,
     is_migrated: AtomicBool,
     /// Makes this process's writes wait here, in order, so that they do not each hold a connection
     /// while waiting for the database's lock.
     writer: Mutex<()>,
+}
+
+/// The address with the user name and password that its file last gave, and why that file can't be
+/// used now, if it can't.
+struct Login {
+    address: Address,
+    problem: Option<String>,
+}
+
+impl Login {
+    fn refresh(&mut self, pool: &Pool) {
+        let current = self.address.reread();
+        match &current {
+            Ok(address) if *address != self.address => {
+                pool.set_login(address);
+                self.address = address.clone();
+            }
+            Err(cause) if self.problem.as_ref() != Some(cause) => {
+                tracing::warn!(%cause, "the file with the database's URL can't be used, so the earlier URL stays");
+            }
+            _ => {}
+        }
+        self.problem = current.err();
+    }
 }
 
 /// The counters in the `ledger` table, as read when a write transaction took its lock.
@@ -69,7 +92,7 @@ impl Records {
     pub fn new(address: Address) -> Self {
         Self(Arc::new(Inner {
             pool: Pool::new(&address),
-            login: address.clone().into(),
+            login: Login { address: address.clone(), problem: None }.into(),
             address,
             hasher: Hasher::default(),
             is_migrated: AtomicBool::new(false),
@@ -88,12 +111,9 @@ impl Records {
     /// already has. Several processes may safely do so at once. A lobby calls this every second.
     pub async fn prepare(&self) -> Result<(), Error> {
         let mut login = self.0.login.lock().await;
-        if let Some(renewed) = login.reread().filter(|renewed| *renewed != *login) {
-            self.0.pool.set_login(&renewed);
-            *login = renewed;
-        }
+        login.refresh(&self.0.pool);
         if !self.0.is_migrated.load(Ordering::Acquire) {
-            schema::migrate(&login).await?;
+            schema::migrate(&login.address).await?;
             self.0.is_migrated.store(true, Ordering::Release);
         }
         Ok(())

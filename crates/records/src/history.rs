@@ -96,6 +96,17 @@ impl Records {
         .await
     }
 
+    /// Returns the ids of up to `limit` matches, newest first, with sequence numbers below `before`.
+    pub async fn match_ids(&self, before: Option<i64>, limit: u16) -> Result<Page<MatchId>, Error> {
+        let query =
+            sqlx::query("SELECT seq, id FROM matches WHERE seq < $1 ORDER BY seq DESC LIMIT $2");
+        let query = query.bind(before.unwrap_or(i64::MAX)).bind(i64::from(limit) + 1);
+        let id = |row: &AnyRow| {
+            row.try_get::<&str, _>("id")?.parse().map_err(|_| Error::damaged("a match's id"))
+        };
+        self.read(async |db| page(&query.fetch_all(db).await?, limit, id)).await
+    }
+
     pub async fn match_record(&self, id: MatchId) -> Result<MatchRecord, Error> {
         let query = select_reports!("matches m", "WHERE m.id = $1").bind(id.as_str());
         let row = self.read(async |db| Ok(query.fetch_optional(db).await?)).await?;

@@ -6,6 +6,7 @@
 pub mod admin;
 mod base_path;
 pub mod http;
+mod key_list;
 pub mod limit;
 mod listener;
 pub mod logs;
@@ -14,4 +15,5 @@ pub mod process;
 pub mod token;
 
 pub use base_path::BasePath;
+pub use key_list::KeyList;
 pub use listener::Listener;

@@ -15,7 +15,7 @@ use picas_protocol::{ErrorCode, Failure, LoginId, Player};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-const MIN_KEY_BYTES: usize = 32;
+use crate::key_list::{KeyList, MIN_KEY_BYTES};
 
 /// How long a token is valid. It is long because a guest has no other way to prove who they are.
 /// Each visit issues a new token.
@@ -26,7 +26,6 @@ pub const LIFETIME: Duration = Duration::from_secs(365 * 24 * 3600);
 #[derive(Clone)]
 pub struct Tokens {
     keys: Vec<Hmac<Sha256>>,
-    has_wrapped_key: bool,
 }
 
 /// The error for a key that is too short. It holds the key's position in the list, counted from 1.
@@ -89,11 +88,6 @@ impl Tokens {
         self.keys.iter().any(|key| key.clone().verify_slice(&mac).is_ok())
     }
 
-    /// Whether several lines were taken for one key, which may not be what the operator meant.
-    pub fn has_wrapped_key(&self) -> bool {
-        self.has_wrapped_key
-    }
-
     /// Returns the MAC of a text, in URL-safe base64. A token's text starts with `1.`, so any other
     /// use must start its text with a word of its own.
     pub fn sign(&self, text: &str) -> String {
@@ -133,38 +127,18 @@ impl Tokens {
 impl FromStr for Tokens {
     type Err = ShortKey;
 
-    /// Parses keys that commas or line breaks separate.
+    /// Parses a [`KeyList`].
     fn from_str(text: &str) -> Result<Self, ShortKey> {
-        let (mut keys, mut joined) = (Vec::new(), Vec::new());
-        for part in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
-            match keys_on_lines(part) {
-                Some(lines) => {
-                    keys.extend(lines);
-                    // The first release took all the lines together for one key, and signed with it.
-                    joined.extend(part.contains('\n').then_some(part));
-                }
-                None => keys.push(part),
-            }
-        }
-        let key = |(index, key): (usize, &str)| {
+        let KeyList { keys, earlier } = KeyList::parse(text);
+        let key = |(index, key): (usize, &String)| {
             let long = Some(key).filter(|key| key.len() >= MIN_KEY_BYTES);
             long.and_then(|key| Hmac::new_from_slice(key.as_bytes()).ok())
                 .ok_or(ShortKey(index + 1))
         };
-        let has_wrapped_key = keys.iter().any(|key| key.contains('\n'));
         let keys: Vec<_> =
-            keys.into_iter().chain(joined).enumerate().map(key).collect::<Result<_, _>>()?;
-        if keys.is_empty() { Err(ShortKey(1)) } else { Ok(Self { keys, has_wrapped_key }) }
+            keys.iter().chain(&earlier).enumerate().map(key).collect::<Result<_, _>>()?;
+        if keys.is_empty() { Err(ShortKey(1)) } else { Ok(Self { keys }) }
     }
-}
-
-/// Returns the key on each line, without blank lines and comments. Returns `None` if the text is one
-/// key that runs over several lines, as PEM and long base64 do.
-fn keys_on_lines(text: &str) -> Option<Vec<&str>> {
-    let lines = text.lines().map(str::trim);
-    let keys: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    let is_key = |line: &&str| line.len() >= MIN_KEY_BYTES && !line.starts_with("-----");
-    (!keys.is_empty() && keys.iter().all(is_key)).then_some(keys)
 }
 
 impl fmt::Debug for Tokens {
@@ -207,7 +181,7 @@ mod tests {
     /// Reads the text as the first release did: only commas separate keys.
     fn first_release(text: &str) -> Tokens {
         let keys = text.split(',').map(|key| Hmac::new_from_slice(key.trim().as_bytes()).unwrap());
-        Tokens { keys: keys.collect(), has_wrapped_key: false }
+        Tokens { keys: keys.collect() }
     }
 
     #[test]
@@ -223,8 +197,29 @@ mod tests {
             assert!(keys(NEW).verify(&both.issue(&ana())).is_ok(), "{text:?}");
             assert!(both.verify(&keys(OLD).issue(&ana())).is_ok(), "{text:?}");
             assert!(both.verify(&first_release(&text).issue(&ana())).is_ok(), "{text:?}");
-            assert!(!both.has_wrapped_key() && !both.has_key(comment) && !both.has_key(""));
+            assert!(
+                !KeyList::parse(&text).has_wrapped_key()
+                    && !both.has_key(comment)
+                    && !both.has_key("")
+            );
         }
+    }
+
+    #[test]
+    fn no_piece_of_a_comment_is_ever_a_key() {
+        let (start, end) =
+            ("# Token keys for the production cluster", "remove the last after the next rotation");
+        for text in [
+            format!("{start}, newest first\n{NEW}\n{OLD}"),
+            format!("{NEW}\n# Retired in May, {end}, or sooner\n{OLD}"),
+            format!("# Newest first, then old\n{NEW},{OLD}\n# Note, {end}"),
+        ] {
+            let all = keys(&text);
+            assert!(keys(NEW).verify(&all.issue(&ana())).is_ok(), "{text:?}");
+            assert!(all.has_key(OLD) && !all.has_key(start) && !all.has_key(end), "{text:?}");
+        }
+        assert!(keys(start).has_key(start));
+        assert!(format!("{start}\n{start}").parse::<Tokens>().is_err());
     }
 
     #[test]
@@ -233,7 +228,7 @@ mod tests {
         for text in [format!("{NEW}\nthe rest=="), format!("{header}\n{NEW}\n{header}")] {
             let wrapped = keys(&text);
             assert!(first_release(&text).verify(&wrapped.issue(&ana())).is_ok());
-            assert!(wrapped.has_wrapped_key() && !wrapped.has_key(header));
+            assert!(KeyList::parse(&text).has_wrapped_key() && !wrapped.has_key(header));
         }
     }
 

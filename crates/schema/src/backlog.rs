@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use picas_cluster::Node;
 use picas_cluster::record::encode;
-use picas_store::{Change, Key, Slot, StoreError, Write};
+use picas_store::{Call, Change, Key, Slot, StoreError, Write};
 
 const RESULTS: &str = "results";
 
@@ -45,12 +45,19 @@ pub async fn acknowledge(
     node: &Node,
     recorded: &[(MatchId, PendingResult)],
 ) -> Result<(), StoreError> {
-    let write = |slot, changes| node.store().write(slot, Write { guards: Vec::new(), changes });
-    try_join_all(recorded.iter().map(|&(id, result)| {
-        let expiry = Change::ExpireLog(id.to_string(), Duration::from_millis(result.retention_ms));
-        write(Slot::Shard(node.shard_of(id.as_str())), vec![expiry])
-    }))
+    try_join_all(
+        recorded
+            .iter()
+            .map(|&(id, result)| expire_log(node, id, Duration::from_millis(result.retention_ms))),
+    )
     .await?;
-    let rows = recorded.iter().map(|(id, _)| Change::Delete(Key::row(RESULTS, id)));
-    write(Slot::Lobby, rows.collect()).await.map(drop)
+    let changes = recorded.iter().map(|(id, _)| Change::Delete(Key::row(RESULTS, id))).collect();
+    node.store().write(Slot::Lobby, Write { guards: Vec::new(), changes }).await.map(drop)
+}
+
+/// Makes a recorded match's log expire after this long, if it is still in the store.
+pub fn expire_log(node: &Node, id: MatchId, after: Duration) -> Call<bool> {
+    let changes = vec![Change::ExpireLog(id.to_string(), after)];
+    node.store()
+        .write(Slot::Shard(node.shard_of(id.as_str())), Write { guards: Vec::new(), changes })
 }

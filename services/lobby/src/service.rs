@@ -63,10 +63,15 @@ impl Lobby {
 
         let (features, receiver) = (&lobby.0, lobby.clone());
         features.node.start(move |signal| receiver.handle(signal));
-        features.node.spawn(memory.watch(features.node.clone()));
+        features.node.spawn(memory.clone().watch(features.node.clone()));
         features.matchmaking.start();
         if let Some(records) = &features.settings.records {
             features.accounts.start(records);
+            features.node.spawn(results::eviction::run(
+                features.node.clone(),
+                records.clone(),
+                memory,
+            ));
             features.node.spawn(features.recorder.clone().run(records.clone()));
         }
         lobby

@@ -62,6 +62,8 @@ async fn a_new_password_is_read_from_its_file() {
     database
         .execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'lobby'");
     serve.await_metric("picas_database_down", |down| down == 1.0).await;
+    std::fs::write(&file, url("a/b#c")).unwrap();
+    serve.await_log("percent-encode the password").await;
     std::fs::write(&file, url("hunter2") + "\n").unwrap();
     serve.await_metric("picas_database_down", |down| down == 0.0).await;
     assert_eq!(picas.profile(&ana).await["player"], ana.player);

@@ -18,8 +18,9 @@ fn configure(picas: &Deployment, name: &str, value: &str) {
 async fn a_full_redis_lets_live_matches_end_and_the_backlog_drain_before_any_match_starts() {
     let picas = DeploymentBuilder::recorded(Shape::THREE_SERVICES).start().await;
     let (lobby, (ana, mut a, mut b)) = (picas.node("lobby", 0), two_accounts(&picas).await);
+    let mut played = vec![beat(&mut a, &mut b, rated()).await];
+    assert_recorded_once(&picas, &ana, &played).await;
     picas.database().stop();
-    let mut played = Vec::new();
     for _ in 0..5 {
         played.push(beat(&mut a, &mut b, rated()).await);
     }
@@ -38,7 +39,7 @@ async fn a_full_redis_lets_live_matches_end_and_the_backlog_drain_before_any_mat
     if duel.seat_a == 0 { &mut duel.b } else { &mut duel.a }.ok(resign).await;
     played.push(duel.id);
 
-    // The logs are dropped once they are recorded, although the retention is an hour.
+    // Every recorded log is dropped, also the one from before, although the retention is an hour.
     picas.database().start();
     assert_recorded_once(&picas, &ana, &played).await;
     let logs = || picas.redis().on_primaries::<Vec<String>>(&["KEYS", "*:log:*"]).concat();

@@ -152,3 +152,36 @@ async fn a_service_reads_no_setting_that_only_another_has() {
         ProcessBuilder::new(&["match", "--redis", &redis.url()]).env("PICAS_GRACE", "never");
     launch.env("PICAS_DATABASE_FILE", "missing").start().await.await_ready().await;
 }
+
+#[tokio::test]
+async fn what_works_but_was_hardly_meant_gets_a_warning() {
+    let (redis, url) = (Redis::single(), file_with("sqlite://elsewhere.db"));
+    let serve = ProcessBuilder::new(&[
+        "serve",
+        "--redis",
+        &redis.url(),
+        "--socket-url",
+        "",
+        "--jwks=",
+        "--database",
+        " ",
+    ])
+    .env("PICAS_DATABASE_FILE", path_of(&url))
+    .env("PICAS_KEY_PREFIX", "\"picas\"")
+    .env("PICAS_LOG_LEVEL", "warn,\npicas_match=debug")
+    .env("PICAS_TOKEN_SECRET", &["n", "o"].map(|letter| letter.repeat(32)).join("\n"));
+    let serve = serve.start().await;
+    for words in [
+        "PICAS_DATABASE_FILE is ignored",
+        "PICAS_KEY_PREFIX is in quotes",
+        "nodes of the first release",
+    ] {
+        serve.await_log(words).await;
+    }
+    let empty = file_with("\n");
+    let (code, refused) = ProcessBuilder::new(&["serve"])
+        .env("PICAS_TOKEN_SECRET_FILE", path_of(&empty))
+        .finish()
+        .await;
+    assert!(code == Some(2) && refused.log().contains("a file with no key"));
+}

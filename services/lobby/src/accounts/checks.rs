@@ -43,6 +43,14 @@ impl Accounts {
         }
     }
 
+    /// Marks the caller's device as known to their account. It may have logged in under the first
+    /// release, or before the account was renamed.
+    pub(super) fn remember_device<B>(&self, call: &Call<(), B>, member: &Member) {
+        if member.player.account && member.subject.is_none() {
+            self.devices.remember(&call.request, &member.player.name);
+        }
+    }
+
     /// The caller's row in the database.
     pub(super) async fn own_member<Q, B>(&self, call: &Call<Q, B>) -> Result<Member, LobbyError> {
         let records = self.database.records()?;

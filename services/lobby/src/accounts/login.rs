@@ -174,9 +174,6 @@ async fn log_out(accounts: &Accounts, call: Call<(), Logout>) -> Result<(), Lobb
     };
     let id = accounts.own_member(&call).await?.player.id;
     let member = records.log_out(id, (!call.body.everywhere).then_some(caller.login)).await?;
-    // The device may have logged in under the first release, or before the account was renamed.
-    if member.player.account && member.subject.is_none() {
-        accounts.devices.remember(&call.request, &member.player.name);
-    }
+    accounts.remember_device(&call, &member);
     Ok(accounts.revisions.publish(&member).await?)
 }

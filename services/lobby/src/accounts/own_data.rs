@@ -30,7 +30,9 @@ pub fn routes(routes: &mut Routes<Accounts>) {
 }
 
 async fn show_membership(accounts: &Accounts, call: Call) -> Result<AccountDetails, LobbyError> {
-    Ok(accounts.own_member(&call).await?.into())
+    let member = accounts.own_member(&call).await?;
+    accounts.remember_device(&call, &member);
+    Ok(member.into())
 }
 
 async fn export(accounts: &Accounts, call: Call<HistoryQuery>) -> Result<Export, LobbyError> {

@@ -1,6 +1,7 @@
 //! Results in SQL: recording them, and the routes that read them back as history and ratings.
 
 pub mod archive;
+pub mod eviction;
 mod recorder;
 mod refusals;
 mod routes;

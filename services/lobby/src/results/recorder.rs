@@ -15,6 +15,7 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use super::archive;
+use super::eviction::RETENTION_WHEN_FULL;
 use super::refusals::{Refusals, Stored, store_isolating_refusals};
 use crate::database::Database;
 use crate::error::LobbyError;
@@ -40,10 +41,6 @@ const RESULTS_AT_ONCE: usize = 200;
 /// This many results hold about 500 MB of logs. At the limit no new match starts, so that the store
 /// keeps enough memory for the live ones.
 const MAX_BACKLOG: usize = 250_000;
-
-/// While the store is full, a recorded match's log is kept only this long, so that memory is freed
-/// soon. The database has the match by then.
-const RETENTION_WHEN_FULL_MS: u64 = 5_000;
 
 /// The task that records results, and the size of the backlog when it last looked.
 pub struct Recorder {
@@ -106,7 +103,8 @@ impl Recorder {
             let mut done = self.record(records, batch).await?;
             if self.memory.is_full() {
                 for (_, result) in &mut done {
-                    result.retention_ms = result.retention_ms.min(RETENTION_WHEN_FULL_MS);
+                    result.retention_ms =
+                        result.retention_ms.min(RETENTION_WHEN_FULL.as_millis() as u64);
                 }
             }
             backlog::acknowledge(node, &done).await?;

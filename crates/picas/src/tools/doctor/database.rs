@@ -8,7 +8,7 @@ pub async fn run_checks(address: Option<&Address>) -> Vec<CheckResult> {
     let Some(address) = address else {
         let text = "not checked, as this command was given none: only lobbies have that setting, \
                     so run it in a lobby pod, or give --database";
-        return vec![Severity::Ok.of("database", text)];
+        return vec![Severity::Skipped.of("database", text)];
     };
     let Health { version, schema, migration_blocker, encoding_problem, is_unverified } =
         match picas_records::check(address).await {

@@ -26,6 +26,8 @@ pub struct Flags {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Severity {
     Ok,
+    /// The check does not apply to this command's settings.
+    Skipped,
     /// A risk that an operator may choose to accept, or something that could not be checked.
     Warn,
     /// Picas won't work, or an everyday fault would lose matches.
@@ -58,6 +60,7 @@ impl Checklist {
         let row = |CheckResult { severity, check, text }| {
             let severity = match severity {
                 Severity::Ok => "  ok  ",
+                Severity::Skipped => "  --  ",
                 Severity::Warn => "  WARN",
                 Severity::Fail => "  FAIL",
             };
