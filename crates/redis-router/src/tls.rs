@@ -33,6 +33,9 @@ pub struct TlsFiles {
 
 pub struct Tls {
     files: TlsFiles,
+    /// The files' contents when they were last read.
+    contents: RefCell<Vec<Vec<u8>>>,
+    /// It is kept while the files are unchanged, because it holds the sessions that can be resumed.
     last_good: RefCell<TlsConnector>,
 }
 
@@ -40,7 +43,8 @@ impl Tls {
     /// Checks that the files can be used. Returns `None` if the URL asks for no TLS.
     pub fn new(address: &Address, files: TlsFiles) -> Result<Option<Self>, Error> {
         if address.tls {
-            return Ok(Some(Self { last_good: files.connector()?.into(), files }));
+            let contents = files.contents().into();
+            return Ok(Some(Self { contents, last_good: files.connector()?.into(), files }));
         }
         // An operator who gives such a file expects encryption, so do not connect without it.
         let why = "a Redis CA file or client certificate needs a URL that starts with rediss";
@@ -50,15 +54,23 @@ impl Tls {
     /// If the files can't be used now, as when only one of a pair has been replaced, their last
     /// usable contents are.
     pub fn connector(&self) -> TlsConnector {
-        match self.files.connector() {
-            Ok(connector) => *self.last_good.borrow_mut() = connector,
-            Err(error) => tracing::warn!(%error, "keeping the earlier TLS files for Redis"),
+        let earlier = self.contents.replace(self.files.contents());
+        if earlier != *self.contents.borrow() {
+            match self.files.connector() {
+                Ok(connector) => *self.last_good.borrow_mut() = connector,
+                Err(error) => tracing::warn!(%error, "keeping the earlier TLS files for Redis"),
+            }
         }
         self.last_good.borrow().clone()
     }
 }
 
 impl TlsFiles {
+    fn contents(&self) -> Vec<Vec<u8>> {
+        let identity = self.identity.iter().flat_map(|(certificate, key)| [certificate, key]);
+        self.ca.iter().chain(identity).map(|file| std::fs::read(file).unwrap_or_default()).collect()
+    }
+
     fn connector(&self) -> Result<TlsConnector, Error> {
         let roots = match &self.ca {
             Some(file) => private_roots(file).map_err(unusable("CA file", file))?.into(),
