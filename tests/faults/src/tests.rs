@@ -122,7 +122,9 @@ fn check_takeover_on_secured_redis(topology: Topology) {
     let _cpu = share_cpu();
     on_one_thread(async {
         let servers = RedisServers::start(topology, true).await;
-        assert_promises_kept(&trial::run(&servers, Fault::MatchKill, SMALL).await);
+        let result = trial::run(&servers, Fault::MatchKill, SMALL).await;
+        println!("{}", servers.redis.log());
+        assert_promises_kept(&result);
         let keys =
             servers.with(|redis| redis.on_primaries::<Vec<String>>(&["KEYS", "*"])).await.concat();
         let mut prefixes: Vec<_> = keys.iter().map(|key| key.split_once(":{").unwrap().0).collect();

@@ -75,7 +75,9 @@ async fn a_new_name_reaches_open_offers_and_the_seek(shape: Shape) {
         };
         eventually("the new name in the list", is_listed).await;
     }
-    picas.player("Bo", 1).await.ok(seek).await;
+    // Bo must stay connected, because a seeker who has left is not paired.
+    let mut bo = picas.player("Bo", 1).await;
+    bo.ok(seek).await;
     let view = ana.expect("match").await["view"].take();
     assert_eq!(view["seats"][view["you"].as_u64().unwrap() as usize]["player"], player);
 }

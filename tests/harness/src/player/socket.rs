@@ -32,6 +32,10 @@ impl Credentials {
     }
 }
 
+/// How long a wait may go on while the server only sends pings. It is longer than any deadline that a
+/// test waits for.
+const ONLY_PINGS_FOR: std::time::Duration = std::time::Duration::from_secs(90);
+
 pub type RawSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 /// Opens a socket for frames that break the protocol. It does not even answer a ping unless the
@@ -224,7 +228,16 @@ impl Socket {
     }
 
     async fn receive(&mut self, what: &str) {
-        match within(what, self.incoming.recv()).await {
+        let past_pings = async {
+            loop {
+                match within(what, self.incoming.recv()).await {
+                    Some(Frame::Ping(_)) => {}
+                    frame => return frame,
+                }
+            }
+        };
+        let frame = tokio::time::timeout(ONLY_PINGS_FOR, past_pings).await;
+        match frame.unwrap_or_else(|_| panic!("got only pings while waiting for {what}")) {
             Some(Frame::Text(text)) => {
                 let message = serde_json::from_str(&text).expect("a frame is JSON");
                 self.received.push(Value::clone(&message));
@@ -233,7 +246,6 @@ impl Socket {
             }
             Some(Frame::Pong(payload)) => self.pongs.push(payload.to_vec()),
             Some(Frame::Close(close)) => self.closed = Some(close.map(|frame| frame.code.into())),
-            Some(Frame::Ping(_)) => {}
             Some(other) => panic!("the server sent {other:?}"),
             None => self.closed = Some(None),
         }

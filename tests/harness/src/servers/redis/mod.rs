@@ -38,6 +38,8 @@ const ADMIN_PASSWORD: &str = "test-admin";
 /// not promise that, and the syncs of `always` matter only if the machine dies.
 const STORAGE: &str = "appendonly yes\nappendfsync no\nsave \"\"\nrepl-diskless-sync-delay 0";
 
+const DOWN_AFTER_WITH_TLS: Duration = Duration::from_secs(15);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Topology {
     #[default]
@@ -122,6 +124,11 @@ impl Redis {
             cluster::form(&self.servers, &self.buses);
         }
         self.settle();
+        // On a busy machine a short time-out causes failovers, and with TLS each costs the servers
+        // so many handshakes that they fall further behind.
+        if self.options.tls && self.options.topology != Topology::Single {
+            self.set_down_after(DOWN_AFTER_WITH_TLS);
+        }
         self
     }
 
@@ -193,7 +200,7 @@ impl Redis {
     }
 
     /// Sets how long a primary must be silent before a failover begins: Sentinel's
-    /// `down-after-milliseconds`, or `cluster-node-timeout`. It is 1 s at first.
+    /// `down-after-milliseconds`, or `cluster-node-timeout`. It is 1 s at first, or 15 s with TLS.
     pub fn set_down_after(&self, silence: Duration) {
         let ms = silence.as_millis().to_string();
         match self.options.topology {
