@@ -20,12 +20,13 @@ for (const [how, fail] of Object.entries(FAILURES)) {
     await ana.press("Post the offer");
     await expect(ana.page.getByRole("dialog")).toContainText(NOT_SENT);
     await ana.press("Close");
-    // The banner comes after a delay, and only then does an empty one mean that the page is online.
     await expect(ana.banner).toContainText("Connection lost");
 
+    // The next offer is made as soon as the network is back, without waiting for the page to notice.
+    await ana.press("Make an offer");
+    await ana.page.getByRole("radio", { name: "5 digits" }).check();
     ana.link.restore();
-    await expect(ana.banner).toBeEmpty();
-    await ana.offer({ choices: ["5 digits"] });
+    await ana.press("Post the offer");
     await expect(beto.offers).toContainText(["5 digits"]);
     await expect(beto.offers).toHaveCount(1);
   });

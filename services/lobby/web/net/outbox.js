@@ -54,7 +54,7 @@ export class Outbox {
 
   /**
    * @param {Request} command
-   * @param {boolean} mayBeConnected false if the connection is known to be down
+   * @param {boolean} mayBeConnected false if the server is known to refuse the connection
    * @param {AbortSignal} [signal]
    */
   async attempt(command, mayBeConnected, signal) {
