@@ -33,6 +33,24 @@ pub enum Violation {
 }
 
 impl Violation {
+    pub const ALL: [Self; 15] = [
+        Self::WrongMarks,
+        Self::WrongSecret,
+        Self::LostGuess,
+        Self::TwoResults,
+        Self::WrongResult,
+        Self::LeakedSecret,
+        Self::UnearnedTimeout,
+        Self::LostMatch,
+        Self::WrongRefusal,
+        Self::TwoHistories,
+        Self::OutOfOrder,
+        Self::Overcharge,
+        Self::OverCredit,
+        Self::MisreportedCredit,
+        Self::MissedDeadline,
+    ];
+
     /// The load tester's files have these names, so they must not change.
     pub fn name(self) -> &'static str {
         match self {

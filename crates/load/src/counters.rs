@@ -40,6 +40,8 @@ pub struct Counters {
     /// How late this process's own timers fired.
     pub lag_us: Latency,
     pub measured_ms: u64,
+    /// Whether a signal ended the run before its time.
+    pub cut_short: bool,
     pub matches_started: u64,
     pub matches_checked: u64,
     pub pairings_refused: u64,
@@ -78,7 +80,13 @@ impl Counters {
         }
     }
 
+    pub fn note_cut_short(&mut self) {
+        self.cut_short = true;
+        self.invalid.insert("it was interrupted, and so cut short".into());
+    }
+
     pub fn add(&mut self, other: Self) {
+        self.cut_short |= other.cut_short;
         for (step, latency) in &other.latency_us {
             self.latency_us.entry(*step).or_default().add(latency);
         }

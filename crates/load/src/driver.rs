@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use picas_client::{Api, Error, Socket};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use crate::counters::Counters;
 use crate::error::LoadError;
@@ -13,14 +13,19 @@ use crate::local_fault::{self, OUT_OF_FILES, chain};
 use crate::report::LoadReport;
 use crate::run::{REQUESTS_AT_ONCE, Run};
 use crate::scenario::Scenario;
+use crate::signals::StopSignals;
 use crate::workload;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long a run that is cut short may take to end its matches. It leaves time to write the reports
+/// within the 30 s that Kubernetes allows by default.
+const FINISH_TIMEOUT: Duration = Duration::from_secs(15);
+
 /// The file descriptors that are needed besides those of the players' sockets.
 const SPARE_FILES: u64 = REQUESTS_AT_ONCE as u64 + 32;
 
-pub async fn run(scenario: &Scenario) -> Result<LoadReport, LoadError> {
+pub async fn run(scenario: &Scenario, signals: &mut StopSignals) -> Result<LoadReport, LoadError> {
     let report = |counters| {
         LoadReport::new(counters, vec![serde_json::json!(scenario)], &scenario.thresholds)
     };
@@ -48,17 +53,28 @@ pub async fn run(scenario: &Scenario) -> Result<LoadReport, LoadError> {
     };
     if let Some(start) = scenario.start_at {
         let wait = start.duration_since(SystemTime::now());
-        sleep(wait.map_err(|_| LoadError::Usage("--start-at has passed".into()))?).await;
+        let wait = wait.map_err(|_| LoadError::Usage("--start-at has passed".into()))?;
+        if timeout(wait, signals.next()).await.is_ok() {
+            let mut counters = Counters::default();
+            counters.note_cut_short();
+            return Ok(report(counters));
+        }
     }
 
     let run = Rc::new(Run::begin(scenario, api, socket_urls));
+    // A second signal gives up on the matches that have yet to end.
+    let interrupted = async {
+        signals.next().await;
+        run.cut_short();
+        let _ = timeout(FINISH_TIMEOUT, signals.next()).await;
+    };
     tokio::select! {
         () = async { tokio::join!(workload::play(&run), run.watch_lag()).0 } => {}
         () = run.show_progress() => {}
-        _ = tokio::signal::ctrl_c() => run.invalidate("it was interrupted"),
+        () = interrupted => {}
     }
     let mut counters = std::mem::take(&mut *run.counters());
-    counters.measured_ms = (Instant::now().min(run.ends) - run.measured_from).as_millis() as u64;
+    counters.measured_ms = run.measured().as_millis() as u64;
     if let Some(lag) =
         counters.lag_us.ms_at(0.99).filter(|&lag| lag > scenario.max_lag.as_secs_f64() * 1000.0)
     {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use toml::{Table, Value};
 
 use crate::scenario::Scenario;
@@ -21,6 +21,9 @@ pub struct Flags {
     /// Write a report with charts, in one file
     #[arg(long, env = "PICAS_HTML", value_name = "FILE")]
     pub(crate) html: Option<PathBuf>,
+    /// Write each threshold and check as a test case, in JUnit's XML
+    #[arg(long, env = "PICAS_JUNIT", value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
     /// Find the capacity: run with --matches, then twice and three times as many, up to this
     #[arg(long, env = "PICAS_SEARCH", value_name = "N", conflicts_with = "merge")]
     pub(crate) search: Option<u32>,
@@ -80,18 +83,27 @@ impl Flags {
         let command = Scenario::augment_args(Command::new("load").no_binary_name(true));
         // The environment has been read already, and what it chose is passed on below.
         let command = command.mut_args(|flag| flag.env(None));
+        let raw = |flag: &Arg| self.given.0.get_raw(flag.get_id().as_str()).into_iter().flatten();
+        // A variable whose value had to be trimmed arrives as a changed default.
+        let is_chosen = |flag: &Arg| {
+            self.given.0.value_source(flag.get_id().as_str()).is_some_and(|source| {
+                source != clap::parser::ValueSource::DefaultValue
+                    || !raw(flag)
+                        .eq(flag.get_default_values().iter().map(|value| value.as_os_str()))
+            })
+        };
+        // A rate takes the place of a number of matches, so the file's would override that flag.
+        if command.get_arguments().any(|flag| flag.get_id() == "matches" && is_chosen(flag)) {
+            table.remove("rate");
+        }
         let mut words = Vec::new();
         for flag in command.get_arguments() {
-            let (id, name) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
+            let name = flag.get_long().unwrap_or_default();
             let in_file = table.remove(name).or_else(|| table.remove(&name.replace('-', "_")));
-            let raw = || self.given.0.get_raw(id).into_iter().flatten();
-            // A variable whose value had to be trimmed arrives as a changed default.
-            let is_chosen = self.given.0.value_source(id).is_some_and(|source| {
-                source != clap::parser::ValueSource::DefaultValue
-                    || !raw().eq(flag.get_default_values().iter().map(|value| value.as_os_str()))
-            });
             let values = match in_file {
-                _ if is_chosen => raw().map(|value| value.to_string_lossy().into_owned()).collect(),
+                _ if is_chosen(flag) => {
+                    raw(flag).map(|value| value.to_string_lossy().into_owned()).collect()
+                }
                 Some(Value::Array(values)) => {
                     values.iter().map(|value| text(name, value)).collect::<Result<_, _>>()?
                 }

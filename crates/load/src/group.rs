@@ -157,18 +157,21 @@ impl Group {
                 due = due.max(Box::pin(self.drop_connections(.., storm.max(began))).await?);
             }
             self.due = due;
-            if due >= run.ends {
+            if !run.includes(due) {
                 // The run is over. Resignations are spread out as far as the player's clock allows,
                 // so that they don't all arrive at once.
                 let leaves = run.ends + run.scenario.ramp().mul_f64(self.rng.random());
                 let left = self.terms.clock().duration().saturating_sub(spent[seat]);
-                sleep_until(leaves.min(due.max(began + left / 2))).await;
+                run.sleep_until(leaves.min(due.max(began + left / 2))).await;
                 return Box::pin(self.resign(id, seat)).await;
             }
             if drops {
                 due = Box::pin(self.drop_connections(seat..=seat, due)).await?;
             }
-            sleep_until(due).await;
+            run.sleep_until(due).await;
+            if run.is_cut_short() {
+                return Box::pin(self.resign(id, seat)).await;
+            }
             if Instant::now() > run.ends + run.scenario.patience {
                 run.counters().unanswered += 1;
                 return Err(Interruption::Stuck);

@@ -22,6 +22,7 @@ pub struct Percentiles {
     pub count: u64,
     pub p50: Option<f64>,
     pub p90: Option<f64>,
+    pub p95: Option<f64>,
     pub p99: Option<f64>,
     pub p99_9: Option<f64>,
     pub max: Option<f64>,
@@ -53,9 +54,9 @@ impl Latency {
     }
 
     pub fn percentiles(&self) -> Percentiles {
-        let [p50, p90, p99, p99_9, max] =
-            [0.5, 0.9, 0.99, 0.999, 1.0].map(|quantile| self.ms_at(quantile));
-        Percentiles { count: self.count(), p50, p90, p99, p99_9, max }
+        let [p50, p90, p95, p99, p99_9, max] =
+            [0.5, 0.9, 0.95, 0.99, 0.999, 1.0].map(|quantile| self.ms_at(quantile));
+        Percentiles { count: self.count(), p50, p90, p95, p99, p99_9, max }
     }
 
     fn record_many(&mut self, micros: u64, count: u64) {

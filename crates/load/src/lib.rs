@@ -4,6 +4,7 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+mod checks;
 mod counters;
 mod driver;
 mod duration;
@@ -11,6 +12,7 @@ mod error;
 mod flags;
 mod group;
 mod html;
+mod junit;
 mod latency;
 mod local_fault;
 mod player;
@@ -19,6 +21,7 @@ mod report;
 mod run;
 mod scenario;
 mod search;
+mod signals;
 mod summary;
 mod threshold;
 mod workload;
@@ -28,22 +31,25 @@ use std::path::Path;
 pub use self::error::LoadError;
 pub use self::flags::Flags;
 use self::report::LoadReport;
+use self::signals::StopSignals;
 
 /// Does what the flags ask, and returns the exit code. Must be called inside a `LocalSet`.
 pub async fn run(flags: Flags) -> Result<u8, LoadError> {
-    let outputs = [&flags.json, &flags.html];
+    let outputs = [&flags.json, &flags.html, &flags.junit];
     // This is checked first, so that a mistyped path does not waste a long run.
     outputs.into_iter().flatten().try_for_each(|path| check_writable(path))?;
     let scenario = flags.scenario().map_err(LoadError::Usage)?;
     let report = if !flags.merge.is_empty() {
         LoadReport::merge(&flags.merge, &scenario.thresholds).map_err(LoadError::Usage)?
     } else if let Some(most) = flags.search {
-        search::find_capacity(scenario, most).await?
+        search::find_capacity(scenario, most, &mut StopSignals::listen()?).await?
     } else {
-        driver::run(&scenario).await?
+        driver::run(&scenario, &mut StopSignals::listen()?).await?
     };
     summary::print(&report);
-    for (path, render) in outputs.into_iter().zip([LoadReport::to_json, html::render]) {
+    for (path, render) in
+        outputs.into_iter().zip([LoadReport::to_json, html::render, junit::render])
+    {
         path.iter()
             .try_for_each(|path| std::fs::write(path, render(&report)).map_err(unwritable(path)))?;
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::checks::{self, Check};
 use crate::counters::{Counters, Step, total};
 use crate::latency::Percentiles;
 use crate::threshold::Threshold;
@@ -47,6 +48,9 @@ pub struct LoadReport {
     pub verdict: Verdict,
     /// Why it did not pass, gravest first.
     pub findings: Vec<String>,
+    #[serde(skip)]
+    pub checks: Vec<Check>,
+    pub cut_short: bool,
     pub moves: u64,
     pub moves_per_second: f64,
     pub violations: u64,
@@ -90,20 +94,8 @@ struct MergeInput {
 impl LoadReport {
     pub fn new(tally: Counters, scenarios: Vec<Value>, thresholds: &[Threshold]) -> Self {
         let (moves, violations) = (tally.samples(Step::Move), total(&tally.violations));
-        let violated = tally.violations.iter().map(|(kind, count)| format!("{count} × {kind}"));
-        let breaches = [
-            (moves == 0).then(|| "no move was measured".into()),
-            (tally.pairings_refused > 0)
-                .then(|| format!("{} matches were refused", tally.pairings_refused)),
-            (tally.unanswered > 0)
-                .then(|| format!("{} steps were never answered", tally.unanswered)),
-        ];
-        let breaches = breaches
-            .into_iter()
-            .flatten()
-            .chain(thresholds.iter().filter_map(|threshold| threshold.breach(&tally)));
-        let findings: Vec<_> =
-            violated.chain(tally.invalid.iter().cloned()).chain(breaches).collect();
+        let checks = checks::run_all(&tally, thresholds);
+        let findings: Vec<_> = checks.iter().flat_map(|check| check.failures.clone()).collect();
         // A slow tester can cause a missed threshold, but not a violation. So a violation fails the
         // run even if it was invalid.
         let verdict = match () {
@@ -118,6 +110,8 @@ impl LoadReport {
             version: VERSION,
             verdict,
             findings,
+            checks,
+            cut_short: tally.cut_short,
             moves,
             moves_per_second: moves as f64 * 1000.0 / tally.measured_ms.max(1) as f64,
             violations,

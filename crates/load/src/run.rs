@@ -7,8 +7,8 @@ use picas_client::{Api, Error};
 use picas_history::Stalls;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::sync::{Notify, Semaphore};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::counters::{Counters, SecondStats, Step, add_to, total};
 use crate::local_fault;
@@ -32,7 +32,10 @@ pub struct Run {
     pub requests: Semaphore,
     pub began: Instant,
     pub measured_from: Instant,
+    /// When the run is to end, unless it is cut short.
     pub ends: Instant,
+    cut_short_at: Cell<Option<Instant>>,
+    stop: Notify,
     pub live_matches: Cell<u64>,
     /// The periods in which this process did not run.
     pub own_stalls: Stalls,
@@ -56,6 +59,8 @@ impl Run {
             began,
             measured_from,
             ends: measured_from + scenario.duration,
+            cut_short_at: Cell::new(None),
+            stop: Notify::new(),
             live_matches: Cell::new(0),
             own_stalls: Stalls::of_this_thread(),
             slow_answers: Stalls::default(),
@@ -67,6 +72,34 @@ impl Run {
 
     pub fn counters(&self) -> RefMut<'_, Counters> {
         self.counters.borrow_mut()
+    }
+
+    /// Ends the run now. No new match starts, and those in play are resigned and checked.
+    pub fn cut_short(&self) {
+        self.cut_short_at.set(Some(Instant::now()));
+        self.counters().note_cut_short();
+        self.stop.notify_waiters();
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.cut_short_at.get().is_some()
+    }
+
+    /// Whether something that is due at this instant should still be begun.
+    pub fn includes(&self, due: Instant) -> bool {
+        due < self.ends && !self.is_cut_short()
+    }
+
+    /// The time for which moves have been measured so far.
+    pub fn measured(&self) -> Duration {
+        self.cut_short_at.get().unwrap_or_else(Instant::now).min(self.ends) - self.measured_from
+    }
+
+    /// Sleeps until the instant, or until the run is cut short.
+    pub async fn sleep_until(&self, at: Instant) {
+        if !self.is_cut_short() {
+            let _ = timeout_at(at, self.stop.notified()).await;
+        }
     }
 
     /// The generator for one group. It depends only on the seed and the group's number.
@@ -153,8 +186,8 @@ impl Run {
     /// long pause counts once for every sample that it delayed.
     pub async fn watch_lag(&self) {
         let mut due = self.measured_from;
-        while due < self.ends {
-            sleep_until(due).await;
+        while self.includes(due) {
+            self.sleep_until(due).await;
             self.counters().lag_us.record(due.elapsed());
             due += LAG_SAMPLED_EVERY;
         }
@@ -168,6 +201,7 @@ impl Run {
             if now - shown >= PROGRESS_EVERY {
                 shown = now;
                 let phase = match () {
+                    () if self.is_cut_short() => "finishing",
                     () if now < self.began + self.scenario.ramp() => "ramp",
                     () if now < self.measured_from => "warm-up",
                     () if now < self.ends => "measuring",

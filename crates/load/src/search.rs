@@ -5,13 +5,18 @@ use crate::driver;
 use crate::error::LoadError;
 use crate::report::{LoadReport, Search, SearchStep, Verdict};
 use crate::scenario::Scenario;
+use crate::signals::StopSignals;
 
 /// Without a bound, a server that is merely slow would pass every step.
 const DEFAULT_THRESHOLD: &str = "move.p99=100ms";
 
 /// Returns the report of the largest run that passed. If the next run had a violation or was
 /// invalid, that run's report is returned instead.
-pub async fn find_capacity(mut scenario: Scenario, most: u32) -> Result<LoadReport, LoadError> {
+pub async fn find_capacity(
+    mut scenario: Scenario,
+    most: u32,
+    signals: &mut StopSignals,
+) -> Result<LoadReport, LoadError> {
     if scenario.thresholds.is_empty() {
         scenario.thresholds.push(DEFAULT_THRESHOLD.parse().map_err(LoadError::Usage)?);
     }
@@ -20,7 +25,7 @@ pub async fn find_capacity(mut scenario: Scenario, most: u32) -> Result<LoadRepo
     let mut best: Option<LoadReport> = None;
     let report = loop {
         eprintln!("Trying {} matches", scenario.matches);
-        let report = match driver::run(&scenario).await {
+        let report = match driver::run(&scenario, signals).await {
             Ok(report) => report,
             Err(stop) => {
                 search.broke = vec![stop.to_string()];

@@ -11,11 +11,13 @@ pub fn ms(value: Option<f64>) -> String {
 }
 
 /// The first row is the heading.
-pub fn latencies(report: &LoadReport) -> Vec<[String; 7]> {
-    let row = |name: String, &Percentiles { count, p50, p90, p99, p99_9, max }: &Percentiles| {
-        [name, count.to_string(), ms(p50), ms(p90), ms(p99), ms(p99_9), ms(max)]
+pub fn latencies(report: &LoadReport) -> Vec<[String; 8]> {
+    let row = |name: String,
+               &Percentiles { count, p50, p90, p95, p99, p99_9, max }: &Percentiles| {
+        [name, count.to_string(), ms(p50), ms(p90), ms(p95), ms(p99), ms(p99_9), ms(max)]
     };
-    let mut rows = vec![["ms", "count", "p50", "p90", "p99", "p99.9", "max"].map(String::from)];
+    let mut rows =
+        vec![["ms", "count", "p50", "p90", "p95", "p99", "p99.9", "max"].map(String::from)];
     rows.extend(report.latency_ms.iter().map(|(step, figures)| row(step.name(), figures)));
     rows.push(row("own lag".into(), &report.lag_ms));
     rows
@@ -65,7 +67,7 @@ pub fn facts(report: &LoadReport) -> Vec<String> {
 }
 
 pub fn print(report: &LoadReport) {
-    let row = |[name, figures @ ..]: [String; 7]| {
+    let row = |[name, figures @ ..]: [String; 8]| {
         format!("{name:<8}") + &figures.map(|figure| format!("{figure:>10}")).concat()
     };
     let mut lines: Vec<_> = latencies(report).into_iter().map(row).collect();

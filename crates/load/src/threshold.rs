@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 use crate::counters::{Counters, Step, total};
 use crate::duration::time;
 
-const QUANTILES: [(&str, f64); 5] =
-    [("p50", 0.5), ("p90", 0.9), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)];
+const QUANTILES: [(&str, f64); 6] =
+    [("p50", 0.5), ("p90", 0.9), ("p95", 0.95), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)];
 
 /// The most that one figure may be for a run to pass, such as `move.p99=50ms`.
 #[derive(Clone, PartialEq)]
@@ -32,7 +32,7 @@ impl FromStr for Threshold {
     fn from_str(text: &str) -> Result<Self, String> {
         let unknown = || {
             "write errors=N, given_back=TIME, or STEP.QUANTILE=TIME with connect, pairing, ok, move or \
-             list, and p50, p90, p99, p99.9 or max"
+             list, and p50, p90, p95, p99, p99.9 or max"
                 .to_owned()
         };
         let (name, most) = text
@@ -65,6 +65,11 @@ impl Serialize for Threshold {
 }
 
 impl Threshold {
+    /// The figure that it bounds, such as `move.p99`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Describes the breach, if there is one. A figure with no samples counts as a breach.
     pub fn breach(&self, counters: &Counters) -> Option<String> {
         let Self { name, most, .. } = self;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use crate::counters::Step;
 use crate::group::Group;
@@ -40,16 +40,16 @@ pub async fn play(run: &Rc<Run>) {
 
 /// Plays one match after another. Players whose match went wrong are replaced.
 async fn play_repeatedly(run: Rc<Run>, number: u32, mut due: Instant) {
-    sleep_until(due).await;
-    while due < run.ends {
+    run.sleep_until(due).await;
+    while run.includes(due) {
         if let Some(mut group) = Box::pin(Group::connect(&run, number, due)).await {
             due = Instant::now();
-            while due < run.ends && group.play(due).await.is_some() {
+            while run.includes(due) && group.play(due).await.is_some() {
                 due = group.next_due();
             }
         }
         due = Instant::now() + run.scenario.think.min(POLL_EVERY);
-        sleep_until(due.min(run.ends)).await;
+        run.sleep_until(due.min(run.ends)).await;
     }
 }
 
@@ -69,7 +69,10 @@ async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
         if due >= run.ends {
             return;
         }
-        sleep_until(due).await;
+        run.sleep_until(due).await;
+        if run.is_cut_short() {
+            return;
+        }
         while tasks.try_join_next().is_some() {}
         let (run, free, known) = (run.clone(), free.clone(), free.borrow_mut().pop());
         tasks.spawn_local(async move {
@@ -87,18 +90,26 @@ async fn start_at_rate(run: &Rc<Run>, rate: f64, tasks: &mut JoinSet<()>) {
 }
 
 async fn stay_idle(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
-    sleep_until(due).await;
+    run.sleep_until(due).await;
+    if run.is_cut_short() {
+        return;
+    }
     let Some(player) = Player::arrive(&run, number, due, None).await else { return };
     let storm = async {
         if let Some(storm) = run.storm() {
-            sleep_until(storm).await;
-            player.drop_connection(&run, storm).await;
+            run.sleep_until(storm).await;
+            if !run.is_cut_short() {
+                player.drop_connection(&run, storm).await;
+            }
         }
     };
     let poll = async {
-        while polls && due + POLL_EVERY < run.ends {
+        while polls && run.includes(due + POLL_EVERY) {
             due += POLL_EVERY;
-            sleep_until(due).await;
+            run.sleep_until(due).await;
+            if run.is_cut_short() {
+                return;
+            }
             let lists = async {
                 let _permit = run.requests.acquire().await;
                 run.api.offers(1).await.and(run.api.activity().await)
@@ -108,5 +119,5 @@ async fn stay_idle(run: Rc<Run>, number: u32, mut due: Instant, polls: bool) {
             }
         }
     };
-    tokio::join!(storm, poll, sleep_until(run.ends));
+    tokio::join!(storm, poll, run.sleep_until(run.ends));
 }

@@ -10,6 +10,8 @@ use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::settings::{file_with, path_of};
+
 /// Describes a small, short run for a machine that may be busy. Flags in `args` override these
 /// settings.
 fn load(picas: &Deployment, args: &str) -> ProcessBuilder {
@@ -90,7 +92,8 @@ async fn every_kind_of_visitor_is_played_and_timed() {
         number(&latency["connect"]["count"]) > 29.0 && number(&latency["list"]["count"]) >= 4.0,
         "{latency}"
     );
-    let rising = ["p50", "p90", "p99", "p99_9", "max"].map(|name| number(&latency["move"][name]));
+    let rising =
+        ["p50", "p90", "p95", "p99", "p99_9", "max"].map(|name| number(&latency["move"][name]));
     assert!(rising[0] > 0.0 && rising.is_sorted(), "{rising:?}");
     assert_eq!(picas.node("lobby", 0).metric("picas_offers_listed").await, 0.0);
     assert!(run.1.log().contains("measuring") && run.1.stdout().contains("Passed"));
@@ -398,4 +401,49 @@ async fn the_search_finds_the_most_that_passes_and_what_broke() {
         "{search}"
     );
     assert!(search["broke"].to_string().contains("errors was"), "{search}");
+}
+
+#[tokio::test]
+async fn a_signal_ends_the_matches_and_writes_the_reports_as_cut_short() {
+    let crowd = "--idle 2 --viewers 1 --storm-at 50m --duration 1h --guesses 400 --html out.html";
+    for (signal, pace) in [(Signal::SIGTERM, ""), (Signal::SIGINT, "--rate 0.01")] {
+        let picas = Deployment::start(Shape::Embedded).await;
+        let mut process = under_way(&picas, &format!("{crowd} {pace}")).await;
+        process.signal(signal);
+        let run = (process.exit().await.code(), process);
+        let figures = report(&run, 3);
+        assert_eq!(figures["findings"], json!(["it was interrupted, and so cut short"]));
+        assert!(figures["cut_short"] == true && run.1.read("out.html").contains("cut short"));
+        let (tally, serve) = (&figures["tally"], picas.node("match", 0));
+        assert_eq!(tally["matches_checked"], tally["matches_started"]);
+        assert_eq!(
+            serve.metric("picas_matches_ended_total").await,
+            number(&tally["matches_started"])
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_number_of_matches_wins_over_the_files_rate() {
+    let (picas, file) = (Deployment::start(Shape::Embedded).await, file_with("rate = 5"));
+    let args = format!("--scenario {} --matches 1 --guesses 400 --duration 1s", path_of(&file));
+    let figures = report(&load(&picas, &args).finish().await, 0);
+    assert!(figures["scenarios"][0]["rate"].is_null() && figures["tally"]["matches_started"] == 1);
+}
+
+#[tokio::test]
+async fn junit_has_a_case_for_each_threshold_and_check() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    let args = "--duration 1s --threshold move.p95=1us,errors=0 --junit out.xml";
+    let run = load(&picas, args).finish().await;
+    let p95 = number(&report(&run, 1)["latency_ms"]["move"]["p95"]);
+    let xml = run.1.read("out.xml");
+    for part in [
+        r#"tests="21" failures="1""#,
+        &format!(r#"name="move.p95"><failure message="move.p95 was {p95} ms"#),
+        r#"classname="thresholds" name="errors"></testcase>"#,
+        r#"classname="violations" name="leaked_secret"></testcase>"#,
+    ] {
+        assert!(xml.contains(part), "{part} is not in {xml}");
+    }
 }
