@@ -129,10 +129,9 @@ export class Socket {
    * @param {AbortSignal} [signal] says that the player no longer wants it
    */
   attempt(command, signal) {
-    const mayConnect = this.#failures === 0 || !this.blockedBy;
     // The fault may be over while the next retry is still seconds away, so we try now.
-    if (!this.online && mayConnect) this.wake();
-    return this.#outbox.attempt(command, this.online || mayConnect, signal);
+    if (!this.online && !this.isShutOut) this.wake();
+    return this.#outbox.attempt(command, !this.isShutOut, signal);
   }
 
   /** @param {string} token */
