@@ -123,6 +123,20 @@ test.describe(() => {
     await expect(ana.page.locator("html")).toHaveAttribute("lang", "es");
   });
 
+  test("a language is kept if the page is reloaded before it has come", ONCE, async ({ ana }) => {
+    await ana.press("Settings: Ana");
+    let isReloading = false;
+    // Until the reload, a request gets no answer.
+    await ana.page.route("**/strings.es.*", (route) => isReloading && route.continue());
+    const requested = ana.page.waitForRequest("**/strings.es.*");
+    await ana.page.getByRole("radio", { name: "Español" }).click();
+    await requested;
+    isReloading = true;
+    await ana.page.reload();
+    await expect(ana.page.locator("html")).toHaveAttribute("lang", "es");
+    await expect(ana.button("Ajustes: Ana")).toBeVisible();
+  });
+
   test("a match whose screen fails to load keeps trying", ONCE, async ({ openPlayer }) => {
     const ana = await openPlayer("Ana", { path: null });
     await ana.page.route(MATCH_FILES, (route) => route.abort());

@@ -56,6 +56,7 @@ test("the language follows the browser until the player chooses", async ({ openP
   await page.getByRole("button", { name: "Ajustes" }).click();
   await page.getByRole("radio", { name: "Oscuro" }).check();
   await page.getByRole("radio", { name: "English" }).click();
+  await expect(page.getByRole("radio", { name: "Dark" })).toBeChecked();
   await expect(page.getByRole("radio", { name: "English" })).toBeFocused();
   await page.reload();
   await expect(page.getByRole("heading", { name: "Open offers" })).toBeVisible();

@@ -20,8 +20,9 @@ export class Process {
       ...(this.#isPublic && { "--listen": "127.0.0.1:0" }),
       ...flags,
     };
-    this.#child = spawn(process.env.PICAS_BIN, [command, ...Object.entries(all).flat(2)], {
-      env: { ...process.env, ...env },
+    const { PICAS_BIN, ...inherited } = process.env;
+    this.#child = spawn(PICAS_BIN, [command, ...Object.entries(all).flat(2)], {
+      env: { ...inherited, ...env },
     });
     this.#exited = once(this.#child, "close");
     this.#child.stderr.on("data", (chunk) => (this.log += chunk));

@@ -47,6 +47,8 @@ let requested = language.value;
  */
 export async function switchLanguage(code) {
   requested = code;
+  // The player may reload or close the page before the strings have come.
+  language.store(code);
   // A screen may load more strings while we wait, so we check again after each round.
   const missing = () =>
     [...catalog().folders].filter((folder) => !catalogs[code].folders.has(folder));

@@ -27,8 +27,16 @@ class Preference {
 
   set value(value) {
     this.#value = value;
-    deviceStorage.set(this.#key, value);
+    this.store(value);
     this.changed.emit();
+  }
+
+  /**
+   * Sets the value that the next page load begins with, and leaves this page as it is.
+   * @param {T} value
+   */
+  store(value) {
+    deviceStorage.set(this.#key, value);
   }
 }
 
