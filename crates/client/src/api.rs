@@ -1,9 +1,15 @@
 use std::time::Duration;
 
-use picas_protocol::http::{Activity, Credentials, NewGuest, OfferPage, Problem, RowPage};
-use picas_protocol::{Failure, MatchId, Offer, OfferId, View};
+use picas_protocol::http::{
+    Activity, Credentials, LiveMatches, NewGuest, OfferPage, Problem, RowPage, VERSION_HEADER,
+};
+use picas_protocol::record::{Leaderboard, MatchHistory, MatchRecord, Profile};
+use picas_protocol::review::Review;
+use picas_protocol::{Failure, Format, MatchId, Offer, OfferId, PlayerId, View};
 use reqwest::RequestBuilder;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use crate::{Error, tls};
 
@@ -45,9 +51,27 @@ impl Api {
         Ok(url.map_or_else(|| self.socket_url(), |url| url.replace("&amp;", "&")))
     }
 
+    /// Asks which release the server runs. The first release does not say.
+    pub async fn version(&self) -> Result<Option<String>, Error> {
+        let response = self.http.get(format!("{}/healthz", self.origin)).send().await?;
+        Ok(response.headers().get(VERSION_HEADER).and_then(|text| Some(text.to_str().ok()?.into())))
+    }
+
     pub async fn guest(&self, name: Option<&str>) -> Result<Credentials, Error> {
-        let body = NewGuest { name: name.map(str::to_owned) };
-        answer(self.http.post(format!("{}/api/v1/guests", self.origin)).json(&body)).await
+        self.post("guests", NewGuest { name: name.map(str::to_owned) }).await
+    }
+
+    pub async fn register(&self, name: &str, password: &str) -> Result<Credentials, Error> {
+        self.post("accounts", json!({"name": name, "password": password})).await
+    }
+
+    pub async fn log_in(&self, name: &str, password: &str) -> Result<Credentials, Error> {
+        self.post("tokens", json!({"name": name, "password": password})).await
+    }
+
+    /// Logs in with a token that the host platform has signed.
+    pub async fn log_in_by_platform(&self, jwt: &str) -> Result<Credentials, Error> {
+        self.post("platform-tokens", json!({"jwt": jwt})).await
     }
 
     pub async fn activity(&self) -> Result<Activity, Error> {
@@ -70,6 +94,43 @@ impl Api {
 
     pub async fn rows(&self, id: MatchId, seat: u8, from: u64) -> Result<RowPage, Error> {
         self.get(&format!("matches/{id}/rows?seat={seat}&from={from}")).await
+    }
+
+    /// Fetches the newest public matches that are being played.
+    pub async fn live_matches(&self) -> Result<LiveMatches, Error> {
+        self.get("matches").await
+    }
+
+    pub async fn review(&self, id: MatchId) -> Result<Review, Error> {
+        self.get(&format!("matches/{id}/review")).await
+    }
+
+    /// Fetches an ended match as the database has recorded it.
+    pub async fn record(&self, id: MatchId) -> Result<MatchRecord, Error> {
+        self.get(&format!("matches/{id}/record")).await
+    }
+
+    pub async fn profile(&self, player: PlayerId) -> Result<Profile, Error> {
+        self.get(&format!("players/{player}")).await
+    }
+
+    /// Fetches the first page of a player's recorded matches, which has the newest.
+    pub async fn history(&self, player: PlayerId) -> Result<MatchHistory, Error> {
+        self.get(&format!("players/{player}/matches")).await
+    }
+
+    /// Fetches the first page of the leaderboard.
+    pub async fn leaderboard(&self, format: Format) -> Result<Leaderboard, Error> {
+        let format = if format == Format::Totals { "totals" } else { "positional" };
+        self.get(&format!("leaderboard?format={format}")).await
+    }
+
+    async fn post<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        body: impl Serialize,
+    ) -> Result<T, Error> {
+        answer(self.http.post(format!("{}/api/v1/{route}", self.origin)).json(&body)).await
     }
 
     async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, Error> {

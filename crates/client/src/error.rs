@@ -1,5 +1,5 @@
 use picas_protocol::http::Problem;
-use picas_protocol::{ErrorCode, Failure};
+use picas_protocol::{ErrorCode, Failure, close};
 use tokio_tungstenite::tungstenite;
 
 /// Why a request, a command or a connection failed.
@@ -11,6 +11,9 @@ pub enum Error {
     /// The socket is closed, with the server's close code if it sent one.
     #[error("the socket was closed{}", .0.map(|code| format!(" with code {code}")).unwrap_or_default())]
     Closed(Option<u16>),
+    /// The server closed the socket because its node is shutting down as planned.
+    #[error("the socket was closed because its node is draining")]
+    Drained,
     #[error("the server did not answer in time")]
     Silent,
     #[error("the server sent something that is not the Picas protocol: {0}")]
@@ -30,6 +33,15 @@ impl Error {
     pub fn code(&self) -> Option<ErrorCode> {
         match self {
             Self::Refused(failure) => Some(failure.code),
+            _ => None,
+        }
+    }
+
+    /// The close code, if the server closed the socket with one.
+    pub fn close_code(&self) -> Option<u16> {
+        match self {
+            Self::Closed(code) => *code,
+            Self::Drained => Some(close::RECONNECT),
             _ => None,
         }
     }

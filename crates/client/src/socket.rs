@@ -1,7 +1,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use futures_util::{SinkExt, StreamExt};
-use picas_protocol::{Command, Message, Request};
+use picas_protocol::{Command, Message, Request, close};
 use tokio::net::{TcpSocket, TcpStream};
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::Message as Frame;
@@ -86,6 +86,9 @@ impl Socket {
                     return serde_json::from_str(&text).map_err(|error| {
                         Error::Unreadable(format!("{:?} error in a frame", error.classify()))
                     });
+                }
+                Frame::Close(Some(frame)) if frame.reason == close::DRAINING => {
+                    return Err(Error::Drained);
                 }
                 Frame::Close(close) => {
                     return Err(Error::Closed(close.map(|frame| frame.code.into())));

@@ -14,6 +14,8 @@ pub struct State {
     pub connected: bool,
     /// How many connections have received a `welcome` so far.
     pub connections: u64,
+    /// The live match that the latest `welcome` named. Its view may have yet to come.
+    pub welcomed_match: Option<MatchId>,
     /// The player's match that ended last.
     pub last_match: Option<MatchId>,
     /// The match for which the opponent has offered a rematch.
@@ -46,9 +48,9 @@ impl State {
 
     pub(crate) fn handle_message(&mut self, message: &Message) {
         match message {
-            Message::Welcome { player, last_match, .. } => {
+            Message::Welcome { player, r#match, last_match, .. } => {
                 self.player = Some(player.clone());
-                self.last_match = *last_match;
+                (self.welcomed_match, self.last_match) = (*r#match, *last_match);
                 self.connected = true;
                 self.connections += 1;
             }

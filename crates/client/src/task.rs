@@ -83,7 +83,9 @@ impl ClientTask {
                     let pause = match error {
                         // Close code 1012 asks us to reconnect at once. Do so only if nothing has
                         // failed since the last `welcome`, so as not to flood a draining node.
-                        Error::Closed(Some(close::RECONNECT)) if failures == 0 => Duration::ZERO,
+                        _ if failures == 0 && error.close_code() == Some(close::RECONNECT) => {
+                            Duration::ZERO
+                        }
                         // An attempt that timed out has already waited, so use the shortest pause.
                         Error::Silent => backoff::pause(0),
                         _ => backoff::pause(failures),
@@ -140,7 +142,10 @@ impl ClientTask {
 
     async fn use_socket(&mut self, mut socket: Socket) -> Disconnect {
         let Err(disconnect) = self.run_socket(&mut socket).await;
-        if matches!(disconnect, Disconnect::Abandoned | Disconnect::Lost(Error::Closed(Some(_)))) {
+        if matches!(
+            disconnect,
+            Disconnect::Abandoned | Disconnect::Lost(Error::Closed(Some(_)) | Error::Drained)
+        ) {
             let _ = Box::pin(timeout(self.settings.response_timeout, socket.close())).await;
         }
         disconnect

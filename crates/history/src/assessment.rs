@@ -30,10 +30,16 @@ pub enum Violation {
     MisreportedCredit,
     /// The match went on after a clock or a grace period had run out.
     MissedDeadline,
+    /// The database's record of a match differs from what its players saw.
+    WrongRecord,
+    /// A player's totals or history count one of their results twice, or not at all.
+    MiscountedResult,
+    /// A player's rating did not move by the changes that they were told of.
+    WrongRating,
 }
 
 impl Violation {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 18] = [
         Self::WrongMarks,
         Self::WrongSecret,
         Self::LostGuess,
@@ -49,6 +55,9 @@ impl Violation {
         Self::OverCredit,
         Self::MisreportedCredit,
         Self::MissedDeadline,
+        Self::WrongRecord,
+        Self::MiscountedResult,
+        Self::WrongRating,
     ];
 
     /// The load tester's files have these names, so they must not change.
@@ -69,6 +78,9 @@ impl Violation {
             Self::OverCredit => "over_credit",
             Self::MisreportedCredit => "misreported_credit",
             Self::MissedDeadline => "missed_deadline",
+            Self::WrongRecord => "wrong_record",
+            Self::MiscountedResult => "miscounted_result",
+            Self::WrongRating => "wrong_rating",
         }
     }
 }

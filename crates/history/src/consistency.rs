@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use picas_protocol::{
-    Command, ErrorCode, MatchResult, Message, Phase, PlayerId, Reason, Row, View,
+    Command, ErrorCode, MatchResult, Message, Phase, PlayerId, Reason, Row, Seat, View,
 };
 use picas_rules::{Answer, Code, Terms};
 
@@ -19,7 +19,8 @@ struct Checker<'a> {
     sent: [BTreeMap<u64, &'a str>; 2],
     /// How many moves are known to be stored.
     stored: [u64; 2],
-    has_resigned: [bool; 2],
+    /// A person whose client is not in the history may have resigned without our knowing.
+    may_have_resigned: [bool; 2],
     rows: [BTreeMap<u64, &'a Row>; 2],
     revealed: [Option<&'a str>; 2],
     events: BTreeMap<u64, &'a Message>,
@@ -31,13 +32,16 @@ struct Checker<'a> {
 /// Adds any violations in `records` to `assessment`. `is_lost` says that the test made the store
 /// lose history. Any move may then be undone, so only leaked secrets are reported.
 pub fn check(records: &[&Record], first_view: &View, is_lost: bool, assessment: &mut Assessment) {
-    let (sent, stored, has_resigned, rows, revealed, events, shown) = Default::default();
+    let (sent, stored, rows, revealed, events, shown) = Default::default();
+    let may_have_resigned = first_view.seats.each_ref().map(|Seat { player, .. }| {
+        player.bot.is_none() && records.iter().all(|record| record.client != Some(player.id))
+    });
     let mut checker = Checker {
         first_view,
         assessment,
         sent,
         stored,
-        has_resigned,
+        may_have_resigned,
         rows,
         revealed,
         events,
@@ -86,7 +90,7 @@ impl<'a> Checker<'a> {
                 self.shown.retain(|&client, _| Some(client) != record.client);
             }
             (Observation::Sent(Command::Resign { .. }), Some(seat)) => {
-                self.has_resigned[seat] = true
+                self.may_have_resigned[seat] = true
             }
             (Observation::Sent(command), Some(seat)) => self.sent[seat].extend(as_move(command)),
             (Observation::Answered(command, answer), Some(seat)) => {
@@ -270,7 +274,7 @@ impl<'a> Checker<'a> {
                     .add(Violation::UnearnedTimeout, "a secret had been cracked");
             }
             _ if cracker.is_some() => false,
-            (Reason::Resigned, Some(winner)) => self.has_resigned[1 - winner],
+            (Reason::Resigned, Some(winner)) => self.may_have_resigned[1 - winner],
             (Reason::Timeout | Reason::Forfeit, Some(_)) => true,
             (Reason::Void, None) => self.stored == [0, 0],
             _ => false,

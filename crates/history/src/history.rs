@@ -76,12 +76,17 @@ impl History {
         self.sockets.entry(client).or_default().push(record);
     }
 
+    /// Records a `welcome`. [`Self::heard`] does this too.
+    pub fn welcomed(&mut self, client: PlayerId, at: Instant) {
+        let record = self.record(Some(client), at, Observation::Welcomed);
+        self.sockets.entry(client).or_default().push(record);
+    }
+
     /// Records a frame that a client received. With no `client`, it is an event that the test read
     /// from the store.
     pub fn heard(&mut self, client: Option<PlayerId>, at: Instant, message: &Message, text: &str) {
         if let (Message::Welcome { .. }, Some(client)) = (message, client) {
-            let record = self.record(Some(client), at, Observation::Welcomed);
-            self.sockets.entry(client).or_default().push(record);
+            self.welcomed(client, at);
         }
         let about = match (message, message.moment()) {
             (Message::Match { view }, _) => Some(view.id),

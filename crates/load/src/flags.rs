@@ -1,14 +1,15 @@
-//! The command line, and the scenario file that it can take its flags from.
+//! The command line, and how it combines with a scenario file.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use toml::{Table, Value};
 
-use crate::scenario::Scenario;
-
-/// Far more than any scenario, so that a wrong path is not read whole.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+use crate::scenario::file::{self, ScenarioFile, on_line};
+use crate::scenario::settings::Scenario;
+use crate::scenario::stages;
+use crate::value::percentage;
 
 #[derive(Args)]
 pub struct Flags {
@@ -24,8 +25,23 @@ pub struct Flags {
     /// Write each threshold and check as a test case, in JUnit's XML
     #[arg(long, env = "PICAS_JUNIT", value_name = "FILE")]
     pub(crate) junit: Option<PathBuf>,
+    /// The JSON of an earlier run. This run fails if it is worse by more than --tolerance
+    #[arg(long, env = "PICAS_BASELINE", value_name = "FILE")]
+    pub(crate) baseline: Option<PathBuf>,
+    /// How much worse than --baseline a figure may be
+    #[arg(long, env = "PICAS_TOLERANCE", value_name = "N%", default_value = "20%", value_parser = percentage)]
+    pub(crate) tolerance: f64,
+    /// Serve this process's Prometheus metrics at /metrics, on an address such as 0.0.0.0:9464
+    #[arg(long, env = "PICAS_METRICS_LISTEN", value_name = "ADDRESS")]
+    pub(crate) metrics_listen: Option<SocketAddr>,
+    /// Play nothing, and only check the scenario and the other flags
+    #[arg(long)]
+    pub(crate) check: bool,
+    /// Play nothing, and print the public half of --jwt-key, for the server's --jwks
+    #[arg(long)]
+    pub(crate) print_jwks: bool,
     /// Find the capacity: run with --matches, then twice and three times as many, up to this
-    #[arg(long, env = "PICAS_SEARCH", value_name = "N", conflicts_with = "merge")]
+    #[arg(long, env = "PICAS_SEARCH", value_name = "N", conflicts_with_all = ["merge", "baseline"])]
     pub(crate) search: Option<u32>,
     /// Play nothing, and add up the JSON files of runs that were made at once
     #[arg(long, env = "PICAS_MERGE", value_name = "FILE", num_args = 1.., value_delimiter = ',')]
@@ -64,7 +80,14 @@ impl Flags {
             Some(path) => {
                 self.with_file(path).map_err(|cause| format!("{}: {cause}", path.display()))?
             }
-            None => Scenario::from_arg_matches(&self.given.0).map_err(first_line)?,
+            None => {
+                let mut scenario = Scenario::from_arg_matches(&self.given.0).map_err(first_line)?;
+                if self.chooses("pairing") {
+                    scenario.mix.clear();
+                }
+                scenario.check().map_err(|conflict| conflict.message)?;
+                scenario
+            }
         };
         if self.search.is_some_and(|most| {
             most < scenario.matches || scenario.matches == 0 || scenario.rate.is_some()
@@ -74,79 +97,114 @@ impl Flags {
                     .into(),
             );
         }
-        scenario.check().map(|()| scenario)
+        Ok(scenario)
     }
 
     /// The file's values go through the flags' own parsers, so both take and refuse the same.
     fn with_file(&self, path: &Path) -> Result<Scenario, String> {
-        let mut table = read(path)?;
-        let command = Scenario::augment_args(Command::new("load").no_binary_name(true));
-        // The environment has been read already, and what it chose is passed on below.
-        let command = command.mut_args(|flag| flag.env(None));
-        let raw = |flag: &Arg| self.given.0.get_raw(flag.get_id().as_str()).into_iter().flatten();
-        // A variable whose value had to be trimmed arrives as a changed default.
-        let is_chosen = |flag: &Arg| {
-            self.given.0.value_source(flag.get_id().as_str()).is_some_and(|source| {
-                source != clap::parser::ValueSource::DefaultValue
-                    || !raw(flag)
-                        .eq(flag.get_default_values().iter().map(|value| value.as_os_str()))
-            })
-        };
-        // A rate takes the place of a number of matches, so the file's would override that flag.
-        if command.get_arguments().any(|flag| flag.get_id() == "matches" && is_chosen(flag)) {
-            table.remove("rate");
-        }
+        let command = scenario_command();
+        let names: Vec<_> = command.get_arguments().filter_map(Arg::get_long).collect();
+        let mut file = file::read(path, &names)?;
+        self.remove_overridden(&mut file)?;
+        let parse = |words| command.clone().try_get_matches_from(words).map_err(first_line);
+
         let mut words = Vec::new();
         for flag in command.get_arguments() {
             let name = flag.get_long().unwrap_or_default();
-            let in_file = table.remove(name).or_else(|| table.remove(&name.replace('-', "_")));
-            let values = match in_file {
-                _ if is_chosen(flag) => {
-                    raw(flag).map(|value| value.to_string_lossy().into_owned()).collect()
+            let word = |value: &str| format!("--{name}={value}");
+            if self.chooses(name) && !(name == "mix" && self.chooses("pairing")) {
+                words.extend(self.values_of(flag).iter().map(|value| word(value)));
+            } else if let Some(key) = file.keys.get(name) {
+                for (line, value) in &key.values {
+                    parse(vec![word(value)]).map_err(|why| on_line(*line, why))?;
                 }
-                Some(Value::Array(values)) => {
-                    values.iter().map(|value| text(name, value)).collect::<Result<_, _>>()?
-                }
-                Some(value) => vec![text(name, &value)?],
-                None => Vec::new(),
-            };
-            words.extend(values.iter().map(|value| format!("--{name}={value}")));
+                let all: Vec<_> = key.values.iter().map(|(_, value)| word(value)).collect();
+                parse(all.clone()).map_err(|why| on_line(key.line, why))?;
+                words.extend(all);
+            }
         }
-        if let Some(key) = table.keys().next() {
-            return Err(format!(
-                "{key:?} is not a key of a scenario, or is there twice: see --help"
+        let mut scenario = Scenario::from_arg_matches(&parse(words)?).map_err(first_line)?;
+        self.add_stages(&mut scenario, &file);
+        scenario.check().map_err(|conflict| match file.keys.get(conflict.flag) {
+            Some(key) => on_line(key.line, conflict.message),
+            None => conflict.message,
+        })?;
+        Ok(scenario)
+    }
+
+    /// Removes what the flags take the place of, and refuses keys that contradict each other.
+    fn remove_overridden(&self, file: &mut ScenarioFile) -> Result<(), String> {
+        let set_by_stages =
+            ["matches", "rate", "duration"].map(|name| file.keys.get_key_value(name));
+        if let Some((name, key)) = set_by_stages.into_iter().flatten().next()
+            && !file.stages.is_empty()
+        {
+            return Err(on_line(
+                key.line,
+                format!("the stages take the place of {name}: remove it"),
             ));
         }
-        Scenario::from_arg_matches(&command.try_get_matches_from(words).map_err(first_line)?)
-            .map_err(first_line)
+        if self.chooses("matches") {
+            file.keys.remove("rate");
+        }
+        if self.chooses("pairing") {
+            file.keys.remove("mix");
+        }
+        file.keys.retain(|name, _| !self.chooses(name));
+        Ok(())
     }
-}
 
-fn read(path: &Path) -> Result<Table, String> {
-    let file = std::fs::File::open(path).map_err(|cause| cause.to_string())?;
-    let text = std::io::read_to_string(std::io::Read::take(file, MAX_FILE_BYTES));
-    let text = text.map_err(|cause| format!("{cause}; a scenario is a TOML file in UTF-8"))?;
-    text.parse().map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!(
-            "line {}: {}",
-            before.matches('\n').count() + 1,
-            error.message().replace('\n', "; ")
-        )
-    })
-}
-
-fn text(name: &str, value: &Value) -> Result<String, String> {
-    match value {
-        Value::String(text) => Ok(text.clone()),
-        Value::Integer(number) => Ok(number.to_string()),
-        Value::Float(number) => Ok(number.to_string()),
-        Value::Boolean(truth) => Ok(truth.to_string()),
-        Value::Datetime(instant) => Ok(instant.to_string()),
-        Value::Array(_) | Value::Table(_) => {
-            Err(format!("{name} takes a value, or a list of values"))
+    /// The stages give the run its peak, its length and no warm-up, unless those were chosen.
+    fn add_stages(&self, scenario: &mut Scenario, file: &ScenarioFile) {
+        if file.stages.is_empty() {
+            return;
+        }
+        let length = stages::length(&file.stages);
+        if !self.chooses("matches") {
+            scenario.matches = stages::peak(&file.stages);
+        }
+        if !self.chooses("duration") {
+            scenario.duration = length;
+        }
+        // The file's other times keep their place among the stages.
+        let scale = scenario.duration.div_duration_f64(length);
+        if file.keys.contains_key("storm-at") {
+            scenario.storm_at = scenario.storm_at.map(|at| at.min(length).mul_f64(scale));
+        }
+        if !self.chooses("warm-up") {
+            let warm_up = file.keys.get("warm-up").map(|_| scenario.warm_up.min(length));
+            scenario.warm_up = warm_up.unwrap_or_default().mul_f64(scale);
+        }
+        if scenario.rate.is_none() {
+            scenario.stages.clone_from(&file.stages);
         }
     }
+
+    /// Whether the flag with this long name was given, on the command line or by its variable.
+    fn chooses(&self, name: &str) -> bool {
+        let command = scenario_command();
+        command.get_arguments().filter(|flag| flag.get_long() == Some(name)).any(|flag| {
+            let defaults = flag.get_default_values().iter().map(|value| value.to_string_lossy());
+            match self.given.0.value_source(flag.get_id().as_str()) {
+                // A variable whose value had to be trimmed arrives as a changed default.
+                Some(ValueSource::DefaultValue) => {
+                    self.values_of(flag).join(",") != defaults.collect::<Vec<_>>().join(",")
+                }
+                source => source.is_some(),
+            }
+        })
+    }
+
+    fn values_of(&self, flag: &Arg) -> Vec<String> {
+        let values = self.given.0.get_raw(flag.get_id().as_str()).into_iter().flatten();
+        values.map(|value| value.to_string_lossy().into_owned()).collect()
+    }
+}
+
+/// The scenario's flags, without their variables, which have been read already.
+fn scenario_command() -> Command {
+    Scenario::augment_args(Command::new("load").no_binary_name(true))
+        .mut_args(|flag| flag.env(None))
 }
 
 fn first_line(error: clap::Error) -> String {

@@ -4,47 +4,62 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
-mod checks;
-mod counters;
 mod driver;
-mod duration;
 mod error;
+mod figures;
 mod flags;
-mod group;
-mod html;
-mod junit;
-mod latency;
-mod local_fault;
-mod player;
-mod recorder;
+mod play;
+mod progress;
 mod report;
-mod run;
 mod scenario;
 mod search;
 mod signals;
-mod summary;
-mod threshold;
-mod workload;
+mod target;
+mod value;
 
+use std::io::Write;
 use std::path::Path;
 
 pub use self::error::LoadError;
+use self::figures::metrics;
 pub use self::flags::Flags;
-use self::report::LoadReport;
+use self::play::login::Signer;
+use self::report::baseline::Baseline;
+use self::report::verdict::LoadReport;
+use self::report::{html, junit, merge, summary};
 use self::signals::StopSignals;
 
 /// Does what the flags ask, and returns the exit code. Must be called inside a `LocalSet`.
 pub async fn run(flags: Flags) -> Result<u8, LoadError> {
     let outputs = [&flags.json, &flags.html, &flags.junit];
-    // This is checked first, so that a mistyped path does not waste a long run.
+    // The files are checked first, so that a mistyped path does not waste a long run.
     outputs.into_iter().flatten().try_for_each(|path| check_writable(path))?;
+    let baseline = flags.baseline.as_deref().map(|file| Baseline::read(file, flags.tolerance));
+    let baseline = baseline.transpose().map_err(LoadError::Usage)?;
     let scenario = flags.scenario().map_err(LoadError::Usage)?;
+    if flags.check {
+        return Ok(0);
+    }
+    if flags.print_jwks {
+        let path = scenario.jwt_key.ok_or_else(|| "--print-jwks needs --jwt-key".to_owned());
+        let signer = path.and_then(|path| Signer::read(&path)).map_err(LoadError::Usage)?;
+        writeln!(std::io::stdout(), "{}", signer.jwks())
+            .map_err(unwritable("the output".as_ref()))?;
+        return Ok(0);
+    }
+    if let Some(address) = flags.metrics_listen {
+        let unusable = |cause| {
+            LoadError::Usage(format!("can't listen on {address} (--metrics-listen): {cause}"))
+        };
+        eprintln!("Metrics are at http://{}/metrics", metrics::serve(address).map_err(unusable)?);
+    }
     let report = if !flags.merge.is_empty() {
-        LoadReport::merge(&flags.merge, &scenario.thresholds).map_err(LoadError::Usage)?
+        merge::merge(&flags.merge, &scenario.thresholds, baseline.as_ref())
+            .map_err(LoadError::Usage)?
     } else if let Some(most) = flags.search {
         search::find_capacity(scenario, most, &mut StopSignals::listen()?).await?
     } else {
-        driver::run(&scenario, &mut StopSignals::listen()?).await?
+        driver::run(&scenario, baseline.as_ref(), &mut StopSignals::listen()?).await?
     };
     summary::print(&report);
     for (path, render) in

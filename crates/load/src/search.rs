@@ -1,10 +1,10 @@
 //! The capacity search: one whole run after another, each with more matches, until one fails.
 
-use crate::counters::Step;
 use crate::driver;
 use crate::error::LoadError;
-use crate::report::{LoadReport, Search, SearchStep, Verdict};
-use crate::scenario::Scenario;
+use crate::figures::step::Step;
+use crate::report::verdict::{Figures, LoadReport, Search, SearchStep, Verdict};
+use crate::scenario::settings::Scenario;
 use crate::signals::StopSignals;
 
 /// Without a bound, a server that is merely slow would pass every step.
@@ -25,15 +25,16 @@ pub async fn find_capacity(
     let mut best: Option<LoadReport> = None;
     let report = loop {
         eprintln!("Trying {} matches", scenario.matches);
-        let report = match driver::run(&scenario, signals).await {
+        let report = match driver::run(&scenario, None, signals).await {
             Ok(report) => report,
             Err(stop) => {
                 search.broke = vec![stop.to_string()];
                 break best.ok_or(stop)?;
             }
         };
-        let LoadReport { verdict, moves_per_second, violations, .. } = report;
-        let move_p99_ms = report.latency_ms[&Step::Move].p99;
+        let LoadReport { verdict, figures: Figures { moves_per_second, violations, .. }, .. } =
+            report;
+        let move_p99_ms = report.figures.latency_ms[&Step::Move].p99;
         search.steps.push(SearchStep {
             matches: scenario.matches,
             verdict,

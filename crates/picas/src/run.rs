@@ -106,7 +106,11 @@ fn serve_public_port(listener: Listener, plan: &Plan, services: &Services, is_re
     let upgrade = services.presence.as_ref().map(|presence| presence.upgrade(plan.networks()));
     let (lobby, has_presence) = (services.lobby.clone(), upgrade.is_some());
     let routes = move |config: &mut ServiceConfig| {
-        admin::health_route(config, &is_ready);
+        admin::health_route(
+            config,
+            &is_ready,
+            &format!("{} ({COMMIT})", env!("CARGO_PKG_VERSION")),
+        );
         lobby.iter().for_each(|lobby| lobby.routes(config));
         if has_presence {
             Presence::routes(config);

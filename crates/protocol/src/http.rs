@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ErrorCode, MatchId, Offer, Player, Row, Terms};
 
+/// The header of `/healthz` that names the running release.
+pub const VERSION_HEADER: &str = "picas-version";
+
 /// A request to create a guest player, or to rename one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct NewGuest {

@@ -15,6 +15,8 @@ pub mod close {
     pub const TOO_BIG: u16 = 1009;
     /// This node is shutting down or can't serve the client, which should reconnect at once.
     pub const RECONNECT: u16 = 1012;
+    /// The reason that comes with [`RECONNECT`] when the node's shutdown is planned.
+    pub const DRAINING: &str = "this node is draining";
     /// This node is full: reconnect after a pause.
     pub const FULL: u16 = 1013;
 }

@@ -1,12 +1,12 @@
 //! Profiles, ratings and recorded matches. Dates are in milliseconds since 1970.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{MatchId, MatchResult, Player, Terms};
 
 /// A player's public statistics.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Profile {
     pub player: Player,
     /// Wins and losses count all matches between two people that had a winner.
@@ -17,14 +17,14 @@ pub struct Profile {
 }
 
 /// A player's rating in each format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ratings {
     pub positional: Rating,
     pub totals: Rating,
 }
 
 /// A rating, its uncertainty (`deviation`), and the number of rated matches behind it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Rating {
     pub rating: f64,
     pub deviation: f64,
@@ -32,14 +32,14 @@ pub struct Rating {
 }
 
 /// How a player's rating has changed over time.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RatingGraph {
     /// One for each of the latest 500 rated matches, oldest first.
     pub points: Vec<RatingPoint>,
 }
 
 /// A player's rating just after one rated match.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RatingPoint {
     pub rating: f64,
     pub deviation: f64,
@@ -47,7 +47,7 @@ pub struct RatingPoint {
 }
 
 /// The summary of an ended match.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MatchRecord {
     pub id: MatchId,
     pub result: MatchResult,
@@ -63,14 +63,14 @@ pub struct MatchRecord {
 }
 
 /// One player's rating before and after a match.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RatingChange {
     pub before: f64,
     pub after: f64,
 }
 
 /// One page of a player's ended matches.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MatchHistory {
     /// Newest first.
     pub matches: Vec<MatchRecord>,
@@ -79,7 +79,7 @@ pub struct MatchHistory {
 }
 
 /// One page of the ranking of players by rating.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Leaderboard {
     pub leaders: Vec<Leader>,
     /// The next page's number; null on the last.
@@ -87,7 +87,7 @@ pub struct Leaderboard {
 }
 
 /// One row of the leaderboard.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Leader {
     pub rank: u64,
     pub player: Player,
@@ -96,7 +96,7 @@ pub struct Leader {
 }
 
 /// A result in the operator's feed.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Report")]
 pub struct FeedResult {
     #[serde(flatten)]

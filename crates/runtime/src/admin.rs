@@ -3,8 +3,10 @@
 use std::future::ready;
 use std::rc::Rc;
 
+use actix_web::middleware::DefaultHeaders;
 use actix_web::web::{ServiceConfig, get, head};
 use actix_web::{HttpResponse, Route};
+use picas_protocol::http::VERSION_HEADER;
 use prometheus::{TEXT_FORMAT, TextEncoder};
 
 use crate::metrics;
@@ -30,10 +32,12 @@ pub fn routes(is_ready: Readiness, commit: &str) -> impl FnOnce(&mut ServiceConf
     }
 }
 
-/// Adds `/healthz`, for a balancer that can only check the port to which it sends players.
-pub fn health_route(config: &mut ServiceConfig, is_ready: &Readiness) {
+/// Adds `/healthz`, for a balancer that can only check the port to which it sends players. Its answer
+/// also names the release, for a load test's report.
+pub fn health_route(config: &mut ServiceConfig, is_ready: &Readiness, version: &str) {
     for method in [get(), head()] {
-        config.route(HEALTH_PATH, answer_readiness(method, is_ready.clone()));
+        let header = DefaultHeaders::new().add((VERSION_HEADER, version));
+        config.route(HEALTH_PATH, answer_readiness(method, is_ready.clone()).wrap(header));
     }
 }
 
@@ -44,7 +48,8 @@ fn answer_readiness(route: Route, is_ready: Readiness) -> Route {
     })
 }
 
-fn metrics_response() -> HttpResponse {
+/// Returns all of this process's metrics, as Prometheus scrapes them.
+pub fn metrics_response() -> HttpResponse {
     match TextEncoder::new().encode_to_string(&prometheus::gather()) {
         Ok(text) => HttpResponse::Ok().content_type(TEXT_FORMAT).body(text),
         Err(error) => HttpResponse::InternalServerError().body(error.to_string()),

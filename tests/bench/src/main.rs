@@ -1,5 +1,6 @@
 //! The benchmarks. Every server and generator is a process of its own, on loopback.
 
+mod day;
 mod floor;
 mod generator;
 mod history;
@@ -35,6 +36,8 @@ enum Command {
     Starts,
     /// Hold many sockets under `picas load`, while a match node is killed
     Scale(scale::Flags),
+    /// Play the launch day of `picas load`, while a node of each service is killed
+    Day(day::Flags),
     /// What history, profile and leaderboard cost at 100,000 and at 1,000,000 matches
     History,
     /// One server alone, to profile it
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         match command {
             None => return peers::compare(rounds).await,
             Some(Command::Scale(flags)) => return scale::run(flags).await,
+            Some(Command::Day(flags)) => return day::run(flags).await,
             Some(Command::History) => return history::run().await,
             Some(Command::Durability) => peers::durability(rounds).await,
             Some(Command::One { kind }) => peers::one(kind, rounds).await,

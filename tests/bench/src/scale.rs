@@ -53,15 +53,21 @@ pub async fn run(Flags { matches, duration }: Flags) -> bool {
     let mut generators: Vec<_> = (1..=processes).map(start).collect();
 
     sleep(lead + ramp).await;
-    let ids: Vec<_> =
-        services(&picas).map(Process::id).chain(picas.redis().process_ids()).collect();
+    let ids: Vec<_> = services(&picas)
+        .chain(&generators)
+        .map(Process::id)
+        .chain(picas.redis().process_ids())
+        .collect();
     let before: Vec<_> = ids.iter().copied().map(cpu_micros).collect();
     sleep(duration / 2).await;
     println!("| Process | Sockets | Live matches | Cores | MiB |\n|---|--:|--:|--:|--:|");
-    let mut services = services(&picas);
+    let mut services = services(&picas).chain(&generators);
     for (&id, before) in ids.iter().zip(before) {
         let cores = (cpu_micros(id) - before) / (duration / 2).as_micros() as f64;
         let (name, held) = match services.next() {
+            Some(process) if process.command() == "load" => {
+                ("load", [2.0, 1.0].map(|each| each * f64::from(matches.div_ceil(processes))))
+            }
             Some(process) => (
                 process.command(),
                 [process.metric("picas_sockets").await, process.metric("picas_matches_live").await],

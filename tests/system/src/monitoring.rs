@@ -57,18 +57,22 @@ fn panel_queries() -> Vec<String> {
 async fn every_panel_and_alert_reads_metrics_that_exist() {
     let shape = Shape::Cluster { lobbies: 1, presences: 1, matches: 2 };
     let mut picas = DeploymentBuilder::recorded(shape).start().await;
+    let args = format!(
+        "load --url {} --socket-url {} --matches 4 --think 100ms --pairing seek --duration 5m \
+         --metrics-listen 127.0.0.1:0",
+        picas.node("lobby", 0).url(""),
+        picas.socket_url(0)
+    );
+    let load = ProcessBuilder::from_line(&args).spawn();
+    let announced = load.await_log("Metrics are at").await;
+    let generator = announced.split('/').nth(2).unwrap();
     let target = |process: &Process| json!({"targets": [process.admin_address()], "labels": {"component": process.command(), "namespace": "picas"}});
     let prometheus = Prometheus::start(&json!({
         "global": {"scrape_interval": "1s"},
         "rule_files": [in_repository("deploy/prometheus/alerts.yaml")],
-        "scrape_configs": [{"job_name": "picas", "static_configs": picas.processes().map(target).collect::<Vec<_>>()}],
+        "scrape_configs": [{"job_name": "picas", "static_configs": picas.processes().map(target).collect::<Vec<_>>()},
+            {"job_name": "picas-load", "static_configs": [{"targets": [generator], "labels": {"namespace": "picas"}}]}],
     }).to_string());
-    let args = format!(
-        "load --url {} --socket-url {} --matches 4 --think 100ms --pairing seek --duration 5m",
-        picas.node("lobby", 0).url(""),
-        picas.socket_url(0)
-    );
-    let _load = ProcessBuilder::from_line(&args).spawn();
     let has_all = async || {
         (query(&prometheus, r#"count(rate(picas_ready[1m])) == 4 and count(rate(picas_http_request_duration_seconds_count[1m]))"#).await.len() == 1).then_some(())
     };
@@ -106,8 +110,11 @@ async fn every_panel_and_alert_reads_metrics_that_exist() {
     }
 
     let mut exposed = String::new();
+    let mut pages = vec![get(&format!("http://{generator}/metrics")).await.text];
     for process in picas.processes() {
-        let metrics = process.metrics().await;
+        pages.push(process.metrics().await);
+    }
+    for metrics in pages {
         let mut lint = Command::new("promtool")
             .args(["check", "metrics"])
             .stdin(Stdio::piped())

@@ -29,9 +29,7 @@ impl CloseReason {
             Self::NotReading => (close::POLICY, "too far behind in reading", "not_reading", None),
             Self::Flooding => (close::POLICY, "too many frames", "flooding", None),
             Self::Full => (close::FULL, "this node is full", "full", None),
-            Self::Draining => {
-                (close::RECONNECT, "this node is draining", "draining", Some(Cause::Drain))
-            }
+            Self::Draining => (close::RECONNECT, close::DRAINING, "draining", Some(Cause::Drain)),
             Self::CutOff => {
                 (close::RECONNECT, "this node is cut off", "cut_off", Some(Cause::Reconnect))
             }

@@ -60,7 +60,7 @@ impl ObservedState {
     pub fn lose_socket(&mut self, error: &Error, at: Instant) {
         self.losses.push(at);
         if std::mem::take(&mut self.is_connected) {
-            let close_code = if let Error::Closed(code) = error { *code } else { None };
+            let close_code = error.close_code();
             self.absences.push(Reconnection { from: at, until: None, close_code });
         }
     }

@@ -16,7 +16,7 @@ pub struct IdleTimeout(Duration);
 
 impl IdleTimeoutProxy {
     pub fn start(server: SocketAddr, limit: Duration) -> Self {
-        Self::in_front_of(server, IdleTimeout(limit))
+        Self::in_front_of(&[server], IdleTimeout(limit))
     }
 }
 

@@ -5,8 +5,10 @@
 //!
 //! - [`RedisProxy`] holds, drops and delays what passes between a node and Redis.
 //! - [`TamperingProxy`] changes and delays the messages on a player's WebSocket.
+//! - [`Balancer`] spreads connections over several nodes, and passes over one that is down.
 //! - [`IdleTimeoutProxy`] closes a connection on which the server is silent, as a load balancer does.
 
+mod balancer;
 mod delay;
 mod idle;
 mod redis;
@@ -19,6 +21,7 @@ use std::sync::Arc;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
+pub use self::balancer::Balancer;
 pub use self::idle::IdleTimeoutProxy;
 pub use self::redis::{OneShotFault, RedisProxy};
 pub use self::websocket::{Tamper, TamperingProxy};
@@ -46,21 +49,21 @@ impl<P: Protocol> Proxy<P> {
         format!("ws://{}/ws/v1", self.address)
     }
 
-    /// Listens on a free port, in front of one server.
-    fn in_front_of(server: SocketAddr, protocol: P) -> Self {
+    /// Listens on a free port, in front of these servers.
+    fn in_front_of(servers: &[SocketAddr], protocol: P) -> Self {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-        Self::listen(vec![(listener, server)], protocol)
+        Self::listen(vec![(listener, servers.to_vec())], protocol)
     }
 
-    /// Relays the connections of each listener to the server that comes with it.
-    fn listen(routes: Vec<(std::net::TcpListener, SocketAddr)>, protocol: P) -> Self {
+    /// Relays the connections of each listener to the servers that come with it, in turn.
+    fn listen(routes: Vec<(std::net::TcpListener, Vec<SocketAddr>)>, protocol: P) -> Self {
         let (protocol, address) = (Arc::new(protocol), routes[0].0.local_addr().unwrap());
         let mut listeners = JoinSet::new();
-        for (listener, server) in routes {
+        for (listener, servers) in routes {
             listener.set_nonblocking(true).unwrap();
             listeners.spawn(accept(
                 TcpListener::from_std(listener).unwrap(),
-                server,
+                servers,
                 protocol.clone(),
             ));
         }
@@ -68,13 +71,18 @@ impl<P: Protocol> Proxy<P> {
     }
 }
 
-async fn accept<P: Protocol>(listener: TcpListener, server: SocketAddr, protocol: Arc<P>) {
+async fn accept<P: Protocol>(
+    listener: TcpListener,
+    mut servers: Vec<SocketAddr>,
+    protocol: Arc<P>,
+) {
     let mut connections = JoinSet::new();
     while let Ok((client, _)) = listener.accept().await {
         while connections.try_join_next().is_some() {}
-        let protocol = protocol.clone();
+        servers.rotate_left(1);
+        let (protocol, servers) = (protocol.clone(), servers.clone());
         connections.spawn(async move {
-            let server = TcpStream::connect(server).await?;
+            let server = TcpStream::connect(&servers[..]).await?;
             client.set_nodelay(true).and(server.set_nodelay(true))?;
             protocol.relay(client, server).await
         });

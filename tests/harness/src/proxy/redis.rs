@@ -63,7 +63,7 @@ impl RedisProxy {
         let bind_all = |host: String| {
             let route = |&port: &u16| {
                 let server = SocketAddr::new(REDIS_HOST.parse().unwrap(), port);
-                Some((TcpListener::bind((&*host, port)).ok()?, server))
+                Some((TcpListener::bind((&*host, port)).ok()?, vec![server]))
             };
             Some((ports.iter().map(route).collect::<Option<Vec<_>>>()?, host))
         };

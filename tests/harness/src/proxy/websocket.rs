@@ -29,7 +29,7 @@ pub struct Tampering {
 impl TamperingProxy {
     /// Each message takes `delay` to pass, in either direction. The proxy answers pings itself.
     pub fn start(presence: SocketAddr, tamper: Tamper, delay: Duration) -> Self {
-        Self::in_front_of(presence, Tampering { tamper, delay, secrets: Mutex::default() })
+        Self::in_front_of(&[presence], Tampering { tamper, delay, secrets: Mutex::default() })
     }
 }
 

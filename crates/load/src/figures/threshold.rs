@@ -3,24 +3,26 @@
 use std::str::FromStr;
 
 use clap::ValueEnum;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::counters::{Counters, Step, total};
-use crate::duration::time;
+use super::step::Step;
+use crate::value::time;
 
 const QUANTILES: [(&str, f64); 6] =
     [("p50", 0.5), ("p90", 0.9), ("p95", 0.95), ("p99", 0.99), ("p99.9", 0.999), ("max", 1.0)];
 
 /// The most that one figure may be for a run to pass, such as `move.p99=50ms`.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Threshold {
     name: String,
-    figure: Figure,
+    pub figure: Figure,
     most: f64,
 }
 
+/// What a threshold can bound. Times are in milliseconds.
 #[derive(Clone, Copy, PartialEq)]
-enum Figure {
+pub enum Figure {
     Latency(Step, f64),
     GivenBack,
     Errors,
@@ -31,13 +33,16 @@ impl FromStr for Threshold {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let unknown = || {
-            "write errors=N, given_back=TIME, or STEP.QUANTILE=TIME with connect, pairing, ok, move or \
-             list, and p50, p90, p95, p99, p99.9 or max"
-                .to_owned()
+            let steps: Vec<_> = Step::value_variants().iter().map(|step| step.name()).collect();
+            format!(
+                "write errors=N, given_back=TIME, or STEP.QUANTILE=TIME with p50, p90, p95, p99, p99.9 \
+                 or max, and one of {}",
+                steps.join(", ")
+            )
         };
         let (name, most) = text
             .split_once('=')
-            .map(|(name, most)| (name.trim(), most.trim()))
+            .map(|(name, most)| (name.trim().to_lowercase(), most.trim()))
             .ok_or_else(unknown)?;
         let latency = || {
             let (step, quantile) = name.split_once('.')?;
@@ -45,12 +50,20 @@ impl FromStr for Threshold {
             Some(Figure::Latency(Step::from_str(step, false).ok()?, quantile))
         };
         let ms = || time(most).map(|time| time.as_secs_f64() * 1000.0);
-        let (figure, most) = match name {
+        let (figure, most) = match &*name {
             "errors" => (Figure::Errors, most.parse::<u32>().map_err(|_| unknown())?.into()),
             "given_back" => (Figure::GivenBack, ms()?),
             _ => (latency().ok_or_else(unknown)?, ms()?),
         };
-        Ok(Self { name: name.into(), figure, most })
+        Ok(Self { name, figure, most })
+    }
+}
+
+impl TryFrom<String> for Threshold {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 
@@ -71,15 +84,9 @@ impl Threshold {
     }
 
     /// Describes the breach, if there is one. A figure with no samples counts as a breach.
-    pub fn breach(&self, counters: &Counters) -> Option<String> {
+    pub fn breach(&self, found: Option<f64>) -> Option<String> {
         let Self { name, most, .. } = self;
-        let (found, unit) = match self.figure {
-            Figure::Latency(step, quantile) => {
-                (counters.latency_us.get(&step).and_then(|latency| latency.ms_at(quantile)), " ms")
-            }
-            Figure::GivenBack => (Some(total(&counters.given_back_ms) as f64), " ms"),
-            Figure::Errors => (Some(total(&counters.errors) as f64), ""),
-        };
+        let unit = if self.figure == Figure::Errors { "" } else { " ms" };
         match found {
             Some(found) if found <= *most => None,
             Some(found) => {

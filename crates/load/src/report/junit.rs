@@ -1,7 +1,7 @@
 //! A report in JUnit's XML, which CI servers show as test results.
 
-use crate::checks::Check;
-use crate::report::LoadReport;
+use super::checks::Check;
+use super::verdict::LoadReport;
 
 pub fn render(report: &LoadReport) -> String {
     let failures = report.checks.iter().filter(|check| !check.failures.is_empty()).count();

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use picas_history::Violation;
 
-use crate::counters::{Counters, Step};
-use crate::threshold::Threshold;
+use super::baseline::{Change, Comparison};
+use crate::figures::counters::Counters;
+use crate::figures::step::Step;
+use crate::figures::threshold::Threshold;
 
 /// One condition, and the ways in which the run failed it.
 pub struct Check {
@@ -15,7 +17,11 @@ pub struct Check {
 }
 
 /// Returns every check, the gravest first.
-pub fn run_all(tally: &Counters, thresholds: &[Threshold]) -> Vec<Check> {
+pub fn run_all(
+    tally: &Counters,
+    thresholds: &[Threshold],
+    baseline: Option<&Comparison>,
+) -> Vec<Check> {
     let check = |group, name: &str, failure: Option<String>| Check {
         group,
         name: name.into(),
@@ -34,7 +40,7 @@ pub fn run_all(tally: &Counters, thresholds: &[Threshold]) -> Vec<Check> {
             tally.violations.get(kind).map(|count| format!("{count} × {kind}")),
         )
     });
-    let Counters { pairings_refused, unanswered, .. } = *tally;
+    let Counters { pairings_refused, unanswered, results_unrecorded, .. } = *tally;
     let of_run = [
         Check {
             group: "run",
@@ -57,7 +63,26 @@ pub fn run_all(tally: &Counters, thresholds: &[Threshold]) -> Vec<Check> {
             (unanswered > 0).then(|| format!("{unanswered} steps were never answered")),
         ),
     ];
+    let recorded = tally.has_records.then(|| {
+        let failure =
+            format!("{results_unrecorded} results were not recorded within --patience of the end");
+        check("run", "results_recorded", (results_unrecorded > 0).then_some(failure))
+    });
+    let breach = |bound: &Threshold, tally: &Counters| bound.breach(tally.read(bound.figure));
     let bounds =
-        thresholds.iter().map(|bound| check("thresholds", bound.name(), bound.breach(tally)));
-    violations.chain(of_run).chain(bounds).collect()
+        thresholds.iter().map(|bound| check("thresholds", bound.name(), breach(bound, tally)));
+    let of_stages = tally.stages.iter().flat_map(|stage| {
+        stage.thresholds.iter().map(|bound| {
+            let failure = breach(bound, &stage.tally).map(|why| format!("{}: {why}", stage.name));
+            check("thresholds", &format!("{}: {}", stage.name, bound.name()), failure)
+        })
+    });
+    let changes = baseline.iter().flat_map(|comparison| &comparison.figures).map(|change| {
+        let Change { name, before, now, limit, regressed } = change;
+        let failure = format!(
+            "{name} went from {before:.1} in the baseline to {now:.1}, past its limit of {limit:.1}"
+        );
+        check("baseline", name, regressed.then_some(failure))
+    });
+    violations.chain(of_run).chain(recorded).chain(bounds).chain(of_stages).chain(changes).collect()
 }
