@@ -37,7 +37,7 @@ spec:
           args:
             - load
             - --scenario=/scenario/scenario.toml
-            - --seed=$(INDEX)
+            - --seed=SEED000$(INDEX)
             - --start-at=START_AT
             - --metrics-listen=0.0.0.0:9464
             - --json=/dev/stdout

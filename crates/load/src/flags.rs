@@ -144,6 +144,9 @@ impl Flags {
                 format!("the stages take the place of {name}: remove it"),
             ));
         }
+        if self.chooses("rate") && !file.stages.is_empty() {
+            return Err("its stages take the place of --rate: scale them with --matches".into());
+        }
         if self.chooses("matches") {
             file.keys.remove("rate");
         }
@@ -166,7 +169,7 @@ impl Flags {
         if !self.chooses("duration") {
             scenario.duration = length;
         }
-        // The file's other times keep their place among the stages.
+        // The file's other times and its visitors are scaled with the stages.
         let scale = scenario.duration.div_duration_f64(length);
         if file.keys.contains_key("storm-at") {
             scenario.storm_at = scenario.storm_at.map(|at| at.min(length).mul_f64(scale));
@@ -175,9 +178,21 @@ impl Flags {
             let warm_up = file.keys.get("warm-up").map(|_| scenario.warm_up.min(length));
             scenario.warm_up = warm_up.unwrap_or_default().mul_f64(scale);
         }
-        if scenario.rate.is_none() {
-            scenario.stages.clone_from(&file.stages);
+        if file.keys.contains_key("ramp") {
+            scenario.ramp = scenario.ramp.map(|ramp| ramp.min(length).mul_f64(scale));
         }
+        let crowd = f64::from(scenario.matches) / f64::from(stages::peak(&file.stages));
+        for (name, visitors) in [
+            ("idle", &mut scenario.idle),
+            ("viewers", &mut scenario.viewers),
+            ("watchers", &mut scenario.watchers),
+            ("leaderboard-readers", &mut scenario.leaderboard_readers),
+        ] {
+            if file.keys.contains_key(name) && crowd.is_finite() {
+                *visitors = (f64::from(*visitors) * crowd).ceil() as u32;
+            }
+        }
+        scenario.stages.clone_from(&file.stages);
     }
 
     /// Whether the flag with this long name was given, on the command line or by its variable.

@@ -40,12 +40,6 @@ pub enum Unpaired {
     HandedOver,
 }
 
-impl From<Error> for Unpaired {
-    fn from(error: Error) -> Self {
-        if error.code() == Some(ErrorCode::Paused) { Self::Withdrawn } else { Self::Refused }
-    }
-}
-
 pub async fn by_offer(
     run: &Run,
     mut players: Vec<Rc<Player>>,
@@ -64,7 +58,7 @@ pub async fn by_offer(
                     players.pop();
                     break;
                 }
-                _ => return Err(error.into()),
+                _ => return Err(error),
             }
         }
         Ok(await_views(players).await)
@@ -107,9 +101,14 @@ async fn ask(player: &Player, command: Command) -> Result<(), Error> {
 
 async fn answered<T>(
     run: &Run,
-    work: impl Future<Output = Result<T, Unpaired>>,
+    work: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Unpaired> {
-    run.with_timeout(Box::pin(work)).await.unwrap_or(Err(Unpaired::Unanswered))
+    run.with_timeout(Box::pin(work)).await.ok_or(Unpaired::Unanswered)?.map_err(|error| match error
+        .code()
+    {
+        Some(code @ ErrorCode::Paused) if run.expects(code) => Unpaired::Withdrawn,
+        _ => Unpaired::Refused,
+    })
 }
 
 async fn await_views(players: Vec<Rc<Player>>) -> Paired {
@@ -174,7 +173,7 @@ impl Seekers {
         terms: Terms,
         until: Instant,
     ) -> Result<SharedRecorder, Unpaired> {
-        answered(run, async { Ok(ask(player, Command::Seek { terms }).await?) }).await?;
+        answered(run, ask(player, Command::Seek { terms })).await?;
         // A lone seeker may wait for ever. But two who wait on the same terms must be paired.
         let is_passed_over = async {
             sleep(run.scenario.patience + if terms.rated { RATED_WAIT } else { Duration::ZERO })
@@ -198,7 +197,7 @@ impl Seekers {
             }
             () = is_too_late => Unpaired::Withdrawn,
         };
-        answered(run, async { Ok(player.call(Command::Unseek).await?) }).await?;
+        answered(run, player.call(Command::Unseek)).await?;
         timeout(LAST_CALL, player.listener.next_match()).await.map_err(|_| failure)
     }
 }

@@ -11,7 +11,7 @@ use picas_history::Violation;
 use picas_protocol::record::{MatchHistory, MatchRecord, Profile, Rating, RatingChange};
 use picas_protocol::{ErrorCode, Format, MatchId, PlayerId, View};
 use tokio::sync::{Semaphore, mpsc};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
 use super::run::Run;
 use crate::figures::step::Step;
@@ -107,22 +107,24 @@ pub async fn await_record(
             })
             .ok()
     };
-    let mut wait = FIRST_LOOK;
-    while wait < OVERDUE {
-        sleep_until(ended + wait).await;
-        if let Some(record) = look().await {
-            return Some(record);
+    let keep_looking = async {
+        let mut wait = FIRST_LOOK;
+        while wait < OVERDUE {
+            sleep_until(ended + wait).await;
+            if let Some(record) = look().await {
+                return record;
+            }
+            wait = wait.mul_f64(1.5);
         }
-        wait = wait.mul_f64(1.5);
-    }
-    let _permit = OVERDUE_LOOKS.acquire().await;
-    loop {
-        let record = look().await;
-        if record.is_some() || Instant::now() > deadline {
-            return record;
+        let _permit = OVERDUE_LOOKS.acquire().await;
+        loop {
+            if let Some(record) = look().await {
+                return record;
+            }
+            sleep(OVERDUE / 2).await;
         }
-        sleep(OVERDUE / 2).await;
-    }
+    };
+    timeout_at(deadline, keep_looking).await.ok()
 }
 
 fn judge_record(record: &MatchRecord, view: &View) -> Option<Violation> {
@@ -211,21 +213,28 @@ fn ratings_of(profile: &Profile) -> [Rating; 2] {
 
 async fn audit(run: &Run, expected: &Expected) {
     let (api, player) = (&run.server.api, expected.player);
-    let mut deadline = None;
-    let (profile, history) = loop {
-        let both = async {
-            // The wait for a connection is ours, so the server's time starts here.
-            deadline.get_or_insert(Instant::now() + run.scenario.patience);
-            Ok::<_, Error>((api.profile(player).await?, api.history(player).await?))
-        };
-        match run.in_turn(both).await {
-            Ok(both) => break both,
-            Err(error) => run.count_error(&error),
+    let read = async {
+        loop {
+            let both =
+                async { Ok::<_, Error>((api.profile(player).await?, api.history(player).await?)) };
+            match run.in_turn(both).await {
+                Ok(both) => return both,
+                Err(error) => run.count_error(&error),
+            }
+            sleep(OVERDUE / 2).await;
         }
-        if deadline.is_some_and(|deadline| Instant::now() > deadline) {
-            return run.count_unanswered();
+    };
+    // At the end of a run all players queue at once, so we wait for as long as any are answered.
+    let is_given_up = async {
+        let (audited, mut before) = (|| run.counters().players_audited, None);
+        while before.replace(audited()) != Some(audited()) {
+            sleep(run.scenario.patience).await;
         }
-        sleep(OVERDUE / 2).await;
+    };
+    let (profile, history) = tokio::select! {
+        biased;
+        both = read => both,
+        () = is_given_up => return run.count_unanswered(),
     };
     run.count(|counters| counters.players_audited += 1);
     if let Some(violation) = expected.judge(&profile, &history) {

@@ -17,7 +17,7 @@ use crate::figures::counters::{Counters, SecondStats, StageCounters, add_to};
 use crate::figures::metrics::METRICS;
 use crate::figures::step::Step;
 use crate::scenario::settings::Scenario;
-use crate::scenario::weights::{self, Kind};
+use crate::scenario::weights::{self, Identity, Kind};
 
 /// An answer that takes longer than this counts as delayed. The server treats anything shorter as
 /// ordinary latency, and gives no time back for it.
@@ -29,16 +29,6 @@ pub const REQUESTS_AT_ONCE: usize = 128;
 /// A run in stages keeps at most this many entries for its charts, so that a soak's memory and JSON
 /// stay small.
 const MOST_CHART_ENTRIES: u64 = 1800;
-
-/// A healthy server gives these when a command crosses with what another player did, or repeats one
-/// that took effect. It also pauses an account that has often left its matches.
-const EXPECTED_REFUSALS: [ErrorCode; 5] = [
-    ErrorCode::MatchOver,
-    ErrorCode::OwnerAway,
-    ErrorCode::OfferGone,
-    ErrorCode::AlreadyPlaying,
-    ErrorCode::Paused,
-];
 
 /// What the first contact with the server has found.
 pub struct Server {
@@ -282,10 +272,31 @@ impl Run {
         });
     }
 
+    /// Whether a healthy server may give this refusal in this scenario.
+    pub fn expects(&self, code: ErrorCode) -> bool {
+        let scenario = &self.scenario;
+        let has_any = |kinds: &[Kind]| kinds.iter().any(|kind| scenario.mix().has(*kind));
+        let is_public = has_any(&[Kind::Offer, Kind::Seek, Kind::Rated]);
+        match code {
+            // The host was between two sockets, or the command was repeated on a new one.
+            ErrorCode::OwnerAway | ErrorCode::AlreadyPlaying => true,
+            // A rival who is not ours, or a leaver's forfeit, ended the match just before our move.
+            ErrorCode::MatchOver => is_public || has_any(&[Kind::Bot]) || scenario.leaves > 0.0,
+            ErrorCode::OfferGone => has_any(&[Kind::Offer]),
+            // A player who leaves is never used again, but their account may be in a later run.
+            ErrorCode::Paused => {
+                is_public
+                    && (scenario.password.is_some()
+                        || scenario.casual_players().has(Identity::Platform))
+            }
+            _ => false,
+        }
+    }
+
     pub fn count_error(&self, error: &Error) {
         local_fault::advice(error).into_iter().for_each(|why| self.invalidate(why));
         let kind = match (error.code(), error.close_code(), error) {
-            (Some(code), ..) if EXPECTED_REFUSALS.contains(&code) => {
+            (Some(code), ..) if self.expects(code) => {
                 return self.count(|counters| {
                     *counters.expected_refusals.entry(code.name().into()).or_default() += 1;
                 });

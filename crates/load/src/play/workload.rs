@@ -8,7 +8,6 @@ use std::time::Duration;
 use picas_protocol::Terms;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::login::Logins;
@@ -17,6 +16,7 @@ use super::player::{Arrivals, Player};
 use super::pool::Pool;
 use super::run::Run;
 use super::series::Series;
+use super::vacancies::Vacancies;
 use super::visitors::{self, POLL_EVERY, Visitor};
 use crate::scenario::weights::{Kind, RoundRobin};
 
@@ -27,9 +27,7 @@ struct Workload {
     kinds: RefCell<RoundRobin<Kind>>,
     rematches_owed: Cell<u64>,
     bots_played: Cell<usize>,
-    /// Has a permit for each seeker who has finished. Two who began to seek together may end up in
-    /// different matches, so any two who finish make room for the next match.
-    finished_seekers: Semaphore,
+    vacancies: Vacancies,
 }
 
 /// Ends when every match has been finished and checked.
@@ -42,7 +40,7 @@ pub async fn play(run: &Rc<Run>, logins: Logins) {
         kinds: RefCell::new(scenario.mix().in_turn()),
         rematches_owed: Cell::new(0),
         bots_played: Cell::new(0),
-        finished_seekers: Semaphore::new(0),
+        vacancies: Vacancies::default(),
     });
     for (visitor, count) in [
         (Visitor::Idle, scenario.idle),
@@ -159,7 +157,7 @@ impl Workload {
                     until,
                 ));
             }
-            self.finished_seekers.acquire_many(2).await.ok()?.forget();
+            self.vacancies.take_two(run.sleep_until(until)).await;
             return Some(Instant::now());
         }
         let pairing = async {
@@ -193,7 +191,7 @@ impl Workload {
             Err(_) => _ = self.back_off().await,
             Ok(()) => {}
         }
-        self.finished_seekers.add_permits(seats.get());
+        self.pool.dismiss(self.vacancies.add(seats.get()));
     }
 
     fn series<'a>(&'a self, rng: &'a mut StdRng, due: Instant, until: Instant) -> Series<'a> {

@@ -30,6 +30,11 @@ pub fn merge(
     for file in files {
         let in_file = |cause: String| format!("{}: {cause}", file.display());
         let part: Part = stored::read(file).map_err(in_file)?;
+        // A run that never began has only its reasons to add.
+        if part.tally.seconds.is_empty() && !part.tally.invalid.is_empty() {
+            tally.add(part.tally);
+            continue;
+        }
         let figures = serde_json::json!(part.tally);
         if seen.contains(&figures) {
             return Err(in_file("this run is given twice".into()));

@@ -191,7 +191,10 @@ impl Source<'_> {
             return Err(invalid("name", at, "an earlier stage has this name"));
         }
         let mut thresholds = Vec::new();
-        if let Some((_, list)) = entries.get("threshold") {
+        if let Some((at, list)) = entries.get("threshold") {
+            if duration.is_zero() {
+                return Err(invalid("threshold", *at, "a stage of 0s has no figures"));
+            }
             for (at, text) in self.values("threshold", list)? {
                 for bound in text.split(',') {
                     thresholds

@@ -97,7 +97,7 @@ pub struct Scenario {
     /// The time over which players arrive; by default 1 s, and 1 s more for each 1,000 sockets
     #[arg(long, env = "PICAS_RAMP", value_name = "TIME", value_parser = time)]
     #[serde(serialize_with = "as_text_if_set")]
-    ramp: Option<Duration>,
+    pub ramp: Option<Duration>,
     /// Play after the ramp whose moves are not counted. With stages it is 0s by default
     #[arg(long, env = "PICAS_WARM_UP", value_name = "TIME", default_value = "1s", value_parser = time)]
     #[serde(serialize_with = "as_text")]

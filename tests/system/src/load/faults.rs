@@ -78,3 +78,12 @@ async fn a_drain_is_no_error_and_a_crash_is() {
         assert_eq!(figures["violations"], 0);
     }
 }
+
+#[tokio::test]
+async fn a_run_ends_by_itself_when_the_server_stops_for_good() {
+    let mut picas = Deployment::start(Shape::Embedded).await;
+    let mut process = under_way(&picas, "--guesses 2 --patience 2s").await;
+    picas.node_mut("match", 0).signal(Signal::SIGSTOP);
+    let findings = report(&(process.exit().await.code(), process), 1)["findings"].to_string();
+    assert!(findings.contains("never answered"), "{findings}");
+}

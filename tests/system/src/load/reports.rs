@@ -106,3 +106,13 @@ async fn a_run_fails_only_if_it_is_worse_than_its_baseline_by_more_than_the_tole
         assert_eq!(findings.as_array().unwrap().len(), exit_code as usize);
     }
 }
+
+#[tokio::test]
+async fn runs_that_never_began_merge_into_an_invalid_one() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    let never_began =
+        file_with(&report(&load(&picas, "--matches 1000000000").finish().await, 3).to_string());
+    let merged =
+        report(&bare(&format!("--merge {0} {0}", path_of(&never_began))).finish().await, 3);
+    assert!(merged["findings"][0].as_str().unwrap().contains("ulimit -n"));
+}

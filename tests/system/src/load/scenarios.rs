@@ -139,6 +139,17 @@ async fn each_stage_has_its_own_matches_figures_thresholds_and_mark() {
 }
 
 #[tokio::test]
+async fn seekers_follow_a_fall_in_the_number_of_matches() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    let stages = [("0s", 8), ("3s", 8), ("0s", 4), ("5s", 4)];
+    let stages = stages
+        .map(|(time, matches)| format!("[[stages]]\nduration = '{time}'\nmatches = {matches}\n"));
+    let flags = "--pairing seek --guesses 400 --think 200ms";
+    let figures = report(&play_file(&picas, &stages.concat(), flags).await, 0);
+    assert_eq!(figures["matches_by_kind"], json!({"seek": 8}));
+}
+
+#[tokio::test]
 async fn flags_scale_the_stages_and_replace_the_mix() {
     let picas = Deployment::start(Shape::Embedded).await;
     let flags = "--matches 8 --duration 5s --pairing private";
@@ -183,6 +194,10 @@ async fn a_mistake_in_a_file_is_refused_with_its_line() {
             format!("{stage}[[stages]]\nmatches = 1\nduration = 60"),
             "line 6: duration: write a number and",
         ),
+        (
+            "[[stages]]\nduration = '0s'\nmatches = 1\nthreshold = 'errors=0'".into(),
+            "line 4: threshold: a stage of 0s",
+        ),
         ("[stages]\nmatches = 1".to_owned(), "line 1: begin each stage with [[stages]]"),
     ] {
         let file = file_with(&text);
@@ -199,5 +214,8 @@ async fn the_ready_scenarios_are_valid() {
         let (code, process) =
             bare(&format!("--check --scenario {}", file.display())).finish().await;
         assert_eq!(code, Some(0), "{name}: {}", process.log());
+        let (code, process) =
+            bare(&format!("--check --rate 1 --scenario {}", file.display())).finish().await;
+        assert!(code == Some(2) && process.log().contains("take the place of --rate"), "{name}");
     }
 }
