@@ -124,6 +124,9 @@ pub struct PresenceFlags {
     /// The most sockets that this node holds; the last tenth is kept for players in live matches
     #[arg(long, env = "PICAS_MAX_SOCKETS", value_name = "N", default_value = "20000")]
     pub max_sockets: NonZeroUsize,
+    /// How long a busy node collects moves before it passes them on. It saves CPU, and delays each move
+    #[arg(long, env = "PICAS_LINGER", value_name = "TIME", default_value = "0ms", value_parser = value::linger)]
+    pub linger: Duration,
 }
 
 // The flags of the lobby service, which serves the web client and the API.
@@ -132,6 +135,10 @@ pub struct LobbyFlags {
     /// How long a player of a new match may stay disconnected before they forfeit
     #[arg(long, env = "PICAS_GRACE", value_name = "TIME", default_value = "30s", value_parser = value::short_duration)]
     pub grace: Duration,
+    /// Delete the moves of matches from the database once they are this old. Results and ratings stay.
+    /// By default nothing is deleted
+    #[arg(long, env = "PICAS_PRUNE_LOGS_AFTER", value_name = "TIME", value_parser = value::age)]
+    pub prune_logs_after: Option<Duration>,
     /// The socket's public URL, for when no proxy puts it on the page's own origin
     #[arg(long, env = "PICAS_SOCKET_URL", value_name = "URL", value_parser = value::socket_url)]
     pub socket_url: Option<String>,

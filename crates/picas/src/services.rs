@@ -49,6 +49,7 @@ pub async fn start(
     };
     if let Some((flags, tokens)) = plan.presence.as_ref().zip(tokens.clone()) {
         let node = connect(Role::Presence).await?;
+        node.set_linger(flags.linger);
         let (max_sockets, guests) = (socket_limit(flags.max_sockets.get()), plan.access.guests);
         let settings = picas_presence::Settings { tokens, max_sockets, guests };
         services.presence = Some(Presence::start(node, settings));
@@ -63,6 +64,7 @@ pub async fn start(
     if let Some((flags, tokens)) = plan.lobby.as_ref().zip(tokens) {
         let settings = picas_lobby::Settings {
             grace: flags.grace,
+            prune_logs_after: flags.prune_logs_after,
             socket_url: plan.socket_url(),
             base_path: plan.base_path(),
             tokens,

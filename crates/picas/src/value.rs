@@ -36,6 +36,21 @@ pub fn short_duration(text: &str) -> Result<Duration, String> {
     duration(text)
 }
 
+/// The limit keeps the wait far below the delays that are given back to players.
+pub fn linger(text: &str) -> Result<Duration, String> {
+    let linger =
+        humantime::parse_duration(text).ok().filter(|&linger| linger <= Duration::from_millis(20));
+    linger.ok_or_else(|| "write from 0ms to 20ms".into())
+}
+
+/// Parses the age at which data is deleted. It is at least a day, so that `6m` for six months is refused.
+pub fn age(text: &str) -> Result<Duration, String> {
+    let age = humantime::parse_duration(text)
+        .ok()
+        .filter(|age| (1..=36_600).contains(&(age.as_secs() / 86_400)));
+    age.ok_or_else(|| "write from 1 day to 100 years, such as 90d, 6months or 2y".into())
+}
+
 pub fn ratio(text: &str) -> Result<f64, String> {
     let ratio = text.parse().ok().filter(|ratio| (0.0..=1.0).contains(ratio));
     ratio.ok_or_else(|| "write a number from 0 to 1, such as 0.01".into())

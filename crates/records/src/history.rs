@@ -3,12 +3,15 @@
 //! Each match gets a sequence number when it is recorded. Pagination uses that number as its
 //! cursor, never an offset.
 
+use std::time::Duration;
+
 use picas_protocol::record::{FeedResult, MatchRecord, RatingChange};
 use picas_protocol::{ErrorCode, Failure, MatchId, MatchResult, PlayerId, Terms};
 use serde::de::DeserializeOwned;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
+use crate::database::now;
 use crate::member::{count, player_in};
 use crate::{Error, Member, Records};
 
@@ -119,7 +122,20 @@ impl Records {
         let found = self.read(async |db| {
             Ok(sqlx::query_scalar(sql).bind(id.as_str()).fetch_optional(db).await?)
         });
-        Ok(found.await?.ok_or_else(Failure::no_such_match)?)
+        let padded: String = found.await?.ok_or_else(Failure::no_such_match)?;
+        Ok(padded.trim_end_matches(' ').into())
+    }
+
+    /// Deletes those of the thousand earliest logs whose match ended over `age` ago. Returns how many.
+    pub async fn prune_logs(&self, age: Duration) -> Result<u64, Error> {
+        let sql = "DELETE FROM logs WHERE seq IN (SELECT m.seq \
+            FROM (SELECT seq FROM logs ORDER BY seq LIMIT 1000) l JOIN matches m ON m.seq = l.seq \
+            WHERE m.ended_at < $1)";
+        let before = now() - age.as_millis() as i64;
+        self.write(async |db, _| {
+            Ok(sqlx::query(sql).bind(before).execute(db).await?.rows_affected())
+        })
+        .await
     }
 }
 

@@ -12,6 +12,10 @@ use crate::database::Statement;
 use crate::rating::{PlayerRating, rate};
 use crate::{Error, Records};
 
+/// PostgreSQL compresses a row only if it is about this long, so a shorter log is padded with spaces.
+/// It then takes less room, and every release can still read it.
+const COMPRESSED_FROM_BYTES: usize = 2048;
+
 /// A match that has ended, with everything that [`Records::record`] stores about it.
 #[derive(Clone)]
 pub struct FinishedMatch {
@@ -222,8 +226,9 @@ impl Records {
             player1, guesses1, before1, after1) VALUES {rows}";
         self.insert(db, (sql, 20), entries, bind_match).await?;
         let sql = "INSERT INTO logs (seq, entries) VALUES {rows}";
+        let width = if self.address().is_sqlite() { 0 } else { COMPRESSED_FROM_BYTES };
         self.insert(db, (sql, 2), entries, |row, entry| {
-            row.bind(entry.seq).bind(&entry.result.log)
+            row.bind(entry.seq).bind(format!("{:width$}", entry.result.log))
         })
         .await?;
         let plays = entries

@@ -69,11 +69,30 @@ impl Client {
     /// Publishes a message without waiting for Redis. If Redis is unreachable or the queue is full,
     /// the message is dropped and counted in [`Metrics::unsent`].
     pub fn publish(&self, channel: &str, message: &[u8]) {
-        let dialer = &self.0.dialer;
-        let verb = if dialer.is_cluster() { "SPUBLISH" } else { "PUBLISH" };
+        let command = self.publish_command(channel, message);
+        self.0.send(Job::publish(command, hash_slot(channel), self.0.dialer.metrics));
+    }
+
+    /// Publishes a message, and returns how many subscribers the channel's primary gave it to.
+    pub fn publish_and_count(
+        &self,
+        channel: &str,
+        message: &[u8],
+    ) -> impl Future<Output = Result<i64, Error>> + use<> {
+        let reply = self.call(channel, self.publish_command(channel, message), false);
+        async move {
+            match reply.await?.value {
+                redis::Value::Int(count) => Ok(count),
+                _ => Err(crate::unreadable()),
+            }
+        }
+    }
+
+    fn publish_command(&self, channel: &str, message: &[u8]) -> Cmd {
+        let verb = if self.0.dialer.is_cluster() { "SPUBLISH" } else { "PUBLISH" };
         let mut command = Cmd::with_capacity(3, verb.len() + channel.len() + message.len());
         command.arg(verb).arg(channel).arg(message);
-        self.0.send(Job::publish(command, hash_slot(channel), dialer.metrics));
+        command
     }
 
     /// Subscribes to a channel and returns its messages. The stream ends if the subscription is

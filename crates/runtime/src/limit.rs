@@ -116,8 +116,18 @@ impl Default for TokenBucket {
 
 impl TokenBucket {
     pub fn take(&mut self, rate: &Rate) -> Result<(), Failure> {
+        self.take_many(rate, 1)
+    }
+
+    /// Whether more than half of the burst has been used.
+    pub fn is_half_empty(&self, rate: &Rate) -> bool {
+        self.0 - Instant::now() > rate.every * (rate.burst / 2)
+    }
+
+    /// Takes all of these tokens, or none.
+    pub fn take_many(&mut self, rate: &Rate, tokens: u32) -> Result<(), Failure> {
         let now = Instant::now();
-        let full_at = self.0.max(now) + rate.every;
+        let full_at = self.0.max(now) + rate.every * tokens;
         let wait = (full_at - now).saturating_sub(rate.every * rate.burst);
         if !wait.is_zero() {
             count_hit(rate.name);
@@ -144,6 +154,10 @@ impl<K: Hash + Eq> Limiter<K> {
     }
 
     pub fn take(&self, key: K) -> Result<(), Failure> {
+        self.take_many(key, 1)
+    }
+
+    pub fn take_many(&self, key: K, tokens: u32) -> Result<(), Failure> {
         let mut allowances = self.allowances.borrow_mut();
         // Remove the keys whose buckets are full again, but only when the map would otherwise grow.
         // That keeps the average cost of a call constant.
@@ -153,7 +167,7 @@ impl<K: Hash + Eq> Limiter<K> {
             let kept = allowances.len();
             if kept >= MAX_KEYS { allowances.clear() } else { allowances.reserve(kept) }
         }
-        allowances.entry(key).or_default().take(&self.rate)
+        allowances.entry(key).or_default().take_many(&self.rate, tokens)
     }
 }
 

@@ -339,6 +339,21 @@ pub enum LobbyCommand {
 }
 
 impl LobbyCommand {
+    /// Whether it asks for a new match, and so is the first to be refused under overload.
+    pub fn leads_to_match(&self) -> bool {
+        match self {
+            Self::Offer { .. }
+            | Self::Accept { .. }
+            | Self::Seek { .. }
+            | Self::Practice { .. }
+            | Self::Rematch { .. } => true,
+            Self::Cancel { .. }
+            | Self::Unseek
+            | Self::Decline { .. }
+            | Self::ShowArchived { .. } => false,
+        }
+    }
+
     /// The key that is hashed to choose a lobby for this command. All seeks with the same terms go
     /// to one lobby, so that it can pair them in order of arrival.
     pub fn route(&self, player: PlayerId) -> String {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 const TABLE: &str = "seeks";
 
 /// A player's request to be paired with anyone who wants the same terms.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Seek {
     pub player: Player,
     pub terms: Terms,
@@ -45,8 +45,15 @@ pub async fn find(node: &Node, player: PlayerId) -> Result<Option<Seek>, StoreEr
     row.value()
 }
 
-/// All seeks, in no order.
-pub async fn list(node: &Node) -> Result<Vec<Seek>, StoreError> {
+/// The seek of each of these players, in one read.
+pub async fn find_all(node: &Node, players: &[PlayerId]) -> Result<Vec<Option<Seek>>, StoreError> {
+    let keys = players.iter().map(|player| Key::row(TABLE, player)).collect();
+    let rows = node.store().get(Slot::Lobby, keys).await?;
+    Ok(rows.into_iter().map(|row| serde_json::from_str(&row?).ok()).collect())
+}
+
+/// All seeks, in no order. Each is parsed only as it is taken, so the caller can yield in between.
+pub async fn list(node: &Node) -> Result<impl Iterator<Item = Seek> + use<>, StoreError> {
     let rows = node.store().scan(Slot::Lobby, TABLE).await?;
-    Ok(rows.iter().filter_map(|(_, row)| serde_json::from_str(row).ok()).collect())
+    Ok(rows.into_iter().filter_map(|(_, row)| serde_json::from_str(&row).ok()))
 }

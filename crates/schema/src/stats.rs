@@ -27,7 +27,7 @@ pub struct NodeStats {
     pub online: u64,
     pub playing: u64,
     pub matches: u64,
-    /// Whether a match node is at its limit, and wants no new matches.
+    /// Whether a match node is at its limit or overloaded, and wants no new matches.
     pub is_full: bool,
     pub public_count: u64,
     /// The newest public matches, each with its start in milliseconds since 1970.

@@ -51,6 +51,17 @@ pub fn secret(terms: &Terms, rng: &mut impl Rng) -> Code {
 /// Chooses the bot's next guess from its own earlier guesses and their answers. The guess is always
 /// valid under the terms. A row that no secret could explain is ignored.
 pub fn guess(level: Level, terms: &Terms, rows: &[Row], rng: &mut impl Rng) -> Code {
+    guess_with_effort(level, terms, rows, 1.0, rng)
+}
+
+/// Does the same as [`guess`], but the hard bot uses only this share of its budget, from 0 to 1.
+pub fn guess_with_effort(
+    level: Level,
+    terms: &Terms,
+    rows: &[Row],
+    effort: f64,
+    rng: &mut impl Rng,
+) -> Code {
     // Positional answers say more than totals, so a bot needs to recall fewer of them to play at
     // the same level.
     let recall = match (level, terms.format()) {
@@ -59,7 +70,8 @@ pub fn guess(level: Level, terms: &Terms, rows: &[Row], rng: &mut impl Rng) -> C
         (Level::Medium, Format::Positional) => Recall { last: 1.0, earlier: 0.6 },
         (Level::Medium, Format::Totals) => Recall { last: 1.0, earlier: 0.75 },
         (Level::Hard, _) => {
-            let best = guess_by_search(terms, constraints(terms, rows), rng);
+            let budget = (GUESS_MARKINGS as f64 * effort) as usize;
+            let best = guess_by_search(terms, constraints(terms, rows), budget, rng);
             return best.map_or_else(|| secret(terms, rng), PackedCode::code);
         }
     };
@@ -84,6 +96,7 @@ fn constraints(terms: &Terms, rows: &[Row]) -> Vec<Constraint> {
 fn guess_by_search(
     terms: &Terms,
     mut constraints: Vec<Constraint>,
+    mut budget: usize,
     rng: &mut impl Rng,
 ) -> Option<PackedCode> {
     let labels = DigitLabels::new(constraints.iter().map(|constraint| constraint.guess), rng);
@@ -98,7 +111,6 @@ fn guess_by_search(
             .fold(UntriedDigits::ALL, |untried, constraint| untried.after(constraint.guess)),
         objective: Objective::Information,
     };
-    let mut budget = GUESS_MARKINGS;
     search.run(&mut budget, rng).map(|best| labels.undo(best))
 }
 

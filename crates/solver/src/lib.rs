@@ -31,5 +31,5 @@ mod packed;
 mod review;
 mod search;
 
-pub use bot::{Level, Recall, guess, guess_from_memory, secret};
+pub use bot::{Level, Recall, guess, guess_from_memory, guess_with_effort, secret};
 pub use review::{Better, RowReview, review};

@@ -216,6 +216,9 @@ pub trait Transport {
     /// batch is dropped and counted in a metric.
     fn publish(&self, inbox: &str, batch: Bytes);
 
+    /// Publishes a batch as [`Self::publish`] does, and returns whether the inbox had a subscriber.
+    fn reaches(&self, inbox: &str, batch: Bytes) -> Call<bool>;
+
     /// Subscribes to an inbox. Once this call has completed, the stream yields every batch
     /// published to the inbox until the subscription is lost.
     ///

@@ -21,6 +21,7 @@ mod accounts;
 mod activity;
 mod api;
 mod commands;
+mod compression;
 mod database;
 mod error;
 mod matches;

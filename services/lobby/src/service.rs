@@ -73,6 +73,13 @@ impl Lobby {
                 memory,
             ));
             features.node.spawn(features.recorder.clone().run(records.clone()));
+            if let Some(age) = features.settings.prune_logs_after {
+                features.node.spawn(results::pruning::run(
+                    features.node.clone(),
+                    records.clone(),
+                    age,
+                ));
+            }
         }
         lobby
     }

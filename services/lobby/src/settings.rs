@@ -10,6 +10,8 @@ use picas_runtime::token::Tokens;
 pub struct Settings {
     /// The grace period of new matches.
     pub grace: Duration,
+    /// The age at which a match's log is deleted from the database, if ever.
+    pub prune_logs_after: Option<Duration>,
     /// Where the page opens its socket, if not on its own origin.
     pub socket_url: Option<String>,
     pub base_path: BasePath,

@@ -2,7 +2,7 @@
 //! I/O for it: it loads and appends to the log, sends messages and sets the timer. Only one append
 //! is in flight at a time.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use actix::fut::wrap_future;
@@ -14,6 +14,7 @@ use picas_schema::log::Seating;
 use picas_schema::message::{MatchMessage, ToLobby, ToPresence};
 use picas_schema::starting;
 use picas_store::{Change, Head, Key, LIVE, Slot, Write};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use crate::counts::CountedMatch;
@@ -60,6 +61,8 @@ pub struct MatchActor {
     inbox: Inbox,
     /// `None` while the log is being read.
     referee: Option<Referee>,
+    /// Tells the load that is under way, if any, that a player waits for it.
+    is_awaited: Weak<Notify>,
     /// The last entry that is known to be stored.
     stored: Option<Head>,
     /// The log is being loaded or appended to, and the referee must not step until that is done.
@@ -109,6 +112,11 @@ impl Handler<ActorMessage> for MatchActor {
                 if matches!(payload, MatchMessage::Wake) && self.stored.is_some() {
                     drop(self.service.node.store().write(Slot::Lobby, starting::remove(self.id)));
                 }
+                if let (MatchMessage::PlayerCommand(_), Some(load)) =
+                    (&payload, self.is_awaited.upgrade())
+                {
+                    load.notify_one();
+                }
                 self.put(from, sent, payload);
             }
             ActorMessage::Recheck => {}
@@ -133,6 +141,7 @@ impl MatchActor {
             id,
             inbox: Inbox::default(),
             referee: None,
+            is_awaited: Weak::new(),
             stored: None,
             is_busy: false,
             is_retiring: false,
@@ -361,7 +370,10 @@ impl MatchActor {
 
     fn load(&mut self, known: KnownState, ctx: &mut Context<Self>) {
         self.is_busy = true;
-        let loading = Box::pin(load(self.service.clone(), self.id, known.seating.clone()));
+        let is_awaited = Rc::default();
+        self.is_awaited = Rc::downgrade(&is_awaited);
+        let loading =
+            Box::pin(load(self.service.clone(), self.id, known.seating.clone(), is_awaited));
         ctx.spawn(wrap_future(loading).map(move |loaded, actor: &mut Self, ctx| {
             let (history, recovery, needs_settling) = match loaded {
                 Loaded::Live { history, recovery } => (history, recovery, false),

@@ -1,6 +1,7 @@
 //! Runs the practice bots. A bot keeps no state between moves, so a takeover needs no special
 //! handling for it.
 
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,10 @@ use crate::metrics;
 /// How many threads all bots share. The limit keeps them from taking CPU time from the match
 /// actors.
 const THREADS: usize = 1;
+
+/// This many hard bots may have the turn at once, and each search in full. Any more share the same
+/// budget, so a crowd makes the hard bot a little weaker, and makes no bot slow.
+const FULL_SEARCHES: f64 = 12.0;
 
 /// How long a bot pauses before it moves. This lets the player watch their own guess being marked
 /// first.
@@ -37,11 +42,15 @@ pub struct BotTurn {
 
 /// Computes the bots' moves on blocking threads, at most [`THREADS`] at a time.
 #[derive(Clone)]
-pub struct Bots(Arc<Semaphore>);
+pub struct Bots {
+    threads: Arc<Semaphore>,
+    /// Each hard bot holds a weak reference while it has the turn, so the weak count tracks them.
+    searching: Rc<()>,
+}
 
 impl Default for Bots {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(THREADS)))
+        Self { threads: Arc::new(Semaphore::new(THREADS)), searching: Rc::default() }
     }
 }
 
@@ -55,11 +64,13 @@ impl Bots {
         let pause = pause.min(timing.clocks[seat].duration() / CLOCK_DIVISOR);
         let due = Instant::now() + pause;
 
+        let _searching = (turn.level == Level::Hard).then(|| Rc::downgrade(&self.searching));
+        let effort = (FULL_SEARCHES / Rc::weak_count(&self.searching) as f64).min(1.0);
         let work = async {
-            let thread = self.0.acquire_owned().await.expect("it is never closed");
+            let thread = self.threads.acquire_owned().await.expect("it is never closed");
             let work = tokio::task::spawn_blocking(move || {
                 let (_thread, _timer) = (thread, metrics::BOT.start_timer());
-                choose(&turn, &mut rng)
+                choose(&turn, effort, &mut rng)
             });
             work.await.expect("the solver takes any rows")
         };
@@ -80,7 +91,7 @@ impl Bots {
     }
 }
 
-fn choose(BotTurn { level, seat, view, .. }: &BotTurn, rng: &mut StdRng) -> Action {
+fn choose(BotTurn { level, seat, view, .. }: &BotTurn, effort: f64, rng: &mut StdRng) -> Action {
     let (own, terms) = (&view.seats[*seat], &view.setup.terms);
     if !own.ready {
         return Action::Ready {
@@ -92,6 +103,6 @@ fn choose(BotTurn { level, seat, view, .. }: &BotTurn, rng: &mut StdRng) -> Acti
         Level::Medium => picas_solver::Level::Medium,
         Level::Hard => picas_solver::Level::Hard,
     };
-    let code = picas_solver::guess(level, terms, &own.rows, rng);
+    let code = picas_solver::guess_with_effort(level, terms, &own.rows, effort, rng);
     Action::Guess { index: own.row_count, digits: UncheckedCode(code.to_string()) }
 }

@@ -49,12 +49,12 @@ impl MatchCounts {
         metrics::LIVE.dec();
     }
 
-    pub fn stats(&self, max_matches: usize) -> NodeStats {
+    pub fn stats(&self, max_matches: usize, is_overloaded: bool) -> NodeStats {
         let newest = self.public.iter().rev().take(MOST_LISTED);
         NodeStats {
             playing: self.people,
             matches: self.matches as u64,
-            is_full: self.matches >= max_matches,
+            is_full: self.matches >= max_matches || is_overloaded,
             public_count: self.public.len() as u64,
             public: newest.map(|((at, _), listed)| (*at, listed.clone())).collect(),
             ..NodeStats::default()

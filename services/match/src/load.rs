@@ -11,6 +11,7 @@ use picas_schema::log::{ReplayedLog, Seating, Unreadable};
 use picas_schema::timekeeping::ClockMark;
 use picas_schema::{directory, revision, starting};
 use picas_store::{Head, Key, LIVE, Slot, StoreError, StoredEntry};
+use tokio::sync::Notify;
 
 use crate::referee::Recovery;
 use crate::service::Service;
@@ -25,11 +26,25 @@ pub enum Loaded {
 
 /// Loads a match, and retries until the store answers. `remembered` is the seating, if this node
 /// knew the match before. With it, a match whose log the store has lost can still be aborted.
-pub async fn load(service: Rc<Service>, id: MatchId, remembered: Option<Seating>) -> Loaded {
+/// `is_awaited` is notified when a player's command has come for the match.
+pub async fn load(
+    service: Rc<Service>,
+    id: MatchId,
+    remembered: Option<Seating>,
+    is_awaited: Rc<Notify>,
+) -> Loaded {
     loop {
         // The permit is released after each attempt. Otherwise the matches on a Redis primary that is
         // down would use up the permits, and block the matches on healthy primaries.
-        let permit = service.loads.acquire().await;
+        let urgent = async {
+            is_awaited.notified().await;
+            service.urgent_loads.acquire().await
+        };
+        let permit = tokio::select! {
+            biased;
+            permit = service.loads.acquire() => permit,
+            permit = urgent => permit,
+        };
         let outcome = attempt(&service.node, id, &remembered).await;
         let is_taken_over =
             matches!(&outcome, Ok(Some(Loaded::Live { history, .. })) if history.head().is_some());

@@ -47,6 +47,7 @@ const DIRECTORY_LEFT_FOR: Duration = Duration::from_secs(120);
 /// many run at once so that moves and heartbeats don't queue behind them, which would look like
 /// another outage.
 const LOADS_AT_ONCE: usize = 128;
+const URGENT_LOADS_AT_ONCE: usize = 64;
 const AUDITS_AT_ONCE: usize = 64;
 
 /// The operator's settings for the match service.
@@ -72,6 +73,8 @@ pub(crate) struct Service {
     pub bots: Bots,
     pub counts: RefCell<MatchCounts>,
     pub loads: Semaphore,
+    /// The further turns for matches in which a player waits for an answer, so that they pass the queue.
+    pub urgent_loads: Semaphore,
     pub audits: Semaphore,
     actors: RefCell<FxHashMap<MatchId, ActorHandle>>,
     /// The shards that this node owns, each with the instant at which it got it.
@@ -109,6 +112,7 @@ impl Matches {
             bots: Bots::default(),
             counts: RefCell::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
+            urgent_loads: Semaphore::new(URGENT_LOADS_AT_ONCE),
             audits: Semaphore::new(AUDITS_AT_ONCE),
             actors: RefCell::default(),
             shards: RefCell::default(),
@@ -121,7 +125,7 @@ impl Matches {
         node.spawn(clock_mark::keep_writing(service.clone()));
         let publisher = service.clone();
         node.spawn(stats::keep_publishing(node.clone(), move || {
-            publisher.counts.borrow().stats(settings.max_matches)
+            publisher.counts.borrow().stats(settings.max_matches, publisher.node.is_overloaded())
         }));
         Self(service)
     }

@@ -11,7 +11,7 @@ use crate::clock::TICK;
 use crate::hub::{Hub, spawn_store_task};
 use crate::metrics;
 use crate::settings::Settings;
-use crate::socket::{SocketId, SocketSink};
+use crate::socket::{Cost, SocketId, SocketSink};
 
 /// How long a drained node waits for the matches to acknowledge that its players have left. This is
 /// long enough for a match whose owner has crashed to be taken over.
@@ -59,7 +59,7 @@ impl Presence {
 
     /// Notes a frame that is not a message, such as a pong.
     pub fn hear(&self, socket: SocketId) {
-        let _ = self.0.borrow_mut().count_frame(socket);
+        let _ = self.0.borrow_mut().count_frame(socket, Cost::Essential);
     }
 
     /// Notes that the connection has ended.

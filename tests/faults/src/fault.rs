@@ -101,6 +101,7 @@ impl Fault {
             MatchDrain | MatchJoin | SpareStutter | SpareLag | SpareBusLag => {
                 Some(Duration::from_millis(300))
             }
+            MatchKill => Some(Duration::from_secs(1)),
             LobbyKill | LobbyPause | Outage | RedisEmpty | LogCut => None,
             MatchStutter | MatchLag | MatchBusLag => None,
             PresenceStutter | PresenceLag | PresenceBusLag => None,

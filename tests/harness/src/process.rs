@@ -176,6 +176,13 @@ impl Process {
         assert!(status.expect("prlimit, from util-linux").success());
     }
 
+    /// The most memory that the process has had resident, in bytes.
+    pub fn peak_memory(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let size = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        size.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+    }
+
     pub fn signal(&mut self, signal: Signal) {
         assert_eq!(self.running.status(), None, "the process has already ended");
         kill(Pid::from_raw(self.running.child.id().try_into().unwrap()), signal).unwrap();

@@ -7,6 +7,7 @@
 mod client;
 mod conditions;
 mod connection;
+mod crowd;
 mod defect;
 mod faults;
 mod network;
@@ -15,6 +16,7 @@ mod player;
 mod process;
 mod recorder;
 mod store;
+mod traffic;
 mod world;
 
 use std::cell::RefCell;
@@ -26,11 +28,13 @@ use tokio::task::{LocalSet, spawn_local};
 use tokio::time::{Instant, sleep};
 
 pub use self::client::Client;
+pub use self::crowd::CrowdResult;
 pub use self::defect::Defect;
 pub use self::faults::Fault;
 pub use self::overload::OverloadResult;
 pub use self::process::Process;
 pub use self::recorder::RunSummary;
+pub use self::traffic::Usage;
 pub use self::world::{Options, World};
 
 /// With the system's allocator, a sixth of a run's time goes on allocation.
@@ -86,6 +90,12 @@ pub fn script(seed: u64, options: Options, scenario: impl AsyncFnOnce(Rc<World>)
 /// and whose every store call and message takes `latency` more.
 pub fn overload(matches: usize, latency: Duration) -> OverloadResult {
     on_virtual_time(overload::overload(matches, latency))
+}
+
+/// Has this many players each play one match at the same time, on a cluster that is sized for them,
+/// while a match node is killed.
+pub fn crowd(players: usize, players_per_presence: usize) -> CrowdResult {
+    on_virtual_time(crowd::run(players, players_per_presence))
 }
 
 fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {

@@ -16,6 +16,7 @@ use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::process::Process;
+use crate::traffic::{entry_bytes, key_bytes, write_bytes};
 use crate::world::World;
 use crate::{Defect, recorder};
 
@@ -115,6 +116,20 @@ impl Link {
         })
     }
 
+    /// Makes a store call whose `run` also returns how many bytes it moved.
+    fn counted_call<T: 'static>(
+        self: &Rc<Self>,
+        slot: Slot,
+        run: impl FnOnce(&World) -> (usize, T) + 'static,
+    ) -> Call<T> {
+        let process = self.process.number;
+        self.call(move |world| {
+            let (bytes, answer) = run(world);
+            world.traffic.borrow_mut().count_call(process, slot, bytes);
+            answer
+        })
+    }
+
     /// Makes a store call. It may be refused, or it may be carried out, even late, and have its
     /// answer lost.
     fn call<T: 'static>(self: &Rc<Self>, run: impl FnOnce(&World) -> T + 'static) -> Call<T> {
@@ -157,17 +172,27 @@ impl Store for SimulatedBackend {
     }
 
     fn get(&self, slot: Slot, keys: Vec<Key>) -> Call<Vec<Option<String>>> {
-        self.0.call(move |world| {
-            keys.iter().map(|key| world.store.borrow().get(slot, key).cloned()).collect()
+        self.0.counted_call(slot, move |world| {
+            let values: Vec<_> =
+                keys.iter().map(|key| world.store.borrow().get(slot, key).cloned()).collect();
+            (
+                keys.iter().map(key_bytes).chain(values.iter().flatten().map(String::len)).sum(),
+                values,
+            )
         })
     }
 
     fn scan(&self, slot: Slot, table: &'static str) -> Call<Vec<(String, String)>> {
-        self.0.call(move |world| world.store.borrow().scan(slot, table))
+        self.0.counted_call(slot, move |world| {
+            let rows = world.store.borrow().scan(slot, table);
+            (rows.iter().map(|(name, row)| name.len() + row.len()).sum(), rows)
+        })
     }
 
     fn write(&self, slot: Slot, write: Write) -> Call<bool> {
-        self.0.call(move |world| world.store.borrow_mut().write(slot, write))
+        self.0.counted_call(slot, move |world| {
+            (write_bytes(&write), world.store.borrow_mut().write(slot, write))
+        })
     }
 
     fn append(
@@ -184,32 +209,39 @@ impl Store for SimulatedBackend {
             std::panic::resume_unwind(Box::new("poisoned"));
         }
         let process = process.clone();
-        let call = self.0.call(move |world| {
+        let bytes = log.len() + entry_bytes(&entry);
+        let call = self.0.counted_call(Slot::Shard(shard), move |world| {
             if world.store.borrow().log(id).iter().any(|stored| stored.id == entry.id) {
-                return true;
+                return (bytes, true);
             }
             let is_stored = world.store.borrow().head(id) == after
                 || world.options.defect == Some(Defect::NoFence);
             if is_stored {
                 world.trace(format_args!("{} stores {id} {}", process.name, entry.body));
-                recorder::stored(world, &process, shard, id, &entry);
+                if world.options.records_logs {
+                    recorder::stored(world, &process, shard, id, &entry);
+                }
                 world.store.borrow_mut().push(shard, id, entry);
             }
-            is_stored
+            (bytes, is_stored)
         });
         self.0.after_replicas(call)
     }
 
-    fn read(&self, _: Shard, log: &str) -> Call<Vec<StoredEntry>> {
+    fn read(&self, shard: Shard, log: &str) -> Call<Vec<StoredEntry>> {
         let id: MatchId = log.parse().expect("every log is a match's");
-        self.0.call(move |world| world.store.borrow().log(id).to_vec())
+        self.0.counted_call(Slot::Shard(shard), move |world| {
+            let entries = world.store.borrow().log(id).to_vec();
+            (entries.iter().map(entry_bytes).sum(), entries)
+        })
     }
 
-    fn ends(&self, _: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
+    fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
         let id: MatchId = log.parse().expect("every log is a match's");
-        self.0.call(move |world| {
+        self.0.counted_call(Slot::Shard(shard), move |world| {
             let store = world.store.borrow();
-            store.log(id).first().cloned().zip(store.log(id).last().cloned())
+            let ends = store.log(id).first().cloned().zip(store.log(id).last().cloned());
+            (ends.as_ref().map_or(0, |(first, last)| entry_bytes(first) + entry_bytes(last)), ends)
         })
     }
 }
@@ -227,6 +259,7 @@ impl Transport for SimulatedBackend {
             .into_iter()
             .fold(batch, |batch, defect| defect.tamper_with_batch(batch));
         let messages = batch.iter().filter(|&&byte| byte == b'\n').count();
+        link.world.traffic.borrow_mut().count_batch(link.process.number, messages, batch.len());
         self.0.send(messages as u64, move || {
             let world = link.world.clone();
             let publish = move || publish(&world, &inbox, batch);
@@ -240,6 +273,16 @@ impl Transport for SimulatedBackend {
                 () => publish(),
             }
         });
+    }
+
+    fn reaches(&self, inbox: &str, batch: Bytes) -> Call<bool> {
+        self.publish(inbox, batch);
+        let inbox = inbox.to_owned();
+        self.0.call(move |world| {
+            world.subscribers.borrow().get(&inbox).is_some_and(|Subscriber { link, batches }| {
+                link.process.is_alive() && !batches.is_closed()
+            })
+        })
     }
 
     fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>> {

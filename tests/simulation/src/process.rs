@@ -15,7 +15,7 @@ use picas_schema::message::ToPresence;
 use tokio::task::{AbortHandle, spawn_local};
 
 use crate::network;
-use crate::world::{SHARDS, World};
+use crate::world::World;
 
 /// The date at the start of every run, in seconds since 1970.
 const DATE: Duration = Duration::from_secs(1_798_185_600);
@@ -81,7 +81,7 @@ impl Process {
             spawn: Rc::new(move |task| spawner.spawn(task)),
             rng: RefCell::new(world.fork_rng()),
             time_of_day: Box::new(move || date + began.elapsed()),
-            shards: SHARDS,
+            shards: world.options.shards,
         };
         let (this, tokens, grace) = (process.clone(), world.tokens.clone(), world.options.grace);
         let tracer = world.clone();
@@ -95,6 +95,7 @@ impl Process {
                     node,
                     picas_lobby::Settings {
                         grace,
+                        prune_logs_after: None,
                         socket_url: None,
                         base_path: Default::default(),
                         tokens,
@@ -107,12 +108,12 @@ impl Process {
                     node,
                     picas_match::Settings {
                         retention: Duration::from_secs(3600),
-                        max_matches: 10_000,
+                        max_matches: 25_000,
                     },
                 )),
                 Role::Presence => Service::Presence(Presence::start(
                     node,
-                    picas_presence::Settings { tokens, max_sockets: 10_000, guests: true },
+                    picas_presence::Settings { tokens, max_sockets: 20_000, guests: true },
                 )),
             }));
         }));
@@ -134,6 +135,8 @@ impl Process {
         let mut tasks = self.tasks.borrow_mut();
         if tasks.len() == tasks.capacity() {
             tasks.retain(|task| !task.is_finished());
+            let live = tasks.len();
+            tasks.reserve(live);
         }
         tasks.push(spawn_local(gated).abort_handle());
     }

@@ -14,7 +14,7 @@ use picas_schema::starting;
 use picas_store::{Key, LIVE, Shard, Slot, StoredEntry};
 use tokio::time::Instant;
 
-use crate::world::{SHARDS, World};
+use crate::world::World;
 use crate::{Defect, Process, conditions};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -215,7 +215,7 @@ pub fn denied(world: &World, id: &str) {
 }
 
 pub fn is_settled(world: &World) -> bool {
-    let shards = (0..SHARDS).map(|shard| (Slot::Shard(Shard(shard)), LIVE));
+    let shards = (0..world.options.shards).map(|shard| (Slot::Shard(Shard(shard)), LIVE));
     shards
         .chain([(Slot::Lobby, starting::TABLE)])
         .all(|(slot, table)| world.store.borrow().scan(slot, table).is_empty())

@@ -20,9 +20,7 @@ use crate::network::Subscriber;
 use crate::process::Process;
 use crate::recorder::Recorder;
 use crate::store::MemoryStore;
-
-/// There are few shards, so that each run has several matches in one shard.
-pub const SHARDS: u16 = 8;
+use crate::traffic::Traffic;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -35,6 +33,9 @@ pub struct Options {
     pub is_dense: bool,
     pub grace: Duration,
     pub is_faultless: bool,
+    pub shards: u16,
+    /// Whether every log is kept for the checker as it is stored.
+    pub records_logs: bool,
 }
 
 impl Default for Options {
@@ -49,6 +50,9 @@ impl Default for Options {
             is_dense: false,
             grace,
             is_faultless: false,
+            // There are few shards, so that each run has several matches in one shard.
+            shards: 8,
+            records_logs: true,
         }
     }
 }
@@ -63,6 +67,7 @@ pub struct World {
     pub(crate) tokens: Tokens,
     pub(crate) recorder: RefCell<Recorder>,
     pub(crate) faults: RefCell<FaultLog>,
+    pub(crate) traffic: RefCell<Traffic>,
     /// How many faults now keep everyone from the store, or make the network lose and reorder.
     pub(crate) outages: Cell<u32>,
     pub(crate) lossiness: Cell<u32>,
@@ -89,6 +94,7 @@ impl World {
             tokens: "a key that only the simulation uses".parse().expect("a long key"),
             recorder: RefCell::new(Recorder::new(Instant::now())),
             faults: RefCell::default(),
+            traffic: RefCell::default(),
             outages: Cell::new(0),
             lossiness: Cell::new(0),
             capacity: Cell::new(None),

@@ -10,7 +10,10 @@ use tokio::io::AsyncWriteExt;
 use tokio_tungstenite::tungstenite::Message as Frame;
 
 /// A node that queued everything for these clients would need several times this much memory.
-const MEMORY_CAP: u64 = 64 << 20;
+const MOST_GROWTH: u64 = 32 << 20;
+
+/// This only protects the machine. It limits address space, which the allocator reserves in large steps.
+const MEMORY_CAP: u64 = 512 << 20;
 
 const CLIENTS: usize = 8;
 
@@ -32,6 +35,7 @@ async fn greeted(picas: &Deployment) -> RawSocket {
 /// Plays a match to its end while `abuse` goes on, and checks that the abusers were dropped for it.
 async fn play_during(picas: &Deployment, reasons: &[&str], abuse: impl AsyncFn()) {
     let mut duel = Duel::playing(picas, terms()).await;
+    let memory_before = picas.node("presence", 0).peak_memory();
     let play = async {
         for index in 0..20 {
             duel.a.ok(duel.guess(index, Duel::MISS)).await;
@@ -42,6 +46,8 @@ async fn play_during(picas: &Deployment, reasons: &[&str], abuse: impl AsyncFn()
     duel.a.ok(duel.guess(20, Duel::SECRET_B)).await;
     assert_eq!(duel.both("ended").await["result"]["reason"], "cracked");
     assert_eq!(duel.a.count("away") + duel.b.count("away"), 0);
+    let growth = picas.node("presence", 0).peak_memory() - memory_before;
+    assert!(growth < MOST_GROWTH, "the node grew by {growth} bytes");
     eventually("the count of closed sockets", async || {
         let mut closed = 0.0;
         for reason in reasons {

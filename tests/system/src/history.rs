@@ -71,3 +71,23 @@ async fn an_ended_match_outlives_the_store(shape: Shape) {
         "no_such_match"
     );
 }
+
+#[tokio::test]
+async fn old_logs_are_pruned_and_their_results_stay() {
+    for shape in [Shape::Embedded, Shape::THREE_SERVICES] {
+        let plan = DeploymentBuilder::recorded(shape).with("retention", "1ms");
+        let picas = plan.with("prune-logs-after", "2d").start().await;
+        let [old, recent] = [Duel::ended(&picas).await.id, Duel::ended(&picas).await.id];
+        for (id, days) in [(&recent, 1), (&old, 3)] {
+            picas.record(id).await;
+            let age = days * 86_400_000;
+            picas.database().execute(&format!(
+                "UPDATE matches SET ended_at = ended_at - {age} WHERE id = '{id}'"
+            ));
+        }
+        let timeline = async |id: &str| picas.get(&format!("matches/{id}/timeline")).await.status;
+        eventually("the old log to go", async || (timeline(&old).await == 404).then_some(())).await;
+        assert_eq!(timeline(&recent).await, 200);
+        assert_eq!(picas.record(&old).await["id"], old);
+    }
+}

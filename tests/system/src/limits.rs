@@ -168,3 +168,63 @@ async fn a_node_with_too_many_connections_refuses_the_next_at_once() {
     eventually("room", async || (get(&url).await.status == 200).then_some(())).await;
     assert!(hits(&picas, "lobby", "connections_per_node").await >= 1.0);
 }
+
+#[tokio::test]
+async fn an_address_that_floods_loses_its_watches_and_offers_but_never_a_move() {
+    let picas = DeploymentBuilder::limited(Shape::Embedded).start().await;
+    let mut duel = Duel::playing(&picas, terms()).await;
+    let mut crowd = Vec::new();
+    // No socket goes over its own limit. The address's budget refills, so we go on until it is spent.
+    while hits(&picas, "presence", "frames_per_address").await == 0.0 {
+        let eve = picas.guest("Eve").await;
+        for _ in 0..16 {
+            let mut socket = picas.connect(&eve, 0).await;
+            (0..70).for_each(|_| _ = socket.ask(json!({"type": "watch", "match": "no id"})));
+            crowd.push(socket);
+        }
+        assert!(crowd.len() < 1_000, "nothing was refused");
+    }
+    assert_eq!(hits(&picas, "presence", "frames_per_socket").await, 0.0);
+    duel.a.ok(duel.guess(0, Duel::MISS)).await;
+
+    while hits(&picas, "presence", "offers_per_address").await == 0.0 {
+        let mut eve = picas.player("Eve", 0).await;
+        let asked: Vec<_> = (0..100).map(|_| eve.ask(json!({"type": "offer", "terms": {"length": 9, "repeats": true, "format": "totals", "clock_ms": 9000}}))).collect();
+        eve.reply_or_close(asked[99]).await;
+    }
+    duel.b.ok(duel.guess(0, Duel::MISS)).await;
+}
+
+#[tokio::test]
+async fn guesses_past_a_burst_are_slowed_and_never_refused() {
+    for is_limited in [true, false] {
+        let plan = DeploymentBuilder::new(Shape::Embedded);
+        let picas = if is_limited { plan.with_limits() } else { plan }.start().await;
+        let mut duel = Duel::playing(&picas, terms()).await;
+        let mut index = 0;
+        while index < 260 || is_limited && hits(&picas, "presence", "guess_pace").await < 20.0 {
+            duel.a.ok(duel.guess(index, Duel::MISS)).await;
+            duel.b.ok(duel.guess(index, Duel::MISS)).await;
+            index += 1;
+            if index == 190 {
+                assert_eq!(hits(&picas, "presence", "guess_pace").await, 0.0);
+            }
+        }
+        let held = hits(&picas, "presence", "guess_pace").await;
+        assert_eq!(held > 0.0, is_limited);
+        duel.a.ok(duel.guess(index, Duel::SECRET_B)).await;
+        // A guess that is held waits for 60 ms or more, and must not be charged for that.
+        let route = format!("matches/{}/timeline?from={}", duel.id, 2 * index - 20);
+        let timeline = eventually("the timeline", async || {
+            Some(picas.get(&route).await).filter(|answer| answer.status == 200)
+        })
+        .await
+        .json(200);
+        let charges = timeline["entries"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|entry| entry["charged_ms"].as_u64());
+        assert!(charges.min().unwrap() < 60, "{timeline}");
+    }
+}

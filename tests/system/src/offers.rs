@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape, TOKEN_SECRET};
+use picas_harness::http::{Response, request};
 use picas_harness::player::command::{accept, offer, private_offer};
 use picas_harness::player::{Duel, all_terms, terms};
 use picas_harness::wait::eventually;
@@ -213,4 +214,31 @@ async fn deployments_with_different_key_prefixes_share_a_redis_and_nothing_else(
     let keys: Vec<Vec<String>> = one.redis().on_primaries(&["KEYS", "*"]);
     let prefixes: BTreeSet<_> = keys[0].iter().map(|key| key.split(':').next().unwrap()).collect();
     assert_eq!(prefixes, ["one", "other"].into());
+}
+
+#[tokio::test]
+async fn a_list_is_compressed_and_is_not_sent_again_while_it_is_unchanged() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    let fetch = async |header: &str, value: &str| {
+        Response::fetch(request("GET", &picas.api_url("offers")).header(header, value)).await
+    };
+    let empty = picas.get("offers").await;
+    let unchanged = fetch("if-none-match", empty.header("etag")).await;
+    assert_eq!((unchanged.status, &*unchanged.text), (304, ""));
+
+    let mut owners = Vec::new();
+    for _ in 0..12 {
+        owners.push(picas.player("Ana", 0).await);
+        owners.last_mut().unwrap().make_offer(offer(&terms())).await;
+    }
+    let is_full = |list: &Response| list.status == 200 && list.json(200)["total"] == 12;
+    let changed = async || Some(fetch("if-none-match", empty.header("etag")).await).filter(is_full);
+    let full = eventually("the new list", changed).await;
+    let compressed = fetch("accept-encoding", "gzip, br").await;
+    assert_eq!(
+        (compressed.header("content-encoding"), compressed.header("etag")),
+        ("gzip", full.header("etag"))
+    );
+    let length = |answer: &Response| answer.header("content-length").parse::<usize>().unwrap();
+    assert!(length(&compressed) < length(&full) / 2);
 }

@@ -163,3 +163,22 @@ async fn offers_can_be_filtered_and_show_an_absent_owner(shape: Shape) {
     ana.close().await;
     await_field(&picas, &route, "away", json!(true)).await;
 }
+
+#[tokio::test]
+async fn waiting_seeks_are_paired_after_their_lobby_dies_and_under_their_new_names() {
+    let mut picas =
+        Deployment::start(Shape::Cluster { lobbies: 2, presences: 1, matches: 1 }).await;
+    let mut waiting = Vec::new();
+    for terms in all_terms() {
+        let mut player = picas.player("Ana", 0).await;
+        player.ok(seek(&terms)).await;
+        picas.call(&player.guest().token, "POST guests", json!({"name": "Eva"})).await.json(201);
+        waiting.push((player, terms));
+    }
+    picas.node_mut("lobby", 1).kill().await;
+    for (mut player, terms) in waiting {
+        let mut rival = picas.player("Bo", 0).await;
+        rival.ok(seek(&terms)).await;
+        assert_eq!(matched(&mut player).await["seats"][0]["player"]["name"], "Eva");
+    }
+}

@@ -97,3 +97,28 @@ async fn a_socket_watches_at_most_32_matches(shape: Shape) {
     cy.ok(watched[0].command("unwatch")).await;
     cy.watch(&one_more.id).await;
 }
+
+#[tokio::test]
+async fn each_of_a_crowd_of_spectators_gets_every_event_in_order() {
+    let picas = Deployment::start(Shape::Embedded).await;
+    let mut duel = Duel::playing(&picas, terms()).await;
+    let (eve, mut crowd) = (picas.guest("Eve").await, Vec::new());
+    for _ in 0..100 {
+        crowd.push(picas.connect(&eve, 0).await);
+        crowd.last_mut().unwrap().watch(&duel.id).await;
+    }
+    // Half of them ask for views meanwhile. A socket fails the test if `seq` goes back or skips.
+    for index in 0..10 {
+        crowd[..50].iter_mut().for_each(|spectator| _ = spectator.ask(duel.command("watch")));
+        duel.a.ok(duel.guess(index, Duel::MISS)).await;
+        duel.b.ok(duel.guess(index, Duel::MISS)).await;
+    }
+    for spectator in &mut crowd[..50] {
+        spectator.watch(&duel.id).await;
+    }
+    duel.a.ok(duel.guess(10, Duel::SECRET_B)).await;
+    for spectator in &mut crowd[50..] {
+        spectator.expect("ended").await;
+        assert_eq!(spectator.count("guessed"), 21);
+    }
+}

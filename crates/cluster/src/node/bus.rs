@@ -24,11 +24,6 @@ const UNSUBSCRIBED_AFTER: Duration = Duration::from_secs(1);
 /// limit at which Redis disconnects a subscriber.
 const MAX_BATCH_BYTES: usize = 256 << 10;
 
-/// How long a busy node waits after publishing before it publishes again. Larger batches mean fewer
-/// system calls in this process, in Redis and in the peers. The timer's resolution can add up to
-/// another millisecond.
-const LINGER: Duration = Duration::from_millis(1);
-
 /// A node counts as busy once it has sent this many messages within one `BUSY_WINDOW`, and stays
 /// busy until the end of the next window.
 const BUSY_MESSAGES: u32 = 100;
@@ -132,7 +127,14 @@ impl Node {
         self.0.state.borrow().links.get(&peer).is_none_or(|link| link.acknowledged > instant)
     }
 
-    /// Publishes queued messages as they appear, with a short pause between rounds while busy.
+    /// Sets how long this node, while it is busy, waits after publishing before it publishes again.
+    /// Larger batches mean fewer system calls here, in Redis and in the peers. The timer's resolution
+    /// can add up to another millisecond.
+    pub fn set_linger(&self, linger: Duration) {
+        self.0.state.borrow_mut().linger = linger;
+    }
+
+    /// Publishes queued messages as they appear.
     pub(super) async fn send_loop(self) {
         let (mut window_began, mut was_busy) = (Instant::now(), false);
         loop {
@@ -150,8 +152,9 @@ impl Node {
                 }
                 was_busy || state.messages_in_window >= BUSY_MESSAGES
             };
-            if is_busy {
-                sleep(LINGER).await;
+            let linger = self.0.state.borrow().linger;
+            if is_busy && !linger.is_zero() {
+                sleep(linger).await;
             }
         }
     }

@@ -18,6 +18,12 @@ const MAX_LAG_PER_BATCH: Duration = Duration::from_secs(1);
 /// recovery takes twice this long.
 const DEGRADED_AT: Duration = Duration::from_secs(6);
 
+/// Overload is measured like lag, but it must end soon after the load does, so it has a lower cap. One
+/// batch adds little, so that a pause or a short outage does not count.
+const OVERLOADED_AT: Duration = Duration::from_millis(1500);
+const MAX_OVERLOAD: Duration = Duration::from_secs(2);
+const MAX_OVERLOAD_PER_BATCH: Duration = Duration::from_millis(400);
+
 /// How long lag is tolerated after the node has taken over a backlog of other nodes' work.
 const TOLERATED_FOR: Duration = Duration::from_secs(30);
 
@@ -31,6 +37,7 @@ pub(super) struct LagMonitor {
     /// Set when `lag` reaches `DEGRADED_AT`, and cleared when it has decayed to zero.
     is_unhealthy: bool,
     tolerated_until: Instant,
+    overload: Duration,
 }
 
 impl LagMonitor {
@@ -41,6 +48,7 @@ impl LagMonitor {
             lag: Duration::ZERO,
             is_unhealthy: false,
             tolerated_until: now,
+            overload: Duration::ZERO,
         }
     }
 
@@ -50,6 +58,10 @@ impl LagMonitor {
         let is_late = now - (self.sent + HEARTBEAT_INTERVAL) > LATE_AFTER;
         let interval = (now - self.arrived).min(MAX_LAG_PER_BATCH);
         (self.sent, self.arrived) = (self.sent.max(sent), now);
+        self.overload = match is_late {
+            true => (self.overload + interval.min(MAX_OVERLOAD_PER_BATCH)).min(MAX_OVERLOAD),
+            false => self.overload.saturating_sub(interval / 4),
+        };
         self.lag = match is_late {
             true => (self.lag + interval).min(DEGRADED_AT),
             false => self.lag.saturating_sub(interval / 2),
@@ -71,17 +83,25 @@ impl LagMonitor {
         (self.arrived - self.sent).max(now - (self.sent + HEARTBEAT_INTERVAL))
     }
 
+    pub fn is_overloaded(&self) -> bool {
+        self.overload >= OVERLOADED_AT
+    }
+
     /// Whether it has lagged too much to take over another node's work.
     pub fn is_lagging(&self) -> bool {
         self.is_unhealthy || self.lag > DEGRADED_AT / 3
     }
 
-    /// Whether this node should hand over its work. That requires at least half of the nodes of its
-    /// role to be healthy. If most of them lag, the cause is shared, such as a slow Redis, and
-    /// moving work would only add load.
+    /// Whether this node should hand over its work.
     pub fn is_degraded(&self, healthy_peers: usize, nodes_in_role: usize) -> bool {
-        self.is_unhealthy && healthy_peers > 0 && 2 * healthy_peers >= nodes_in_role
+        self.is_unhealthy && can_hand_over(healthy_peers, nodes_in_role)
     }
+}
+
+/// Handing over requires at least half of the nodes of a role to be healthy. If most of them lag, the
+/// cause is shared, such as a slow Redis, and moving work would only add load.
+pub(super) fn can_hand_over(healthy_peers: usize, nodes_in_role: usize) -> bool {
+    healthy_peers > 0 && 2 * healthy_peers >= nodes_in_role
 }
 
 #[cfg(test)]
@@ -115,6 +135,22 @@ mod tests {
         ];
         for (name, stretches, is_degraded) in cases {
             assert_eq!(after(stretches).is_degraded(1, 2), is_degraded, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_node_is_overloaded_while_many_batches_are_late_and_for_two_seconds_more() {
+        let half_late = [(200, 300, 1), (200, 200, 1)].repeat(8);
+        let cases: [(&[_], bool); 6] = [
+            (&[(200, 400, 5)], false),
+            (&[(200, 400, 8)], true),
+            (&half_late, true),
+            (&[(200, 300, 50), (200, 200, 9)], true),
+            (&[(200, 300, 50), (200, 200, 11)], false),
+            (&[(200, 1, 5), (30_000, 1, 2)], false),
+        ];
+        for (stretches, is_overloaded) in cases {
+            assert_eq!(after(stretches).is_overloaded(), is_overloaded, "{stretches:?}");
         }
     }
 

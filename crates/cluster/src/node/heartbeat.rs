@@ -1,5 +1,5 @@
-//! The heartbeat loop. At every beat, a node writes its own row of the membership table, reads all
-//! the rows, and signals any changes to its service.
+//! The heartbeat loop. At every beat, a node writes its own row of the membership table, reads the
+//! others' rows, and signals any changes to its service.
 
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::outages::Confirmation;
 use super::roster::{Heartbeat, Status};
+use super::sampling::{self, LateNodes, Reading, Sampler};
 use super::{DEAD_AFTER, HEARTBEAT_INTERVAL, Node, NodeId, Signal, State, agree_on_shards};
 use crate::{Role, metrics, placement};
 use picas_store::{Change, Key, Slot, StoreError, Write};
@@ -100,10 +101,16 @@ impl Node {
             let began = Instant::now();
             match self.beat(&mut previous, began).await {
                 Ok(signals) => signals.into_iter().for_each(&handle),
-                Err(_) => (self.0.state.borrow_mut().store_in_doubt, previous.reads) = (true, None),
+                Err(_) => {
+                    (self.0.state.borrow_mut().store_in_doubt, previous.reads) = (true, None);
+                    previous.sampler.reset();
+                }
             }
             self.0.refreshed.notify_waiters();
-            let _ = timeout_at(began + HEARTBEAT_INTERVAL, self.0.wants_refresh.notified()).await;
+            if timeout_at(began + HEARTBEAT_INTERVAL, self.0.wants_refresh.notified()).await.is_ok()
+            {
+                previous.sampler.read_whole_once();
+            }
         }
     }
 
@@ -120,14 +127,13 @@ impl Node {
         if !is_unsubscribed {
             self.write_heartbeat(previous, status).await?;
         }
-        let rows = self.store().scan(Slot::Members, NODES).await?;
-        let rows: Vec<(NodeId, String)> =
-            rows.into_iter().filter_map(|(name, row)| Some((name.parse().ok()?, row))).collect();
+        let reading = previous.sampler.read(self).await?;
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
         state.last_read = read;
-        let signals = self.update_membership(&mut state, previous, &rows, began, now);
-        for (id, row) in rows {
+        let signals = self.update_membership(&mut state, previous, &reading, began, now);
+        previous.late = sampling::late_nodes(self.id(), &state.roster, now);
+        for (id, row, _) in reading.rows {
             if id != self.id() && state.roster.can_be_evicted(id, now) {
                 let key = Key::row(NODES, id);
                 let write = Write {
@@ -140,6 +146,11 @@ impl Node {
         drop(state);
         if !is_unsubscribed && previous.announced.replace(status) != Some(status) {
             self.send_keepalives(true);
+        }
+        // The others are not looking at the late node. The next beat tells them, so it begins at once.
+        if reading.was_quiet && !previous.late.is_empty() {
+            previous.announced = None;
+            self.0.wants_refresh.notify_one();
         }
         Ok(signals)
     }
@@ -154,19 +165,27 @@ impl Node {
             beat: previous.beat,
             status,
             lagging: self.0.state.borrow().health.is_lagging(),
+            watches: true,
             version: env!("CARGO_PKG_VERSION").into(),
             host: HOST.clone(),
         };
         let row = serde_json::to_string(&heartbeat).expect("a heartbeat is plain data");
         let key = Key::row(NODES, self.id());
-        let changes = vec![Change::Put(key.clone(), row.clone())];
-        let guarded =
-            Write { guards: vec![(key, previous.row.replace(row))], changes: changes.clone() };
+        let put = Change::Put(key.clone(), row.clone());
+        let version = || sampling::new_version(self.id(), previous.beat, previous.late.clone());
+        let news = Some((status, heartbeat.lagging, previous.late.clone()));
+        let changes =
+            [put.clone()].into_iter().chain((previous.news != news).then(version)).collect();
+        let guarded = Write { guards: vec![(key, previous.row.replace(row))], changes };
+        // If the write fails, we can't tell which version is stored.
+        previous.news = None;
         if !self.store().write(Slot::Members, guarded).await? {
             // Our last row is gone: the store lost it, or the other nodes evicted it.
             self.0.state.borrow_mut().store_in_doubt = true;
+            let changes = vec![put, version()];
             self.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await?;
         }
+        previous.news = news;
         Ok(())
     }
 
@@ -174,7 +193,7 @@ impl Node {
         &self,
         state: &mut State,
         previous: &mut LastBeat,
-        rows: &[(NodeId, String)],
+        reading: &Reading,
         began: Instant,
         now: Instant,
     ) -> Vec<Signal<M>> {
@@ -186,8 +205,6 @@ impl Node {
         let is_healthy = !state.own_outages.is_down(now);
         let listening_since =
             is_healthy.then(|| state.own_outages.last_ended().unwrap_or(self.0.started_at));
-        let record =
-            rows.iter().filter_map(|(id, row)| Some((*id, serde_json::from_str(row).ok()?)));
         let unbroken = previous.reads.filter(|&(_, last)| now - last <= MAX_READ_GAP);
         let reading_since = unbroken.map_or(now, |(first, _)| first);
         previous.reads = Some((reading_since, now));
@@ -197,7 +214,19 @@ impl Node {
             listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
                 || now - reading_since.max(changed) > DEAD_AFTER_WHEN_SLOW
         };
-        state.roster.observe(record, is_dead, now);
+        state.roster.observe(reading, is_dead, now);
+        previous.sampler.note(reading, &state.roster, now);
+        if !is_healthy || recovered {
+            previous.sampler.reset();
+        }
+        // After a fault of Redis every node subscribes anew, so for a while no subscriber means nothing.
+        if listening_since.is_some_and(|since| now - since.max(reading_since) > DEAD_AFTER) {
+            let is_suspect =
+                |&id: &NodeId| id.role() == Role::Match && state.roster.is_late(id, now);
+            for peer in state.roster.alive().filter(is_suspect).collect::<Vec<_>>() {
+                self.check_subscription(state, peer, now);
+            }
+        }
         // Use the shorter of the last two beats, because a single slow one, as after an outage,
         // does not predict the next.
         let usual = std::mem::replace(&mut previous.beat_took, now - began).min(now - began);
@@ -262,6 +291,10 @@ struct LastBeat {
     beat: u64,
     beat_took: Duration,
     announced: Option<Status>,
+    sampler: Sampler,
+    late: LateNodes,
+    /// Our status, lag and late nodes when we last changed the table's version.
+    news: Option<(Status, bool, LateNodes)>,
     alive: Vec<NodeId>,
     lost: Vec<NodeId>,
     owners: Vec<NodeId>,

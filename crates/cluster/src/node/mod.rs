@@ -2,6 +2,7 @@
 
 mod availability;
 mod bus;
+mod crash_detection;
 mod health;
 mod heartbeat;
 mod id;
@@ -10,6 +11,7 @@ mod link;
 mod outages;
 mod progress;
 mod roster;
+mod sampling;
 
 use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
@@ -110,6 +112,7 @@ struct State {
     unsent: Vec<NodeId>,
     /// How many messages were sent in the current `BUSY_WINDOW`.
     messages_in_window: u32,
+    linger: Duration,
     last_batch: Instant,
     health: LagMonitor,
     is_degraded: bool,
@@ -157,6 +160,7 @@ impl Node {
             departed: BTreeMap::new(),
             unsent: Vec::new(),
             messages_in_window: 0,
+            linger: Duration::ZERO,
             last_batch: now,
             health: LagMonitor::new(now),
             is_degraded: false,
@@ -240,6 +244,17 @@ impl Node {
     /// Whether it has lagged for so long that it should hand its work to nodes that don't.
     pub fn is_degraded(&self) -> bool {
         self.0.state.borrow().is_degraded
+    }
+
+    /// Whether it has more work than it can do, and should start no new matches.
+    pub fn is_overloaded(&self) -> bool {
+        self.0.state.borrow().health.is_overloaded()
+    }
+
+    /// Whether enough other nodes of its role are healthy to take over its work.
+    pub fn has_healthy_peers(&self) -> bool {
+        let (healthy, all) = self.0.state.borrow().roster.count_peers(self.id());
+        health::can_hand_over(healthy, all + 1)
     }
 
     /// Tells the node that it is catching up on work taken over from other nodes. The resulting lag

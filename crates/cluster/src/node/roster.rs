@@ -1,13 +1,18 @@
 //! Tracks which nodes are alive. A heartbeat is a counter, not a timestamp. Each node times the
 //! changes of the others' counters on its own clock, so clocks need not agree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
+use super::sampling::Reading;
 use super::{DEAD_AFTER, NodeId, Role};
+
+/// A heartbeat is late once it has not advanced for this long. Two nodes' beats drift, so it may
+/// rightly be unchanged in one read, but not in two.
+const LATE_AFTER: Duration = Duration::from_millis(300);
 
 /// How long a dead node stays in the roster, so that it is still recognised as dead after its row
 /// has been deleted from the store.
@@ -33,6 +38,9 @@ pub(super) struct Heartbeat {
     /// True if the node lags too much to take over another node's work.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lagging: bool,
+    /// True if the node keeps the table's version up to date. See the `sampling` module.
+    #[serde(default)]
+    pub watches: bool,
     #[serde(default)]
     pub version: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -47,10 +55,14 @@ struct RosterEntry {
     lagging: bool,
     /// When we last saw its heartbeat counter change.
     changed: Instant,
+    /// True if its row was not in our last read, and we rely on its watchers.
+    is_assumed: bool,
     /// The number of consecutive reads, up to the latest, in which its counter had changed.
     streak: u8,
     /// When a batch last came from it.
     heard: Option<Instant>,
+    /// When we last sent it a batch that reached no subscriber.
+    unsubscribed: Option<Instant>,
 }
 
 /// This node's view of the cluster's members, both live and recently dead.
@@ -62,22 +74,28 @@ pub(super) struct Roster {
 impl Roster {
     /// Updates the roster from a read of the membership table. `is_dead` is given the instant at
     /// which a node's counter last changed, and decides whether the node has timed out.
-    pub fn observe(
-        &mut self,
-        record: impl Iterator<Item = (NodeId, Heartbeat)>,
-        is_dead: impl Fn(Instant) -> bool,
-        now: Instant,
-    ) {
-        for (id, Heartbeat { beat, status, lagging, .. }) in record {
+    pub fn observe(&mut self, reading: &Reading, is_dead: impl Fn(Instant) -> bool, now: Instant) {
+        let (late, mut advanced) = (reading.reported_late(), BTreeSet::new());
+        for (id, &Heartbeat { beat, status, lagging, .. }) in reading.heartbeats() {
             let member = self.member(id, now);
-            if member.beat != Some(beat) {
+            let was_assumed = std::mem::take(&mut member.is_assumed);
+            if member.beat != Some(beat) || was_assumed {
                 (member.beat, member.status, member.changed) = (Some(beat), status, now);
                 (member.alive, member.lagging) = (status != Status::Left, lagging);
+                // After a time without reads, we know when the counter last changed only from a watcher.
+                match was_assumed {
+                    true if late.contains(&(id, beat)) => member.changed = now - LATE_AFTER,
+                    true => {}
+                    false => _ = advanced.insert(id),
+                }
             }
         }
-        for member in self.members.values_mut() {
-            member.streak = if member.changed == now { member.streak.saturating_add(1) } else { 0 };
-            if is_dead(member.changed) {
+        for (id, member) in &mut self.members {
+            if reading.is_sample && member.alive && reading.rows.iter().all(|row| row.0 != *id) {
+                (member.is_assumed, member.changed) = (true, now);
+            }
+            member.streak = if advanced.contains(id) { member.streak.saturating_add(1) } else { 0 };
+            if is_dead(member.changed) || member.unsubscribed > Some(member.changed) {
                 member.alive = false;
             }
         }
@@ -88,12 +106,28 @@ impl Roster {
     /// does. Returns true if the node was unknown or presumed dead.
     pub fn record_batch(&mut self, id: NodeId, now: Instant) -> bool {
         let member = self.member(id, now);
-        member.heard = Some(now);
+        (member.heard, member.unsubscribed) = (Some(now), None);
         let revived = !member.alive && member.status != Status::Left;
         if revived {
             (member.alive, member.status, member.changed) = (true, Status::Draining, now);
         }
         revived
+    }
+
+    /// The counter in a node's heartbeat, when we last read it.
+    pub fn beat(&self, id: NodeId) -> Option<u64> {
+        self.members.get(&id)?.beat
+    }
+
+    pub fn is_late(&self, id: NodeId, now: Instant) -> bool {
+        self.members.get(&id).is_some_and(|member| now - member.changed >= LATE_AFTER)
+    }
+
+    /// Records that a batch which was `sent` to a node reached no subscriber. Returns false if the node
+    /// has been heard from since.
+    pub fn note_unsubscribed(&mut self, id: NodeId, sent: Instant) -> bool {
+        let member = self.members.get_mut(&id).filter(|member| member.heard < Some(sent));
+        member.map(|member| member.unsubscribed = Some(sent)).is_some()
     }
 
     pub fn knows(&self, id: NodeId) -> bool {
@@ -159,8 +193,10 @@ impl Roster {
             alive: false,
             lagging: false,
             changed: now,
+            is_assumed: false,
             streak: 0,
             heard: None,
+            unsubscribed: None,
         };
         self.members.entry(id).or_insert(unknown)
     }

@@ -37,6 +37,11 @@ impl Transport for Channels {
         });
     }
 
+    fn reaches(&self, inbox: &str, batch: Bytes) -> Call<bool> {
+        self.publish(inbox, batch);
+        Box::pin(ready(Ok(self.subscribers.borrow().iter().any(|(name, _)| name == inbox))))
+    }
+
     fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>> {
         let (sender, mut batches) = mpsc::channel(INBOX_BATCHES);
         let mut subscribers = self.subscribers.borrow_mut();

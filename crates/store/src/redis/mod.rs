@@ -89,6 +89,15 @@ impl Transport for Redis {
         self.client.publish(&self.keys.channel(inbox), &batch);
     }
 
+    fn reaches(&self, inbox: &str, batch: Bytes) -> Call<bool> {
+        Box::pin(
+            self.client
+                .publish_and_count(&self.keys.channel(inbox), &batch)
+                .map_ok(|count| count > 0)
+                .err_into(),
+        )
+    }
+
     fn subscribe(&self, inbox: &str) -> Call<LocalBoxStream<'static, Bytes>> {
         Box::pin(self.client.subscribe(self.keys.channel(inbox)).err_into())
     }

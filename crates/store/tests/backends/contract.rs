@@ -92,6 +92,7 @@ fn check(backend: Backend) {
             a_log_expires_whole,
             batches_arrive_in_order_at_their_own_inbox,
             a_subscription_gets_no_earlier_batches,
+            a_publish_can_tell_whether_anybody_listens,
             a_reader_that_falls_behind_sees_an_end_and_no_gap,
         );
     });

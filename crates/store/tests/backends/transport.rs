@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use futures_util::future::try_join_all;
+use picas_harness::wait::eventually;
 use picas_store::Backend;
 
 use crate::fixture::*;
@@ -51,4 +52,14 @@ pub async fn a_reader_that_falls_behind_sees_an_end_and_no_gap(backend: &Backend
         count += 1;
     }
     assert!(count > 0);
+}
+
+pub async fn a_publish_can_tell_whether_anybody_listens(backend: &Backend) {
+    let reaches = async || backend.transport.reaches("probed", "probe".into()).await.unwrap();
+    assert!(!reaches().await);
+    let mut inbox = backend.transport.subscribe("probed").await.unwrap();
+    assert!(reaches().await);
+    assert_eq!(next(&mut inbox).await, Some("probe".into()));
+    drop(inbox);
+    eventually("the subscription to end", async || (!reaches().await).then_some(())).await;
 }

@@ -60,7 +60,7 @@ impl ActivityCache {
 }
 
 /// Puts the longest queues first, and drops those past the limit.
-pub fn keep_longest(queues: &mut Vec<Queue>) {
+fn keep_longest(queues: &mut Vec<Queue>) {
     queues.sort_by_key(|queue| Reverse(queue.count));
     queues.truncate(MOST_LISTED);
 }

@@ -5,6 +5,7 @@ mod auth;
 mod call;
 mod openapi;
 mod operation;
+mod public_answer;
 mod router;
 
 pub use auth::{Authenticator, switched_off};

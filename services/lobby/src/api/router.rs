@@ -20,6 +20,7 @@ use super::auth::Authenticator;
 use super::call::Call;
 use super::openapi::Document;
 use super::operation::{Bearer, Operation, is_unit};
+use super::public_answer::PublicAnswers;
 use crate::error::LobbyError;
 
 /// All of the lobby's routes, until [`Self::finish`] registers them.
@@ -153,15 +154,18 @@ impl<S: 'static> Routes<'_, '_, '_, S> {
         self.api.document.add::<Q, B, A>(&operation);
         let Operation { method, path, status, bearer, .. } = operation;
         let is_public = method == Method::GET && bearer == Bearer::Nobody;
-        let caching = if is_public { "no-cache" } else { "no-store" };
-        let shared = (self.state.clone(), self.api.authenticator.clone());
+        let public = is_public.then(|| Rc::new(PublicAnswers::default()));
+        let shared = (self.state.clone(), self.api.authenticator.clone(), public);
         let serve = move |request: HttpRequest, payload: Payload| {
-            let (state, authenticator) = shared.clone();
+            let (state, authenticator, public) = shared.clone();
             async move {
                 let call = Call::read(&authenticator, request.clone(), payload, bearer).await?;
                 let answer = handler(&state, call).await?;
+                if let Some(public) = public {
+                    return Ok(public.send(&request, &answer));
+                }
                 let mut response = HttpResponse::build(status);
-                response.insert_header((CACHE_CONTROL, caching));
+                response.insert_header((CACHE_CONTROL, "no-store"));
                 if let Some(SetCookie(cookie)) = request.extensions_mut().remove() {
                     response.insert_header((SET_COOKIE, cookie));
                 }

@@ -13,7 +13,8 @@ use crate::metrics;
 use crate::ttl_cache::TtlCache;
 
 /// The list is limited because every lobby reads all of it each second. Larger crowds use quick play.
-const MAX_PUBLIC_OFFERS: usize = 10_000;
+/// Offers whose owner is away don't count. As many of those are kept besides, and further ones expire early.
+pub const MAX_PUBLIC_OFFERS: usize = 10_000;
 
 /// A cache of the public offers.
 #[derive(Default)]
@@ -31,13 +32,15 @@ pub struct OfferSnapshot {
 }
 
 impl OfferList {
-    pub fn is_full(&self) -> bool {
-        self.count.get() >= MAX_PUBLIC_OFFERS
+    /// Whether a player who has this many public offers may add one. The second half of the list is
+    /// kept for players' first offers, so that a few can't fill it.
+    pub fn has_room(&self, own: usize) -> bool {
+        self.count.get() < if own == 0 { MAX_PUBLIC_OFFERS } else { MAX_PUBLIC_OFFERS / 2 }
     }
 
     pub async fn snapshot(&self, node: &Node) -> Result<Rc<OfferSnapshot>, StoreError> {
         let snapshot = self.cache.get(OfferSnapshot::read(node, false)).await?;
-        self.count.set(snapshot.open.len() + snapshot.owner_away.len());
+        self.count.set(snapshot.open.len());
         metrics::OFFERS.set(snapshot.open.len() as i64);
         Ok(snapshot)
     }

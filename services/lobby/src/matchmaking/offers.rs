@@ -1,5 +1,6 @@
 //! Making, cancelling, accepting and expiring offers.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -14,12 +15,16 @@ use rustc_hash::FxHashMap;
 use tokio::time::{Instant, sleep};
 
 use super::absence::{PRIVATE_KEPT_FOR, PUBLIC_KEPT_FOR, time_away};
-use super::offer_list::{OfferList, OfferSnapshot};
+use super::offer_list::{MAX_PUBLIC_OFFERS, OfferList, OfferSnapshot};
 use super::seating::MatchStarter;
 use super::writes::{require_unseated, save};
 use crate::error::LobbyError;
 
 const MAX_OFFERS_EACH: usize = 5;
+
+/// The most private offers in the cluster whose owner is connected. As many again are kept while
+/// their owner is away.
+const MAX_PRIVATE_OFFERS: usize = 100_000;
 
 /// How often public offers are checked for an owner who has been away too long.
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -33,11 +38,13 @@ pub struct Offers {
     node: Node,
     starter: Rc<MatchStarter>,
     list: OfferList,
+    /// The private offers whose owner was connected at the last sweep.
+    private_count: Cell<usize>,
 }
 
 impl Offers {
     pub(super) fn new(node: Node, starter: Rc<MatchStarter>) -> Self {
-        Self { node, starter, list: OfferList::default() }
+        Self { node, starter, list: OfferList::default(), private_count: Cell::new(0) }
     }
 
     pub(super) async fn public(&self) -> Result<Rc<OfferSnapshot>, StoreError> {
@@ -72,7 +79,13 @@ impl Offers {
                 let message = format!("you have {MAX_OFFERS_EACH} offers open: cancel one first");
                 return Err(LobbyError::refused(ErrorCode::TooManyOffers, message));
             }
-            None if !private && self.list.is_full() => {
+            None if private && self.private_count.get() >= MAX_PRIVATE_OFFERS => {
+                let message = "there are too many invitations: accept an offer, or try later";
+                return Err(LobbyError::refused(ErrorCode::TooManyOffers, message));
+            }
+            None if !private
+                && !self.list.has_room(offers.iter().filter(|offer| !offer.private).count()) =>
+            {
                 let message = "the list is full: accept an offer, or make a private one";
                 return Err(LobbyError::refused(ErrorCode::TooManyOffers, message));
             }
@@ -145,27 +158,30 @@ impl Offers {
         for sweep in 0u64.. {
             sleep(SWEEP_EVERY).await;
             if let Ok(snapshot) = self.public().await {
-                public = self.expire(&snapshot, &public, PUBLIC_KEPT_FOR).await;
+                public = self.expire(&snapshot, &public, PUBLIC_KEPT_FOR, MAX_PUBLIC_OFFERS).await;
             }
             if sweep.is_multiple_of(SWEEPS_PER_PRIVATE)
                 && let Ok(snapshot) = OfferSnapshot::read(&self.node, true).await
             {
-                private = self.expire(&snapshot, &private, PRIVATE_KEPT_FOR).await;
+                self.private_count.set(snapshot.open.len());
+                private =
+                    self.expire(&snapshot, &private, PRIVATE_KEPT_FOR, MAX_PRIVATE_OFFERS).await;
             }
         }
     }
 
-    /// Cancels the offers that are due. For the rest, returns since when their owner has been away.
+    /// Cancels the offers that are due, and the oldest beyond `most_kept`. For the rest, returns since when their owner has been away.
     async fn expire(
         &self,
         snapshot: &OfferSnapshot,
         away_since: &FxHashMap<OfferId, Instant>,
         kept_for: Duration,
+        most_kept: usize,
     ) -> FxHashMap<OfferId, Instant> {
         let mut still_away = FxHashMap::default();
-        for offer in &snapshot.owner_away {
+        for (newer, offer) in snapshot.owner_away.iter().enumerate() {
             let since = away_since.get(&offer.id).copied().unwrap_or_else(Instant::now);
-            if time_away(&self.node, since) < kept_for
+            if newer < most_kept && time_away(&self.node, since) < kept_for
                 || self.cancel(offer.player.id, offer.id).await.is_err()
             {
                 still_away.insert(offer.id, since);

@@ -1,5 +1,6 @@
 //! Chooses pairs among the players who seek the same terms.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// The largest rating gap that a player accepts at first. At this gap the stronger player wins
@@ -19,26 +20,40 @@ pub struct Candidate {
 /// Takes a queue with the longest wait first, and returns pairs of indices into it. Each player in
 /// turn is paired with the nearest rating within their window. Ties go to whoever waited longest.
 pub fn pairs(queue: impl Iterator<Item = Candidate>) -> Vec<[usize; 2]> {
-    let mut free: std::collections::VecDeque<_> = queue.enumerate().collect();
+    // Ratings are compared in thousandths, since floats have no total order.
+    let thousandths = |rating: f64| (rating * 1000.0).round() as i64;
+    let queue: Vec<_> = queue.map(|one| (one.rating.map(thousandths), one.waited)).collect();
+    let mut free: BTreeSet<usize> = (0..queue.len()).collect();
+    let mut by_rating: BTreeSet<_> = queue.iter().map(|one| one.0).zip(0..).collect();
     let mut pairs = Vec::new();
-    while let Some((place, candidate)) = free.pop_front() {
-        let mut best = None;
-        let mut window = FIRST_WINDOW + WIDENING_PER_SECOND * candidate.waited.as_secs_f64();
-        for (index, (_, other)) in free.iter().enumerate() {
-            let gap = candidate
-                .rating
-                .zip(other.rating)
-                .map_or(0.0, |(ours, theirs)| (ours - theirs).abs());
-            if gap < window {
-                (best, window) = (Some(index), gap);
+    while let Some(place) = free.pop_first() {
+        let (rating, waited) = queue[place];
+        by_rating.remove(&(rating, place));
+        let rival = match rating {
+            None => free.first().copied(),
+            Some(rating) => {
+                let window = FIRST_WINDOW + WIDENING_PER_SECOND * waited.as_secs_f64();
+                nearest(&by_rating, rating, thousandths(window))
             }
-            if gap == 0.0 {
-                break;
-            }
+        };
+        if let Some(rival) = rival {
+            free.remove(&rival);
+            by_rating.remove(&(queue[rival].0, rival));
+            pairs.push([place, rival]);
         }
-        pairs.extend(best.and_then(|index| free.remove(index)).map(|(rival, _)| [place, rival]));
     }
     pairs
+}
+
+/// The place of the player whose rating is nearest, if the gap is less than `window`.
+fn nearest(by_rating: &BTreeSet<(Option<i64>, usize)>, rating: i64, window: i64) -> Option<usize> {
+    let first_from = |lowest| by_rating.range((lowest, 0)..).next();
+    let below =
+        by_rating.range(..(Some(rating), 0)).next_back().and_then(|(their, _)| first_from(*their));
+    let rivals = [first_from(None), below, first_from(Some(rating))].into_iter().flatten();
+    let gaps =
+        rivals.map(|&(their, place)| (their.map_or(0, |their| their.abs_diff(rating)), place));
+    gaps.min().filter(|(gap, _)| *gap < window.unsigned_abs()).map(|(_, place)| place)
 }
 
 #[cfg(test)]
@@ -74,5 +89,11 @@ mod tests {
     #[test]
     fn a_player_without_a_rival_does_not_block_the_queue() {
         check(&[(2400, 5), (1500, 1), (1510, 0)], &[[1, 2]]);
+    }
+
+    #[test]
+    fn a_player_without_a_rating_is_as_near_as_any_and_ties_go_to_the_earlier() {
+        check(&[(1500, 0), (1510, 0), (0, 0), (1500, 0)], &[[0, 2], [1, 3]]);
+        check(&[(1500, 0), (1490, 0), (1510, 0), (1490, 0)], &[[0, 1], [2, 3]]);
     }
 }

@@ -60,9 +60,12 @@ impl Matchmaking {
 
     /// Starts the tasks that expire offers, pair seeks, and publish the lengths of the queues.
     pub fn start(self: &Rc<Self>) {
-        let [for_offers, for_seeks, for_stats] = [self; 3].map(Rc::clone);
+        let [for_offers, for_seeks, for_scans, for_stats] = [self; 4].map(Rc::clone);
         self.node.spawn(async move { for_offers.offers.keep_expiring().await });
-        self.node.spawn(async move { for_seeks.seeks.keep_pairing().await });
-        self.node.spawn(stats::keep_publishing(self.node.clone(), move || for_stats.seeks.stats()));
+        self.node.spawn(async move { for_seeks.seeks.pairer.keep_pairing().await });
+        self.node.spawn(async move { for_scans.seeks.pairer.keep_scanning().await });
+        self.node.spawn(stats::keep_publishing(self.node.clone(), move || {
+            for_stats.seeks.pairer.stats()
+        }));
     }
 }

@@ -3,6 +3,7 @@
 use picas_cluster::Node;
 use picas_protocol::{ErrorCode, Failure, PlayerId};
 use picas_schema::player_state::{PlayerState, REMEMBERED_FOR};
+use picas_schema::seek;
 use picas_store::{Change, Slot, Write};
 
 use crate::error::{LobbyError, retry_on_conflict};
@@ -24,6 +25,12 @@ pub async fn save(
     let mut write = Write { guards: Vec::new(), changes };
     state.save(&mut write, REMEMBERED_FOR);
     commit(node, write).await
+}
+
+pub async fn cancel_seek(node: &Node, player: PlayerId) -> Result<(), LobbyError> {
+    let mut state = PlayerState::read(node, player).await?;
+    state.commitments.seek = None;
+    save(node, &state, vec![seek::remove(player)]).await
 }
 
 /// Cancels all of a player's offers, and their seek.

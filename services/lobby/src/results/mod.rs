@@ -1,7 +1,9 @@
 //! Results in SQL: recording them, and the routes that read them back as history and ratings.
 
 pub mod archive;
+mod assignment;
 pub mod eviction;
+pub mod pruning;
 mod recorder;
 mod refusals;
 mod routes;

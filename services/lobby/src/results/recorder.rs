@@ -1,7 +1,7 @@
 //! Moves results from the backlog in the store to SQL. Recording a result twice is harmless, because
 //! the database keeps only the first copy. So lobbies need no lock between them.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -12,9 +12,10 @@ use picas_protocol::MatchId;
 use picas_records::Records;
 use picas_schema::backlog::{self, PendingResult};
 use tokio::sync::Notify;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::archive;
+use super::assignment::Assignments;
 use super::eviction::RETENTION_WHEN_FULL;
 use super::refusals::{Refusals, Stored, store_isolating_refusals};
 use crate::database::Database;
@@ -32,9 +33,6 @@ const PASS_PAUSE: Duration = Duration::from_millis(50);
 /// often that is done.
 const DOWN_PAUSE_PER_RESULT: Duration = Duration::from_micros(100);
 
-/// Each result is assigned to one lobby. If it is still waiting after this long, any lobby takes it.
-const ASSIGNED_FOR: Duration = Duration::from_secs(3);
-
 /// A batch is limited because each result brings its match's whole log into memory.
 const RESULTS_AT_ONCE: usize = 200;
 
@@ -48,14 +46,23 @@ pub struct Recorder {
     database: Rc<Database>,
     memory: Rc<StoreMemory>,
     refusals: Refusals,
+    assignments: RefCell<Assignments>,
     wake: Notify,
     backlog: Cell<usize>,
 }
 
 impl Recorder {
     pub fn new(node: Node, database: Rc<Database>, memory: Rc<StoreMemory>) -> Self {
-        let refusals = Refusals::default();
-        Self { node, database, memory, refusals, wake: Notify::new(), backlog: Cell::new(0) }
+        let (refusals, assignments) = Default::default();
+        Self {
+            node,
+            database,
+            memory,
+            refusals,
+            assignments,
+            wake: Notify::new(),
+            backlog: Cell::new(0),
+        }
     }
 
     /// Tells the task that a result has joined the backlog.
@@ -96,9 +103,10 @@ impl Recorder {
             return Err(LobbyError::Unavailable);
         }
         self.refusals.hold_back(&mut results);
-        results.retain(|(id, result)| {
-            waited(result) > ASSIGNED_FOR || node.lobby_for(id.as_str()) == Some(node.id())
-        });
+        let assigned: Vec<_> =
+            results.iter().map(|&(id, _)| (id, node.lobby_for(id.as_str()))).collect();
+        let chosen = self.assignments.borrow_mut().choose(node.id(), &assigned, Instant::now());
+        results.retain(|(id, _)| chosen.contains(id));
         for batch in results.chunks(RESULTS_AT_ONCE) {
             let mut done = self.record(records, batch).await?;
             if self.memory.is_full() {

@@ -6,9 +6,7 @@ mod pages;
 mod preview;
 mod release;
 
-use actix_web::http::header::{
-    ACCEPT_ENCODING, ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, LOCATION, VARY,
-};
+use actix_web::http::header::{ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, LOCATION, VARY};
 use actix_web::http::{Method, StatusCode};
 use actix_web::web::{Data, Path};
 use actix_web::{HttpRequest, HttpResponse};
@@ -21,8 +19,9 @@ use picas_runtime::http::HttpError;
 use self::asset_cache::AssetCache;
 use self::pages::LANGUAGES;
 use self::preview::escape;
-use self::release::{gzip, source};
+use self::release::source;
 use crate::api::Router;
+use crate::compression::{accepts_gzip, gzip};
 use crate::settings::Settings;
 
 struct Site {
@@ -120,11 +119,6 @@ async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpR
     response
         .insert_header((CONTENT_ENCODING, "gzip"))
         .body(gzip(html.as_bytes(), Compression::fast()))
-}
-
-fn accepts_gzip(request: &HttpRequest) -> bool {
-    let accepted = request.headers().get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
-    accepted.is_some_and(|encodings| encodings.contains("gzip"))
 }
 
 /// The language that the client will use, unless the player has chosen another in its settings.

@@ -1,19 +1,19 @@
 //! The client's files for one release, ready to serve and to store.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::io::Read;
 
 use actix_web::web::Bytes;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use flate2::Compression;
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use include_dir::{Dir, File, include_dir};
 use picas_cluster::record::encode;
 use sha2::{Digest, Sha256};
 
 use super::minify::minify;
+use crate::compression::gzip;
 
 static WEB: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/web");
 
@@ -35,12 +35,6 @@ impl Asset {
         let plain: Bytes = if is_code { minify(source(path)).into() } else { contents.into() };
         Self { gzipped: gzip(&plain, Compression::best()), plain }
     }
-}
-
-pub fn gzip(bytes: &[u8], level: Compression) -> Bytes {
-    let mut encoder = GzEncoder::new(Vec::new(), level);
-    let gzipped = encoder.write_all(bytes).and_then(|()| encoder.finish());
-    gzipped.expect("writing to memory can't fail").into()
 }
 
 impl Release {

@@ -2,25 +2,55 @@
 
 use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
 use picas_rules::{Action, Terms, UncheckedCode};
+use picas_runtime::limit;
 use picas_runtime::token::TokenSubject;
 use picas_schema::message::LobbyCommand;
 
 use super::state::Hub;
-use crate::socket::{Caller, CloseReason, SocketId, Stage, too_many_waiting};
+use crate::socket::{Caller, CloseReason, Cost, SocketId, Stage, too_many_waiting};
 
 impl Hub {
     pub fn receive(&mut self, socket: SocketId, text: &str) {
-        match (self.count_frame(socket), Request::parse(text)) {
+        let request = Request::parse(text);
+        let cost =
+            request.as_ref().map_or(Cost::Local, |request| self.cost_of(socket, &request.command));
+        match (self.count_frame(socket, cost), request) {
             (Ok(()), Ok(request)) => self.handle_request(socket, request),
-            (Err(failure), Ok(Request { id, .. }) | Err((id, _)))
-            | (Ok(()), Err((id, failure))) => {
+            (Err(failure), Ok(Request { id, .. }) | Err((id, _))) => {
+                self.cx.sockets.answer_later(Caller { socket, id }, Err(failure))
+            }
+            (Ok(()), Err((id, failure))) => {
                 self.cx.sockets.answer(Caller { socket, id }, Err(failure))
             }
         }
     }
 
+    fn cost_of(&self, socket: SocketId, command: &Command) -> Cost {
+        let Some(socket) = self.cx.sockets.get(socket) else { return Cost::Local };
+        let plays_in = |id: &str| {
+            let both = socket.player().zip(id.parse().ok());
+            both.is_some_and(|(player, id)| self.subscriptions.is_seated(player.id, id))
+        };
+        match command {
+            Command::Hello { .. } if socket.player().is_none() => Cost::Essential,
+            Command::Hello { .. } | Command::Ping | Command::Unwatch { .. } => Cost::Local,
+            // A client may repeat its move right behind its `hello`, before we know its match.
+            Command::Ready { r#match, .. }
+            | Command::Guess { r#match, .. }
+            | Command::Resign { r#match } => {
+                if !socket.is_welcomed() || plays_in(r#match) {
+                    Cost::Essential
+                } else {
+                    Cost::Lookup
+                }
+            }
+            Command::Watch { .. } => Cost::Lookup,
+            _ => Cost::Lobby,
+        }
+    }
+
     pub fn receive_binary(&mut self, socket: SocketId, bytes: &[u8]) {
-        let _ = self.count_frame(socket);
+        let _ = self.count_frame(socket, Cost::Local);
         let id = Request::parse(&String::from_utf8_lossy(bytes))
             .map_or_else(|(id, _)| id, |request| request.id);
         let failure =
@@ -99,6 +129,7 @@ impl Hub {
             }
             Command::Hello { .. } | Command::Ping => None,
             Command::Offer { terms, private } => {
+                self.cx.sockets.admit_offer(caller.socket)?;
                 Some(LobbyCommand::Offer { terms: valid_terms(terms, player)?, private })
             }
             Command::Cancel { offer } => {
@@ -165,6 +196,15 @@ impl Hub {
             }
         };
         match lobby_command {
+            // If only this node lags, it refuses nothing, and soon sends its players to the others.
+            Some(command)
+                if command.leads_to_match()
+                    && self.cx.node.is_overloaded()
+                    && !self.cx.node.has_healthy_peers() =>
+            {
+                limit::count_hit("overload");
+                return Err(Failure::server_full());
+            }
             Some(lobby_command) => {
                 self.sessions.send_command(&mut self.cx, caller, player, lobby_command)?
             }

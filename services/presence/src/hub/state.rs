@@ -13,7 +13,7 @@ use crate::context::NodeContext;
 use crate::metrics;
 use crate::session::{Sessions, SpawnStoreTask};
 use crate::settings::Settings;
-use crate::socket::{CloseReason, SocketId};
+use crate::socket::{CloseReason, Cost, SocketId};
 use crate::subscription::Subscriptions;
 
 /// Owns all the state of a presence node, and passes each event to the features that it concerns.
@@ -62,9 +62,9 @@ impl Hub {
     }
 
     /// Counts a frame against its socket's rate, and closes a socket that keeps exceeding it.
-    pub fn count_frame(&mut self, id: SocketId) -> Result<(), Failure> {
+    pub fn count_frame(&mut self, id: SocketId, cost: Cost) -> Result<(), Failure> {
         let now = self.cx.now();
-        let counted = self.cx.sockets.count_frame(id, now);
+        let counted = self.cx.sockets.count_frame(id, cost, now);
         if counted.is_err() && self.cx.sockets.is_flooding(id) {
             self.close_socket(id, CloseReason::Flooding);
         }

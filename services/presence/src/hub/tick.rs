@@ -30,6 +30,7 @@ impl Hub {
         for (from, probe) in std::mem::take(&mut self.held_probes).into_values() {
             self.on_message(from, Millis::ZERO, probe);
         }
+        self.subscriptions.release_held(&self.cx, instant);
         self.subscriptions.resend(&mut self.cx);
         self.sessions.resend_commands(&mut self.cx, false);
         self.sessions.recheck_queued(&mut self.cx);

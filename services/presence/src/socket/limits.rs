@@ -6,17 +6,58 @@ use picas_protocol::Failure;
 use picas_rules::Millis;
 use picas_runtime::limit::{self, Rate};
 
+/// What a frame costs the cluster, and so what it takes from the two budgets below.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cost {
+    /// A move in the player's own match, a `hello` or a pong. These are never refused for what others
+    /// at the same address have sent, since a player must not lose time for a neighbour.
+    Essential,
+    /// It is answered by this node alone.
+    Local,
+    /// It is written to the store by a lobby.
+    Lobby,
+    /// It needs a view, or the search for a match that this node does not know.
+    Lookup,
+}
+
+impl Cost {
+    pub fn tokens(self) -> u32 {
+        match self {
+            Self::Essential | Self::Local => 1,
+            Self::Lobby => 2,
+            Self::Lookup => 5,
+        }
+    }
+}
+
 /// A person sends a frame every few seconds, and a few dozen at once after reconnecting.
 pub const FRAMES: Rate = Rate {
     name: "frames_per_socket",
     what: "commands",
-    burst: 200,
+    burst: 400,
     every: Duration::from_millis(20),
 };
 
-/// A socket is closed once this many of its frames have been refused. The count starts again
+/// This allows for a thousand of an address's sockets to ask for a match at the same moment. A larger
+/// burst would keep a node and a match's owner busy for long enough to delay other players.
+pub const ADDRESS_FRAMES: Rate = Rate {
+    name: "frames_per_address",
+    what: "commands from your address",
+    burst: 5_000,
+    every: Duration::from_millis(1),
+};
+
+/// An offer outlives its socket, so the limit on sockets does not bound an address's offers.
+pub const OFFERS: Rate = Rate {
+    name: "offers_per_address",
+    what: "offers from your address",
+    burst: 1_000,
+    every: Duration::from_millis(200),
+};
+
+/// A socket is closed once frames of this cost in all have been refused. The count starts again
 /// whenever the socket has been quiet for [`FORGIVEN_AFTER`].
-pub const MAX_REFUSED_FRAMES: u8 = 200;
+pub const MAX_REFUSED_FRAMES: u32 = 200;
 pub const FORGIVEN_AFTER: Millis = Millis(1_000);
 
 /// A carrier puts a few thousand phones behind one address, and they all reconnect at a deploy.

@@ -6,6 +6,6 @@ mod state;
 mod table;
 
 pub use close_reason::CloseReason;
-pub use limits::too_many_waiting;
+pub use limits::{Cost, too_many_waiting};
 pub use state::{Caller, Socket, SocketId, SocketSink, Stage};
 pub use table::{Sockets, encode};

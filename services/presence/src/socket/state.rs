@@ -12,6 +12,18 @@ pub struct SocketId(pub(crate) u64);
 /// Sends frames to one client. No method may block, or call back into the service.
 pub trait SocketSink {
     fn send(&self, text: ByteString);
+
+    /// Does the same as [`Self::send`], but the frame may wait for those of other sockets. A socket's
+    /// own frames stay in order.
+    fn send_later(&self, text: ByteString) {
+        self.send(text);
+    }
+
+    /// Reads no more from the client until the frames that wait for other sockets have been sent. A
+    /// flood is then read in a few large pieces, and other clients are served in between.
+    fn read_later(&self) {}
+
+    /// Sends a ping, which may wait like the frame of [`Self::send_later`].
     fn ping(&self);
     /// Ends the connection soon, even if the client isn't reading.
     fn close(&self, code: u16, reason: &'static str);
@@ -35,8 +47,8 @@ pub struct Socket {
     pub client: ClientAddress,
     /// How many more frames the client may send right now.
     pub frame_budget: TokenBucket,
-    /// How many frames have been refused for coming too fast.
-    pub refused_frames: u8,
+    /// The cost of the frames that have been refused for coming too fast.
+    pub refused_frames: u32,
     pub stage: Stage,
     /// The epoch and login of the token in its `hello`, which show whether it has been revoked.
     pub epoch: u64,

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::close_reason::CloseReason;
 use super::limits::{
-    FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT, MAX_REFUSED_FRAMES, MAX_WAITING,
-    MAX_WATCHES, RETRY_AFTER, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
+    ADDRESS_FRAMES, Cost, FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT, MAX_REFUSED_FRAMES,
+    MAX_WAITING, MAX_WATCHES, OFFERS, RETRY_AFTER, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
 };
 use super::state::{Caller, Socket, SocketId, SocketSink, Stage};
 use crate::metrics;
@@ -30,6 +30,8 @@ pub struct Sockets {
     by_id: FxHashMap<SocketId, Socket>,
     count_by_address: HashMap<IpAddr, usize>,
     handshakes: Limiter<IpAddr>,
+    frames: Limiter<IpAddr>,
+    offers: Limiter<IpAddr>,
     max: usize,
 }
 
@@ -41,11 +43,15 @@ impl Sockets {
             "sockets_per_player",
             "sockets_per_node",
             "commands_waiting",
+            "guess_pace",
+            "overload",
         ]);
         Self {
             by_id: FxHashMap::default(),
             count_by_address: HashMap::new(),
             handshakes: Limiter::new(HANDSHAKES),
+            frames: Limiter::new(ADDRESS_FRAMES),
+            offers: Limiter::new(OFFERS),
             max,
         }
     }
@@ -117,21 +123,25 @@ impl Sockets {
         }
     }
 
+    /// Sends a frame after those of the players. It is for spectators.
+    pub fn send_later(&self, id: SocketId, text: &ByteString) {
+        if let Some(socket) = self.get(id) {
+            socket.sink.send_later(text.clone());
+        }
+    }
+
     pub fn send(&self, id: SocketId, message: &Message) {
         self.send_text(id, &encode(message));
     }
 
     /// Answers a command. A success is only sent if the client gave the command an id.
-    pub fn answer(&self, Caller { socket, id }: Caller, answer: Result<Done, Failure>) {
-        metrics::ANSWERED.inc();
-        match (answer, id) {
-            (Ok(done), Some(id)) => self.send(socket, &Message::Ok { id, done }),
-            (Ok(_), None) => {}
-            (Err(failure), id) => {
-                metrics::REFUSALS.with_label_values(&[failure.code.name()]).inc();
-                self.send(socket, &Message::Error { id, failure });
-            }
-        }
+    pub fn answer(&self, caller: Caller, answer: Result<Done, Failure>) {
+        encode_answer(caller, answer).inspect(|text| self.send_text(caller.socket, text));
+    }
+
+    /// Does the same as [`Self::answer`], after the players' frames.
+    pub fn answer_later(&self, caller: Caller, answer: Result<Done, Failure>) {
+        encode_answer(caller, answer).inspect(|text| self.send_later(caller.socket, text));
     }
 
     /// Refuses a new socket if the node is full, or its address has too many.
@@ -169,16 +179,33 @@ impl Sockets {
         ))
     }
 
-    /// Notes that the client is alive, and refuses the frame if it exceeds the socket's rate.
-    pub fn count_frame(&mut self, id: SocketId, now: Millis) -> Result<(), Failure> {
-        let Some(socket) = self.get_mut(id) else { return Ok(()) };
+    /// Notes that the client is alive, and refuses the frame if its socket or its address has sent
+    /// too much.
+    pub fn count_frame(&mut self, id: SocketId, cost: Cost, now: Millis) -> Result<(), Failure> {
+        let Some(socket) = self.by_id.get_mut(&id) else { return Ok(()) };
         if now - std::mem::replace(&mut socket.heard, now) > FORGIVEN_AFTER {
             socket.refused_frames = 0;
         }
-        let taken =
-            if socket.client.is_unlimited { Ok(()) } else { socket.frame_budget.take(&FRAMES) };
-        socket.refused_frames = socket.refused_frames.saturating_add(taken.is_err().into());
-        taken
+        if socket.client.is_unlimited {
+            return Ok(());
+        }
+        let mut taken = socket.frame_budget.take_many(&FRAMES, cost.tokens());
+        if taken.is_ok() && cost != Cost::Essential {
+            taken = self.frames.take_many(socket.client.address, cost.tokens());
+        }
+        taken.inspect_err(|_| {
+            socket.refused_frames += cost.tokens();
+            socket.sink.read_later();
+        })
+    }
+
+    pub fn admit_offer(&self, id: SocketId) -> Result<(), Failure> {
+        self.get(id).map_or(Ok(()), |socket| self.offers.admit(socket.client))
+    }
+
+    /// Whether the socket has used half of the frames that it may send at once.
+    pub fn is_hasty(&self, id: SocketId) -> bool {
+        self.get(id).is_some_and(|socket| socket.frame_budget.is_half_empty(&FRAMES))
     }
 
     pub fn is_flooding(&self, id: SocketId) -> bool {
@@ -209,11 +236,22 @@ impl Sockets {
         if self.is_exempt(socket) { MAX_IF_EXEMPT } else { MAX_WATCHES }
     }
 
-    fn is_exempt(&self, socket: SocketId) -> bool {
+    pub fn is_exempt(&self, socket: SocketId) -> bool {
         self.get(socket).is_some_and(|socket| socket.client.is_unlimited)
     }
 }
 
 pub fn encode(message: &Message) -> ByteString {
     serde_json::to_string(message).expect("a message is plain data").into()
+}
+
+fn encode_answer(Caller { id, .. }: Caller, answer: Result<Done, Failure>) -> Option<ByteString> {
+    metrics::ANSWERED.inc();
+    Some(encode(&match answer {
+        Ok(done) => Message::Ok { id: id?, done },
+        Err(failure) => {
+            metrics::REFUSALS.with_label_values(&[failure.code.name()]).inc();
+            Message::Error { id, failure }
+        }
+    }))
 }

@@ -2,6 +2,7 @@
 
 use picas_protocol::{Done, Failure, MatchId, PlayerId};
 use picas_rules::Action;
+use picas_runtime::limit;
 use picas_schema::message::RequestId;
 use tokio::time::Instant;
 
@@ -42,9 +43,15 @@ impl Subscriptions {
             return Ok(());
         }
         let reading = seat.and_then(|seat| subscription.seats[seat].reading(now));
-        let timer = matches!(action, Action::Guess { .. }).then(|| GuessTimer::start(&cx.node, id));
+        let is_hasty =
+            |index| cx.sockets.is_hasty(caller.socket) || subscription.is_too_soon(index, arrived);
+        let is_held = matches!(action, Action::Guess { index, .. } if is_hasty(index))
+            && !cx.sockets.is_exempt(caller.socket);
+        let timer = matches!(action, Action::Guess { .. } if !is_held)
+            .then(|| GuessTimer::start(&cx.node, id));
         let pending = PendingCommand {
             timer,
+            is_held,
             request,
             player,
             action,
@@ -55,7 +62,10 @@ impl Subscriptions {
         if !subscription.is_waiting() {
             (subscription.owner, subscription.sent) = (cx.node.owner(id.as_str()), arrived);
         }
-        if let Some(owner) = subscription.owner {
+        if is_held {
+            limit::count_hit("guess_pace");
+            self.held.push_back((arrived, id, request));
+        } else if let Some(owner) = subscription.owner {
             subscription.send_command(&cx.node, owner, &pending);
         }
         subscription.pending.push(pending);
@@ -73,7 +83,10 @@ impl Subscriptions {
     ) {
         let Some(subscription) = self.by_id.get_mut(&id) else { return };
         for pending in subscription.pending.extract_if(.., |pending| pending.request == request) {
-            metrics::MOVE.observe(pending.arrived.elapsed().as_secs_f64());
+            // A guess that we held on purpose has no timer, and must not count as a slow one.
+            if pending.timer.is_some() || !matches!(pending.action, Action::Guess { .. }) {
+                metrics::MOVE.observe(pending.arrived.elapsed().as_secs_f64());
+            }
             for (caller, _) in pending.callers {
                 cx.sockets.answer(caller, refusal.clone().map_or(Ok(Done::default()), Err));
             }

@@ -6,6 +6,7 @@
 
 mod commands;
 mod delivery;
+mod pacing;
 mod relay;
 mod reports;
 mod state;

@@ -6,6 +6,7 @@ use picas_protocol::{Done, Failure, MatchId, Message};
 use picas_rules::{ActionError, Announcement, BySeat, Millis, Outcome, Phase, PublicEvent, Seat};
 use picas_schema::message::{GuessOrigin, NOTICEABLE, ReportReply};
 use picas_store::Head;
+use rustc_hash::FxHashSet;
 use tokio::time::Instant;
 
 use super::delivery;
@@ -122,27 +123,33 @@ impl Subscriptions {
         let players = BySeat::from_fn(|seat| reply.seating.players[seat].id);
         subscription.players = Some(players);
         subscription.viewers.iter_mut().for_each(|viewer| viewer.has_view &= !is_behind);
-        for view in &reply.views {
+        // A player is shown a live match only once its owner knows of their socket. Otherwise they
+        // could see it and leave again, and the owner would go on waiting for them.
+        let is_known = |seat: Seat| {
+            is_latest || timing.phase == Phase::Ended || reply.admitted[seat].is_some()
+        };
+        for view in reply.views.iter().filter(|view| view.you.is_none_or(is_known)) {
             let mut text = None;
             for viewer in &mut subscription.viewers {
                 if !viewer.has_view && players.find(|&seated| seated == viewer.player) == view.you {
                     let message =
                         || Message::Match { view: Box::new(reply.seating.show(id, view)) };
-                    cx.sockets
-                        .send_text(viewer.socket, text.get_or_insert_with(|| encode(&message())));
+                    let text = text.get_or_insert_with(|| encode(&message()));
+                    match view.you {
+                        Some(_) => cx.sockets.send_text(viewer.socket, text),
+                        None => cx.sockets.send_later(viewer.socket, text),
+                    }
                     viewer.has_view = true;
                 }
             }
         }
-        let has_view = |socket| {
-            subscription.viewers.iter().all(|viewer| viewer.socket != socket || viewer.has_view)
-        };
+        let unshown = subscription.viewers.iter().filter(|viewer| !viewer.has_view);
+        let unshown: FxHashSet<_> = unshown.map(|viewer| viewer.socket).collect();
         for (caller, _) in
-            subscription.watches.extract_if(.., |(caller, _)| has_view(caller.socket))
+            subscription.watches.extract_if(.., |(caller, _)| !unshown.contains(&caller.socket))
         {
-            cx.sockets.answer(caller, Ok(Done::default()));
+            cx.sockets.answer_later(caller, Ok(Done::default()));
         }
-
         subscription.unanswered = subscription.unanswered.filter(|_| !is_latest);
         let mut needs_report =
             is_latest && subscription.viewers.iter().any(|viewer| !viewer.has_view);
@@ -220,6 +227,9 @@ impl Subscriptions {
 fn broadcast(sockets: &Sockets, subscription: &Subscription, announcement: &Announcement) {
     let text = encode(&Message::event(subscription.id, announcement));
     for viewer in subscription.viewers.iter().filter(|viewer| viewer.has_view) {
-        sockets.send_text(viewer.socket, &text);
+        match subscription.seat_of(viewer.player) {
+            Some(_) => sockets.send_text(viewer.socket, &text),
+            None => sockets.send_later(viewer.socket, &text),
+        }
     }
 }

@@ -66,7 +66,7 @@ pub struct LastUpdate {
 
 impl LastUpdate {
     /// The match's time, by this node's count.
-    fn time_at(&self, instant: Instant) -> Millis {
+    pub fn time_at(&self, instant: Instant) -> Millis {
         self.anchor.1 + (instant - self.anchor.0).into()
     }
 
@@ -87,7 +87,9 @@ pub struct PendingCommand {
     pub arrived: Instant,
     /// Who waits for the answer, and since when. A client's repeat of the command is added here.
     pub callers: Vec<(Caller, Instant)>,
-    /// Only a guess has a timer.
+    /// Whether it has yet to be sent, because its player guesses too fast.
+    pub is_held: bool,
+    /// Only a guess that is not held has a timer.
     pub timer: Option<GuessTimer>,
 }
 
@@ -178,7 +180,13 @@ impl Subscription {
     /// Sends all that is unanswered. Commands go before the report, so that an owner which has the
     /// report knows that no earlier command is still on its way.
     pub fn send(&self, node: &Node, to: NodeId, probe: Option<u64>, now: Millis) {
-        self.pending.iter().for_each(|pending| self.send_command(node, to, pending));
+        // Only a deadline or a departure depends on a guess that is held.
+        let is_due = |pending: &&PendingCommand| {
+            let is_here =
+                self.seat_of(pending.player).is_some_and(|seat| self.seats[seat].is_connected());
+            !pending.is_held || probe.is_some() || !is_here
+        };
+        self.pending.iter().filter(is_due).for_each(|pending| self.send_command(node, to, pending));
         if let Some(version) = self.unanswered {
             let report = PresenceReport {
                 version,

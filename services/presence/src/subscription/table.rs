@@ -2,7 +2,9 @@ use std::collections::VecDeque;
 
 use picas_cluster::{Node, NodeId};
 use picas_protocol::{MatchId, PlayerId};
+use picas_schema::message::RequestId;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tokio::time::Instant;
 
 use super::state::Subscription;
 use crate::context::NodeContext;
@@ -18,6 +20,8 @@ pub struct Subscriptions {
     pub(super) to_report: VecDeque<MatchId>,
     /// How many of those may still be sent in this tick.
     pub(super) reports_left: usize,
+    /// The guesses that are held back, oldest first, each with the instant at which it came.
+    pub(super) held: VecDeque<(Instant, MatchId, RequestId)>,
 }
 
 impl Subscriptions {
@@ -37,6 +41,10 @@ impl Subscriptions {
     /// The nodes that we last wrote to about any match.
     pub fn owners(&self) -> FxHashSet<NodeId> {
         self.by_id.values().filter_map(|subscription| subscription.owner).collect()
+    }
+
+    pub fn is_seated(&self, player: PlayerId, id: MatchId) -> bool {
+        self.by_id.get(&id).is_some_and(|subscription| subscription.seat_of(player).is_some())
     }
 
     /// Whether the socket is subscribed to a live match in which its player has a seat.

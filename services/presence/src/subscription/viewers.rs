@@ -101,9 +101,9 @@ impl Subscriptions {
             .iter_mut()
             .filter(|viewer| viewer.socket == caller.socket)
             .for_each(|viewer| viewer.has_view = false);
-        // A view is costly, so a repeated `watch` sends no report while one is unanswered. If that
-        // answer has no view for this socket, another report follows.
-        if is_new || subscription.unanswered.is_none() {
+        // A view is costly, so only a player's arrival is reported while a report is unanswered. If
+        // that answer has no view for this socket, another report follows.
+        if is_new && subscription.seat_of(player).is_some() || subscription.unanswered.is_none() {
             self.report(cx, id);
         }
         Ok(())

@@ -10,25 +10,22 @@ use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use actix::{Actor, ActorContext, Addr, AsyncContext, Handler, StreamHandler};
+use actix::{Actor, ActorContext, AsyncContext, Handler, StreamHandler};
 use actix_http::ws::Item;
 use actix_web_actors::ws::{Message, ProtocolError, WebsocketContext};
 use bytes::{Buf, Bytes};
-use bytestring::ByteString;
 use futures_util::Stream;
 use futures_util::stream::poll_fn;
 use picas_protocol::MAX_MESSAGE_BYTES;
 use picas_runtime::limit::ClientAddress;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
-use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
+use super::deferred::Deferred;
+use super::sink::{ActorSink, Frame, MAX_QUEUED_BYTES, Outbox};
 use crate::service::Presence;
-use crate::socket::{CloseReason, SocketId, SocketSink};
-
-/// How much may be queued for a client that isn't reading. This is about eight of the largest views.
-const MAX_QUEUED_BYTES: usize = 256 << 10;
+use crate::socket::{CloseReason, SocketId};
 
 /// The longest header of a frame.
 const FRAME_HEADER_BYTES: usize = 14;
@@ -36,15 +33,13 @@ const FRAME_HEADER_BYTES: usize = 14;
 /// How long a closing socket has to take its last frames.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// What the actor, its sink and the task that drives them share.
+/// What the actor and the task that drives it share.
 #[derive(Default)]
 struct Shared {
-    id: Cell<Option<SocketId>>,
+    opened: Cell<Option<(SocketId, Rc<Outbox>)>>,
     /// Bytes that the actor has yet to decode.
     inbound: Cell<Bytes>,
     has_decoded: Cell<bool>,
-    queued_bytes: Cell<usize>,
-    closing: Notify,
 }
 
 /// Decodes the frames of one socket, and passes its messages to the service.
@@ -54,13 +49,6 @@ struct SocketActor {
     shared: Rc<Shared>,
     /// A message that is coming in fragments, and whether it is text.
     fragments: Option<(bool, Vec<u8>)>,
-}
-
-/// A frame for the actor to send.
-struct Frame(Message);
-
-impl actix::Message for Frame {
-    type Result = ();
 }
 
 impl Actor for SocketActor {
@@ -147,36 +135,14 @@ impl SocketActor {
     }
 }
 
-/// The [`SocketSink`] of a real socket, which sends through its actor.
-struct ActorSink {
-    addr: Addr<SocketActor>,
-    shared: Rc<Shared>,
-}
-
-impl SocketSink for ActorSink {
-    // The queue is limited here, in bytes. The mailbox's own limit counts messages, and `do_send`
-    // ignores it.
-    fn send(&self, text: ByteString) {
-        self.shared.queued_bytes.update(|queued| queued.saturating_add(text.len()));
-        if self.shared.queued_bytes.get() > MAX_QUEUED_BYTES {
-            self.shared.closing.notify_one();
-        } else {
-            self.addr.do_send(Frame(Message::Text(text)));
-        }
-    }
-
-    fn ping(&self) {
-        self.addr.do_send(Frame(Message::Ping(Bytes::new())));
-    }
-
-    fn close(&self, code: u16, reason: &'static str) {
-        self.addr.do_send(Frame(Message::Close(Some((code.into(), reason).into()))));
-        self.shared.closing.notify_one();
-    }
-}
-
 /// Runs a socket whose handshake is done. `early` holds any bytes that came after the request.
-pub async fn run(presence: Presence, client: ClientAddress, mut stream: TcpStream, early: Bytes) {
+pub async fn run(
+    presence: Presence,
+    deferred: Deferred,
+    client: ClientAddress,
+    mut stream: TcpStream,
+    early: Bytes,
+) {
     let shared = Rc::new(Shared { inbound: Cell::new(early), ..Shared::default() });
     let source = shared.clone();
     // This stream needs no waker, because the driver polls the actor after it has given it bytes.
@@ -187,22 +153,23 @@ pub async fn run(presence: Presence, client: ClientAddress, mut stream: TcpStrea
     let for_actor = (presence.clone(), shared.clone());
     let actor = pin!(WebsocketContext::with_factory(inbound, move |ctx| {
         let (presence, shared) = for_actor;
-        let id = presence
-            .open(Box::new(ActorSink { addr: ctx.address(), shared: shared.clone() }), client);
-        shared.id.set(Some(id));
+        let outbox = Rc::new(Outbox::new(ctx.address().recipient()));
+        let id = presence.open(Box::new(ActorSink { outbox: outbox.clone(), deferred }), client);
+        shared.opened.set(Some((id, outbox)));
         SocketActor { presence, id, shared, fragments: None }
     }));
-    let Some(id) = shared.id.get() else { return };
+    let Some((id, outbox)) = shared.opened.take() else { return };
     let mut driver = SocketDriver {
         actor,
         stream: &mut stream,
         shared: &shared,
+        outbox: &outbox,
         unsent: Bytes::new(),
         undecoded_bytes: 0,
     };
     let close_socket = |why| presence.0.borrow_mut().close_socket(id, why);
     let cut_short = async {
-        shared.closing.notified().await;
+        outbox.closing.notified().await;
         // If the hub asked for the close, it has forgotten the socket and this does nothing.
         close_socket(CloseReason::NotReading);
         Box::pin(sleep(CLOSE_TIMEOUT)).await;
@@ -227,6 +194,7 @@ struct SocketDriver<'a, A> {
     actor: Pin<&'a mut A>,
     stream: &'a mut TcpStream,
     shared: &'a Shared,
+    outbox: &'a Outbox,
     unsent: Bytes,
     /// The bytes read since the last whole frame. We count them because the decoder has no limit.
     undecoded_bytes: usize,
@@ -247,7 +215,7 @@ impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> SocketDriver<'_, A> {
                     self.unsent = bytes;
                     // The count stays over the limit once it gets there. A message has been dropped
                     // by then, and sending a later one would leave a gap.
-                    self.shared
+                    self.outbox
                         .queued_bytes
                         .update(|queued| if queued > MAX_QUEUED_BYTES { queued } else { 0 });
                     continue;
@@ -263,6 +231,7 @@ impl<A: Stream<Item = Result<Bytes, actix_web::Error>>> SocketDriver<'_, A> {
                 close_socket(CloseReason::TooBig);
                 return Poll::Pending;
             }
+            ready!(self.outbox.poll_may_read(cx));
             let mut space = [std::mem::MaybeUninit::uninit(); 2048];
             let mut chunk = ReadBuf::uninit(&mut space);
             if ready!(Pin::new(&mut *self.stream).poll_read(cx, &mut chunk)).is_err()

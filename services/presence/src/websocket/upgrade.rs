@@ -13,6 +13,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
 use super::actor;
+use super::deferred::Deferred;
 use crate::service::Presence;
 
 const SOCKET_PATH: &str = "/ws/v1";
@@ -31,12 +32,13 @@ impl Presence {
     }
 
     pub fn upgrade(&self, networks: Networks) -> Upgrade {
-        let presence = self.clone();
+        let (presence, deferred) = (self.clone(), Deferred::default());
         Rc::new(move |request, stream, early| {
             let client = networks.client(request.head());
             match presence.accept(&request, client) {
                 Ok(key) => drop(tokio::task::spawn_local(switch(
                     presence.clone(),
+                    deferred.clone(),
                     client,
                     key,
                     stream,
@@ -65,6 +67,7 @@ impl Presence {
 
 async fn switch(
     presence: Presence,
+    deferred: Deferred,
     client: ClientAddress,
     key: [u8; 28],
     mut stream: TcpStream,
@@ -77,6 +80,6 @@ async fn switch(
     );
     // The response fits in a new connection's buffer, so a client can't make this write block.
     if stream.write_all(response.as_bytes()).await.is_ok() {
-        tokio::task::spawn_local(actor::run(presence, client, stream, early.into()));
+        tokio::task::spawn_local(actor::run(presence, deferred, client, stream, early.into()));
     }
 }

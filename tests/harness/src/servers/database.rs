@@ -81,6 +81,13 @@ impl Database {
         }
     }
 
+    /// Runs a query on PostgreSQL, and returns its rows as text.
+    pub fn query(&self, sql: &str) -> String {
+        let output = self.psql(sql);
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
     /// Starts PostgreSQL again after [`Self::stop`].
     pub fn start(&self) {
         let port = self.port().to_string();
@@ -114,7 +121,7 @@ impl Database {
 
     fn psql(&self, sql: &str) -> std::process::Output {
         let mut psql = Command::new(program("psql"));
-        psql.args(["-X", "-v", "ON_ERROR_STOP=1", "-c", sql, &self.url()]).output().unwrap()
+        psql.args(["-XAt", "-v", "ON_ERROR_STOP=1", "-c", sql, &self.url()]).output().unwrap()
     }
 
     pub(super) fn as_owner(&self, mut command: Command) -> Command {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use picas_simulation::{Defect, Options, RunSummary, overload, run};
+use picas_simulation::{Defect, Options, RunSummary, crowd, overload, run};
+use picas_store::Slot;
 
 fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, RunSummary)> {
     let (seeds, summaries) = (Mutex::new(seeds), Mutex::new(Vec::new()));
@@ -100,4 +101,16 @@ fn a_takeover_that_overloads_the_cluster_does_not_feed_itself() {
 fn with_a_slow_store_a_death_is_noticed_and_nobody_is_sent_away() {
     let overload = overload(40, Duration::from_millis(400));
     assert_eq!(overload.unmoved, 0, "{overload:?}");
+}
+
+#[test]
+fn in_a_cluster_of_many_nodes_a_heartbeat_costs_the_same_and_a_crash_stays_local() {
+    let [few, many] = [120, 480].map(|players| {
+        let result = crowd(players, 20);
+        assert_eq!(result.violations, Vec::<String>::new());
+        assert_eq!(result.checked[0], players / 20);
+        let members = result.slots.iter().find(|(slot, _)| *slot == Slot::Members).unwrap();
+        members.1.bytes as f64 / result.nodes.len() as f64
+    });
+    assert!(many < 1.3 * few, "{few} and {many} bytes for each node");
 }

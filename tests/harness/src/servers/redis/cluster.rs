@@ -16,7 +16,7 @@ const NODE_TIMEOUT_MS: &str = "1000";
 const HANDSHAKE_TIMEOUT_MS: &str = "30000";
 
 /// This is small, so that clients meet slots whose keys are split between two servers.
-const KEYS_PER_MIGRATE: &str = "8";
+const KEYS_PER_MIGRATE: usize = 8;
 
 pub fn configure(server: &Server, bus: &Port, tls: bool) {
     server.configure(&format!(
@@ -108,12 +108,30 @@ pub fn reshard(servers: &[Server], password: bool) -> usize {
     let plans: Vec<_> = primaries.iter().map(|primary| slots_to_move(primary)).collect();
     for (index, slots) in plans.iter().enumerate() {
         let (source, target) = (primaries[index], primaries[(index + 1) % primaries.len()]);
-        slots.iter().for_each(|slot| migrate(&slot.to_string(), source, target, password));
+        slots.iter().for_each(|slot| {
+            migrate(&slot.to_string(), source, target, password, KEYS_PER_MIGRATE)
+        });
         // The next target needs a higher epoch than this one's new epoch, so it must learn of that
         // first.
         wait_until("the cluster agrees on its slots", || is_settled(servers));
     }
     plans.iter().map(BTreeSet::len).sum()
+}
+
+/// Moves the slot of a hash tag, which must have keys, to another primary.
+pub fn move_slot(servers: &[Server], password: bool, tag: &str, keys_at_once: usize) {
+    let primaries: Vec<_> = servers.iter().filter(|server| server.is_primary()).collect();
+    let slot = primaries[0].run::<u16>(&["CLUSTER", "KEYSLOT", tag]).to_string();
+    let has_keys = |server: &&Server| server.run::<u64>(&["CLUSTER", "COUNTKEYSINSLOT", &slot]) > 0;
+    let source = primaries.iter().position(has_keys).expect("a slot with keys");
+    migrate(
+        &slot,
+        primaries[source],
+        primaries[(source + 1) % primaries.len()],
+        password,
+        keys_at_once,
+    );
+    wait_until("the cluster agrees on its slots", || is_settled(servers));
 }
 
 fn slots_to_move(primary: &Server) -> BTreeSet<u16> {
@@ -127,12 +145,13 @@ fn slots_to_move(primary: &Server) -> BTreeSet<u16> {
     with_keys.chain(slots(&["PUBSUB", "SHARDCHANNELS"])).collect()
 }
 
-fn migrate(slot: &str, source: &Server, target: &Server, password: bool) {
+fn migrate(slot: &str, source: &Server, target: &Server, password: bool, keys_at_once: usize) {
     let (from, to, port) = (id(source), id(target), target.port.to_string());
     target.run::<()>(&["CLUSTER", "SETSLOT", slot, "IMPORTING", &from]);
     source.run::<()>(&["CLUSTER", "SETSLOT", slot, "MIGRATING", &to]);
     loop {
-        let keys: Vec<String> = source.run(&["CLUSTER", "GETKEYSINSLOT", slot, KEYS_PER_MIGRATE]);
+        let keys: Vec<String> =
+            source.run(&["CLUSTER", "GETKEYSINSLOT", slot, &keys_at_once.to_string()]);
         if keys.is_empty() {
             break;
         }

@@ -312,6 +312,18 @@ impl Redis {
         cluster::reshard(&self.servers, self.options.acl)
     }
 
+    /// Moves the slot of a hash tag to another primary, this many keys at a time.
+    pub fn move_slot(&self, tag: &str, keys_at_once: usize) {
+        cluster::move_slot(&self.servers, self.options.acl, tag, keys_at_once);
+    }
+
+    /// Runs a command on the primary that has its key.
+    pub fn on_owner<T: FromRedisValue>(&self, command: &[&str]) -> T {
+        self.primaries()
+            .find_map(|primary| primary.try_run(command).ok())
+            .expect("a primary that runs it")
+    }
+
     /// Closes every subscriber's connection.
     pub fn cut_subscriptions(&self) {
         self.on_primaries::<()>(&["CLIENT", "KILL", "TYPE", "pubsub"]);

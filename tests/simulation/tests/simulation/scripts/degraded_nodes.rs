@@ -4,10 +4,10 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::Role;
-use picas_protocol::{Command, Level, Reason};
+use picas_protocol::{Command, ErrorCode, Level, Reason};
 use picas_simulation::{Client, Fault};
 use tokio::task::spawn_local;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::duel::{FOR_EVER, GRACE, assert_near, check, ms};
 
@@ -138,4 +138,25 @@ fn a_match_that_waits_for_a_degraded_owner_earns_the_players_of_other_matches_no
         let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(3000)), faults);
         assert_near(cost, ms(2900));
     });
+}
+
+#[test]
+fn while_all_nodes_of_a_role_lag_new_matches_are_refused_and_nobody_is_dropped() {
+    for role in [Role::Presence, Role::Match] {
+        check(ms(60_000), async |duel| {
+            for node in duel.world.alive(role) {
+                duel.inject(Fault::Lag(ms(450)), &node, ms(16_000));
+            }
+            let over = Instant::now() + ms(16_000);
+            sleep(ms(10_000)).await;
+            duel.guess(&duel.mover, ms(100)).await;
+            duel.resign().await;
+            let (view, views) = (duel.mover.state().view, duel.mover.state().views);
+            let practice = Command::Practice { terms: view.unwrap().terms, level: Level::Easy };
+            assert_eq!(duel.mover.call(practice).await.err(), Some(ErrorCode::ServerFull));
+            sleep_until(over + ms(5000)).await;
+            assert_eq!(duel.mover.state().views, views, "they were sent to another node");
+            duel.practise(ms(500)).await;
+        });
+    }
 }

@@ -52,9 +52,13 @@ fn a_node_that_dies_just_after_a_takeover_gives_back_only_what_followed() {
                 sleep(ms(10)).await;
             }
             duel.inject(Fault::Kill, &duel.mover_node, FOR_EVER);
+            let dropped = Instant::now();
+            sleep(ms(1)).await;
+            duel.mover.await_view().await;
+            dropped.elapsed()
         };
-        let (cost, ()) = tokio::join!(biased; duel.guess(&duel.mover, ms(6800)), deaths);
-        assert_near(cost, ms(6600));
+        let (cost, waited) = tokio::join!(biased; duel.guess(&duel.mover, ms(9000)), deaths);
+        assert_near(cost, ms(9000) - waited);
     });
 }
 
@@ -114,5 +118,36 @@ fn a_node_that_wakes_to_its_first_message_about_a_match_does_not_inflate_the_cre
         sleep(ms(100)).await;
         duel.mover.await_view().await;
         duel.guess(&duel.mover, Duration::ZERO).await;
+    });
+}
+
+#[test]
+fn a_crash_is_taken_over_within_a_second_and_a_pause_within_three() {
+    for (fault, within) in [(Fault::Kill, ms(1000)), (Fault::Pause, ms(3000))] {
+        check(ms(60_000), async |duel| {
+            // By now the nodes read only samples of the membership table.
+            sleep(ms(5000)).await;
+            let began = Instant::now();
+            duel.inject(fault, &duel.owner(), FOR_EVER);
+            duel.guess(&duel.mover, ms(1)).await;
+            assert!(began.elapsed() < within, "{fault:?} took {:?}", began.elapsed());
+        });
+    }
+}
+
+#[test]
+fn a_node_that_dies_together_with_its_watchers_is_noticed_too() {
+    check(ms(60_000), async |duel| {
+        sleep(ms(5000)).await;
+        let began = Instant::now();
+        let spared =
+            duel.world.alive(Role::Match).into_iter().find(|node| !Rc::ptr_eq(node, &duel.owner()));
+        for node in [Role::Lobby, Role::Match].into_iter().flat_map(|role| duel.world.alive(role)) {
+            if !spared.as_ref().is_some_and(|spared| Rc::ptr_eq(spared, &node)) {
+                duel.inject(Fault::Pause, &node, FOR_EVER);
+            }
+        }
+        duel.guess(&duel.mover, ms(1)).await;
+        assert!(began.elapsed() < ms(3000), "it took {:?}", began.elapsed());
     });
 }
