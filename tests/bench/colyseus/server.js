@@ -59,7 +59,8 @@ class Duel extends Room {
   }
 }
 
-const transport = new WebSocketTransport();
+// By default it pings every socket at once, every 3 s, which would be most of its p99.
+const transport = new WebSocketTransport({ pingInterval: 0 });
 const server = new Server({ transport, greet: false });
 server.define("duel", Duel);
 await server.listen(0, "127.0.0.1");

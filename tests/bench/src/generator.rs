@@ -24,6 +24,8 @@ pub enum Instruction {
     Play {
         every: Option<Duration>,
         lasting: Duration,
+        /// How many of the matches take part.
+        matches: u32,
     },
 }
 
@@ -39,6 +41,7 @@ struct PlayPeriod {
     every: Option<Duration>,
     began: Instant,
     ends: Instant,
+    matches: u32,
     latency: Rc<RefCell<Histogram<u64>>>,
     done: mpsc::UnboundedSender<()>,
 }
@@ -51,25 +54,28 @@ pub async fn serve() {
         match serde_json::from_str(&line.unwrap()).unwrap() {
             Instruction::Seat(target, count) => {
                 let permits = Rc::new(Semaphore::new(SEATED_AT_ONCE));
-                for _ in 0..count {
+                for number in 0..count {
                     let (target, permits, done, periods) =
                         (target.clone(), permits.clone(), done.clone(), periods.subscribe());
                     let task = spawn_local(async move {
                         let permit = permits.acquire().await;
                         let (id, sockets) = Box::pin(target.seat()).await;
                         drop((permit, done.send(())));
-                        LiveMatch { kind: target.kind, id, sockets, moves: 0 }.run(periods).await;
+                        LiveMatch { kind: target.kind, id, sockets, moves: 0 }
+                            .run(number, periods)
+                            .await;
                     });
                     spawn_local(async { task.await.unwrap_or_else(|_| std::process::exit(1)) });
                 }
                 matches = count;
             }
-            Instruction::Play { every, lasting } => {
+            Instruction::Play { every, lasting, matches } => {
                 let (began, latency, done) = (Instant::now(), latency.clone(), done.clone());
                 periods.send_replace(Some(PlayPeriod {
                     every,
                     began,
                     ends: began + lasting,
+                    matches,
                     latency,
                     done,
                 }));
@@ -96,12 +102,13 @@ struct LiveMatch {
 }
 
 impl LiveMatch {
-    async fn run(mut self, mut periods: watch::Receiver<Option<PlayPeriod>>) {
+    async fn run(mut self, number: u32, mut periods: watch::Receiver<Option<PlayPeriod>>) {
         while self.read_during(periods.changed()).await.is_ok() {
-            let PlayPeriod { every, began, ends, latency, done } =
+            let PlayPeriod { every, began, ends, matches, latency, done } =
                 periods.borrow().clone().unwrap();
             let mut due = began + every.unwrap_or_default().mul_f64(rand::random());
-            while due < ends {
+            // Moves that a slow server has not reached by the end are left out.
+            while number < matches && due.max(Instant::now()) < ends {
                 if due > Instant::now() {
                     self.read_during(sleep_until(due)).await;
                 }

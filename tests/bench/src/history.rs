@@ -20,7 +20,7 @@ const READS: usize = 1000;
 
 /// Reads may slow down this much, because a larger index is deeper and fits the CPU's caches less
 /// well.
-const MOST_GROWTH: f64 = 1.5;
+const MOST_GROWTH: f64 = 1.3;
 
 struct FilledDatabase {
     records: Records,
@@ -111,6 +111,8 @@ async fn fill(database: Database, matches: usize) -> FilledDatabase {
         "{matches} recorded in {records:?}, {:.0} a second",
         matches as f64 / began.elapsed().as_secs_f64()
     );
-    database.execute("UPDATE players SET kind = 'account'; ANALYZE");
+    database.execute("UPDATE players SET kind = 'account'");
+    // A server's autovacuum would have done this by the time that it had so many matches.
+    database.execute(if records.address().is_sqlite() { "ANALYZE" } else { "VACUUM ANALYZE" });
     FilledDatabase { records, players, _database: database }
 }

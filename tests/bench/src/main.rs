@@ -4,14 +4,21 @@ mod day;
 mod floor;
 mod generator;
 mod history;
+mod idle;
 mod line_process;
+mod neighbours;
+mod overload;
 mod peers;
+mod pools;
 mod protocol;
+mod recording;
 mod scale;
 mod server;
+mod slot_move;
 mod starts;
 mod trial;
 mod usage;
+mod visitor;
 
 use std::process::ExitCode;
 
@@ -32,16 +39,34 @@ struct Cli {
 enum Command {
     /// What AOF and --redis-replicas 1 cost
     Durability,
+    /// What an idle node costs Redis, among 10 nodes and among 50
+    Idle,
+    /// What a visitor who polls the lobby's lists is sent
+    Visitor,
+    /// How fast results are recorded in PostgreSQL, and how much room they take
+    Recording,
+    /// For how long no match starts while Redis Cluster moves the lobby's slot
+    SlotMove,
+    /// What a node does when it is offered twice the moves that it can make
+    Overload,
+    /// What a pair costs Redis, with up to 100,000 seeks waiting
+    Pools,
+    /// What floods, bots and spectators cost the other players of a node
+    Neighbours { only: Vec<neighbours::Neighbour> },
     /// How many matches can start in a second, and what each costs the lobby's slot
     Starts,
-    /// Hold many sockets under `picas load`, while a match node is killed
+    /// Hold many sockets under `picas load`, while a node of each service is killed
     Scale(scale::Flags),
     /// Play the launch day of `picas load`, while a node of each service is killed
     Day(day::Flags),
     /// What history, profile and leaderboard cost at 100,000 and at 1,000,000 matches
     History,
     /// One server alone, to profile it
-    One { kind: protocol::ServerKind },
+    One {
+        kind: protocol::ServerKind,
+        #[arg(long, default_value = "0ms")]
+        linger: String,
+    },
     #[command(hide = true)]
     Floor,
     #[command(hide = true)]
@@ -55,9 +80,16 @@ fn main() -> ExitCode {
             None => return peers::compare(rounds).await,
             Some(Command::Scale(flags)) => return scale::run(flags).await,
             Some(Command::Day(flags)) => return day::run(flags).await,
+            Some(Command::Idle) => return idle::run().await,
+            Some(Command::Visitor) => return visitor::run().await,
+            Some(Command::Recording) => return recording::run().await,
+            Some(Command::SlotMove) => return slot_move::run().await,
+            Some(Command::Overload) => return overload::run(rounds).await,
+            Some(Command::Pools) => return pools::run().await,
+            Some(Command::Neighbours { only }) => return neighbours::run(only, rounds).await,
             Some(Command::History) => return history::run().await,
             Some(Command::Durability) => peers::durability(rounds).await,
-            Some(Command::One { kind }) => peers::one(kind, rounds).await,
+            Some(Command::One { kind, linger }) => peers::one(kind, linger, rounds).await,
             Some(Command::Starts) => starts::run(rounds).await,
             Some(Command::Floor) => floor::serve().await,
             Some(Command::Generator) => generator::serve().await,

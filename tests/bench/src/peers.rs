@@ -10,7 +10,12 @@ const PICAS: ServerSetup = ServerSetup {
     persistence: Persistence::Everysec,
     presences: 1,
     matches: 1000,
+    linger: "",
+    node_flags: &[],
 };
+
+/// This end of the setting saves CPU, as the default saves time.
+const LINGERING: &str = "5ms";
 
 type Figure = (&'static str, fn(&Figures) -> f64);
 
@@ -28,10 +33,30 @@ pub async fn compare(rounds: u8) -> bool {
         ServerSetup { kind: ServerKind::Colyseus, ..PICAS },
         ServerSetup { kind: ServerKind::Floor, ..PICAS },
     );
-    let [picas, colyseus, floor, few, many] =
-        interleave([PICAS, colyseus, floor, few, ServerSetup { matches: 10_000, ..few }], rounds)
-            .await;
+    // A small young generation saves memory and a large one saves collections. Each row shows the best.
+    let tuned = [&["--max-semi-space-size=2"], &["--min-semi-space-size=64"]];
+    let [small, large] = tuned.map(|node_flags| ServerSetup { node_flags, ..colyseus });
+    let [picas, lingering, colyseus, small, large, floor, few, many] = interleave(
+        [
+            PICAS,
+            ServerSetup { linger: LINGERING, ..PICAS },
+            colyseus,
+            small,
+            large,
+            floor,
+            few,
+            ServerSetup { matches: 10_000, ..few },
+        ],
+        rounds,
+    )
+    .await;
 
+    let from_lowest = |(_, figure): Figure| {
+        let mut peers = [&colyseus, &small, &large];
+        let of = |runs: &Vec<Figures>| median(runs.iter().map(figure));
+        peers.sort_by(|one, other| of(one).total_cmp(&of(other)));
+        peers
+    };
     let mut has_passed = true;
     let mut print = |(name, figure): Figure, columns: &[&Vec<Figures>], most: Option<f64>| {
         let medians: Vec<_> = columns.iter().map(|runs| median(runs.iter().map(figure))).collect();
@@ -39,21 +64,27 @@ pub async fn compare(rounds: u8) -> bool {
         let is_met = most.is_none_or(|most| ratio <= most);
         has_passed &= is_met;
         let target =
-            most.map(|most| format!("≤ {most:.1}×, {}", if is_met { "met" } else { "MISSED" }));
+            most.map(|most| format!("≤ {most:.2}×, {}", if is_met { "met" } else { "MISSED" }));
         println!("| {name} |{} {ratio:.2}× | {} |", cells(medians), target.unwrap_or_default());
     };
     println!(
         "| 1,000 matches | Picas | Colyseus | Floor | Picas / Colyseus | Target |\n|---|--:|--:|--:|--:|---|"
     );
-    for (figure, most) in [(SATURATED_CPU, 1.0), (STEADY_CPU, 1.4), (P99, 1.0), (MEMORY, 0.8)] {
-        print(figure, &[&picas, &colyseus, &floor], Some(most));
+    for (figure, most) in [(SATURATED_CPU, 0.75), (STEADY_CPU, 1.0), (P99, 1.0), (MEMORY, 0.25)] {
+        print(figure, &[&picas, from_lowest(figure)[0], &floor], Some(most));
     }
-    print(THROUGHPUT, &[&picas, &colyseus, &floor], None);
+    print(THROUGHPUT, &[&picas, from_lowest(THROUGHPUT)[2], &floor], None);
+    println!(
+        "\n| 1,000 matches | Picas, `--linger {LINGERING}` | Colyseus | Ratio | |\n|---|--:|--:|--:|---|"
+    );
+    for figure in [SATURATED_CPU, STEADY_CPU, P99] {
+        print(figure, &[&lingering, from_lowest(figure)[0]], None);
+    }
     println!(
         "\n| Picas, two presence nodes | 10,000 matches | 1,000 matches | Ratio | Target |\n|---|--:|--:|--:|---|"
     );
-    for figure in [SATURATED_CPU, STEADY_CPU, MEMORY] {
-        print(figure, &[&many, &few], Some(1.2));
+    for (figure, most) in [(SATURATED_CPU, 1.15), (STEADY_CPU, 1.2), (MEMORY, 1.2)] {
+        print(figure, &[&many, &few], Some(most));
     }
     has_passed
 }
@@ -71,8 +102,8 @@ pub async fn durability(rounds: u8) {
     }
 }
 
-pub async fn one(kind: ServerKind, rounds: u8) {
-    interleave([ServerSetup { kind, ..PICAS }], rounds).await;
+pub async fn one(kind: ServerKind, linger: String, rounds: u8) {
+    interleave([ServerSetup { kind, linger: linger.leak(), ..PICAS }], rounds).await;
 }
 
 async fn interleave<const N: usize>(setups: [ServerSetup; N], rounds: u8) -> [Vec<Figures>; N] {
@@ -87,8 +118,8 @@ async fn interleave<const N: usize>(setups: [ServerSetup; N], rounds: u8) -> [Ve
                 )
             });
             eprintln!(
-                "{round}: {:?} × {}: {steady}; {saturated}; {:.1} KiB",
-                setup.kind, setup.matches, figures.kib_per_socket
+                "{round}: {:?}{}{:?} × {}: {steady}; {saturated}; {:.1} KiB",
+                setup.kind, setup.linger, setup.node_flags, setup.matches, figures.kib_per_socket
             );
             runs.push(figures);
         }

@@ -165,11 +165,11 @@ pub async fn next(socket: &mut Socket) -> Frame {
     socket.next().await.expect("an open socket").expect("a frame")
 }
 
-async fn send(socket: &mut Socket, command: Value) {
+pub async fn send(socket: &mut Socket, command: Value) {
     socket.send(Frame::text(command.to_string())).await.unwrap();
 }
 
-async fn until(socket: &mut Socket, test: impl Fn(&Value) -> bool) -> Value {
+pub async fn until(socket: &mut Socket, test: impl Fn(&Value) -> bool) -> Value {
     loop {
         let Frame::Text(text) = next(socket).await else { continue };
         let message: Value = serde_json::from_str(&text).unwrap();

@@ -1,45 +1,57 @@
-//! Many sockets under several `picas load`, with a match node killed halfway.
+//! Many sockets in a mixed day under several `picas load`, while a node of each service is killed.
 
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
+use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
 use picas_harness::process::{Process, ProcessBuilder};
-use picas_harness::servers::Redis;
-use tokio::time::sleep;
+use picas_harness::proxy::Balancer;
+use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::server::{Persistence, services, start_picas};
 use crate::usage::{cpu_micros, memory_kib};
 
-/// A generator or a presence node has room for this many matches if it may open 20,000 files.
-const MATCHES_PER_PROCESS: u32 = 8500;
+/// A generator or a presence node has room for this many if it may open 20,000 files.
+const SOCKETS_PER_PROCESS: u32 = 17_000;
 
-/// New matches a second during the ramp.
-const RAMP_RATE: u32 = 400;
+/// New sockets a second during the ramp.
+const RAMP_RATE: u32 = 700;
 
-const MATCH_NODES: usize = 3;
+/// Of every 50 matches, one is against a bot. Passwords are slow to hash, so few matches are rated.
+const MIXED_DAY: &str = "--mix invite=22,offer=2,seek=20,rated=1,bot=1,rematch=4 --guesses 14 --clock 30m \
+    --resigns 0.08 --leaves 0.02 --drops 0.002 --histories 0.1 --reviews 0.01 --viewers 5 --watchers 5 \
+    --leaderboard-readers 2";
+
+/// Each kill, and the part of the run after which it comes.
+const KILLS: [(&str, f64); 3] = [("lobby", 0.3), ("match", 0.45), ("presence", 0.65)];
 
 #[derive(Args)]
 pub struct Flags {
-    #[arg(long, default_value_t = 25_000)]
-    matches: u32,
+    /// A seventh of them are idle, and the rest are in matches
+    #[arg(long, default_value_t = 102_000)]
+    sockets: u32,
+    /// The mean time between a match's guesses
+    #[arg(long, default_value = "30s")]
+    think: String,
     #[arg(long, default_value = "5m", value_parser = humantime::parse_duration)]
     duration: Duration,
 }
 
 /// Returns whether the merged run passed.
-pub async fn run(Flags { matches, duration }: Flags) -> bool {
-    let processes = matches.div_ceil(MATCHES_PER_PROCESS);
-    let mut picas =
-        start_picas(Redis::single(), Persistence::Everysec, processes as usize, MATCH_NODES).await;
+pub async fn run(Flags { sockets, think, duration }: Flags) -> bool {
+    let processes = sockets.div_ceil(SOCKETS_PER_PROCESS);
+    let shape = Shape::Cluster { lobbies: 2, presences: processes as usize + 1, matches: 3 };
+    let mut picas = DeploymentBuilder::recorded(shape).start().await;
+    let lobbies =
+        Balancer::start(&Vec::from_iter(picas.nodes("lobby").map(Process::public_address)));
     let (lead, ramp) =
-        (Duration::from_secs(3), Duration::from_secs((matches / RAMP_RATE + 1).into()));
-    let sockets = picas.socket_urls();
+        (Duration::from_secs(3), Duration::from_secs((sockets / RAMP_RATE + 1).into()));
+    let seventh = sockets.div_ceil(7 * processes);
     let args = format!(
-        "load --url {} --socket-url {} --matches {} --think 10s --guesses 100 --ramp {}s --warm-up 0s \
-         --duration {}s --start-at {} --max-lag 1s --json out.json",
-        picas.node("lobby", 0).url(""),
-        sockets.join(","),
-        matches.div_ceil(processes),
+        "load --url {} --socket-url {} {MIXED_DAY} --matches {} --idle {seventh} --think {think} --ramp {}s \
+         --warm-up 0s --duration {}s --start-at {} --max-lag 3s --json out.json",
+        lobbies.url(),
+        picas.socket_urls().join(","),
+        3 * seventh,
         ramp.as_secs(),
         duration.as_secs(),
         humantime::format_rfc3339_seconds(SystemTime::now() + lead),
@@ -53,39 +65,14 @@ pub async fn run(Flags { matches, duration }: Flags) -> bool {
     let mut generators: Vec<_> = (1..=processes).map(start).collect();
 
     sleep(lead + ramp).await;
-    let ids: Vec<_> = services(&picas)
-        .chain(&generators)
-        .map(Process::id)
-        .chain(picas.redis().process_ids())
-        .collect();
-    let before: Vec<_> = ids.iter().copied().map(cpu_micros).collect();
-    sleep(duration / 2).await;
-    println!("| Process | Sockets | Live matches | Cores | MiB |\n|---|--:|--:|--:|--:|");
-    let mut services = services(&picas).chain(&generators);
-    for (&id, before) in ids.iter().zip(before) {
-        let cores = (cpu_micros(id) - before) / (duration / 2).as_micros() as f64;
-        let (name, held) = match services.next() {
-            Some(process) if process.command() == "load" => {
-                ("load", [2.0, 1.0].map(|each| each * f64::from(matches.div_ceil(processes))))
-            }
-            Some(process) => (
-                process.command(),
-                [process.metric("picas_sockets").await, process.metric("picas_matches_live").await],
-            ),
-            None => ("Redis", [0.0; 2]),
-        };
-        println!(
-            "| {name} | {} | {} | {cores:.2} | {:.0} |",
-            held[0].abs(),
-            held[1].abs(),
-            memory_kib(id) / 1024.0
-        );
+    let began = Instant::now();
+    print_usage(&picas, &generators, duration.mul_f64(KILLS[0].1)).await;
+    for (service, part) in KILLS {
+        sleep_until(began + duration.mul_f64(part)).await;
+        picas.node_mut(service, 0).kill().await;
+        println!("A {service} node is killed after {} s.", began.elapsed().as_secs());
     }
-    drop(services);
-    picas.node_mut("match", 0).kill().await;
-    println!("\nA match node is killed.\n");
 
-    sleep(duration / 2).await;
     let mut merge = ProcessBuilder::new(&["load", "--merge"]);
     for generator in &mut generators {
         while generator.is_running() {
@@ -96,4 +83,31 @@ pub async fn run(Flags { matches, duration }: Flags) -> bool {
     let (code, merged) = merge.finish().await;
     print!("{}{}", merged.log(), merged.stdout());
     code == Some(0)
+}
+
+/// Prints what each process uses during the time that follows.
+async fn print_usage(picas: &Deployment, generators: &[Process], lasting: Duration) {
+    let processes = || picas.processes().chain(generators);
+    let ids: Vec<_> = processes().map(Process::id).chain(picas.redis().process_ids()).collect();
+    let before: Vec<_> = ids.iter().copied().map(cpu_micros).collect();
+    sleep(lasting).await;
+    println!("| Process | Sockets | Live matches | Cores | MiB |\n|---|--:|--:|--:|--:|");
+    let mut processes = processes();
+    for (&id, before) in ids.iter().zip(before) {
+        let cores = (cpu_micros(id) - before) / lasting.as_micros() as f64;
+        let (name, [sockets, matches]) = match processes.next() {
+            Some(process) if process.command() == "load" => ("load", [0.0; 2]),
+            Some(process) => (
+                process.command(),
+                [process.metric("picas_sockets").await, process.metric("picas_matches_live").await],
+            ),
+            None => ("Redis", [0.0; 2]),
+        };
+        println!(
+            "| {name} | {} | {} | {cores:.2} | {:.0} |",
+            sockets.abs(),
+            matches.abs(),
+            memory_kib(id) / 1024.0
+        );
+    }
 }

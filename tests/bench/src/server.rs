@@ -27,6 +27,15 @@ pub async fn start_picas(
     presences: usize,
     matches: usize,
 ) -> Deployment {
+    start_with(
+        DeploymentBuilder::new(Shape::Cluster { lobbies: 1, presences, matches }),
+        redis,
+        persistence,
+    )
+    .await
+}
+
+async fn start_with(plan: DeploymentBuilder, redis: Redis, persistence: Persistence) -> Deployment {
     let (aof, sync) = match persistence {
         Persistence::NoAof => ("no", "no"),
         Persistence::Always => ("yes", "always"),
@@ -34,9 +43,7 @@ pub async fn start_picas(
     };
     redis.on_primaries::<String>(&["CONFIG", "SET", "appendonly", aof, "appendfsync", sync]);
     let replicas = u8::from(persistence == Persistence::Replicated).to_string();
-    let shape = Shape::Cluster { lobbies: 1, presences, matches };
-    let picas =
-        DeploymentBuilder::new(shape).on(redis).with("redis-replicas", &replicas).start().await;
+    let picas = plan.on(redis).with("redis-replicas", &replicas).start().await;
     let (lobby, nodes) = (picas.node("lobby", 0), picas.processes().count() as f64);
     eventually("the nodes to meet", async || {
         (lobby.metric("picas_cluster_nodes").await == nodes).then_some(())
@@ -62,6 +69,10 @@ pub struct ServerSetup {
     pub persistence: Persistence,
     pub presences: usize,
     pub matches: u32,
+    /// The value of `--linger`, if the server is Picas.
+    pub linger: &'static str,
+    /// The flags for Node.js, if the server is Colyseus.
+    pub node_flags: &'static [&'static str],
 }
 
 pub struct Server {
@@ -73,7 +84,9 @@ pub struct Server {
 }
 
 impl Server {
-    pub async fn start(ServerSetup { kind, persistence, presences, .. }: ServerSetup) -> Self {
+    pub async fn start(
+        ServerSetup { kind, persistence, presences, linger, node_flags, .. }: ServerSetup,
+    ) -> Self {
         let mut child = match kind {
             ServerKind::Picas => {
                 let topology = if persistence == Persistence::Replicated {
@@ -82,7 +95,9 @@ impl Server {
                     Topology::Single
                 };
                 let redis = Redis::with(Options { topology, ..Default::default() });
-                let picas = start_picas(redis, persistence, presences, 1).await;
+                let plan =
+                    DeploymentBuilder::new(Shape::Cluster { lobbies: 1, presences, matches: 1 });
+                let picas = start_with(plan.with("linger", linger), redis, persistence).await;
                 let (services, stores) =
                     (services(&picas).map(Process::id).collect(), picas.redis().process_ids());
                 return Self {
@@ -94,7 +109,9 @@ impl Server {
             }
             ServerKind::Colyseus => {
                 let script = concat!(env!("CARGO_MANIFEST_DIR"), "/colyseus/server.js");
-                LineProcess::spawn(Command::new("node").arg(script).env("NODE_ENV", "production"))
+                LineProcess::spawn(
+                    Command::new("node").args(node_flags).arg(script).env("NODE_ENV", "production"),
+                )
             }
             ServerKind::Floor => LineProcess::subcommand("floor"),
         };

@@ -55,7 +55,7 @@ pub async fn run(setup: ServerSetup) -> Figures {
     };
     let mut play = |every, lasting| {
         let (before, began) = (cpu(), Instant::now());
-        let outcomes = instruct(Instruction::Play { every, lasting });
+        let outcomes = instruct(Instruction::Play { every, lasting, matches: setup.matches });
         let moves = outcomes.iter().map(|outcome| outcome.moves as f64).sum::<f64>();
         let shares: Vec<_> =
             cpu().iter().zip(before).map(|(after, before)| (after - before) / moves).collect();
