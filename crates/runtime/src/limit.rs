@@ -119,6 +119,11 @@ impl TokenBucket {
         self.take_many(rate, 1)
     }
 
+    /// Takes a token if there is one. An empty bucket does not count as a limit's hit.
+    pub fn try_take(&mut self, rate: &Rate) -> bool {
+        self.0 - Instant::now() <= rate.every * (rate.burst - 1) && self.take(rate).is_ok()
+    }
+
     /// Whether more than half of the burst has been used.
     pub fn is_half_empty(&self, rate: &Rate) -> bool {
         self.0 - Instant::now() > rate.every * (rate.burst / 2)

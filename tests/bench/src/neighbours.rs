@@ -3,6 +3,7 @@
 //! The other players are `picas load`. The greedy client has an address of its own, to which the
 //! default limits apply.
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -27,6 +28,9 @@ const GREEDY: &str = "127.0.0.2:0";
 const FLOODING_SOCKETS: usize = 1_950;
 const FLOOD_EVERY: Duration = Duration::from_millis(25);
 const FLOOD_AFTER: Duration = Duration::from_secs(3);
+
+/// A flooding socket that is closed tries to come back after about this long.
+const RETURN_AFTER: Duration = Duration::from_secs(4);
 const HARD_MATCHES: usize = 490;
 const SPECTATORS: usize = 10_000;
 const WATCHED_MOVE_EVERY: Duration = Duration::from_secs(1);
@@ -39,6 +43,8 @@ pub enum Neighbour {
     WatchUnknown,
     /// The same, with `watch` and `unwatch` in turn
     WatchAndUnwatch,
+    /// The same, with WebSocket pings
+    Pings,
     /// Matches against the hard bot, with no time to think
     HardBots,
     /// Two players who guess as fast as they can
@@ -108,17 +114,27 @@ async fn measure(neighbour: Neighbour) -> [Value; 2] {
         )
         .await;
     }
-    let count = crowd.len() as u32;
+    let (count, presence) = (crowd.len() as u32, picas.node("presence", 0).public_address());
+    let returning = join_all((0..FLOODING_SOCKETS / 15).map(|_| picas.guest("Eve"))).await;
     let act = |(socket, number): (Socket, u32)| {
-        let id = id.clone();
+        let (id, token) = (id.clone(), returning[number as usize % returning.len()].token.clone());
         tokio::task::spawn_local(async move {
-            // A flooder's sockets are soon closed, so it must begin while the others are being timed.
+            // A flood is at its worst as it begins, so that must be while the others are being timed.
             let is_flood = !matches!(neighbour, Neighbour::HardBots | Neighbour::Spectators);
             sleep(FLOOD_EVERY * number / count + FLOOD_AFTER * u32::from(is_flood)).await;
             match neighbour {
                 Neighbour::HardBots => play_hard_bots(socket).await,
                 Neighbour::Spectators => socket.for_each(async |_| {}).await,
-                _ => flood(socket, neighbour, &id).await,
+                _ => {
+                    flood(socket, neighbour, &id).await;
+                    loop {
+                        sleep(RETURN_AFTER.mul_f64(0.5 + rand::random::<f64>())).await;
+                        if let Some(mut socket) = open(presence, GREEDY).await {
+                            send(&mut socket, command::hello(&token)).await;
+                            flood(socket, neighbour, &id).await;
+                        }
+                    }
+                }
             }
         })
     };
@@ -127,6 +143,7 @@ async fn measure(neighbour: Neighbour) -> [Value; 2] {
         if neighbour == Neighbour::FastGuesses { Duration::ZERO } else { WATCHED_MOVE_EVERY };
     tasks.push(tokio::task::spawn_local(keep_guessing(pair, id.clone(), think)));
     let beside = play_others(&picas).await;
+    assert!(!tasks.iter().any(|task| task.is_finished()), "a neighbour has stopped early");
     tasks.iter().for_each(|task| task.abort());
     [alone, beside]
 }
@@ -151,17 +168,26 @@ async fn connect_all(
 ) -> Vec<Socket> {
     let guests = join_all((0..count.div_ceil(shared_by)).map(|_| picas.guest("Eve"))).await;
     let connect = async |number: usize| {
-        let socket = TcpSocket::new_v4().unwrap();
-        socket.bind(from.parse().unwrap()).unwrap();
-        let stream = socket.connect(picas.node("presence", 0).public_address()).await.unwrap();
-        stream.set_nodelay(true).unwrap();
-        let config = WebSocketConfig::default().read_buffer_size(1024).write_buffer_size(0);
-        let mut socket =
-            client_async_with_config(picas.socket_url(0), stream, Some(config)).await.unwrap().0;
+        let mut socket = open(picas.node("presence", 0).public_address(), from).await.unwrap();
         call(&mut socket, command::hello(&guests[number / shared_by].token)).await;
         socket
     };
     futures_util::stream::iter(0..count).map(connect).buffered(100).collect().await
+}
+
+/// Returns `None` if the handshake is refused.
+async fn open(presence: SocketAddr, from: &str) -> Option<Socket> {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(from.parse().unwrap()).unwrap();
+    let stream = socket.connect(presence).await.ok()?;
+    stream.set_nodelay(true).unwrap();
+    let config = WebSocketConfig::default().read_buffer_size(1024).write_buffer_size(0);
+    Some(
+        client_async_with_config(format!("ws://{presence}/ws/v1"), stream, Some(config))
+            .await
+            .ok()?
+            .0,
+    )
 }
 
 /// Starts a match, and puts the first mover's socket first.
@@ -199,11 +225,11 @@ async fn flood(socket: Socket, neighbour: Neighbour, id: &str) {
                 Neighbour::WatchAndUnwatch if is_odd => ("unwatch", id.into()),
                 _ => ("watch", id.into()),
             };
-            if sink
-                .send(Frame::text(format!(r#"{{"type":"{kind}","match":"{id}"}}"#)))
-                .await
-                .is_err()
-            {
+            let frame = match neighbour {
+                Neighbour::Pings => Frame::Ping(Default::default()),
+                _ => Frame::text(format!(r#"{{"type":"{kind}","match":"{id}"}}"#)),
+            };
+            if sink.send(frame).await.is_err() {
                 return;
             }
         }

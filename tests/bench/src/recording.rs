@@ -10,14 +10,17 @@ use picas_protocol::{MatchId, PlayerId};
 use rand::seq::IndexedRandom;
 use tokio::time::sleep;
 
-use crate::usage::{cpu_micros, idle_share, machine_ticks};
+use crate::usage::{cpu_micros, idle_share, machine_ticks, print_row};
 
 const RESULTS: usize = 60_000;
 const PLAYERS: usize = 20_000;
 const GUESSES_EACH: u64 = 6;
 const SHARDS: u16 = 1024;
 
-/// Returns whether no result was worked on twice.
+/// This is three times the rate of the first release on the same machine.
+const LEAST_RATE: f64 = 13_200.0;
+
+/// Returns whether every target is met.
 pub async fn run() -> bool {
     let picas =
         DeploymentBuilder::recorded(Shape::Cluster { lobbies: 3, presences: 1, matches: 1 })
@@ -53,34 +56,40 @@ pub async fn run() -> bool {
 
     let repeats: f64 =
         picas.metric("lobby", r#"picas_results_recorded_total{kind="repeat"}"#).await.iter().sum();
-    println!(
-        "| Results recorded a second | {:.0} |\n| Repeats | {repeats} |",
-        RESULTS as f64 / took
+    let rate = RESULTS as f64 / took;
+    println!("| | Measured | Target |\n|---|--:|---|");
+    let mut has_passed = print_row(&format!("Repeats | {repeats}"), "none", repeats == 0.0);
+    has_passed &= print_row(
+        &format!("Results a second | {rate:.0}"),
+        &format!("≥ {LEAST_RATE}"),
+        rate >= LEAST_RATE,
     );
     for (at, name) in ["PostgreSQL", "the lobbies", "Redis"].into_iter().enumerate() {
         println!(
-            "| CPU for each in {name} | {:.0} µs |",
+            "| CPU for each in {name} | {:.0} µs | |",
             (after[at] - before[at]) / RESULTS as f64
         );
     }
-    println!("| The machine was idle | {:.0}% |", idle * 100.0);
+    println!("| The machine was idle | {:.0}% | |", idle * 100.0);
     let per_match = |tables: &[&str]| {
         let sizes: Vec<_> =
             tables.iter().map(|table| format!("pg_total_relation_size('{table}')")).collect();
-        database.query(&format!("SELECT ({}) / {RESULTS}", sizes.join(" + ")))
+        database
+            .query(&format!("SELECT ({}) / {RESULTS}", sizes.join(" + ")))
+            .parse::<f64>()
+            .unwrap()
     };
     database.execute("CREATE TABLE plain (LIKE logs INCLUDING ALL); INSERT INTO plain SELECT seq, rtrim(entries) FROM logs");
-    for (name, logs) in [
-        ("Bytes for each match, with indexes", "logs"),
-        ("The same, with logs stored as the first release does", "plain"),
-    ] {
-        println!("| {name} | {} |", per_match(&["matches", "plays", "rating_points", logs]));
-    }
-    println!(
-        "| The same, once its log is pruned | {} |",
-        per_match(&["matches", "plays", "rating_points"])
-    );
-    repeats == 0.0
+    let [logs, plain, rest] =
+        [&["logs"][..], &["plain"], &["matches", "plays", "rating_points"]].map(per_match);
+    println!("| Bytes for each match, with its log uncompressed | {} | |", rest + plain);
+    println!("| With its log pruned | {rest} | |");
+    has_passed
+        & print_row(
+            &format!("As it is stored | {}", rest + logs),
+            "half",
+            rest + logs <= (rest + plain) / 2.0,
+        )
 }
 
 /// Plays one match, and stores copies of its log with other ids and players.

@@ -28,7 +28,8 @@ fn main() -> ExitCode {
         describe(players, &result);
         (players, result)
     });
-    let mut has_passed = runs.iter().all(|(_, result)| result.violations.is_empty());
+    let mut has_passed =
+        runs.iter().all(|(_, result)| result.violations.is_empty() && result.checked[1] > 0);
     println!("| For each player | {} | {most} | Ratio |\n|---|--:|--:|--:|", most / 10);
     for (name, figure) in FIGURES {
         let [few, many] = runs.each_ref().map(|(players, result)| {

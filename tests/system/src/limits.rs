@@ -228,3 +228,18 @@ async fn guesses_past_a_burst_are_slowed_and_never_refused() {
         assert!(charges.min().unwrap() < 60, "{timeline}");
     }
 }
+
+#[tokio::test]
+async fn control_frames_beyond_a_sockets_reserve_count_against_its_address() {
+    let picas = DeploymentBuilder::limited(Shape::Embedded).start().await;
+    let mut crowd = Vec::new();
+    while hits(&picas, "presence", "frames_per_address").await == 0.0 {
+        let eve = picas.player("Eve", 0).await;
+        (0..350).for_each(|_| {
+            eve.send_frame(tokio_tungstenite::tungstenite::Message::Pong(Default::default()))
+        });
+        crowd.push(eve);
+        assert!(crowd.len() < 400, "nothing was refused");
+    }
+    assert_eq!(hits(&picas, "presence", "frames_per_socket").await, 0.0);
+}

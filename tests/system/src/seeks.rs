@@ -182,3 +182,17 @@ async fn waiting_seeks_are_paired_after_their_lobby_dies_and_under_their_new_nam
         assert_eq!(matched(&mut player).await["seats"][0]["player"]["name"], "Eva");
     }
 }
+
+#[tokio::test]
+async fn a_seek_whose_player_the_store_has_lost_does_not_block_its_queue() {
+    let picas = Deployment::start(Shape::THREE_SERVICES).await;
+    let mut players =
+        [picas.player("Ana", 0).await, picas.player("Bo", 0).await, picas.player("Cy", 0).await];
+    players[0].ok(seek(&terms())).await;
+    let record = format!("picas:{{lobby}}:key:player:{}", players[0].guest().id());
+    assert_eq!(picas.redis().on_owner::<u64>(&["DEL", &record]), 1);
+    for player in &mut players[1..] {
+        player.ok(seek(&terms())).await;
+    }
+    assert_eq!(matched(&mut players[2]).await["seats"][0]["player"]["name"], "Bo");
+}

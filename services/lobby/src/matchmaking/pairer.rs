@@ -29,7 +29,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::absence::{PUBLIC_KEPT_FOR, time_away};
 use super::pools::Pools;
 use super::seating::MatchStarter;
-use super::writes::cancel_seek;
+use super::writes::{cancel_seek, save};
 use crate::error::LobbyError;
 use crate::metrics;
 
@@ -108,18 +108,20 @@ impl Pairer {
         }
     }
 
-    /// Reads the whole table now and then, and at once when the queues may have changed hands.
+    /// Reads the whole table now and then, and at once when the queues may have changed hands. That
+    /// includes an outage of our own, during which another lobby may have had them.
     pub async fn keep_scanning(&self) {
-        let (mut due, mut lobbies) = (Instant::now(), [Vec::new(), Vec::new()]);
+        let (mut due, mut earlier) = (Instant::now(), [None, None]);
         loop {
             let mut serving: Vec<NodeId> = self.node.alive(Role::Lobby);
             serving.retain(|&lobby| self.node.is_serving(lobby));
+            let present = Some((serving, (!self.node.is_down()).then(|| self.node.downtime())));
             // We read twice after a change, as other nodes go on using the old owner for a moment.
-            if Instant::now() >= due || lobbies.iter().any(|earlier| *earlier != serving) {
+            if Instant::now() >= due || earlier.iter().any(|earlier| *earlier != present) {
                 let rows = self.scan().await.unwrap_or(0);
                 due = Instant::now() + SCAN_PAUSE_PER_ROW * rows;
             }
-            lobbies = [std::mem::take(&mut lobbies[1]), serving];
+            earlier = [earlier[1].take(), present];
             sleep(SWEEP_EVERY).await;
         }
     }
@@ -223,7 +225,13 @@ impl Pairer {
             .filter(|(seek, is_online)| *is_online && seek.terms == terms);
         let seeks: Vec<_> = seeks.map(|(seek, _)| seek).collect();
         let seeks = <[Seek; 2]>::try_from(seeks).map_err(|_| LobbyError::Conflict)?;
-        if [&zero, &one].iter().any(|state| state.commitments.seek != Some(terms)) {
+        if let Some(state) =
+            [&zero, &one].into_iter().find(|state| state.commitments.seek != Some(terms))
+        {
+            // If the store has lost the player's record but not their row, we would try this pair for ever.
+            if state.commitments.seek.is_none() {
+                save(&self.node, state, vec![seek::remove(state.player)]).await?;
+            }
             return Err(LobbyError::Conflict);
         }
         let mut draft = self

@@ -9,8 +9,8 @@ use picas_runtime::limit::{self, Rate};
 /// What a frame costs the cluster, and so what it takes from the two budgets below.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Cost {
-    /// A move in the player's own match, a `hello` or a pong. These are never refused for what others
-    /// at the same address have sent, since a player must not lose time for a neighbour.
+    /// A move in the player's own match, a `hello` or a control frame. Up to the rate of [`RESERVE`],
+    /// these don't count against the address, since a player must not lose time for a neighbour.
     Essential,
     /// It is answered by this node alone.
     Local,
@@ -38,6 +38,10 @@ pub const FRAMES: Rate = Rate {
     every: Duration::from_millis(20),
 };
 
+/// The essential frames that a socket may send whatever its address has sent. No person needs more.
+pub const RESERVE: Rate =
+    Rate { name: "frames_per_address", what: "commands", burst: 20, every: Duration::from_secs(1) };
+
 /// This allows for a thousand of an address's sockets to ask for a match at the same moment. A larger
 /// burst would keep a node and a match's owner busy for long enough to delay other players.
 pub const ADDRESS_FRAMES: Rate = Rate {
@@ -58,6 +62,8 @@ pub const OFFERS: Rate = Rate {
 /// A socket is closed once frames of this cost in all have been refused. The count starts again
 /// whenever the socket has been quiet for [`FORGIVEN_AFTER`].
 pub const MAX_REFUSED_FRAMES: u32 = 200;
+/// Beyond this cost, the socket is read only after the others.
+pub const PROMPTLY_REFUSED_FRAMES: u32 = 10;
 pub const FORGIVEN_AFTER: Millis = Millis(1_000);
 
 /// A carrier puts a few thousand phones behind one address, and they all reconnect at a deploy.

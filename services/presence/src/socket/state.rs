@@ -47,6 +47,8 @@ pub struct Socket {
     pub client: ClientAddress,
     /// How many more frames the client may send right now.
     pub frame_budget: TokenBucket,
+    /// How many more essential frames it may send that don't count against its address.
+    pub reserve: TokenBucket,
     /// The cost of the frames that have been refused for coming too fast.
     pub refused_frames: u32,
     pub stage: Stage,

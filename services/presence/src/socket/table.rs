@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 use super::close_reason::CloseReason;
 use super::limits::{
     ADDRESS_FRAMES, Cost, FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT, MAX_REFUSED_FRAMES,
-    MAX_WAITING, MAX_WATCHES, OFFERS, RETRY_AFTER, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
+    MAX_WAITING, MAX_WATCHES, OFFERS, PROMPTLY_REFUSED_FRAMES, RESERVE, RETRY_AFTER,
+    SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
 };
 use super::state::{Caller, Socket, SocketId, SocketSink, Stage};
 use crate::metrics;
@@ -94,6 +95,7 @@ impl Sockets {
             since: now,
             heard: now,
             pinged: now,
+            reserve: Default::default(),
             subscriptions: Vec::new(),
             finished: None,
             rematch_told: None,
@@ -190,12 +192,14 @@ impl Sockets {
             return Ok(());
         }
         let mut taken = socket.frame_budget.take_many(&FRAMES, cost.tokens());
-        if taken.is_ok() && cost != Cost::Essential {
+        if taken.is_ok() && !(cost == Cost::Essential && socket.reserve.try_take(&RESERVE)) {
             taken = self.frames.take_many(socket.client.address, cost.tokens());
         }
         taken.inspect_err(|_| {
             socket.refused_frames += cost.tokens();
-            socket.sink.read_later();
+            if socket.refused_frames > PROMPTLY_REFUSED_FRAMES {
+                socket.sink.read_later();
+            }
         })
     }
 

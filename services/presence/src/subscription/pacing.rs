@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use picas_rules::Millis;
+use rustc_hash::FxHashSet;
 use tokio::time::Instant;
 
 use super::state::Subscription;
@@ -29,11 +30,15 @@ impl Subscription {
 }
 
 impl Subscriptions {
-    /// Sends the guesses that have been held long enough.
+    /// Sends the guesses that have been held long enough. A tick sends one at most for each match, so
+    /// that players gain nothing by guessing without waiting for the answers.
     pub fn release_held(&mut self, cx: &NodeContext, now: Instant) {
-        while let Some((_, id, request)) =
-            self.held.pop_front_if(|(since, ..)| now - *since >= HELD_FOR)
-        {
+        let mut served = FxHashSet::default();
+        for (since, id, request) in std::mem::take(&mut self.held) {
+            if now - since < HELD_FOR || !served.insert(id) {
+                self.held.push_back((since, id, request));
+                continue;
+            }
             let Some(subscription) = self.by_id.get_mut(&id) else { continue };
             let Some(place) =
                 subscription.pending.iter().position(|pending| pending.request == request)
