@@ -130,7 +130,7 @@ impl Node {
         let reading = previous.sampler.read(self).await?;
         let now = Instant::now();
         let mut state = self.0.state.borrow_mut();
-        state.last_read = read;
+        (state.last_read, state.store_answered) = (read, now);
         let signals = self.update_membership(&mut state, previous, &reading, began, now);
         previous.late = sampling::late_nodes(self.id(), &state.roster, now);
         for (id, row, _) in reading.rows {
@@ -186,6 +186,7 @@ impl Node {
             self.store().write(Slot::Members, Write { guards: Vec::new(), changes }).await?;
         }
         previous.news = news;
+        self.0.state.borrow_mut().store_answered = Instant::now();
         Ok(())
     }
 
@@ -200,8 +201,8 @@ impl Node {
         let mut signals = Vec::new();
         // A beat counts only if the bus works too. The batches that we send ourselves come from a
         // separate task, so allow them to be one beat behind.
-        state.last_beat = began.min(state.health.sent + HEARTBEAT_INTERVAL);
-        let recovered = state.own_outages.confirm(Confirmation::at(state.last_beat), now);
+        let worked_at = began.min(state.health.sent + HEARTBEAT_INTERVAL);
+        let recovered = state.own_outages.confirm(Confirmation::at(worked_at), now);
         let is_healthy = !state.own_outages.is_down(now);
         let listening_since =
             is_healthy.then(|| state.own_outages.last_ended().unwrap_or(self.0.started_at));

@@ -116,9 +116,8 @@ struct State {
     last_batch: Instant,
     health: LagMonitor,
     is_degraded: bool,
-    /// The start time of the latest beat in which both the store and the bus responded, however
-    /// slowly.
-    last_beat: Instant,
+    /// When the store last answered a call of the heartbeat, however slowly.
+    store_answered: Instant,
     /// The periods in which this node was paused or could not reach Redis.
     own_outages: Outages,
     availability: Availability,
@@ -164,7 +163,7 @@ impl Node {
             last_batch: now,
             health: LagMonitor::new(now),
             is_degraded: false,
-            last_beat: now,
+            store_answered: now,
             own_outages: Outages::new(now),
             availability: Availability::new(now),
             store_in_doubt: false,
@@ -267,7 +266,8 @@ impl Node {
     /// Whether this node has had no response from Redis for `CUT_OFF_AFTER`. A Redis that responds
     /// slowly does not count as a cut-off.
     pub fn is_cut_off(&self) -> bool {
-        self.0.state.borrow().last_beat.elapsed() > CUT_OFF_AFTER
+        let state = self.0.state.borrow();
+        state.store_answered.min(state.health.arrived).elapsed() > CUT_OFF_AFTER
     }
 
     /// Whether the batches that this node sends itself have stopped coming back.

@@ -1,5 +1,7 @@
 //! The node's state, and the opening and closing of sockets.
 
+use std::rc::Rc;
+
 use picas_cluster::{Node, NodeId};
 use picas_protocol::{Failure, MatchId};
 use picas_rules::Cause;
@@ -7,6 +9,7 @@ use picas_runtime::limit::ClientAddress;
 use picas_schema::message::ToPresence;
 use picas_schema::stats::NodeStats;
 use rustc_hash::FxHashMap;
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use crate::context::NodeContext;
@@ -15,6 +18,10 @@ use crate::session::{Sessions, SpawnStoreTask};
 use crate::settings::Settings;
 use crate::socket::{CloseReason, Cost, SocketId};
 use crate::subscription::Subscriptions;
+
+/// Thousands of players may connect at once. If all their calls were queued for the store, heartbeats
+/// and messages would wait behind them, and the node would take itself for cut off.
+const STORE_OPS_AT_ONCE: usize = 128;
 
 /// Owns all the state of a presence node, and passes each event to the features that it concerns.
 pub struct Hub {
@@ -25,7 +32,11 @@ pub struct Hub {
     /// Probes that came just after a long stall, the latest for each match. They are answered once
     /// we have read from the sockets, and so know which are still open.
     pub(super) held_probes: FxHashMap<MatchId, (NodeId, ToPresence)>,
+    /// The turns at the store that the sessions' tasks take.
+    pub(super) store_turns: Rc<Semaphore>,
     pub(super) ticks: u64,
+    /// How many more ticks pass before the unanswered matches are looked through again.
+    pub(super) ticks_until_scan: usize,
     pub(super) last_tick: Instant,
     /// How many sockets are closed at each tick, once the node is draining.
     pub(super) drain_pace: Option<usize>,
@@ -41,7 +52,9 @@ impl Hub {
             sessions: Sessions::new(spawn_store_task),
             subscriptions: Subscriptions::default(),
             held_probes: FxHashMap::default(),
+            store_turns: Rc::new(Semaphore::new(STORE_OPS_AT_ONCE)),
             ticks: 0,
+            ticks_until_scan: 0,
             last_tick: Instant::now(),
             drain_pace: None,
             shed_pace: 0,

@@ -11,6 +11,11 @@ use crate::socket::CloseReason;
 /// Silent sockets are looked for at every tenth tick.
 const TICKS_PER_SWEEP: u64 = 10;
 
+/// The matches that wait for their owner are looked through at each tick. If there are more than this,
+/// ticks are skipped, since an overloaded node would otherwise spend much of its time on that.
+const SCANNED_PER_TICK: usize = 1_000;
+const MOST_TICKS_SKIPPED: usize = 6;
+
 /// A drain closes 1,000 sockets a second, or more if that would take over 10 s.
 const MIN_DRAINED_PER_TICK: usize = 50;
 const MAX_DRAIN_TICKS: usize = 200;
@@ -31,10 +36,14 @@ impl Hub {
             self.on_message(from, Millis::ZERO, probe);
         }
         self.subscriptions.release_held(&self.cx, instant);
-        self.subscriptions.resend(&mut self.cx);
         self.sessions.resend_commands(&mut self.cx, false);
-        self.sessions.recheck_queued(&mut self.cx);
-        self.subscriptions.confirm_to_owners(&self.cx, instant);
+        // Rechecks take only the turns at the store that new sockets leave free.
+        self.sessions.recheck_queued(&mut self.cx, self.store_turns.available_permits());
+        self.ticks_until_scan = self.ticks_until_scan.checked_sub(1).unwrap_or_else(|| {
+            self.subscriptions.resend(&mut self.cx);
+            self.subscriptions.confirm_to_owners(&self.cx, instant);
+            (self.subscriptions.unconfirmed_count() / SCANNED_PER_TICK).min(MOST_TICKS_SKIPPED)
+        });
         if let Some(pace) = self.drain_pace {
             self.close_sockets(pace, CloseReason::Draining);
         } else if self.cx.node.is_cut_off() {

@@ -31,6 +31,8 @@ pub fn spawn_store_task(hub: &Weak<RefCell<Hub>>, node: &Node, player: PlayerId)
 /// two sees what the other wrote.
 async fn run_store_ops(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
     let mut may_be_unlisted_late = false;
+    let turns = hub.borrow().store_turns.clone();
+    let mut turn = turns.acquire().await;
     loop {
         let Some(op) = hub.borrow_mut().next_store_op(player) else { break };
         let outcome = match op {
@@ -50,9 +52,12 @@ async fn run_store_ops(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
         if outcome.is_err() {
             may_be_unlisted_late |= matches!(op, StoreOp::List(false));
             hub.borrow_mut().sessions.retry_store_op(player, op);
+            drop(turn);
             tokio::time::sleep(RETRY).await;
+            turn = turns.acquire().await;
         }
     }
+    drop(turn);
     // A removal that failed may still be applied late. If the player has come back by then, it would
     // hide them from a new match, so their entry is written again for a while.
     for _ in (0..LATE_WRITE_BEATS).filter(|_| may_be_unlisted_late) {

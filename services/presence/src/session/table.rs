@@ -11,9 +11,6 @@ use tokio::time::Instant;
 use crate::context::NodeContext;
 use crate::socket::{Caller, Socket, SocketId, Sockets};
 
-/// This makes 4,000 players a second, so that a store which has just come back is not overloaded.
-const RECHECKS_PER_TICK: usize = 200;
-
 /// Starts a task that carries out [`Sessions::next_store_op`] for a player until there is none.
 pub type SpawnStoreTask = Box<dyn Fn(&Node, PlayerId)>;
 
@@ -115,9 +112,9 @@ impl Sessions {
         self.by_player.values_mut().for_each(|session| session.is_listed = None);
     }
 
-    /// Starts this tick's share of the queued rechecks.
-    pub fn recheck_queued(&mut self, cx: &mut NodeContext) {
-        for _ in 0..RECHECKS_PER_TICK {
+    /// Starts this many of the queued rechecks.
+    pub fn recheck_queued(&mut self, cx: &mut NodeContext, most: usize) {
+        for _ in 0..most {
             let Some(player) = self.to_recheck.pop_front() else { break };
             self.recheck(cx, player);
         }

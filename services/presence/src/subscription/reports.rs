@@ -16,6 +16,7 @@ use crate::context::{GIVE_UP_AFTER, NodeContext, RESEND_AFTER};
 /// Queued reports are sent at 5,000 a second, or faster if that would take over 1.5 s.
 const MIN_REPORTS_PER_TICK: usize = 250;
 const MAX_RESYNC_TICKS: usize = 30;
+const REPORTS_PER_TICK_IN_OVERLOAD: usize = 25;
 
 /// The most by which a match can hold back our [`Progress`]. All delayed matches share one instant
 /// there, so without a limit one match that never answers would hold the others back for ever. The
@@ -61,8 +62,16 @@ impl Subscriptions {
 
     /// Begins a tick, in which a new share of the queued reports may be sent.
     pub fn begin_tick(&mut self, cx: &mut NodeContext) {
-        self.reports_left = self.by_id.len().div_ceil(MAX_RESYNC_TICKS).max(MIN_REPORTS_PER_TICK);
+        self.reports_left = match cx.node.is_overloaded() {
+            true => REPORTS_PER_TICK_IN_OVERLOAD,
+            false => self.by_id.len().div_ceil(MAX_RESYNC_TICKS).max(MIN_REPORTS_PER_TICK),
+        };
         self.report_queued(cx);
+    }
+
+    /// How many matches wait for an answer, or for their report to be sent.
+    pub fn unconfirmed_count(&self) -> usize {
+        self.waiting.len() + self.to_report.len()
     }
 
     /// Sends what is left of this tick's share of reports.
