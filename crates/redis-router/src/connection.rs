@@ -1,6 +1,5 @@
 //! One connection to a Redis server: its login, and commands with a time limit.
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,20 +9,12 @@ use redis::{
     RedisError, RedisResult, ServerError, Value,
 };
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::time::timeout;
 
 use crate::Error::{self, Misconfigured, Unavailable};
 use crate::address::{Login, Node};
 use crate::rejection;
 use crate::task::Task;
-
-/// How long to wait for a reply. This is many times what a full batch takes, yet short enough that
-/// we notice a dead primary and find its successor within seconds.
-pub const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
-
-/// Extra time granted after a time-out fires. If this process was paused, the reply may already be
-/// waiting in the socket, and Redis should not be blamed.
-const STALL_ALLOWANCE: Duration = Duration::from_millis(20);
+use crate::timeout::{RESPONSE_TIMEOUT, with_timeout};
 
 /// The oldest supported major version. Redis 7 introduced sharded pub/sub and script flags.
 const OLDEST_VERSION: u32 = 7;
@@ -134,14 +125,6 @@ pub fn text(value: &Value) -> Option<&str> {
         Value::BulkString(bytes) => str::from_utf8(bytes).ok(),
         Value::SimpleString(text) => Some(text),
         _ => None,
-    }
-}
-
-pub async fn with_timeout<T>(limit: Duration, future: impl Future<Output = T>) -> Option<T> {
-    let mut future = pin!(future);
-    match timeout(limit, &mut future).await {
-        Ok(value) => Some(value),
-        Err(_) => timeout(STALL_ALLOWANCE, future).await.ok(),
     }
 }
 

@@ -10,7 +10,8 @@ use tokio::net::{TcpStream, lookup_host};
 
 use crate::Error::{self, Misconfigured, Unavailable};
 use crate::address::{Address, Login, Node, Topology};
-use crate::connection::{Connection, Pushes, RESPONSE_TIMEOUT, field, timed_out, with_timeout};
+use crate::connection::{Connection, Pushes, field, timed_out};
+use crate::timeout::{RESPONSE_TIMEOUT, with_timeout};
 use crate::tls::{self, Tls};
 use crate::{Metrics, Scripts};
 

@@ -25,6 +25,7 @@ mod slots;
 mod subscription;
 mod survey;
 mod task;
+mod timeout;
 mod tls;
 
 pub use self::address::{Address, AddressError};

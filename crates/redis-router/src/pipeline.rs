@@ -2,7 +2,7 @@
 //! arrive meanwhile form the next batch, so an idle pipeline sends at once and a busy one sends
 //! larger batches.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::mem;
 use std::rc::{Rc, Weak};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -14,12 +14,13 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::Error::{self, Misconfigured, Unavailable};
 use crate::address::Node;
-use crate::connection::{Connection, RESPONSE_TIMEOUT};
+use crate::connection::Connection;
 use crate::dialer::Dialer;
 use crate::job::{self, Job, Queue, Reply};
 use crate::rejection::{self, Rejection};
 use crate::router::{RejectedJob, Router};
 use crate::task::Task;
+use crate::timeout::{RESPONSE_TIMEOUT, RoundTrips};
 
 /// The interval between attempts to reconnect. It is short so that play resumes quickly once Redis
 /// is back.
@@ -53,6 +54,7 @@ struct Shared {
     /// Why the primary is unreachable, if it is. While this is set, new jobs fail at once with this
     /// error.
     outage: RefCell<Option<Error>>,
+    round_trips: Cell<RoundTrips>,
     work: Notify,
     router: Weak<Router>,
 }
@@ -65,6 +67,7 @@ impl Pipeline {
             queue: RefCell::default(),
             in_flight: RefCell::default(),
             outage: RefCell::default(),
+            round_trips: Cell::default(),
             work: Notify::new(),
             router: Rc::downgrade(router),
         });
@@ -189,9 +192,10 @@ impl Shared {
     fn start_batch(&self, commands: &mut redis::Pipeline) -> bool {
         let (mut queue, mut in_flight) = (self.queue.borrow_mut(), self.in_flight.borrow_mut());
         let (now, mut bytes) = (Instant::now(), 0);
+        let extension = self.round_trips.get().extension();
         while in_flight.len() < BATCH_JOBS && bytes < BATCH_BYTES {
             let Some(mut job) = queue.pop() else { break };
-            if now > job.deadline {
+            if now > job.deadline + extension {
                 job.fail(&job::overloaded());
                 continue;
             }
@@ -224,7 +228,10 @@ impl Shared {
         dialer.metrics.batch_size.observe(self.in_flight.borrow().len() as f64);
         let version = self.router.upgrade().map(|router| router.version());
         let wait = if self.replicas > 0 { REPLICA_TIMEOUT } else { Duration::ZERO };
-        let mut replies = connection.send(commands, RESPONSE_TIMEOUT + wait).await?;
+        let (sent, limit) =
+            (Instant::now(), RESPONSE_TIMEOUT + wait + self.round_trips.get().extension());
+        let mut replies = connection.send(commands, limit).await?;
+        self.round_trips.update(|earlier| earlier.and(sent.elapsed()));
         let replication_error =
             if self.replicas > 0 { self.replication_error(replies.pop()) } else { None };
 

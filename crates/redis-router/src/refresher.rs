@@ -16,12 +16,13 @@ use tokio::time::{sleep, timeout};
 
 use crate::Error::{self, Misconfigured};
 use crate::address::{Node, Topology};
-use crate::connection::{Connection, RESPONSE_TIMEOUT, field, text};
+use crate::connection::{Connection, field, text};
 use crate::dialer::Dialer;
 use crate::pipeline::RETRY_EVERY;
 use crate::rejection;
 use crate::router::{self, Router};
 use crate::slots::SlotMap;
+use crate::timeout::RESPONSE_TIMEOUT;
 
 /// The interval between polls while there are no errors. It limits how long we keep using a primary
 /// that has been replaced.

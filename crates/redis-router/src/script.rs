@@ -3,7 +3,8 @@
 use redis::{Cmd, Pipeline};
 
 use crate::address::Node;
-use crate::connection::{Connection, RESPONSE_TIMEOUT, text};
+use crate::connection::{Connection, text};
+use crate::timeout::RESPONSE_TIMEOUT;
 use crate::{Error, rejection};
 
 /// The initial capacity of a script call, chosen so that a typical call needs no reallocation.

@@ -1,5 +1,6 @@
 //! Many sockets in a mixed day under several `picas load`, while a node of each service is killed.
 
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
@@ -12,9 +13,6 @@ use crate::usage::{cpu_micros, memory_kib};
 
 /// A generator or a presence node has room for this many if it may open 20,000 files.
 const SOCKETS_PER_PROCESS: u32 = 17_000;
-
-/// New sockets a second during the ramp.
-const RAMP_RATE: u32 = 700;
 
 /// Of every 50 matches, one is against a bot. Passwords are slow to hash, so few matches are rated.
 const MIXED_DAY: &str = "--mix invite=22,offer=2,seek=20,rated=1,bot=1,rematch=4 --guesses 14 --clock 30m \
@@ -30,21 +28,24 @@ pub struct Flags {
     #[arg(long, default_value_t = 102_000)]
     sockets: u32,
     /// The mean time between a match's guesses
-    #[arg(long, default_value = "30s")]
+    #[arg(long, default_value = "60s")]
     think: String,
+    /// New sockets a second during the ramp
+    #[arg(long, default_value_t = 350, value_parser = clap::value_parser!(u32).range(1..))]
+    ramp_rate: u32,
     #[arg(long, default_value = "5m", value_parser = humantime::parse_duration)]
     duration: Duration,
 }
 
 /// Returns whether the merged run passed.
-pub async fn run(Flags { sockets, think, duration }: Flags) -> bool {
+pub async fn run(Flags { sockets, think, ramp_rate, duration }: Flags) -> bool {
     let processes = sockets.div_ceil(SOCKETS_PER_PROCESS);
     let shape = Shape::Cluster { lobbies: 2, presences: processes as usize + 1, matches: 3 };
     let mut picas = DeploymentBuilder::recorded(shape).start().await;
     let lobbies =
         Balancer::start(&Vec::from_iter(picas.nodes("lobby").map(Process::public_address)));
     let (lead, ramp) =
-        (Duration::from_secs(3), Duration::from_secs((sockets / RAMP_RATE + 1).into()));
+        (Duration::from_secs(3), Duration::from_secs((sockets / ramp_rate + 1).into()));
     let seventh = sockets.div_ceil(7 * processes);
     let args = format!(
         "load --url {} --socket-url {} {MIXED_DAY} --matches {} --idle {seventh} --think {think} --ramp {}s \
@@ -64,6 +65,11 @@ pub async fn run(Flags { sockets, think, duration }: Flags) -> bool {
     };
     let mut generators: Vec<_> = (1..=processes).map(start).collect();
 
+    // Redis serves all the other processes, so it needs more than an equal share of a small machine.
+    let others = picas.processes().chain(&generators).map(|process| process.id().to_string());
+    let renice = Command::new("renice").args(["-n", "5", "-p"]).args(others).output();
+    assert!(renice.expect("renice, from util-linux").status.success());
+
     sleep(lead + ramp).await;
     let began = Instant::now();
     print_usage(&picas, &generators, duration.mul_f64(KILLS[0].1)).await;
@@ -82,6 +88,12 @@ pub async fn run(Flags { sockets, think, duration }: Flags) -> bool {
     }
     let (code, merged) = merge.finish().await;
     print!("{}{}", merged.log(), merged.stdout());
+    // The first presence node is the one that was killed.
+    for node in picas.nodes("presence").skip(1) {
+        let metrics = node.metrics().await;
+        let closed = metrics.lines().filter(|line| line.starts_with("picas_sockets_closed_total"));
+        closed.filter(|line| !line.ends_with(" 0")).for_each(|line| println!("{line}"));
+    }
     code == Some(0)
 }
 

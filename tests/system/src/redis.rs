@@ -1,4 +1,6 @@
-//! A Redis that is full, that changes its password, or that is a managed service.
+//! A Redis that is full or slow, that changes its password, or that is a managed service.
+
+use std::time::Duration;
 
 use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape, TOKEN_SECRET};
 use picas_harness::player::{Duel, beat, command, rated, terms};
@@ -51,6 +53,18 @@ async fn a_full_redis_lets_live_matches_end_and_the_backlog_drain_before_any_mat
     configure(&picas, "maxmemory", "0");
     lobby.await_metric("picas_store_full", |full| full == 0.0).await;
     di.ok(command::accept(&offer)).await;
+}
+
+#[tokio::test]
+async fn a_redis_that_grows_slower_than_the_time_out_is_waited_for() {
+    let picas = DeploymentBuilder::new(Shape::THREE_SERVICES).proxied(&["lobby"]).start().await;
+    let (lobby, batches) = (picas.node("lobby", 0), "picas_store_batch_size_count");
+    for delay in [500, 1_300] {
+        picas.proxy("lobby").delay(Duration::from_millis(delay), Duration::ZERO);
+        let before = lobby.metric(batches).await;
+        lobby.await_metric(batches, |sent| sent >= before + 3.0).await;
+    }
+    assert!(!lobby.log().contains("lost the connection to Redis"), "{}", lobby.log());
 }
 
 #[tokio::test]

@@ -23,8 +23,8 @@ static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwra
 /// How long a node that is draining or leaving waits for its new status to be stored.
 const ANNOUNCE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The time-out for declaring a peer dead when our own beats are too slow for `DEAD_AFTER` to
-/// apply. It is longer because the peers may be just as slow.
+/// The time-out for declaring a peer dead when its beats or our own are too slow for `DEAD_AFTER` to
+/// apply. A false alarm makes all its matches resync, which would slow it further.
 const DEAD_AFTER_WHEN_SLOW: Duration = Duration::from_secs(6);
 /// If two reads of the membership table are further apart than this, the time-out above starts
 /// again.
@@ -211,8 +211,8 @@ impl Node {
         previous.reads = Some((reading_since, now));
         // Declare a peer dead only after we have been able to observe it for a whole time-out.
         // Otherwise an outage of our own would make every peer look dead.
-        let is_dead = |changed: Instant| {
-            listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
+        let is_dead = |changed: Instant, lags: bool| {
+            !lags && listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
                 || now - reading_since.max(changed) > DEAD_AFTER_WHEN_SLOW
         };
         state.roster.observe(reading, is_dead, now);

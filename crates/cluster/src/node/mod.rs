@@ -267,7 +267,7 @@ impl Node {
     /// slowly does not count as a cut-off.
     pub fn is_cut_off(&self) -> bool {
         let state = self.0.state.borrow();
-        state.store_answered.min(state.health.arrived).elapsed() > CUT_OFF_AFTER
+        state.store_answered.min(state.last_batch).elapsed() > CUT_OFF_AFTER
     }
 
     /// Whether the batches that this node sends itself have stopped coming back.

@@ -73,8 +73,14 @@ pub(super) struct Roster {
 
 impl Roster {
     /// Updates the roster from a read of the membership table. `is_dead` is given the instant at
-    /// which a node's counter last changed, and decides whether the node has timed out.
-    pub fn observe(&mut self, reading: &Reading, is_dead: impl Fn(Instant) -> bool, now: Instant) {
+    /// which a node's counter last changed and whether the node said that it lags, and decides whether
+    /// it has timed out.
+    pub fn observe(
+        &mut self,
+        reading: &Reading,
+        is_dead: impl Fn(Instant, bool) -> bool,
+        now: Instant,
+    ) {
         let (late, mut advanced) = (reading.reported_late(), BTreeSet::new());
         for (id, &Heartbeat { beat, status, lagging, .. }) in reading.heartbeats() {
             let member = self.member(id, now);
@@ -95,7 +101,8 @@ impl Roster {
                 (member.is_assumed, member.changed) = (true, now);
             }
             member.streak = if advanced.contains(id) { member.streak.saturating_add(1) } else { 0 };
-            if is_dead(member.changed) || member.unsubscribed > Some(member.changed) {
+            if is_dead(member.changed, member.lagging) || member.unsubscribed > Some(member.changed)
+            {
                 member.alive = false;
             }
         }

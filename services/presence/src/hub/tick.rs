@@ -55,7 +55,7 @@ impl Hub {
         }
         self.ticks += 1;
         if self.ticks.is_multiple_of(TICKS_PER_SWEEP) {
-            for (id, why) in self.cx.sockets.check_liveness(now) {
+            for (id, why) in self.cx.sockets.check_liveness(now, self.cx.node.is_overloaded()) {
                 self.close_socket(id, why);
             }
             let owners = self.subscriptions.owners();

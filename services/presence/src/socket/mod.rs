@@ -2,6 +2,7 @@
 
 mod close_reason;
 mod limits;
+mod liveness;
 mod state;
 mod table;
 

@@ -15,16 +15,11 @@ use super::limits::{
     MAX_WAITING, MAX_WATCHES, OFFERS, PROMPTLY_REFUSED_FRAMES, RESERVE, RETRY_AFTER,
     SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
 };
+use super::liveness::{self, Liveness};
 use super::state::{Caller, Socket, SocketId, SocketSink, Stage};
 use crate::metrics;
 
 const HELLO_TIMEOUT: Millis = Millis(10_000);
-
-/// Only idle sockets are pinged. This also keeps proxies from closing them.
-const PING_AFTER: Millis = Millis(8_000);
-
-/// Sockets are checked every half second, so a silent player is noticed within 15 s.
-const SILENT_AFTER: Millis = Millis(13_500);
 
 /// The open sockets. Sending to one that has closed does nothing.
 pub struct Sockets {
@@ -217,16 +212,24 @@ impl Sockets {
     }
 
     /// Pings the idle sockets, and returns those that must be closed because they stay silent.
-    pub fn check_liveness(&mut self, now: Millis) -> Vec<(SocketId, CloseReason)> {
+    pub fn check_liveness(
+        &mut self,
+        now: Millis,
+        is_overloaded: bool,
+    ) -> Vec<(SocketId, CloseReason)> {
         let mut overdue = Vec::new();
         for (&id, socket) in &mut self.by_id {
             if matches!(socket.stage, Stage::BeforeHello) && now - socket.since >= HELLO_TIMEOUT {
                 overdue.push((id, CloseReason::NoHello));
-            } else if now - socket.heard >= SILENT_AFTER {
-                overdue.push((id, CloseReason::Silent));
-            } else if now - socket.heard.max(socket.pinged) >= PING_AFTER {
-                socket.pinged = now;
-                socket.sink.ping();
+                continue;
+            }
+            match liveness::judge(socket.heard, socket.pinged, now, is_overloaded) {
+                Liveness::Open => {}
+                Liveness::NeedsPing => {
+                    socket.pinged = now;
+                    socket.sink.ping();
+                }
+                Liveness::Silent => overdue.push((id, CloseReason::Silent)),
             }
         }
         overdue
