@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::task::{spawn_blocking, spawn_local};
 use tokio::time::{Instant, sleep_until};
 
-use crate::protocol::{FrameKind, ServerKind, Socket, Target, classify, next};
+use crate::protocol::{FrameKind, ServerKind, Socket, Target, classify, next, tells_of_move};
 
 const SEATED_AT_ONCE: usize = 32;
 
@@ -139,12 +139,15 @@ impl LiveMatch {
         let [mover, rival] = &mut self.sockets;
         mover.send(self.kind.guess(&self.id, self.moves / 2)).await.unwrap();
         let answered = async {
-            for _ in [FrameKind::Ok, FrameKind::Guessed] {
-                while classify(&next(mover).await) == FrameKind::Other {}
+            let (mut is_acknowledged, mut is_told) = (false, false);
+            while !(is_acknowledged && is_told) {
+                let frame = next(mover).await;
+                is_acknowledged |= classify(&frame) == FrameKind::Ok;
+                is_told |= tells_of_move(&frame, self.moves);
             }
         };
         let delivered = async {
-            while classify(&next(rival).await) != FrameKind::Guessed {}
+            while !tells_of_move(&next(rival).await, self.moves) {}
             Instant::now()
         };
         let (delivered, ()) = tokio::join!(delivered, answered);

@@ -46,6 +46,8 @@ pub struct Target {
 pub enum FrameKind {
     Ok,
     Guessed,
+    /// The whole match, which Picas sends in place of events that were lost between its nodes.
+    View,
     Other,
 }
 
@@ -130,6 +132,19 @@ impl ServerKind {
 }
 
 /// Reads only a frame's type, so that the frames of every server cost the generator the same.
+/// Whether a frame tells of the move that follows the first `moves` of its match.
+pub fn tells_of_move(frame: &Frame, moves: u32) -> bool {
+    match classify(frame) {
+        FrameKind::Guessed => true,
+        FrameKind::View => {
+            let message: Value = serde_json::from_str(frame.to_text().unwrap()).unwrap();
+            let rows = |seat: usize| message["view"]["seats"][seat]["row_count"].as_u64().unwrap();
+            rows(0) + rows(1) > moves.into()
+        }
+        FrameKind::Ok | FrameKind::Other => false,
+    }
+}
+
 pub fn classify(frame: &Frame) -> FrameKind {
     let kind = match frame {
         Frame::Text(text) => text.as_bytes().strip_prefix(br#"{"type":""#),
@@ -139,6 +154,7 @@ pub fn classify(frame: &Frame) -> FrameKind {
     match kind.unwrap_or_default() {
         kind if kind.starts_with(b"ok") => FrameKind::Ok,
         kind if kind.starts_with(b"guessed") => FrameKind::Guessed,
+        kind if kind.starts_with(b"match\"") => FrameKind::View,
         kind if kind.starts_with(b"error") || kind.starts_with(b"ended") => {
             panic!("the server sent {frame}")
         }

@@ -10,7 +10,7 @@ use picas_protocol::{Command, Digits, Done, ErrorCode, MatchId, View};
 use picas_rules::{Code, Terms};
 use rand::RngExt;
 use rand::rngs::StdRng;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use super::player::Player;
 use super::recorder::SharedRecorder;
@@ -80,11 +80,12 @@ impl Duel<'_> {
             let mut due = self.after_storm(if think.is_zero() { began } else { *self.due + think });
             *self.due = due;
             if !run.includes(due) || due >= self.until {
-                run.sleep_until(self.last_moment().min(due.max(began + left / 2))).await;
+                let resigns = self.last_moment().min(due.max(began + left / 2));
+                self.think_until(resigns, player, rival.is_none()).await?;
                 return Box::pin(self.resign(player)).await;
             }
             if drops {
-                sleep_until(due).await;
+                self.think_until(due, player, rival.is_none()).await?;
                 let _in_use = player.socket_in_use.lock().await;
                 due = Box::pin(player.drop_connection(due)).await.ok_or(Interruption::Stuck)?;
                 *self.due = due;

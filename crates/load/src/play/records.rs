@@ -69,7 +69,7 @@ impl Ledger {
 /// `counts` is 0 if another generator's report counts the match, and otherwise 1.
 pub async fn check(run: Rc<Run>, view: View, ended: Instant, ledgers: Vec<Ledger>, counts: u64) {
     // The server keeps results while its database is down, so they have until the run is over.
-    let deadline = ended.max(run.ends) + run.scenario.patience;
+    let deadline = Instant::now().max(run.ends) + run.scenario.patience;
     let Some(record) = await_record(&run, view.id, ended, deadline).await else {
         run.counters().note(format!("no record of match {}", view.id));
         return run.count_at(ended, |counters| counters.results_unrecorded += 1);

@@ -158,6 +158,26 @@ async fn two_generators_meet_in_the_same_pools_and_count_each_match_once() {
 }
 
 #[tokio::test]
+async fn a_match_that_another_generator_ends_long_before_we_would_is_found_in_the_records() {
+    let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
+    let slow = proxy_to(&picas, |_, _| {}, Duration::from_millis(100));
+    let start = humantime::format_rfc3339_millis(SystemTime::now() + Duration::from_secs(5));
+    // The last resignations are spread over the length of the ramp, which is more than the patience.
+    let args = format!(
+        "--socket-url {},{} --mix seek=1 --matches 12 --think 2s --guesses 100 --ramp 18s --patience 7s \
+         --start-at {start}",
+        picas.socket_url(0),
+        slow.socket_url()
+    );
+    let run =
+        async |seed| report(&load(&picas, &format!("{args} --seed {seed}")).finish().await, 0);
+    let parts = join_all([1, 2].map(run)).await;
+    let sum = |name| parts.iter().map(|part| number(&part["tally"][name])).sum::<f64>();
+    assert!(sum("matches_with_strangers") > 0.0);
+    assert_eq!(sum("results_recorded"), sum("matches_started"));
+}
+
+#[tokio::test]
 async fn a_mix_that_the_server_cannot_play_is_refused_before_any_load() {
     let picas = Deployment::start(Shape::THREE_SERVICES).await;
     for (args, words) in
