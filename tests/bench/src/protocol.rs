@@ -131,7 +131,6 @@ impl ServerKind {
     }
 }
 
-/// Reads only a frame's type, so that the frames of every server cost the generator the same.
 /// Whether a frame tells of the move that follows the first `moves` of its match.
 pub fn tells_of_move(frame: &Frame, moves: u32) -> bool {
     match classify(frame) {
@@ -145,6 +144,7 @@ pub fn tells_of_move(frame: &Frame, moves: u32) -> bool {
     }
 }
 
+/// Reads only a frame's type, so that the frames of every server cost the generator the same.
 pub fn classify(frame: &Frame) -> FrameKind {
     let kind = match frame {
         Frame::Text(text) => text.as_bytes().strip_prefix(br#"{"type":""#),
