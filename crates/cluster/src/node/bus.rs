@@ -38,9 +38,7 @@ impl State {
     }
 
     pub(super) fn is_unsubscribed(&self, now: Instant) -> bool {
-        // An overloaded node may have batches that it has not had time to read.
-        let patience = if self.health.is_overloaded() { 3 } else { 1 };
-        now - self.last_batch > patience * UNSUBSCRIBED_AFTER
+        now - self.last_batch > UNSUBSCRIBED_AFTER
     }
 }
 

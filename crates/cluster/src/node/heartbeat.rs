@@ -23,8 +23,12 @@ static HOST: LazyLock<String> = LazyLock::new(|| std::env::var("HOSTNAME").unwra
 /// How long a node that is draining or leaving waits for its new status to be stored.
 const ANNOUNCE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The time-out for declaring a peer dead when its beats or our own are too slow for `DEAD_AFTER` to
-/// apply. A false alarm makes all its matches resync, which would slow it further.
+/// The time-out for a peer that has said that it lags. A false alarm makes all its matches resync, which
+/// would slow it further. Play must still resume within 3 s if it has really stopped.
+const DEAD_AFTER_IF_LAGGING: Duration = Duration::from_millis(2500);
+
+/// The time-out for declaring a peer dead when our own beats are too slow for `DEAD_AFTER` to
+/// apply. It is longer because the peers may be just as slow.
 const DEAD_AFTER_WHEN_SLOW: Duration = Duration::from_secs(6);
 /// If two reads of the membership table are further apart than this, the time-out above starts
 /// again.
@@ -212,7 +216,8 @@ impl Node {
         // Declare a peer dead only after we have been able to observe it for a whole time-out.
         // Otherwise an outage of our own would make every peer look dead.
         let is_dead = |changed: Instant, lags: bool| {
-            !lags && listening_since.is_some_and(|since| now - since.max(changed) > DEAD_AFTER)
+            let limit = if lags { DEAD_AFTER_IF_LAGGING } else { DEAD_AFTER };
+            listening_since.is_some_and(|since| now - since.max(changed) > limit)
                 || now - reading_since.max(changed) > DEAD_AFTER_WHEN_SLOW
         };
         state.roster.observe(reading, is_dead, now);

@@ -34,6 +34,8 @@ pub struct Hub {
     pub(super) held_probes: FxHashMap<MatchId, (NodeId, ToPresence)>,
     /// The turns at the store that the sessions' tasks take.
     pub(super) store_turns: Rc<Semaphore>,
+    /// Calls that have failed take these instead, so that one faulty primary does not hold up the others.
+    pub(super) retry_turns: Rc<Semaphore>,
     pub(super) ticks: u64,
     /// How many more ticks pass before the unanswered matches are looked through again.
     pub(super) ticks_until_scan: usize,
@@ -53,6 +55,7 @@ impl Hub {
             subscriptions: Subscriptions::default(),
             held_probes: FxHashMap::default(),
             store_turns: Rc::new(Semaphore::new(STORE_OPS_AT_ONCE)),
+            retry_turns: Rc::new(Semaphore::new(STORE_OPS_AT_ONCE)),
             ticks: 0,
             ticks_until_scan: 0,
             last_tick: Instant::now(),

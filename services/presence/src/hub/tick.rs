@@ -14,7 +14,9 @@ const TICKS_PER_SWEEP: u64 = 10;
 /// The matches that wait for their owner are looked through at each tick. If there are more than this,
 /// ticks are skipped, since an overloaded node would otherwise spend much of its time on that.
 const SCANNED_PER_TICK: usize = 1_000;
-const MOST_TICKS_SKIPPED: usize = 6;
+
+/// A longer gap would let a crash give players back more time than the promises allow.
+const MOST_TICKS_SKIPPED: usize = 3;
 
 /// A drain closes 1,000 sockets a second, or more if that would take over 10 s.
 const MIN_DRAINED_PER_TICK: usize = 50;

@@ -31,7 +31,7 @@ pub fn spawn_store_task(hub: &Weak<RefCell<Hub>>, node: &Node, player: PlayerId)
 /// two sees what the other wrote.
 async fn run_store_ops(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
     let mut may_be_unlisted_late = false;
-    let turns = hub.borrow().store_turns.clone();
+    let (turns, retry_turns) = (hub.borrow().store_turns.clone(), hub.borrow().retry_turns.clone());
     let mut turn = turns.acquire().await;
     loop {
         let Some(op) = hub.borrow_mut().next_store_op(player) else { break };
@@ -54,7 +54,7 @@ async fn run_store_ops(hub: Rc<RefCell<Hub>>, node: Node, player: PlayerId) {
             hub.borrow_mut().sessions.retry_store_op(player, op);
             drop(turn);
             tokio::time::sleep(RETRY).await;
-            turn = turns.acquire().await;
+            turn = retry_turns.acquire().await;
         }
     }
     drop(turn);

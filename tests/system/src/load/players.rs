@@ -169,8 +169,12 @@ async fn a_match_that_another_generator_ends_long_before_we_would_is_found_in_th
         picas.socket_url(0),
         slow.socket_url()
     );
-    let run =
-        async |seed| report(&load(&picas, &format!("{args} --seed {seed}")).finish().await, 0);
+    let run = async |seed| {
+        let mut process = load(&picas, &format!("{args} --seed {seed}")).spawn();
+        // The run is longer than the harness waits for a process to end.
+        tokio::time::sleep(Duration::from_secs(35)).await;
+        report(&(process.exit().await.code(), process), 0)
+    };
     let parts = join_all([1, 2].map(run)).await;
     let sum = |name| parts.iter().map(|part| number(&part["tally"][name])).sum::<f64>();
     assert!(sum("matches_with_strangers") > 0.0);

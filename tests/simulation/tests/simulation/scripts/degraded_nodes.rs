@@ -57,19 +57,18 @@ fn a_node_that_stays_degraded_hands_over_its_work_and_takes_it_back_once_it_is_h
 }
 
 #[test]
-fn an_owner_that_has_said_it_lags_keeps_its_matches_through_a_longer_silence() {
-    for (pause, wait) in [(ms(3500), ms(3400)..ms(4200)), (ms(20_000), ms(5500)..ms(7500))] {
-        check(ms(60_000), async |duel| {
-            let owner = duel.owner();
-            duel.inject(Fault::Lag(ms(400)), &owner, ms(5000));
-            sleep(ms(5000)).await;
-            duel.inject(Fault::Pause, &owner, pause);
-            sleep(ms(10)).await;
-            let sent = Instant::now();
-            duel.guess(&duel.mover, Duration::ZERO).await;
-            assert!(wait.contains(&sent.elapsed()), "{:?}", sent.elapsed());
-        });
-    }
+fn an_owner_that_has_said_it_lags_is_waited_for_longer_but_play_resumes_within_three_seconds() {
+    check(ms(60_000), async |duel| {
+        let owner = duel.owner();
+        duel.inject(Fault::Lag(ms(400)), &owner, ms(5000));
+        sleep(ms(5000)).await;
+        duel.inject(Fault::Pause, &owner, ms(20_000));
+        sleep(ms(10)).await;
+        let sent = Instant::now();
+        duel.guess(&duel.mover, Duration::ZERO).await;
+        // Its last heartbeat was some time before the pause. The usual time-out would end within 1.7 s.
+        assert!((ms(1700)..ms(3000)).contains(&sent.elapsed()), "{:?}", sent.elapsed());
+    });
 }
 
 #[test]
