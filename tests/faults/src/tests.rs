@@ -185,6 +185,12 @@ fn an_offer_comes_back_with_a_node_that_paused_and_goes_with_one_that_died() {
 
         picas.node_mut("presence", 0).kill().await;
         await_listed(0).await;
+        // Each lobby notices the death by itself, and either may be asked to start the match.
+        for lobby in picas.nodes("lobby") {
+            lobby
+                .await_metric(r#"picas_cluster_nodes{role="presence"}"#, |alive| alive == 1.0)
+                .await;
+        }
         picas.player("Bo", 1).await.refused(command::accept(&offer), "owner_away").await;
     });
 }
