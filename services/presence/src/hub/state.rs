@@ -37,8 +37,8 @@ pub struct Hub {
     /// Calls that have failed take these instead, so that one faulty primary does not hold up the others.
     pub(super) retry_turns: Rc<Semaphore>,
     pub(super) ticks: u64,
-    /// How many more ticks pass before the unanswered matches are looked through again.
-    pub(super) ticks_until_scan: usize,
+    /// The tick at which the unanswered matches are next looked through.
+    pub(super) next_scan_tick: u64,
     pub(super) last_tick: Instant,
     /// How many sockets are closed at each tick, once the node is draining.
     pub(super) drain_pace: Option<usize>,
@@ -57,7 +57,7 @@ impl Hub {
             store_turns: Rc::new(Semaphore::new(STORE_OPS_AT_ONCE)),
             retry_turns: Rc::new(Semaphore::new(STORE_OPS_AT_ONCE)),
             ticks: 0,
-            ticks_until_scan: 0,
+            next_scan_tick: 0,
             last_tick: Instant::now(),
             drain_pace: None,
             shed_pace: 0,

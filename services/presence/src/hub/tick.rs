@@ -41,11 +41,12 @@ impl Hub {
         self.sessions.resend_commands(&mut self.cx, false);
         // Rechecks take only the turns at the store that new sockets leave free.
         self.sessions.recheck_queued(&mut self.cx, self.store_turns.available_permits());
-        self.ticks_until_scan = self.ticks_until_scan.checked_sub(1).unwrap_or_else(|| {
+        if self.ticks >= self.next_scan_tick {
             self.subscriptions.resend(&mut self.cx);
             self.subscriptions.confirm_to_owners(&self.cx, instant);
-            (self.subscriptions.unconfirmed_count() / SCANNED_PER_TICK).min(MOST_TICKS_SKIPPED)
-        });
+            let skipped = self.subscriptions.unconfirmed_count() / SCANNED_PER_TICK;
+            self.next_scan_tick = self.ticks + 1 + skipped.min(MOST_TICKS_SKIPPED) as u64;
+        }
         if let Some(pace) = self.drain_pace {
             self.close_sockets(pace, CloseReason::Draining);
         } else if self.cx.node.is_cut_off() {

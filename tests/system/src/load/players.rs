@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::join_all;
 use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
 use picas_harness::process::{ProcessBuilder, Signal};
+use picas_harness::proxy::TamperingProxy;
 use serde_json::json;
 
 use super::{keys, load, number, play_file, proxy_to, report, under_way};
@@ -134,17 +135,22 @@ async fn accounts_are_made_once_and_used_again_even_after_a_run_that_was_killed(
     assert!(code == Some(2) && wrong.log().contains("another --password"), "{}", wrong.log());
 }
 
+/// Returns flags with which two generators' seekers meet each other, and the proxy that they need.
+fn meeting_flags(picas: &Deployment) -> (TamperingProxy, String) {
+    // Every other player's seek is late, so the first two in a pool are of different generators.
+    let slow = proxy_to(picas, |_, _| {}, Duration::from_millis(100));
+    let start = humantime::format_rfc3339_millis(SystemTime::now() + Duration::from_secs(5));
+    let flags =
+        format!("--socket-url {},{} --start-at {start}", picas.socket_url(0), slow.socket_url());
+    (slow, flags)
+}
+
 #[tokio::test]
 async fn two_generators_meet_in_the_same_pools_and_count_each_match_once() {
     let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
-    // Every other player's seek is late, so the first two in a pool are of different generators.
-    let slow = proxy_to(&picas, |_, _| {}, Duration::from_millis(100));
-    let start = humantime::format_rfc3339_millis(SystemTime::now() + Duration::from_secs(5));
-    let args = format!(
-        "--socket-url {},{} --mix seek=3,rated=1 --resigns 0.3 --duration 6s --start-at {start} --threshold errors=0",
-        picas.socket_url(0),
-        slow.socket_url()
-    );
+    let (_proxy, meeting) = meeting_flags(&picas);
+    let args =
+        format!("{meeting} --mix seek=3,rated=1 --resigns 0.3 --duration 6s --threshold errors=0");
     let run =
         async |seed| report(&load(&picas, &format!("{args} --seed {seed}")).finish().await, 0);
     let parts = join_all([1, 2].map(run)).await;
@@ -160,14 +166,10 @@ async fn two_generators_meet_in_the_same_pools_and_count_each_match_once() {
 #[tokio::test]
 async fn a_match_that_another_generator_ends_long_before_we_would_is_found_in_the_records() {
     let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
-    let slow = proxy_to(&picas, |_, _| {}, Duration::from_millis(100));
-    let start = humantime::format_rfc3339_millis(SystemTime::now() + Duration::from_secs(5));
+    let (_proxy, meeting) = meeting_flags(&picas);
     // The last resignations are spread over the length of the ramp, which is more than the patience.
     let args = format!(
-        "--socket-url {},{} --mix seek=1 --matches 12 --think 2s --guesses 100 --ramp 18s --patience 7s \
-         --start-at {start}",
-        picas.socket_url(0),
-        slow.socket_url()
+        "{meeting} --mix seek=1 --matches 12 --think 2s --guesses 100 --ramp 18s --patience 7s"
     );
     let run = async |seed| {
         let mut process = load(&picas, &format!("{args} --seed {seed}")).spawn();
