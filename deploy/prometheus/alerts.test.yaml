@@ -285,6 +285,21 @@ tests:
             exp_annotations:
               summary: "The database refuses some results, which wait in Redis."
               runbook: docs/monitoring.md#picasresultsrefused
+  # A short stall passes, and a long one begins after 20 minutes.
+  - interval: 1m
+    input_series:
+      - { series: 'picas_tournament_stalled_seconds{namespace="production",instance="a"}', values: 0x9 60 120 0x8 60+60x19 }
+      - { series: 'picas_tournament_stalled_seconds{namespace="production",instance="b"}', values: 0x40 }
+    alert_rule_test:
+      - { alertname: PicasTournamentStalled, eval_time: 12m }
+      - { alertname: PicasTournamentStalled, eval_time: 20m }
+      - alertname: PicasTournamentStalled
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: ticket, namespace: production }
+            exp_annotations:
+              summary: "A tournament has stopped pairing, and its players are waiting."
+              runbook: docs/monitoring.md#picastournamentstalled
   # The last presence pod is gone, and with it its series.
   - interval: 1m
     input_series:

@@ -125,6 +125,14 @@ groups:
         annotations:
           summary: "The database refuses some results, which wait in Redis."
           runbook: docs/monitoring.md#picasresultsrefused
+      - alert: PicasTournamentStalled
+        expr: |
+          max by (namespace) (picas_tournament_stalled_seconds) > 60
+        for: 4m
+        labels: { severity: ticket }
+        annotations:
+          summary: "A tournament has stopped pairing, and its players are waiting."
+          runbook: docs/monitoring.md#picastournamentstalled
       - alert: PicasTimeGivenBack
         expr: |
           sum by (namespace) (rate(picas_time_given_back_seconds_total[2m]))

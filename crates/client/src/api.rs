@@ -5,7 +5,8 @@ use picas_protocol::http::{
 };
 use picas_protocol::record::{Leaderboard, MatchHistory, MatchRecord, Profile};
 use picas_protocol::review::Review;
-use picas_protocol::{Failure, Format, MatchId, Offer, OfferId, PlayerId, View};
+use picas_protocol::tournament::{PairingPage, Plan, StandingPage, Tournament};
+use picas_protocol::{Failure, Format, MatchId, Offer, OfferId, PlayerId, TournamentId, View};
 use reqwest::RequestBuilder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -123,6 +124,49 @@ impl Api {
     pub async fn leaderboard(&self, format: Format) -> Result<Leaderboard, Error> {
         let format = if format == Format::Totals { "totals" } else { "positional" };
         self.get(&format!("leaderboard?format={format}")).await
+    }
+
+    pub async fn create_tournament(&self, token: &str, plan: &Plan) -> Result<Tournament, Error> {
+        self.post_as(token, "tournaments", plan).await
+    }
+
+    pub async fn start_tournament(
+        &self,
+        token: &str,
+        id: TournamentId,
+    ) -> Result<Tournament, Error> {
+        self.post_as(token, &format!("tournaments/{id}/start"), json!({})).await
+    }
+
+    pub async fn cancel_tournament(
+        &self,
+        token: &str,
+        id: TournamentId,
+    ) -> Result<Tournament, Error> {
+        self.post_as(token, &format!("tournaments/{id}/cancel"), json!({})).await
+    }
+
+    pub async fn tournament(&self, id: TournamentId) -> Result<Tournament, Error> {
+        self.get(&format!("tournaments/{id}")).await
+    }
+
+    /// Fetches a page of a tournament's standings. Pages are numbered from 1.
+    pub async fn standings(&self, id: TournamentId, page: u32) -> Result<StandingPage, Error> {
+        self.get(&format!("tournaments/{id}/standings?page={page}")).await
+    }
+
+    pub async fn pairings(&self, id: TournamentId, page: u32) -> Result<PairingPage, Error> {
+        self.get(&format!("tournaments/{id}/matches?page={page}")).await
+    }
+
+    async fn post_as<T: DeserializeOwned>(
+        &self,
+        token: &str,
+        route: &str,
+        body: impl Serialize,
+    ) -> Result<T, Error> {
+        let request = self.http.post(format!("{}/api/v1/{route}", self.origin));
+        answer(request.bearer_auth(token).json(&body)).await
     }
 
     async fn post<T: DeserializeOwned>(

@@ -7,12 +7,14 @@
 //!
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
+mod fenced_log;
 mod host;
 mod metrics;
 mod node;
 pub mod placement;
 pub mod record;
 
+pub use fenced_log::FencedLog;
 pub use host::Host;
 pub use metrics::count_unreadable;
 pub use node::{

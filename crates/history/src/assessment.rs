@@ -32,14 +32,18 @@ pub enum Violation {
     MissedDeadline,
     /// The database's record of a match differs from what its players saw.
     WrongRecord,
-    /// A player's totals or history count one of their results twice, or not at all.
+    /// A player's totals or history, or a tournament, count one of their results twice, or not at all.
     MiscountedResult,
     /// A player's rating did not move by the changes that they were told of.
     WrongRating,
+    /// A tournament made a pairing twice, lost one, or made one that its rules forbid.
+    WrongPairing,
+    /// A tournament's standings are not those that follow from its results.
+    WrongStandings,
 }
 
 impl Violation {
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 20] = [
         Self::WrongMarks,
         Self::WrongSecret,
         Self::LostGuess,
@@ -58,6 +62,8 @@ impl Violation {
         Self::WrongRecord,
         Self::MiscountedResult,
         Self::WrongRating,
+        Self::WrongPairing,
+        Self::WrongStandings,
     ];
 
     /// The load tester's files have these names, so they must not change.
@@ -81,6 +87,8 @@ impl Violation {
             Self::WrongRecord => "wrong_record",
             Self::MiscountedResult => "miscounted_result",
             Self::WrongRating => "wrong_rating",
+            Self::WrongPairing => "wrong_pairing",
+            Self::WrongStandings => "wrong_standings",
         }
     }
 }

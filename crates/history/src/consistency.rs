@@ -276,6 +276,10 @@ impl<'a> Checker<'a> {
             _ if cracker.is_some() => false,
             (Reason::Resigned, Some(winner)) => self.may_have_resigned[1 - winner],
             (Reason::Timeout | Reason::Forfeit, Some(_)) => true,
+            (Reason::Cancelled, None) => {
+                let has_bot = self.first_view.seats.iter().any(|seat| seat.player.bot.is_some());
+                has_bot || self.first_view.tournament.is_some()
+            }
             (Reason::Void, None) => self.stored == [0, 0],
             _ => false,
         };

@@ -72,7 +72,12 @@ pub fn check(
     let losers = unspent.iter().filter(|(seat, _)| is_loser(*seat));
     let shortfall = match result.reason {
         Reason::Timeout => losers.map(|(_, unspent)| *unspent).min(),
-        Reason::Void if unspent.len() == 2 => losers.map(|(_, unspent)| *unspent).min(),
+        Reason::Void if unspent.len() == 2 => {
+            // A tournament's match is also void once neither player has come within the grace period.
+            let no_show =
+                view.tournament.map(|_| checker.unspent_grace(0).max(checker.unspent_grace(1)));
+            losers.map(|(_, unspent)| *unspent).chain(no_show).min()
+        }
         Reason::Forfeit => losers.map(|(seat, _)| checker.unspent_grace(*seat)).min(),
         _ => None,
     };

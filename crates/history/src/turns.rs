@@ -40,6 +40,8 @@ pub struct Turn {
 #[derive(Default)]
 pub struct Turns<'a> {
     first: usize,
+    /// Whether a clock starts only when its player arrives, as in a tournament.
+    waits_for_players: bool,
     moves: [Vec<Move>; 2],
     /// When anyone was first shown the match.
     pub began: Ms,
@@ -53,6 +55,7 @@ impl<'a> Turns<'a> {
     pub fn new(records: &[&'a Record], first_view: &View) -> Self {
         let mut this = Self {
             first: usize::from(first_view.first != 0),
+            waits_for_players: first_view.tournament.is_some(),
             began: ALWAYS.end,
             ..Self::default()
         };
@@ -76,10 +79,11 @@ impl<'a> Turns<'a> {
     /// A seat's turns. The last has no stored move if the match ended in it, or has not ended.
     pub fn of(&self, seat: usize) -> Vec<Turn> {
         let get = |seat: usize, number: usize| self.moves[seat].get(number).copied();
+        let first_shown = self.first_shown[seat].unwrap_or(ALWAYS.end);
         let mut turns = vec![Turn {
             earliest_start: ALWAYS.start,
-            latest_start: self.began,
-            seen: self.first_shown[seat].unwrap_or(ALWAYS.end),
+            latest_start: if self.waits_for_players { first_shown } else { self.began },
+            seen: first_shown,
             start_seq: Some(0),
             ending: get(seat, 0).unwrap_or_default(),
         }];

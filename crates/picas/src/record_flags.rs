@@ -89,8 +89,8 @@ impl AccessFlags {
         operator_keys: Option<Tokens>,
     ) -> Result<Access, String> {
         let platform = self.platform()?;
-        if !has_database && (platform.is_some() || operator_keys.is_some() || !guests) {
-            return Err(format!("--jwt-issuer, --no-guests and {OPERATOR_KEY} need --database"));
+        if !has_database && (platform.is_some() || !guests) {
+            return Err("--jwt-issuer and --no-guests need --database".into());
         }
         if !guests && self.no_passwords && platform.is_none() {
             return Err(

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Player;
 use crate::http::Credentials;
-use crate::record::{MatchRecord, Profile};
+use crate::record::{MatchRecord, Placing, Profile};
 
 /// The name and password of an account.
 #[derive(Deserialize, JsonSchema)]
@@ -125,4 +125,6 @@ pub struct Export {
     pub matches: Vec<MatchRecord>,
     /// The `before` of the next page; null on the last.
     pub next: Option<String>,
+    /// The tournaments that they have finished, newest first. Only the first page has them.
+    pub tournaments: Vec<Placing>,
 }

@@ -81,6 +81,14 @@ pub enum Command {
     Unwatch {
         r#match: String,
     },
+    /// Enters a tournament, also after its start, or after leaving it or being left out.
+    Join {
+        tournament: String,
+    },
+    /// Stops your pairings in a tournament. Your points stay, and a match in play goes on.
+    Leave {
+        tournament: String,
+    },
 }
 
 /// A code, always as a string. Spaces are dropped, and full-width digits are read as ASCII.

@@ -50,19 +50,25 @@ codes! {
     NoDatabase "no_database",
     NoSuchMatch "no_such_match",
     NoSuchPlayer "no_such_player",
+    NoSuchTournament "no_such_tournament",
     NotAPlayer "not_a_player",
     NotFound "not_found",
+    NotHost "not_host",
     NotYourTurn "not_your_turn",
     OfferGone "offer_gone",
     OwnOffer "own_offer",
     OwnerAway "owner_away",
     Paused "paused",
     RateLimited "rate_limited",
+    Removed "removed",
     ServerFull "server_full",
     SwitchedOff "switched_off",
     TooLarge "too_large",
     TooManyOffers "too_many_offers",
+    TooManyTournaments "too_many_tournaments",
     TooManyWatches "too_many_watches",
+    TournamentFull "tournament_full",
+    TournamentOver "tournament_over",
     Unauthorized "unauthorized",
     Unavailable "unavailable",
     WrongIndex "wrong_index",
@@ -104,6 +110,10 @@ impl Failure {
 
     pub fn no_such_player() -> Self {
         Self::new(ErrorCode::NoSuchPlayer, "there is no player with this id")
+    }
+
+    pub fn no_such_tournament() -> Self {
+        Self::new(ErrorCode::NoSuchTournament, "there is no such tournament")
     }
 
     pub fn account_required() -> Self {

@@ -1,4 +1,4 @@
-//! The random ids of players, logins, matches and offers.
+//! The random ids of players, logins, matches, offers and tournaments.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -85,6 +85,10 @@ id!(
 id!(
     /// Identifies an offer. Anyone who knows the id may accept it.
     OfferId
+);
+id!(
+    /// Identifies a tournament. Anyone who knows the id may see it and join it.
+    TournamentId
 );
 
 /// Tells one of a player's logins from their others. A token keeps it when it is renewed. Tokens of

@@ -23,11 +23,12 @@ pub mod record;
 pub mod review;
 mod schema;
 mod terms;
+pub mod tournament;
 mod view;
 
 pub use command::{Command, Digits, MAX_MESSAGE_BYTES, Request};
 pub use error::{ErrorCode, Failure};
-pub use id::{LoginId, MatchId, OfferId, PlayerId};
+pub use id::{LoginId, MatchId, OfferId, PlayerId, TournamentId};
 pub use message::{Done, MatchStatus, Message, close};
 pub use name::{InvalidName, Name};
 pub use player::{Level, Player};

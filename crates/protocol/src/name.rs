@@ -1,4 +1,4 @@
-//! What a player's name may hold.
+//! What a name may hold.
 
 use std::sync::{Arc, LazyLock};
 
@@ -25,7 +25,7 @@ static VISIBLE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// A player's display name. Players choose it, so escape it before you show it.
+/// The name of a player or a tournament. Players choose it, so escape it before you show it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Name(Arc<str>);
 
@@ -34,8 +34,8 @@ pub struct Name(Arc<str>);
 pub enum InvalidName {
     #[error("a name needs at least one visible character")]
     Empty,
-    #[error("a name has at most {MAX_NAME_CHARS} characters")]
-    TooLong,
+    #[error("a name has at most {0} characters")]
+    TooLong(usize),
     #[error("a name can't hold control, invisible or text-direction characters")]
     Hidden,
 }
@@ -44,7 +44,12 @@ impl Name {
     /// Trims the text, normalises it to Unicode NFC and validates it. It is never altered in any
     /// other way.
     pub fn parse(text: &str) -> Result<Self, InvalidName> {
-        let name = Self::parse_existing(text)?;
+        Self::parse_up_to(text, MAX_NAME_CHARS)
+    }
+
+    /// Like [`Self::parse`], for the name of something that has another limit than a player's.
+    pub fn parse_up_to(text: &str, max_chars: usize) -> Result<Self, InvalidName> {
+        let name = Self::normalise(text, max_chars)?;
         if HIDDEN.is_match(name.as_str()) {
             Err(InvalidName::Hidden)
         } else if !VISIBLE.is_match(name.as_str()) {
@@ -57,13 +62,17 @@ impl Name {
     /// Reads a name that is typed to log in. It refuses only what no release has ever accepted, so
     /// that an account keeps its login when the rules for new names get stricter.
     pub fn parse_existing(text: &str) -> Result<Self, InvalidName> {
+        Self::normalise(text, MAX_NAME_CHARS)
+    }
+
+    fn normalise(text: &str, max_chars: usize) -> Result<Self, InvalidName> {
         let name: String = text.trim().nfc().collect();
         if name.contains(char::is_control) {
             Err(InvalidName::Hidden)
         } else if name.is_empty() {
             Err(InvalidName::Empty)
-        } else if name.chars().count() > MAX_NAME_CHARS {
-            Err(InvalidName::TooLong)
+        } else if name.chars().count() > max_chars {
+            Err(InvalidName::TooLong(max_chars))
         } else {
             Ok(Self(name.into()))
         }

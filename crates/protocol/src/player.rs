@@ -42,6 +42,12 @@ impl Player {
         Self { deleted: true, ..Self::guest(id, Name::from_stored("Deleted player")) }
     }
 
+    /// Who is shown as the host of the operator's tournaments. Nobody can log in as this player.
+    pub fn operator() -> Self {
+        let id = "Operator00000000000000".parse().expect("a valid id");
+        Self::guest(id, Name::from_stored("Picas"))
+    }
+
     /// The bot of this level. It has a fixed id, and unlike a person can be in many matches at
     /// once.
     pub fn bot(level: Level) -> Self {

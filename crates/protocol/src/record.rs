@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{MatchId, MatchResult, Player, Terms};
+use crate::{MatchId, MatchResult, Player, Terms, TournamentId};
 
 /// A player's public statistics.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -60,6 +60,9 @@ pub struct MatchRecord {
     pub ended_at_ms: u64,
     /// Null if the match changed no rating.
     pub ratings: Option<[RatingChange; 2]>,
+    /// The tournament that paired the players; otherwise null.
+    #[serde(default)]
+    pub tournament: Option<TournamentId>,
 }
 
 /// One player's rating before and after a match.
@@ -103,4 +106,26 @@ pub struct FeedResult {
     pub record: MatchRecord,
     /// Each player's id on the host platform, by seat; null for a player who has none.
     pub subjects: [Option<String>; 2],
+}
+
+/// Where a player finished in a tournament.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Placing {
+    pub tournament: TournamentId,
+    /// The tournament's name.
+    pub name: String,
+    pub rank: u64,
+    /// How many players its standings have.
+    pub players: u64,
+    pub points: u64,
+    pub ended_at_ms: u64,
+}
+
+/// One page of the tournaments that a player has finished.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlacingHistory {
+    /// Newest first.
+    pub tournaments: Vec<Placing>,
+    /// The `before` of the next page; null on the last.
+    pub next: Option<String>,
 }

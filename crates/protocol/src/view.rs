@@ -6,7 +6,7 @@ use picas_rules::{self as rules, Answer, BySeat, Millis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{MatchId, Player, Terms};
+use crate::{MatchId, Player, Terms, TournamentId};
 
 /// All that one viewer may know of a match.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -29,6 +29,9 @@ pub struct View {
     pub result: Option<MatchResult>,
     #[serde(default)]
     pub series: Series,
+    /// The tournament that paired the players; otherwise null.
+    #[serde(default)]
+    pub tournament: Option<TournamentId>,
 }
 
 /// The score of the matches before this one, in a run of rematches.
@@ -89,7 +92,7 @@ pub enum Phase {
 /// Who won a match, and why it ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct MatchResult {
-    /// Null if the match is void or aborted.
+    /// Null if the match is void, aborted or cancelled.
     pub winner: Option<u8>,
     pub reason: Reason,
 }
@@ -104,6 +107,7 @@ pub enum Reason {
     Forfeit,
     Void,
     Aborted,
+    Cancelled,
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
@@ -137,6 +141,7 @@ impl View {
             seats: rules::Seat::BOTH.map(seat),
             result: view.outcome.map(MatchResult::from),
             series: Series::default(),
+            tournament: None,
         }
     }
 }
@@ -182,6 +187,7 @@ impl From<rules::Outcome> for MatchResult {
             rules::Reason::Forfeit => Reason::Forfeit,
             rules::Reason::Void => Reason::Void,
             rules::Reason::Aborted => Reason::Aborted,
+            rules::Reason::Cancelled => Reason::Cancelled,
         };
         Self { winner: outcome.winner.map(u8::from), reason }
     }

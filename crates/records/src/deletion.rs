@@ -56,6 +56,7 @@ impl Records {
              played = 0, wins = 0, losses = 0 WHERE id = $1",
             "DELETE FROM former_guests WHERE account = $1 OR guest = $1",
             "DELETE FROM names WHERE player = $1",
+            "DELETE FROM placings WHERE player = $1",
             "DELETE FROM plays WHERE player = $1",
             "DELETE FROM ratings WHERE player = $1",
             "DELETE FROM rating_points WHERE player = $1",

@@ -22,7 +22,7 @@ macro_rules! select_reports {
         sqlx::query(concat!(
             "SELECT m.seq, m.id, player0, player1, length, repeats, format, clock_ms, rated, first_seat, \
              winner, reason, guesses0, guesses1, started_at, ended_at, before0, after0, before1, after1, \
-             a.kind AS kind0, a.name AS name0, a.subject AS subject0, \
+             tournament, a.kind AS kind0, a.name AS name0, a.subject AS subject0, \
              b.kind AS kind1, b.name AS name1, b.subject AS subject1 FROM ",
             $source,
             " LEFT JOIN players a ON a.id = player0 LEFT JOIN players b ON b.id = player1 ",
@@ -31,7 +31,7 @@ macro_rules! select_reports {
     };
 }
 
-/// One page of a list of matches.
+/// One page of a list of matches or tournaments.
 pub struct Page<T> {
     pub items: Vec<T>,
     /// The sequence number of the last item, or `None` if the page is empty.
@@ -141,7 +141,7 @@ impl Records {
 
 /// Builds a page from a query that asked for one row more than `limit`. If that extra row is
 /// present, another page follows.
-fn page<T>(
+pub(crate) fn page<T>(
     rows: &[AnyRow],
     limit: u16,
     read: impl Fn(&AnyRow) -> Result<T, Error>,
@@ -180,6 +180,7 @@ fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
         started_at_ms: count(row, "started_at")?,
         ended_at_ms: count(row, "ended_at")?,
         ratings: change("before0", "after0")?.zip(change("before1", "after1")?).map(Into::into),
+        tournament: row.try_get::<Option<&str>, _>("tournament")?.and_then(|id| id.parse().ok()),
     })
 }
 

@@ -29,6 +29,7 @@ mod recording;
 mod recovery;
 mod revision;
 mod schema;
+mod tournament;
 
 pub use address::Address;
 pub use database::Records;
@@ -42,3 +43,4 @@ pub use platform::{Identity, Platform};
 pub use recording::FinishedMatch;
 pub use recovery::RecoveryCode;
 pub use schema::SCHEMA_VERSION;
+pub use tournament::{FinishedTournament, Finisher};

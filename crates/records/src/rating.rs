@@ -103,7 +103,7 @@ mod tests {
 
     fn setup() -> Setup {
         let terms = Terms::new(4, false, Format::Positional, Millis(60_000)).unwrap();
-        Setup { terms, grace: Millis(1), first: Seat::Zero }
+        Setup::new(terms, Millis(1), Seat::Zero)
     }
 
     fn settled() -> PlayerRating {

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use picas_protocol::{MatchId, Player, PlayerId};
+use picas_protocol::{MatchId, Player, PlayerId, TournamentId};
 use picas_rules::{BySeat, Format, Outcome, Seat, Setup};
 use sqlx::Row;
 
@@ -24,6 +24,7 @@ pub struct FinishedMatch {
     pub setup: Setup,
     pub outcome: Outcome,
     pub guesses: BySeat<u64>,
+    pub tournament: Option<TournamentId>,
     /// When the match started, in milliseconds since 1970. `ended_at` has the same unit.
     pub started_at: u64,
     pub ended_at: u64,
@@ -222,9 +223,9 @@ impl Records {
         people: &HashSet<String>,
     ) -> Result<(), Error> {
         let sql = "INSERT INTO matches (seq, id, length, repeats, format, clock_ms, rated, first_seat, \
-            winner, reason, started_at, ended_at, player0, guesses0, before0, after0, \
+            winner, reason, started_at, ended_at, tournament, player0, guesses0, before0, after0, \
             player1, guesses1, before1, after1) VALUES {rows}";
-        self.insert(db, (sql, 20), entries, bind_match).await?;
+        self.insert(db, (sql, 21), entries, bind_match).await?;
         let sql = "INSERT INTO logs (seq, entries) VALUES {rows}";
         let width = if self.address().is_sqlite() { 0 } else { COMPRESSED_FROM_BYTES };
         self.insert(db, (sql, 2), entries, |row, entry| {
@@ -255,7 +256,8 @@ fn bind_match(row: Statement, NewResult { seq, result, ratings }: &NewResult) ->
         .bind(result.outcome.winner.map(|seat| seat as i64))
         .bind(result.outcome.reason.name())
         .bind(result.started_at.cast_signed())
-        .bind(result.ended_at.cast_signed());
+        .bind(result.ended_at.cast_signed())
+        .bind(result.tournament.map(|id| id.to_string()));
     Seat::BOTH.into_iter().fold(row, |row, seat| {
         row.bind(result.players[seat].id.as_str())
             .bind(result.guesses[seat].cast_signed())
@@ -264,6 +266,6 @@ fn bind_match(row: Statement, NewResult { seq, result, ratings }: &NewResult) ->
     })
 }
 
-async fn ids(db: &mut Connection, query: Statement) -> Result<HashSet<String>, Error> {
+pub(crate) async fn ids(db: &mut Connection, query: Statement) -> Result<HashSet<String>, Error> {
     Ok(query.fetch_all(db).await?.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?)
 }

@@ -19,7 +19,7 @@ struct Migration {
 
 /// All migrations, in order. A database's schema version is the number of them that have been
 /// applied. Never edit a migration that has been released.
-const MIGRATIONS: [Migration; 2] = [
+const MIGRATIONS: [Migration; 3] = [
     Migration {
         postgres: include_str!("../migrations/postgres/0001_records.sql"),
         sqlite: include_str!("../migrations/sqlite/0001_records.sql"),
@@ -31,6 +31,12 @@ const MIGRATIONS: [Migration; 2] = [
         sqlite: include_str!("../migrations/sqlite/0002_sessions.sql"),
         needs: 1,
         changes_name_forms: true,
+    },
+    Migration {
+        postgres: include_str!("../migrations/postgres/0003_tournaments.sql"),
+        sqlite: include_str!("../migrations/sqlite/0003_tournaments.sql"),
+        needs: 1,
+        changes_name_forms: false,
     },
 ];
 

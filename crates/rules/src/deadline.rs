@@ -44,7 +44,17 @@ impl Match {
             let outcome = loss(Reason::Forfeit);
             [clock, grace.map(|at| Deadline { at, seat, is_grace: true, outcome })]
         };
-        Seat::BOTH.into_iter().flat_map(of_seat).flatten()
+        Seat::BOTH.into_iter().flat_map(of_seat).flatten().chain(self.no_show_deadline())
+    }
+
+    /// If neither player has arrived, no clock runs. The match is void once both grace periods are over.
+    fn no_show_deadline(&self) -> Option<Deadline> {
+        let [zero, one] = Seat::BOTH.map(|seat| {
+            let state = &self.seats[seat];
+            Some((state.end_of(state.grace.filter(|_| self.has_yet_to_arrive(seat))?)?, seat))
+        });
+        let (at, seat) = zero?.max(one?);
+        Some(Deadline { at, seat, is_grace: true, outcome: Outcome::VOID })
     }
 
     /// Picks the earliest deadline. In a tie, a clock comes before a grace period, and the player

@@ -83,16 +83,41 @@ impl Cause {
     }
 }
 
-/// How a match ended. A void or aborted match has no winner.
+/// How a match ended. A void, aborted or cancelled match has no winner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredOutcome", into = "StoredOutcome")]
 pub struct Outcome {
     pub winner: Option<Seat>,
     pub reason: Reason,
 }
 
+/// An [`Outcome`] as it is stored and sent between nodes. The first release can't read the reason
+/// `cancelled`, so such a match is written as an aborted one with a flag. It counts for nobody either way.
+#[derive(Serialize, Deserialize)]
+struct StoredOutcome {
+    winner: Option<Seat>,
+    reason: Reason,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    cancelled: bool,
+}
+
+impl From<Outcome> for StoredOutcome {
+    fn from(Outcome { winner, reason }: Outcome) -> Self {
+        let cancelled = reason == Reason::Cancelled;
+        Self { winner, reason: if cancelled { Reason::Aborted } else { reason }, cancelled }
+    }
+}
+
+impl From<StoredOutcome> for Outcome {
+    fn from(StoredOutcome { winner, reason, cancelled }: StoredOutcome) -> Self {
+        Self { winner, reason: if cancelled { Reason::Cancelled } else { reason } }
+    }
+}
+
 impl Outcome {
     pub const VOID: Self = Self { winner: None, reason: Reason::Void };
     pub const ABORTED: Self = Self { winner: None, reason: Reason::Aborted };
+    pub const CANCELLED: Self = Self { winner: None, reason: Reason::Cancelled };
 
     pub fn win(winner: Seat, reason: Reason) -> Self {
         Self { winner: Some(winner), reason }
@@ -113,6 +138,8 @@ pub enum Reason {
     Void,
     /// The store lost the match's history.
     Aborted,
+    /// The match was called off on purpose.
+    Cancelled,
 }
 
 impl Reason {
@@ -124,6 +151,7 @@ impl Reason {
             Self::Forfeit => "forfeit",
             Self::Void => "void",
             Self::Aborted => "aborted",
+            Self::Cancelled => "cancelled",
         }
     }
 }

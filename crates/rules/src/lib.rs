@@ -9,7 +9,7 @@
 //! use picas_rules::*;
 //!
 //! let terms = Terms::new(4, true, Format::Totals, Millis(60_000))?;
-//! let mut duel = Match::new(Setup { terms, grace: Millis(30_000), first: Seat::Zero });
+//! let mut duel = Match::new(Setup::new(terms, Millis(30_000), Seat::Zero));
 //! for (seat, action) in [
 //!     (Seat::Zero, Action::Ready { secret: "0042".into() }),
 //!     (Seat::One, Action::Ready { secret: "1234".into() }),

@@ -17,6 +17,17 @@ pub struct Setup {
     pub grace: Millis,
     /// The seat that guesses first.
     pub first: Seat,
+    /// Whether a player who is away at the start keeps their whole clock until they arrive. Their
+    /// grace period runs as usual.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub waits_for_players: bool,
+}
+
+impl Setup {
+    /// A match whose clocks run from its creation.
+    pub fn new(terms: Terms, grace: Millis, first: Seat) -> Self {
+        Self { terms, grace, first, waits_for_players: false }
+    }
 }
 
 /// The stage of a match: choosing secrets, guessing in turns, or ended.
@@ -198,8 +209,14 @@ impl Match {
             Event::Away { seat, pause } => {
                 self.seats[seat].grace = Some(Clock::started(self.setup.grace, now));
                 self.seats[seat].pause = pause.map(|pause| (pause, now));
+                if self.setup.waits_for_players && now == Millis::ZERO && !self.is_ready(seat) {
+                    self.seats[seat].clock = Clock::stopped(self.setup.terms.clock());
+                }
             }
             Event::Back { seat } => {
+                if self.has_yet_to_arrive(seat) {
+                    self.seats[seat].clock = Clock::started(self.setup.terms.clock(), now);
+                }
                 self.seats[seat].grace = None;
                 self.seats[seat].pause = None;
                 if self.nobody_is_ready() && self.is_away(seat.rival()) {
@@ -219,6 +236,11 @@ impl Match {
         }
         self.seq += if *event == Event::Ended(Outcome::ABORTED) { ABORT_SEQ_STEP } else { 1 };
         Ok(())
+    }
+
+    /// Whether the seat's clock is waiting for the player's first connection.
+    pub(crate) fn has_yet_to_arrive(&self, seat: Seat) -> bool {
+        self.outcome.is_none() && !self.is_ready(seat) && !self.awaits(seat)
     }
 
     pub(crate) fn nobody_is_ready(&self) -> bool {

@@ -180,18 +180,22 @@ impl ResponseError for HttpError {
             ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
             ErrorCode::Banned
             | ErrorCode::NameFixed
+            | ErrorCode::NotHost
             | ErrorCode::SwitchedOff
             | ErrorCode::WrongPassword => StatusCode::FORBIDDEN,
             ErrorCode::NotFound
             | ErrorCode::NoSuchMatch
             | ErrorCode::NoSuchPlayer
+            | ErrorCode::NoSuchTournament
             | ErrorCode::OfferGone => StatusCode::NOT_FOUND,
             ErrorCode::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             ErrorCode::AlreadyPlaying
             | ErrorCode::AlreadyRegistered
             | ErrorCode::KeyReused
             | ErrorCode::MatchLive
-            | ErrorCode::NameTaken => StatusCode::CONFLICT,
+            | ErrorCode::NameTaken
+            | ErrorCode::TooManyTournaments
+            | ErrorCode::TournamentOver => StatusCode::CONFLICT,
             ErrorCode::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorCode::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             ErrorCode::NoDatabase => StatusCode::NOT_IMPLEMENTED,

@@ -22,3 +22,4 @@ pub mod starting;
 pub mod stats;
 pub mod timekeeping;
 pub mod timeline;
+pub mod tournament;

@@ -2,7 +2,7 @@
 //!
 //! Writer: the match service, in `actor.rs`.
 
-use picas_protocol::{Level, MatchId, Player, PlayerId, Series, View};
+use picas_protocol::{Level, MatchId, Player, PlayerId, Series, TournamentId, View};
 use picas_rules::{BySeat, Event, InvalidEvent, Match, Millis, Outcome, Seat, Setup};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,9 @@ pub struct Seating {
     /// has happened.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub recorded: bool,
+    /// The tournament that paired the players, and must be told the result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tournament: Option<TournamentId>,
 }
 
 impl Seating {
@@ -40,9 +43,10 @@ impl Seating {
         Seat::BOTH.into_iter().find_map(|seat| Some((seat, self.players[seat].bot?)))
     }
 
-    /// Converts a view to its wire form, adding the players and the score of the series.
+    /// Converts a view to its wire form, adding what only the seating says.
     pub fn show(&self, id: MatchId, view: &picas_rules::View) -> View {
-        View { series: self.series, ..View::new(id, &self.players, view) }
+        let Self { series, tournament, .. } = *self;
+        View { series, tournament, ..View::new(id, &self.players, view) }
     }
 
     pub fn player_ids(&self) -> BySeat<PlayerId> {
@@ -118,6 +122,8 @@ pub struct ReplayedLog {
     pub timekeeping: Option<Timekeeping>,
     /// The current absence of each player who is away.
     pub absences: BySeat<Option<Absence>>,
+    /// Whether we were still waiting for each player, after dropping them, when the match ended.
+    pub was_awaited: BySeat<bool>,
     ids: Vec<EntryId>,
 }
 
@@ -132,6 +138,7 @@ impl ReplayedLog {
             was_handed_over: false,
             timekeeping: None,
             absences: BySeat::default(),
+            was_awaited: BySeat::default(),
             ids: Vec::new(),
         }
     }
@@ -168,6 +175,11 @@ impl ReplayedLog {
     }
 
     pub fn apply(&mut self, now: Millis, event: &Event) -> Result<(), InvalidEvent> {
+        if matches!(event, Event::Ended(_)) {
+            let pause = |seat| self.state.pause(seat, now);
+            self.was_awaited =
+                BySeat::from_fn(|seat| pause(seat).is_some_and(|(pause, used)| used < pause.up_to));
+        }
         self.state.apply(now, event)?;
         match *event {
             Event::Away { seat, .. } => self.absences[seat] = Some(Absence::new(now)),

@@ -4,7 +4,7 @@
 //! skips messages and fields that it doesn't know. Names on the wire never change, which is why
 //! some `serde` names differ from the Rust names.
 
-use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId};
+use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId, TournamentId};
 use picas_rules::{
     Action, Announcement, BySeat, Cause, Match, Millis, ROWS_IN_VIEW, Row, Seat, Terms, Timing,
     View,
@@ -12,7 +12,9 @@ use picas_rules::{
 use serde::{Deserialize, Serialize};
 
 use crate::log::Seating;
+use crate::tournament::request::{TournamentAnswer, TournamentRequest};
 use picas_cluster::record::is_default;
+use picas_cluster::{Node, NodeId};
 use picas_store::Head;
 
 /// The threshold above which a delay is given back to a player. Shorter delays count as ordinary
@@ -41,6 +43,8 @@ pub enum MatchMessage {
     Report(PresenceReport),
     /// The operator has renamed or deleted one of the players, whom views must now show like this.
     Renamed(Player),
+    /// A lobby calls the match off. It repeats this until it finds that the match has ended.
+    Cancel,
     /// A lobby reads the match in order to answer an HTTP request.
     #[serde(rename = "peek")]
     Query {
@@ -280,7 +284,7 @@ pub struct ReportReply {
     pub views: Vec<View>,
 }
 
-/// A message for a lobby, from a presence node or a match node.
+/// A message for a lobby.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToLobby {
@@ -300,6 +304,20 @@ pub enum ToLobby {
     },
     /// A match has added its result to the backlog of results that wait to be written to SQL.
     Settled,
+    /// Another lobby asks this of the tournament's owner, for an HTTP request.
+    TournamentRequest {
+        request: RequestId,
+        id: TournamentId,
+        body: TournamentRequest,
+    },
+    TournamentAnswer {
+        request: RequestId,
+        answer: Result<Box<TournamentAnswer>, Failure>,
+    },
+    /// The tournament has been created, or one of its matches has stored a result for it.
+    WakeTournament {
+        id: TournamentId,
+    },
 }
 
 /// A player's command that a presence node forwards to a lobby, because it concerns pairing and not
@@ -336,6 +354,12 @@ pub enum LobbyCommand {
     ShowArchived {
         id: MatchId,
     },
+    Join {
+        id: TournamentId,
+    },
+    Leave {
+        id: TournamentId,
+    },
 }
 
 impl LobbyCommand {
@@ -347,19 +371,23 @@ impl LobbyCommand {
             | Self::Seek { .. }
             | Self::Practice { .. }
             | Self::Rematch { .. } => true,
-            Self::Cancel { .. }
+            // A tournament stops pairing by itself under overload, and its players keep their places.
+            Self::Join { .. }
+            | Self::Leave { .. }
+            | Self::Cancel { .. }
             | Self::Unseek
             | Self::Decline { .. }
             | Self::ShowArchived { .. } => false,
         }
     }
 
-    /// The key that is hashed to choose a lobby for this command. All seeks with the same terms go
-    /// to one lobby, so that it can pair them in order of arrival.
-    pub fn route(&self, player: PlayerId) -> String {
-        match self {
-            Self::Seek { terms } => queue_name(terms),
-            _ => player.to_string(),
+    /// The lobby that is to run this command. All seeks with the same terms go to one lobby, so that
+    /// it can pair them in order of arrival.
+    pub fn lobby(&self, node: &Node, player: PlayerId) -> Option<NodeId> {
+        match *self {
+            Self::Seek { terms } => node.lobby_for(&queue_name(&terms)),
+            Self::Join { id } | Self::Leave { id } => crate::tournament::owner(node, id),
+            _ => node.lobby_for(player.as_str()),
         }
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures_util::future::try_join;
 use picas_cluster::Node;
 use picas_cluster::record::{Record, encode};
-use picas_protocol::{MatchId, OfferId, PlayerId};
+use picas_protocol::{Level, MatchId, OfferId, Player, PlayerId, TournamentId};
 use picas_rules::{BySeat, Terms};
 use picas_store::{Change, Key, Slot, StoreError, Write};
 use serde::{Deserialize, Serialize};
@@ -53,9 +53,15 @@ pub struct SeatAssignment {
     /// The terms on which they asked for a bot. It does the same for a repeated `practice`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub practice: Option<Terms>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tournament: Option<TournamentId>,
 }
 
 impl SeatAssignment {
+    pub fn is_against_bot(&self) -> bool {
+        Level::ALL.into_iter().any(|level| self.players.0.contains(&Player::bot(level).id))
+    }
+
     pub fn rival_of(&self, player: PlayerId) -> PlayerId {
         let [zero, one] = self.players.0;
         if player == zero { one } else { zero }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join;
+use futures_util::future::try_join_all;
 use picas_protocol::{ErrorCode, Failure, LoginId, Player, PlayerId};
 use serde::{Deserialize, Serialize};
 
@@ -59,10 +59,13 @@ pub async fn read(node: &Node, player: PlayerId) -> Result<Revision, StoreError>
     Ok(stored(node, player).await?.value()?.unwrap_or_default())
 }
 
-/// Gives two players their current names, which differ from those in an older record if a player
-/// has since registered, been renamed by the operator, or deleted their data.
-pub async fn update_names(node: &Node, players: &mut [Player; 2]) -> Result<(), StoreError> {
-    let [zero, one] = players.each_mut().map(async |player| {
+/// Gives players their current names, which differ from those in an older record if a player has
+/// since registered, been renamed by the operator, or deleted their data.
+pub async fn update_names(
+    node: &Node,
+    players: impl IntoIterator<Item = &mut Player>,
+) -> Result<(), StoreError> {
+    let updates = players.into_iter().map(async |player| {
         if player.bot.is_none()
             && let Some(current) = read(node, player.id).await?.player
         {
@@ -70,7 +73,7 @@ pub async fn update_names(node: &Node, players: &mut [Player; 2]) -> Result<(), 
         }
         Ok(())
     });
-    try_join(zero, one).await.map(drop)
+    try_join_all(updates).await.map(drop)
 }
 
 /// Stores a revision, unless the same or a later one is stored. Then tells the presence nodes to

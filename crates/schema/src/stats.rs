@@ -3,9 +3,11 @@
 //!
 //! Writer: each node writes its own.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use picas_protocol::http::{LiveMatch, Queue};
+use picas_protocol::tournament::Tournament;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
@@ -13,7 +15,7 @@ use picas_cluster::record::encode;
 use picas_cluster::{Node, NodeId, Role};
 use picas_store::{Change, Key, Slot, Store, StoreError, Write};
 
-/// The most matches or queues that a node's statistics list.
+/// The most matches, queues or tournaments that a node's statistics list.
 pub const MOST_LISTED: usize = 50;
 
 const CHECK_EVERY: Duration = Duration::from_millis(400);
@@ -33,6 +35,14 @@ pub struct NodeStats {
     /// The newest public matches, each with its start in milliseconds since 1970.
     pub public: Vec<(u64, LiveMatch)>,
     pub queues: Vec<Queue>,
+    /// The first of the public tournaments that a lobby runs.
+    pub tournaments: Vec<Tournament>,
+}
+
+/// Puts tournaments in the order of the public list, and drops those past its limit.
+pub fn keep_foremost(tournaments: &mut Vec<Tournament>) {
+    tournaments.sort_by_key(|listed| (Reverse((listed.official, listed.players)), listed.id));
+    tournaments.truncate(MOST_LISTED);
 }
 
 /// Stores what `compose` returns whenever it changes, and renews it before it expires.

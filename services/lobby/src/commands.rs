@@ -16,6 +16,7 @@ use crate::error::{LobbyError, retry_on_conflict};
 use crate::matches::Matches;
 use crate::matchmaking::Matchmaking;
 use crate::metrics;
+use crate::tournaments::Tournaments;
 
 /// A command that took longer than this to arrive is dropped. It has been sent to another lobby by
 /// now, and its player may since have undone it.
@@ -28,6 +29,7 @@ pub struct Commands {
     node: Node,
     matchmaking: Rc<Matchmaking>,
     matches: Rc<Matches>,
+    tournaments: Rc<Tournaments>,
     in_progress: RefCell<FxHashSet<(NodeId, RequestId)>>,
 }
 
@@ -38,8 +40,13 @@ enum LobbyReply {
 }
 
 impl Commands {
-    pub fn new(node: Node, matchmaking: Rc<Matchmaking>, matches: Rc<Matches>) -> Self {
-        Self { node, matchmaking, matches, in_progress: RefCell::default() }
+    pub fn new(
+        node: Node,
+        matchmaking: Rc<Matchmaking>,
+        matches: Rc<Matches>,
+        tournaments: Rc<Tournaments>,
+    ) -> Self {
+        Self { node, matchmaking, matches, tournaments, in_progress: RefCell::default() }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -101,6 +108,8 @@ impl Commands {
             LobbyCommand::Practice { terms, level } => practice.start(player, terms, level).await,
             LobbyCommand::Decline { id } => rematches.decline(player.id, id).await,
             LobbyCommand::Rematch { id } => rematches.request(player, id).await,
+            LobbyCommand::Join { id } => self.tournaments.join(player, id).await,
+            LobbyCommand::Leave { id } => self.tournaments.leave(player.id, id).await,
         };
         done.map(LobbyReply::Done)
     }

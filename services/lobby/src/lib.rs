@@ -1,4 +1,4 @@
-//! The lobby service: accounts, matchmaking, results and the web client. It keeps nothing of its own
+//! The lobby service: accounts, matchmaking, tournaments, results and the web client. It keeps nothing of its own
 //! that matters, so any replica can serve any request.
 //!
 //! Each feature is a folder with its own state and routes. [`Lobby`] creates the features and hands
@@ -11,6 +11,7 @@
 //! | `results` | recording results in SQL; history, ratings and the operator's feed |
 //! | `matches` | views of live matches, and reviews of ended ones |
 //! | `matchmaking` | offers, quick play, practice, rematches and the operator's matches |
+//! | `tournaments` | arenas and Swisses: creating, running and showing them |
 //! | `accounts` | guests, logins and moderation |
 //! | `site` | the web client's pages and files |
 //! | `commands` | players' commands, which arrive from presence nodes |
@@ -27,13 +28,16 @@ mod error;
 mod matches;
 mod matchmaking;
 mod metrics;
+mod requests;
 mod results;
 mod service;
 mod settings;
 mod site;
 mod store_memory;
+mod tournaments;
 mod ttl_cache;
 
 pub use results::archive::unpack as read_archived_log;
 pub use service::Lobby;
 pub use settings::{Access, Settings};
+pub use tournaments::archive::unpack as read_archived_tournament;

@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use prometheus::{Gauge, Histogram, IntCounter, IntCounterVec, IntGauge};
+use prometheus::{Gauge, Histogram, IntCounter, IntCounterVec, IntGauge, IntGaugeVec};
 
 /// In seconds: from an instant pairing up to five minutes, which few players wait for.
 const WAIT_BUCKETS: [f64; 8] = [0.1, 1.0, 3.0, 10.0, 30.0, 60.0, 120.0, 300.0];
@@ -14,10 +14,10 @@ picas_cluster::metrics! {
     );
     PAIRED: IntCounterVec = register_int_counter_vec!(
         "picas_pairings_total", "Pairs of players seated, by how they met.", &["via"]
-    ) => ["offer", "seek", "practice", "rematch", "operator"];
+    ) => ["offer", "seek", "practice", "rematch", "operator", "tournament"];
     SHED: IntCounterVec = register_int_counter_vec!(
         "picas_lobby_shed_total", "Requests dropped as too old or too many.", &["queue"]
-    ) => ["errands", "seeks", "peeks", "reviews", "guests"];
+    ) => ["errands", "seeks", "peeks", "reviews", "guests", "tournaments"];
     LOGINS: IntCounterVec = register_int_counter_vec!(
         "picas_logins_total", "Tokens issued to accounts, by how they came in.", &["via"]
     ) => ["registration", "password", "platform", "recovery"];
@@ -39,4 +39,19 @@ picas_cluster::metrics! {
     RECORDED: IntCounterVec = register_int_counter_vec!(
         "picas_results_recorded_total", "Results taken to the database, by whether it had them.", &["kind"]
     ) => ["new", "repeat"];
+    TOURNAMENTS: IntGaugeVec = register_int_gauge_vec!(
+        "picas_tournaments", "Open tournaments that this lobby owns.", &["phase"]
+    ) => ["waiting", "running"];
+    TOURNAMENT_PLAYERS: IntGauge = register_int_gauge!(
+        "picas_tournament_players", "Players in the standings of those tournaments."
+    );
+    TOURNAMENT_RESULTS: IntCounter = register_int_counter!(
+        "picas_tournament_results_total", "Results that tournaments have counted."
+    );
+    TOURNAMENT_DRAWS: Histogram = register_histogram!(
+        "picas_tournament_draw_seconds", "Working out the pairs of a Swiss round, or of an arena's free players."
+    );
+    TOURNAMENT_STALL: Gauge = register_gauge!(
+        "picas_tournament_stalled_seconds", "The longest that one of this lobby's tournaments has been unable to go on."
+    );
 }

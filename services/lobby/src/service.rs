@@ -5,8 +5,12 @@ use std::time::Duration;
 
 use actix_web::web::ServiceConfig;
 use picas_cluster::{Node, Signal};
+use picas_protocol::TournamentId;
+use picas_protocol::tournament::{Plan, Tournament};
 use picas_runtime::limit::{self, Limiter};
 use picas_schema::message::ToLobby;
+use picas_schema::stats::{self, NodeStats};
+use picas_schema::tournament::request::{TournamentAnswer, TournamentRequest};
 
 use crate::accounts::{self, Accounts};
 use crate::activity::{self, ActivityCache};
@@ -17,6 +21,7 @@ use crate::matches::{self, Matches};
 use crate::matchmaking::{self, Matchmaking};
 use crate::results::{self, Recorder};
 use crate::store_memory::StoreMemory;
+use crate::tournaments::{self, Tournaments};
 use crate::{Settings, metrics, site};
 
 /// The running lobby service.
@@ -31,6 +36,7 @@ struct Features {
     recorder: Rc<Recorder>,
     matches: Rc<Matches>,
     matchmaking: Rc<Matchmaking>,
+    tournaments: Rc<Tournaments>,
     accounts: Rc<Accounts>,
     commands: Rc<Commands>,
 }
@@ -47,8 +53,15 @@ impl Lobby {
         let matches = Rc::new(Matches::new(node.clone(), database.clone(), review_limit.clone()));
         let matchmaking =
             Rc::new(Matchmaking::new(&node, &settings, &database, &activity, &recorder, &memory));
+        let tournaments =
+            Rc::new(Tournaments::new(&node, &settings, &database, &matchmaking.starter));
         let accounts = Rc::new(Accounts::new(&node, &settings, &database, review_limit));
-        let commands = Rc::new(Commands::new(node.clone(), matchmaking.clone(), matches.clone()));
+        let commands = Rc::new(Commands::new(
+            node.clone(),
+            matchmaking.clone(),
+            matches.clone(),
+            tournaments.clone(),
+        ));
         let lobby = Self(Rc::new(Features {
             node,
             settings,
@@ -57,6 +70,7 @@ impl Lobby {
             recorder,
             matches,
             matchmaking,
+            tournaments,
             accounts,
             commands,
         }));
@@ -65,6 +79,13 @@ impl Lobby {
         features.node.start(move |signal| receiver.handle(signal));
         features.node.spawn(memory.clone().watch(features.node.clone()));
         features.matchmaking.start();
+        features.tournaments.start();
+        let publisher = features.clone();
+        features.node.spawn(stats::keep_publishing(features.node.clone(), move || NodeStats {
+            queues: publisher.matchmaking.queues(),
+            tournaments: publisher.tournaments.owner.listed(),
+            ..NodeStats::default()
+        }));
         if let Some(records) = &features.settings.records {
             features.accounts.start(records);
             features.node.spawn(results::eviction::run(
@@ -93,27 +114,55 @@ impl Lobby {
         results::routes(api.with(&features.database));
         matches::routes(api.with(&features.matches));
         matchmaking::routes(api.with(&features.matchmaking));
+        tournaments::routes(api.with(&features.tournaments));
         accounts::routes(api.with(&features.accounts));
         api.finish(&features.settings.base_path);
         site::routes(&mut router, &features.node, &features.settings);
         router.finish();
     }
 
+    /// Does what the operator's `POST /tournaments` does, for a simulation that has no HTTP.
+    pub async fn create_tournament(&self, plan: &Plan) -> Option<Tournament> {
+        self.0.tournaments.create(plan, None, None).await.ok()
+    }
+
+    /// Asks a tournament's owner, as the other routes for tournaments do.
+    pub async fn ask_tournament(
+        &self,
+        id: TournamentId,
+        request: TournamentRequest,
+    ) -> Option<TournamentAnswer> {
+        self.0.tournaments.reader.ask(id, request).await.ok()
+    }
+
     /// Stops taking commands, finishes those in progress, and leaves the cluster.
     pub async fn drain(&self) {
         self.0.node.drain().await;
-        while self.0.commands.is_busy() || self.0.matches.queries.is_busy() {
+        while self.0.commands.is_busy()
+            || self.0.matches.queries.pending.is_busy()
+            || self.0.tournaments.is_busy()
+        {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         self.0.node.leave().await;
     }
 
     fn handle(&self, signal: Signal<ToLobby>) {
-        let Signal::Message { from, age, message } = signal else { return };
+        let owner = &self.0.tournaments.owner;
+        let (from, age, message) = match signal {
+            Signal::Message { from, age, message } => (from, age, message),
+            Signal::Recovered { .. } | Signal::StoreInDoubt => return owner.recheck(),
+            _ => return,
+        };
         match message {
             ToLobby::QueryAnswer { request, result } => {
-                self.0.matches.queries.answer(request, result)
+                self.0.matches.queries.pending.answer(request, result)
             }
+            ToLobby::TournamentRequest { request, id, body } => {
+                owner.deliver(id, from, age, request, body)
+            }
+            ToLobby::TournamentAnswer { request, answer } => owner.pass_on_answer(request, answer),
+            ToLobby::WakeTournament { id } => owner.wake(id),
             ToLobby::Settled => self.0.recorder.wake(),
             ToLobby::LobbyCommand { request, player, lobby_command } => {
                 self.0.commands.receive(from, age, request, player, lobby_command);

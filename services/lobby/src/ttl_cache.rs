@@ -1,7 +1,6 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_store::StoreError;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -9,7 +8,7 @@ use tokio::time::Instant;
 /// reading and sending it.
 const FRESH_FOR: Duration = Duration::from_millis(400);
 
-/// Caches one value from the store for a short time. Callers that ask together share one read.
+/// Caches one value for a short time. Callers that ask together share one read.
 pub struct TtlCache<T>(Mutex<Option<(Instant, Rc<T>)>>);
 
 impl<T> Default for TtlCache<T> {
@@ -20,10 +19,7 @@ impl<T> Default for TtlCache<T> {
 
 impl<T> TtlCache<T> {
     /// Returns the cached value if it is fresh, and otherwise awaits `read`.
-    pub async fn get(
-        &self,
-        read: impl Future<Output = Result<T, StoreError>>,
-    ) -> Result<Rc<T>, StoreError> {
+    pub async fn get<E>(&self, read: impl Future<Output = Result<T, E>>) -> Result<Rc<T>, E> {
         let asked = Instant::now();
         let mut cached = self.0.lock().await;
         if let Some((_, value)) =

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use actix::fut::wrap_future;
 use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, SpawnHandle};
-use picas_cluster::{Node, NodeId, RETRY};
+use picas_cluster::{FencedLog, Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::Millis;
 use picas_schema::log::Seating;
@@ -15,7 +15,7 @@ use picas_schema::message::{MatchMessage, ToLobby, ToPresence};
 use picas_schema::starting;
 use picas_store::{Change, Head, Key, LIVE, Slot, Write};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 
 use crate::counts::CountedMatch;
 use crate::load::{Loaded, load, locate};
@@ -155,6 +155,10 @@ impl MatchActor {
         }
     }
 
+    fn log(&self) -> FencedLog {
+        FencedLog::new(&self.service.node, self.id.as_str())
+    }
+
     fn put(&mut self, from: NodeId, sent: Millis, payload: MatchMessage) {
         let now = self.service.clock.read(Instant::now());
         if self.inbox.put(from, sent, now, payload).is_err() {
@@ -240,17 +244,11 @@ impl MatchActor {
         ctx: &mut Context<Self>,
     ) {
         self.is_busy = true;
-        let (node, id, began) = (self.service.node.clone(), self.id, self.service.appends.begin());
-        let span = observe::appending(&outcome);
+        let (id, began) = (self.id, self.service.appends.begin());
+        let (log, span) = (self.log(), observe::appending(&outcome));
         let append = async move {
             let _span = span;
-            let shard = node.shard_of(id.as_str());
-            loop {
-                match node.store().append(shard, id.as_str(), after, entry.clone()).await {
-                    Ok(is_stored) => return is_stored,
-                    Err(_) => sleep(RETRY).await,
-                }
-            }
+            log.append(after, entry).await
         };
         ctx.spawn(wrap_future(append).map(move |is_stored, actor: &mut Self, ctx| {
             actor.is_busy = false;
@@ -322,17 +320,17 @@ impl MatchActor {
             return;
         };
         self.is_auditing = true;
-        let (service, id) = (self.service.clone(), self.id);
-        let ends = Box::pin(async move {
+        let (service, log) = (self.service.clone(), self.log());
+        let check = Box::pin(async move {
             let _turn = service.audits.acquire().await;
-            service.node.store().ends(service.node.shard_of(id.as_str()), id.as_str()).await
+            log.ends_with(head).await
         });
-        ctx.spawn(wrap_future(ends).map(move |ends, actor: &mut Self, ctx| {
+        ctx.spawn(wrap_future(check).map(move |ends_with_ours, actor: &mut Self, ctx| {
             actor.is_auditing = false;
             // If a commit has begun since, we can ignore the result: the store refuses that append
             // if its log differs from ours.
             let is_current = !actor.is_busy && actor.stored == Some(head);
-            match ends.map(|ends| ends.is_some_and(|(_, last)| last.id == head.id)) {
+            match ends_with_ours {
                 Ok(false) if is_current => actor.reload(None, ctx),
                 Err(_) if is_current => _ = ctx.run_later(RETRY, Self::audit),
                 _ if actor.is_audit_due => actor.audit(ctx),

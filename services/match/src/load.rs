@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use futures_util::future::{try_join_all, try_join3};
 use picas_cluster::record::Record;
-use picas_cluster::{Node, NodeId, RETRY};
+use picas_cluster::{FencedLog, Node, NodeId, RETRY};
 use picas_protocol::{MatchId, PlayerId};
 use picas_rules::BySeat;
 use picas_schema::log::{ReplayedLog, Seating, Unreadable};
 use picas_schema::timekeeping::ClockMark;
 use picas_schema::{directory, revision, starting};
-use picas_store::{Head, Key, LIVE, Slot, StoreError, StoredEntry};
+use picas_store::{Key, LIVE, Slot, StoreError};
 use tokio::sync::Notify;
 
 use crate::referee::Recovery;
@@ -91,7 +91,7 @@ async fn attempt(
         revision::update_names(node, &mut history.seating.players.0).await?;
         let [indexed] = Record::read(node, Slot::Shard(shard), [Key::row(LIVE, id)]).await?;
         let is_settled = !indexed.exists();
-        let is_durable = is_settled || repeat_last(node, id, log).await?;
+        let is_durable = is_settled || FencedLog::new(node, id.as_str()).confirm(log).await?;
         return Ok(is_durable.then_some(Loaded::Ended { history, is_settled }));
     }
     let [zero, one] = history.seating.player_ids().0.map(|player| directory::listed(node, player));
@@ -114,16 +114,4 @@ pub async fn locate(node: Node, players: Vec<PlayerId>) -> Vec<NodeId> {
             Err(_) => tokio::time::sleep(RETRY).await,
         }
     }
-}
-
-/// The last owner may have died before its result reached the replicas. Appending the last entry
-/// again waits until they have it.
-async fn repeat_last(
-    node: &Node,
-    id: MatchId,
-    mut log: Vec<StoredEntry>,
-) -> Result<bool, StoreError> {
-    let Some(last) = log.pop() else { return Ok(false) };
-    let after = log.last().map(|entry| Head { index: log.len() as u64 - 1, id: entry.id });
-    node.store().append(node.shard_of(id.as_str()), id.as_str(), after, last).await
 }

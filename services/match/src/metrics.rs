@@ -21,7 +21,7 @@ picas_cluster::metrics! {
     STARTED: IntCounter = register_int_counter!("picas_matches_started_total", "Matches created.");
     ENDED: IntCounterVec = register_int_counter_vec!(
         "picas_matches_ended_total", "Matches ended, by the result's reason.", &["reason"]
-    ) => ["cracked", "timeout", "resigned", "forfeit", "void", "aborted"];
+    ) => ["cracked", "timeout", "resigned", "forfeit", "void", "aborted", "cancelled"];
     GUESSES: IntCounter = register_int_counter!("picas_guesses_total", "Guesses stored.");
     COMMIT: Histogram = register_histogram!(
         "picas_commit_duration_seconds", "Time to store a log entry.", COMMIT_BUCKETS.to_vec()

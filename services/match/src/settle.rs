@@ -5,21 +5,24 @@
 use std::time::Duration;
 
 use picas_cluster::{Node, RETRY};
-use picas_protocol::{MatchId, PlayerId};
+use picas_protocol::{MatchId, PlayerId, TournamentId};
 use picas_rules::{BySeat, Outcome, Reason, Seat};
 use picas_schema::backlog::{self, PendingResult};
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::ToLobby;
+use picas_schema::tournament::results;
 use picas_schema::{penalties, player_state, starting};
 use picas_store::{Change, Key, LIVE, Slot, StoreError, Write};
+use picas_tournament::MatchReport;
 
-/// The cleanup after one match: it frees the seats, counts penalties and queues the result.
+/// The cleanup after one match: it tells its tournament, frees the seats, counts penalties and queues the result.
 pub struct Settlement {
     id: MatchId,
     players: BySeat<PlayerId>,
-    /// Only a public match that was not aborted can earn or clear a penalty.
+    /// Only a public match that was not aborted or cancelled can earn or clear a penalty.
     /// For such a match, this says who abandoned it.
     walked_out: Option<BySeat<bool>>,
+    tournament: Option<(TournamentId, MatchReport)>,
     is_recorded: bool,
     retention: Duration,
 }
@@ -34,12 +37,13 @@ impl Settlement {
             Reason::Timeout | Reason::Void => state.move_number(seat) == 0,
             _ => false,
         };
-        let judged =
-            state.outcome().filter(|outcome| seating.public && *outcome != Outcome::ABORTED);
+        let counts = |outcome: &Outcome| ![Outcome::ABORTED, Outcome::CANCELLED].contains(outcome);
+        let judged = state.outcome().filter(|outcome| seating.public && counts(outcome));
         Self {
             id,
             players: seating.player_ids(),
             walked_out: judged.map(|outcome| BySeat::from_fn(|seat| walked_out(outcome, seat))),
+            tournament: seating.tournament.zip(results::report_of(history)),
             is_recorded: seating.recorded,
             retention,
         }
@@ -54,6 +58,9 @@ impl Settlement {
 
     async fn attempt(&self, node: &Node, ended_at: u64) -> Result<(), StoreError> {
         let Self { id, retention, .. } = *self;
+        if let Some((tournament, report)) = self.tournament {
+            results::add(node, tournament, id, report).await?;
+        }
         while !node.store().write(Slot::Lobby, self.lobby_write(node, ended_at).await?).await? {}
         let mut changes = vec![Change::Delete(Key::row(LIVE, id))];
         if !self.is_recorded {

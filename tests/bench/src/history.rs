@@ -87,11 +87,12 @@ async fn fill(database: Database, matches: usize) -> FilledDatabase {
         let host = if rng.random_bool(0.1) { 0 } else { rng.random_range(0..players.len()) };
         let seated = [host, (host + rng.random_range(1..players.len())) % players.len()];
         FinishedMatch {
+            tournament: None,
             id: MatchId::random(rng),
             players: BySeat(
                 seated.map(|index| Player::guest(players[index], Name::from_stored("Ana"))),
             ),
-            setup: Setup { terms, grace: Millis(30_000), first: Seat::Zero },
+            setup: Setup::new(terms, Millis(30_000), Seat::Zero),
             outcome: Outcome {
                 winner: Some(Seat::BOTH[rng.random_range(0..2)]),
                 reason: Reason::Cracked,

@@ -16,6 +16,7 @@ mod scale;
 mod server;
 mod slot_move;
 mod starts;
+mod tournament;
 mod trial;
 mod usage;
 mod visitor;
@@ -55,6 +56,8 @@ enum Command {
     Neighbours { only: Vec<neighbours::Neighbour> },
     /// How many matches can start in a second, and what each costs the lobby's slot
     Starts,
+    /// What a Swiss round and an arena of 10,000 players cost, and the kill of their owner
+    Tournament { only: Vec<tournament::Part> },
     /// Hold many sockets under `picas load`, while a node of each service is killed
     Scale(scale::Flags),
     /// Play the launch day of `picas load`, while a node of each service is killed
@@ -87,6 +90,7 @@ fn main() -> ExitCode {
             Some(Command::Overload) => return overload::run(rounds).await,
             Some(Command::Pools) => return pools::run().await,
             Some(Command::Neighbours { only }) => return neighbours::run(only, rounds).await,
+            Some(Command::Tournament { only }) => return tournament::run(only).await,
             Some(Command::History) => return history::run().await,
             Some(Command::Durability) => peers::durability(rounds).await,
             Some(Command::One { kind, linger }) => peers::one(kind, linger, rounds).await,

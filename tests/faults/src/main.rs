@@ -19,6 +19,7 @@ mod result;
 mod soak;
 #[cfg(test)]
 mod tests;
+mod tournament;
 mod trial;
 mod waits;
 mod windows;
@@ -70,6 +71,8 @@ enum Command {
     },
     /// Have clients try to earn time
     Cheats,
+    /// Play an arena and a Swiss while their owner, other nodes and Redis fail in turn
+    Tournaments,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -104,6 +107,16 @@ async fn run(cli: Cli) -> bool {
                 let soak = soak::run(&servers, matches).await;
                 println!("{soak}");
                 soak.violations.is_empty() && soak.growth().is_empty()
+            }
+            Some(Command::Tournaments) => {
+                let mut have_passed = true;
+                for kind in ["arena", "swiss"] {
+                    let outcome = tournament::run(&servers, kind, cli.matches.into()).await;
+                    println!("{}", outcome.as_ref().unwrap_or_else(|failure| failure));
+                    have_passed &= outcome.is_ok();
+                    servers.reset().await;
+                }
+                have_passed
             }
             Some(Command::Cheats) => {
                 let results = cheat::try_each(&servers).await;

@@ -19,7 +19,7 @@ use crate::deployment::RedisServers;
 use crate::fault::Fault;
 use crate::result::TrialResult;
 use crate::trial::TrialSize;
-use crate::{cheat, on_one_thread, soak, trial};
+use crate::{cheat, on_one_thread, soak, tournament, trial};
 
 const SMALL: TrialSize =
     TrialSize { matches: 12, think: Duration::from_millis(400), outage: Duration::from_secs(6) };
@@ -89,6 +89,26 @@ fn every_fault_has_a_test_in_each_topology_that_it_applies_to() {
         };
         assert_eq!(tested, expected, "{fault:?}");
     }
+}
+
+#[test]
+fn an_arena_goes_on_through_a_minute_of_faults() {
+    check_tournament(Topology::Single, "arena");
+}
+
+#[test]
+fn a_swiss_goes_on_through_a_minute_of_faults() {
+    check_tournament(Topology::Sentinel, "swiss");
+}
+
+fn check_tournament(topology: Topology, kind: &str) {
+    let _cpu = share_cpu();
+    on_one_thread(async {
+        let servers = RedisServers::start(topology, false).await;
+        tournament::run(&servers, kind, SMALL.matches)
+            .await
+            .unwrap_or_else(|report| panic!("{report}"));
+    });
 }
 
 fn parse_fault(test_name: &str) -> Fault {

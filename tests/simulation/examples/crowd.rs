@@ -24,7 +24,7 @@ fn main() -> ExitCode {
         .nth(1)
         .map_or(1_000_000, |players| players.parse().expect("a number of players"));
     let runs = [most / 10, most].map(|players| {
-        let result = crowd(players, PLAYERS_PER_PRESENCE);
+        let result = crowd(0, players, PLAYERS_PER_PRESENCE);
         describe(players, &result);
         (players, result)
     });

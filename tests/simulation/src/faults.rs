@@ -53,6 +53,13 @@ pub enum Fault {
 
 /// Starts faults at random, several at once, and ends when the last is over.
 pub async fn inject_at_random(world: Rc<World>) {
+    let roles = [Role::Lobby, Role::Match, Role::Match, Role::Presence, Role::Presence];
+    let any = || world.pick(world.alive(roles[world.draw(0..5) as usize]));
+    inject_into(world.clone(), any).await;
+}
+
+/// Does the same, to the victims that `choose` returns.
+pub async fn inject_into(world: Rc<World>, choose: impl Fn() -> Option<Rc<Process>>) {
     let mut faults = Vec::new();
     let began = Instant::now();
     loop {
@@ -60,9 +67,7 @@ pub async fn inject_at_random(world: Rc<World>) {
         if began.elapsed() > FAULT_PHASE || world.options.is_faultless {
             break;
         }
-        let role = [Role::Lobby, Role::Match, Role::Match, Role::Presence, Role::Presence]
-            [world.draw(0..5) as usize];
-        let Some(victim) = world.pick(world.alive(role)) else { continue };
+        let Some(victim) = choose() else { continue };
         let (world, (fault, lasting)) = (world.clone(), draw(&world));
         faults.push(spawn_local(async move { world.inject(fault, &victim, lasting).await }));
     }

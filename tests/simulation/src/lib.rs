@@ -16,6 +16,7 @@ mod player;
 mod process;
 mod recorder;
 mod store;
+mod tournament;
 mod traffic;
 mod world;
 
@@ -24,16 +25,17 @@ use std::rc::Rc;
 use std::sync::Once;
 use std::time::Duration;
 
-use tokio::task::{LocalSet, spawn_local};
+use tokio::task::{JoinHandle, LocalSet, spawn_local};
 use tokio::time::{Instant, sleep};
 
-pub use self::client::Client;
+pub use self::client::{Client, State};
 pub use self::crowd::CrowdResult;
 pub use self::defect::Defect;
 pub use self::faults::Fault;
 pub use self::overload::OverloadResult;
 pub use self::process::Process;
 pub use self::recorder::RunSummary;
+pub use self::tournament::SimulatedTournament;
 pub use self::traffic::Usage;
 pub use self::world::{Options, World};
 
@@ -94,8 +96,8 @@ pub fn overload(matches: usize, latency: Duration) -> OverloadResult {
 
 /// Has this many players each play one match at the same time, on a cluster that is sized for them,
 /// while a match node is killed.
-pub fn crowd(players: usize, players_per_presence: usize) -> CrowdResult {
-    on_virtual_time(crowd::run(players, players_per_presence))
+pub fn crowd(seed: u64, players: usize, players_per_presence: usize) -> CrowdResult {
+    on_virtual_time(crowd::run(seed, players, players_per_presence))
 }
 
 fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {
@@ -105,13 +107,11 @@ fn on_virtual_time<T>(work: impl Future<Output = T>) -> T {
 }
 
 async fn play_at_random(world: Rc<World>) {
-    let pairs = if world.options.is_dense { DENSE_PAIRS } else { PAIRS };
-    let players: Vec<_> = (0..pairs).flat_map(|_| player::pair(&world)).collect();
     let spectator = spawn_local(player::spectate(world.clone()));
-    let faults = spawn_local(faults::inject_at_random(world.clone()));
-    sleep(FAULT_PHASE).await;
-    world.is_winding_down.set(true);
-    let _ = faults.await;
+    let players = match world.options.has_tournament {
+        true => tournament::play_at_random(&world).await,
+        false => play_pairs(&world).await,
+    };
     let began = Instant::now();
     let stuck = || (0..players.len()).filter(|&index| !players[index].is_finished());
     while stuck().next().is_some() || !recorder::is_settled(&world) {
@@ -124,4 +124,14 @@ async fn play_at_random(world: Rc<World>) {
         sleep(Duration::from_millis(250)).await;
     }
     players.iter().chain([&spectator]).for_each(|player| player.abort());
+}
+
+async fn play_pairs(world: &Rc<World>) -> Vec<JoinHandle<()>> {
+    let pairs = if world.options.is_dense { DENSE_PAIRS } else { PAIRS };
+    let players = (0..pairs).flat_map(|_| player::pair(world)).collect();
+    let faults = spawn_local(faults::inject_at_random(world.clone()));
+    sleep(FAULT_PHASE).await;
+    world.is_winding_down.set(true);
+    let _ = faults.await;
+    players
 }

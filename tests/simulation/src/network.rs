@@ -202,7 +202,7 @@ impl Store for SimulatedBackend {
         after: Option<Head>,
         entry: StoredEntry,
     ) -> Call<bool> {
-        let id: MatchId = log.parse().expect("every log is a match's");
+        let name = log.to_owned();
         let Link { world, process, .. } = &*self.0;
         if process.is_alive() && process.panics_on_append.take() {
             world.faults.borrow_mut().note_panic(process);
@@ -211,17 +211,19 @@ impl Store for SimulatedBackend {
         let process = process.clone();
         let bytes = log.len() + entry_bytes(&entry);
         let call = self.0.counted_call(Slot::Shard(shard), move |world| {
-            if world.store.borrow().log(id).iter().any(|stored| stored.id == entry.id) {
+            if world.store.borrow().log(&name).iter().any(|stored| stored.id == entry.id) {
                 return (bytes, true);
             }
-            let is_stored = world.store.borrow().head(id) == after
+            let is_stored = world.store.borrow().head(&name) == after
                 || world.options.defect == Some(Defect::NoFence);
             if is_stored {
-                world.trace(format_args!("{} stores {id} {}", process.name, entry.body));
-                if world.options.records_logs {
+                world.trace(format_args!("{} stores {name} {}", process.name, entry.body));
+                if let Some(id) =
+                    name.parse::<MatchId>().ok().filter(|_| world.options.records_logs)
+                {
                     recorder::stored(world, &process, shard, id, &entry);
                 }
-                world.store.borrow_mut().push(shard, id, entry);
+                world.store.borrow_mut().push(shard, &name, entry);
             }
             (bytes, is_stored)
         });
@@ -229,18 +231,18 @@ impl Store for SimulatedBackend {
     }
 
     fn read(&self, shard: Shard, log: &str) -> Call<Vec<StoredEntry>> {
-        let id: MatchId = log.parse().expect("every log is a match's");
+        let name = log.to_owned();
         self.0.counted_call(Slot::Shard(shard), move |world| {
-            let entries = world.store.borrow().log(id).to_vec();
+            let entries = world.store.borrow().log(&name).to_vec();
             (entries.iter().map(entry_bytes).sum(), entries)
         })
     }
 
     fn ends(&self, shard: Shard, log: &str) -> Call<Option<(StoredEntry, StoredEntry)>> {
-        let id: MatchId = log.parse().expect("every log is a match's");
+        let name = log.to_owned();
         self.0.counted_call(Slot::Shard(shard), move |world| {
             let store = world.store.borrow();
-            let ends = store.log(id).first().cloned().zip(store.log(id).last().cloned());
+            let ends = store.log(&name).first().cloned().zip(store.log(&name).last().cloned());
             (ends.as_ref().map_or(0, |(first, last)| entry_bytes(first) + entry_bytes(last)), ends)
         })
     }

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use picas_protocol::{Command, Digits, Format, Level, MatchId, OfferId, Terms, View};
+use picas_protocol::{Command, Digits, Format, Level, MatchId, OfferId, Terms, TournamentId, View};
 use tokio::task::{JoinHandle, spawn_local};
 use tokio::time::{sleep, timeout};
 
 use crate::client::{Client, State};
 use crate::world::World;
 
-const TERMS: Terms =
+pub const TERMS: Terms =
     Terms { length: 4, repeats: true, format: Format::Totals, clock_ms: 8_000, rated: false };
 
 /// The secrets by seat. A guess that should crack uses them; any other begins with 9.
@@ -29,14 +29,24 @@ struct Player {
     /// The pair's open offer. The first of the two makes it, and the second takes it.
     offer: Rc<Cell<Option<OfferId>>>,
     is_host: bool,
+    tournament: Option<TournamentId>,
 }
 
 pub fn pair(world: &Rc<World>) -> [JoinHandle<()>; 2] {
     let offer = Rc::<Cell<_>>::default();
     [true, false].map(|is_host| {
         let client = Client::start(world, None);
-        spawn_local(Player { world: world.clone(), client, offer: offer.clone(), is_host }.run())
+        let offer = offer.clone();
+        spawn_local(Player { world: world.clone(), client, offer, is_host, tournament: None }.run())
     })
+}
+
+/// A player who mostly stays in this tournament, and joins it again whenever they are left out.
+pub fn entrant(world: &Rc<World>, id: TournamentId) -> JoinHandle<()> {
+    let (client, offer) = (Client::start(world, None), Rc::default());
+    spawn_local(
+        Player { world: world.clone(), client, offer, is_host: true, tournament: Some(id) }.run(),
+    )
 }
 
 /// Watches one live match after another.
@@ -99,6 +109,16 @@ impl Player {
 
     /// All the ways of starting a match are mixed, so that they race.
     async fn find_match(&self) {
+        if let Some(tournament) = self.tournament.filter(|_| !self.world.one_in(20)) {
+            let tournament = tournament.to_string();
+            let command = match self.world.draw(0..40) {
+                0 => Command::Leave { tournament },
+                1 => Command::Practice { terms: TERMS, level: Level::Easy },
+                _ => Command::Join { tournament },
+            };
+            let _ = self.client.call(command).await;
+            return;
+        }
         let last = self.client.state().view.map(|view| view.id.to_string());
         let command = match (self.world.draw(0..12), last, self.offer.get()) {
             (0, ..) => Command::Practice { terms: TERMS, level: Level::Easy },

@@ -149,6 +149,10 @@ impl Process {
             .send(to.id.get().expect("a started peer"), message);
     }
 
+    pub(crate) fn service(&self) -> Option<Service> {
+        self.service.borrow().clone()
+    }
+
     pub fn is_alive(&self) -> bool {
         self.is_alive.get()
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_history::History;
-use picas_protocol::{MatchId, Message, Player, PlayerId};
+use picas_protocol::{MatchId, Message, Player, PlayerId, TournamentId, View};
 use picas_rules::{Event, Match, Millis};
 use picas_schema::log::{Entry, Seating};
 use picas_schema::starting;
@@ -38,7 +38,7 @@ pub struct Recorder {
     logs: BTreeMap<MatchId, StoredLog>,
     /// Matches whose history the store was made to lose.
     lost: BTreeSet<MatchId>,
-    was_emptied: bool,
+    pub was_emptied: bool,
     live: BTreeMap<PlayerId, MatchId>,
     counts: Counts,
     digest: DefaultHasher,
@@ -82,7 +82,13 @@ impl Recorder {
         self.was_emptied = true;
     }
 
-    fn count(&mut self, what: &'static str) {
+    /// The present view of each stored match of this tournament.
+    pub fn views_of(&self, tournament: TournamentId) -> Vec<View> {
+        let logs = self.logs.iter().filter(|(_, log)| log.seating.tournament == Some(tournament));
+        logs.map(|(&id, log)| log.seating.show(id, &log.state.view(None, log.at))).collect()
+    }
+
+    pub fn count(&mut self, what: &'static str) {
         *self.counts.entry(what).or_default() += 1;
     }
 

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use picas_protocol::MatchId;
 use picas_store::{Change, Head, Key, LIVE, Shard, Slot, StoredEntry, Write};
 
 /// A slot's number, whether the keys are rows, and their table or kind.
@@ -12,7 +11,7 @@ type KeyGroup = (i32, bool, &'static str);
 #[derive(Default)]
 pub struct MemoryStore {
     keys: BTreeMap<KeyGroup, BTreeMap<String, String>>,
-    logs: BTreeMap<MatchId, Vec<StoredEntry>>,
+    logs: BTreeMap<String, Vec<StoredEntry>>,
 }
 
 fn number(slot: Slot) -> i32 {
@@ -60,20 +59,20 @@ impl MemoryStore {
         true
     }
 
-    pub fn log(&self, id: MatchId) -> &[StoredEntry] {
-        self.logs.get(&id).map_or(&[], Vec::as_slice)
+    pub fn log(&self, name: &str) -> &[StoredEntry] {
+        self.logs.get(name).map_or(&[], Vec::as_slice)
     }
 
-    pub fn head(&self, id: MatchId) -> Option<Head> {
-        let log = self.log(id);
+    pub fn head(&self, name: &str) -> Option<Head> {
+        let log = self.log(name);
         log.last().map(|last| Head { index: log.len() as u64 - 1, id: last.id })
     }
 
-    pub fn push(&mut self, shard: Shard, id: MatchId, entry: StoredEntry) {
-        if self.log(id).is_empty() {
-            self.put(Slot::Shard(shard), &Key::row(LIVE, id), String::new());
+    pub fn push(&mut self, shard: Shard, name: &str, entry: StoredEntry) {
+        if self.log(name).is_empty() {
+            self.put(Slot::Shard(shard), &Key::row(LIVE, name), String::new());
         }
-        self.logs.entry(id).or_default().push(entry);
+        self.logs.entry(name.into()).or_default().push(entry);
     }
 
     fn put(&mut self, slot: Slot, key: &Key, value: String) {

@@ -31,6 +31,8 @@ pub struct Options {
     pub nodes: Option<u64>,
     /// A random run has more players and twice the faults, so that faults meet in a match more often.
     pub is_dense: bool,
+    /// The players of a random run are in a tournament.
+    pub has_tournament: bool,
     pub grace: Duration,
     pub is_faultless: bool,
     pub shards: u16,
@@ -48,6 +50,7 @@ impl Default for Options {
             defect: None,
             nodes: None,
             is_dense: false,
+            has_tournament: false,
             grace,
             is_faultless: false,
             // There are few shards, so that each run has several matches in one shard.

@@ -60,6 +60,7 @@ mod settings;
 mod site;
 mod startup;
 mod tools;
+mod tournaments;
 mod traces;
 mod watching;
 

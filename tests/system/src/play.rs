@@ -100,7 +100,7 @@ async fn a_match_begins_with_a_view_of_the_documented_shape(shape: Shape) {
         "id": duel.id, "seq": seq, "terms": terms(), "grace_ms": 30_000, "phase": "choosing",
         "you": duel.seat_a, "first": duel.seat_a, "turn": null,
         "clocks_ms": clocks, "running": [true, true], "result": null,
-        "series": {"played": 0, "wins": [0, 0]},
+        "series": {"played": 0, "wins": [0, 0]}, "tournament": null,
         "seats": duel.by_seat(seat(&duel.a.guest().player), seat(&duel.b.guest().player)),
     });
     assert_eq!(duel.opening, expected);

@@ -8,6 +8,7 @@ mod population;
 mod release;
 mod replay;
 mod rollout;
+mod tournament;
 
 use release::Release::{self, New, Old};
 
@@ -16,6 +17,7 @@ async fn main() {
     // These clusters mostly wait, so two can run side by side.
     tokio::join!(check_pairing(Old, New), check_pairing(New, Old));
     tokio::join!(check_pairing(Old, Old), check_pairing(New, New));
+    tournament::check().await;
     rollout::check_data_folder().await;
     rollout::check_cluster().await;
     println!("The last release and this tree can run together");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::outages::Confirmation;
-use super::roster::{Heartbeat, Status};
+use super::roster::{Heartbeat, LEVEL, Status};
 use super::sampling::{self, LateNodes, Reading, Sampler};
 use super::{DEAD_AFTER, HEARTBEAT_INTERVAL, Node, NodeId, Signal, State, agree_on_shards};
 use crate::{Role, metrics, placement};
@@ -169,7 +169,7 @@ impl Node {
             beat: previous.beat,
             status,
             lagging: self.0.state.borrow().health.is_lagging(),
-            watches: true,
+            level: LEVEL,
             version: env!("CARGO_PKG_VERSION").into(),
             host: HOST.clone(),
         };

@@ -306,6 +306,22 @@ impl Node {
         placement::choose(placement::hash(key), self.0.state.borrow().roster.serving(Role::Lobby))
     }
 
+    /// The serving lobbies, apart from those of an earlier release.
+    pub fn current_lobbies(&self) -> Vec<NodeId> {
+        self.0.state.borrow().roster.serving_and_current(Role::Lobby).collect()
+    }
+
+    /// Like [`Self::lobby_for`], for work that a lobby of an earlier release can't do.
+    pub fn current_lobby_for(&self, key: &str) -> Option<NodeId> {
+        let state = self.0.state.borrow();
+        placement::choose(placement::hash(key), state.roster.serving_and_current(Role::Lobby))
+    }
+
+    /// Whether a node of an earlier release is alive, as during a rollout.
+    pub fn has_outdated_peers(&self) -> bool {
+        self.0.state.borrow().roster.has_outdated()
+    }
+
     pub fn shards(&self) -> impl Iterator<Item = Shard> + use<> {
         (0..self.0.shards).map(Shard)
     }

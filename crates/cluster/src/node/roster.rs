@@ -18,6 +18,10 @@ const LATE_AFTER: Duration = Duration::from_millis(300);
 /// has been deleted from the store.
 const TOMBSTONE_KEPT_FOR: Duration = Duration::from_secs(120);
 
+/// A release raises this when it adds work that nodes of earlier releases would get wrong. Such work waits
+/// while any of them is alive. The first release is at 0, and tournaments and the `sampling` module need 1.
+pub(super) const LEVEL: u8 = 1;
+
 /// The status that a node announces in its heartbeat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,9 +42,9 @@ pub(super) struct Heartbeat {
     /// True if the node lags too much to take over another node's work.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub lagging: bool,
-    /// True if the node keeps the table's version up to date. See the `sampling` module.
+    /// The [`LEVEL`] of its release.
     #[serde(default)]
-    pub watches: bool,
+    pub level: u8,
     #[serde(default)]
     pub version: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -53,6 +57,8 @@ struct RosterEntry {
     status: Status,
     alive: bool,
     lagging: bool,
+    /// Whether its heartbeat shows a lower [`LEVEL`] than ours.
+    is_outdated: bool,
     /// When we last saw its heartbeat counter change.
     changed: Instant,
     /// True if its row was not in our last read, and we rely on its watchers.
@@ -82,8 +88,9 @@ impl Roster {
         now: Instant,
     ) {
         let (late, mut advanced) = (reading.reported_late(), BTreeSet::new());
-        for (id, &Heartbeat { beat, status, lagging, .. }) in reading.heartbeats() {
+        for (id, &Heartbeat { beat, status, lagging, level, .. }) in reading.heartbeats() {
             let member = self.member(id, now);
+            member.is_outdated = level < LEVEL;
             let was_assumed = std::mem::take(&mut member.is_assumed);
             if member.beat != Some(beat) || was_assumed {
                 (member.beat, member.status, member.changed) = (Some(beat), status, now);
@@ -169,6 +176,14 @@ impl Roster {
         self.serving_members(role).map(|(id, _)| *id)
     }
 
+    pub fn serving_and_current(&self, role: Role) -> impl Iterator<Item = NodeId> {
+        self.serving_members(role).filter(|(_, member)| !member.is_outdated).map(|(id, _)| *id)
+    }
+
+    pub fn has_outdated(&self) -> bool {
+        self.members.values().any(|member| member.alive && member.is_outdated)
+    }
+
     /// The longest `streak` among the serving nodes of a role.
     pub fn longest_streak(&self, role: Role) -> u8 {
         self.serving_members(role).map(|(_, member)| member.streak).max().unwrap_or(0)
@@ -199,6 +214,7 @@ impl Roster {
             status: Status::Draining,
             alive: false,
             lagging: false,
+            is_outdated: false,
             changed: now,
             is_assumed: false,
             streak: 0,

@@ -161,7 +161,7 @@ impl Sampler {
             && members >= SAMPLED_FROM
             && members == reading.rows.len()
             && reading.rows.iter().all(|(id, _, heartbeat)| {
-                heartbeat.as_ref().is_some_and(|heartbeat| heartbeat.watches)
+                heartbeat.as_ref().is_some_and(|heartbeat| heartbeat.level >= 1)
                     && roster.is_alive(*id)
                     && !roster.is_late(*id, now)
             });

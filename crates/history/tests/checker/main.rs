@@ -5,3 +5,4 @@ mod consistency;
 mod duel;
 mod fair_time;
 mod stalls;
+mod tournament;

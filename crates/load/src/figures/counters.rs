@@ -26,6 +26,8 @@ pub struct Counters {
     /// The matches in which the rival was a person, or a player of another generator.
     pub matches_with_strangers: u64,
     pub matches_checked: u64,
+    /// The rows of tournaments' final standings that were checked.
+    pub standings_checked: u64,
     /// Whether the target has a database, in which results can be looked up.
     pub has_records: bool,
     pub results_recorded: u64,
@@ -125,6 +127,7 @@ impl Counters {
         self.measured_ms = self.measured_ms.max(other.measured_ms);
         add_to(&mut self.matches_started, other.matches_started);
         add_to(&mut self.matches_checked, other.matches_checked);
+        add_to(&mut self.standings_checked, other.standings_checked);
         add_to(&mut self.pairings_refused, other.pairings_refused);
         add_to(&mut self.unanswered, other.unanswered);
         add_to(&mut self.matches_with_strangers, other.matches_with_strangers);

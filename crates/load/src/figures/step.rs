@@ -32,6 +32,9 @@ pub enum Step {
     History,
     Review,
     Leaderboard,
+    Join,
+    NextPairing,
+    Standings,
 }
 
 impl Step {
@@ -50,6 +53,7 @@ impl Step {
             Command::Ready { .. } => Self::Ready,
             Command::Resign { .. } => Self::Resign,
             Command::Watch { .. } => Self::Watch,
+            Command::Join { .. } => Self::Join,
             _ => return None,
         })
     }

@@ -7,7 +7,7 @@
 //! | `login`, `listener`, `player`, `pool` | Log players in, hold their sockets, and reuse them |
 //! | `script`, `duel` | Plan one match, and play it |
 //! | `pairing`, `series` | Start each kind of match, and follow it to its record |
-//! | `vacancies`, `visitors`, `workload` | Decide who comes, and when |
+//! | `vacancies`, `visitors`, `tournament`, `workload` | Decide who comes, and when |
 
 mod duel;
 mod listener;
@@ -22,6 +22,7 @@ pub mod run;
 mod script;
 mod series;
 mod tasks;
+mod tournament;
 mod vacancies;
 mod visitors;
 pub mod workload;

@@ -34,6 +34,7 @@ static PASSWORDS_AT_ONCE: Semaphore = Semaphore::const_new(32);
 pub struct Player {
     pub id: PlayerId,
     pub identity: Identity,
+    pub token: String,
     pub client: Client,
     pub listener: Rc<Listener>,
     /// `None` if the server has no database.
@@ -118,19 +119,19 @@ impl Arrivals {
         identity: Identity,
         turn: usize,
     ) -> Result<Player, Error> {
-        let (run, id) = (self.run.clone(), credentials.player.id);
+        let (run, id, token) = (self.run.clone(), credentials.player.id, credentials.token);
         let (mut urls, from) = (run.server.socket_urls.clone(), &run.scenario.from);
         let choices = urls.len();
         urls.rotate_left(turn % choices);
         let (updates, heard) = mpsc::channel(UPDATES_QUEUED);
         let from = from.get(turn / choices % from.len().max(1)).copied();
         let settings =
-            Settings { from, updates: Some(updates), ..Settings::new(urls, credentials.token) };
+            Settings { from, updates: Some(updates), ..Settings::new(urls, token.clone()) };
         let client = Client::start(settings);
         let listener = Listener::start(run.clone(), self.recorders.clone(), id, heard);
         client.until(|state| state.connected.then_some(())).await?;
         let (ledger, socket_in_use, has_left) = Default::default();
-        Ok(Player { id, identity, client, listener, ledger, socket_in_use, has_left, run })
+        Ok(Player { id, identity, token, client, listener, ledger, socket_in_use, has_left, run })
     }
 }
 

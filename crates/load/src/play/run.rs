@@ -17,7 +17,7 @@ use crate::figures::counters::{Counters, SecondStats, StageCounters, add_to};
 use crate::figures::metrics::METRICS;
 use crate::figures::step::Step;
 use crate::scenario::settings::Scenario;
-use crate::scenario::weights::{self, Identity, Kind};
+use crate::scenario::weights::{Identity, Kind};
 
 /// An answer that takes longer than this counts as delayed. The server treats anything shorter as
 /// ordinary latency, and gives no time back for it.
@@ -263,12 +263,11 @@ impl Run {
         self.count(|counters| counters.unanswered += 1);
     }
 
-    pub fn count_match(&self, kind: Kind) {
-        let kind = weights::name(&kind);
-        METRICS.matches.with_label_values(&[&kind]).inc();
+    pub fn count_match(&self, kind: &str) {
+        METRICS.matches.with_label_values(&[kind]).inc();
         self.count(|counters| {
             counters.matches_started += 1;
-            *counters.matches_by_kind.entry(kind.clone()).or_default() += 1;
+            *counters.matches_by_kind.entry(kind.into()).or_default() += 1;
         });
     }
 

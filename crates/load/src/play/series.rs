@@ -16,7 +16,7 @@ use super::pool::Pool;
 use super::run::Run;
 use super::{records, script};
 use crate::figures::step::Step;
-use crate::scenario::weights::Kind;
+use crate::scenario::weights::{self, Kind};
 
 /// The schedule of one match after another.
 pub struct Series<'a> {
@@ -42,7 +42,8 @@ impl Series<'_> {
         loop {
             let Paired { recorder, players } = &paired;
             let id = recorder.borrow().id;
-            let view = self.play_one(kind, &paired).await.ok_or(Unpaired::Unanswered)?;
+            let view =
+                self.play_one(&weights::name(&kind), &paired).await.ok_or(Unpaired::Unanswered)?;
             let is_willing = |seat: &picas_protocol::Seat| {
                 let is_here =
                     |player: &Rc<Player>| player.id == seat.player.id && !player.has_left();
@@ -91,9 +92,9 @@ impl Series<'_> {
     }
 
     /// Plays one match and checks it. Returns its final view, if it was followed to its end.
-    async fn play_one(
+    pub async fn play_one(
         &mut self,
-        kind: Kind,
+        kind: &str,
         Paired { recorder, players }: &Paired,
     ) -> Option<View> {
         let (run, id) = (self.run, recorder.borrow().id);

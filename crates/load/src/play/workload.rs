@@ -16,13 +16,14 @@ use super::player::{Arrivals, Player};
 use super::pool::Pool;
 use super::run::Run;
 use super::series::Series;
+use super::tournament;
 use super::vacancies::Vacancies;
 use super::visitors::{self, POLL_EVERY, Visitor};
 use crate::scenario::weights::{Kind, RoundRobin};
 
 struct Workload {
     run: Rc<Run>,
-    pool: Pool,
+    pool: Rc<Pool>,
     seekers: Seekers,
     kinds: RefCell<RoundRobin<Kind>>,
     rematches_owed: Cell<u64>,
@@ -35,7 +36,7 @@ pub async fn play(run: &Rc<Run>, logins: Logins) {
     let scenario = &run.scenario;
     let workload = Rc::new(Workload {
         run: run.clone(),
-        pool: Pool::new(Arrivals::new(run.clone(), logins), scenario),
+        pool: Pool::new(Arrivals::new(run.clone(), logins), scenario).into(),
         seekers: Seekers::default(),
         kinds: RefCell::new(scenario.mix().in_turn()),
         rematches_owed: Cell::new(0),
@@ -56,7 +57,10 @@ pub async fn play(run: &Rc<Run>, logins: Logins) {
             });
         }
     }
-    if let Some(rate) = scenario.rate {
+    if let Some(kind) = scenario.tournament {
+        let contest = tournament::play(run.clone(), workload.pool.clone(), kind);
+        run.playing.spawn(async { _ = contest.await });
+    } else if let Some(rate) = scenario.rate {
         run.playing.spawn(workload.clone().start_at_rate(rate));
     } else {
         let profile = scenario.profile();

@@ -87,6 +87,7 @@ pub fn facts(report: &LoadReport) -> Vec<String> {
     let refusals = &tally.expected_refusals;
     for (count, what, detail) in [
         (tally.matches_with_strangers, "Matches against people or other generators", String::new()),
+        (tally.standings_checked, "Tournament players whose standing was checked", String::new()),
         (tally.planned_reconnections, "Planned reconnections", String::new()),
         (total(refusals), "Expected refusals", kinds(refusals)),
     ] {

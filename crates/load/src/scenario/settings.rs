@@ -66,6 +66,10 @@ pub struct Scenario {
     #[arg(long, env = "PICAS_MIX", value_name = "KIND=WEIGHT", value_delimiter = ',')]
     #[serde(serialize_with = "weights::as_map")]
     pub mix: Vec<Weight<Kind>>,
+    /// Play one private tournament of twice --matches players, in place of single matches
+    #[arg(long, env = "PICAS_TOURNAMENT", value_name = "KIND", ignore_case = true)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tournament: Option<TournamentKind>,
     /// The levels of the bots, comma-separated and used in turn
     #[arg(long, env = "PICAS_BOT_LEVEL", value_name = "LEVEL", value_delimiter = ',')]
     #[arg(default_value = "easy,medium,hard", value_parser = level)]
@@ -179,6 +183,13 @@ pub enum Pairing {
     Seek,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum TournamentKind {
+    Arena,
+    Swiss,
+}
+
 /// Why a scenario can't be played. `flag` names the setting to change.
 pub struct Conflict {
     pub flag: &'static str,
@@ -192,7 +203,22 @@ impl Scenario {
         let (mix, players) = (self.mix(), Weights(self.players.clone()));
         let can_sign =
             self.jwt_key.is_some() && self.jwt_issuer.is_some() && self.jwt_audience.is_some();
+        let has_own_pairing = self.rate.is_some()
+            || self.leaves > 0.0
+            || !(self.stages.is_empty() && self.mix.is_empty() && self.pairing == Pairing::Private);
+        let fits_tournament = (1..=10_000).contains(&self.matches)
+            && (10..=86_400).contains(&self.warm_up.saturating_add(self.duration).as_secs());
         let conflicts = [
+            (
+                self.tournament.is_some() && has_own_pairing,
+                "tournament",
+                "a tournament pairs its own players, so it takes no rate, pairing, mix, leaves or stages",
+            ),
+            (
+                self.tournament.is_some() && !fits_tournament,
+                "tournament",
+                "a tournament needs --matches from 1 to 10000, and a warm-up and duration of 10s to 24h together",
+            ),
             (self.terms(0).is_none(), "clock", "--clock must be from 5s to 1h"),
             (self.duration.is_zero(), "duration", "--duration must be more than 0s"),
             (self.patience.is_zero(), "patience", "--patience must be more than 0s"),

@@ -19,7 +19,7 @@ pub enum Tool {
     Doctor(doctor::Flags),
     /// Show the cluster's nodes, versions and shards. Exits 1 if a service has no node
     Status(status::Flags),
-    /// Print a match's timeline, with every charge and credit. A live match's secrets stay hidden
+    /// Print a match's timeline, with every charge and credit, or a tournament's log. A live match's secrets stay hidden
     Inspect(inspect::Flags),
     /// Stop new matches and show players a notice, or start them again. Live matches play on
     Maintenance(maintenance::Flags),

@@ -39,6 +39,8 @@ pub fn examples() -> Vec<(Value, Command)> {
         (json!({"type": "decline", "match": "m"}), Command::Decline { r#match: id() }),
         (json!({"type": "watch", "match": "m"}), Command::Watch { r#match: id() }),
         (json!({"type": "unwatch", "match": "m"}), Command::Unwatch { r#match: id() }),
+        (json!({"type": "join", "tournament": "m"}), Command::Join { tournament: id() }),
+        (json!({"type": "leave", "tournament": "m"}), Command::Leave { tournament: id() }),
     ]
 }
 

@@ -22,7 +22,7 @@ fn players() -> BySeat<Player> {
 
 fn new_match(format: Format) -> Match {
     let terms = rules::Terms::new(5, true, format, Millis(300_000)).unwrap();
-    Match::new(rules::Setup { terms, grace: Millis(30_000), first: Seat::One })
+    Match::new(rules::Setup::new(terms, Millis(30_000), Seat::One))
 }
 
 fn tell(duel: &mut Match, now: i64, event: Event) -> Message {
@@ -118,7 +118,7 @@ fn a_view() {
             "terms": {"length": 5, "repeats": true, "format": "positional", "clock_ms": 300_000},
             "phase": "playing", "you": 0, "first": 1, "turn": 0,
             "clocks_ms": [298_000, 297_000], "running": [true, false], "result": null,
-            "series": {"played": 0, "wins": [0, 0]},
+            "series": {"played": 0, "wins": [0, 0]}, "tournament": null,
             "seats": [
                 {"player": {"id": ANA, "name": "Ana"}, "ready": true, "grace_left_ms": null,
                  "secret": "11234", "row_count": 0, "rows": []},

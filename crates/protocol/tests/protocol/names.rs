@@ -37,7 +37,7 @@ fn any_script_and_any_markup_is_kept_as_sent() {
 #[test]
 fn a_name_has_up_to_32_characters_once_composed() {
     check(&"e\u{301}".repeat(32), Ok(&"\u{E9}".repeat(32)));
-    check(&"a".repeat(33), Err(TooLong));
+    check(&"a".repeat(33), Err(TooLong(32)));
 }
 
 #[test]

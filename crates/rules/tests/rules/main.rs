@@ -8,3 +8,4 @@ mod properties;
 mod script;
 mod turns;
 mod views;
+mod waiting;

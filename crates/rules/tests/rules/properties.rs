@@ -104,7 +104,7 @@ fn for_any_match(check: impl Fn(Setup, BySeat<Code>, &[Snapshot])) {
     let mut rng = seeded();
     for terms in all_terms().repeat(MATCHES_PER_TERMS) {
         let first = *Seat::BOTH.choose(&mut rng).unwrap();
-        let setup = Setup { terms, grace: Millis(GRACE), first };
+        let setup = Setup::new(terms, Millis(GRACE), first);
         let secrets = BySeat::from_fn(|_| any_code(&mut rng, &terms));
         let pace = *[300, 3_000, 40_000].choose(&mut rng).unwrap();
         let (mut duel, mut now, mut history) = (Match::new(setup), Millis::ZERO, Vec::new());

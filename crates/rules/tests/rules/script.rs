@@ -88,7 +88,18 @@ pub fn check_where(applies: fn(&Terms) -> bool, steps: &[Step]) {
 
 /// Plays a script once, and returns the match as it leaves it.
 pub fn play(terms: Terms, first: Seat, steps: &[Step]) -> Match {
-    let setup = Setup { terms, grace: Millis(GRACE), first };
+    play_setup(Setup::new(terms, Millis(GRACE), first), steps)
+}
+
+/// Like [`check`], in a match that waits for its players.
+pub fn check_waiting(steps: &[Step]) {
+    for first in Seat::BOTH {
+        let setup = Setup::new(all_terms()[7], Millis(GRACE), first);
+        play_setup(Setup { waits_for_players: true, ..setup }, steps);
+    }
+}
+
+fn play_setup(setup: Setup, steps: &[Step]) -> Match {
     let mut runner = ScriptRunner { duel: Match::new(setup), now: Millis::ZERO };
     println!("{setup:?}");
     for step in steps {

@@ -3,3 +3,4 @@
 mod bus;
 mod logs;
 mod mutation;
+mod tournaments;

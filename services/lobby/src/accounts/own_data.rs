@@ -41,7 +41,11 @@ async fn export(accounts: &Accounts, call: Call<HistoryQuery>) -> Result<Export,
     let (id, before) = (member.player.id, parse_cursor(call.query.before.as_deref())?);
     let page = records.history(id, before, MATCHES_PER_EXPORT).await?;
     let (profile, next) = (records.profile(id).await?, page.next());
-    Ok(Export { membership: member.into(), profile, matches: page.items, next })
+    let tournaments = match before {
+        None => records.placings(id, None, u16::MAX).await?.items,
+        Some(_) => Vec::new(),
+    };
+    Ok(Export { membership: member.into(), profile, matches: page.items, next, tournaments })
 }
 
 async fn change_password(

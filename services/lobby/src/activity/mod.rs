@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use picas_cluster::{Node, NodeId};
 use picas_protocol::http::{Activity, LiveMatches, Queue};
-use picas_schema::maintenance;
+use picas_protocol::tournament::{Tournament, TournamentList};
 use picas_schema::stats::{self, MOST_LISTED};
+use picas_schema::{maintenance, revision};
 use picas_store::StoreError;
 
 use crate::api::{Call, Operation, Routes};
@@ -17,6 +18,7 @@ use crate::ttl_cache::TtlCache;
 pub struct Overview {
     pub activity: Activity,
     pub live: LiveMatches,
+    pub tournaments: Vec<Tournament>,
     /// The match nodes that want no new matches.
     pub full_nodes: Vec<NodeId>,
 }
@@ -25,11 +27,12 @@ pub struct Overview {
 pub struct ActivityCache {
     node: Node,
     cache: TtlCache<Overview>,
+    tournaments: TtlCache<TournamentList>,
 }
 
 impl ActivityCache {
     pub fn new(node: Node) -> Self {
-        Self { node, cache: TtlCache::default() }
+        Self { node, cache: TtlCache::default(), tournaments: TtlCache::default() }
     }
 
     pub async fn overview(&self) -> Result<Rc<Overview>, StoreError> {
@@ -42,7 +45,9 @@ impl ActivityCache {
             tokio::try_join!(biased; stats::gather(node), maintenance::read(node.store()))?;
         let mut activity = Activity { online: 0, playing: 0, seeks: Vec::new(), maintenance };
         let (mut public, mut total, mut full_nodes) = (Vec::new(), 0, Vec::new());
+        let mut tournaments = Vec::new();
         for (id, stats) in all_stats {
+            tournaments.extend(stats.tournaments);
             full_nodes.extend(stats.is_full.then_some(id));
             activity.online += stats.online;
             activity.playing += stats.playing;
@@ -55,7 +60,17 @@ impl ActivityCache {
         // For a moment after a handover, both the old and the new owner list the match.
         public.dedup_by_key(|(_, listed)| listed.id);
         let matches = public.into_iter().take(MOST_LISTED).map(|(_, listed)| listed).collect();
-        Ok(Overview { activity, live: LiveMatches { matches, total }, full_nodes })
+        tournaments.sort_by_key(|listed| listed.id);
+        tournaments.dedup_by_key(|listed| listed.id);
+        stats::keep_foremost(&mut tournaments);
+        Ok(Overview { activity, live: LiveMatches { matches, total }, tournaments, full_nodes })
+    }
+
+    async fn read_tournaments(&self) -> Result<TournamentList, StoreError> {
+        let mut tournaments = self.overview().await?.tournaments.clone();
+        let hosts = tournaments.iter_mut().map(|listed| &mut listed.host);
+        revision::update_names(&self.node, hosts).await?;
+        Ok(TournamentList { tournaments })
     }
 }
 
@@ -68,6 +83,7 @@ fn keep_longest(queues: &mut Vec<Queue>) {
 pub fn routes(mut routes: Routes<ActivityCache>) {
     routes.add(Operation::get("/lobby", "Who is online, waiting and playing"), show_activity);
     routes.add(Operation::get("/matches", "The newest public matches in play"), list_matches);
+    routes.add(Operation::get("/tournaments", "The public tournaments"), list_tournaments);
 }
 
 async fn show_activity(cache: &ActivityCache, _: Call) -> Result<Activity, LobbyError> {
@@ -76,4 +92,11 @@ async fn show_activity(cache: &ActivityCache, _: Call) -> Result<Activity, Lobby
 
 async fn list_matches(cache: &ActivityCache, _: Call) -> Result<LiveMatches, LobbyError> {
     Ok(cache.overview().await?.live.clone())
+}
+
+async fn list_tournaments(
+    cache: &ActivityCache,
+    _: Call,
+) -> Result<Rc<TournamentList>, LobbyError> {
+    Ok(cache.tournaments.get(cache.read_tournaments()).await?)
 }

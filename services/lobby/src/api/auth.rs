@@ -43,6 +43,11 @@ impl Authenticator {
     ) -> Result<Option<TokenSubject>, LobbyError> {
         match (bearer, bearer_token(request)) {
             (Bearer::Nobody, _) | (Bearer::PlayerIfAny, None) => Ok(None),
+            (Bearer::PlayerOrOperator, Some(token))
+                if self.operator_keys.as_ref().is_some_and(|keys| keys.has_key(token)) =>
+            {
+                Ok(None)
+            }
             (Bearer::Operator, token) => {
                 let keys = self.operator_keys.as_ref();
                 let keys =

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use actix_web::HttpRequest;
 use actix_web::web::{Payload, Query};
-use picas_protocol::{ErrorCode, Failure, MatchId, Name, PlayerId};
+use picas_protocol::{ErrorCode, Failure, MatchId, Name, PlayerId, TournamentId};
 use picas_runtime::limit::{self, ClientAddress};
 use picas_runtime::token::TokenSubject;
 use serde::de::DeserializeOwned;
@@ -61,6 +61,10 @@ impl<Q, B> Call<Q, B> {
 
     pub fn match_id(&self) -> Result<MatchId, Failure> {
         self.id().parse().map_err(|_| Failure::no_such_match())
+    }
+
+    pub fn tournament_id(&self) -> Result<TournamentId, Failure> {
+        self.id().parse().map_err(|_| Failure::no_such_tournament())
     }
 
     pub fn player_id(&self) -> Result<PlayerId, Failure> {

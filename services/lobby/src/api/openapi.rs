@@ -27,7 +27,7 @@ impl Document {
         B: JsonSchema + 'static,
         A: JsonSchema + 'static,
     {
-        let Operation { method, path, summary, status, bearer, header } = operation;
+        let Operation { method, path, summary, status, bearer, header, media_type } = operation;
         let required = |name, place| json!({"name": name, "in": place, "required": true, "schema": {"type": "string"}});
         let in_path = path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
         let mut parameters: Vec<_> = in_path.map(|name| required(name, "path")).collect();
@@ -36,7 +36,7 @@ impl Document {
 
         let mut answer = json!({"description": status.canonical_reason()});
         if !is_unit::<A>() {
-            answer["content"] = self.content::<A>("application/json");
+            answer["content"] = self.content::<A>(media_type);
         }
         let refusal = json!({
             "description": "A refusal",
@@ -50,6 +50,7 @@ impl Document {
                 Bearer::PlayerIfAny => json!([{}, {"player": []}]),
                 Bearer::Player | Bearer::PlayerEvenIfBanned => json!([{"player": []}]),
                 Bearer::Operator => json!([{"operator": []}]),
+                Bearer::PlayerOrOperator => json!([{"player": []}, {"operator": []}]),
             },
             "responses": {status.as_str(): answer, "default": refusal},
         });

@@ -13,6 +13,8 @@ pub enum Bearer {
     Player,
     PlayerEvenIfBanned,
     Operator,
+    /// The handler gets no caller if it is the operator.
+    PlayerOrOperator,
 }
 
 /// What OpenAPI calls an operation. The handler's types supply its query, body and response.
@@ -26,12 +28,15 @@ pub struct Operation {
     pub bearer: Bearer,
     /// A header that every request must have.
     pub header: Option<&'static str>,
+    /// The media type of a successful response.
+    pub media_type: &'static str,
 }
 
 impl Operation {
     pub fn new(method: Method, path: &'static str, summary: &'static str) -> Self {
         let status = if method == Method::POST { StatusCode::CREATED } else { StatusCode::OK };
-        Self { method, path, summary, status, bearer: Bearer::Nobody, header: None }
+        let media_type = "application/json";
+        Self { method, path, summary, status, bearer: Bearer::Nobody, header: None, media_type }
     }
 
     pub fn get(path: &'static str, summary: &'static str) -> Self {

@@ -178,6 +178,25 @@ impl<S: 'static> Routes<'_, '_, '_, S> {
         };
         self.api.router.route(method, &format!("/api/v1{path}"), serve);
     }
+
+    /// Adds a route whose response is not JSON but of the operation's media type. The handler builds it.
+    pub fn add_file<Q: DeserializeOwned + JsonSchema + 'static>(
+        &mut self,
+        operation: Operation,
+        handler: impl AsyncFn(Rc<S>, Call<Q>) -> Result<HttpResponse, LobbyError> + Copy + 'static,
+    ) {
+        self.api.document.add::<Q, (), String>(&operation);
+        let Operation { method, path, bearer, .. } = operation;
+        let shared = (self.state.clone(), self.api.authenticator.clone());
+        let serve = move |request: HttpRequest, payload: Payload| {
+            let (state, authenticator) = shared.clone();
+            async move {
+                let call = Call::read(&authenticator, request, payload, bearer).await?;
+                Ok::<_, HttpError>(handler(state, call).await?)
+            }
+        };
+        self.api.router.route(method, &format!("/api/v1{path}"), serve);
+    }
 }
 
 #[cfg(test)]

@@ -15,12 +15,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use picas_cluster::{Node, NodeId, Role};
 use picas_protocol::PlayerId;
+use picas_protocol::http::Queue;
 use picas_rules::{BySeat, Terms};
 use picas_schema::directory;
 use picas_schema::message::queue_name;
 use picas_schema::player_state::PlayerState;
 use picas_schema::seek::{self, Seek};
-use picas_schema::stats::{MOST_LISTED, NodeStats};
+use picas_schema::stats::MOST_LISTED;
 use picas_store::StoreError;
 use tokio::sync::Notify;
 use tokio::task::yield_now;
@@ -66,8 +67,8 @@ impl Pairer {
         self.pools.borrow().len()
     }
 
-    pub fn stats(&self) -> NodeStats {
-        NodeStats { queues: self.pools.borrow().longest(MOST_LISTED), ..NodeStats::default() }
+    pub fn queues(&self) -> Vec<Queue> {
+        self.pools.borrow().longest(MOST_LISTED)
     }
 
     /// Notes that this player's seek has been written.

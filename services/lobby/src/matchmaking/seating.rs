@@ -15,7 +15,7 @@ use picas_store::Write;
 use rand::RngExt;
 
 use super::writes::commit;
-use crate::activity::ActivityCache;
+use crate::activity::{ActivityCache, Overview};
 use crate::database::Database;
 use crate::error::LobbyError;
 use crate::metrics;
@@ -57,26 +57,41 @@ impl MatchStarter {
         players: BySeat<Player>,
         terms: Terms,
     ) -> Result<MatchDraft, LobbyError> {
-        let id = self.draw_match_id().await?;
+        let id = self.match_ids().await?.draw().ok_or_else(|| {
+            limit::count_hit("matches_per_node");
+            Failure::server_full()
+        })?;
         let first = if self.node.rng().random() { Seat::Zero } else { Seat::One };
+        Ok(self.draft_with_id(id, players, terms, first))
+    }
+
+    /// Like [`Self::draft`], for a match whose id and first mover were decided earlier.
+    pub fn draft_with_id(
+        &self,
+        id: MatchId,
+        players: BySeat<Player>,
+        terms: Terms,
+        first: Seat,
+    ) -> MatchDraft {
         let has_bot = players.0.iter().any(|player| player.bot.is_some());
         let grace = if has_bot { GRACE_AGAINST_BOT } else { self.grace };
         let seating = Seating {
             players,
-            setup: Setup { terms, grace: grace.into(), first },
+            setup: Setup::new(terms, grace.into(), first),
             at: self.node.time_of_day().as_millis() as u64,
             public: false,
             series: Series::default(),
             recorded: self.database.is_configured(),
+            tournament: None,
         };
-        let assignment =
-            SeatAssignment { id, players: seating.player_ids(), accepted: None, practice: None };
-        Ok(MatchDraft {
+        let assignment = SeatAssignment {
             id,
-            seating,
-            assignments: BySeat([assignment; 2]),
-            write: Write::default(),
-        })
+            players: seating.player_ids(),
+            accepted: None,
+            practice: None,
+            tournament: None,
+        };
+        MatchDraft { id, seating, assignments: BySeat([assignment; 2]), write: Write::default() }
     }
 
     /// Seats the players and withdraws their offers and seeks, unless one of their `states` has
@@ -141,22 +156,37 @@ impl MatchStarter {
         Ok(())
     }
 
-    /// An id for a new match, in a shard whose owner has room.
-    async fn draw_match_id(&self) -> Result<MatchId, LobbyError> {
+    /// Asks a match's owner to call it off. The message may be lost, so the caller must look again.
+    pub fn cancel(&self, id: MatchId) {
+        if let Some(owner) = self.node.owner(id.as_str()) {
+            self.node.send(owner, &ToMatch { id, payload: MatchMessage::Cancel });
+        }
+    }
+
+    /// A source of ids for new matches. It refuses while no match may start.
+    pub async fn match_ids(&self) -> Result<MatchIds, LobbyError> {
         self.require_open().await?;
         if self.recorder.is_overloaded() {
             limit::count_hit("results_waiting");
             return Err(Failure::server_full().into());
         }
-        let (node, overview) = (&self.node, self.activity.overview().await?);
-        let mut drawn = (0..MAX_DRAWS).map(|_| MatchId::random(&mut *node.rng()));
-        drawn
-            .find(|&id| {
-                node.owner(id.as_str()).is_none_or(|owner| !overview.full_nodes.contains(&owner))
-            })
-            .ok_or_else(|| {
-                limit::count_hit("matches_per_node");
-                Failure::server_full().into()
-            })
+        Ok(MatchIds { node: self.node.clone(), overview: self.activity.overview().await? })
+    }
+}
+
+/// Draws the ids of new matches.
+pub struct MatchIds {
+    node: Node,
+    overview: Rc<Overview>,
+}
+
+impl MatchIds {
+    /// An id in a shard whose owner has room, if one is found.
+    pub fn draw(&self) -> Option<MatchId> {
+        let has_room = |id: &MatchId| {
+            let owner = self.node.owner(id.as_str());
+            owner.is_none_or(|owner| !self.overview.full_nodes.contains(&owner))
+        };
+        (0..MAX_DRAWS).map(|_| MatchId::random(&mut *self.node.rng())).find(has_room)
     }
 }

@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use picas_cluster::Node;
-use picas_schema::stats;
+use picas_protocol::http::Queue;
 
 use super::offers::Offers;
 use super::operator::OperatorMatches;
@@ -18,6 +18,7 @@ use crate::store_memory::StoreMemory;
 /// The state of this feature, with one field for each way to start a match.
 pub struct Matchmaking {
     node: Node,
+    pub starter: Rc<MatchStarter>,
     pub offers: Offers,
     pub seeks: Seeks,
     pub practice: Practice,
@@ -45,6 +46,7 @@ impl Matchmaking {
         let platform = settings.access.platform.clone();
         Self {
             node: node.clone(),
+            starter: starter.clone(),
             offers: Offers::new(node.clone(), starter.clone()),
             seeks: Seeks::new(node.clone(), starter.clone(), database.clone()),
             practice: Practice { node: node.clone(), starter: starter.clone() },
@@ -58,14 +60,16 @@ impl Matchmaking {
         }
     }
 
-    /// Starts the tasks that expire offers, pair seeks, and publish the lengths of the queues.
+    /// Starts the tasks that expire offers and pair seeks.
     pub fn start(self: &Rc<Self>) {
-        let [for_offers, for_seeks, for_scans, for_stats] = [self; 4].map(Rc::clone);
+        let [for_offers, for_seeks, for_scans] = [self; 3].map(Rc::clone);
         self.node.spawn(async move { for_offers.offers.keep_expiring().await });
         self.node.spawn(async move { for_seeks.seeks.pairer.keep_pairing().await });
         self.node.spawn(async move { for_scans.seeks.pairer.keep_scanning().await });
-        self.node.spawn(stats::keep_publishing(self.node.clone(), move || {
-            for_stats.seeks.pairer.stats()
-        }));
+    }
+
+    /// The longest of the quick-play queues that this lobby pairs.
+    pub fn queues(&self) -> Vec<Queue> {
+        self.seeks.pairer.queues()
     }
 }

@@ -26,6 +26,7 @@ pub fn pack(
         setup: seating.setup,
         outcome,
         guesses: BySeat::from_fn(|seat| state.move_number(seat).saturating_sub(1)),
+        tournament: seating.tournament,
         started_at: seating.at,
         ended_at,
         log: lines.join("\n"),

@@ -2,7 +2,9 @@
 
 use picas_protocol::Format;
 use picas_protocol::operator::Feed;
-use picas_protocol::record::{Leaderboard, MatchHistory, MatchRecord, Profile, RatingGraph};
+use picas_protocol::record::{
+    Leaderboard, MatchHistory, MatchRecord, PlacingHistory, Profile, RatingGraph,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,6 +13,7 @@ use crate::database::Database;
 use crate::error::LobbyError;
 
 const MATCHES_PER_PAGE: u16 = 20;
+const PLACINGS_PER_PAGE: u16 = 10;
 const POINTS_IN_GRAPH: u16 = 500;
 const LEADERS_PER_PAGE: u16 = 50;
 
@@ -24,6 +27,7 @@ pub fn routes(mut routes: Routes<Database>) {
     let get = Operation::get;
     routes.add(get("/players/{id}", "A player's wins, losses and ratings"), show_profile);
     routes.add(get("/players/{id}/matches", "A player's matches, newest first"), list_history);
+    routes.add(get("/players/{id}/tournaments", "Where a player has finished"), list_placings);
     routes.add(get("/players/{id}/ratings", "How a rating has moved"), show_graph);
     routes.add(get("/matches/{id}/record", "A match as it was recorded"), show_record);
     routes.add(get("/leaderboard", "The best-rated accounts in a format"), list_leaders);
@@ -50,6 +54,15 @@ async fn list_history(
     let (records, before) = (database.records()?, parse_cursor(call.query.before.as_deref())?);
     let page = records.history(call.player_id()?, before, MATCHES_PER_PAGE).await?;
     Ok(MatchHistory { next: page.next(), matches: page.items })
+}
+
+async fn list_placings(
+    database: &Database,
+    call: Call<HistoryQuery>,
+) -> Result<PlacingHistory, LobbyError> {
+    let (records, before) = (database.records()?, parse_cursor(call.query.before.as_deref())?);
+    let page = records.placings(call.player_id()?, before, PLACINGS_PER_PAGE).await?;
+    Ok(PlacingHistory { next: page.next(), tournaments: page.items })
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 // Generated from docs/openapi.json by `npm run generate`. Do not edit.
 
 export type AnyDefinition =
+  | Absence
   | AccountCredentials
   | Activity
   | Better
@@ -10,6 +11,7 @@ export type AnyDefinition =
   | Deletion
   | Entrant
   | Entry
+  | EntryStatus
   | ErrorCode
   | Export
   | Feed
@@ -33,12 +35,18 @@ export type AnyDefinition =
   | NewGuest
   | NewMatch
   | NewRecoveryCode
+  | NoFields
   | Offer
   | OfferId
   | OfferPage
+  | Pairing
+  | PairingPage
   | PasswordChange
   | PasswordLogin
   | Phase
+  | Placing
+  | PlacingHistory
+  | Plan
   | PlatformLogin
   | Player
   | PlayerId
@@ -53,18 +61,32 @@ export type AnyDefinition =
   | Reason
   | Recovery
   | RecoveryCodeRenewal
+  | Recurrence
   | Rematch
+  | Removal
   | Report
   | Review
   | Row
   | RowPage
+  | Schedule
+  | ScheduleList
   | Seat
   | Series
   | Stance
+  | Standing
+  | StandingPage
   | Terms
   | Timeline
+  | Tournament
+  | TournamentEntry
+  | TournamentId
+  | TournamentKind
+  | TournamentList
+  | TournamentOverview
+  | TournamentPhase
   | Verdict
   | View;
+export type Absence = "forfeit" | "no_secret" | "busy";
 export type Level = "easy" | "medium" | "hard";
 export type PlayerId = string;
 export type Name = string;
@@ -109,7 +131,9 @@ export type Entry1 =
       seat?: number | null;
       type: "ended";
     };
-export type Reason = "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted";
+export type Reason =
+  "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted" | "cancelled";
+export type EntryStatus = "not_joined" | "active" | "left" | "left_out" | "removed";
 export type ErrorCode =
   | "account_required"
   | "already_playing"
@@ -132,27 +156,36 @@ export type ErrorCode =
   | "no_database"
   | "no_such_match"
   | "no_such_player"
+  | "no_such_tournament"
   | "not_a_player"
   | "not_found"
+  | "not_host"
   | "not_your_turn"
   | "offer_gone"
   | "own_offer"
   | "owner_away"
   | "paused"
   | "rate_limited"
+  | "removed"
   | "server_full"
   | "switched_off"
   | "too_large"
   | "too_many_offers"
+  | "too_many_tournaments"
   | "too_many_watches"
+  | "tournament_full"
+  | "tournament_over"
   | "unauthorized"
   | "unavailable"
   | "wrong_index"
   | "wrong_password";
+export type TournamentId = string;
 export type Mark = "exact" | "present" | "absent";
 export type OfferId = string;
 export type Phase = "choosing" | "playing" | "ended";
+export type TournamentKind = "arena" | "swiss";
 export type Stance = ("here" | "asked" | "declined" | "away") | "playing";
+export type TournamentPhase = "waiting" | "running" | "ended" | "cancelled";
 
 export interface AccountCredentials {
   player: Player;
@@ -228,6 +261,7 @@ export interface Export {
   membership: Membership;
   next: string | null;
   profile: Profile;
+  tournaments: Placing[];
 }
 export interface MatchRecord {
   ended_at_ms: number;
@@ -239,6 +273,7 @@ export interface MatchRecord {
   result: MatchResult;
   started_at_ms: number;
   terms: Terms;
+  tournament?: TournamentId | null;
 }
 export interface RatingChange {
   after: number;
@@ -268,6 +303,14 @@ export interface Rating {
   games: number;
   rating: number;
 }
+export interface Placing {
+  ended_at_ms: number;
+  name: string;
+  players: number;
+  points: number;
+  rank: number;
+  tournament: TournamentId;
+}
 export interface Feed {
   cursor: string;
   has_more: boolean;
@@ -284,6 +327,7 @@ export interface Report {
   started_at_ms: number;
   subjects: [string | null, string | null];
   terms: Terms;
+  tournament?: TournamentId | null;
 }
 export interface Leader {
   deviation: number;
@@ -331,6 +375,7 @@ export interface NewMatch {
 export interface NewRecoveryCode {
   recovery_code: string;
 }
+export interface NoFields {}
 export interface Offer {
   away?: boolean;
   id: OfferId;
@@ -342,6 +387,18 @@ export interface OfferPage {
   offers: Offer[];
   total: number;
 }
+export interface Pairing {
+  first: number;
+  id: MatchId;
+  players: [Player, Player];
+  result: MatchResult | null;
+  round?: number | null;
+  unplayed?: boolean;
+}
+export interface PairingPage {
+  matches: Pairing[];
+  next: number | null;
+}
 export interface PasswordChange {
   new_password: string;
   password: string;
@@ -351,6 +408,21 @@ export interface PasswordLogin {
   guest_token?: string | null;
   name: string;
   password: string;
+}
+export interface PlacingHistory {
+  next: string | null;
+  tournaments: Placing[];
+}
+export interface Plan {
+  duration_ms?: number | null;
+  kind: TournamentKind;
+  legs?: number | null;
+  name: string;
+  pause_ms?: number | null;
+  private?: boolean;
+  rounds?: number | null;
+  starts_in_ms?: number | null;
+  terms: Terms;
 }
 export interface PlatformLogin {
   even_if_banned?: boolean;
@@ -380,9 +452,17 @@ export interface Recovery {
 export interface RecoveryCodeRenewal {
   password: string;
 }
+export interface Recurrence {
+  every_ms: number;
+  first_at_ms?: number;
+  plan: Plan;
+}
 export interface Rematch {
   next: MatchId | null;
   seats: [Stance, Stance];
+}
+export interface Removal {
+  player: string;
 }
 export interface Review {
   seats: [Board, Board];
@@ -397,6 +477,17 @@ export interface Row {
 export interface RowPage {
   next: number | null;
   rows: Row[];
+}
+export interface Schedule {
+  every_ms: number;
+  first_at_ms: number;
+  id: string;
+  latest?: TournamentId | null;
+  latest_at_ms?: number | null;
+  plan: Plan;
+}
+export interface ScheduleList {
+  schedules: Schedule[];
 }
 export interface Seat {
   credited_ms?: {
@@ -413,9 +504,62 @@ export interface Series {
   played: number;
   wins: [number, number];
 }
+export interface Standing {
+  active: boolean;
+  byes: number;
+  match?: MatchId | null;
+  played: number;
+  player: Player;
+  points: number;
+  rank: number;
+  rivals_points: number;
+  second_wins: number;
+}
+export interface StandingPage {
+  next: number | null;
+  standings: Standing[];
+}
 export interface Timeline {
   entries: Entry[];
   next: number | null;
+}
+export interface Tournament {
+  code: string;
+  countdown_ms?: number | null;
+  duration_ms?: number | null;
+  host: Player;
+  id: TournamentId;
+  kind: TournamentKind;
+  legs?: number | null;
+  live_matches: number;
+  matches_end_in_ms?: number | null;
+  name: Name;
+  official: boolean;
+  on_hold: boolean;
+  pause_ms?: number | null;
+  phase: TournamentPhase;
+  players: number;
+  private: boolean;
+  round?: number | null;
+  rounds?: number | null;
+  starts_at_ms?: number | null;
+  starts_in_ms?: number | null;
+  terms: Terms;
+}
+export interface TournamentEntry {
+  has_bye: boolean;
+  is_paired: boolean;
+  reason?: Absence | null;
+  standing?: Standing | null;
+  status: EntryStatus;
+}
+export interface TournamentList {
+  tournaments: Tournament[];
+}
+export interface TournamentOverview {
+  boards: Pairing[];
+  standings: Standing[];
+  tournament: Tournament;
 }
 export interface View {
   clocks_ms: [number, number];
@@ -429,6 +573,7 @@ export interface View {
   seq: number;
   series?: Series;
   terms: Terms;
+  tournament?: TournamentId | null;
   turn: number | null;
   you: number | null;
 }

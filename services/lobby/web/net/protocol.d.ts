@@ -21,6 +21,7 @@ export type AnyDefinition =
   | Seat
   | Series
   | Terms
+  | TournamentId
   | View;
 export type Digits = string;
 export type ErrorCode =
@@ -45,19 +46,25 @@ export type ErrorCode =
   | "no_database"
   | "no_such_match"
   | "no_such_player"
+  | "no_such_tournament"
   | "not_a_player"
   | "not_found"
+  | "not_host"
   | "not_your_turn"
   | "offer_gone"
   | "own_offer"
   | "owner_away"
   | "paused"
   | "rate_limited"
+  | "removed"
   | "server_full"
   | "switched_off"
   | "too_large"
   | "too_many_offers"
+  | "too_many_tournaments"
   | "too_many_watches"
+  | "tournament_full"
+  | "tournament_over"
   | "unauthorized"
   | "unavailable"
   | "wrong_index"
@@ -66,7 +73,8 @@ export type Format = "positional" | "totals";
 export type Level = "easy" | "medium" | "hard";
 export type Mark = "exact" | "present" | "absent";
 export type MatchId = string;
-export type Reason = "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted";
+export type Reason =
+  "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted" | "cancelled";
 export type Message =
   | {
       id: number;
@@ -182,6 +190,7 @@ export type OfferId = string;
 export type PlayerId = string;
 export type Name = string;
 export type Phase = "choosing" | "playing" | "ended";
+export type TournamentId = string;
 export type Request = {
   id?: number;
 } & Request1;
@@ -248,6 +257,14 @@ export type Request1 =
   | {
       match: string;
       type: "unwatch";
+    }
+  | {
+      tournament: string;
+      type: "join";
+    }
+  | {
+      tournament: string;
+      type: "leave";
     };
 
 export interface MatchResult {
@@ -287,6 +304,7 @@ export interface View {
   seq: number;
   series?: Series;
   terms: Terms;
+  tournament?: TournamentId | null;
   turn: number | null;
   you: number | null;
 }

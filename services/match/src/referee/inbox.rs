@@ -42,6 +42,8 @@ pub struct Inbox {
     pub queries: Vec<Received<(RequestId, Query)>>,
     /// The latest new name of each player. The actor applies these, as they decide nothing.
     pub renamed: Vec<Player>,
+    /// Whether a lobby has called the match off.
+    pub is_cancelled: bool,
     /// The answer to a [`super::Step::LookUp`].
     pub listed: Option<Vec<NodeId>>,
 }
@@ -60,6 +62,7 @@ impl Inbox {
     ) -> Result<(), Full> {
         match payload {
             MatchMessage::Wake => {}
+            MatchMessage::Cancel => self.is_cancelled = true,
             MatchMessage::Renamed(player) => {
                 self.renamed.retain(|earlier| earlier.id != player.id);
                 self.renamed.push(player);

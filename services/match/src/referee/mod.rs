@@ -241,6 +241,9 @@ impl Referee {
         let is_busy = probe.is_some() || !inbox.commands.is_empty() || self.must_store(&round);
         self.credit_absences(&mut round, is_busy);
         self.judge_moves(&mut round, inbox, heard_until);
+        if inbox.is_cancelled && !self.has_ended() {
+            self.apply(&mut round, Event::Ended(Outcome::CANCELLED));
+        }
         self.record_departures(&mut round);
 
         if self.must_store(&round) {

@@ -1,6 +1,6 @@
 //! Parses a client's frames, and passes each command to the feature that handles it.
 
-use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request};
+use picas_protocol::{Command, Done, ErrorCode, Failure, MatchId, Player, Request, TournamentId};
 use picas_rules::{Action, Terms, UncheckedCode};
 use picas_runtime::limit;
 use picas_runtime::token::TokenSubject;
@@ -151,6 +151,12 @@ impl Hub {
             }
             Command::Rematch { r#match } => Some(LobbyCommand::Rematch { id: match_id(&r#match)? }),
             Command::Decline { r#match } => Some(LobbyCommand::Decline { id: match_id(&r#match)? }),
+            Command::Join { tournament } => {
+                Some(LobbyCommand::Join { id: tournament_id(&tournament)? })
+            }
+            Command::Leave { tournament } => {
+                Some(LobbyCommand::Leave { id: tournament_id(&tournament)? })
+            }
             Command::Ready { r#match, secret } => {
                 let action = Action::Ready { secret: UncheckedCode(secret.0) };
                 return self.subscriptions.send_command(
@@ -212,6 +218,10 @@ impl Hub {
         }
         Ok(())
     }
+}
+
+fn tournament_id(text: &str) -> Result<TournamentId, Failure> {
+    text.parse().map_err(|_| Failure::no_such_tournament())
 }
 
 fn match_id(text: &str) -> Result<MatchId, Failure> {

@@ -101,8 +101,7 @@ impl Sessions {
             else {
                 continue;
             };
-            let (lobby, now) =
-                (cx.node.lobby_for(&first.lobby_command.route(player)), Instant::now());
+            let (lobby, now) = (first.lobby_command.lobby(&cx.node, player), Instant::now());
             if now - first.arrived > GIVE_UP_AFTER {
                 self.finish_command(cx, player, first.request, Err(Failure::unavailable()));
             } else if at_once || cx.is_overdue(lobby, first.sent, now) {
@@ -118,7 +117,7 @@ impl Sessions {
             return;
         };
         first.sent = Instant::now();
-        if let Some(lobby) = cx.node.lobby_for(&first.lobby_command.route(player)) {
+        if let Some(lobby) = first.lobby_command.lobby(&cx.node, player) {
             let QueuedCommand { request, lobby_command, .. } = *first;
             cx.node.send(
                 lobby,

@@ -264,9 +264,10 @@ impl Socket {
         }
         if let (Some(id), Some(seq)) = (message["match"].as_str(), message["seq"].as_u64()) {
             let before = self.seqs.insert(id.to_owned(), seq);
-            assert_eq!(
-                before.map(|last| last + 1),
-                Some(seq),
+            // An abort's number is far ahead of any that the lost history had.
+            let is_abort = message["result"]["reason"] == "aborted" && before < Some(seq);
+            assert!(
+                is_abort || before.map(|last| last + 1) == Some(seq),
                 "a gap or a repeat before {message}"
             );
         }

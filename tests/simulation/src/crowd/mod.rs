@@ -36,10 +36,10 @@ pub struct CrowdResult {
     pub slots: Vec<(Slot, Usage)>,
 }
 
-pub async fn run(players: usize, players_per_presence: usize) -> CrowdResult {
+pub async fn run(seed: u64, players: usize, players_per_presence: usize) -> CrowdResult {
     let grace = Duration::from_secs(30);
     let world = World::new(
-        0,
+        seed,
         Options { nodes: Some(0), shards: 1024, records_logs: false, grace, ..Options::default() },
     );
     // These are the proportions of the sizing table.

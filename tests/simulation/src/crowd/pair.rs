@@ -162,7 +162,7 @@ impl Pair {
 
     /// A match that the killed node never ran is judged as if there had been no fault at all.
     fn check(self, world: &World, id: MatchId, was_moved: bool) -> Result<(), String> {
-        let log = ReplayedLog::replay(world.store.borrow().log(id))
+        let log = ReplayedLog::replay(world.store.borrow().log(id.as_str()))
             .ok()
             .flatten()
             .ok_or("its log is lost")?;

@@ -26,19 +26,37 @@ fn run_all(seeds: Range<u64>, options: Options) -> Vec<(u64, RunSummary)> {
 
 #[test]
 fn the_promises_hold() {
+    let expected = "private public bot watched resumed reconnect drain takeover outage stall \
+                    cracked timeout resigned forfeit";
+    check_seeds("promises_hold", "0..500", Options::default(), expected);
+}
+
+#[test]
+fn tournaments_keep_the_promises() {
+    let options = Options { has_tournament: true, nodes: Some(3), ..Options::default() };
+    check_seeds(
+        "tournaments_keep",
+        "0..150",
+        options,
+        "tournament pairing unplayed cancelled forfeit",
+    );
+}
+
+/// `test` is a part of the test's name. Each word of `expected` must have happened often enough.
+fn check_seeds(test: &str, range: &str, options: Options, expected: &str) {
     let replayed = std::env::var("SEED").ok().map(|seed| seed.parse::<u64>().unwrap());
-    let range = std::env::var("SEEDS").unwrap_or("0..500".into());
+    let range = std::env::var("SEEDS").unwrap_or(range.into());
     let (from, to) = range.split_once("..").expect("SEEDS is a range, such as 0..1000");
     let seeds = replayed.map_or(from.parse().unwrap()..to.parse().unwrap(), |seed| seed..seed + 1);
     let (trace, is_dense) = (replayed.is_some(), std::env::var("DENSE").is_ok());
-    let nodes = is_dense.then_some(3);
-    let summaries = run_all(seeds, Options { trace, nodes, is_dense, ..Options::default() });
+    let nodes = is_dense.then_some(3).or(options.nodes);
+    let summaries = run_all(seeds, Options { trace, nodes, is_dense, ..options });
 
     let failed: Vec<_> =
         summaries.iter().filter(|(_, summary)| !summary.violations.is_empty()).collect();
     for (seed, summary) in &failed {
         println!(
-            "{}SEED={seed} cargo test --workspace --test simulation promises -- --nocapture\n    {}",
+            "{}SEED={seed} cargo test --workspace --test simulation {test} -- --nocapture\n    {}",
             if is_dense { "DENSE=1 " } else { "" },
             summary.violations[0]
         );
@@ -58,8 +76,6 @@ fn the_promises_hold() {
         worst(|summary| summary.deadline_delay)
     );
     assert!(failed.is_empty(), "{} seeds failed; replay each with its command above", failed.len());
-    let expected = "private public bot watched resumed reconnect drain takeover outage stall \
-                    cracked timeout resigned forfeit";
     for what in expected.split(' ').filter(|_| summaries.len() >= 100) {
         assert!(totals.get(what) >= Some(&(summaries.len() / 50)), "too few of {what}");
     }
@@ -68,7 +84,10 @@ fn the_promises_hold() {
 #[test]
 fn a_seed_replays_exactly() {
     for seed in 1..6 {
-        assert_eq!(run(seed, Options::default()), run(seed, Options::default()), "seed {seed}");
+        for has_tournament in [false, true] {
+            let options = Options { has_tournament, ..Options::default() };
+            assert_eq!(run(seed, options), run(seed, options), "seed {seed}");
+        }
     }
 }
 
@@ -105,12 +124,16 @@ fn with_a_slow_store_a_death_is_noticed_and_nobody_is_sent_away() {
 
 #[test]
 fn in_a_cluster_of_many_nodes_a_heartbeat_costs_the_same_and_a_crash_stays_local() {
-    let [few, many] = [120, 480].map(|players| {
-        let result = crowd(players, 20);
+    let bytes_per_node = |seed, players| {
+        let result = crowd(seed, players, 20);
         assert_eq!(result.violations, Vec::<String>::new());
         assert_eq!(result.checked[0], players / 20);
         let members = result.slots.iter().find(|(slot, _)| *slot == Slot::Members).unwrap();
         members.1.bytes as f64 / result.nodes.len() as f64
-    });
+    };
+    // A late heartbeat has everyone read the whole table for a few seconds. How many are late depends on
+    // the seed, and moves one run's figure by a tenth.
+    let [few, many] = [120, 480]
+        .map(|players| (0..3).map(|seed| bytes_per_node(seed, players)).sum::<f64>() / 3.0);
     assert!(many < 1.3 * few, "{few} and {many} bytes for each node");
 }

@@ -200,3 +200,20 @@ async fn a_mix_that_the_server_cannot_play_is_refused_before_any_load() {
             && run.1.stdout().contains("not looked up")
     );
 }
+
+#[tokio::test]
+async fn a_tournament_is_played_and_its_standings_and_records_are_checked() {
+    let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
+    let figures =
+        report(&load(&picas, "--tournament swiss --matches 3 --duration 10s").finish().await, 0);
+    let tally = &figures["tally"];
+    // Six players can play five rounds.
+    assert_eq!([&tally["standings_checked"], &tally["matches_checked"]], [6, 15]);
+    assert_eq!(figures["matches_by_kind"], json!({"tournament": 15}));
+    let (code, refused) = load(&picas, "--tournament arena --rate 5 --duration 10s").finish().await;
+    assert!(
+        code == Some(2) && refused.log().contains("pairs its own players"),
+        "{}",
+        refused.log()
+    );
+}

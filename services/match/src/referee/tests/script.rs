@@ -191,7 +191,7 @@ fn seating() -> Seating {
         Player::guest(id, Name::parse("Ana").unwrap())
     };
     let terms = Terms::new(4, true, Format::Totals, Millis(CLOCK)).unwrap();
-    let setup = Setup { terms, grace: Millis(GRACE), first: A };
+    let setup = Setup::new(terms, Millis(GRACE), A);
     Seating {
         players: BySeat::from_fn(player),
         setup,
@@ -199,6 +199,7 @@ fn seating() -> Seating {
         public: false,
         series: Default::default(),
         recorded: false,
+        tournament: None,
     }
 }
 

@@ -7,3 +7,4 @@ mod no_free_time;
 mod outages;
 mod presence_faults;
 mod takeovers;
+mod tournaments;

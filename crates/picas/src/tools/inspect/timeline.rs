@@ -1,39 +1,18 @@
-//! `picas inspect`: a match's timeline, to answer "why did I lose on time?".
+//! Prints a match's timeline, to answer "why did I lose on time?".
 
-use std::process::ExitCode;
-use std::time::{Duration, UNIX_EPOCH};
-
-use clap::Args;
 use picas_protocol::MatchId;
 use picas_protocol::review::{TimelineEntry, TimelineEvent};
-use picas_records::{Error, Records};
-use picas_rules::{Format, Outcome, Phase, Seat};
+use picas_rules::{Phase, Seat};
 use picas_schema::log::ReplayedLog;
 use picas_schema::timeline;
 use picas_store::StoredEntry;
 
-use super::table::{self, print_line};
-use super::target::{Target, inspect};
-use crate::record_flags::DatabaseFlag;
+use super::words::{date, result, seconds, terms};
+use crate::tools::table::{self, print_line};
 
-/// The last millisecond of the year 9999. Later dates cannot be formatted.
-const LATEST_MS: u64 = 253_402_300_799_999;
-
-#[derive(Args)]
-pub struct Flags {
-    /// The match's id, or a link that ends with it
-    #[arg(value_name = "MATCH", value_parser = match_id)]
-    id: MatchId,
-    #[command(flatten)]
-    target: Target,
-    #[command(flatten)]
-    database: DatabaseFlag,
-}
-
-pub async fn run(Flags { id, target, database }: Flags) -> Result<ExitCode, String> {
-    let (log, place) = find_log(id, &target, &database).await?;
+pub fn print(id: MatchId, log: &[StoredEntry], place: &str) -> Result<(), String> {
     let mut entries = Vec::new();
-    let history = timeline::replay(&log, |entry| entries.push(entry))
+    let history = timeline::replay(log, |entry| entries.push(entry))
         .map_err(|cause| format!("{cause}: it is damaged, or a later release wrote it"))?
         .ok_or(format!("the log of match {id} is empty"))?;
 
@@ -45,56 +24,16 @@ pub async fn run(Flags { id, target, database }: Flags) -> Result<ExitCode, Stri
     let heading = ["AT", "SEAT", "EVENT", "CHARGED", "CREDITED", "CLOCK 0", "CLOCK 1"];
     let rows = entries.iter().map(|entry| row(&history, entry));
     table::print(&[heading.map(String::from)].into_iter().chain(rows).collect::<Vec<_>>());
-    Ok(ExitCode::SUCCESS)
-}
-
-/// Reads the log from the store or, once the store has dropped it, from the database. Also says
-/// where it was found.
-async fn find_log(
-    id: MatchId,
-    target: &Target,
-    database: &DatabaseFlag,
-) -> Result<(Vec<StoredEntry>, String), String> {
-    let in_store = async {
-        let store = target.open()?.store;
-        let cluster = inspect(&*store).await?;
-        match cluster.log(id.as_str()).await.map_err(|cause| cause.to_string())? {
-            log if log.is_empty() => Err(format!("the store has no match {id}")),
-            log => Ok((log, format!("shard {}", cluster.shard_of(id.as_str()).0))),
-        }
-    };
-    let not_in_store: String = match in_store.await {
-        Ok(found) => return Ok(found),
-        Err(cause) => cause,
-    };
-    let data_dir = target.redis.settings()?.is_none().then_some(&*target.data_dir);
-    let Some(address) = database.address(data_dir.filter(|folder| folder.is_dir()))? else {
-        return Err(format!(
-            "{not_in_store}; to look in the database too, give --database or run this in a lobby pod"
-        ));
-    };
-    match picas_lobby::read_archived_log(&Records::without_migrating(address.clone()), id).await {
-        Ok(log) => Ok((log, address.to_string())),
-        Err(Error::Refused(_)) => Err(format!("{not_in_store}, and {address} has no record of it")),
-        Err(cause) => Err(format!("{not_in_store}; {address}: {cause}")),
-    }
-}
-
-fn match_id(text: &str) -> Result<MatchId, &'static str> {
-    let path = text.split(['?', '#']).next().unwrap_or_default();
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default().parse()
+    Ok(())
 }
 
 fn describe(ReplayedLog { seating, state, .. }: &ReplayedLog) {
-    let (setup, terms) = (seating.setup, seating.setup.terms);
-    let began = UNIX_EPOCH + Duration::from_millis(seating.at.min(LATEST_MS));
-    print_line(format!("Began {}", humantime::format_rfc3339_seconds(began)));
+    let setup = seating.setup;
+    print_line(format!("Began {}", date(seating.at)));
+    seating.tournament.into_iter().for_each(|id| print_line(format!("Paired by tournament {id}")));
     print_line(format!(
-        "{} digits, {}, {}; clock {}, grace {}; seat {} moves first",
-        terms.length(),
-        if terms.repeats() { "repeats allowed" } else { "all distinct" },
-        if terms.format() == Format::Positional { "positional" } else { "totals only" },
-        humantime::format_duration(terms.clock().duration()),
+        "{}, grace {}; seat {} moves first",
+        terms(setup.terms),
         humantime::format_duration(setup.grace.duration()),
         u8::from(setup.first),
     ));
@@ -103,13 +42,6 @@ fn describe(ReplayedLog { seating, state, .. }: &ReplayedLog) {
         (None, Some(seat)) => format!("Live: seat {} is on turn", u8::from(seat)),
         (None, None) => "Live: secrets are being chosen".into(),
     });
-}
-
-fn result(Outcome { winner, reason }: Outcome) -> String {
-    match winner {
-        Some(seat) => format!("{}, seat {} won", reason.name(), u8::from(seat)),
-        None => reason.name().into(),
-    }
 }
 
 fn seats(history: &ReplayedLog, entries: &[TimelineEntry]) -> [[String; 6]; 3] {
@@ -200,8 +132,4 @@ fn row(ReplayedLog { state, .. }: &ReplayedLog, entry: &TimelineEntry) -> [Strin
         seconds(entry.clocks_ms[0]),
         seconds(entry.clocks_ms[1]),
     ]
-}
-
-fn seconds(ms: u64) -> String {
-    format!("{}.{:03}s", ms / 1000, ms % 1000)
 }

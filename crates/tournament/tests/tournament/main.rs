@@ -1,0 +1,5 @@
+mod arena;
+mod pitfalls;
+mod scoring;
+mod script;
+mod swiss;
