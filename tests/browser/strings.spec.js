@@ -6,7 +6,7 @@ import { FOLDERS, WEB, entriesOf } from "./support/strings.js";
 const en = Object.fromEntries(await entriesOf(FOLDERS, "en"));
 const es = Object.fromEntries(await entriesOf(FOLDERS, "es"));
 
-const SAME_IN_BOTH = ["player.badge"];
+const SAME_IN_BOTH = ["player.badge", "kind.arena"];
 const placeholders = (text) => text.match(/\{\w+\}/g)?.sort() ?? [];
 
 // The type check ensures that the code uses only keys that exist in English.

@@ -82,6 +82,8 @@ app.welcomed.on(() => prefetchScreen("match"));
 app.matches.started.on(({ match, isNew }) => {
   const { name } = currentRoute();
   const path = pathTo("match", match.id);
+  // The match's screen would show the player's secret to the room.
+  if (name === "projector") return;
   // A player who opens the rules during a match is left there to read them.
   if (path === location.pathname || (name === "rules" && !isNew)) return;
   navigate(path, { replace: name === "invite" });

@@ -141,7 +141,7 @@ async fn asset(
     let mut response = HttpResponse::Ok();
     response
         .content_type(media_type(&path))
-        .insert_header((CACHE_CONTROL, "public, max-age=31536000, immutable"))
+        .insert_header((CACHE_CONTROL, "max-age=31536000, immutable"))
         .insert_header((VARY, "accept-encoding"))
         .insert_header(("x-content-type-options", "nosniff"));
     Ok(match accepts_gzip(&request) {
@@ -152,7 +152,8 @@ async fn asset(
 
 fn media_type(path: &str) -> &'static str {
     match path.rsplit('.').next() {
-        Some("js") => "text/javascript; charset=utf-8",
+        // A module is always read as UTF-8.
+        Some("js") => "text/javascript",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         Some("png") => "image/png",

@@ -42,12 +42,18 @@ pub async fn tags(node: &Node, request: &HttpRequest, assets: &str) -> String {
     properties.map(tag).concat() + r#"<meta name="twitter:card" content="summary_large_image" />"#
 }
 
-/// The title and description of the invite or match that the path names.
+/// The title and description of the tournament, invite or match that the path names.
 async fn subject(
     node: &Node,
     request: &HttpRequest,
     language: Language,
 ) -> Option<(String, String)> {
+    if request.match_info().get("tournament").is_some() {
+        let title = language.choose("A Picas tournament", "Un torneo de Picas");
+        let text =
+            language.choose("Join it, or follow the standings.", "Únete o sigue la clasificación.");
+        return Some((title.into(), text.into()));
+    }
     if let Some(id) = request.match_info().get("offer") {
         let (offer, _) = offer::find(node, id.parse().ok()?).await.ok()??;
         let challenge = language.choose("challenges you to Picas", "te reta a Picas");

@@ -62,7 +62,9 @@ export function header(app, signal) {
     if (offeredId) return { path: pathTo("match", offeredId), label: "nav.rematch" };
     if (app.queue.terms) return { path: pathTo("lobby"), label: "nav.seeking" };
     // If the match ends while this screen is open, the link stays and leads to its result.
-    return lastMatchId ? { path: pathTo("match", lastMatchId), label: "nav.result" } : null;
+    if (lastMatchId) return { path: pathTo("match", lastMatchId), label: "nav.result" };
+    const { id } = app.tournament;
+    return id ? { path: pathTo("tournament", id), label: "nav.tournament" } : null;
   }
 
   let timer = 0;
@@ -77,7 +79,7 @@ export function header(app, signal) {
     timer = setTimeout(warn, app.account.player ? BANNER_DELAY_MS : FIRST_BANNER_DELAY_MS);
   }
 
-  for (const part of [app.account, app.matches, app.queue, app.rematch])
+  for (const part of [app.account, app.matches, app.queue, app.rematch, app.tournament])
     part.changed.on(draw, signal);
   sound.changed.on(draw, signal);
   app.socket.statusChanged.on(drawBanner, signal);

@@ -4,6 +4,7 @@ import { OwnOffers } from "../features/lobby/own-offers.js";
 import { QuickPlayQueue } from "../features/lobby/queue.js";
 import { RematchState } from "../features/match/rematch-state.js";
 import { MatchTracker } from "../features/match/tracker.js";
+import { AwaitedTournament } from "../features/tournament/awaited.js";
 import { Emitter } from "../lib/emitter.js";
 
 /** @typedef {ReturnType<typeof createApp>} App */
@@ -19,6 +20,7 @@ export function createApp(socket) {
   const offers = new OwnOffers(socket, account, matches);
   const queue = new QuickPlayQueue(socket, matches);
   const rematch = new RematchState(socket, matches);
+  const tournament = new AwaitedTournament();
   /**
    * Fires on each connection, after every part of the state has handled the `welcome`.
    * @type {Emitter<void>}
@@ -31,5 +33,5 @@ export function createApp(socket) {
     for (const part of [account, offers, queue, rematch, matches]) part.receive(message);
     if (message.type === "welcome") welcomed.emit();
   });
-  return { socket, account, matches, offers, queue, rematch, welcomed };
+  return { socket, account, matches, offers, queue, rematch, tournament, welcomed };
 }

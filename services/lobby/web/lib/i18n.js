@@ -74,7 +74,7 @@ export const isKey = (key) => Object.hasOwn(catalog().strings, key);
 
 /**
  * Returns a count with its noun, such as "3 guesses".
- * @param {"guesses" | "exact" | "present" | "codes" | "codesLeft" | "slips" | "games" | "wins" | "losses"} noun
+ * @param {"guesses" | "exact" | "present" | "codes" | "codesLeft" | "slips" | "games" | "wins" | "losses" | "points" | "players" | "rounds" | "matches"} noun
  * @param {number} count
  */
 export function plural(noun, count) {
@@ -97,11 +97,15 @@ export const formatNumber = (value) =>
 export const spellOut = (digits) => [...digits].join(" ");
 
 /**
- * Formats a duration, such as "5 min" or "1 min 30 s". The units are the same in every language.
+ * Formats a duration, such as "1 min 30 s" or "2 h". The units are the same in every language.
  * @param {number} ms
  */
 export function formatDuration(ms) {
   const seconds = Math.round(ms / 100) / 10;
+  if (seconds > 3600) {
+    const rest = Math.floor((seconds % 3600) / 60);
+    return `${Math.floor(seconds / 3600)} h${rest ? ` ${rest} min` : ""}`;
+  }
   const minutes = Math.floor(seconds / 60);
   const rest = (seconds % 60).toLocaleString(language.value, { maximumFractionDigits: 1 });
   if (minutes === 0) return `${rest} s`;
@@ -111,3 +115,7 @@ export function formatDuration(ms) {
 /** @param {number} ms a Unix time */
 export const formatDate = (ms) =>
   new Date(ms).toLocaleDateString(language.value, { dateStyle: "medium" });
+
+/** @param {number} ms a Unix time */
+export const formatDateAndTime = (ms) =>
+  new Date(ms).toLocaleString(language.value, { dateStyle: "medium", timeStyle: "short" });

@@ -8,4 +8,9 @@ export type StringKey =
   | keyof typeof import("../features/match/strings.en.js").default
   | keyof typeof import("../features/profile/strings.en.js").default
   | keyof typeof import("../features/review/strings.en.js").default
-  | keyof typeof import("../features/rules/strings.en.js").default;
+  | keyof typeof import("../features/rules/strings.en.js").default
+  | keyof typeof import("../features/projector/strings.en.js").default
+  | keyof typeof import("../features/terms/strings.en.js").default
+  | keyof typeof import("../features/tournament/strings.en.js").default
+  | keyof typeof import("../features/tournament-list/strings.en.js").default
+  | keyof typeof import("../features/tournaments/strings.en.js").default;

@@ -12,7 +12,7 @@ import { RequestError, hasErrorCode } from "./request-error.js";
 
 /** The keys under which the device and the tab store things about their player. */
 const DEVICE_KEYS = ["name", "subject", "live", "played"];
-const TAB_KEYS = ["scratchpad", "recovery-code"];
+const TAB_KEYS = ["scratchpad", "recovery-code", "tournament"];
 
 /** This is longer than a request may take, and ends the wait if the tab that made it has closed. */
 const REPLACEMENT_MS = 12_000;

@@ -1,6 +1,6 @@
 // Calls the API routes that need the server's database.
 
-/** @import { Leaderboard, MatchHistory, Profile, RatingGraph } from "./http.js" */
+/** @import { Leaderboard, MatchHistory, PlacingHistory, Profile, RatingGraph } from "./http.js" */
 /** @import { Format } from "./protocol.js" */
 import { request } from "./api.js";
 
@@ -10,6 +10,10 @@ export const getProfile = (id) => request(`/players/${id}`);
 /** @type {(id: string, before?: string) => Promise<MatchHistory>} */
 export const getHistory = (id, before) =>
   request(`/players/${id}/matches${before ? `?before=${before}` : ""}`);
+
+/** @type {(id: string, before?: string) => Promise<PlacingHistory>} */
+export const getPlacings = (id, before) =>
+  request(`/players/${id}/tournaments${before ? `?before=${before}` : ""}`);
 
 /** @type {(id: string, format: Format) => Promise<RatingGraph>} */
 export const getGraph = (id, format) => request(`/players/${id}/ratings?format=${format}`);

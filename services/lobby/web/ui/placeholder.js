@@ -4,8 +4,8 @@ import { el } from "./dom.js";
 import { tiles } from "./tiles.js";
 
 /**
- * Builds the card that is shown when a link's page, match, offer or player does not exist.
- * @param {"page" | "match" | "offer" | "player"} what
+ * Builds the card that is shown when a link's subject does not exist.
+ * @param {"page" | "match" | "offer" | "player" | "tournament"} what
  */
 export const notFound = (what) =>
   el(

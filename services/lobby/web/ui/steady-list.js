@@ -1,7 +1,7 @@
 // A list that changes while the player is looking at it, without moving the rows that remain.
 
-import { el } from "../../ui/dom.js";
-import { ignoreTaps } from "../../ui/tap-guard.js";
+import { el } from "./dom.js";
+import { ignoreTaps } from "./tap-guard.js";
 
 /** A gap is left for this long before it is reused or removed. By then no finger is aiming at it. */
 const GAP_MS = 5_000;

@@ -6,6 +6,7 @@ export default {
   "nav.result": "Your match has ended. See how",
   "nav.rematch": "Your rival wants a rematch. Go and answer",
   "nav.seeking": "Still looking for a rival for you",
+  "nav.tournament": "Back to the tournament",
   "nav.toLobby": "Go to the lobby",
   "dialog.close": "Close",
   "net.loading": "Loading",
@@ -32,6 +33,7 @@ export default {
   "offers.waiting": "Waiting for a rival",
 
   "live.versus": "vs",
+  "live.watch": "Watch",
   "live.more": "Show more",
 
   "terms.digits": "{length} digits",
@@ -55,6 +57,8 @@ export default {
   "gone.offer.why": "Someone took it, or it was withdrawn.",
   "gone.player": "No such player",
   "gone.player.why": "The link is wrong, or they have deleted their data.",
+  "gone.tournament": "No tournament here",
+  "gone.tournament.why": "The link may be incomplete, or the tournament is too old.",
   "gone.page": "No page here",
   "gone.page.why": "The address may be mistyped or incomplete.",
 
@@ -88,17 +92,22 @@ export default {
   "count.present.other": "{count} present",
   "count.games.one": "1 rated match",
   "count.games.other": "{count} rated matches",
+  "count.points.one": "1 point",
+  "count.points.other": "{count} points",
 
   "turn.choose": "Choose your secret",
   "turn.yours": "Your turn",
 
   "result.void": "Void",
   "result.aborted": "Aborted",
+  "result.cancelled": "Cancelled",
 
   "rules.title": "How to play",
 
   "records.more": "Show more",
   "leaders.title": "Leaderboard",
+  "tournaments.title": "Tournaments",
+  "tournaments.place": "Place {rank} of {players}",
 
   "account.title": "Your account",
   "account.enter": "Sign up or log in",
@@ -152,4 +161,9 @@ export default {
   "error.switched_off": "This server doesn’t allow that.",
   "error.paused":
     "You have left several matches, so you can’t meet strangers for {time}. You can still play a friend or a bot.",
+  "error.tournament_over": "This tournament is over.",
+  "error.tournament_full": "This tournament can take no more entries.",
+  "error.removed": "The host has removed you.",
+  "error.not_host": "Only the host can do that.",
+  "error.too_many_tournaments": "You have too many tournaments open. Cancel one first.",
 };

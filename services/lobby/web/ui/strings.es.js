@@ -6,6 +6,7 @@ export default {
   "nav.result": "Tu partida ha terminado. Mira cómo",
   "nav.rematch": "Tu rival quiere la revancha. Ve a responder",
   "nav.seeking": "Seguimos buscándote rival",
+  "nav.tournament": "Volver al torneo",
   "nav.toLobby": "Ir a la sala",
   "dialog.close": "Cerrar",
   "net.loading": "Cargando",
@@ -32,6 +33,7 @@ export default {
   "offers.waiting": "Esperando rival",
 
   "live.versus": "contra",
+  "live.watch": "Mirar",
   "live.more": "Ver más",
 
   "terms.digits": "{length} dígitos",
@@ -55,6 +57,8 @@ export default {
   "gone.offer.why": "Alguien la aceptó, o fue retirada.",
   "gone.player": "Este perfil no existe",
   "gone.player.why": "El enlace está mal, o se han eliminado sus datos.",
+  "gone.tournament": "Aquí no hay ningún torneo",
+  "gone.tournament.why": "Puede que el enlace esté incompleto o que el torneo sea muy antiguo.",
   "gone.page": "Aquí no hay ninguna página",
   "gone.page.why": "Puede que la dirección esté mal escrita o incompleta.",
 
@@ -88,17 +92,22 @@ export default {
   "count.present.other": "{count} presentes",
   "count.games.one": "1 partida puntuable",
   "count.games.other": "{count} partidas puntuables",
+  "count.points.one": "1 punto",
+  "count.points.other": "{count} puntos",
 
   "turn.choose": "Elige tu secreto",
   "turn.yours": "Tu turno",
 
   "result.void": "Anulada",
   "result.aborted": "Interrumpida",
+  "result.cancelled": "Cancelada",
 
   "rules.title": "Cómo se juega",
 
   "records.more": "Mostrar más",
   "leaders.title": "Clasificación",
+  "tournaments.title": "Torneos",
+  "tournaments.place": "Puesto {rank} de {players}",
 
   "account.title": "Tu cuenta",
   "account.enter": "Regístrate o entra",
@@ -152,4 +161,9 @@ export default {
   "error.switched_off": "Este servidor no lo permite.",
   "error.paused":
     "Has dejado varias partidas, así que no puedes jugar con desconocidos durante {time}. Sí puedes jugar con un bot o por invitación.",
+  "error.tournament_over": "Este torneo ha terminado.",
+  "error.tournament_full": "Este torneo no admite más inscripciones.",
+  "error.removed": "Quien organiza te ha expulsado.",
+  "error.not_host": "Solo puede hacerlo quien organiza.",
+  "error.too_many_tournaments": "Tienes demasiados torneos abiertos. Cancela alguno primero.",
 };

@@ -6,7 +6,7 @@ import { getLiveMatches } from "../../net/api.js";
 import { el, setText } from "../../ui/dom.js";
 import { nameTag, versus } from "../../ui/player.js";
 import { termList } from "../../ui/terms.js";
-import { steadyList } from "./steady-list.js";
+import { steadyList } from "../../ui/steady-list.js";
 
 const POLL_MS = 3_000;
 /** The list starts short, so that it does not push the rest of the page far down. */
@@ -16,7 +16,7 @@ const SHOWN_AT_FIRST = 4;
 const row = ({ id, players: [first, second], terms }) =>
   el(
     "li",
-    { class: "live" },
+    { class: "listed live" },
     el(
       "h3",
       {},

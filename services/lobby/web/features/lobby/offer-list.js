@@ -11,7 +11,7 @@ import { nameLink } from "../../ui/player.js";
 import { termLabels, termList } from "../../ui/terms.js";
 import { offerFilter } from "./offer-filter.js";
 import { openOfferForm } from "./offer-form.js";
-import { steadyList } from "./steady-list.js";
+import { steadyList } from "../../ui/steady-list.js";
 
 /** The server's list is up to a second old, so asking much more often would show nothing new. */
 const POLL_MS = 1_500;
@@ -111,7 +111,7 @@ export function offerList(app, signal) {
       : nameLink(offer.player);
     return el(
       "li",
-      { class: "offer", "data-ours": ours },
+      { class: "listed offer", "data-ours": ours },
       el("h3", {}, heading, ours && el("small", { class: "waiting" }, t("offers.waiting"))),
       termList(offer.terms),
       action(offer, title),

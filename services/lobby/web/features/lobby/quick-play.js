@@ -12,7 +12,7 @@ import { LEVELS } from "../../ui/player.js";
 import { ignoreTaps, ignoreTapsWhenMoved } from "../../ui/tap-guard.js";
 import { sameTerms, termLabels, termList } from "../../ui/terms.js";
 import { maintenanceNotice } from "./maintenance.js";
-import { ratedChoice, withRatedChoice } from "./rated-choice.js";
+import { ratedChoice, withRatedChoice } from "../terms/rated-choice.js";
 
 const POLL_MS = 2_000;
 /** For this long after we leave a queue, the server's cached count may still include us. */
@@ -120,7 +120,7 @@ export function quickPlay(app, signal) {
     stop,
     suggestion,
   );
-  const ratedField = el("div", { class: "rated-choice" }, ratedChoice("quick.stakes"));
+  const ratedField = el("div", { class: "rated-choice" }, ratedChoice(t("quick.stakes")));
   const activity = el("p", { class: "activity" });
   const maintenance = maintenanceNotice();
   /** @type {HTMLElement} */

@@ -9,13 +9,16 @@ import { icon } from "../../ui/icon.js";
 import { LANGUAGE_NAMES, chooseLanguage } from "../../ui/settings-dialog.js";
 import { ignoreTapsWhenMoved } from "../../ui/tap-guard.js";
 import { legend, tiles } from "../../ui/tiles.js";
+import { tournamentList } from "../tournament-list/list.js";
 import { liveList } from "./live-list.js";
 import { openOfferForm } from "./offer-form.js";
 import { offerList } from "./offer-list.js";
 import { quickPlay } from "./quick-play.js";
 
+const TOURNAMENTS_SHOWN = 3;
+
 /**
- * Shows the ways to start a match, the open offers and the live matches.
+ * Shows the ways to start a match, the open offers, the public tournaments and the live matches.
  * @param {ScreenContext} context
  */
 export function screen({ root, app, signal }) {
@@ -72,7 +75,12 @@ export function screen({ root, app, signal }) {
       ),
     ),
   );
-  const lists = [offerList(app, signal), liveList(signal)];
+  const action = el("a", { class: "link", href: pathTo("tournaments") }, t("lobby.tournaments"));
+  const tournaments = tournamentList(
+    { title: t("tournaments.title"), limit: TOURNAMENTS_SHOWN, action },
+    signal,
+  );
+  const lists = [offerList(app, signal), tournaments, liveList(signal)];
   const drawNote = () => note && (note.hidden = !app.account.isGuestWithHistory);
   app.account.changed.on(drawNote, signal);
   drawNote();

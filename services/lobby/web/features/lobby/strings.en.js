@@ -7,6 +7,7 @@ export default {
   "lobby.offer": "Make an offer",
   "lobby.invite": "Invite a friend",
   "lobby.practice": "Play a bot",
+  "lobby.tournaments": "Host or join",
   "lobby.crowd": "{online} online · {playing} playing",
 
   "maintenance.title": "Under maintenance",
@@ -52,17 +53,10 @@ export default {
 
   "live.title": "Being played now",
   "live.none": "No public match is being played.",
-  "live.watch": "Watch",
   "live.gone": "This match has ended",
 
   "form.level": "Level",
-  "form.length": "Length",
-  "form.repeats": "Digits",
-  "form.clock": "Clock for each player",
-  "form.positional": "Every digit gets its own mark.",
-  "form.totals": "You learn how many, but not which.",
   "form.offer": "Post the offer",
   "form.invite": "Create the link",
   "form.practice": "Start the match",
-  "form.stakes": "Kind of match",
 };

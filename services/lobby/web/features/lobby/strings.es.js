@@ -8,6 +8,7 @@ export default {
   "lobby.offer": "Crear una oferta",
   "lobby.invite": "Invitar a alguien",
   "lobby.practice": "Jugar con un bot",
+  "lobby.tournaments": "Crear o unirse",
   "lobby.crowd": "{online} en línea · {playing} jugando",
 
   "maintenance.title": "En mantenimiento",
@@ -53,17 +54,10 @@ export default {
 
   "live.title": "En juego ahora",
   "live.none": "No hay partidas públicas en juego.",
-  "live.watch": "Mirar",
   "live.gone": "Esta partida terminó",
 
   "form.level": "Nivel",
-  "form.length": "Longitud",
-  "form.repeats": "Dígitos",
-  "form.clock": "Reloj de cada jugador",
-  "form.positional": "Cada dígito recibe su marca.",
-  "form.totals": "Sabes cuántos, pero no cuáles.",
   "form.offer": "Publicar la oferta",
   "form.invite": "Crear el enlace",
   "form.practice": "Empezar la partida",
-  "form.stakes": "Tipo de partida",
 };

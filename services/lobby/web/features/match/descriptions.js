@@ -62,7 +62,7 @@ export function describeCredit({ credit_ms, cause }) {
 export function describeResult({ result, you, seats }) {
   const { winner = null, reason = "" } = result ?? {};
   if (winner === null) {
-    const kind = reason === "void" ? "void" : "aborted";
+    const kind = reason === "void" || reason === "cancelled" ? reason : "aborted";
     return { outcome: "other", headline: t(`result.${kind}`), detail: t(`reason.${kind}`) };
   }
   const outcome = you === null ? "other" : winner === you ? "won" : "lost";

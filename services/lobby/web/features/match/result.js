@@ -6,6 +6,7 @@ import { pathTo } from "../../lib/router.js";
 import { el } from "../../ui/dom.js";
 import { icon } from "../../ui/icon.js";
 import { describeResult, describeSeries, lostToTime } from "./descriptions.js";
+import { returnSoon } from "./in-tournament.js";
 import { newRating } from "./new-rating.js";
 import { rematchControls } from "./rematch-controls.js";
 import { shareResult } from "./share-result.js";
@@ -15,15 +16,23 @@ import { shareResult } from "./share-result.js";
  * @param {App} app
  * @param {Match} match
  * @param {View} view
+ * @param {boolean} hasJustEnded whether it is the player's match, and ended on this screen
  * @param {AbortSignal} signal
  */
-export function result(app, match, view, signal) {
+export function result(app, match, view, hasJustEnded, signal) {
   const { outcome, headline, detail } = describeResult(view);
   const series = describeSeries(view);
   const review = pathTo("review", match.id);
   const why = lostToTime(view) && el("a", { class: "link", href: review }, t("result.why"));
-  const lobby = el("a", { class: "button", href: pathTo("lobby") }, t("nav.toLobby"));
-  const actions = el("div", { class: "actions" }, lobby);
+  const { tournament } = view;
+  const exit = tournament
+    ? el(
+        "a",
+        { class: "button primary", href: pathTo("tournament", tournament) },
+        t("nav.tournament"),
+      )
+    : el("a", { class: "button", href: pathTo("lobby") }, t("nav.toLobby"));
+  const actions = el("div", { class: "actions" }, exit);
   const root = el(
     "div",
     { class: "result", "data-outcome": outcome },
@@ -33,12 +42,15 @@ export function result(app, match, view, signal) {
     series && el("p", { class: "series" }, series.words),
     actions,
   );
-  // An aborted match has lost its history, so the server can offer no review or rematch.
-  if (view.result?.reason === "aborted") return root;
+  if (tournament && hasJustEnded) actions.before(returnSoon(app, view, tournament, signal));
+  // The server offers no review or rematch of a match that did not run its course.
+  if (["aborted", "cancelled"].includes(view.result?.reason ?? "")) return root;
 
-  const { note, controls } = rematchControls(app, match, view, signal);
-  actions.before(note);
-  actions.prepend(...controls);
+  if (!tournament) {
+    const { note, controls } = rematchControls(app, match, view, signal);
+    actions.before(note);
+    actions.prepend(...controls);
+  }
   root.append(
     el(
       "div",

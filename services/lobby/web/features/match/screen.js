@@ -18,6 +18,7 @@ import { startAnnouncements } from "./announcements.js";
 import { board } from "./board.js";
 import { composer } from "./composer.js";
 import { describeAbsence, describeSeries, describeTurn } from "./descriptions.js";
+import { tournamentLink } from "./in-tournament.js";
 import { other } from "./match.js";
 import { result } from "./result.js";
 import { Scratchpad } from "./scratchpad.js";
@@ -114,9 +115,10 @@ function matchLayout(app, match, initial, signal) {
     if (view.phase !== "ended") return drawStatus();
     playing.abort();
     resign.remove();
-    const panel = result(app, match, view, signal);
     // The keypad is on the page only if the match ended while this screen was open.
-    if (you !== null && controls.isConnected) {
+    const hasJustEnded = you !== null && controls.isConnected;
+    const panel = result(app, match, view, hasJustEnded, signal);
+    if (hasJustEnded) {
       ignoreTaps(panel, TYPING_PAUSE_MS);
       controls.onpointerdown = () => isIgnoringTaps(panel) && ignoreTaps(panel, TYPING_PAUSE_MS);
     }
@@ -131,7 +133,7 @@ function matchLayout(app, match, initial, signal) {
     { class: "match-bar" },
     termList(terms),
     score,
-    share,
+    initial.tournament ? tournamentLink(initial.tournament, you !== null, signal) : share,
     you !== null && resign,
   );
 

@@ -80,6 +80,7 @@ export default {
   "reason.forfeit.other": "{loser} stayed away too long, and forfeits.",
   "reason.void": "Nobody chose a secret in time. It counts for neither player.",
   "reason.aborted": "We lost this match’s history. Sorry: it counts for neither player.",
+  "reason.cancelled": "It was called off, and counts for neither player.",
   "rematch.ask": "Rematch",
   "rematch.accept": "Accept rematch",
   "rematch.asked": "Waiting for {name} to accept.",
@@ -95,6 +96,10 @@ export default {
   "series.theirs": "{name} leads the series {score}.",
   "series.level": "The series is level at {score}.",
   "result.review": "Review",
+  "result.returning": "Back to the tournament in {seconds} s.",
+  "result.stay": "Stay here",
+  "match.tournament": "Tournament",
+  "match.place": "Tournament: you are in place {rank}",
   "result.why": "See why",
   "result.rating": "Your rating: {rating} ({change})",
 

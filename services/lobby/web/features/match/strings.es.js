@@ -81,6 +81,7 @@ export default {
   "reason.forfeit.other": "{loser} no volvió a tiempo: incomparecencia.",
   "reason.void": "Nadie eligió su secreto a tiempo. No cuenta para nadie.",
   "reason.aborted": "Perdimos el historial de esta partida. Lo sentimos: no cuenta para nadie.",
+  "reason.cancelled": "Se canceló y no cuenta para nadie.",
   "rematch.ask": "Revancha",
   "rematch.accept": "Aceptar revancha",
   "rematch.asked": "Esperando a que {name} acepte.",
@@ -96,6 +97,10 @@ export default {
   "series.theirs": "{name} va ganando la serie {score}.",
   "series.level": "La serie va empatada {score}.",
   "result.review": "Análisis",
+  "result.returning": "Vuelves al torneo en {seconds} s.",
+  "result.stay": "Quedarme",
+  "match.tournament": "Torneo",
+  "match.place": "Torneo: vas en el puesto {rank}",
   "result.why": "Mira por qué",
   "result.rating": "Tu puntuación: {rating} ({change})",
 

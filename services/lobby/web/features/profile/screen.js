@@ -14,6 +14,7 @@ import { nameLink, nameTag } from "../../ui/player.js";
 import { formatRating, formatRatingChange } from "../../ui/rating.js";
 import { termList } from "../../ui/terms.js";
 import { graph } from "./graph.js";
+import { placings } from "./placings.js";
 
 /** A rating whose deviation is above this is shown as provisional. */
 const PROVISIONAL = 110;
@@ -23,6 +24,7 @@ const OUTCOME_LABELS = /** @type {const} */ ({
   lost: "profile.lost",
   void: "result.void",
   aborted: "result.aborted",
+  cancelled: "result.cancelled",
 });
 
 /**
@@ -40,9 +42,10 @@ export function screen({ root, app, params: { player: id }, signal }) {
 
   async function load() {
     try {
-      const [head, ...rest] = page(await getProfile(id));
+      const [profile, tournaments] = await Promise.all([getProfile(id), placings(id)]);
+      const [head, ratings, history] = page(profile);
       root.className = "records-page";
-      setChildren(root, head, note, ...rest);
+      setChildren(root, head, note, ratings, tournaments, history);
     } catch (error) {
       if (hasErrorCode(error, "not_found")) return setChildren(root, notFound("player"));
       setChildren(root, loadFailed(errorMessage(error), load));
@@ -121,7 +124,8 @@ function ratingCard({ player, ratings }, format) {
 function row({ id: match, result, terms, players, ended_at_ms, ratings }, id) {
   const [seat, rival] =
     players[0].id === id ? /** @type {const} */ ([0, 1]) : /** @type {const} */ ([1, 0]);
-  const undecided = result.reason === "void" ? "void" : "aborted";
+  const undecided =
+    result.reason === "void" || result.reason === "cancelled" ? result.reason : "aborted";
   const outcome = result.winner === null ? undecided : result.winner === seat ? "won" : "lost";
   const reason = `profile.${result.reason}`;
   const how = result.winner !== null && isKey(reason) ? [t(reason)] : [];

@@ -13,10 +13,10 @@ import { choice } from "../../ui/choice.js";
 export const withRatedChoice = (app, terms) =>
   app.account.player?.account && rated.value ? { ...terms, rated: true } : { ...terms };
 
-/** @param {"quick.stakes" | "form.stakes"} legend */
+/** @param {string} legend */
 export const ratedChoice = (legend) =>
   choice(
-    t(legend),
+    legend,
     [false, true].map((value) => [value, t(value ? "terms.rated" : "terms.casual")]),
     rated.value,
     (value) => (rated.value = value),
