@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { addGuests, guestToken } from "./support/guests.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
-import { inOrder } from "./support/player.js";
+import { inOrder, pair } from "./support/player.js";
 
 const TERMS = { length: 4, repeats: true, format: "positional", clock_ms: 300_000 };
 const SWISS = { name: "4º B", kind: "swiss", terms: TERMS, rounds: 1, legs: 1 };
@@ -301,3 +301,24 @@ test.describe(() => {
     },
   );
 });
+
+test(
+  "a player who was busy when paired is told after that match",
+  ONCE,
+  async ({ server, openPlayer, ana, beto }) => {
+    const [arena, eva] = [await create(server, ARENA), await openPlayer("Eva")];
+    for (const player of [ana, eva]) await join(player, arena);
+    await ana.follow("Picas");
+    await pair(ana, beto);
+    await arena.do("start");
+    await expect(rowsOf(eva).filter({ hasText: "Ana" })).toContainText("out for now");
+    await beto.resign();
+    await expect(ana.page.locator(".toasts")).toContainText(
+      "you are left out until you join it again",
+    );
+    await ana.follow("Back to the tournament");
+    await expect(ownStatus(ana)).toContainText("You were in another match");
+    await ana.press("Join again");
+    await expect(eva.status).toHaveText("Choose your secret");
+  },
+);

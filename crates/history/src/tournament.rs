@@ -180,7 +180,8 @@ fn add_up(pairings: &[Pairing]) -> BTreeMap<PlayerId, Totals> {
             totals.wins += u32::from(has_won);
             totals.second_wins += u32::from(has_won && was_played && seat != pairing.first);
             totals.played += u32::from(was_played);
-            totals.rivals.insert(players[usize::from(1 - seat)]);
+            let is_meeting = was_played || pairing.round.is_some();
+            totals.rivals.extend(is_meeting.then_some(players[usize::from(1 - seat)]));
             totals.rounds.extend(pairing.round);
         }
     }

@@ -127,7 +127,7 @@ pub struct Standing {
     /// Their ended matches, apart from those that were aborted, cancelled or unplayed.
     pub played: u32,
     pub byes: u32,
-    /// The first tiebreak: the points of everybody whom they were paired with, each counted once.
+    /// The first tiebreak: the points of their rivals, each counted once.
     pub rivals_points: u32,
     /// The second tiebreak: their wins when moving second.
     pub second_wins: u32,

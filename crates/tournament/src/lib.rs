@@ -33,7 +33,7 @@ mod system;
 
 pub use event::{Absence, Entrant, Event, MatchReport, PairingNumber};
 pub use pairing::Draw;
-pub use progress::REST;
+pub use progress::{LAST_CALL, REST};
 pub use standings::{Score, Standing};
 pub use state::{InvalidEvent, Pairing, Participation, Phase, Tournament};
 pub use system::{InvalidSystem, MAX_MATCHES, MAX_PLAYERS, System};

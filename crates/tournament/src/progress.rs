@@ -3,13 +3,17 @@
 use picas_rules::{BySeat, Millis, Outcome, Reason, Seat};
 
 use crate::pairing::{Candidate, Draw};
+use crate::state::EntrantState;
 use crate::{
-    Absence, Event, MAX_MATCHES, MatchReport, PairingNumber, Participation, Phase, System,
+    Absence, Entrant, Event, MAX_MATCHES, MatchReport, PairingNumber, Participation, Phase, System,
     Tournament,
 };
 
 /// The time between a player's result and their next match, in which they can read that result.
 pub const REST: Millis = Millis(1_500);
+
+/// A Swiss that has players, but no two who can meet, waits this long for another to join or come back.
+pub const LAST_CALL: Millis = Millis(30_000);
 
 impl Tournament {
     /// Whether it has nothing left to play, so that the next event is [`Event::Ended`].
@@ -19,7 +23,8 @@ impl Tournament {
             System::Swiss { rounds, .. } => {
                 let mut entrants = self.entrants.iter();
                 self.round == rounds
-                    || entrants.all(|state| state.rivals.len() + 1 == self.entrants.len())
+                    || self.round > 0
+                        && entrants.all(|state| state.rivals.len() + 1 == self.entrants.len())
             }
         };
         self.phase == Phase::Running && self.is_idle() && has_nothing_to_pair()
@@ -33,8 +38,8 @@ impl Tournament {
             System::Arena { .. } if self.has_arena_closed(now) => return None,
             System::Arena { duration } => duration - now,
             System::Swiss { .. } if !self.is_idle() => return None,
-            System::Swiss { .. } if self.round == 0 => Millis::ZERO,
-            System::Swiss { pause, .. } => self.last_result_at + pause - now,
+            System::Swiss { .. } if self.round == 0 => self.extra_wait() - now,
+            System::Swiss { pause, .. } => self.last_result_at + pause + self.extra_wait() - now,
         };
         Some(left.max(Millis::ZERO))
     }
@@ -97,6 +102,22 @@ impl Tournament {
             _ => Outcome::CANCELLED,
         };
         MatchReport { outcome, absent, is_unplayed: true }
+    }
+
+    fn extra_wait(&self) -> Millis {
+        let has_met_the_rest = |one: &Entrant| {
+            let rivals = &self.entrants[one.index()].rivals;
+            self.free.iter().all(|other| other == one || rivals.contains(other))
+        };
+        let may_return = |state: &EntrantState| {
+            matches!(state.participation, Participation::Left | Participation::LeftOut(_))
+        };
+        let is_short = !self.free.is_empty() && self.free.iter().all(has_met_the_rest);
+        if is_short && (self.round == 0 || self.entrants.iter().any(may_return)) {
+            LAST_CALL
+        } else {
+            Millis::ZERO
+        }
     }
 
     fn has_arena_closed(&self, now: Millis) -> bool {

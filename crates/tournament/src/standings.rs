@@ -6,7 +6,7 @@ use crate::{Entrant, Participation, Tournament};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Score {
     pub points: u32,
-    /// The first tiebreak: the points of everybody whom they have been paired with, each counted once.
+    /// The first tiebreak: the points of their rivals, each counted once.
     pub rivals_points: u32,
     /// The second tiebreak: the matches that they won when moving second.
     pub second_wins: u32,
@@ -38,7 +38,7 @@ impl Tournament {
             let state = &self.entrants[entrant.index()];
             match state.participation {
                 Participation::Active | Participation::LeftOut(_) => true,
-                Participation::Left => !state.rivals.is_empty() || state.score.byes > 0,
+                Participation::Left => state.last_rival.is_some() || state.score.byes > 0,
                 Participation::Removed => false,
             }
         };

@@ -68,7 +68,7 @@ pub struct Tournament {
 pub(crate) struct EntrantState {
     pub participation: Participation,
     pub score: Score,
-    /// Everybody whom they have been paired with, each once.
+    /// Everybody whom they have played or, in a Swiss, been paired with, each once.
     pub rivals: Vec<Entrant>,
     pub last_rival: Option<Entrant>,
     /// How many matches they have played in each seat, and so moving first and second.
@@ -220,14 +220,25 @@ impl Tournament {
         self.open.insert(number);
         for seat in Seat::BOTH {
             let rival = pairing.players[seat.rival()];
-            let rivals_points = self.entrants[rival.index()].score.points;
             self.update(pairing.players[seat], |state| {
                 (state.pairing, state.last_rival) = (Some(number), Some(rival));
-                if !state.rivals.contains(&rival) {
-                    state.rivals.push(rival);
-                    state.score.rivals_points += rivals_points;
-                }
             });
+        }
+        // In a Swiss even a match that is never played uses up the pair's one meeting.
+        if matches!(self.system, System::Swiss { .. }) {
+            self.make_rivals(pairing.players);
+        }
+    }
+
+    fn make_rivals(&mut self, players: BySeat<Entrant>) {
+        for seat in Seat::BOTH {
+            let rival = players[seat.rival()];
+            let rivals_points = self.entrants[rival.index()].score.points;
+            let state = &mut self.entrants[players[seat].index()];
+            if !state.rivals.contains(&rival) {
+                state.rivals.push(rival);
+                state.score.rivals_points += rivals_points;
+            }
         }
     }
 
@@ -258,6 +269,9 @@ impl Tournament {
                     state.last_seat = Some(seat);
                 }
             });
+        }
+        if was_played {
+            self.make_rivals(players);
         }
         if let Some(winner) = winner {
             self.award(players[winner], 1);

@@ -30,8 +30,11 @@ pub struct Settlement {
 impl Settlement {
     pub fn new(id: MatchId, history: &ReplayedLog, retention: Duration) -> Self {
         let ReplayedLog { seating, state, .. } = history;
+        let tournament = seating.tournament.zip(results::report_of(history));
+        let is_excused =
+            |seat: Seat| tournament.is_some_and(|(_, report)| report.absent[seat].is_none());
         let walked_out = |Outcome { winner, reason }, seat: Seat| match reason {
-            _ if winner == Some(seat) => false,
+            _ if winner == Some(seat) || is_excused(seat) => false,
             Reason::Forfeit => true,
             // Move 0 is the choice of a secret.
             Reason::Timeout | Reason::Void => state.move_number(seat) == 0,
@@ -43,7 +46,7 @@ impl Settlement {
             id,
             players: seating.player_ids(),
             walked_out: judged.map(|outcome| BySeat::from_fn(|seat| walked_out(outcome, seat))),
-            tournament: seating.tournament.zip(results::report_of(history)),
+            tournament,
             is_recorded: seating.recorded,
             retention,
         }

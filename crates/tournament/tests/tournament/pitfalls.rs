@@ -1,6 +1,6 @@
 //! What has gone wrong in other servers' tournaments. Each test names the report in Lichess's tracker.
 
-use picas_tournament::{Entrant, Event, InvalidEvent, Phase};
+use picas_tournament::{Entrant, Event, InvalidEvent, LAST_CALL, Phase};
 
 use crate::script::Script;
 
@@ -47,6 +47,9 @@ fn if_everybody_withdraws_nobody_is_paired_and_it_ends() {
         script.advance();
         script.finish_all();
         (staying..6).for_each(|entrant| script.apply(Event::Left(Entrant(entrant))));
+        if staying > 0 {
+            script.now += LAST_CALL;
+        }
         assert_eq!((script.advance(), script.state.phase()), (vec![], Phase::Ended));
         assert!(script.state.standings().iter().all(|row| row.score.byes == 0));
     }

@@ -129,3 +129,12 @@ fn a_system_out_of_range_is_refused() {
         assert_eq!(made, Err(error));
     }
 }
+
+#[test]
+fn an_arena_pairing_that_is_never_played_is_no_tiebreak() {
+    let mut script = after(3, &[[0, 1, 0]]);
+    script.apply(Event::Paired(BySeat([0, 2].map(Entrant))));
+    let report = script.state.unplayed(BySeat::default(), BySeat([Some(Absence::Busy), None]));
+    script.apply(Event::Finished(PairingNumber(1), report));
+    assert_eq!([1, 2].map(|one| script.state.standing(Entrant(one)).score.rivals_points), [1, 0]);
+}

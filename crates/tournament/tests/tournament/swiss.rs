@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use picas_rules::Millis;
-use picas_tournament::{Entrant, Event, Participation, Phase, Standing, System};
+use picas_tournament::{Entrant, Event, LAST_CALL, Participation, Phase, Standing, System};
 use rand::RngExt;
 
 use crate::script::{Script, sorted};
@@ -173,4 +173,20 @@ fn a_round_follows_the_last_result_after_the_pause_and_the_end_follows_at_once()
     script.finish_all();
     script.advance();
     assert_eq!(script.state.phase(), Phase::Ended);
+}
+
+#[test]
+fn a_swiss_that_is_short_of_a_player_waits_for_one_before_it_ends() {
+    let mut script = Script::swiss(1, 5, 1, 0);
+    script.now = LAST_CALL - Millis(1);
+    assert_eq!((script.advance(), script.state.phase()), (vec![], Phase::Running));
+    (0..2).for_each(|_| _ = script.join());
+    assert_eq!(script.advance().len(), 1);
+    let resting = script.state.bye().unwrap();
+    script.apply(Event::Left(resting));
+    script.finish_all();
+    assert_eq!((script.advance(), script.state.phase()), (vec![], Phase::Running));
+    script.apply(Event::Joined(resting));
+    script.play_out();
+    assert_eq!(script.pairs_met().len(), 3);
 }

@@ -43,6 +43,10 @@ const IDLE_TICK: Duration = Duration::from_secs(30);
 /// most time that a takeover can give back too much, and the most by which an answer can be out of date.
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
+/// With no match in play, the time is stored only after this fraction of what is left. An empty arena of a
+/// day then has under a thousand entries.
+const IDLE_STORES: u32 = 100;
+
 /// A tournament that its host has not started after this long is cancelled.
 const WAITS_FOR_HOST: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -298,10 +302,12 @@ impl Actor {
     /// Appends the entry if it has anything to say. If not, it makes sure now and then that no other lobby
     /// has changed the log. Returns false if the store gave no answer to that, so that nothing is known.
     async fn store(&mut self, entry: Entry, must_confirm: bool) -> Result<bool, Outdated> {
-        let (began, is_counting_down) =
-            (Instant::now(), self.log.state.countdown(entry.at).is_some());
-        let is_time_due =
-            is_counting_down && entry.at > self.log.at && self.stored_at.elapsed() >= SYNC_EVERY;
+        let (began, state) = (Instant::now(), &self.log.state);
+        let is_time_due = state.countdown(entry.at).is_some_and(|left| {
+            let while_idle = state.open().is_empty().then(|| left.duration() / IDLE_STORES);
+            entry.at > self.log.at
+                && self.stored_at.elapsed() >= SYNC_EVERY.max(while_idle.unwrap_or_default())
+        });
         let is_current = if !entry.events.is_empty() || is_time_due {
             let tally = Tally::of(&entry);
             self.stored_at = began;

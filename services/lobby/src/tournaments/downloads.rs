@@ -8,8 +8,8 @@ use actix_web::http::header::{CACHE_CONTROL, ContentDisposition};
 use actix_web::web::Bytes;
 use csv::{QuoteStyle, WriterBuilder};
 use futures_util::{StreamExt, stream};
+use picas_protocol::TournamentId;
 use picas_protocol::tournament::{Pairing, Standing};
-use picas_protocol::{Player, TournamentId};
 use picas_runtime::http::HttpError;
 use picas_runtime::limit::ClientAddress;
 use picas_schema::tournament::request::{TournamentAnswer, TournamentQuery, TournamentRequest};
@@ -18,6 +18,7 @@ use qrcode::render::svg;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::spreadsheet::name_as_text;
 use super::state::Tournaments;
 use crate::api::{Call, Operation, Routes, bad_request};
 use crate::error::LobbyError;
@@ -155,19 +156,6 @@ fn match_row(Pairing { id, round, players, result, unplayed, .. }: &Pairing) -> 
         players[0].id.to_string(),
         players[1].id.to_string(),
     ]
-}
-
-/// A spreadsheet takes a cell that does not begin with a letter for a formula, a number or a date, and
-/// a few words for truth values. An apostrophe before such a name keeps it text.
-fn name_as_text(player: &Player) -> String {
-    let name = player.name.as_str();
-    let is_truth_value =
-        ["true", "false", "verdadero", "falso"].iter().any(|word| name.eq_ignore_ascii_case(word));
-    if name.starts_with(char::is_alphabetic) && !is_truth_value {
-        name.into()
-    } else {
-        format!("'{name}")
-    }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 //!
 //! | module | job |
 //! |---|---|
-//! | `routes`, `downloads` | the HTTP API |
+//! | `routes`, `downloads`, `spreadsheet` | the HTTP API |
 //! | `creation`, `schedules` | new tournaments, and those that recur |
 //! | `reader` | asks a tournament's owner, and caches what everyone may see |
 //! | `owner` | runs an actor for each tournament that this lobby owns |
@@ -25,6 +25,7 @@ mod owner;
 mod reader;
 mod routes;
 mod schedules;
+mod spreadsheet;
 mod state;
 mod storage;
 mod supervisor;

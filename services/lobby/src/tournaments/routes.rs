@@ -181,5 +181,12 @@ async fn put_schedule(
 }
 
 async fn delete_schedule(tournaments: &Tournaments, call: Call) -> Result<(), LobbyError> {
+    if let Some(id) = schedules::announced(&tournaments.owner.cx, call.id()).await? {
+        let cancel = TournamentRequest::Manage { by: None, action: HostAction::Cancel };
+        match tournaments.reader.ask(id, cancel).await {
+            Ok(_) | Err(LobbyError::Refused(_)) => tournaments.reader.forget(id),
+            Err(error) => return Err(error),
+        }
+    }
     retry_on_conflict(async || schedules::delete(&tournaments.owner.cx, call.id()).await).await
 }

@@ -66,6 +66,14 @@ pub async fn delete(cx: &Context, id: &str) -> Result<(), LobbyError> {
     commit(&cx.node, write).await
 }
 
+/// The schedule's occurrence that has been created, and is not due to start yet.
+pub async fn announced(cx: &Context, id: &str) -> Result<Option<TournamentId>, LobbyError> {
+    let schedule = Row::read(&cx.node, id).await?.schedule()?;
+    Ok(schedule
+        .filter(|schedule| schedule.latest_at_ms > Some(cx.date()))
+        .and_then(|schedule| schedule.latest))
+}
+
 pub async fn list(cx: &Context) -> Result<Vec<Schedule>, LobbyError> {
     let rows = Row::list(&cx.node).await?;
     Ok(rows.iter().filter_map(|row| row.schedule().transpose()).collect::<Result<_, _>>()?)

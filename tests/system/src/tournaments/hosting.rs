@@ -181,3 +181,19 @@ async fn a_recurring_tournament_is_made_once_each_time_by_three_lobbies() {
     assert_eq!(picas.call(&guest.token, &cancel, json!({})).await.problem(403), "not_host");
     assert_eq!(operator(&cancel, json!({})).await.json(200)["phase"], "cancelled");
 }
+
+#[tokio::test]
+async fn deleting_a_schedule_cancels_the_occurrence_that_it_has_announced() {
+    let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
+    let operator = async |line: &str, body: Value| picas.call(OPERATOR_KEY, line, body).await;
+    operator("PUT operator/schedules/daily", json!({"plan": arena(), "every_ms": 86_400_000}))
+        .await
+        .json(200);
+    let latest = async || {
+        let schedules = operator("GET operator/schedules", Value::Null).await.json(200);
+        schedules["schedules"][0]["latest"].as_str().map(String::from)
+    };
+    let id = picas_harness::wait::eventually("an occurrence", latest).await;
+    assert_eq!(operator("DELETE operator/schedules/daily", Value::Null).await.status, 204);
+    assert_eq!(picas.get(&format!("tournaments/{id}")).await.json(200)["phase"], "cancelled");
+}

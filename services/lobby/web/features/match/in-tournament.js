@@ -78,3 +78,13 @@ export function returnSoon(app, view, id, signal) {
   countDown();
   return root;
 }
+
+/**
+ * Tells a player who has just finished another match if their tournament has left them out for it.
+ * @param {string} id the tournament's
+ * @param {AbortSignal} signal
+ */
+export async function warnIfLeftOut(id, signal) {
+  const entry = await getOwnEntry(id).catch(() => null);
+  if (entry?.reason === "busy" && !signal.aborted) toast(t("result.leftOut"));
+}

@@ -6,7 +6,7 @@ import { pathTo } from "../../lib/router.js";
 import { el } from "../../ui/dom.js";
 import { icon } from "../../ui/icon.js";
 import { describeResult, describeSeries, lostToTime } from "./descriptions.js";
-import { returnSoon } from "./in-tournament.js";
+import { returnSoon, warnIfLeftOut } from "./in-tournament.js";
 import { newRating } from "./new-rating.js";
 import { rematchControls } from "./rematch-controls.js";
 import { shareResult } from "./share-result.js";
@@ -25,10 +25,11 @@ export function result(app, match, view, hasJustEnded, signal) {
   const review = pathTo("review", match.id);
   const why = lostToTime(view) && el("a", { class: "link", href: review }, t("result.why"));
   const { tournament } = view;
-  const exit = tournament
+  const awaited = tournament ?? app.tournament.id;
+  const exit = awaited
     ? el(
         "a",
-        { class: "button primary", href: pathTo("tournament", tournament) },
+        { class: tournament ? "button primary" : "button", href: pathTo("tournament", awaited) },
         t("nav.tournament"),
       )
     : el("a", { class: "button", href: pathTo("lobby") }, t("nav.toLobby"));
@@ -43,6 +44,7 @@ export function result(app, match, view, hasJustEnded, signal) {
     actions,
   );
   if (tournament && hasJustEnded) actions.before(returnSoon(app, view, tournament, signal));
+  else if (awaited && hasJustEnded) warnIfLeftOut(awaited, signal);
   // The server offers no review or rematch of a match that did not run its course.
   if (["aborted", "cancelled"].includes(view.result?.reason ?? "")) return root;
 

@@ -98,6 +98,8 @@ export default {
   "result.review": "Review",
   "result.returning": "Back to the tournament in {seconds} s.",
   "result.stay": "Stay here",
+  "result.leftOut":
+    "Your tournament paired you during this match, so you are left out until you join it again.",
   "match.tournament": "Tournament",
   "match.place": "Tournament: you are in place {rank}",
   "result.why": "See why",

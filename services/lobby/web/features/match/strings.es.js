@@ -99,6 +99,8 @@ export default {
   "result.review": "Análisis",
   "result.returning": "Vuelves al torneo en {seconds} s.",
   "result.stay": "Quedarme",
+  "result.leftOut":
+    "Tu torneo te emparejó durante esta partida, así que quedas fuera hasta que vuelvas a entrar.",
   "match.tournament": "Torneo",
   "match.place": "Torneo: vas en el puesto {rank}",
   "result.why": "Mira por qué",

@@ -53,7 +53,7 @@ export function entryCard(app, feed, signal) {
   const { id } = feed;
   const place = el("p", { class: "place" });
   const status = el("p", { class: "entry-status", role: "status", tabindex: -1 });
-  const hint = el("p", { class: "aside" }, t("entrant.keepOpen"));
+  const hint = el("p", { class: "remark" }, t("entrant.keepOpen"));
   const name = el("input", {
     id: "entry-name",
     type: "text",

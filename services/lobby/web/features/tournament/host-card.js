@@ -59,7 +59,7 @@ const askToCancel = (feed) =>
 export function hostCard(feed, initial, signal) {
   const path = pathTo("tournament", feed.id);
   const startButton = el("button", { class: "button primary", onclick: start }, t("host.start"));
-  const tooFew = el("p", { class: "aside" }, t("host.tooFew"));
+  const tooFew = el("p", { class: "remark" }, t("host.tooFew"));
   const title = el("h2", { id: "host-title", tabindex: -1 }, t("host.title"));
 
   async function start() {

@@ -64,7 +64,7 @@ export function standingsCard(app, feed, signal) {
   const table = standingsTable(true);
   const count = el("small");
   const empty = el("p", { class: "empty" }, t("standings.none"));
-  const ties = el("p", { class: "aside ties" }, t("standings.ties"));
+  const ties = el("p", { class: "remark ties" }, t("standings.ties"));
   const previous = el(
     "button",
     { class: "link", onclick: () => turn(-1) },

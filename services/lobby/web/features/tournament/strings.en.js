@@ -57,7 +57,8 @@ export default {
   "host.keep": "Go back",
   "host.remove": "Remove",
   "host.remove.title": "Remove {name}?",
-  "host.remove.question": "They leave the standings, and can’t join again.",
+  "host.remove.question":
+    "They leave the standings, and can’t join again. If they are in a casual match, it is cancelled and earns nobody a point.",
 
   "standings.title": "Standings",
   "standings.rank": "Place",

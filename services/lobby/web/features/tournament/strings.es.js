@@ -58,7 +58,8 @@ export default {
   "host.keep": "Volver",
   "host.remove": "Expulsar",
   "host.remove.title": "¿Expulsar a {name}?",
-  "host.remove.question": "Saldrá de la clasificación y no podrá volver a entrar.",
+  "host.remove.question":
+    "Saldrá de la clasificación y no podrá volver a entrar. Si está en una partida amistosa, se cancela y nadie suma el punto.",
 
   "standings.title": "Clasificación",
   "standings.rank": "Puesto",

@@ -1,5 +1,6 @@
 /** @import { App } from "../../app/state.js" */
 /** @import { Plan, TournamentKind } from "../../net/http.js" */
+import { serverHas } from "../../lib/config.js";
 import { formatDuration, t } from "../../lib/i18n.js";
 import { navigate, pathTo } from "../../lib/router.js";
 import { deviceStorage } from "../../lib/storage.js";
@@ -105,6 +106,7 @@ export function openPlanForm(app) {
         isPrivate,
         (value) => (isPrivate = value),
       ),
+      serverHas("records") && el("p", { class: "plan-hint" }, t("plan.profiles")),
       problem,
       send,
     ),

@@ -26,6 +26,7 @@ export default {
   "plan.who": "Who can find it",
   "plan.private": "Those I invite",
   "plan.public": "Everyone",
+  "plan.profiles": "Either way, it shows on its players’ profiles afterwards.",
   "plan.more": "Terms of the matches",
   "plan.create": "Create the tournament",
 };

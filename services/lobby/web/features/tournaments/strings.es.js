@@ -27,6 +27,7 @@ export default {
   "plan.who": "Quién puede encontrarlo",
   "plan.private": "Solo invitados",
   "plan.public": "Cualquiera",
+  "plan.profiles": "En ambos casos, después aparece en los perfiles de quienes jugaron.",
   "plan.more": "Condiciones de las partidas",
   "plan.create": "Crear el torneo",
 };
