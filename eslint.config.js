@@ -27,8 +27,8 @@ export default [
     plugins: { compat, import: importPlugin },
     // This is the newest syntax that the `browserslist` in package.json allows.
     languageOptions: { ecmaVersion: 2022, globals: globals.browser },
-    // The client checks that a browser has a wake lock before it asks for one.
-    settings: { lintAllEsApis: true, polyfills: ["navigator.wakeLock"] },
+    // The client checks that a browser has each of these before it uses it.
+    settings: { lintAllEsApis: true, polyfills: ["navigator.wakeLock", "Notification"] },
     rules: {
       "compat/compat": "error",
       "no-console": "error",

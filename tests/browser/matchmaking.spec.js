@@ -120,6 +120,7 @@ test("a public match is listed, and can be watched into its rematch", async ({
   const rival = await openPlayer(LONG_NAME);
   const [first] = await begin(ana, rival, "90210");
   const eve = await openPlayer("Eve");
+  await eve.showList("Live");
   await expect(eve.page.getByText("3 online · 2 playing")).toBeVisible();
   await expect(eve.page.locator(".live")).toContainText("Ana");
   await inspect(eve, "live matches", { scrolls: true });
@@ -137,6 +138,7 @@ test("a public match is listed, and can be watched into its rematch", async ({
 test("a long list of live matches starts short", ONCE, async ({ ana, server }) => {
   const players = Array.from({ length: 12 }, (_, at) => [`Player ${at}`, [seek()]]);
   await addGuests(server, ana, Object.fromEntries(players));
+  await ana.showList("Live");
   await expect(ana.page.getByRole("region", { name: "Being played" }).locator(".badge")).toHaveText(
     "6",
   );

@@ -1,16 +1,10 @@
-// Spanish labels are the longest, and 320 px is the narrowest phone.
-
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
 import { PASSWORD, accountToken, playRated } from "./support/records.js";
-import { FOLDERS, entriesOf } from "./support/strings.js";
+import { NARROW, es, startingWith } from "./support/spanish.js";
 
-const es = Object.fromEntries(await entriesOf(FOLDERS, "es"));
-
-const NARROW = { locale: "es-CO", viewport: { width: 320, height: 568 } };
 const NAMES = ["María Fernanda", "Juan Sebastián"];
 
-const startingWith = (key) => new RegExp(`^${es[key]}`);
 const look = (player, screen, scrolls = true) => inspect(player, `narrow ${screen}`, { scrolls });
 
 test("a match fits a narrow phone, with whole names", ONCE, async ({ openPlayer, server }) => {
@@ -47,6 +41,7 @@ test("a match fits a narrow phone, with whole names", ONCE, async ({ openPlayer,
   await expect(eva.own.rows).toHaveCount(2);
   await look(eva, "watching", false);
   await eva.visit("/");
+  await eva.showList(es["lists.live"]);
   await expect(eva.page.locator(".live")).toHaveCount(1);
   await look(eva, "lobby");
 

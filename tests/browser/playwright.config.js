@@ -59,6 +59,8 @@ export default defineConfig({
   ],
   use: {
     actionTimeout: 20_000,
+    // A test can't intercept what a service worker fetches, so only `installed.spec.js` allows one.
+    serviceWorkers: "block",
     launchOptions: { executablePath: findChromium(), args: CHROMIUM_FLAGS },
   },
 });

@@ -52,3 +52,17 @@ test("every route loads the strings that its code uses", ONCE, async ({ server }
       .toEqual([]);
   }
 });
+
+test("every part loads the strings that its code uses", ONCE, async ({ page, server }) => {
+  await page.goto(server.url);
+  const parts = JSON.parse(await page.locator("#parts").textContent());
+  for (const [name, { files, strings }] of Object.entries(parts)) {
+    const loaded = Object.fromEntries(await entriesOf([...strings, "ui"], "en"));
+    expect
+      .soft(
+        files.flatMap(keysUsedBy).filter((key) => !(key in loaded)),
+        name,
+      )
+      .toEqual([]);
+  }
+});

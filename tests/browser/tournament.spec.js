@@ -42,6 +42,7 @@ async function join(player, tournament) {
 test("a host and five guests play a Swiss to the podium", ONCE, async ({ openPlayer }) => {
   test.slow();
   const host = await openPlayer("Profe");
+  await host.showList("Tournaments");
   await host.follow("Host or join");
   await host.press("Host a tournament");
   await host.page.getByLabel("Name", { exact: true }).fill("4º B");
@@ -135,6 +136,7 @@ test("every screen of a tournament", async ({ server, openPlayer, ana }) => {
   test.slow();
   const swiss = await create(server, { ...SWISS, name: "Torneo de primavera de 4º B" });
   const host = await openPlayer("Profe", { token: swiss.token });
+  await host.showList("Tournaments");
   await expect(host.page.locator(".listed-tournament")).toContainText("Waiting for players");
   await inspect(host, "lobby with a tournament", SCROLLS);
   await host.follow("Host or join");

@@ -1,12 +1,15 @@
 use std::time::Duration;
 
+use picas_protocol::daily::{Daily, DailyGuess};
 use picas_protocol::http::{
     Activity, Credentials, LiveMatches, NewGuest, OfferPage, Problem, RowPage, VERSION_HEADER,
 };
 use picas_protocol::record::{Leaderboard, MatchHistory, MatchRecord, Profile};
 use picas_protocol::review::Review;
 use picas_protocol::tournament::{PairingPage, Plan, StandingPage, Tournament};
-use picas_protocol::{Failure, Format, MatchId, Offer, OfferId, PlayerId, TournamentId, View};
+use picas_protocol::{
+    Date, Failure, Format, MatchId, Offer, OfferId, PlayerId, TournamentId, View,
+};
 use reqwest::RequestBuilder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -124,6 +127,20 @@ impl Api {
     pub async fn leaderboard(&self, format: Format) -> Result<Leaderboard, Error> {
         let format = if format == Format::Totals { "totals" } else { "positional" };
         self.get(&format!("leaderboard?format={format}")).await
+    }
+
+    pub async fn daily(&self, token: &str, date: Date) -> Result<Daily, Error> {
+        answer(self.http.get(format!("{}/api/v1/daily/{date}", self.origin)).bearer_auth(token))
+            .await
+    }
+
+    pub async fn guess_daily(
+        &self,
+        token: &str,
+        date: Date,
+        guess: &DailyGuess,
+    ) -> Result<Daily, Error> {
+        self.post_as(token, &format!("daily/{date}/guesses"), guess).await
     }
 
     pub async fn create_tournament(&self, token: &str, plan: &Plan) -> Result<Tournament, Error> {

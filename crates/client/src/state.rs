@@ -1,4 +1,4 @@
-use picas_protocol::{Failure, MatchId, Message, Phase, Player, View};
+use picas_protocol::{Failure, MatchId, Message, OfferId, Phase, Player, View};
 use picas_rules::{Code, ROWS_IN_VIEW};
 
 /// How many views of ended matches are kept. A few let a caller look at a match after its rematch
@@ -20,6 +20,8 @@ pub struct State {
     pub last_match: Option<MatchId>,
     /// The match for which the opponent has offered a rematch.
     pub rematch_offered: Option<MatchId>,
+    /// The latest challenge to the player. It may have closed since.
+    pub challenge: Option<OfferId>,
     /// How many updates were dropped because their channel was full.
     pub updates_dropped: u64,
     /// The server's error, if it refused the token. The client has then stopped for good.
@@ -55,6 +57,7 @@ impl State {
                 self.connections += 1;
             }
             Message::RematchOffered { r#match } => self.rematch_offered = Some(*r#match),
+            Message::Challenged { offer } => self.challenge = Some(offer.id),
             Message::Match { view } => {
                 match self.views.iter().position(|known| known.id == view.id) {
                     Some(known) => self.change(known, |old| old.clone_from(view)),

@@ -33,9 +33,13 @@ pub async fn reach(url: &str, scenario: &Scenario, logins: &Logins) -> Result<Se
         Err(error) => return Err(error.into()),
     };
     let is_rated = scenario.mix().has(Kind::Rated);
-    if !has_records && (is_rated || scenario.histories > 0.0 || scenario.leaderboard_readers > 0) {
-        let why =
-            "the target has no database, which rated matches, histories and the leaderboard need";
+    if !has_records
+        && (is_rated
+            || scenario.mix().has(Kind::Daily)
+            || scenario.histories > 0.0
+            || scenario.leaderboard_readers > 0)
+    {
+        let why = "the target has no database, which rated matches, the daily code, histories and the leaderboard need";
         return Err(Obstacle::Unsuited(why.into()));
     }
     let mut identities: Vec<_> = scenario.casual_players().kinds().collect();

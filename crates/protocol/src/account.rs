@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Player;
+use crate::daily::DailyResult;
 use crate::http::Credentials;
+use crate::progress::Progress;
 use crate::record::{MatchRecord, Placing, Profile};
 
 /// The name and password of an account.
@@ -31,8 +33,8 @@ pub struct LoginOptions {
     /// their data and log out, and nothing else.
     #[serde(default)]
     pub even_if_banned: bool,
-    /// The token of the guest who the player was until now. That guest's data is deleted when the
-    /// account's is. A token that is not a guest's is ignored.
+    /// The token of the guest who the player was until now. That guest's daily results move to
+    /// the account, and their other data is deleted when the account's is. A token that is not a guest's is ignored.
     pub guest_token: Option<String>,
 }
 
@@ -125,6 +127,13 @@ pub struct Export {
     pub matches: Vec<MatchRecord>,
     /// The `before` of the next page; null on the last.
     pub next: Option<String>,
-    /// The tournaments that they have finished, newest first. Only the first page has them.
+    /// The tournaments that they have finished, newest first. Only the first page has them, and
+    /// the lists that follow.
     pub tournaments: Vec<Placing>,
+    pub follows: Vec<Player>,
+    pub blocks: Vec<Player>,
+    /// Newest first.
+    pub daily: Vec<DailyResult>,
+    pub progress: Progress,
+    pub hides_status: bool,
 }

@@ -54,6 +54,9 @@ pub enum Command {
     Practice {
         terms: Terms,
         level: Level,
+        /// Keeps your seek open. If a rival is found, the match against the bot is cancelled.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        keep_seek: bool,
     },
     Ready {
         r#match: String,
@@ -89,6 +92,34 @@ pub enum Command {
     Leave {
         tournament: String,
     },
+    /// Makes an offer that only this player can accept, and tells them of it. `cancel` withdraws it.
+    Challenge {
+        player: String,
+        terms: Terms,
+    },
+    /// Turns down a challenge that was made to you.
+    DeclineChallenge {
+        offer: String,
+    },
+    /// Sends a set phrase to your rival, during or after a match.
+    Say {
+        r#match: String,
+        phrase: Phrase,
+    },
+}
+
+/// All that players can say to each other. Each client shows it in its own player's language.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Phrase {
+    Hello,
+    GoodLuck,
+    SoClose,
+    Oops,
+    WellPlayed,
+    GoodGame,
+    Thanks,
+    Goodbye,
 }
 
 /// A code, always as a string. Spaces are dropped, and full-width digits are read as ASCII.

@@ -12,13 +12,17 @@
 
 pub mod account;
 mod command;
+pub mod daily;
+mod date;
 mod error;
+pub mod friends;
 pub mod http;
 mod id;
 mod message;
 mod name;
 pub mod operator;
 mod player;
+pub mod progress;
 pub mod record;
 pub mod review;
 mod schema;
@@ -26,12 +30,13 @@ mod terms;
 pub mod tournament;
 mod view;
 
-pub use command::{Command, Digits, MAX_MESSAGE_BYTES, Request};
+pub use command::{Command, Digits, MAX_MESSAGE_BYTES, Phrase, Request};
+pub use date::Date;
 pub use error::{ErrorCode, Failure};
 pub use id::{LoginId, MatchId, OfferId, PlayerId, TournamentId};
 pub use message::{Done, MatchStatus, Message, close};
 pub use name::{InvalidName, Name};
 pub use player::{Level, Player};
 pub use schema::schema;
-pub use terms::{Format, Offer, Terms};
+pub use terms::{CodeTerms, Format, Offer, Terms};
 pub use view::{Mark, MatchResult, Phase, Reason, Row, Seat, Series, View};

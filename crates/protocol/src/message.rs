@@ -4,7 +4,9 @@ use picas_rules::{Announcement, Millis, PublicEvent};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, MatchId, MatchResult, Offer, OfferId, Phase, Player, Row, Terms, View};
+use crate::{
+    Failure, MatchId, MatchResult, Offer, OfferId, Phase, Phrase, Player, Row, Terms, View,
+};
 
 /// WebSocket close codes.
 pub mod close {
@@ -64,6 +66,23 @@ pub enum Message {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         withdrawn: bool,
     },
+    /// A player has challenged you. Each open challenge is also sent after a `welcome`.
+    Challenged {
+        offer: Offer,
+    },
+    /// A challenge to you is no longer open, or one of yours was declined or has expired.
+    ChallengeClosed {
+        offer: OfferId,
+        /// True if it was yours, and was declined. Otherwise it is left out.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        declined: bool,
+    },
+    /// Your rival, who has this seat, has sent a phrase.
+    Said {
+        r#match: MatchId,
+        seat: u8,
+        phrase: Phrase,
+    },
     Readied {
         #[serde(flatten)]
         at: MatchStatus,
@@ -111,12 +130,15 @@ pub enum Message {
 /// The ids that an `ok` reply returns, for the commands that create something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Done {
-    /// The new offer, in reply to `offer`.
+    /// The new offer, in reply to `offer` and `challenge`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offer: Option<OfferId>,
     /// The new match, in reply to `accept` and `practice`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub r#match: Option<MatchId>,
+    /// True in reply to `practice` if your seek is still open. Otherwise it is left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub kept_seek: bool,
 }
 
 /// The state of a match just after an event. Every event carries these fields.

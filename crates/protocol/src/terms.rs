@@ -2,7 +2,7 @@ use picas_rules::{self as rules, InvalidTerms, Millis};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{OfferId, Player};
+use crate::{OfferId, Player, PlayerId};
 
 /// What both players agree to before a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +18,21 @@ pub struct Terms {
     /// Whether the result changes the players' ratings. Only accounts can play rated matches.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rated: bool,
+}
+
+/// The terms that say what a code is, and how a guess at it is answered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct CodeTerms {
+    pub length: i64,
+    pub repeats: bool,
+    pub format: Format,
+}
+
+impl From<rules::Terms> for CodeTerms {
+    fn from(terms: rules::Terms) -> Self {
+        let Terms { length, repeats, format, .. } = terms.into();
+        Self { length, repeats, format }
+    }
 }
 
 /// How a guess is answered: with a mark for each digit (`positional`), or with two counts
@@ -44,6 +59,18 @@ pub struct Offer {
     /// return.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub away: bool,
+    /// If it is a challenge, the only player who can accept it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<PlayerId>,
+    /// If it is a challenge, the time until it expires.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_in_ms: Option<u64>,
+}
+
+impl Offer {
+    pub fn has_expired(&self) -> bool {
+        self.expires_in_ms == Some(0)
+    }
 }
 
 impl TryFrom<Format> for rules::Format {

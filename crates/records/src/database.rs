@@ -1,17 +1,19 @@
 //! The transactions in which every query runs.
 //!
-//! Each write transaction first locks the single row of the `ledger` table, which holds the
-//! counters for results and revisions. Writes from all processes therefore run one at a time.
+//! A write transaction first locks the single row of the `ledger` table, which holds the counters for
+//! results and revisions. Such writes from all processes therefore run one at a time. One that changes
+//! only a player's own rows locks that player instead.
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
+use picas_protocol::{Failure, Player};
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
 use sqlx::{Any, AssertSqlSafe};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 use tokio::time::timeout;
 
 use crate::connection::Connection;
@@ -46,6 +48,8 @@ pub struct Records(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     pub address: Address,
     pub hasher: Hasher,
+    /// It never changes, so it is read only once.
+    pub daily_seed: OnceCell<String>,
     pool: Pool,
     login: Mutex<Login>,
     is_migrated: AtomicBool,
@@ -95,6 +99,7 @@ impl Records {
             login: Login { address: address.clone(), problem: None }.into(),
             address,
             hasher: Hasher::default(),
+            daily_seed: OnceCell::new(),
             is_migrated: AtomicBool::new(false),
             writer: Mutex::default(),
         }))
@@ -151,30 +156,66 @@ impl Records {
         &self,
         work: impl AsyncFnOnce(&mut Connection, &mut Counters) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (begin, lock) = match self.0.address.is_sqlite() {
-            true => (
-                "BEGIN IMMEDIATE",
-                "SELECT last_seq, last_revision, needs FROM ledger, schema_version",
-            ),
-            false => (
-                BEGIN_ON_POSTGRES,
-                "SELECT last_seq, last_revision, needs FROM ledger, schema_version FOR UPDATE OF ledger",
-            ),
+        let lock = match self.0.address.is_sqlite() {
+            true => "SELECT last_seq, last_revision, needs FROM ledger, schema_version",
+            false => {
+                "SELECT last_seq, last_revision, needs FROM ledger, schema_version FOR UPDATE OF ledger"
+            }
         };
         with_timeout(async {
             let _turn = self.0.writer.lock().await;
-            let mut guard = self.acquire().await?;
-            let db = guard.connection();
-            sqlx::raw_sql(begin).execute(&mut *db).await?;
-            let (last_seq, last_revision, needs) = sqlx::query_as(lock).fetch_one(&mut *db).await?;
-            // A later release may have migrated since this process started.
-            schema::require_known(needs)?;
-            let outcome = work(db, &mut Counters { last_seq, last_revision }).await;
-            sqlx::raw_sql(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).execute(db).await?;
-            guard.release();
-            outcome
+            self.transaction(async |db| {
+                let (last_seq, last_revision, needs) =
+                    sqlx::query_as(lock).fetch_one(&mut *db).await?;
+                // A later release may have migrated since this process started.
+                schema::require_known(needs)?;
+                work(db, &mut Counters { last_seq, last_revision }).await
+            })
+            .await
         })
         .await
+    }
+
+    /// Runs `work` in a write transaction that locks only this player, and so waits for no other's.
+    /// A guest who has no row gets one, and it is kept as if they had played.
+    pub(crate) async fn write_own<T>(
+        &self,
+        player: &Player,
+        work: impl AsyncFnOnce(&mut Connection) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let sql = "INSERT INTO players (id, name, created_at, played) VALUES ($1, $2, $3, 1) \
+            ON CONFLICT (id) DO UPDATE SET played = CASE players.played WHEN 0 THEN 1 ELSE players.played END \
+            WHERE players.kind <> 'deleted' RETURNING (SELECT needs FROM schema_version)";
+        let lock =
+            sqlx::query_scalar(sql).bind(player.id.as_str()).bind(player.name.as_str()).bind(now());
+        with_timeout(async {
+            // SQLite has one writer at a time in any case.
+            let _turn = match self.0.address.is_sqlite() {
+                true => Some(self.0.writer.lock().await),
+                false => None,
+            };
+            self.transaction(async |db| {
+                let needs = lock.fetch_optional(&mut *db).await?;
+                schema::require_known(needs.ok_or_else(Failure::no_such_player)?)?;
+                work(db).await
+            })
+            .await
+        })
+        .await
+    }
+
+    async fn transaction<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut Connection) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut guard = self.acquire().await?;
+        let db = guard.connection();
+        let begin = if self.0.address.is_sqlite() { "BEGIN IMMEDIATE" } else { BEGIN_ON_POSTGRES };
+        sqlx::raw_sql(begin).execute(&mut *db).await?;
+        let outcome = work(db).await;
+        sqlx::raw_sql(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).execute(db).await?;
+        guard.release();
+        outcome
     }
 
     /// Builds a statement by replacing `{rows}` in `sql` with `rows` parenthesised lists of

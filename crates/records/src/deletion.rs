@@ -5,20 +5,23 @@ use picas_protocol::{Player, PlayerId};
 use crate::connection::Connection;
 use crate::database::Counters;
 use crate::revision::{OldTokens, revise};
-use crate::{Error, Member, Records};
+use crate::{Error, Member, Records, daily};
 
 /// How many former guests are kept for one account. It bounds the work of a deletion.
 const MAX_FORMER_GUESTS: i64 = 50;
 
 impl Records {
     /// Notes that this guest has logged in to the account. A guest's token is lost by that, so they
-    /// could not delete the guest's data themselves.
+    /// could not delete the guest's data themselves. Their daily results move to the account.
     pub async fn add_former_guest(&self, account: PlayerId, guest: PlayerId) -> Result<(), Error> {
         let sql = "INSERT INTO former_guests (account, guest) SELECT $1, $2 \
             WHERE (SELECT count(*) FROM former_guests WHERE account = $1) < $3 ON CONFLICT DO NOTHING";
         let insert = sqlx::query(sql).bind(account.as_str()).bind(guest.as_str());
-        self.write(async |db, _| Ok(insert.bind(MAX_FORMER_GUESTS).execute(db).await.map(drop)?))
-            .await
+        self.write(async |db, _| {
+            insert.bind(MAX_FORMER_GUESTS).execute(&mut *db).await?;
+            daily::move_plays(db, guest, account).await
+        })
+        .await
     }
 
     /// Deletes a player's data and revokes their tokens, and does the same for their former guests.
@@ -53,8 +56,11 @@ impl Records {
         for sql in [
             "UPDATE players SET kind = 'deleted', name = '', name_is_fixed = 0, password = NULL, \
              recovery_code = NULL, ban_reason = NULL, issuer = NULL, subject = NULL, created_at = 0, \
-             played = 0, wins = 0, losses = 0 WHERE id = $1",
+             played = 0, wins = 0, losses = 0, blocks = NULL, hides_status = 0 WHERE id = $1",
             "DELETE FROM former_guests WHERE account = $1 OR guest = $1",
+            "DELETE FROM daily_plays WHERE player = $1",
+            "DELETE FROM follows WHERE follower = $1 OR followed = $1",
+            "DELETE FROM progress WHERE player = $1",
             "DELETE FROM names WHERE player = $1",
             "DELETE FROM placings WHERE player = $1",
             "DELETE FROM plays WHERE player = $1",

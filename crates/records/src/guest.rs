@@ -31,6 +31,23 @@ impl Records {
         .await
     }
 
+    /// Gives a player a row if they have none. Their token's name may be older than a row's.
+    pub(crate) async fn add_missing_guest(
+        &self,
+        db: &mut Connection,
+        guest: &Player,
+    ) -> Result<(), Error> {
+        let sql =
+            "INSERT INTO players (id, name, created_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        sqlx::query(sql)
+            .bind(guest.id.as_str())
+            .bind(guest.name.as_str())
+            .bind(now())
+            .execute(db)
+            .await?;
+        Ok(())
+    }
+
     pub(crate) async fn add_guests(
         &self,
         db: &mut Connection,

@@ -8,17 +8,21 @@ use sqlx::any::AnyRow;
 use crate::connection::Connection;
 use crate::{Error, Records};
 
-/// Builds a query that selects the columns that [`Member::from_row`] needs.
-macro_rules! select_members {
-    ($rest:literal) => {
-        sqlx::query(concat!(
-            "SELECT id, kind, name, name_is_fixed, password, recovery_code, subject, banned, \
-             ban_reason, epoch, logged_out, revision, created_at, wins, losses FROM players ",
-            $rest
-        ))
+/// The columns that [`Member::from_row`] needs.
+macro_rules! member_columns {
+    () => {
+        "id, kind, name, name_is_fixed, password, recovery_code, subject, banned, ban_reason, epoch, \
+         logged_out, revision, created_at, wins, losses, blocks, hides_status"
     };
 }
-pub(crate) use select_members;
+
+/// Builds a query that selects those columns.
+macro_rules! select_members {
+    ($rest:literal) => {
+        sqlx::query(concat!("SELECT ", $crate::member::member_columns!(), " FROM players ", $rest))
+    };
+}
+pub(crate) use {member_columns, select_members};
 
 /// A guest or an account, as stored in the `players` table.
 #[derive(Clone)]
@@ -40,6 +44,9 @@ pub struct Member {
     pub created_at_ms: u64,
     pub wins: u64,
     pub losses: u64,
+    pub blocks: Vec<PlayerId>,
+    /// Whether their followers always see them as offline.
+    pub hides_status: bool,
     /// The hashes of the password and of the recovery code.
     pub(crate) password: Option<String>,
     pub(crate) recovery_code: Option<String>,
@@ -52,6 +59,7 @@ impl Member {
 
     pub(crate) fn from_row(row: &AnyRow) -> Result<Self, Error> {
         let logged_out = row.try_get::<Option<&str>, _>("logged_out")?.unwrap_or("[]");
+        let blocks = row.try_get::<Option<&str>, _>("blocks")?.unwrap_or("[]");
         Ok(Self {
             player: player_in(row, ["id", "kind", "name"])?,
             name_is_fixed: count(row, "name_is_fixed")? != 0,
@@ -64,6 +72,8 @@ impl Member {
             created_at_ms: count(row, "created_at")?,
             wins: count(row, "wins")?,
             losses: count(row, "losses")?,
+            blocks: serde_json::from_str(blocks).map_err(|_| Error::damaged("a block"))?,
+            hides_status: count(row, "hides_status")? != 0,
             password: row.try_get("password")?,
             recovery_code: row.try_get("recovery_code")?,
         })

@@ -10,7 +10,7 @@ use sqlx::Row;
 use crate::connection::Connection;
 use crate::database::Statement;
 use crate::rating::{PlayerRating, rate};
-use crate::{Error, Records};
+use crate::{Error, Guessing, Records};
 
 /// PostgreSQL compresses a row only if it is about this long, so a shorter log is padded with spaces.
 /// It then takes less room, and every release can still read it.
@@ -24,6 +24,7 @@ pub struct FinishedMatch {
     pub setup: Setup,
     pub outcome: Outcome,
     pub guesses: BySeat<u64>,
+    pub guessing: BySeat<Guessing>,
     pub tournament: Option<TournamentId>,
     /// When the match started, in milliseconds since 1970. `ended_at` has the same unit.
     pub started_at: u64,
@@ -91,6 +92,11 @@ impl Records {
             let people = self.update_totals(db, &entries).await?;
             self.rate_all(db, &mut entries, &people).await?;
             self.insert_matches(db, &entries, &people).await?;
+            let decided = entries.iter().filter(|entry| entry.result.outcome.winner.is_some());
+            let mut seats: Vec<_> =
+                decided.flat_map(|entry| Seat::BOTH.map(|seat| (entry.result, seat))).collect();
+            seats.retain(|(result, seat)| people.contains(result.players[*seat].id.as_str()));
+            self.add_progress(db, &seats).await?;
             sqlx::query("UPDATE ledger SET last_seq = $1").bind(last_seq).execute(db).await?;
             Ok(entries.len())
         })

@@ -192,6 +192,9 @@ impl ResponseError for HttpError {
             ErrorCode::AlreadyPlaying
             | ErrorCode::AlreadyRegistered
             | ErrorCode::KeyReused
+            | ErrorCode::ListFull
+            | ErrorCode::TooManyGuesses
+            | ErrorCode::WrongIndex
             | ErrorCode::MatchLive
             | ErrorCode::NameTaken
             | ErrorCode::TooManyTournaments

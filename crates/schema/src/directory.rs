@@ -4,7 +4,7 @@
 //! the shard removes it with [`sweep`].
 
 use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
-use picas_protocol::PlayerId;
+use picas_protocol::{Message, PlayerId};
 
 use crate::message::ToPresence;
 use picas_cluster::record::{Record, encode};
@@ -33,6 +33,11 @@ pub async fn locate(node: &Node, player: PlayerId) -> Result<Vec<NodeId>, StoreE
 pub async fn send(node: &Node, player: PlayerId, message: &ToPresence) -> Result<(), StoreError> {
     locate(node, player).await?.into_iter().for_each(|to| node.send(to, message));
     Ok(())
+}
+
+/// Sends a message to all of this player's sockets.
+pub async fn notify(node: &Node, player: PlayerId, message: Message) -> Result<(), StoreError> {
+    send(node, player, &ToPresence::Notify { player, message: message.into() }).await
 }
 
 /// Whether each of these players has a socket.

@@ -7,6 +7,7 @@
 //! This crate is a part of the `picas` binary and has no stable API of its own.
 
 pub mod backlog;
+pub mod challenge;
 pub mod directory;
 pub mod idempotency;
 pub mod log;

@@ -4,7 +4,9 @@
 //! skips messages and fields that it doesn't know. Names on the wire never change, which is why
 //! some `serde` names differ from the Rust names.
 
-use picas_protocol::{Done, Failure, Level, MatchId, OfferId, Player, PlayerId, TournamentId};
+use picas_protocol::{
+    Done, Failure, Level, MatchId, Message, OfferId, Phrase, Player, PlayerId, TournamentId,
+};
 use picas_rules::{
     Action, Announcement, BySeat, Cause, Match, Millis, ROWS_IN_VIEW, Row, Seat, Terms, Timing,
     View,
@@ -244,8 +246,13 @@ pub enum ToPresence {
         #[serde(default, skip_serializing_if = "is_default")]
         withdrawn: bool,
     },
-    /// The player's account has changed, for example by a ban. The node must read their stored
-    /// revision and check their sockets against it.
+    /// A message for all of the player's sockets, which is not repeated if it is lost.
+    Notify {
+        player: PlayerId,
+        message: Box<Message>,
+    },
+    /// The player's account or challenges have changed. The node must read them from the store, and
+    /// bring the player's sockets up to date.
     Revised {
         player: PlayerId,
     },
@@ -342,6 +349,8 @@ pub enum LobbyCommand {
     Practice {
         terms: Terms,
         level: Level,
+        #[serde(default, skip_serializing_if = "is_default")]
+        keep_seek: bool,
     },
     Rematch {
         id: MatchId,
@@ -360,6 +369,17 @@ pub enum LobbyCommand {
     Leave {
         id: TournamentId,
     },
+    Challenge {
+        to: PlayerId,
+        terms: Terms,
+    },
+    DeclineChallenge {
+        offer: OfferId,
+    },
+    Say {
+        id: MatchId,
+        phrase: Phrase,
+    },
 }
 
 impl LobbyCommand {
@@ -368,6 +388,7 @@ impl LobbyCommand {
         match self {
             Self::Offer { .. }
             | Self::Accept { .. }
+            | Self::Challenge { .. }
             | Self::Seek { .. }
             | Self::Practice { .. }
             | Self::Rematch { .. } => true,
@@ -377,6 +398,8 @@ impl LobbyCommand {
             | Self::Cancel { .. }
             | Self::Unseek
             | Self::Decline { .. }
+            | Self::DeclineChallenge { .. }
+            | Self::Say { .. }
             | Self::ShowArchived { .. } => false,
         }
     }

@@ -2,9 +2,11 @@
 //!
 //! Writer: the lobby, in the same write that changes the owner's [`crate::player_state`].
 
+use std::time::Duration;
+
 use picas_cluster::Node;
 use picas_cluster::record::{Record, encode};
-use picas_protocol::{Offer, OfferId, Player};
+use picas_protocol::{Offer, OfferId, Player, PlayerId};
 use picas_rules::Terms;
 use picas_store::{Change, Key, Slot, StoreError};
 use serde::{Deserialize, Serialize};
@@ -16,12 +18,38 @@ pub struct StoredOffer {
     pub terms: Terms,
     /// When it was made, in milliseconds since 1970. This is only used to sort the list.
     pub at: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<Challenge>,
+}
+
+/// What makes a private offer a challenge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Challenge {
+    /// The only player who can accept it.
+    pub to: PlayerId,
+    /// When it expires, in milliseconds since 1970.
+    pub until: u64,
+}
+
+impl Challenge {
+    /// `now` is the time since 1970.
+    pub fn left_ms(&self, now: Duration) -> u64 {
+        self.until.saturating_sub(now.as_millis() as u64)
+    }
 }
 
 impl StoredOffer {
-    /// The offer as clients see it.
-    pub fn into_public(self, id: OfferId, private: bool) -> Offer {
-        Offer { id, player: self.player, terms: self.terms.into(), private, away: false }
+    /// The offer as clients see it. `now` is the time since 1970.
+    pub fn into_public(self, id: OfferId, private: bool, now: Duration) -> Offer {
+        Offer {
+            id,
+            player: self.player,
+            terms: self.terms.into(),
+            private,
+            away: false,
+            to: self.challenge.map(|challenge| challenge.to),
+            expires_in_ms: self.challenge.map(|challenge| challenge.left_ms(now)),
+        }
     }
 }
 

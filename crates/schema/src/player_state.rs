@@ -15,7 +15,8 @@ use picas_store::{Change, Key, Slot, StoreError, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::log::Entry;
-use crate::{offer, seek, starting};
+use crate::offer::{self, Challenge};
+use crate::{seek, starting};
 
 /// How long a player's last match, and their request for a rematch, are remembered.
 pub const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
@@ -55,6 +56,9 @@ pub struct SeatAssignment {
     pub practice: Option<Terms>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tournament: Option<TournamentId>,
+    /// Whether a seek stays open during this match, which is against a bot.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub keeps_seek: bool,
 }
 
 impl SeatAssignment {
@@ -74,6 +78,8 @@ pub struct OpenOffer {
     pub id: OfferId,
     pub terms: Terms,
     pub private: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub challenge: Option<Challenge>,
 }
 
 /// A player's record as it was read, to be changed and then saved if nobody else has changed it.
@@ -123,12 +129,19 @@ impl PlayerState {
         }
     }
 
-    /// Takes the player's offers and seek out of this state, and returns the changes that delete
-    /// their rows.
-    pub fn withdraw_all(&mut self) -> Vec<Change> {
-        let seek = self.commitments.seek.take().map(|_| seek::remove(self.player));
-        let offers = self.commitments.offers.drain(..);
-        offers.map(|open| offer::remove(open.id, open.private)).chain(seek).collect()
+    /// Takes the player's offers out of this state, and returns the changes that delete their rows.
+    pub fn withdraw_offers(&mut self) -> Vec<Change> {
+        self.commitments.offers.drain(..).map(|open| offer::remove(open.id, open.private)).collect()
+    }
+
+    /// Does the same for their seek.
+    pub fn withdraw_seek(&mut self) -> Option<Change> {
+        self.commitments.seek.take().map(|_| seek::remove(self.player))
+    }
+
+    /// The players to whom they have made a challenge that is still stored.
+    pub fn challenged(&self) -> Vec<PlayerId> {
+        self.commitments.offers.iter().filter_map(|open| Some(open.challenge?.to)).collect()
     }
 
     /// Makes the write fail if the record has changed since it was read.

@@ -1,11 +1,11 @@
-//! What has changed about a player since their tokens were issued: a revocation, a ban or a new name.
-//! It is a copy of what SQL holds, so that tokens can be checked while the database is down.
+//! What has changed about a player since their tokens were issued: a revocation, a ban, a new name or a
+//! block. It is a copy of what SQL holds, so that tokens can be checked while the database is down.
 //!
 //! Writer: the lobby.
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{try_join, try_join_all};
 use picas_protocol::{ErrorCode, Failure, LoginId, Player, PlayerId};
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,9 @@ pub struct Revision {
     pub banned: bool,
     /// Replaces the player that the token names. It is `None` for a guest who chooses their own name.
     pub player: Option<Player>,
+    /// The players whom they have blocked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub blocks: Vec<PlayerId>,
 }
 
 impl Revision {
@@ -57,6 +60,12 @@ impl Revision {
 /// The player's revision, or the default if they have none.
 pub async fn read(node: &Node, player: PlayerId) -> Result<Revision, StoreError> {
     Ok(stored(node, player).await?.value()?.unwrap_or_default())
+}
+
+/// Whether either of two players has blocked the other.
+pub async fn is_blocked(node: &Node, [one, other]: [PlayerId; 2]) -> Result<bool, StoreError> {
+    let (ours, theirs) = try_join(read(node, one), read(node, other)).await?;
+    Ok(ours.blocks.contains(&other) || theirs.blocks.contains(&one))
 }
 
 /// Gives players their current names, which differ from those in an older record if a player has

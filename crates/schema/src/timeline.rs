@@ -53,3 +53,19 @@ pub fn replay(
         note(TimelineEntry { at_ms: at.unsigned(), clocks_ms, fact });
     })
 }
+
+/// What each of a seat's guesses cost on its clock, in milliseconds.
+pub type GuessTimes = BySeat<Vec<u64>>;
+
+/// Replays a log, and notes the time of each guess. Returns `None` if the log is empty.
+pub fn replay_with_times(
+    log: &[StoredEntry],
+) -> Result<Option<(ReplayedLog, GuessTimes)>, Unreadable> {
+    let mut times = GuessTimes::default();
+    let replayed = replay(log, |entry| {
+        if let TimelineEvent::Guessed { seat, charged_ms, .. } = entry.fact {
+            times.0[usize::from(seat)].push(charged_ms);
+        }
+    })?;
+    Ok(replayed.map(|replayed| (replayed, times)))
+}

@@ -13,7 +13,7 @@ use picas_schema::message::{LobbyCommand, RequestId, ToPresence};
 use rustc_hash::FxHashSet;
 
 use crate::error::{LobbyError, retry_on_conflict};
-use crate::matches::Matches;
+use crate::matches::{Matches, say};
 use crate::matchmaking::Matchmaking;
 use crate::metrics;
 use crate::tournaments::Tournaments;
@@ -100,12 +100,23 @@ impl Commands {
                 let view = self.matches.post_game.view(id, Some(player.id)).await?;
                 return Ok(LobbyReply::View(view.into()));
             }
-            LobbyCommand::Offer { terms, private } => offers.create(player, terms, private).await,
+            LobbyCommand::Offer { terms, private } => {
+                offers.create(player, terms, private, None).await
+            }
             LobbyCommand::Cancel { offer } => offers.cancel(player.id, offer).await,
             LobbyCommand::Accept { offer } => offers.accept(player, offer).await,
             LobbyCommand::Seek { terms } => seeks.create(player, terms).await,
             LobbyCommand::Unseek => seeks.cancel(player.id).await,
-            LobbyCommand::Practice { terms, level } => practice.start(player, terms, level).await,
+            LobbyCommand::Practice { terms, level, keep_seek } => {
+                practice.start(player, terms, level, keep_seek).await
+            }
+            LobbyCommand::Challenge { to, terms } => {
+                self.matchmaking.challenge(player, to, terms).await
+            }
+            LobbyCommand::DeclineChallenge { offer } => {
+                self.matchmaking.decline_challenge(player.id, offer).await
+            }
+            LobbyCommand::Say { id, phrase } => say(&self.node, player.id, id, phrase).await,
             LobbyCommand::Decline { id } => rematches.decline(player.id, id).await,
             LobbyCommand::Rematch { id } => rematches.request(player, id).await,
             LobbyCommand::Join { id } => self.tournaments.join(player, id).await,

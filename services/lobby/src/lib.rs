@@ -10,9 +10,11 @@
 //! | `activity` | counts of who is online and playing |
 //! | `results` | recording results in SQL; history, ratings and the operator's feed |
 //! | `matches` | views of live matches, and reviews of ended ones |
-//! | `matchmaking` | offers, quick play, practice, rematches and the operator's matches |
+//! | `matchmaking` | offers, challenges, quick play, practice, rematches and the operator's matches |
 //! | `tournaments` | arenas and Swisses: creating, running and showing them |
 //! | `accounts` | guests, logins and moderation |
+//! | `daily` | the daily code |
+//! | `friends` | follows, blocks, and who is online |
 //! | `site` | the web client's pages and files |
 //! | `commands` | players' commands, which arrive from presence nodes |
 //!
@@ -23,8 +25,10 @@ mod activity;
 mod api;
 mod commands;
 mod compression;
+mod daily;
 mod database;
 mod error;
+mod friends;
 mod matches;
 mod matchmaking;
 mod metrics;

@@ -21,6 +21,9 @@ picas_cluster::metrics! {
     LOGINS: IntCounterVec = register_int_counter_vec!(
         "picas_logins_total", "Tokens issued to accounts, by how they came in.", &["via"]
     ) => ["registration", "password", "platform", "recovery"];
+    DAILY_GUESSES: IntCounterVec = register_int_counter_vec!(
+        "picas_daily_guesses_total", "Guesses at a daily code, by whether they cracked it.", &["result"]
+    ) => ["right", "wrong"];
     DATABASE_DOWN: IntGauge = register_int_gauge!(
         "picas_database_down", "1 while this lobby has a database and can't use it."
     );

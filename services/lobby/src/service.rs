@@ -16,7 +16,9 @@ use crate::accounts::{self, Accounts};
 use crate::activity::{self, ActivityCache};
 use crate::api::{Authenticator, Router};
 use crate::commands::Commands;
+use crate::daily::{self, DailyCodes};
 use crate::database::Database;
+use crate::friends::{self, Friends};
 use crate::matches::{self, Matches};
 use crate::matchmaking::{self, Matchmaking};
 use crate::results::{self, Recorder};
@@ -38,6 +40,8 @@ struct Features {
     matchmaking: Rc<Matchmaking>,
     tournaments: Rc<Tournaments>,
     accounts: Rc<Accounts>,
+    daily: Rc<DailyCodes>,
+    friends: Rc<Friends>,
     commands: Rc<Commands>,
 }
 
@@ -63,6 +67,8 @@ impl Lobby {
             tournaments.clone(),
         ));
         let lobby = Self(Rc::new(Features {
+            daily: Rc::new(DailyCodes::new(&node, &database, &matches)),
+            friends: Rc::new(Friends::new(&node, &database)),
             node,
             settings,
             database,
@@ -116,6 +122,8 @@ impl Lobby {
         matchmaking::routes(api.with(&features.matchmaking));
         tournaments::routes(api.with(&features.tournaments));
         accounts::routes(api.with(&features.accounts));
+        daily::routes(api.with(&features.daily));
+        friends::routes(api.with(&features.friends));
         api.finish(&features.settings.base_path);
         site::routes(&mut router, &features.node, &features.settings);
         router.finish();

@@ -5,6 +5,7 @@ import { loadScreen, prefetchScreen, showScreen } from "./app/screens.js";
 import { keepPlace } from "./app/scroll.js";
 import { createApp } from "./app/state.js";
 import { startTurnAlerts } from "./app/turn-alerts.js";
+import { keepUpToDate } from "./app/updates.js";
 import { keepAwakeInMatches } from "./app/wake-lock.js";
 import { SOCKET_URL } from "./lib/config.js";
 import { hasStrings, loadStrings, t } from "./lib/i18n.js";
@@ -86,6 +87,7 @@ app.matches.started.on(({ match, isNew }) => {
   if (name === "projector") return;
   // A player who opens the rules during a match is left there to read them.
   if (path === location.pathname || (name === "rules" && !isNew)) return;
+  if (isNew && ["daily", "learn"].includes(name ?? "")) toast(t("turn.found"));
   navigate(path, { replace: name === "invite" });
 });
 app.matches.endedWhileAway.on((id) => {
@@ -108,6 +110,7 @@ document.body.append(...noticeRegions);
 startRouter();
 startTurnAlerts(app);
 keepAwakeInMatches(app);
+keepUpToDate(app);
 draw();
 socket.connect();
 if (tabStorage.get("signed-out")) toast(t("net.signedOut"));

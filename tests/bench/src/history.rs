@@ -87,6 +87,7 @@ async fn fill(database: Database, matches: usize) -> FilledDatabase {
         let host = if rng.random_bool(0.1) { 0 } else { rng.random_range(0..players.len()) };
         let seated = [host, (host + rng.random_range(1..players.len())) % players.len()];
         FinishedMatch {
+            guessing: BySeat::default(),
             tournament: None,
             id: MatchId::random(rng),
             players: BySeat(

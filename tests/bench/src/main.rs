@@ -2,6 +2,7 @@
 
 mod day;
 mod floor;
+mod followers;
 mod generator;
 mod history;
 mod idle;
@@ -52,6 +53,8 @@ enum Command {
     Overload,
     /// What a pair costs Redis, with up to 100,000 seeks waiting
     Pools,
+    /// What a player's coming online costs, with no followers and with 100,000
+    Followers,
     /// What floods, bots and spectators cost the other players of a node
     Neighbours { only: Vec<neighbours::Neighbour> },
     /// How many matches can start in a second, and what each costs the lobby's slot
@@ -83,6 +86,7 @@ fn main() -> ExitCode {
             None => return peers::compare(rounds).await,
             Some(Command::Scale(flags)) => return scale::run(flags).await,
             Some(Command::Day(flags)) => return day::run(flags).await,
+            Some(Command::Followers) => return followers::run().await,
             Some(Command::Idle) => return idle::run().await,
             Some(Command::Visitor) => return visitor::run().await,
             Some(Command::Recording) => return recording::run().await,

@@ -77,6 +77,11 @@ export class Player {
     await expect(this.status).toHaveText("Choose your secret");
   }
 
+  /** Shows one of the lobby's lists. */
+  showList(name) {
+    return this.page.getByRole("radio", { name, exact: true }).check();
+  }
+
   button(name) {
     return this.page.getByRole("button", { name, exact: typeof name === "string" });
   }

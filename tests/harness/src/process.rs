@@ -212,6 +212,12 @@ impl Process {
         self.restart().await;
     }
 
+    /// Like [`Self::restart`], but with another value of a variable from now on.
+    pub async fn restart_with(&mut self, name: &str, value: &str) {
+        self.launch = self.launch.clone().env(name, value);
+        self.restart().await;
+    }
+
     /// Waits until it listens, after [`ProcessBuilder::spawn`].
     pub async fn await_addresses(&mut self) {
         let has_public_port = self.command() != "match";

@@ -113,7 +113,7 @@ impl Player {
             let tournament = tournament.to_string();
             let command = match self.world.draw(0..40) {
                 0 => Command::Leave { tournament },
-                1 => Command::Practice { terms: TERMS, level: Level::Easy },
+                1 => Command::Practice { terms: TERMS, level: Level::Easy, keep_seek: false },
                 _ => Command::Join { tournament },
             };
             let _ = self.client.call(command).await;
@@ -121,7 +121,7 @@ impl Player {
         }
         let last = self.client.state().view.map(|view| view.id.to_string());
         let command = match (self.world.draw(0..12), last, self.offer.get()) {
-            (0, ..) => Command::Practice { terms: TERMS, level: Level::Easy },
+            (0, ..) => Command::Practice { terms: TERMS, level: Level::Easy, keep_seek: false },
             (1..4, ..) => Command::Seek { terms: TERMS },
             (4..8, Some(r#match), _) => Command::Rematch { r#match },
             _ if self.is_host => Command::Offer { terms: TERMS, private: true },

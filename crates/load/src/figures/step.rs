@@ -35,6 +35,9 @@ pub enum Step {
     Join,
     NextPairing,
     Standings,
+    Challenge,
+    Daily,
+    DailyGuess,
 }
 
 impl Step {
@@ -54,6 +57,7 @@ impl Step {
             Command::Resign { .. } => Self::Resign,
             Command::Watch { .. } => Self::Watch,
             Command::Join { .. } => Self::Join,
+            Command::Challenge { .. } => Self::Challenge,
             _ => return None,
         })
     }

@@ -5,10 +5,11 @@
 //! | `local_fault`, `tasks`, `run` | The schedule and the counters, which all players share |
 //! | `recorder`, `records` | Check a match's frames, and its result in the database |
 //! | `login`, `listener`, `player`, `pool` | Log players in, hold their sockets, and reuse them |
-//! | `script`, `duel` | Plan one match, and play it |
+//! | `script`, `duel`, `daily` | Plan one match and play it, or play a daily code |
 //! | `pairing`, `series` | Start each kind of match, and follow it to its record |
 //! | `vacancies`, `visitors`, `tournament`, `workload` | Decide who comes, and when |
 
+mod daily;
 mod duel;
 mod listener;
 pub mod local_fault;

@@ -66,13 +66,37 @@ pub async fn by_offer(
     .await
 }
 
+/// The second player accepts only once the challenge has reached them.
+pub async fn by_challenge(
+    run: &Run,
+    players: Vec<Rc<Player>>,
+    terms: Terms,
+) -> Result<Paired, Unpaired> {
+    answered(run, async move {
+        let made = players[0]
+            .call(Command::Challenge { player: players[1].id.to_string(), terms })
+            .await?
+            .offer;
+        let offer =
+            players[1].client.until(|state| state.challenge.filter(|&id| Some(id) == made)).await?;
+        while let Err(error) = players[1].call(Command::Accept { offer: offer.to_string() }).await {
+            match error.code() {
+                Some(ErrorCode::OwnerAway) => sleep(OWNER_AWAY_PAUSE).await,
+                _ => return Err(error),
+            }
+        }
+        Ok(await_views(players).await)
+    })
+    .await
+}
+
 pub async fn with_bot(
     run: &Run,
     players: Vec<Rc<Player>>,
     terms: Terms,
     level: Level,
 ) -> Result<Paired, Unpaired> {
-    all_ask(run, players, Command::Practice { terms, level }).await
+    all_ask(run, players, Command::Practice { terms, level, keep_seek: false }).await
 }
 
 pub async fn again(run: &Run, players: Vec<Rc<Player>>, last: MatchId) -> Result<Paired, Unpaired> {

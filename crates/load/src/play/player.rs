@@ -39,6 +39,8 @@ pub struct Player {
     pub listener: Rc<Listener>,
     /// `None` if the server has no database.
     pub ledger: Option<Ledger>,
+    /// How many daily codes they have begun.
+    pub dailies: Cell<u32>,
     /// Held while a guess is on its way, so that a storm waits for it and is not timed as its latency.
     pub socket_in_use: Mutex<()>,
     has_left: Cell<bool>,
@@ -131,7 +133,18 @@ impl Arrivals {
         let listener = Listener::start(run.clone(), self.recorders.clone(), id, heard);
         client.until(|state| state.connected.then_some(())).await?;
         let (ledger, socket_in_use, has_left) = Default::default();
-        Ok(Player { id, identity, token, client, listener, ledger, socket_in_use, has_left, run })
+        Ok(Player {
+            id,
+            identity,
+            token,
+            client,
+            listener,
+            ledger,
+            dailies: Cell::new(0),
+            socket_in_use,
+            has_left,
+            run,
+        })
     }
 }
 

@@ -16,9 +16,9 @@ use super::player::{Arrivals, Player};
 use super::pool::Pool;
 use super::run::Run;
 use super::series::Series;
-use super::tournament;
 use super::vacancies::Vacancies;
 use super::visitors::{self, POLL_EVERY, Visitor};
+use super::{daily, tournament};
 use crate::scenario::weights::{Kind, RoundRobin};
 
 struct Workload {
@@ -144,12 +144,20 @@ impl Workload {
     ) -> Option<Instant> {
         let (run, scenario) = (&self.run, &self.run.scenario);
         let terms = Terms::from(scenario.terms(number)?.rated(kind == Kind::Rated));
-        let taken = self.pool.take(if kind == Kind::Bot { 1 } else { 2 }, terms.rated, due).await?;
+        let taken = self
+            .pool
+            .take(if matches!(kind, Kind::Bot | Kind::Daily) { 1 } else { 2 }, terms.rated, due)
+            .await?;
         // At a fixed rate the schedule does not wait for anybody.
         if taken.has_newcomer && scenario.rate.is_none() {
             due = Instant::now();
         }
         let players = taken.players;
+        if kind == Kind::Daily {
+            let next = Box::pin(daily::play(run, &players[0], rng, due, until)).await;
+            self.pool.give_back(players);
+            return next;
+        }
         players.iter().for_each(|player| player.expect_match());
         if matches!(kind, Kind::Seek | Kind::Rated) {
             for player in players {
@@ -169,6 +177,8 @@ impl Workload {
                 let played = self.bots_played.replace(self.bots_played.get() + 1);
                 let level = scenario.bot_level[played % scenario.bot_level.len()];
                 pairing::with_bot(run, players, terms, level).await
+            } else if kind == Kind::Challenge {
+                pairing::by_challenge(run, players, terms).await
             } else {
                 pairing::by_offer(run, players, terms, kind == Kind::Invite).await
             }

@@ -240,7 +240,8 @@ impl Scenario {
             (mix.has_repeat(), "mix", "the mix names a kind twice"),
             (mix.kinds().next().is_none(), "mix", "the mix needs a weight above 0"),
             (
-                mix.kinds().all(|kind| kind == Kind::Rematch),
+                mix.has(Kind::Rematch)
+                    && mix.kinds().all(|kind| matches!(kind, Kind::Rematch | Kind::Daily)),
                 "mix",
                 "a rematch follows another match, so the mix needs another kind too",
             ),

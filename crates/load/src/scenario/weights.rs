@@ -16,6 +16,9 @@ pub enum Kind {
     Rated,
     Bot,
     Rematch,
+    Challenge,
+    /// Not a match: one player guesses at the daily code.
+    Daily,
 }
 
 /// How a player logs in.

@@ -1,6 +1,6 @@
 //! What a client may send, and what is refused.
 
-use picas_protocol::{Command, Digits, ErrorCode, Format, Level, MatchId, Request, Terms};
+use picas_protocol::{Command, Digits, ErrorCode, Format, Level, MatchId, Phrase, Request, Terms};
 use picas_rules::InvalidTerms;
 use serde_json::{Value, json};
 
@@ -21,10 +21,22 @@ pub fn examples() -> Vec<(Value, Command)> {
         (json!({"type": "cancel", "offer": "m"}), Command::Cancel { offer: id() }),
         (json!({"type": "accept", "offer": "m"}), Command::Accept { offer: id() }),
         (json!({"type": "seek", "terms": terms}), Command::Seek { terms: TERMS }),
+        (
+            json!({"type": "challenge", "player": "m", "terms": terms}),
+            Command::Challenge { player: id(), terms: TERMS },
+        ),
+        (
+            json!({"type": "decline_challenge", "offer": "m"}),
+            Command::DeclineChallenge { offer: id() },
+        ),
+        (
+            json!({"type": "say", "match": "m", "phrase": "good_game"}),
+            Command::Say { r#match: id(), phrase: Phrase::GoodGame },
+        ),
         (json!({"type": "unseek"}), Command::Unseek),
         (
             json!({"type": "practice", "terms": terms, "level": "hard"}),
-            Command::Practice { terms: TERMS, level: Level::Hard },
+            Command::Practice { terms: TERMS, level: Level::Hard, keep_seek: false },
         ),
         (
             json!({"type": "ready", "match": "m", "secret": "00417"}),

@@ -51,11 +51,11 @@ fn replies() {
     let id = MATCH.parse().unwrap();
     check(Message::Ok { id: 7, done: Done::default() }, json!({"type": "ok", "id": 7}));
     check(
-        Message::Ok { id: 7, done: Done { r#match: Some(id), offer: None } },
+        Message::Ok { id: 7, done: Done { r#match: Some(id), ..Done::default() } },
         json!({"type": "ok", "id": 7, "match": MATCH}),
     );
     check(
-        Message::Ok { id: 7, done: Done { offer: Some(ANA.parse().unwrap()), r#match: None } },
+        Message::Ok { id: 7, done: Done { offer: Some(ANA.parse().unwrap()), ..Done::default() } },
         json!({"type": "ok", "id": 7, "offer": ANA}),
     );
     check(
@@ -80,6 +80,8 @@ fn welcome_and_rematch_offered() {
         terms,
         private: true,
         away: false,
+        to: None,
+        expires_in_ms: None,
     }];
     check(
         Message::Welcome {

@@ -13,22 +13,24 @@ const WAIT_STEP_MS: u64 = 1_000;
 /// ones who are still resting. They meet again only if nobody else is free.
 pub fn pair(free: &[Candidate], now: Millis) -> Vec<Event> {
     let rested: Vec<_> = free.iter().filter(|candidate| candidate.rested_at <= now).collect();
-    let events = pair_new_rivals(&rested);
-    match free {
-        _ if !events.is_empty() || rested.len() < 2 => events,
-        [one, other] => vec![one.pair_with(other)],
-        _ => pair_new_rivals(&free.iter().collect::<Vec<_>>()),
+    let mut events = pair_among(&rested, Candidate::may_meet);
+    if events.is_empty() && rested.len() >= 2 {
+        events = pair_among(&free.iter().collect::<Vec<_>>(), Candidate::may_meet);
     }
+    if events.is_empty() {
+        events = pair_among(&rested, |one, other| !one.is_kept_from(other));
+    }
+    events
 }
 
 /// In an odd group, the one who is left over is among those who have waited least.
-fn pair_new_rivals(players: &[&Candidate]) -> Vec<Event> {
+fn pair_among(players: &[&Candidate], may_meet: fn(&Candidate, &Candidate) -> bool) -> Vec<Event> {
     let earliest = players.iter().map(|player| player.rested_at).min().unwrap_or_default();
     let lateness = |player: &Candidate| (player.rested_at - earliest).unsigned() / WAIT_STEP_MS;
     let pairs = cheapest(players.len(), |[upper, lower]| {
         let (one, other, distance) = (players[upper], players[lower], (lower - upper) as u64);
         let cost = [lateness(one) + lateness(other), one.score_gap(other), distance.pow(2), 0];
-        one.may_meet(other).then_some(cost)
+        may_meet(one, other).then_some(cost)
     });
     pairs.into_iter().map(|[one, other]| players[one].pair_with(players[other])).collect()
 }

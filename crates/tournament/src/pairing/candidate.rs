@@ -9,6 +9,8 @@ pub struct Candidate {
     pub standing: Standing,
     /// Whom they should not meet: in a Swiss every earlier rival, and in an arena the last one.
     avoids: Vec<Entrant>,
+    /// Whom they must not meet, even if nobody else is free.
+    pub kept_apart: Vec<Entrant>,
     seats_held: BySeat<u32>,
     last_seat: Option<Seat>,
     pub rested_at: Millis,
@@ -23,14 +25,21 @@ impl Candidate {
                 System::Arena { .. } => state.last_rival.into_iter().collect(),
                 System::Swiss { .. } => state.rivals.clone(),
             },
+            kept_apart: Vec::new(),
             seats_held: state.seats_held,
             last_seat: state.last_seat,
             rested_at: state.rested_at,
         }
     }
 
+    pub fn is_kept_from(&self, other: &Self) -> bool {
+        self.kept_apart.contains(&other.standing.entrant)
+            || other.kept_apart.contains(&self.standing.entrant)
+    }
+
     pub fn may_meet(&self, other: &Self) -> bool {
-        !self.avoids.contains(&other.standing.entrant)
+        !self.is_kept_from(other)
+            && !self.avoids.contains(&other.standing.entrant)
             && !other.avoids.contains(&self.standing.entrant)
     }
 

@@ -43,6 +43,13 @@ impl Draw {
         }
     }
 
+    /// Says whom each player must not meet.
+    pub fn keep_apart(&mut self, others_of: impl Fn(Entrant) -> Vec<Entrant>) {
+        for candidate in &mut self.candidates {
+            candidate.kept_apart = others_of(candidate.standing.entrant);
+        }
+    }
+
     /// Returns the events that pair the players. If a Swiss has no pair left, they end it. The `seed`
     /// chooses among equally good pairings.
     pub fn solve(mut self, seed: u64) -> Vec<Event> {

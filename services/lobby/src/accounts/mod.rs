@@ -10,6 +10,7 @@ mod own_data;
 mod revision_sync;
 mod state;
 
+pub use revision_sync::RevisionSync;
 pub use state::Accounts;
 
 use crate::api::Routes;

@@ -41,11 +41,26 @@ async fn export(accounts: &Accounts, call: Call<HistoryQuery>) -> Result<Export,
     let (id, before) = (member.player.id, parse_cursor(call.query.before.as_deref())?);
     let page = records.history(id, before, MATCHES_PER_EXPORT).await?;
     let (profile, next) = (records.profile(id).await?, page.next());
-    let tournaments = match before {
-        None => records.placings(id, None, u16::MAX).await?.items,
-        Some(_) => Vec::new(),
+    let mut export = Export {
+        hides_status: member.hides_status,
+        membership: member.into(),
+        profile,
+        matches: page.items,
+        next,
+        tournaments: Vec::new(),
+        follows: Vec::new(),
+        blocks: Vec::new(),
+        daily: Vec::new(),
+        progress: records.progress(id).await?,
     };
-    Ok(Export { membership: member.into(), profile, matches: page.items, next, tournaments })
+    if before.is_none() {
+        export.tournaments = records.placings(id, None, u16::MAX).await?.items;
+        export.follows =
+            records.follows(id).await?.into_iter().map(|followed| followed.member.player).collect();
+        export.blocks = records.blocks(id).await?;
+        export.daily = records.daily_results(id).await?;
+    }
+    Ok(export)
 }
 
 async fn change_password(

@@ -1,4 +1,4 @@
-//! Copies revocations, bans and new names from SQL to the store, where presence nodes read them.
+//! Copies revocations, bans, new names and blocks from SQL to the store, where presence nodes read them.
 //! Its query each second also tells the lobby whether the database is up.
 //!
 //! This module is the only writer of the cursor that says how far the copy has come.
@@ -30,6 +30,7 @@ pub fn revision_of(member: &Member) -> Revision {
         logged_out: logged_out.clone(),
         banned: *banned,
         player: overrides_token.then(|| player.clone()),
+        blocks: member.blocks.clone(),
     }
 }
 

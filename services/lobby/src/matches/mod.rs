@@ -1,6 +1,7 @@
-//! Reading matches: views of live ones, and reviews and timelines of ended ones.
+//! Views of live matches, reviews and timelines of ended ones, and the phrases that players exchange.
 
 mod lookup;
+mod phrases;
 mod post_game;
 mod queries;
 mod review;
@@ -8,5 +9,7 @@ mod routes;
 mod state;
 
 pub use lookup::find_match;
+pub use phrases::say;
+pub use review::review_rows;
 pub use routes::routes;
 pub use state::{Matches, REVIEW_RATE};

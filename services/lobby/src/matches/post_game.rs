@@ -14,7 +14,7 @@ use picas_schema::log::ReplayedLog;
 use picas_schema::message::QueryResult;
 use picas_schema::{revision, timeline};
 use picas_store::StoredEntry;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use super::lookup::find_match;
@@ -99,6 +99,16 @@ impl PostGame {
         .await
     }
 
+    /// Waits until one more piece of long work may run on another thread. That thread must hold the permit.
+    pub async fn turn(&self) -> Result<OwnedSemaphorePermit, LobbyError> {
+        let permit =
+            timeout(MAX_WAIT, self.replays.clone().acquire_owned()).await.ok().and_then(Result::ok);
+        permit.ok_or_else(|| {
+            metrics::SHED.with_label_values(&["reviews"]).inc();
+            LobbyError::Unavailable
+        })
+    }
+
     /// Runs `work` on the log of an ended match. `work` returns `None` if it can't read the log.
     async fn analyse<T: Send + 'static>(
         &self,
@@ -112,10 +122,7 @@ impl PostGame {
             (Err(error), Some(_)) if error.has_code(ErrorCode::NoSuchMatch) => {}
             (found, _) => _ = found?.1.ok_or_else(Failure::match_live)?,
         }
-        let Ok(Ok(permit)) = timeout(MAX_WAIT, self.replays.clone().acquire_owned()).await else {
-            metrics::SHED.with_label_values(&["reviews"]).inc();
-            return Err(LobbyError::Unavailable);
-        };
+        let permit = self.turn().await?;
         let mut log = node.store().read(node.shard_of(id.as_str()), id.as_str()).await?;
         if log.is_empty() {
             log = archive::unpack(records.ok_or_else(Failure::no_such_match)?, id).await?;

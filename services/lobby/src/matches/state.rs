@@ -21,7 +21,7 @@ pub const REVIEW_RATE: Rate = Rate {
 pub struct Matches {
     pub queries: Queries,
     pub post_game: PostGame,
-    pub(super) review_limit: Rc<Limiter<IpAddr>>,
+    pub review_limit: Rc<Limiter<IpAddr>>,
 }
 
 impl Matches {

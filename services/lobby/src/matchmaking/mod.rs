@@ -2,6 +2,7 @@
 //! write, which is in `seating`.
 
 mod absence;
+mod challenges;
 mod offer_list;
 mod offers;
 mod operator;

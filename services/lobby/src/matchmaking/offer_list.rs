@@ -55,7 +55,7 @@ impl OfferSnapshot {
         let mut snapshot = Self::default();
         for ((id, offer), is_online) in offers.into_iter().zip(online) {
             let list = if is_online { &mut snapshot.open } else { &mut snapshot.owner_away };
-            list.push(offer.into_public(id, private));
+            list.push(offer.into_public(id, private, node.time_of_day()));
         }
         Ok(snapshot)
     }

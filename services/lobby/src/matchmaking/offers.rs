@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use picas_cluster::Node;
-use picas_protocol::{Done, ErrorCode, Failure, Offer, OfferId, Player, PlayerId};
+use picas_protocol::{Done, ErrorCode, Failure, Message, Offer, OfferId, Player, PlayerId};
 use picas_rules::{BySeat, Seat, Terms};
-use picas_schema::directory;
-use picas_schema::offer::{self, StoredOffer};
+use picas_schema::offer::{self, Challenge, StoredOffer};
 use picas_schema::player_state::{OpenOffer, PlayerState};
+use picas_schema::{challenge, directory, revision};
 use picas_store::StoreError;
 use rustc_hash::FxHashMap;
 use tokio::time::{Instant, sleep};
@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep};
 use super::absence::{PRIVATE_KEPT_FOR, PUBLIC_KEPT_FOR, time_away};
 use super::offer_list::{MAX_PUBLIC_OFFERS, OfferList, OfferSnapshot};
 use super::seating::MatchStarter;
-use super::writes::{require_unseated, save};
+use super::writes::{announce_withdrawal, require_unseated, save};
 use crate::error::LobbyError;
 
 const MAX_OFFERS_EACH: usize = 5;
@@ -33,7 +33,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(1);
 const SWEEPS_PER_PRIVATE: u64 = 15;
 
 /// Offers of a match on given terms. Anyone can accept a public one from the list, and a private
-/// one by its link.
+/// one by its link. A challenge is a private offer that only one player can accept.
 pub struct Offers {
     node: Node,
     starter: Rc<MatchStarter>,
@@ -56,24 +56,34 @@ impl Offers {
         let (stored, private) =
             offer::find(&self.node, id).await?.ok_or_else(Failure::offer_gone)?;
         let away = directory::locate(&self.node, stored.player.id).await?.is_empty();
-        Ok(Offer { away, ..stored.into_public(id, private) })
+        let offer = Offer { away, ..stored.into_public(id, private, self.node.time_of_day()) };
+        if offer.has_expired() { Err(Failure::offer_gone().into()) } else { Ok(offer) }
     }
 
-    /// Makes an offer, or returns the player's open one with the same terms.
+    /// Makes an offer, or returns the player's open one with the same terms. With `to` it is a challenge.
     pub async fn create(
         &self,
         player: &Player,
         terms: Terms,
         private: bool,
+        to: Option<PlayerId>,
     ) -> Result<Done, LobbyError> {
         let mut state = PlayerState::current(&self.node, player.id).await?;
         require_unseated(&state)?;
         self.starter.require_open().await?;
         self.starter.require_eligible(player, terms, !private).await?;
         let offers = &mut state.commitments.offers;
-        let mut changes = Vec::new();
-        let id = match offers.iter().find(|offer| (offer.terms, offer.private) == (terms, private))
-        {
+        let now = self.node.time_of_day();
+        let expired = offers.extract_if(.., |open| {
+            open.challenge.is_some_and(|challenge| challenge.left_ms(now) == 0)
+        });
+        let mut changes: Vec<_> =
+            expired.map(|open| offer::remove(open.id, open.private)).collect();
+        let is_same = |open: &&OpenOffer| {
+            (open.terms, open.private, open.challenge.map(|challenge| challenge.to))
+                == (terms, private, to)
+        };
+        let id = match offers.iter().find(is_same) {
             Some(open) => open.id,
             None if offers.len() >= MAX_OFFERS_EACH => {
                 let message = format!("you have {MAX_OFFERS_EACH} offers open: cancel one first");
@@ -91,13 +101,15 @@ impl Offers {
             }
             None => {
                 let id = OfferId::random(&mut *self.node.rng());
-                let at = self.node.time_of_day().as_millis() as u64;
+                let (at, until) =
+                    (now.as_millis() as u64, (now + challenge::LIFETIME).as_millis() as u64);
+                let challenge = to.map(|to| Challenge { to, until });
                 changes.push(offer::add(
                     id,
                     private,
-                    &StoredOffer { player: player.clone(), terms, at },
+                    &StoredOffer { player: player.clone(), terms, at, challenge },
                 ));
-                offers.push(OpenOffer { id, terms, private });
+                offers.push(OpenOffer { id, terms, private, challenge });
                 id
             }
         };
@@ -107,9 +119,13 @@ impl Offers {
 
     pub async fn cancel(&self, player: PlayerId, id: OfferId) -> Result<Done, LobbyError> {
         let mut state = PlayerState::read(&self.node, player).await?;
-        let cancelled = state.commitments.offers.extract_if(.., |offer| offer.id == id);
-        let changes = cancelled.map(|open| offer::remove(id, open.private)).collect();
+        let cancelled = state.commitments.offers.extract_if(.., |offer| offer.id == id).next();
+        let changes = cancelled.iter().map(|open| offer::remove(id, open.private)).collect();
         save(&self.node, &state, changes).await?;
+        announce_withdrawal(
+            &self.node,
+            cancelled.iter().filter_map(|open| Some(open.challenge?.to)).collect(),
+        );
         Ok(Done::default())
     }
 
@@ -124,10 +140,18 @@ impl Offers {
             save(&self.node, &state, Vec::new()).await?;
             return Ok(Done { r#match: Some(assignment.id), ..Done::default() });
         }
-        let (StoredOffer { player: owner, terms, .. }, private) =
+        let (StoredOffer { player: owner, terms, challenge, .. }, private) =
             stored.ok_or_else(Failure::offer_gone)?;
         if owner.id == player.id {
             return Err(LobbyError::refused(ErrorCode::OwnOffer, "this offer is your own"));
+        }
+        let is_closed_to_them = |challenge: Challenge| {
+            challenge.to != player.id || challenge.left_ms(node.time_of_day()) == 0
+        };
+        if challenge.is_some_and(is_closed_to_them)
+            || revision::is_blocked(node, [player.id, owner.id]).await?
+        {
+            return Err(Failure::offer_gone().into());
         }
         let owner_state = PlayerState::read(node, owner.id);
         let (sockets, owner_state) =
@@ -164,8 +188,23 @@ impl Offers {
                 && let Ok(snapshot) = OfferSnapshot::read(&self.node, true).await
             {
                 self.private_count.set(snapshot.open.len());
+                self.close_expired_challenges(&snapshot).await;
                 private =
                     self.expire(&snapshot, &private, PRIVATE_KEPT_FOR, MAX_PRIVATE_OFFERS).await;
+            }
+        }
+    }
+
+    /// An expired challenge can't be accepted in any case. This deletes it, and tells both players.
+    async fn close_expired_challenges(&self, snapshot: &OfferSnapshot) {
+        for Offer { id, player, .. } in
+            snapshot.open.iter().chain(&snapshot.owner_away).filter(|offer| offer.has_expired())
+        {
+            if self.node.lobby_for(player.id.as_str()) == Some(self.node.id())
+                && self.cancel(player.id, *id).await.is_ok()
+            {
+                let closed = Message::ChallengeClosed { offer: *id, declined: false };
+                let _ = directory::notify(&self.node, player.id, closed).await;
             }
         }
     }

@@ -17,11 +17,11 @@ use picas_cluster::{Node, NodeId, Role};
 use picas_protocol::PlayerId;
 use picas_protocol::http::Queue;
 use picas_rules::{BySeat, Terms};
-use picas_schema::directory;
 use picas_schema::message::queue_name;
 use picas_schema::player_state::PlayerState;
 use picas_schema::seek::{self, Seek};
 use picas_schema::stats::MOST_LISTED;
+use picas_schema::{directory, revision};
 use picas_store::StoreError;
 use tokio::sync::Notify;
 use tokio::task::yield_now;
@@ -45,6 +45,20 @@ const SCAN_PAUSE_PER_ROW: Duration = Duration::from_millis(2);
 
 /// How many seeks one pass reads, and how many pairs it makes.
 const AT_ONCE: usize = 512;
+
+/// A cancelled match against a bot normally ends in a few milliseconds. We look this many times, with
+/// this pause, and then leave the pair to the next sweep.
+const CANCEL_LOOKS: usize = 5;
+const CANCEL_PAUSE: Duration = Duration::from_millis(20);
+
+/// What became of a pair that the pools proposed.
+enum Attempt {
+    Started,
+    /// One of them has blocked the other.
+    Blocked,
+    /// One of them is still in a match against a bot.
+    Postponed,
+}
 
 pub struct Pairer {
     node: Node,
@@ -203,10 +217,15 @@ impl Pairer {
         let start =
             async |(terms, pair): (Terms, [PlayerId; 2])| match self.start_match(terms, pair).await
             {
-                Ok(()) => {
+                Ok(Attempt::Started) => {
                     pair.into_iter().for_each(|player| _ = self.pools.borrow_mut().remove(player));
                     true
                 }
+                Ok(Attempt::Blocked) => {
+                    self.pools.borrow_mut().keep_apart(pair);
+                    true
+                }
+                Ok(Attempt::Postponed) => true,
                 Err(LobbyError::Conflict) => {
                     self.read_again(pair);
                     true
@@ -216,10 +235,25 @@ impl Pairer {
         !join_all(pairs.into_iter().map(start)).await.contains(&false)
     }
 
+    async fn start_match(&self, terms: Terms, pair: [PlayerId; 2]) -> Result<Attempt, LobbyError> {
+        for _ in 1..CANCEL_LOOKS {
+            match self.try_to_start(terms, pair).await? {
+                Attempt::Postponed => sleep(CANCEL_PAUSE).await,
+                attempt => return Ok(attempt),
+            }
+        }
+        self.try_to_start(terms, pair).await
+    }
+
     /// Fails with a conflict if either player has left, or no longer seeks these terms.
-    async fn start_match(&self, terms: Terms, pair: [PlayerId; 2]) -> Result<(), LobbyError> {
-        let [zero, one] = pair.map(|player| PlayerState::read(&self.node, player));
-        let (zero, one, found) = tokio::try_join!(biased; zero, one, self.read(&pair))?;
+    async fn try_to_start(&self, terms: Terms, pair: [PlayerId; 2]) -> Result<Attempt, LobbyError> {
+        let [zero, one] = pair.map(|player| PlayerState::current(&self.node, player));
+        let is_blocked = revision::is_blocked(&self.node, pair);
+        let (zero, one, found, is_blocked) =
+            tokio::try_join!(biased; zero, one, self.read(&pair), is_blocked)?;
+        if is_blocked {
+            return Ok(Attempt::Blocked);
+        }
         let seeks = found
             .into_iter()
             .flatten()
@@ -239,11 +273,20 @@ impl Pairer {
             .starter
             .draft(BySeat(seeks.each_ref().map(|seek| seek.player.clone())), terms)
             .await?;
+        let seats: Vec<_> =
+            [&zero, &one].iter().filter_map(|state| state.commitments.seat).collect();
+        if !seats.is_empty() {
+            seats
+                .iter()
+                .filter(|seat| seat.is_against_bot())
+                .for_each(|seat| self.starter.cancel(seat.id));
+            return Ok(Attempt::Postponed);
+        }
         draft.seating.public = true;
         self.starter.start(draft, [zero, one], "seek").await?;
         for seek in seeks {
             metrics::PAIRING_WAIT.observe(seek.waited(self.node.time_of_day()).as_secs_f64());
         }
-        Ok(())
+        Ok(Attempt::Started)
     }
 }

@@ -15,6 +15,8 @@ pub struct Candidate {
     /// A player without a rating can be paired with anyone.
     pub rating: Option<f64>,
     pub waited: Duration,
+    /// The places in the queue of those whom they must not meet.
+    pub kept_apart: Vec<usize>,
 }
 
 /// Takes a queue with the longest wait first, and returns pairs of indices into it. Each player in
@@ -22,13 +24,20 @@ pub struct Candidate {
 pub fn pairs(queue: impl Iterator<Item = Candidate>) -> Vec<[usize; 2]> {
     // Ratings are compared in thousandths, since floats have no total order.
     let thousandths = |rating: f64| (rating * 1000.0).round() as i64;
-    let queue: Vec<_> = queue.map(|one| (one.rating.map(thousandths), one.waited)).collect();
+    let queue: Vec<_> =
+        queue.map(|one| (one.rating.map(thousandths), one.waited, one.kept_apart)).collect();
     let mut free: BTreeSet<usize> = (0..queue.len()).collect();
     let mut by_rating: BTreeSet<_> = queue.iter().map(|one| one.0).zip(0..).collect();
     let mut pairs = Vec::new();
     while let Some(place) = free.pop_first() {
-        let (rating, waited) = queue[place];
+        let (rating, waited, ref kept_apart) = queue[place];
         by_rating.remove(&(rating, place));
+        let hidden: Vec<_> = kept_apart
+            .iter()
+            .filter(|other| free.remove(other))
+            .map(|&other| (queue[other].0, other))
+            .collect();
+        hidden.iter().for_each(|other| _ = by_rating.remove(other));
         let rival = match rating {
             None => free.first().copied(),
             Some(rating) => {
@@ -36,6 +45,8 @@ pub fn pairs(queue: impl Iterator<Item = Candidate>) -> Vec<[usize; 2]> {
                 nearest(&by_rating, rating, thousandths(window))
             }
         };
+        free.extend(hidden.iter().map(|(_, other)| other));
+        by_rating.extend(hidden);
         if let Some(rival) = rival {
             free.remove(&rival);
             by_rating.remove(&(queue[rival].0, rival));
@@ -65,6 +76,7 @@ mod tests {
         let candidate = |&(rating, seconds): &(u32, u64)| Candidate {
             rating: (rating > 0).then_some(rating.into()),
             waited: Duration::from_secs(seconds),
+            kept_apart: Vec::new(),
         };
         assert_eq!(pairs(queue.iter().map(candidate)), expected, "{queue:?}");
     }
@@ -72,6 +84,16 @@ mod tests {
     #[test]
     fn casual_seekers_meet_in_the_order_they_came() {
         check(&[(0, 4), (0, 3), (0, 2), (0, 1), (0, 0)], &[[0, 1], [2, 3]]);
+    }
+
+    #[test]
+    fn two_who_are_kept_apart_each_meet_somebody_else() {
+        for rating in [None, Some(1500.0)] {
+            let queue = [vec![1], vec![0], vec![], vec![]];
+            let queue =
+                queue.map(|kept_apart| Candidate { rating, waited: Duration::ZERO, kept_apart });
+            assert_eq!(pairs(queue.into_iter()), [[0, 2], [1, 3]]);
+        }
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub struct Pools {
     /// The connected seekers and the absent ones, each in the order in which they were last checked.
     to_check: [BTreeMap<u64, PlayerId>; 2],
     checks: u64,
+    /// For a seeker, those who have turned out to block them or to be blocked by them.
+    kept_apart: BTreeMap<PlayerId, BTreeSet<PlayerId>>,
 }
 
 struct Seeker {
@@ -67,7 +69,9 @@ impl Pools {
     pub fn put(&mut self, seek: &Seek, is_online: bool, now: Instant) -> Option<Instant> {
         let (player, &Seek { terms, at, rating, .. }) = (seek.player.id, seek);
         let was_known = self.has(seek);
+        let kept_apart = self.kept_apart.remove(&player).filter(|_| was_known);
         let was_away_since = self.remove(player).filter(|_| was_known);
+        self.kept_apart.extend(kept_apart.map(|others| (player, others)));
         let away_since = (!is_online).then(|| was_away_since.unwrap_or(now));
         self.checks += 1;
         self.to_check[usize::from(!is_online)].insert(self.checks, player);
@@ -82,9 +86,20 @@ impl Pools {
     /// Removes a player's seek, if they have one. Returns since when they had been away, if they had.
     pub fn remove(&mut self, player: PlayerId) -> Option<Instant> {
         let Seeker { terms, at, away_since, checked } = self.seekers.remove(&player)?;
+        self.kept_apart.remove(&player);
         self.to_check[usize::from(away_since.is_some())].remove(&checked);
         self.change_pool(terms, |pool| _ = pool.waiting.remove(&(at, player)));
         away_since
+    }
+
+    /// Keeps two seekers from being paired with each other, for as long as their seeks last.
+    pub fn keep_apart(&mut self, [one, other]: [PlayerId; 2]) {
+        for (player, other) in [(one, other), (other, one)] {
+            if let Some(seeker) = self.seekers.get(&player) {
+                self.changed.insert(queue_name(&seeker.terms));
+                self.kept_apart.entry(player).or_default().insert(other);
+            }
+        }
     }
 
     fn change_pool(&mut self, terms: Terms, change: impl FnOnce(&mut Pool)) {
@@ -116,17 +131,29 @@ impl Pools {
             && let Some(name) = self.changed.pop_first()
         {
             let Some(Pool { terms, waiting }) = self.pools.get(&name) else { continue };
-            let players: Vec<_> = waiting.keys().map(|(_, player)| *player).collect();
-            let pairs = pairing::pairs(waiting.iter().map(|(&(at, _), &rating)| Candidate {
-                rating,
-                waited: now.saturating_sub(Duration::from_micros(at)),
+            let queue: Vec<_> = waiting.keys().copied().collect();
+            let place_of = |player: &PlayerId| {
+                queue.binary_search(&(self.seekers.get(player)?.at, *player)).ok()
+            };
+            let pairs = pairing::pairs(waiting.iter().map(|(&(at, player), &rating)| {
+                Candidate {
+                    kept_apart: self
+                        .kept_apart
+                        .get(&player)
+                        .into_iter()
+                        .flatten()
+                        .filter_map(place_of)
+                        .collect(),
+                    rating,
+                    waited: now.saturating_sub(Duration::from_micros(at)),
+                }
             }));
             let room = most - found.len();
             if pairs.len() > room {
                 self.changed.insert(name);
             }
             found.extend(
-                pairs.into_iter().take(room).map(|pair| (*terms, pair.map(|place| players[place]))),
+                pairs.into_iter().take(room).map(|pair| (*terms, pair.map(|place| queue[place].1))),
             );
         }
         found

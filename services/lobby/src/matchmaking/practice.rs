@@ -23,20 +23,24 @@ impl Practice {
         player: &Player,
         terms: Terms,
         level: Level,
+        keep_seek: bool,
     ) -> Result<Done, LobbyError> {
         let (state, bot) = (PlayerState::current(&self.node, player.id).await?, Player::bot(level));
         let is_repeat = |seat: &SeatAssignment| {
             seat.practice == Some(terms) && seat.rival_of(player.id) == bot.id
         };
-        let id = if let Some(assignment) = state.commitments.seat.filter(is_repeat) {
+        let has_seek = state.commitments.seek.is_some();
+        let (id, keeps_seek) = if let Some(assignment) = state.commitments.seat.filter(is_repeat) {
             save(&self.node, &state, Vec::new()).await?;
-            assignment.id
+            (assignment.id, assignment.keeps_seek)
         } else {
             require_unseated(&state)?;
             let mut draft = self.starter.draft(BySeat([player.clone(), bot]), terms).await?;
             draft.assignments[Seat::Zero].practice = Some(terms);
-            self.starter.start(draft, [state], "practice").await?
+            let keeps_seek = keep_seek && self.starter.can_keep_seeks();
+            draft.assignments[Seat::Zero].keeps_seek = keeps_seek;
+            (self.starter.start(draft, [state], "practice").await?, keeps_seek)
         };
-        Ok(Done { r#match: Some(id), ..Done::default() })
+        Ok(Done { r#match: Some(id), kept_seek: has_seek && keeps_seek, ..Done::default() })
     }
 }

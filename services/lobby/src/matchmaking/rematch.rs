@@ -43,6 +43,9 @@ impl Rematches {
             return Ok(Done::default());
         }
         require_unseated(&state)?;
+        if revision::is_blocked(node, [player.id, rival.id]).await? {
+            return Ok(Done::default());
+        }
         if rival_state.commitments.seat.is_some() {
             // A repeated request gets the same answer as the first.
             if state.commitments.rematch == Some(id) {
@@ -59,7 +62,7 @@ impl Rematches {
             || rival_state.commitments.rematch == Some(id) && !rivals_nodes.is_empty()
         {
             let states = [Some(state), rival.bot.is_none().then_some(rival_state)];
-            self.start(id, &before, outcome, states.into_iter().flatten()).await?;
+            self.start(id, &before, outcome, states.into_iter().flatten().collect()).await?;
             return Ok(Done::default());
         }
         let own = &mut state.commitments;
@@ -94,17 +97,20 @@ impl Rematches {
         self.notify(rival, &ToPresence::RematchDeclined { player: rival, id, withdrawn }).await
     }
 
-    /// Whether each player has asked, has declined, or is away or playing.
+    /// Whether each player has asked, has declined, or is away or playing. If one has blocked the other,
+    /// each seems to have left.
     pub(super) async fn states(&self, id: MatchId) -> Result<Rematch, LobbyError> {
         let node = &self.node;
         let (seating, outcome) = find_match(&self.node, id).await?;
         outcome.ok_or_else(Failure::match_live)?;
+        let is_blocked = revision::is_blocked(node, seating.player_ids().0).await?;
         let state_of = async |seat: Seat| {
             let player = &seating.players[seat];
             let (PlayerState { commitments, .. }, nodes) = tokio::try_join!(biased; PlayerState::current(node, player.id), directory::locate(node, player.id))?;
             Ok::<_, LobbyError>(match () {
                 () if player.bot.is_some() => RematchState::Here,
                 () if commitments.seat.is_some() => RematchState::Playing,
+                () if is_blocked => RematchState::Away,
                 () if commitments.declined == Some(id) => RematchState::Declined,
                 () if nodes.is_empty() => RematchState::Away,
                 () if commitments.rematch == Some(id) => RematchState::Asked,
@@ -121,7 +127,7 @@ impl Rematches {
         ended: MatchId,
         before: &Seating,
         outcome: Outcome,
-        states: impl IntoIterator<Item = PlayerState>,
+        states: Vec<PlayerState>,
     ) -> Result<MatchId, LobbyError> {
         let mut draft = self.starter.draft(before.players.clone(), before.setup.terms).await?;
         let seating = &mut draft.seating;
@@ -131,6 +137,12 @@ impl Rematches {
             seating.series.played += 1;
             seating.series.wins[winner as usize] += 1;
         }
+        // A rematch against a bot keeps a seek open if the match before it did.
+        let kept_seek = |state: &PlayerState| {
+            state.last.is_some_and(|last| last.id == ended && last.keeps_seek)
+        };
+        let keeps_seek = states.iter().any(kept_seek) && self.starter.can_keep_seeks();
+        draft.assignments.0.iter_mut().for_each(|seat| seat.keeps_seek = keeps_seek);
         draft.write.changes.push(rematch::link(ended, draft.id));
         self.starter.start(draft, states, "rematch").await
     }

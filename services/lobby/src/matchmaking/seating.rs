@@ -14,7 +14,7 @@ use picas_schema::{penalties, starting};
 use picas_store::Write;
 use rand::RngExt;
 
-use super::writes::commit;
+use super::writes::{announce_withdrawal, commit};
 use crate::activity::{ActivityCache, Overview};
 use crate::database::Database;
 use crate::error::LobbyError;
@@ -90,6 +90,7 @@ impl MatchStarter {
             accepted: None,
             practice: None,
             tournament: None,
+            keeps_seek: false,
         };
         MatchDraft { id, seating, assignments: BySeat([assignment; 2]), write: Write::default() }
     }
@@ -102,14 +103,21 @@ impl MatchStarter {
         states: impl IntoIterator<Item = PlayerState>,
         via: &str,
     ) -> Result<MatchId, LobbyError> {
+        let mut challenged = Vec::new();
         for mut state in states {
-            write.changes.extend(state.withdraw_all());
+            challenged.extend(state.challenged());
+            write.changes.extend(state.withdraw_offers());
             let seat = seating.seat_of(state.player).map(|seat| assignments[seat]);
-            state.commitments = Commitments { seat, ..Commitments::default() };
+            if !seat.is_some_and(|seat| seat.keeps_seek) {
+                write.changes.extend(state.withdraw_seek());
+            }
+            state.commitments =
+                Commitments { seat, seek: state.commitments.seek, ..Commitments::default() };
             state.save(&mut write, REMEMBERED_FOR);
         }
         write.changes.push(starting::add(id, &seating));
         commit(&self.node, write).await?;
+        announce_withdrawal(&self.node, challenged);
         metrics::PAIRED.with_label_values(&[via]).inc();
         // If this message is lost, the owner finds the `starting` row by itself within a second.
         if let Some(owner) = self.node.owner(id.as_str()) {
@@ -154,6 +162,12 @@ impl MatchStarter {
             .into());
         }
         Ok(())
+    }
+
+    /// Whether a seek may stay open during a match against a bot. A lobby of the first release would
+    /// pair that seek without ending the match.
+    pub fn can_keep_seeks(&self) -> bool {
+        !self.node.has_outdated_peers()
     }
 
     /// Asks a match's owner to call it off. The message may be lost, so the caller must look again.

@@ -17,7 +17,7 @@ use crate::store_memory::StoreMemory;
 
 /// The state of this feature, with one field for each way to start a match.
 pub struct Matchmaking {
-    node: Node,
+    pub(super) node: Node,
     pub starter: Rc<MatchStarter>,
     pub offers: Offers,
     pub seeks: Seeks,

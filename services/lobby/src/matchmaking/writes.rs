@@ -3,7 +3,7 @@
 use picas_cluster::Node;
 use picas_protocol::{ErrorCode, Failure, PlayerId};
 use picas_schema::player_state::{PlayerState, REMEMBERED_FOR};
-use picas_schema::seek;
+use picas_schema::{challenge, seek};
 use picas_store::{Change, Slot, Write};
 
 use crate::error::{LobbyError, retry_on_conflict};
@@ -37,10 +37,19 @@ pub async fn cancel_seek(node: &Node, player: PlayerId) -> Result<(), LobbyError
 pub async fn withdraw_all(node: &Node, player: PlayerId) -> Result<(), LobbyError> {
     retry_on_conflict(async || {
         let mut state = PlayerState::read(node, player).await?;
-        let changes = state.withdraw_all();
-        save(node, &state, changes).await
+        let (challenged, mut changes) = (state.challenged(), state.withdraw_offers());
+        changes.extend(state.withdraw_seek());
+        save(node, &state, changes).await.inspect(|()| announce_withdrawal(node, challenged))
     })
     .await
+}
+
+/// Tells these players that a challenge to them has closed. If that fails, they find out on accepting it.
+pub fn announce_withdrawal(node: &Node, challenged: Vec<PlayerId>) {
+    for player in challenged {
+        let own_node = node.clone();
+        node.spawn(async move { _ = challenge::announce_change(&own_node, player).await });
+    }
 }
 
 pub fn require_unseated(state: &PlayerState) -> Result<(), Failure> {

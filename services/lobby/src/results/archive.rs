@@ -2,10 +2,14 @@
 //! each line, without the players' names, so that a rename or a deletion never has to rewrite a log.
 
 use picas_protocol::{MatchId, Player};
-use picas_records::{Error, FinishedMatch, Records};
-use picas_rules::BySeat;
+use picas_records::{Error, FinishedMatch, Guessing, Records};
+use picas_rules::{Answer, BySeat, Match, Row, Seat};
 use picas_schema::log::{Entry, ReplayedLog, Unreadable};
+use picas_schema::timeline;
 use picas_store::{EntryId, StoredEntry};
+
+/// Each guess is compared with every earlier one, so only this many count for a player's progress.
+const GUESSES_COUNTED: usize = 50;
 
 /// Prepares an ended match for the database. Returns `None` if the log holds no ended match, which
 /// means that it was recorded before and has expired, or that the store has lost it.
@@ -14,7 +18,8 @@ pub fn pack(
     ended_at: u64,
     log: &[StoredEntry],
 ) -> Result<Option<FinishedMatch>, Unreadable> {
-    let Some(ReplayedLog { seating, state, .. }) = ReplayedLog::replay(log)? else {
+    let Some((ReplayedLog { seating, state, .. }, times)) = timeline::replay_with_times(log)?
+    else {
         return Ok(None);
     };
     let Some(outcome) = state.outcome() else { return Ok(None) };
@@ -26,11 +31,27 @@ pub fn pack(
         setup: seating.setup,
         outcome,
         guesses: BySeat::from_fn(|seat| state.move_number(seat).saturating_sub(1)),
+        guessing: BySeat::from_fn(|seat| guessing(&state, seat, &times[seat])),
         tournament: seating.tournament,
         started_at: seating.at,
         ended_at,
         log: lines.join("\n"),
     }))
+}
+
+fn guessing(state: &Match, seat: Seat, times: &[u64]) -> Guessing {
+    let (rows, format): (Vec<_>, _) =
+        (state.rows(seat, 0).take(GUESSES_COUNTED).collect(), state.setup().terms.format());
+    let is_ruled_out = |&(made, row): &(usize, &Row)| {
+        rows[..made]
+            .iter()
+            .any(|earlier| Answer::new(row.code, earlier.code, format) != earlier.answer)
+    };
+    Guessing {
+        guesses: rows.len() as u64,
+        time_ms: times.iter().take(rows.len()).sum(),
+        contradictions: rows.iter().enumerate().filter(is_ruled_out).count() as u64,
+    }
 }
 
 /// Reads a log back from the database, and puts in the players' current names.

@@ -2,6 +2,7 @@
 
 use picas_protocol::Format;
 use picas_protocol::operator::Feed;
+use picas_protocol::progress::Progress;
 use picas_protocol::record::{
     Leaderboard, MatchHistory, MatchRecord, PlacingHistory, Profile, RatingGraph,
 };
@@ -30,6 +31,7 @@ pub fn routes(mut routes: Routes<Database>) {
     routes.add(get("/players/{id}/tournaments", "Where a player has finished"), list_placings);
     routes.add(get("/players/{id}/ratings", "How a rating has moved"), show_graph);
     routes.add(get("/matches/{id}/record", "A match as it was recorded"), show_record);
+    routes.add(get("/me/progress", "How your play has changed").by(Bearer::Player), show_progress);
     routes.add(get("/leaderboard", "The best-rated accounts in a format"), list_leaders);
     routes.add(
         get("/operator/results", "Every result, once, in order").by(Bearer::Operator),
@@ -39,6 +41,10 @@ pub fn routes(mut routes: Routes<Database>) {
 
 async fn show_profile(database: &Database, call: Call) -> Result<Profile, LobbyError> {
     Ok(database.records()?.profile(call.player_id()?).await?)
+}
+
+async fn show_progress(database: &Database, call: Call) -> Result<Progress, LobbyError> {
+    Ok(database.records()?.progress(call.caller()?.player.id).await?)
 }
 
 #[derive(Deserialize, JsonSchema)]

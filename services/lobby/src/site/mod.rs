@@ -1,12 +1,16 @@
 //! The browser client, embedded in the binary.
 
 mod asset_cache;
+mod installation;
 mod minify;
 mod pages;
 mod preview;
 mod release;
 
-use actix_web::http::header::{ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, LOCATION, VARY};
+use actix_web::http::header::{
+    ACCEPT_LANGUAGE, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_SECURITY_POLICY, HeaderValue,
+    LOCATION, REFERRER_POLICY, VARY,
+};
 use actix_web::http::{Method, StatusCode};
 use actix_web::web::{Data, Path};
 use actix_web::{HttpRequest, HttpResponse};
@@ -30,6 +34,8 @@ struct Site {
     assets: String,
     page: String,
     policy: String,
+    manifest: String,
+    service_worker: String,
     asset_cache: AssetCache,
 }
 
@@ -40,6 +46,16 @@ pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
         router.route(Method::GET, path, page);
     }
     router.route(Method::GET, "/assets/{release}/{path:.*}", asset);
+    router.route(
+        Method::GET,
+        "/manifest.webmanifest",
+        async |site: Data<Site>, request: HttpRequest| {
+            send_text(&request, "application/manifest+json", &site.manifest)
+        },
+    );
+    router.route(Method::GET, "/worker.js", async |site: Data<Site>, request: HttpRequest| {
+        send_text(&request, "text/javascript; charset=utf-8", &site.service_worker)
+    });
     router.fallback(wrong_address);
 }
 
@@ -63,6 +79,7 @@ impl Site {
             .replace("{{socket_url}}", &escape(socket_url))
             .replace("{{base_path}}", &base_path.to_string())
             .replace("{{features}}", &features.join(" "))
+            .replace("{{parts}}", &pages::part_table())
             .replace("{{routes}}", &pages::route_table(base_path));
         // A source in a policy can't have a query.
         let socket = socket_url.split('?').next().unwrap_or_default();
@@ -73,7 +90,23 @@ impl Site {
              manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors {framers}; \
              connect-src 'self' {socket}"
         );
-        Self { base_path: base_path.clone(), assets, page, policy, asset_cache }
+        let policy = policy.trim_end().to_owned();
+        let manifest = installation::manifest(base_path, &assets);
+        let service_worker = installation::service_worker(
+            base_path,
+            &assets,
+            &page.replacen("{{head}}", "", 1),
+            &policy,
+        );
+        Self {
+            base_path: base_path.clone(),
+            assets,
+            page,
+            policy,
+            manifest,
+            service_worker,
+            asset_cache,
+        }
     }
 }
 
@@ -104,21 +137,29 @@ async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpR
     let tags = preview::tags(&node, &request, &site.assets).await
         + &pages::links(&site.assets, &path, likely_language(&request));
     let html = site.page.replacen("{{head}}", &tags, 1);
+    let mut response = send_text(&request, "text/html; charset=utf-8", &html);
+    let policy =
+        HeaderValue::try_from(&site.policy).expect("the settings in a policy have been checked");
+    response.headers_mut().insert(CONTENT_SECURITY_POLICY, policy);
+    // The path of an invite or a match is all that it takes to open it.
+    response.headers_mut().insert(REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+    response
+}
+
+/// Sends a text that changes with the release or the settings, and so must be asked for each time.
+fn send_text(request: &HttpRequest, media_type: &str, text: &str) -> HttpResponse {
     let mut response = HttpResponse::Ok();
     response
-        .content_type("text/html; charset=utf-8")
+        .content_type(media_type)
         .insert_header((CACHE_CONTROL, "no-cache"))
         .insert_header((VARY, "accept-encoding"))
-        .insert_header(("content-security-policy", site.policy.trim_end()))
-        .insert_header(("x-content-type-options", "nosniff"))
-        // The path of an invite or a match is all that it takes to open it.
-        .insert_header(("referrer-policy", "no-referrer"));
-    if !accepts_gzip(&request) {
-        return response.body(html);
+        .insert_header(("x-content-type-options", "nosniff"));
+    if !accepts_gzip(request) {
+        return response.body(text.to_owned());
     }
     response
         .insert_header((CONTENT_ENCODING, "gzip"))
-        .body(gzip(html.as_bytes(), Compression::fast()))
+        .body(gzip(text.as_bytes(), Compression::default()))
 }
 
 /// The language that the client will use, unless the player has chosen another in its settings.
@@ -157,7 +198,6 @@ fn media_type(path: &str) -> &'static str {
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         Some("png") => "image/png",
-        Some("webmanifest") => "application/manifest+json",
         _ => "application/octet-stream",
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! `web/routes.json` maps each route's name to its path. The route's screen is
 //! `features/NAME/screen.js`, and the rest is found by following that module's imports.
+//! `web/parts.json` names the modules that a screen loads only when it needs them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -18,25 +19,43 @@ pub const LANGUAGES: [&str; 2] = ["en", "es"];
 static SHELL: LazyLock<BTreeSet<String>> = LazyLock::new(|| with_imports("main.js"));
 
 static ROUTES: LazyLock<BTreeMap<&str, Route>> = LazyLock::new(|| {
-    let paths: BTreeMap<&str, &str> =
-        serde_json::from_str(source("routes.json")).expect("routes.json maps names to paths");
-    paths.into_iter().map(|(name, path)| (name, Route::new(name, path))).collect()
+    let route = |(name, path): (&'static str, &str)| {
+        (
+            name,
+            Route { path: path.into(), bundle: Bundle::new(format!("features/{name}/screen.js")) },
+        )
+    };
+    read_table("routes.json").map(route).collect()
 });
+
+fn read_table(file: &str) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+    let table: BTreeMap<_, _> =
+        serde_json::from_str(source(file)).expect("the file maps names to paths");
+    table.into_iter()
+}
 
 /// The client reads this as its `RouteConfig`.
 #[derive(Clone, Serialize)]
 struct Route {
     path: String,
-    /// The modules and style sheets that the screen needs, apart from those of the shell.
+    #[serde(flatten)]
+    bundle: Bundle,
+}
+
+/// A module, and all that must be loaded with it.
+#[derive(Clone, Serialize)]
+struct Bundle {
+    entry: String,
+    /// The modules and style sheets that it needs, apart from those of the shell.
     files: Vec<String>,
-    /// The folders whose strings the screen needs, apart from `ui`.
+    /// The folders whose strings it needs, apart from `ui`.
     strings: Vec<String>,
 }
 
-impl Route {
-    /// A screen gets the styles and strings of each feature from which it loads a module.
-    fn new(name: &str, path: &str) -> Self {
-        let modules = &with_imports(&format!("features/{name}/screen.js")) - &SHELL;
+impl Bundle {
+    /// It gets the styles and strings of each feature from which it loads a module.
+    fn new(entry: String) -> Self {
+        let modules = &with_imports(&entry) - &SHELL;
         let features: BTreeSet<_> = modules
             .iter()
             .filter_map(|module| module.strip_prefix("features/")?.split('/').next())
@@ -48,11 +67,7 @@ impl Route {
             .filter(|file| file.ends_with(".css"));
         let files = styles.chain(modules).collect();
         let has_strings = |folder: &String| !source(&format!("{folder}/strings.en.js")).is_empty();
-        Self {
-            path: path.into(),
-            files,
-            strings: features.into_iter().filter(has_strings).collect(),
-        }
+        Self { entry, files, strings: features.into_iter().filter(has_strings).collect() }
     }
 }
 
@@ -88,19 +103,35 @@ pub fn route_table(base_path: &BasePath) -> String {
     serde_json::to_string(&table).expect("a route holds only strings")
 }
 
-/// The `<link>` tags for all that the route at `path` needs, so that a browser fetches it in one
-/// round trip. Otherwise each level of imports would cost another.
+/// The table of parts as JSON, for the client's loader.
+pub fn part_table() -> String {
+    let table: BTreeMap<_, _> =
+        read_table("parts.json").map(|(name, entry)| (name, Bundle::new(entry.into()))).collect();
+    serde_json::to_string(&table).expect("a bundle holds only strings")
+}
+
+/// The modules, styles and strings that the route at `path` needs. With no such route, those of the shell.
+pub fn files(path: &str, language: &str) -> Vec<String> {
+    let bundle = ROUTES.values().find(|route| route.path == path).map(|route| &route.bundle);
+    let folders = bundle.into_iter().flat_map(|bundle| &bundle.strings).map(String::as_str);
+    let strings = folders.chain(["ui"]).map(|folder| format!("{folder}/strings.{language}.js"));
+    bundle
+        .into_iter()
+        .flat_map(|bundle| &bundle.files)
+        .chain(&*SHELL)
+        .cloned()
+        .chain(strings)
+        .collect()
+}
+
+/// The `<link>` tags for those files, so that a browser fetches them in one round trip. Otherwise
+/// each level of imports would cost another.
 pub fn links(assets: &str, path: &str, language: &str) -> String {
-    let route = ROUTES.values().find(|route| route.path == path);
-    let folders = route.into_iter().flat_map(|route| &route.strings).map(String::as_str);
-    let strings: Vec<_> =
-        folders.chain(["ui"]).map(|folder| format!("{folder}/strings.{language}.js")).collect();
-    let files = route.into_iter().flat_map(|route| &route.files);
     let link = |file: &String| {
         let relation = if file.ends_with(".css") { "stylesheet" } else { "modulepreload" };
         format!(r#"<link rel="{relation}" href="{assets}/{file}" />"#)
     };
-    files.chain(&*SHELL).chain(&strings).map(link).collect()
+    files(path, language).iter().map(link).collect()
 }
 
 /// A module and all that it imports statically, directly or not.

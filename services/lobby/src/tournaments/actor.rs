@@ -13,10 +13,11 @@ use picas_rules::{BySeat, Millis};
 use picas_schema::tournament::log::{self, Entry, ReplayedLog, Subject};
 use picas_schema::tournament::request::TournamentRequest;
 use picas_schema::tournament::results;
-use picas_tournament::{Event, MatchReport, PairingNumber, Participation, Phase};
+use picas_tournament::{Event, MatchReport, PairingNumber, Participation, Phase, System};
 use rand::RngExt;
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::blocks::KnownBlocks;
 use super::clock::PairingClock;
 use super::commands;
 use super::context::{Context, off_thread};
@@ -103,6 +104,7 @@ struct Actor {
     clock: PairingClock,
     ranking: Ranking,
     supervisor: Supervisor,
+    blocks: KnownBlocks,
     /// When each of these was last done.
     stored_at: Instant,
     confirmed_at: Instant,
@@ -131,6 +133,7 @@ impl Actor {
             clock: PairingClock::stopped_at(log.at),
             ranking: Ranking::default(),
             supervisor: Supervisor::new(log.state.open()),
+            blocks: KnownBlocks::default(),
             log,
             stored_at: now,
             confirmed_at: now,
@@ -262,11 +265,17 @@ impl Actor {
         }
         self.paired_at = Instant::now();
         let mut events = self.log.state.continuations(entry.at);
-        if let Some(draw) = self.log.state.draw(entry.at) {
+        if let Some(mut draw) = self.log.state.draw(entry.at) {
+            draw.keep_apart(|entrant| self.blocks.of(entrant));
             let seed = self.cx.node.rng().random();
             let solve =
                 move || metrics::TOURNAMENT_DRAWS.observe_closure_duration(|| draw.solve(seed));
-            events.extend(off_thread(solve).await);
+            let mut drawn = off_thread(solve).await;
+            // A Swiss must pair everybody by their scores, so it takes no notice of blocks.
+            if matches!(self.log.definition.system, System::Arena { .. }) {
+                drawn = self.blocks.remove_from(&self.cx.node, &self.log.players, drawn).await;
+            }
+            events.extend(drawn);
         }
         for event in events {
             // A round can't be paired in part, so a match node may get a match although it is full.

@@ -14,6 +14,7 @@
 
 mod actor;
 pub mod archive;
+mod blocks;
 mod clock;
 mod commands;
 mod context;

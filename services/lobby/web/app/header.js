@@ -7,6 +7,7 @@ import { el, setAttribute, setChildren, setText } from "../ui/dom.js";
 import { icon } from "../ui/icon.js";
 import { openSettings } from "../ui/settings-dialog.js";
 import { ignoreTaps } from "../ui/tap-guard.js";
+import { challengeBar } from "./challenge-bar.js";
 
 /** Most reconnections take less than this, and do not need a banner. */
 const BANNER_DELAY_MS = 800;
@@ -58,7 +59,10 @@ export function header(app, signal) {
   function pendingLink() {
     const { live } = app.matches;
     const { offeredId } = app.rematch;
-    if (live) return { path: pathTo("match", live.id), label: "nav.resume" };
+    const livePath = live && pathTo("match", live.id);
+    // A seek stays open during a match against a bot.
+    if (livePath && (livePath !== location.pathname || !app.queue.terms))
+      return { path: livePath, label: "nav.resume" };
     if (offeredId) return { path: pathTo("match", offeredId), label: "nav.rematch" };
     if (app.queue.terms) return { path: pathTo("lobby"), label: "nav.seeking" };
     // If the match ends while this screen is open, the link stays and leads to its result.
@@ -73,9 +77,10 @@ export function header(app, signal) {
     const { online, blockedBy } = app.socket;
     // The account screen explains these two.
     if (online || blockedBy === "login" || blockedBy === "banned") return setChildren(banner);
-    const reason = blockedBy ?? (app.account.player ? "lost" : "connecting");
+    const reason =
+      blockedBy ?? (app.account.player ? "lost" : navigator.onLine ? "connecting" : "offline");
     const warn = () => setChildren(banner, el("p", {}, t(`net.${reason}`)));
-    if (blockedBy || banner.hasChildNodes()) return warn();
+    if (blockedBy || reason === "offline" || banner.hasChildNodes()) return warn();
     timer = setTimeout(warn, app.account.player ? BANNER_DELAY_MS : FIRST_BANNER_DELAY_MS);
   }
 
@@ -98,6 +103,6 @@ export function header(app, signal) {
     { class: "top" },
     el("nav", {}, brand, rules, mute, settings),
     banner,
-    el("div", { "aria-live": "polite" }, resume),
+    el("div", { "aria-live": "polite" }, resume, challengeBar(app, signal)),
   );
 }

@@ -2,9 +2,10 @@
 
 /** @import { RouteName } from "../lib/config.js" */
 /** @import { App } from "./state.js" */
-import { DownloadError, importModule, loadFile } from "../lib/assets.js";
+import { DownloadError } from "../lib/assets.js";
+import { loadBundle } from "../lib/bundles.js";
 import { ROUTES } from "../lib/config.js";
-import { hasStrings, loadStrings, t } from "../lib/i18n.js";
+import { hasStrings, t } from "../lib/i18n.js";
 import { sleep } from "../lib/timer.js";
 import { setChildren } from "../ui/dom.js";
 import { loadFailed, loading } from "../ui/placeholder.js";
@@ -30,9 +31,7 @@ const screens = new Map();
  * @param {RouteName} name
  */
 export async function loadScreen(name) {
-  const { files, strings } = ROUTES[name];
-  await Promise.all([...files.map(loadFile), loadStrings(strings)]);
-  screens.set(name, (await importModule(`features/${name}/screen.js`)).screen);
+  screens.set(name, (await loadBundle(ROUTES[name])).screen);
 }
 
 /**

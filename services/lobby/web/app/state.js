@@ -1,5 +1,6 @@
 /** @import { Socket } from "../net/socket.js" */
 import { CurrentPlayer } from "../features/account/current-player.js";
+import { Challenges } from "../features/lobby/challenges.js";
 import { OwnOffers } from "../features/lobby/own-offers.js";
 import { QuickPlayQueue } from "../features/lobby/queue.js";
 import { RematchState } from "../features/match/rematch-state.js";
@@ -18,6 +19,7 @@ export function createApp(socket) {
   const account = new CurrentPlayer(socket);
   const matches = new MatchTracker(socket);
   const offers = new OwnOffers(socket, account, matches);
+  const challenges = new Challenges(socket);
   const queue = new QuickPlayQueue(socket, matches);
   const rematch = new RematchState(socket, matches);
   const tournament = new AwaitedTournament();
@@ -30,8 +32,9 @@ export function createApp(socket) {
   matches.ended.on(() => account.noteHistory());
   socket.messages.on((message) => {
     // `matches` is last because it may open the match screen, which reads the other parts.
-    for (const part of [account, offers, queue, rematch, matches]) part.receive(message);
+    for (const part of [account, offers, challenges, queue, rematch, matches])
+      part.receive(message);
     if (message.type === "welcome") welcomed.emit();
   });
-  return { socket, account, matches, offers, queue, rematch, tournament, welcomed };
+  return { socket, account, matches, offers, challenges, queue, rematch, tournament, welcomed };
 }

@@ -1,9 +1,12 @@
-// Alerts the player with a sound, a vibration and the tab's title when the match needs them.
+// Alerts the player to a match or a challenge that needs them: with a sound, a vibration, the tab's
+// title and a notification.
 
 /** @import { Match } from "../features/match/match.js" */
 /** @import { App } from "./state.js" */
 import { t } from "../lib/i18n.js";
 import { language, sound } from "../lib/preferences.js";
+import { toast } from "../ui/notices.js";
+import { notify } from "./notifications.js";
 
 /** Each tune is a list of frequencies in hertz. */
 const TUNES = {
@@ -59,12 +62,27 @@ export function startTurnAlerts(app) {
   addEventListener("click", unlockAudio);
   addEventListener("keyup", unlockAudio);
 
-  function updateTitle() {
-    const action = requiredAction(app.matches.live);
-    document.title = action ? `● ${t(action)} · Picas` : "Picas";
+  /** Says what waits for the player. One who is in another tab has yet to learn that a match has begun. */
+  function describeWait() {
+    const { live } = app.matches;
+    const action = requiredAction(live);
+    const [challenge] = app.challenges.list;
+    if (action) return t(action === "turn.choose" && document.hidden ? "turn.found" : action);
+    return challenge && !live ? t("challenge.from", { name: challenge.player.name }) : "";
   }
-  app.matches.changed.on(updateTitle);
-  language.changed.on(updateTitle);
+
+  function updateTitle() {
+    const wait = describeWait();
+    document.title = wait ? `● ${wait} · Picas` : "Picas";
+    notify(wait);
+  }
+  for (const part of [app.matches, app.challenges, language]) part.changed.on(updateTitle);
+  document.addEventListener("visibilitychange", updateTitle);
+
+  app.challenges.arrived.on(({ player }) => {
+    if (app.matches.live) toast(t("challenge.later", { name: player.name }));
+    else playAlert("start");
+  });
 
   app.matches.started.on(({ match }) => {
     const over = new AbortController();

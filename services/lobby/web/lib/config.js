@@ -3,18 +3,26 @@
 /** @typedef {keyof typeof import("../routes.json")} RouteName */
 
 /**
- * An entry of `routes.json`, with what its screen needs beyond the files that every page loads.
- * @typedef {object} RouteConfig
- * @property {string} path a pattern such as `/m/{match}`
+ * A module, with what it needs beyond the files that every page loads.
+ * @typedef {object} Bundle
+ * @property {string} entry the module's path
  * @property {string[]} files its modules and style sheets
  * @property {string[]} strings the folders whose strings it uses
  */
 
+/** @typedef {Bundle & { path: string }} RouteConfig `path` is a pattern such as `/m/{match}` */
+
 /** @param {string} name */
 const meta = (name) => document.querySelector(`meta[name=${name}]`)?.getAttribute("content") ?? "";
 
+/** @param {string} id */
+const table = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "{}");
+
 /** @type {Record<RouteName, RouteConfig>} */
-export const ROUTES = JSON.parse(document.getElementById("routes")?.textContent ?? "{}");
+export const ROUTES = table("routes");
+
+/** @type {Record<keyof typeof import("../parts.json"), Bundle>} */
+export const PARTS = table("parts");
 
 /** The prefix of every path on this server, such as `/games/picas`. It is usually empty. */
 export const BASE_PATH = meta("base-path");

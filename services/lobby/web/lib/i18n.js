@@ -74,7 +74,7 @@ export const isKey = (key) => Object.hasOwn(catalog().strings, key);
 
 /**
  * Returns a count with its noun, such as "3 guesses".
- * @param {"guesses" | "exact" | "present" | "codes" | "codesLeft" | "slips" | "games" | "wins" | "losses" | "points" | "players" | "rounds" | "matches"} noun
+ * @param {"guesses" | "exact" | "present" | "codes" | "codesLeft" | "slips" | "games" | "wins" | "losses" | "points" | "players" | "rounds" | "matches" | "days"} noun
  * @param {number} count
  */
 export function plural(noun, count) {

@@ -49,3 +49,5 @@ export const theme = new Preference("theme", /** @type {const} */ (["auto", "lig
 export const sound = new Preference("sound", [true, false]);
 export const secretHidden = new Preference("secret-hidden", [false, true]);
 export const rated = new Preference("rated", [false, true]);
+export const phrasesMuted = new Preference("phrases-muted", [false, true]);
+export const notifies = new Preference("notifies", [false, true]);

@@ -1,6 +1,12 @@
 /** Every key of the English strings. A folder that has strings needs a line here. */
 export type StringKey =
   | keyof typeof import("../ui/strings.en.js").default
+  | keyof typeof import("../features/progress/strings.en.js").default
+  | keyof typeof import("../features/learn/strings.en.js").default
+  | keyof typeof import("../features/daily/strings.en.js").default
+  | keyof typeof import("../features/phrases/strings.en.js").default
+  | keyof typeof import("../features/friends/strings.en.js").default
+  | keyof typeof import("../features/relation/strings.en.js").default
   | keyof typeof import("../features/account/strings.en.js").default
   | keyof typeof import("../features/invite/strings.en.js").default
   | keyof typeof import("../features/leaderboard/strings.en.js").default

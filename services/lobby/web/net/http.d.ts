@@ -6,9 +6,15 @@ export type AnyDefinition =
   | Activity
   | Better
   | Board
+  | CalendarDate
+  | CodeTerms
   | CreatedMatch
   | Credentials
+  | Daily
+  | DailyGuess
+  | DailyResult
   | Deletion
+  | Digits
   | Entrant
   | Entry
   | EntryStatus
@@ -16,9 +22,14 @@ export type AnyDefinition =
   | Export
   | Feed
   | Format
+  | Friend
+  | FriendList
+  | FriendStatus
+  | KindProgress
   | Leader
   | Leaderboard
   | Level
+  | ListedPlayer
   | LiveMatch
   | LiveMatches
   | Login
@@ -32,6 +43,7 @@ export type AnyDefinition =
   | Membership
   | Moderation
   | Name
+  | NamedPlayer
   | NewGuest
   | NewMatch
   | NewRecoveryCode
@@ -50,8 +62,11 @@ export type AnyDefinition =
   | PlatformLogin
   | Player
   | PlayerId
+  | PlayerList
+  | Privacy
   | Problem
   | Profile
+  | Progress
   | Queue
   | Rating
   | RatingChange
@@ -62,9 +77,11 @@ export type AnyDefinition =
   | Recovery
   | RecoveryCodeRenewal
   | Recurrence
+  | Relation
   | Rematch
   | Removal
   | Report
+  | Results
   | Review
   | Row
   | RowPage
@@ -75,6 +92,7 @@ export type AnyDefinition =
   | Stance
   | Standing
   | StandingPage
+  | Tally
   | Terms
   | Timeline
   | Tournament
@@ -91,7 +109,10 @@ export type Level = "easy" | "medium" | "hard";
 export type PlayerId = string;
 export type Name = string;
 export type Format = "positional" | "totals";
+export type CalendarDate = string;
 export type MatchId = string;
+export type Mark = "exact" | "present" | "absent";
+export type Digits = string;
 export type Entry = {
   at_ms: number;
   clocks_ms: [number, number];
@@ -147,6 +168,7 @@ export type ErrorCode =
   | "invalid_password"
   | "invalid_terms"
   | "key_reused"
+  | "list_full"
   | "maintenance"
   | "match_live"
   | "match_over"
@@ -170,6 +192,7 @@ export type ErrorCode =
   | "server_full"
   | "switched_off"
   | "too_large"
+  | "too_many_guesses"
   | "too_many_offers"
   | "too_many_tournaments"
   | "too_many_watches"
@@ -180,7 +203,7 @@ export type ErrorCode =
   | "wrong_index"
   | "wrong_password";
 export type TournamentId = string;
-export type Mark = "exact" | "present" | "absent";
+export type FriendStatus = "online" | "playing" | "offline";
 export type OfferId = string;
 export type Phase = "choosing" | "playing" | "ended";
 export type TournamentKind = "arena" | "swiss";
@@ -236,6 +259,11 @@ export interface Verdict {
   possible_before: number;
   took_ms: number;
 }
+export interface CodeTerms {
+  format: Format;
+  length: number;
+  repeats: boolean;
+}
 export interface CreatedMatch {
   id: MatchId;
   players: [Player, Player];
@@ -243,6 +271,32 @@ export interface CreatedMatch {
 export interface Credentials {
   player: Player;
   token: string;
+}
+export interface Daily {
+  date: CalendarDate;
+  rows: Row[];
+  secret: string | null;
+  solved: boolean;
+  solvers?: number[] | null;
+  streak: number;
+  terms: CodeTerms;
+}
+export interface Row {
+  digits: string;
+  exact?: number;
+  index: number;
+  marks?: Mark[];
+  present?: number;
+}
+export interface DailyGuess {
+  digits: Digits;
+  index: number;
+}
+export interface DailyResult {
+  date: CalendarDate;
+  guesses: string[];
+  solved: boolean;
+  streak: number;
 }
 export interface Deletion {
   password?: string | null;
@@ -257,10 +311,15 @@ export interface MatchResult {
   winner: number | null;
 }
 export interface Export {
+  blocks: Player[];
+  daily: DailyResult[];
+  follows: Player[];
+  hides_status: boolean;
   matches: MatchRecord[];
   membership: Membership;
   next: string | null;
   profile: Profile;
+  progress: Progress;
   tournaments: Placing[];
 }
 export interface MatchRecord {
@@ -303,6 +362,27 @@ export interface Rating {
   games: number;
   rating: number;
 }
+export interface Progress {
+  kinds: KindProgress[];
+}
+export interface KindProgress {
+  earlier: Tally;
+  recent: Tally;
+  terms: CodeTerms;
+}
+export interface Tally {
+  contradictions: number;
+  cracked: number;
+  first: Results;
+  guesses: number;
+  guesses_to_crack: number;
+  second: Results;
+  time_ms: number;
+}
+export interface Results {
+  played: number;
+  won: number;
+}
 export interface Placing {
   ended_at_ms: number;
   name: string;
@@ -329,6 +409,14 @@ export interface Report {
   terms: Terms;
   tournament?: TournamentId | null;
 }
+export interface Friend {
+  match?: MatchId | null;
+  player: Player;
+  status: FriendStatus;
+}
+export interface FriendList {
+  players: Friend[];
+}
 export interface Leader {
   deviation: number;
   games: number;
@@ -339,6 +427,9 @@ export interface Leader {
 export interface Leaderboard {
   leaders: Leader[];
   next: number | null;
+}
+export interface ListedPlayer {
+  player: Player;
 }
 export interface LiveMatch {
   id: MatchId;
@@ -365,6 +456,9 @@ export interface Moderation {
   name?: string | null;
   reason?: string | null;
 }
+export interface NamedPlayer {
+  player: string;
+}
 export interface NewGuest {
   name?: string | null;
 }
@@ -378,10 +472,12 @@ export interface NewRecoveryCode {
 export interface NoFields {}
 export interface Offer {
   away?: boolean;
+  expires_in_ms?: number | null;
   id: OfferId;
   player: Player;
   private: boolean;
   terms: Terms;
+  to?: PlayerId | null;
 }
 export interface OfferPage {
   offers: Offer[];
@@ -429,6 +525,12 @@ export interface PlatformLogin {
   guest_token?: string | null;
   jwt: string;
 }
+export interface PlayerList {
+  players: ListedPlayer[];
+}
+export interface Privacy {
+  hides_status: boolean;
+}
 export interface Problem {
   code: ErrorCode;
   detail: string;
@@ -457,6 +559,12 @@ export interface Recurrence {
   first_at_ms?: number;
   plan: Plan;
 }
+export interface Relation {
+  blocks: boolean;
+  follows: boolean;
+  losses: number;
+  wins: number;
+}
 export interface Rematch {
   next: MatchId | null;
   seats: [Stance, Stance];
@@ -466,13 +574,6 @@ export interface Removal {
 }
 export interface Review {
   seats: [Board, Board];
-}
-export interface Row {
-  digits: string;
-  exact?: number;
-  index: number;
-  marks?: Mark[];
-  present?: number;
 }
 export interface RowPage {
   next: number | null;

@@ -13,6 +13,7 @@ export type AnyDefinition =
   | Offer
   | OfferId
   | Phase
+  | Phrase
   | Player
   | PlayerId
   | Reason
@@ -37,6 +38,7 @@ export type ErrorCode =
   | "invalid_password"
   | "invalid_terms"
   | "key_reused"
+  | "list_full"
   | "maintenance"
   | "match_live"
   | "match_over"
@@ -60,6 +62,7 @@ export type ErrorCode =
   | "server_full"
   | "switched_off"
   | "too_large"
+  | "too_many_guesses"
   | "too_many_offers"
   | "too_many_tournaments"
   | "too_many_watches"
@@ -78,6 +81,7 @@ export type Reason =
 export type Message =
   | {
       id: number;
+      kept_seek?: boolean;
       match?: MatchId | null;
       offer?: OfferId | null;
       type: "ok";
@@ -110,6 +114,21 @@ export type Message =
       match: MatchId;
       type: "rematch_declined";
       withdrawn?: boolean;
+    }
+  | {
+      offer: Offer;
+      type: "challenged";
+    }
+  | {
+      declined?: boolean;
+      offer: OfferId;
+      type: "challenge_closed";
+    }
+  | {
+      match: MatchId;
+      phrase: Phrase;
+      seat: number;
+      type: "said";
     }
   | {
       clocks_ms: [number, number];
@@ -191,6 +210,8 @@ export type PlayerId = string;
 export type Name = string;
 export type Phase = "choosing" | "playing" | "ended";
 export type TournamentId = string;
+export type Phrase =
+  "hello" | "good_luck" | "so_close" | "oops" | "well_played" | "good_game" | "thanks" | "goodbye";
 export type Request = {
   id?: number;
 } & Request1;
@@ -223,6 +244,7 @@ export type Request1 =
       type: "unseek";
     }
   | {
+      keep_seek?: boolean;
       level: Level;
       terms: Terms;
       type: "practice";
@@ -265,6 +287,20 @@ export type Request1 =
   | {
       tournament: string;
       type: "leave";
+    }
+  | {
+      player: string;
+      terms: Terms;
+      type: "challenge";
+    }
+  | {
+      offer: string;
+      type: "decline_challenge";
+    }
+  | {
+      match: string;
+      phrase: Phrase;
+      type: "say";
     };
 
 export interface MatchResult {
@@ -273,10 +309,12 @@ export interface MatchResult {
 }
 export interface Offer {
   away?: boolean;
+  expires_in_ms?: number | null;
   id: OfferId;
   player: Player;
   private: boolean;
   terms: Terms;
+  to?: PlayerId | null;
 }
 export interface Player {
   account?: boolean;

@@ -1,6 +1,6 @@
 // Calls the API routes that need the server's database.
 
-/** @import { Leaderboard, MatchHistory, PlacingHistory, Profile, RatingGraph } from "./http.js" */
+/** @import { Leaderboard, MatchHistory, MatchRecord, PlacingHistory, Profile, RatingGraph } from "./http.js" */
 /** @import { Format } from "./protocol.js" */
 import { request } from "./api.js";
 
@@ -20,3 +20,6 @@ export const getGraph = (id, format) => request(`/players/${id}/ratings?format=$
 
 /** @type {(format: Format, page: number) => Promise<Leaderboard>} */
 export const getLeaders = (format, page) => request(`/leaderboard?format=${format}&page=${page}`);
+
+/** @type {(match: string) => Promise<MatchRecord>} */
+export const getRecord = (match) => request(`/matches/${match}/record`);

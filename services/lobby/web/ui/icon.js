@@ -3,6 +3,7 @@ const SVG = "http://www.w3.org/2000/svg";
 /** These are SVG paths on a 24 by 24 grid. A very short stroke draws a dot. */
 const PATHS = {
   bot: "M7 8h10q3 0 3 3v5q0 3-3 3H7q-3 0-3-3v-5q0-3 3-3zM12 8V4.5M9 12.5v1.5M15 12.5v1.5",
+  calendar: "M7 5h10q3 0 3 3v9q0 3-3 3H7q-3 0-3-3V8q0-3 3-3zM4 10h16M8.5 3v4M15.5 3v4",
   chart: "M5 20V5M12 20v-9M19 20v-4",
   check: "M6 12.5l4 4 8-9",
   close: "M6 6l12 12M18 6L6 18",
@@ -19,6 +20,7 @@ const PATHS = {
   plus: "M12 5v14M5 12h14",
   share: "M12 15V4M8 7.5L12 4l4 3.5M5 12v5q0 3 3 3h8q3 0 3-3v-5",
   sound: "M3.5 9.5h3.5l5-4v13l-5-4H3.5zM15.5 9q2 3 0 6M18.5 6q4.5 6 0 12",
+  speech: "M7 4h10q3 0 3 3v6q0 3-3 3h-5l-5 4v-4q-3 0-3-3V7q0-3 3-3z",
   trophy: "M7 4h10v5a5 5 0 01-10 0zM7 6H4q0 5 3.5 5M17 6h3q0 5-3.5 5M12 14v6M8 20h8",
 };
 

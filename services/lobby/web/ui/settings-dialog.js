@@ -3,11 +3,11 @@
 /** @import { Player } from "../net/protocol.js" */
 import { serverHas } from "../lib/config.js";
 import { switchLanguage, t } from "../lib/i18n.js";
-import { language, theme } from "../lib/preferences.js";
+import { language, notifies, theme } from "../lib/preferences.js";
 import { pathTo } from "../lib/router.js";
 import { choice } from "./choice.js";
 import { openDialog } from "./dialog.js";
-import { el, setAttribute } from "./dom.js";
+import { el, setAttribute, setText } from "./dom.js";
 import { errorMessage, toast } from "./notices.js";
 
 /** Each language is named in that language, for someone who cannot read the current one. */
@@ -87,6 +87,7 @@ export function openSettings(app) {
         theme.value,
         (value) => (theme.value = value),
       ),
+      "Notification" in window && window === top && notificationChoice(),
     );
     return languages;
   }
@@ -95,6 +96,26 @@ export function openSettings(app) {
   const redraw = () => /** @type {HTMLElement} */ (draw().querySelector(":checked")).focus();
   language.changed.on(redraw, dialog.signal);
   draw();
+}
+
+/** The browser asks for its permission only when the player switches notifications on. */
+function notificationChoice() {
+  const isOn = notifies.value && window.Notification.permission === "granted";
+  const root = choice(
+    t("settings.notify"),
+    [
+      [false, t("notify.off")],
+      [true, t("notify.on")],
+    ],
+    isOn,
+    async (isWanted) => {
+      notifies.value = isWanted && (await window.Notification.requestPermission()) === "granted";
+      root.querySelectorAll("input")[Number(notifies.value)].checked = true;
+      setText(problem, notifies.value === isWanted ? "" : t("notify.refused"));
+    },
+  );
+  const problem = root.appendChild(el("p", { class: "problem", role: "alert" }));
+  return root;
 }
 
 /** @param {Player} player */

@@ -1,10 +1,13 @@
+/** @import { CodeTerms } from "../net/http.js" */
 /** @import { Terms } from "../net/protocol.js" */
 import { formatDuration, t } from "../lib/i18n.js";
 import { el } from "./dom.js";
 
-/** @param {Terms} terms */
+/** @typedef {CodeTerms & Partial<Terms>} AnyTerms those of a match, or of a code that has no clock */
+
+/** @param {AnyTerms} terms */
 export const termLabels = ({ length, repeats, format, clock_ms, rated }) => [
-  formatDuration(clock_ms),
+  ...(clock_ms ? [formatDuration(clock_ms)] : []),
   t("terms.digits", { length }),
   t(`terms.${format}`),
   t(repeats ? "terms.repeats" : "terms.distinct"),
@@ -22,6 +25,6 @@ export const sameTerms = (one, other) =>
   one.clock_ms === other.clock_ms &&
   !one.rated === !other.rated;
 
-/** @param {Terms} terms */
+/** @param {AnyTerms} terms */
 export const termList = (terms) =>
   el("ul", { class: "terms" }, ...termLabels(terms).map((word) => el("li", {}, word)));

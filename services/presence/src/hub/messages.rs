@@ -81,6 +81,9 @@ impl Hub {
             ToPresence::RematchDeclined { player, id, withdrawn } => {
                 self.sessions.decline_rematch(&mut self.cx, player, id, withdrawn)
             }
+            ToPresence::Notify { player, message } => {
+                self.sessions.notify(&mut self.cx, player, &message)
+            }
             ToPresence::Revised { player } => self.sessions.recheck(&mut self.cx, player),
             ToPresence::ArchivedView { player, request, view } => {
                 self.sessions.finish_with_view(&mut self.cx, player, request, view)

@@ -146,8 +146,24 @@ impl Hub {
                 let message = "a match against a bot can't be rated";
                 return Err(Failure::new(ErrorCode::InvalidTerms, message));
             }
-            Command::Practice { terms, level } => {
-                Some(LobbyCommand::Practice { terms: valid_terms(terms, player)?, level })
+            Command::Practice { terms, level, keep_seek } => Some(LobbyCommand::Practice {
+                terms: valid_terms(terms, player)?,
+                level,
+                keep_seek,
+            }),
+            Command::Challenge { player: to, terms } => {
+                let to = to.parse().map_err(|_| Failure::no_such_player())?;
+                let terms = valid_terms(terms, player)?;
+                self.cx.sockets.admit_challenge(caller.socket, player.id)?;
+                Some(LobbyCommand::Challenge { to, terms })
+            }
+            Command::DeclineChallenge { offer } => {
+                offer.parse().ok().map(|offer| LobbyCommand::DeclineChallenge { offer })
+            }
+            Command::Say { r#match, phrase } => {
+                let id = match_id(&r#match)?;
+                self.cx.sockets.admit_phrase(player.id)?;
+                Some(LobbyCommand::Say { id, phrase })
             }
             Command::Rematch { r#match } => Some(LobbyCommand::Rematch { id: match_id(&r#match)? }),
             Command::Decline { r#match } => Some(LobbyCommand::Decline { id: match_id(&r#match)? }),

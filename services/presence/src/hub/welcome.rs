@@ -14,7 +14,7 @@ use picas_schema::revision::Revision;
 use picas_store::StoreError;
 
 use super::state::Hub;
-use crate::session::{StoreOp, StoredPlayer};
+use crate::session::{StoreOp, StoredPlayer, show_challenges};
 use crate::socket::{Caller, CloseReason, SocketId, Stage};
 
 /// For how many heartbeats a write that seemed to fail may still reach the store.
@@ -79,9 +79,9 @@ impl Hub {
     /// Applies a freshly read state to the `sockets` that were open before the read began. Those that
     /// wait for a welcome get it, and then the commands that they sent meanwhile are handled.
     fn welcome(&mut self, sockets: Vec<SocketId>, stored: StoredPlayer) {
-        let StoredPlayer { player_state, revision, rematch } = stored;
+        let StoredPlayer { player_state, revision, rematch, challenges } = stored;
         let PlayerState { player, commitments, last, .. } = player_state;
-        let now = self.cx.now();
+        let (now, date) = (self.cx.now(), self.cx.node.time_of_day());
         for id in sockets {
             self.apply_revision(id, &revision);
             if commitments.seat.is_none() && !self.cx.sockets.has_room_for_newcomer() {
@@ -96,6 +96,8 @@ impl Hub {
                     terms: offer.terms.into(),
                     private: offer.private,
                     away: false,
+                    to: offer.challenge.map(|challenge| challenge.to),
+                    expires_in_ms: offer.challenge.map(|challenge| challenge.left_ms(date)),
                 });
                 let welcome = Message::Welcome {
                     player: player.clone(),
@@ -128,6 +130,7 @@ impl Hub {
             {
                 self.subscriptions.report(&mut self.cx, assignment.id);
             }
+            show_challenges(&mut self.cx.sockets, id, &challenges);
             held.for_each(|request| self.handle_request(id, request));
         }
         if let Some(id) = rematch {

@@ -59,6 +59,18 @@ pub const OFFERS: Rate = Rate {
     every: Duration::from_millis(200),
 };
 
+/// Each challenge is shown to another person, so a player can't make many.
+pub const CHALLENGES: Rate = Rate {
+    name: "challenges_per_player",
+    what: "challenges",
+    burst: 10,
+    every: Duration::from_secs(10),
+};
+
+/// This protects a player's rival and not the server, so no address is exempt from it.
+pub const PHRASES: Rate =
+    Rate { name: "phrases_per_player", what: "phrases", burst: 4, every: Duration::from_secs(5) };
+
 /// A socket is closed once frames of this cost in all have been refused. The count starts again
 /// whenever the socket has been quiet for [`FORGIVEN_AFTER`].
 pub const MAX_REFUSED_FRAMES: u32 = 200;

@@ -1,7 +1,7 @@
 //! One socket.
 
 use bytestring::ByteString;
-use picas_protocol::{LoginId, MatchId, Player, Request};
+use picas_protocol::{LoginId, MatchId, OfferId, Player, Request};
 use picas_rules::Millis;
 use picas_runtime::limit::{ClientAddress, TokenBucket};
 
@@ -66,6 +66,8 @@ pub struct Socket {
     pub finished: Option<MatchId>,
     /// The match for which it was last told of a rematch request, so that it is told only once.
     pub rematch_told: Option<MatchId>,
+    /// The open challenges that it has been told of.
+    pub challenges_told: Box<[OfferId]>,
 }
 
 /// How far a socket has come in logging in.

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 
 use bytestring::ByteString;
-use picas_protocol::{Done, Failure, LoginId, MatchId, Message};
+use picas_protocol::{Done, Failure, LoginId, MatchId, Message, PlayerId};
 use picas_rules::Millis;
 use picas_runtime::limit::{self, ClientAddress, Limiter, TokenBucket};
 use rustc_hash::FxHashMap;
 
 use super::close_reason::CloseReason;
 use super::limits::{
-    ADDRESS_FRAMES, Cost, FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT, MAX_REFUSED_FRAMES,
-    MAX_WAITING, MAX_WATCHES, OFFERS, PROMPTLY_REFUSED_FRAMES, RESERVE, RETRY_AFTER,
-    SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
+    ADDRESS_FRAMES, CHALLENGES, Cost, FORGIVEN_AFTER, FRAMES, HANDSHAKES, MAX_IF_EXEMPT,
+    MAX_REFUSED_FRAMES, MAX_WAITING, MAX_WATCHES, OFFERS, PHRASES, PROMPTLY_REFUSED_FRAMES,
+    RESERVE, RETRY_AFTER, SOCKETS_PER_ADDRESS, SOCKETS_PER_PLAYER,
 };
 use super::liveness::{self, Liveness};
 use super::state::{Caller, Socket, SocketId, SocketSink, Stage};
@@ -28,6 +28,8 @@ pub struct Sockets {
     handshakes: Limiter<IpAddr>,
     frames: Limiter<IpAddr>,
     offers: Limiter<IpAddr>,
+    challenges: Limiter<PlayerId>,
+    phrases: Limiter<PlayerId>,
     max: usize,
 }
 
@@ -48,6 +50,8 @@ impl Sockets {
             handshakes: Limiter::new(HANDSHAKES),
             frames: Limiter::new(ADDRESS_FRAMES),
             offers: Limiter::new(OFFERS),
+            challenges: Limiter::new(CHALLENGES),
+            phrases: Limiter::new(PHRASES),
             max,
         }
     }
@@ -94,6 +98,7 @@ impl Sockets {
             subscriptions: Vec::new(),
             finished: None,
             rematch_told: None,
+            challenges_told: Box::default(),
         };
         *self.count_by_address.entry(client.address).or_default() += 1;
         self.by_id.insert(id, socket);
@@ -200,6 +205,16 @@ impl Sockets {
 
     pub fn admit_offer(&self, id: SocketId) -> Result<(), Failure> {
         self.get(id).map_or(Ok(()), |socket| self.offers.admit(socket.client))
+    }
+
+    pub fn admit_challenge(&self, id: SocketId, player: PlayerId) -> Result<(), Failure> {
+        self.admit_offer(id)?;
+        let is_exempt = self.get(id).is_some_and(|socket| socket.client.is_unlimited);
+        if is_exempt { Ok(()) } else { self.challenges.take(player) }
+    }
+
+    pub fn admit_phrase(&self, player: PlayerId) -> Result<(), Failure> {
+        self.phrases.take(player)
     }
 
     /// Whether the socket has used half of the frames that it may send at once.

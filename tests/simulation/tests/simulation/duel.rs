@@ -118,7 +118,10 @@ impl Duel {
     /// The mover starts a match against a bot, and must be shown it within this time.
     pub async fn practise(&self, within: Duration) {
         let terms = self.mover.state().view.unwrap().terms;
-        self.mover.call(Command::Practice { terms, level: Level::Easy }).await.unwrap();
+        self.mover
+            .call(Command::Practice { terms, level: Level::Easy, keep_seek: false })
+            .await
+            .unwrap();
         let shown = self.mover.until(|state| state.live().map(drop));
         timeout(within, shown).await.expect("a view of the new match");
     }

@@ -184,11 +184,29 @@ async fn a_match_that_another_generator_ends_long_before_we_would_is_found_in_th
 }
 
 #[tokio::test]
+async fn challenges_and_the_daily_code_are_played_and_timed() {
+    let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
+    let run = load(&picas, "--mix challenge=1,daily=1 --matches 4 --think 50ms --duration 5s")
+        .finish()
+        .await;
+    let (figures, lobby) = (report(&run, 0), picas.node("lobby", 0));
+    let timed = |step: &str| number(&figures["latency_ms"][step]["count"]);
+    assert!(
+        timed("challenge") > 0.0
+            && timed("challenge") == number(&figures["matches_by_kind"]["challenge"])
+    );
+    assert_eq!(timed("daily_guess"), lobby.metric("picas_daily_guesses_total").await);
+    assert!(lobby.metric(r#"picas_daily_guesses_total{result="right""#).await > 0.0);
+}
+
+#[tokio::test]
 async fn a_mix_that_the_server_cannot_play_is_refused_before_any_load() {
     let picas = Deployment::start(Shape::THREE_SERVICES).await;
-    for (args, words) in
-        [("--mix rated=1", "no database"), ("--players account=1", "account can't log in")]
-    {
+    for (args, words) in [
+        ("--mix rated=1", "no database"),
+        ("--mix daily=1", "no database"),
+        ("--players account=1", "account can't log in"),
+    ] {
         let (code, process) = load(&picas, args).finish().await;
         assert!(code == Some(2) && process.log().contains(words), "{}", process.log());
     }

@@ -6,6 +6,7 @@ import { t } from "../../lib/i18n.js";
 import { navigate, pathTo } from "../../lib/router.js";
 import { poll, sleep } from "../../lib/timer.js";
 import { getOffer } from "../../net/api.js";
+import { getProfile } from "../../net/records.js";
 import { hasErrorCode } from "../../net/request-error.js";
 import { el, setAttribute, setChildren, setText } from "../../ui/dom.js";
 import { showError } from "../../ui/notices.js";
@@ -25,12 +26,13 @@ const RETRY_MS = 2_000;
  */
 export function screen({ root, app, params: { offer: id }, signal }) {
   const showClosed = () => setChildren(root, notFound("offer"));
+  const toLobby = () => navigate(pathTo("lobby"), { replace: true });
 
   async function load() {
     const offer = app.offers.list.find((own) => own.id === id) ?? (await fetchOffer(id, signal));
     if (!offer) showClosed();
     else if (offer.player.id === app.account.player?.id)
-      setChildren(root, hostCard(app, offer, showClosed, signal));
+      setChildren(root, hostCard(app, offer, offer.to ? toLobby : showClosed, signal));
     else setChildren(root, guestCard(app, offer, showClosed, signal));
   }
 
@@ -70,7 +72,7 @@ async function fetchOffer(id, signal) {
  * @param {() => void} showClosed
  * @param {AbortSignal} signal
  */
-function hostCard(app, { id, terms }, showClosed, signal) {
+function hostCard(app, { id, terms, to }, showClosed, signal) {
   const path = pathTo("invite", id);
   /** @type {HTMLInputElement} */
   const link = el("input", {
@@ -87,7 +89,10 @@ function hostCard(app, { id, terms }, showClosed, signal) {
   });
   function drawCancel() {
     const isCancelling = app.offers.cancelling.has(id);
-    setText(cancel, t(isCancelling ? "invite.cancelling" : "invite.cancel"));
+    setText(
+      cancel,
+      t(isCancelling ? "invite.cancelling" : to ? "invite.withdraw" : "invite.cancel"),
+    );
     setAttribute(cancel, "aria-busy", isCancelling);
   }
   drawCancel();
@@ -95,6 +100,7 @@ function hostCard(app, { id, terms }, showClosed, signal) {
   app.offers.cancelled.on((cancelled) => cancelled === id && showClosed(), signal);
   // An offer expires if its owner is disconnected for long.
   app.welcomed.on(() => app.offers.list.some((own) => own.id === id) || showClosed(), signal);
+  if (to) return challengeCard(to, terms, cancel);
   return el(
     "div",
     { class: "card notice" },
@@ -120,6 +126,30 @@ function hostCard(app, { id, terms }, showClosed, signal) {
     ),
     el("p", { class: "waiting" }, t("offers.waiting")),
     cancel,
+  );
+}
+
+/**
+ * @param {string} to the id of the challenged player
+ * @param {Offer["terms"]} terms
+ * @param {HTMLElement} cancel
+ */
+function challengeCard(to, terms, cancel) {
+  const waiting = el("p", { class: "waiting" }, t("offers.waiting"));
+  // The card does without the name if it can't be had.
+  getProfile(to).then(
+    ({ player }) => setText(waiting, t("invite.awaited", { name: player.name })),
+    () => {},
+  );
+  return el(
+    "div",
+    { class: "card notice" },
+    tiles("?".repeat(terms.length)),
+    el("h1", {}, t("invite.challenged")),
+    termList(terms),
+    el("p", {}, t("invite.lasts")),
+    cancel,
+    waiting,
   );
 }
 

@@ -14,4 +14,9 @@ export default {
   "invite.rated": "This match is rated, so you need an account. You’ll come straight back here.",
   "invite.rated.platform":
     "This match is rated. Open Picas from the site where you have your account, and then this link again.",
+
+  "invite.challenged": "Your challenge is sent",
+  "invite.lasts": "It stays open for five minutes. You can leave this page meanwhile.",
+  "invite.awaited": "Waiting for {name} to answer",
+  "invite.withdraw": "Withdraw the challenge",
 };

@@ -15,4 +15,9 @@ export default {
   "invite.rated": "Esta partida es puntuable, así que necesitas una cuenta. Luego volverás aquí.",
   "invite.rated.platform":
     "Esta partida es puntuable. Abre Picas desde el sitio donde tienes tu cuenta, y luego este enlace otra vez.",
+
+  "invite.challenged": "Tu reto está enviado",
+  "invite.lasts": "Sigue abierto cinco minutos. Mientras tanto puedes salir de esta página.",
+  "invite.awaited": "Esperando la respuesta de {name}",
+  "invite.withdraw": "Retirar el reto",
 };

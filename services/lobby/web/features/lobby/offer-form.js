@@ -1,5 +1,5 @@
 /** @import { App } from "../../app/state.js" */
-/** @import { Level } from "../../net/protocol.js" */
+/** @import { Level, Player } from "../../net/protocol.js" */
 import { t } from "../../lib/i18n.js";
 import { navigate, pathTo } from "../../lib/router.js";
 import { deviceStorage } from "../../lib/storage.js";
@@ -12,15 +12,18 @@ import { lastTerms, termsFields } from "../terms/fields.js";
 import { ratedChoice, withRatedChoice } from "../terms/rated-choice.js";
 
 /**
- * Asks for terms and posts an offer, makes an invitation or starts a match against a bot.
+ * Asks for terms and posts an offer, makes an invitation or a challenge, or starts a match against a bot.
  * @param {App} app
- * @param {"offer" | "invite" | "practice"} purpose
+ * @param {"offer" | "invite" | "practice" | "challenge"} purpose
+ * @param {Player} [rival] who is challenged
  */
-export function openOfferForm(app, purpose) {
+export function openOfferForm(app, purpose, rival) {
   const dialog = openDialog();
   const terms = lastTerms();
   /** @type {Level} */
   let level = LEVELS.find((known) => known === deviceStorage.get("level")) ?? "easy";
+  const mayBeRated =
+    purpose !== "practice" && !!app.account.player?.account && (!rival || !!rival.account);
   const problem = el("p", { class: "problem", role: "alert" });
   const send = el("button", { class: "button primary" }, t(`form.${purpose}`));
 
@@ -33,10 +36,14 @@ export function openOfferForm(app, purpose) {
     setAttribute(send, "aria-busy", true);
     try {
       if (purpose === "practice") {
-        await app.matches.practice({ ...terms }, level, dialog.signal);
+        await app.queue.practice({ ...terms }, level, dialog.signal);
       } else {
-        const isPrivate = purpose === "invite";
-        const id = await app.offers.create(withRatedChoice(app, terms), isPrivate, dialog.signal);
+        const isPrivate = purpose !== "offer";
+        const offered = mayBeRated ? withRatedChoice(app, terms) : { ...terms };
+        const id = await app.offers.create(
+          { terms: offered, private: isPrivate, to: rival?.id },
+          dialog.signal,
+        );
         if (isPrivate && !dialog.signal.aborted) navigate(pathTo("invite", id));
       }
       dialog.close();
@@ -47,7 +54,7 @@ export function openOfferForm(app, purpose) {
   }
 
   dialog.show(
-    t(`lobby.${purpose}`),
+    t(`lobby.${purpose}`, { name: rival?.name ?? "" }),
     el(
       "form",
       { class: "terms-form", onsubmit: submit },
@@ -59,7 +66,7 @@ export function openOfferForm(app, purpose) {
           (value) => (level = value),
         ),
       ...termsFields(terms),
-      purpose !== "practice" && !!app.account.player?.account && ratedChoice(t("form.stakes")),
+      mayBeRated && ratedChoice(t("form.stakes")),
       problem,
       send,
     ),

@@ -104,7 +104,7 @@ export function offerList(app, signal) {
   function buildRow(offer) {
     const ours = isOurs(offer);
     const title = ours
-      ? t(offer.private ? "offers.invitation" : "offers.yours")
+      ? t(offer.to ? "offers.challenge" : offer.private ? "offers.invitation" : "offers.yours")
       : offer.player.name;
     const heading = ours
       ? el("a", { class: "name own", href: pathTo("invite", offer.id) }, title)

@@ -1,9 +1,11 @@
-/** @import { Message, Offer, Terms } from "../../net/protocol.js" */
+/** @import { Message, Offer } from "../../net/protocol.js" */
 /** @import { Socket } from "../../net/socket.js" */
 /** @import { CurrentPlayer } from "../account/current-player.js" */
 /** @import { MatchTracker } from "../match/tracker.js" */
 import { Emitter } from "../../lib/emitter.js";
+import { t } from "../../lib/i18n.js";
 import { tabChannel } from "../../lib/tabs.js";
+import { toast } from "../../ui/notices.js";
 
 /** @typedef {{ opened: Offer } | { cancelled: string }} Change */
 
@@ -43,16 +45,21 @@ export class OwnOffers {
   }
 
   /**
-   * @param {Terms} terms
-   * @param {boolean} isPrivate
+   * @param {Pick<Offer, "terms" | "private" | "to">} offer with `to`, it is a challenge
    * @param {AbortSignal} signal aborted if the player gives up on the offer
    * @returns {Promise<string>} the offer's id
    */
-  async create(terms, isPrivate, signal) {
-    const made = await this.#socket.attempt({ type: "offer", terms, private: isPrivate }, signal);
+  async create(offer, signal) {
+    const { terms, to } = offer;
+    const made = await this.#socket.attempt(
+      to
+        ? { type: "challenge", player: to, terms }
+        : { type: "offer", terms, private: offer.private },
+      signal,
+    );
     const id = made.offer ?? "";
     const { player } = this.#account;
-    if (player) this.#share({ opened: { id, player, terms, private: isPrivate } });
+    if (player) this.#share({ opened: { id, player, ...offer } });
     // They gave up just after it was sent.
     if (signal.aborted) await this.cancel(id);
     return id;
@@ -86,6 +93,10 @@ export class OwnOffers {
   /** @param {Message} message */
   receive(message) {
     if (message.type === "welcome") this.#set(message.offers);
+    if (message.type === "challenge_closed" && this.list.some(({ id }) => id === message.offer)) {
+      this.#apply({ cancelled: message.offer });
+      toast(t(message.declined ? "challenge.declined" : "challenge.expired"));
+    }
   }
 
   /** @param {Change} change */

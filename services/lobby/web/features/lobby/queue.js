@@ -1,4 +1,4 @@
-/** @import { Message, Terms } from "../../net/protocol.js" */
+/** @import { Level, Message, Terms } from "../../net/protocol.js" */
 /** @import { Socket } from "../../net/socket.js" */
 /** @import { MatchTracker } from "../match/tracker.js" */
 import { Emitter } from "../../lib/emitter.js";
@@ -33,7 +33,7 @@ export class QuickPlayQueue {
   constructor(socket, matches) {
     this.#socket = socket;
     this.#matches = matches;
-    matches.changed.on(() => matches.live && this.#set(null));
+    matches.changed.on(() => matches.live?.isBetweenPeople && this.#set(null));
   }
 
   /** @param {Terms} terms */
@@ -44,10 +44,25 @@ export class QuickPlayQueue {
       this.#share(terms);
     } catch (error) {
       // A resent `seek` is refused if its first try has already started a match.
-      if (!hasErrorCode(error, "already_playing") || !this.#matches.live) throw error;
+      if (!hasErrorCode(error, "already_playing") || !this.#matches.live?.isBetweenPeople)
+        throw error;
     } finally {
       this.#joining = null;
     }
+  }
+
+  /**
+   * Starts a match against a bot. The player keeps any place in the queue, if the server allows it.
+   * @param {Terms} terms
+   * @param {Level} level
+   * @param {AbortSignal} signal aborted if the player gives up on it
+   */
+  async practice(terms, level, signal) {
+    const done = await this.#socket.attempt(
+      { type: "practice", terms, level, keep_seek: true },
+      signal,
+    );
+    if (!done.kept_seek) this.#share(null);
   }
 
   /** Resolves once the player has left the queue. Offline, that is when the network returns. */
@@ -82,7 +97,7 @@ export class QuickPlayQueue {
   /** @param {Terms | null} terms */
   #set(terms) {
     // The match that a seek has found may arrive before the seek's answer.
-    this.terms = this.#matches.live ? null : terms;
+    this.terms = this.#matches.live?.isBetweenPeople ? null : terms;
     this.changed.emit();
   }
 }

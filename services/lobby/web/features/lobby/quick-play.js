@@ -90,7 +90,7 @@ export function quickPlay(app, signal) {
    */
   function practise(level, click) {
     const terms = shown && { ...shown, rated: false };
-    if (terms) whileBusy(click, () => app.matches.practice(terms, level, signal));
+    if (terms) whileBusy(click, () => app.queue.practice(terms, level, signal));
   }
 
   const title = el("h2", { class: "waiting", tabindex: -1 }, t("quick.seeking"));

@@ -20,8 +20,6 @@ export default {
   "quick.expert": "Expert",
   "quick.waiting": "{count} waiting",
   "quick.seeking": "Looking for a rival",
-  "quick.alone": "Nobody else is in the queue. Try a bot:",
-  "quick.bots": "You can also play a bot now:",
   "quick.others": "Someone is waiting on other terms:",
   "quick.cancel": "Stop looking",
   "quick.leaving": "Leaving the queue…",
@@ -59,4 +57,21 @@ export default {
   "form.offer": "Post the offer",
   "form.invite": "Create the link",
   "form.practice": "Start the match",
+
+  "quick.alone": "Nobody else is in the queue. Play a bot while we keep looking:",
+  "quick.bots": "Play a bot while we keep looking:",
+  "lobby.challenge": "Challenge {name}",
+  "form.challenge": "Send the challenge",
+  "offers.challenge": "Your challenge",
+
+  "lists.title": "What to show",
+  "lists.offers": "Offers",
+  "lists.friends": "Friends",
+  "lists.tournaments": "Tournaments",
+  "lists.live": "Live",
+
+  "solo.daily": "The same for everyone",
+  "solo.solved": "Solved",
+  "solo.learn": "A guided match",
+  "solo.progress": "See how you improve",
 };

@@ -21,8 +21,6 @@ export default {
   "quick.expert": "Experta",
   "quick.waiting": "{count} en espera",
   "quick.seeking": "Buscando rival",
-  "quick.alone": "Nadie más en la cola. Juega con un bot:",
-  "quick.bots": "También puedes jugar ya con un bot:",
   "quick.others": "Alguien espera con otras condiciones:",
   "quick.cancel": "Dejar de buscar",
   "quick.leaving": "Saliendo de la cola…",
@@ -60,4 +58,21 @@ export default {
   "form.offer": "Publicar la oferta",
   "form.invite": "Crear el enlace",
   "form.practice": "Empezar la partida",
+
+  "quick.alone": "Nadie más en la cola. Juega con un bot mientras buscamos:",
+  "quick.bots": "Juega con un bot mientras buscamos:",
+  "lobby.challenge": "Retar a {name}",
+  "form.challenge": "Enviar el reto",
+  "offers.challenge": "Tu reto",
+
+  "lists.title": "Qué mostrar",
+  "lists.offers": "Ofertas",
+  "lists.friends": "Amigos",
+  "lists.tournaments": "Torneos",
+  "lists.live": "En juego",
+
+  "solo.daily": "El mismo para todos",
+  "solo.solved": "Resuelto",
+  "solo.learn": "Una partida guiada",
+  "solo.progress": "Mira cómo mejoras",
 };

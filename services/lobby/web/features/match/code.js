@@ -16,7 +16,7 @@ export const repeatedDigit = (digits) => [...digits].find((d, at) => digits.inde
 
 /**
  * Returns a uniformly random code that the terms allow.
- * @param {Terms} terms
+ * @param {Pick<Terms, "length" | "repeats">} terms
  */
 export function randomCode({ length, repeats }) {
   let code = "";

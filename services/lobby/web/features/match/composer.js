@@ -1,4 +1,5 @@
-/** @import { Terms } from "../../net/protocol.js" */
+/** @import { CodeTerms } from "../../net/http.js" */
+/** @import { Seat } from "../../net/protocol.js" */
 /** @import { Match } from "./match.js" */
 /** @import { Scratchpad } from "./scratchpad.js" */
 import { spellOut, t } from "../../lib/i18n.js";
@@ -11,14 +12,20 @@ import { codeInput } from "./code-input.js";
 import { bestMarks, randomCode, readDigits, repeatedDigit } from "./code.js";
 import { keypad } from "./keypad.js";
 
+/**
+ * What the composer needs of a match. A daily code offers the same.
+ * @typedef {Pick<Match, "ourTurn" | "unanswered" | "changed" | "ready" | "guess">
+ *   & { view: { seats: Pick<Seat, "ready" | "rows" | "row_count">[] } | null }} Playable
+ */
+
 /** A phone has no room for the legend, so the hint explains the marks for this many guesses. */
 const ROWS_EXPLAINED = 2;
 
 /**
  * Builds the input and keypad with which a player enters their secret, and then each guess. They
  * can type during the rival's turn.
- * @param {Match} match
- * @param {Terms} terms
+ * @param {Playable} match
+ * @param {CodeTerms} terms
  * @param {number} you
  * @param {Scratchpad} scratchpad
  * @param {AbortSignal} signal

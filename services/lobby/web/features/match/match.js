@@ -78,6 +78,11 @@ export class Match {
     return this.#socket.online;
   }
 
+  /** Whether both players are known to be people. */
+  get isBetweenPeople() {
+    return this.view?.seats.every(({ player }) => !player.bot) ?? false;
+  }
+
   /** Whether the server would accept a guess from this player now. */
   get ourTurn() {
     return this.view?.phase === "playing" && this.view.turn === this.view.you && !this.unanswered;

@@ -1,12 +1,15 @@
 /** @import { App } from "../../app/state.js" */
 /** @import { View } from "../../net/protocol.js" */
 /** @import { Match } from "./match.js" */
+import { loadPart } from "../../lib/bundles.js";
+import { serverHas } from "../../lib/config.js";
 import { t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
 import { el } from "../../ui/dom.js";
 import { icon } from "../../ui/icon.js";
 import { describeResult, describeSeries, lostToTime } from "./descriptions.js";
 import { returnSoon, warnIfLeftOut } from "./in-tournament.js";
+import { other } from "./match.js";
 import { newRating } from "./new-rating.js";
 import { rematchControls } from "./rematch-controls.js";
 import { shareResult } from "./share-result.js";
@@ -66,5 +69,13 @@ export function result(app, match, view, hasJustEnded, signal) {
       ),
     ),
   );
+  const rival = view.you === null ? null : view.seats[other(view.you)].player;
+  if (rival && !rival.bot && !rival.deleted && serverHas("records")) {
+    const line = root.appendChild(el("p", { class: "rivalry" }));
+    // The result is complete without this line, so a failure only leaves it empty.
+    loadPart("rivalry")
+      .then(({ showRivalry }) => showRivalry(line, match.id, rival, signal))
+      .catch(() => {});
+  }
   return root;
 }

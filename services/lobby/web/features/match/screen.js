@@ -2,12 +2,14 @@
 /** @import { App } from "../../app/state.js" */
 /** @import { View } from "../../net/protocol.js" */
 /** @import { Match } from "./match.js" */
+import { loadPart } from "../../lib/bundles.js";
 import { t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
 import { repeat } from "../../lib/timer.js";
 import { confirmAction } from "../../ui/dialog.js";
 import { el, setAttribute, setChildren, setText } from "../../ui/dom.js";
 import { icon } from "../../ui/icon.js";
+import { toast } from "../../ui/notices.js";
 import { notFound } from "../../ui/placeholder.js";
 import { versus } from "../../ui/player.js";
 import { copyLink } from "../../ui/share.js";
@@ -128,12 +130,25 @@ function matchLayout(app, match, initial, signal) {
   }
 
   const share = tool("link", t("match.share"), () => copyLink(pathTo("match", match.id)));
+  const openPhrases = () =>
+    loadPart("phrases").then(
+      (part) => part.openPhrases(app.socket, match.id),
+      () => toast(t("error.offline")),
+    );
+  app.socket.messages.on((message) => {
+    if (message.type !== "said" || message.match !== match.id) return;
+    loadPart("phrases").then(
+      (part) => part.showPhrase(initial, message),
+      () => {},
+    );
+  }, signal);
   const bar = el(
     "div",
     { class: "match-bar" },
     termList(terms),
     score,
     initial.tournament ? tournamentLink(initial.tournament, you !== null, signal) : share,
+    you !== null && match.isBetweenPeople && tool("speech", t("match.say"), openPhrases),
     you !== null && resign,
   );
 

@@ -27,6 +27,12 @@ function squares({ digits, marks, exact = 0, present = 0 }) {
   );
 }
 
+/** @param {Row[]} rows */
+export const squareLines = (rows) => [
+  ...(rows.length > MAX_ROWS ? ["⋮"] : []),
+  ...rows.slice(-MAX_ROWS).map(squares),
+];
+
 /**
  * A player shares their own board, and a spectator the winner's.
  * @param {View} view of an ended match
@@ -42,18 +48,19 @@ function resultText(view) {
   return [
     ["Picas", ...termLabels(view.terms)].join(" · "),
     summary,
-    ...(row_count > MAX_ROWS ? ["⋮"] : []),
-    ...rows.slice(-MAX_ROWS).map(squares),
+    ...squareLines(rows),
     shareUrl(pathTo("match", view.id)),
   ].join("\n");
 }
 
+/** @param {View} view of an ended match */
+export const shareResult = (view) => shareText(resultText(view));
+
 /**
  * Opens the share sheet on a phone, and copies the text to the clipboard on a desktop.
- * @param {View} view of an ended match
+ * @param {string} text
  */
-export async function shareResult(view) {
-  const text = resultText(view);
+export async function shareText(text) {
   if (canShare() && matchMedia("(pointer: coarse)").matches && (await share({ text }))) return;
   if (await copy(text)) return toast(t("share.resultCopied"));
   const title = t("share.resultByHand");

@@ -111,4 +111,6 @@ export default {
   "cause.outage": "our service was down",
   "cause.stall": "our server was slow",
   "cause.unknown": "we had a fault",
+
+  "match.say": "Phrases",
 };

@@ -112,4 +112,6 @@ export default {
   "cause.outage": "el servicio estuvo caído",
   "cause.stall": "nuestro servidor iba lento",
   "cause.unknown": "tuvimos un fallo",
+
+  "match.say": "Frases",
 };

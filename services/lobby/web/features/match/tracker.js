@@ -1,4 +1,4 @@
-/** @import { Level, Message, Terms, View } from "../../net/protocol.js" */
+/** @import { Message, View } from "../../net/protocol.js" */
 /** @import { Socket } from "../../net/socket.js" */
 import { Emitter } from "../../lib/emitter.js";
 import { deviceStorage } from "../../lib/storage.js";
@@ -68,16 +68,6 @@ export class MatchTracker {
     for (const match of new Set([this.live, this.#shown])) {
       if (match?.view?.phase !== "ended") match?.refresh();
     }
-  }
-
-  /**
-   * Starts a match against a bot.
-   * @param {Terms} terms
-   * @param {Level} level
-   * @param {AbortSignal} signal aborted if the player gives up on it
-   */
-  async practice(terms, level, signal) {
-    await this.#socket.attempt({ type: "practice", terms, level }, signal);
   }
 
   /** @param {Message} message */

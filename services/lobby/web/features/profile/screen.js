@@ -13,6 +13,7 @@ import { loadFailed, notFound } from "../../ui/placeholder.js";
 import { nameLink, nameTag } from "../../ui/player.js";
 import { formatRating, formatRatingChange } from "../../ui/rating.js";
 import { termList } from "../../ui/terms.js";
+import { relationActions } from "../relation/actions.js";
 import { graph } from "./graph.js";
 import { placings } from "./placings.js";
 
@@ -45,7 +46,15 @@ export function screen({ root, app, params: { player: id }, signal }) {
       const [profile, tournaments] = await Promise.all([getProfile(id), placings(id)]);
       const [head, ratings, history] = page(profile);
       root.className = "records-page";
-      setChildren(root, head, note, ratings, tournaments, history);
+      setChildren(
+        root,
+        head,
+        note,
+        relationActions(app, profile.player, signal),
+        ratings,
+        tournaments,
+        history,
+      );
     } catch (error) {
       if (hasErrorCode(error, "not_found")) return setChildren(root, notFound("player"));
       setChildren(root, loadFailed(errorMessage(error), load));

@@ -64,7 +64,7 @@ function board({ seats, you, terms }, seat, rows, reviewed) {
  * @param {number} all how many codes the terms allow
  * @param {string | null} secret
  */
-function line(rows, verdict, all, secret) {
+export function line(rows, verdict, all, secret) {
   const { index, possible_after, better, took_ms } = verdict;
   const row = rows[index];
   const bar = el("span");
@@ -80,7 +80,7 @@ function line(rows, verdict, all, secret) {
       { class: "yield" },
       el("b", {}, left),
       el("div", { class: "meter" }, bar),
-      el("small", {}, t("review.took", { time: formatDuration(took_ms) })),
+      took_ms > 0 && el("small", {}, t("review.took", { time: formatDuration(took_ms) })),
     ),
     contradiction(rows, verdict),
     better &&

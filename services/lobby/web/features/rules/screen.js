@@ -35,6 +35,7 @@ export function screen({ root }) {
     root,
     el("h1", {}, t("rules.title")),
     el("p", { class: "lead" }, t("rules.lead")),
+    el("a", { class: "button", href: pathTo("learn") }, t("learn.title")),
     ...section("marks"),
     legend(),
     example(

@@ -143,7 +143,7 @@ fn a_match_that_waits_for_a_degraded_owner_earns_the_players_of_other_matches_no
             let terms = duel.mover.state().view.unwrap().terms;
             let players = [(); 6].map(|()| Client::start(&duel.world, Some(&duel.mover_node)));
             for player in players.clone() {
-                let practice = Command::Practice { terms, level: Level::Easy };
+                let practice = Command::Practice { terms, level: Level::Easy, keep_seek: false };
                 spawn_local(async move { player.call(practice).await });
             }
             sleep(ms(1400)).await;
@@ -167,7 +167,11 @@ fn while_all_nodes_of_a_role_lag_new_matches_are_refused_and_nobody_is_dropped()
             duel.guess(&duel.mover, ms(100)).await;
             duel.resign().await;
             let (view, views) = (duel.mover.state().view, duel.mover.state().views);
-            let practice = Command::Practice { terms: view.unwrap().terms, level: Level::Easy };
+            let practice = Command::Practice {
+                terms: view.unwrap().terms,
+                level: Level::Easy,
+                keep_seek: false,
+            };
             assert_eq!(duel.mover.call(practice).await.err(), Some(ErrorCode::ServerFull));
             sleep_until(over + ms(5000)).await;
             assert_eq!(duel.mover.state().views, views, "they were sent to another node");

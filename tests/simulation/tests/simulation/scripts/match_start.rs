@@ -78,7 +78,8 @@ fn a_match_that_begins_after_its_players_node_has_shut_down_waits_two_seconds() 
         for lobby in duel.world.alive(Role::Lobby) {
             duel.inject(Fault::Pause, &lobby, ms(500));
         }
-        let practice = duel.mover.call(Command::Practice { terms, level: Level::Easy });
+        let practice =
+            duel.mover.call(Command::Practice { terms, level: Level::Easy, keep_seek: false });
         timeout(ms(50), practice).await.unwrap_err();
         duel.mover.pause_after_loss(ms(5000));
         duel.inject(Fault::Restart, &duel.mover_node, FOR_EVER);

@@ -1,0 +1,18 @@
+export default {
+  "friends.manage": "Find or edit",
+  "friends.none": "You follow nobody yet. Follow a rival after a match, or find them by name.",
+  "friends.away": "Nobody whom you follow is online.",
+  "friends.challenge": "Challenge",
+  "friends.find": "Find a player",
+  "friends.name": "The start of an account’s name",
+  "friends.search": "Search",
+  "friends.notFound": "No account’s name starts like that.",
+  "friends.following": "You follow",
+  "friends.blocked": "You have blocked",
+  "friends.privacy": "Your status, for those who follow you",
+  "friends.visible": "Shown",
+  "friends.hidden": "Hidden",
+  "status.online": "Online",
+  "status.playing": "Playing",
+  "status.offline": "Offline",
+};

@@ -1,0 +1,16 @@
+export default {
+  "phrase.hello": "Hello!",
+  "phrase.good_luck": "Good luck!",
+  "phrase.so_close": "So close!",
+  "phrase.oops": "Oops!",
+  "phrase.well_played": "Well played!",
+  "phrase.good_game": "Good game!",
+  "phrase.thanks": "Thanks!",
+  "phrase.goodbye": "Bye!",
+  "phrases.title": "Say something",
+  "phrases.sent": "You said: {phrase}",
+  "phrases.heard": "{name} says: {phrase}",
+  "phrases.others": "Phrases from rivals",
+  "phrases.shown": "Shown",
+  "phrases.muted": "Muted",
+};
