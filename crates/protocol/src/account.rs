@@ -33,8 +33,9 @@ pub struct LoginOptions {
     /// their data and log out, and nothing else.
     #[serde(default)]
     pub even_if_banned: bool,
-    /// The token of the guest who the player was until now. That guest's daily results move to
-    /// the account, and their other data is deleted when the account's is. A token that is not a guest's is ignored.
+    /// The token of the guest who the player was until now. That guest's daily results,
+    /// follows and blocks go to the account, and their other data is deleted when the account's is.
+    /// A token that is not a guest's is ignored.
     pub guest_token: Option<String>,
 }
 

@@ -111,7 +111,7 @@ impl Records {
 
     /// All of a player's attempts, newest first.
     pub async fn daily_results(&self, player: PlayerId) -> Result<Vec<DailyResult>, Error> {
-        let sql = "SELECT day, guesses, solved, streak FROM daily_plays WHERE player = $1 ORDER BY day DESC LIMIT 20000";
+        let sql = "SELECT day, guesses, solved, streak FROM daily_plays WHERE player = $1 ORDER BY day DESC";
         let query = sqlx::query(sql).bind(player.as_str());
         self.read(async |db| query.fetch_all(db).await?.iter().map(result).collect()).await
     }

@@ -5,20 +5,22 @@ use picas_protocol::{Player, PlayerId};
 use crate::connection::Connection;
 use crate::database::Counters;
 use crate::revision::{OldTokens, revise};
-use crate::{Error, Member, Records, daily};
+use crate::{Error, Member, Records, daily, relation};
 
 /// How many former guests are kept for one account. It bounds the work of a deletion.
 const MAX_FORMER_GUESTS: i64 = 50;
 
 impl Records {
     /// Notes that this guest has logged in to the account. A guest's token is lost by that, so they
-    /// could not delete the guest's data themselves. Their daily results move to the account.
+    /// could not delete the guest's data themselves. Their daily results, follows and blocks go
+    /// to the account.
     pub async fn add_former_guest(&self, account: PlayerId, guest: PlayerId) -> Result<(), Error> {
         let sql = "INSERT INTO former_guests (account, guest) SELECT $1, $2 \
             WHERE (SELECT count(*) FROM former_guests WHERE account = $1) < $3 ON CONFLICT DO NOTHING";
         let insert = sqlx::query(sql).bind(account.as_str()).bind(guest.as_str());
-        self.write(async |db, _| {
+        self.write(async |db, counters| {
             insert.bind(MAX_FORMER_GUESTS).execute(&mut *db).await?;
+            relation::copy_lists(db, counters, guest, account).await?;
             daily::move_plays(db, guest, account).await
         })
         .await

@@ -144,7 +144,8 @@ impl Records {
                 earlier: Tally::default(),
                 recent: VecDeque::new(),
             };
-            let known = stored.remove(&key).as_deref().map(decode).transpose()?;
+            // A damaged row starts afresh, because it must not keep a result from being recorded.
+            let known = stored.remove(&key).and_then(|figures| decode(&figures).ok());
             changed
                 .entry(key)
                 .or_insert_with(|| known.unwrap_or_else(blank))

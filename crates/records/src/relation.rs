@@ -5,6 +5,7 @@ use picas_protocol::{ErrorCode, Name, Player, PlayerId};
 use sqlx::any::AnyRow;
 
 use crate::connection::Connection;
+use crate::database::Counters;
 use crate::member::{count, member_columns, player_in, select_members};
 use crate::revision::{OldTokens, revise};
 use crate::{Error, Member, Records, login_form};
@@ -80,13 +81,10 @@ impl Records {
                 }
                 blocks.push(other);
             }
-            let blocks = serde_json::to_string(&blocks).expect("ids are plain data");
-            let update = sqlx::query("UPDATE players SET blocks = $1 WHERE id = $2");
-            update.bind(blocks).bind(blocker.id.as_str()).execute(&mut *db).await?;
             if is_blocked {
                 remove_follow(db, blocker.id, other).await?;
             }
-            revise(db, counters, blocker.id, OldTokens::Stay).await
+            save_blocks(db, counters, blocker.id, &blocks).await
         })
         .await
     }
@@ -162,6 +160,43 @@ impl Records {
             .map(|row| player_in(row, ["id", "kind", "name"]))
             .collect()
     }
+}
+
+async fn save_blocks(
+    db: &mut Connection,
+    counters: &mut Counters,
+    blocker: PlayerId,
+    blocks: &[PlayerId],
+) -> Result<Member, Error> {
+    let blocks = serde_json::to_string(blocks).expect("ids are plain data");
+    let update = sqlx::query("UPDATE players SET blocks = $1 WHERE id = $2");
+    update.bind(blocks).bind(blocker.as_str()).execute(&mut *db).await?;
+    revise(db, counters, blocker, OldTokens::Stay).await
+}
+
+/// Adds a guest's follows and blocks to an account's, as far as there is room.
+pub(crate) async fn copy_lists(
+    db: &mut Connection,
+    counters: &mut Counters,
+    guest: PlayerId,
+    account: PlayerId,
+) -> Result<(), Error> {
+    let found = Member::find(db, guest.as_str()).await?;
+    let Some(former) = found.filter(|former| !former.player.account) else { return Ok(()) };
+    let count = sqlx::query_scalar("SELECT count(*) FROM follows WHERE follower = $1");
+    let followed: i64 = count.bind(account.as_str()).fetch_one(&mut *db).await?;
+    let sql = "INSERT INTO follows SELECT $1, followed FROM follows WHERE follower = $2 AND followed <> $1 \
+        LIMIT $3 ON CONFLICT DO NOTHING";
+    let copy = sqlx::query(sql).bind(account.as_str()).bind(guest.as_str());
+    copy.bind((MAX_LISTED as i64 - followed).max(0)).execute(&mut *db).await?;
+
+    let own = Member::require(db, account).await?.blocks;
+    let added = former.blocks.iter().filter(|id| **id != account && !own.contains(id));
+    let blocks: Vec<_> = own.iter().chain(added).take(MAX_LISTED).copied().collect();
+    if blocks != own {
+        save_blocks(db, counters, account, &blocks).await?;
+    }
+    Ok(())
 }
 
 async fn remove_follow(

@@ -38,7 +38,7 @@ async fn nothing_gets_through_a_block(shape: Shape) {
     }
     assert_eq!(
         picas.get(&format!("matches/{id}/rematch")).await.json(200),
-        json!({"seats": ["away", "away"], "next": null})
+        json!({"seats": ["away", "here"], "next": null})
     );
 
     let line = format!("DELETE me/blocks/{}", bo.guest().id());

@@ -1,13 +1,17 @@
 //! Following players, their status, and the score between two.
 
-use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
+use picas_harness::deployment::{Deployment, DeploymentBuilder, PASSWORD, Shape};
 use picas_harness::player::{Credentials, beat, start_match, terms};
 use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 
 use crate::UNKNOWN_ID;
 
-on_both_shapes!(a_follower_sees_what_a_player_allows, lists_are_limited_exported_and_deleted);
+on_both_shapes!(
+    a_follower_sees_what_a_player_allows,
+    lists_are_limited_exported_and_deleted,
+    a_guests_lists_go_with_them_into_an_account
+);
 
 /// Adds a player to the list of `follows` or `blocks`.
 pub async fn add(picas: &Deployment, list: &str, owner: &Credentials, other: &Credentials) {
@@ -113,4 +117,22 @@ async fn what_needs_a_database_says_so_where_there_is_none() {
             "no_database"
         );
     }
+}
+
+async fn a_guests_lists_go_with_them_into_an_account(shape: Shape) {
+    let picas = DeploymentBuilder::recorded(shape).start().await;
+    let (guest, ana) = (picas.guest("Ana").await, picas.account("Ana").await);
+    let (bo, cy) = (picas.guest("Bo").await, picas.guest("Cy").await);
+    for (list, other) in [("follows", &bo), ("follows", &ana), ("blocks", &cy)] {
+        add(&picas, list, &guest, other).await;
+    }
+    picas
+        .post("tokens", json!({"name": "Ana", "password": PASSWORD, "guest_token": guest.token}))
+        .await
+        .json(201);
+    assert_eq!(
+        read(&picas, &ana, "me/follows").await["players"],
+        json!([{"player": bo.player, "status": "offline"}])
+    );
+    assert_eq!(read(&picas, &ana, "me/blocks").await["players"], json!([{"player": cy.player}]));
 }

@@ -62,7 +62,7 @@ pub struct Scenario {
     #[arg(ignore_case = true)]
     pub pairing: Pairing,
     /// Weights in place of --pairing, such as invite=2,seek=5. The kinds are invite, offer, seek,
-    /// rated, bot and rematch. Offer, seek and rated meet real people, and are for staging
+    /// rated, bot, rematch, challenge and daily. Offer, seek and rated meet real people, and are for staging
     #[arg(long, env = "PICAS_MIX", value_name = "KIND=WEIGHT", value_delimiter = ',')]
     #[serde(serialize_with = "weights::as_map")]
     pub mix: Vec<Weight<Kind>>,
@@ -240,10 +240,9 @@ impl Scenario {
             (mix.has_repeat(), "mix", "the mix names a kind twice"),
             (mix.kinds().next().is_none(), "mix", "the mix needs a weight above 0"),
             (
-                mix.has(Kind::Rematch)
-                    && mix.kinds().all(|kind| matches!(kind, Kind::Rematch | Kind::Daily)),
+                mix.kinds().all(|kind| matches!(kind, Kind::Rematch | Kind::Daily)),
                 "mix",
-                "a rematch follows another match, so the mix needs another kind too",
+                "a rematch follows another match, and a daily code is none, so the mix needs another kind too",
             ),
             (players.has_repeat(), "players", "players names a kind twice"),
             (

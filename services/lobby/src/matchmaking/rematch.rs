@@ -97,20 +97,20 @@ impl Rematches {
         self.notify(rival, &ToPresence::RematchDeclined { player: rival, id, withdrawn }).await
     }
 
-    /// Whether each player has asked, has declined, or is away or playing. If one has blocked the other,
-    /// each seems to have left.
+    /// Whether each player has asked, has declined, or is away or playing. One who has blocked the other
+    /// seems to have left.
     pub(super) async fn states(&self, id: MatchId) -> Result<Rematch, LobbyError> {
         let node = &self.node;
         let (seating, outcome) = find_match(&self.node, id).await?;
         outcome.ok_or_else(Failure::match_live)?;
-        let is_blocked = revision::is_blocked(node, seating.player_ids().0).await?;
         let state_of = async |seat: Seat| {
-            let player = &seating.players[seat];
+            let (player, rival) = (&seating.players[seat], seating.players[seat.rival()].id);
+            let has_blocked = revision::read(node, player.id).await?.blocks.contains(&rival);
             let (PlayerState { commitments, .. }, nodes) = tokio::try_join!(biased; PlayerState::current(node, player.id), directory::locate(node, player.id))?;
             Ok::<_, LobbyError>(match () {
                 () if player.bot.is_some() => RematchState::Here,
                 () if commitments.seat.is_some() => RematchState::Playing,
-                () if is_blocked => RematchState::Away,
+                () if has_blocked => RematchState::Away,
                 () if commitments.declined == Some(id) => RematchState::Declined,
                 () if nodes.is_empty() => RematchState::Away,
                 () if commitments.rematch == Some(id) => RematchState::Asked,

@@ -11,7 +11,7 @@ import { postGuest, send } from "./api.js";
 import { RequestError, hasErrorCode } from "./request-error.js";
 
 /** The keys under which the device and the tab store things about their player. */
-const DEVICE_KEYS = ["name", "subject", "live", "played", "daily", "lobby-list"];
+const DEVICE_KEYS = ["name", "subject", "live", "played", "daily", "lists", "lobby-list"];
 const TAB_KEYS = ["scratchpad", "recovery-code", "tournament"];
 
 /** This is longer than a request may take, and ends the wait if the tab that made it has closed. */
@@ -86,11 +86,11 @@ function claimsOf(signed) {
 export const storedGuestToken = () => (claimsOf(storedToken()).account ? null : storedToken());
 
 /**
- * Returns the token of a guest who chose a name or played a daily code. A login sends it, so that the
- * streak moves to the account, and the name is deleted with it.
+ * Returns the token of a guest who chose a name, played a daily code, or followed or blocked somebody.
+ * A login sends it, so that those go to the account, and the name is deleted with it.
  */
 export const formerGuest = () =>
-  deviceStorage.get("name") || deviceStorage.get("daily") ? storedGuestToken() : null;
+  ["name", "daily", "lists"].some((key) => deviceStorage.get(key)) ? storedGuestToken() : null;
 
 /**
  * Stores the device's token. If it is another player's, the device forgets the earlier one.

@@ -16,6 +16,7 @@ export function listToggle(list, player, isListed, { style = "button small", cha
   const button = busyButton({ class: style }, "", async () => {
     await setListed(list, player.id, !isListed);
     isListed = !isListed;
+    deviceStorage.set("lists", true);
     // The lobby opens on the friends of a player who has not chosen another list.
     if (list === "follows" && !deviceStorage.get("lobby-list"))
       deviceStorage.set("lobby-list", "friends");
