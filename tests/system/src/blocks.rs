@@ -81,7 +81,7 @@ async fn quick_play_and_arenas_keep_them_apart(shape: Shape) {
         .await;
     players[2].ok(join).await;
     let paired = async || {
-        Some(picas.get(&format!("{route}/matches")).await.json(200)["matches"][0].take())
+        Some(picas.get(&format!("{route}/matches")).await.json(200)["matches"][0].clone())
             .filter(Value::is_object)
     };
     let first = eventually("a pairing", paired).await;

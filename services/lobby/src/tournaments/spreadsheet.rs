@@ -11,7 +11,7 @@ static NOT_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     let months = "jan(uary)?|ene(ro)?|feb(ruary|rero)?|mar(ch|zo)?|a[pb]r(il)?|mayo?|jun(e|io)?|jul(y|io)?|aug(ust)?|\
         ago(sto)?|sep(t|tember|tiembre)?|oct(ober|ubre)?|nov(ember|iembre)?|dec(ember)?|dic(iembre)?";
     Regex::new(&format!(
-        r"(?i)^(\P{{L}}|(true|false|verdadero|falso)$|({months})[ ,./-]*[0-9][ ,./0-9-]*$)"
+        r"^(\P{{L}}|(?i-u:true|false|verdadero|falso)$|(?i-u:{months})[ ,./-]*[0-9][ ,./0-9-]*$)"
     ))
     .expect("the pattern is valid")
 });

@@ -204,7 +204,7 @@ async fn a_mix_that_the_server_cannot_play_is_refused_before_any_load() {
     let picas = Deployment::start(Shape::THREE_SERVICES).await;
     for (args, words) in [
         ("--mix rated=1", "no database"),
-        ("--mix daily=1", "no database"),
+        ("--mix daily=1,bot=1", "no database"),
         ("--players account=1", "account can't log in"),
     ] {
         let (code, process) = load(&picas, args).finish().await;

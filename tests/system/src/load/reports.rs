@@ -66,7 +66,7 @@ async fn junit_has_a_case_for_each_threshold_and_check() {
     let p95 = number(&report(&run, 1)["latency_ms"]["move"]["p95"]);
     let xml = run.1.read("out.xml");
     for part in [
-        r#"tests="25" failures="1""#,
+        r#"tests="27" failures="1""#,
         &format!(r#"name="move.p95"><failure message="move.p95 was {p95} ms"#),
         r#"classname="thresholds" name="errors"></testcase>"#,
         r#"classname="violations" name="leaked_secret"></testcase>"#,

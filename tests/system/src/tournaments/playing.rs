@@ -107,14 +107,16 @@ async fn players_who_never_choose_a_secret_are_left_out_and_the_swiss_ends() {
     let plan =
         with(with(swiss(3, 1), "terms", with(terms(), "clock_ms", 5000)), "starts_in_ms", 2500);
     let swiss = Hosted::create(&picas, plan).await;
-    let [ana, _bo, cy] = swiss.fill(&picas, ["Ana", "Bo", "Cy"]).await;
+    let [ana, _bo, mut cy] = swiss.fill(&picas, ["Ana", "Bo", "Cy"]).await;
     assert_eq!(swiss.entry(&picas, &ana.guest(), "left_out").await["reason"], "no_secret");
-    swiss.await_end(&picas).await;
     let entry = swiss.entry(&picas, &cy.guest(), "active").await;
     assert_eq!(
         [&entry["standing"]["rank"], &entry["standing"]["points"], &entry["standing"]["byes"]],
         [1; 3]
     );
+    // While one player remains, it waits for another to come back.
+    cy.ok(swiss.command("leave")).await;
+    swiss.await_end(&picas).await;
 }
 
 #[tokio::test]
