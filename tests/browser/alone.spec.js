@@ -175,7 +175,7 @@ test("a newcomer learns the marks in three guesses", ONCE, async ({ openPlayer }
 
 test("progress shows how each figure has changed", ONCE, async ({ openPlayer }) => {
   const eva = await openPlayer("Eva", { ...NARROW, path: "/progress" });
-  await expect(eva.page.getByText(es["progress.none"])).toBeVisible();
+  await expect(eva.page.getByText(es["trend.none"])).toBeVisible();
   const tally = (guesses, won) => ({
     first: { played: 5, won },
     second: { played: 5, won: 1 },
@@ -195,8 +195,8 @@ test("progress shows how each figure has changed", ONCE, async ({ openPlayer }) 
   await eva.page.route("**/me/progress", (route) => route.fulfill({ json: { kinds } }));
   await eva.page.reload();
   const row = (key) => eva.page.getByRole("row", { name: startingWith(key) }).getByRole("cell");
-  await expect(row("progress.needed")).toHaveText(["7,5", "5,5 ↓, que es mejor"]);
-  await expect(row("progress.first")).toHaveText(["80 %", "40 % ↓, que es peor"]);
-  await expect(row("progress.time")).toHaveText(["1 min 20 s", "1 min 20 s"]);
+  await expect(row("trend.needed")).toHaveText(["7,5", "5,5 ↓, que es mejor"]);
+  await expect(row("trend.first")).toHaveText(["80 %", "40 % ↓, que es peor"]);
+  await expect(row("trend.time")).toHaveText(["1 min 20 s", "1 min 20 s"]);
   await inspect(eva, "narrow progress", { scrolls: true });
 });

@@ -27,6 +27,8 @@ test("it installs under a prefix, and opens without a network", ONCE, async ({ o
   await ana.page.context().setOffline(true);
   await ana.page.reload();
   await expect(ana.button(/^Play now/)).toBeVisible();
+  // A page from a worker is not told of the emulated network until that changes.
+  for (const isOffline of [false, true]) await ana.page.context().setOffline(isOffline);
   await expect(ana.banner).toContainText("You are offline.");
   ana.link.restore();
   await ana.page.context().setOffline(false);
@@ -38,12 +40,13 @@ test("a new worker is taken up only after the match", ONCE, async ({ openPlayer,
   const features = ana.page.locator("meta[name=features]");
   await awaitWorker(ana);
   await ana.playBot();
+  await ana.page.evaluate(() =>
+    navigator.serviceWorker.addEventListener("controllerchange", () => (window.isReplaced = true)),
+  );
   await server.kill();
   // A change of settings makes a new worker, as a new release does.
   await server.start({ "--no-passwords": [] });
-  const isWaiting = async () => !!(await navigator.serviceWorker.getRegistration()).waiting;
-  await expect.poll(() => ana.page.evaluate(isWaiting)).toBe(true);
-  await ana.page.reload();
+  await expect.poll(() => ana.page.evaluate(() => window.isReplaced)).toBe(true);
   await ana.choose("12345");
   await ana.resign();
   await expect(features).toHaveAttribute("content", /passwords/);

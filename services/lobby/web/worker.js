@@ -1,8 +1,8 @@
 // The service worker. It serves one release's page at once, with or without a network, and keeps that
 // release's files. The server puts the definition of `RELEASE` before this text.
 //
-// A new worker waits until a page asks for it, which `app/updates.js` does between matches. Each
-// release's files have their own addresses, so a page can't get a file of another.
+// A new worker takes over at once. Each release's files have their own addresses, so an open page goes
+// on with its own release until `app/updates.js` loads it again, between matches.
 
 /* global RELEASE */
 
@@ -56,11 +56,12 @@ async function showTab() {
   await (tab?.focus() ?? worker.clients.openWindow(worker.registration.scope));
 }
 
-worker.addEventListener("install", (event) => event.waitUntil(storeFirstFiles()));
+worker.addEventListener("install", (event) =>
+  event.waitUntil(storeFirstFiles().then(() => worker.skipWaiting())),
+);
 worker.addEventListener("activate", (event) =>
   event.waitUntil(Promise.all([deleteOldFiles(), worker.clients.claim()])),
 );
-worker.addEventListener("message", () => worker.skipWaiting());
 worker.addEventListener("notificationclick", (event) => {
   event.notification.close();
   event.waitUntil(showTab());

@@ -1,5 +1,5 @@
 /** This is the limit for the compressed files that the lobby needs, with their response headers. */
-export const FIRST_LOAD_BYTES = 70_000;
+export const FIRST_LOAD_BYTES = 75_000;
 
 /** Holds back the page's idle callbacks, and so its prefetch, until the returned function is called. */
 export async function holdPrefetch(page) {

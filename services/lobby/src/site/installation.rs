@@ -3,7 +3,7 @@
 use picas_runtime::BasePath;
 use serde_json::{Map, Value, json};
 
-use super::minify::minify;
+use super::minify::minify_script;
 use super::pages::{self, LANGUAGES};
 use super::release::source;
 
@@ -38,5 +38,5 @@ pub fn service_worker(base_path: &BasePath, assets: &str, page: &str, policy: &s
         "paths": pages::paths().map(|path| format!("{base_path}{path}")).collect::<Vec<_>>(),
         "files": LANGUAGES.into_iter().map(first_files).collect::<Map<_, _>>(),
     });
-    format!("const RELEASE={release};{}", minify(source("worker.js")))
+    format!("const RELEASE={release};{}", minify_script(source("worker.js")))
 }

@@ -1,9 +1,47 @@
-//! Removes comments and indentation from the client's files, so that they cost nothing to download.
+//! Removes comments and spaces from the client's files, so that they cost nothing to download. Line numbers
+//! are kept, so a browser's stack trace still points to the right line of the source.
+//!
+//! This needs no parser, because ESLint forbids strings that span lines in the client.
 
-/// Empties each line that holds only a comment, and trims the others. Line numbers are kept, so a
-/// browser's stack trace still points to the right line of the source.
-///
-/// This needs no parser, because ESLint forbids strings that span lines in the client.
+/// A space next to one of these means nothing in JavaScript.
+const PUNCTUATION: &str = ",;:=(){}[]&|?<>";
+
+/// Minifies JavaScript.
+pub fn minify_script(source: &str) -> String {
+    minify(source).lines().map(|line| squeeze(line) + "\n").collect()
+}
+
+/// Takes the spaces and comments out of one line. From a template, a single quote or a slash on, the line is
+/// left as it is, because only a parser can tell where those end.
+fn squeeze(mut rest: &str) -> String {
+    let (mut output, is_punctuation) = (String::new(), |symbol| PUNCTUATION.contains(symbol));
+    while let Some(symbol) = rest.chars().next() {
+        let comment_end = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/ "));
+        let kept = match (symbol, comment_end) {
+            (_, Some((_, after))) => {
+                rest = after;
+                continue;
+            }
+            (' ', _)
+                if output.ends_with(is_punctuation) || rest[1..].starts_with(is_punctuation) =>
+            {
+                rest = &rest[1..];
+                continue;
+            }
+            ('"', _) => rest[1..]
+                .find(['"', '\\'])
+                .filter(|&at| rest[at + 1..].starts_with('"'))
+                .map_or(rest.len(), |at| at + 2),
+            ('`' | '\'' | '/', _) => rest.len(),
+            _ => symbol.len_utf8(),
+        };
+        output.push_str(&rest[..kept]);
+        rest = &rest[kept..];
+    }
+    output
+}
+
+/// Empties each line of JavaScript or CSS that holds only a comment, and trims the others.
 pub fn minify(source: &str) -> String {
     let mut output = String::with_capacity(source.len());
     let mut in_comment = false;
@@ -24,7 +62,19 @@ pub fn minify(source: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::minify;
+    use super::*;
+
+    #[test]
+    fn spaces_go_only_where_they_mean_nothing() {
+        for (source, expected) in [
+            (r#"const { a } = f("b , c", d - -1);"#, r#"const{a}=f("b , c",d - -1);"#),
+            ("return /** @type {A} */ (a) ? b : `c , ${d}`;", "return(a)?b:`c , ${d}`;"),
+            (r#"f("\" , ", / , /);"#, r#"f("\" , ", / , /);"#),
+            ("a = / , /.test('é , ');", "a=/ , /.test('é , ');"),
+        ] {
+            assert_eq!(minify_script(source).trim_end(), expected);
+        }
+    }
 
     #[test]
     fn comments_go_and_code_stays_on_its_line() {

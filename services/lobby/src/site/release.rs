@@ -12,7 +12,7 @@ use include_dir::{Dir, File, include_dir};
 use picas_cluster::record::encode;
 use sha2::{Digest, Sha256};
 
-use super::minify::minify;
+use super::minify::{minify, minify_script};
 use crate::compression::gzip;
 
 static WEB: Dir<'static> = include_dir!("$CARGO_MANIFEST_DIR/web");
@@ -31,8 +31,11 @@ pub struct Asset {
 
 impl Asset {
     fn new(path: &str, contents: &'static [u8]) -> Self {
-        let is_code = path.ends_with(".js") || path.ends_with(".css");
-        let plain: Bytes = if is_code { minify(source(path)).into() } else { contents.into() };
+        let plain: Bytes = match path.rsplit('.').next() {
+            Some("js") => minify_script(source(path)).into(),
+            Some("css") => minify(source(path)).into(),
+            _ => contents.into(),
+        };
         Self { gzipped: gzip(&plain, Compression::best()), plain }
     }
 }

@@ -88,6 +88,7 @@ export function header(app, signal) {
     part.changed.on(draw, signal);
   sound.changed.on(draw, signal);
   app.socket.statusChanged.on(drawBanner, signal);
+  for (const change of ["online", "offline"]) addEventListener(change, drawBanner, { signal });
   draw();
   drawBanner();
 

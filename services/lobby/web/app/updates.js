@@ -13,29 +13,19 @@ export function keepUpToDate(app) {
   const workers = navigator.serviceWorker;
   /** @type {ServiceWorkerRegistration | undefined} */
   let registration;
-  let [isControlled, isOutdated, isTouched, isReloading] = [
-    !!workers.controller,
-    false,
-    false,
-    false,
-  ];
+  let [isControlled, isOutdated, isTouched] = [!!workers.controller, false, false];
 
   /** A page that the player has used is loaded again only as they return to the lobby. */
   function takeUp(isReturning = false) {
-    if (!app.socket.online || app.matches.live || (isTouched && !isReturning)) return;
-    if (isOutdated) return location.reload();
-    if (!registration?.waiting || !isControlled) return;
-    isReloading = true;
-    registration.waiting.postMessage("activate");
+    const isFree = app.socket.online && !app.matches.live && (!isTouched || isReturning);
+    if (isOutdated && isFree) location.reload();
   }
 
   /** A deploy closes the socket, so each new connection is a good time to look for a release. */
   async function check() {
     try {
-      registration ??= await workers.register(WORKER_URL);
-      registration.onupdatefound = () =>
-        registration?.installing?.addEventListener("statechange", () => takeUp());
       takeUp();
+      registration ??= await workers.register(WORKER_URL);
       if (registration.active) await registration.update();
     } catch {
       // After a rollback to a release that has no worker, ours would go on serving its own page.
@@ -46,7 +36,7 @@ export function keepUpToDate(app) {
 
   workers.addEventListener("controllerchange", () => {
     [isOutdated, isControlled] = [isControlled, true];
-    takeUp(isReloading && currentRoute().name === "lobby");
+    takeUp();
   });
   for (const input of ["pointerdown", "keydown"])
     addEventListener(input, () => (isTouched = true), { capture: true });

@@ -51,7 +51,7 @@ export function screen(context) {
     const empty = el(
       "div",
       { class: "card empty" },
-      el("p", {}, t("progress.none")),
+      el("p", {}, t("trend.none")),
       el("a", { class: "button primary", href: pathTo("lobby") }, t("nav.toLobby")),
     );
     return [
@@ -59,7 +59,7 @@ export function screen(context) {
         "div",
         { class: "records-head" },
         el("h1", {}, t("progress.title")),
-        el("p", {}, t("progress.how")),
+        el("p", {}, t("trend.how")),
       ),
       ...(kinds.length ? kinds.map(card) : [empty]),
     ];
@@ -78,19 +78,19 @@ function card({ terms, recent, earlier }) {
     return el(
       "tr",
       {},
-      el("th", { scope: "row" }, t(`progress.${name}`)),
+      el("th", { scope: "row" }, t(`trend.${name}`)),
       el("td", {}, was),
       el(
         "td",
         { "data-trend": change ? trend : null },
         is,
         !!change && el("span", { "aria-hidden": true }, change > 0 ? "\u00a0↑" : "\u00a0↓"),
-        !!change && screenReaderText(t(`progress.${trend}`)),
+        !!change && screenReaderText(t(`trend.${trend}`)),
       ),
     );
   });
   const columns = /** @type {const} */ (["earlier", "recent"]).map((name) =>
-    el("th", { scope: "col" }, t(`progress.${name}`)),
+    el("th", { scope: "col" }, t(`trend.${name}`)),
   );
   return el(
     "section",
@@ -100,13 +100,7 @@ function card({ terms, recent, earlier }) {
       "table",
       {},
       el("tr", {}, el("td"), ...columns),
-      el(
-        "tr",
-        {},
-        el("th", { scope: "row" }, t("progress.matches")),
-        count(earlier),
-        count(recent),
-      ),
+      el("tr", {}, el("th", { scope: "row" }, t("trend.matches")), count(earlier), count(recent)),
       ...rows,
     ),
   );

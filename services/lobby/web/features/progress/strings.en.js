@@ -1,15 +1,15 @@
 export default {
-  "progress.how":
+  "trend.how":
     "Your last ten matches on each kind of terms, beside all those before. Matches against bots count too.",
-  "progress.none": "Finish a match, and your figures will be here.",
-  "progress.earlier": "Before",
-  "progress.recent": "Lately",
-  "progress.matches": "Matches",
-  "progress.needed": "Guesses to crack a secret",
-  "progress.time": "Time for a guess",
-  "progress.slips": "Guesses against a clue",
-  "progress.first": "Won when moving first",
-  "progress.second": "Won when moving second",
-  "progress.better": ", which is better",
-  "progress.worse": ", which is worse",
+  "trend.none": "Finish a match, and your figures will be here.",
+  "trend.earlier": "Before",
+  "trend.recent": "Lately",
+  "trend.matches": "Matches",
+  "trend.needed": "Guesses to crack a secret",
+  "trend.time": "Time for a guess",
+  "trend.slips": "Guesses against a clue",
+  "trend.first": "Won when moving first",
+  "trend.second": "Won when moving second",
+  "trend.better": ", which is better",
+  "trend.worse": ", which is worse",
 };

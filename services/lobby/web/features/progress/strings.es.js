@@ -1,16 +1,16 @@
 /** @type {Record<keyof typeof import("./strings.en.js").default, string>} */
 export default {
-  "progress.how":
+  "trend.how":
     "Tus últimas diez partidas de cada tipo, junto a todas las anteriores. Las partidas con bots también cuentan.",
-  "progress.none": "Termina una partida y aquí verás tus cifras.",
-  "progress.earlier": "Antes",
-  "progress.recent": "Ahora",
-  "progress.matches": "Partidas",
-  "progress.needed": "Intentos para descifrar",
-  "progress.time": "Tiempo por intento",
-  "progress.slips": "Intentos contra una pista",
-  "progress.first": "Ganadas al empezar tú",
-  "progress.second": "Ganadas al empezar tu rival",
-  "progress.better": ", que es mejor",
-  "progress.worse": ", que es peor",
+  "trend.none": "Termina una partida y aquí verás tus cifras.",
+  "trend.earlier": "Antes",
+  "trend.recent": "Ahora",
+  "trend.matches": "Partidas",
+  "trend.needed": "Intentos para descifrar",
+  "trend.time": "Tiempo por intento",
+  "trend.slips": "Intentos contra una pista",
+  "trend.first": "Ganadas al empezar tú",
+  "trend.second": "Ganadas al empezar tu rival",
+  "trend.better": ", que es mejor",
+  "trend.worse": ", que es peor",
 };
