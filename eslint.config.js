@@ -55,7 +55,8 @@ export default [
       ],
     },
   },
-  { files: ["tests/bench/**"], languageOptions: { globals: globals.node } },
+  { files: ["tests/bench/**", "examples/**"], languageOptions: { globals: globals.node } },
+  { files: ["examples/portal/page.js"], languageOptions: { globals: globals.browser } },
   {
     files: ["deploy/k6/**"],
     languageOptions: { globals: { ...globals.worker, __ENV: "readonly" } },

@@ -1,7 +1,9 @@
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
-import { PASSWORD, accountToken, playRated } from "./support/records.js";
+import { SMALL_SITE, PASSWORD, accountToken, playRated } from "./support/records.js";
 import { NARROW, es, startingWith } from "./support/spanish.js";
+
+test.use({ flags: SMALL_SITE });
 
 const NAMES = ["María Fernanda", "Juan Sebastián"];
 

@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
-import { PASSWORD, accountToken, playRated } from "./support/records.js";
+import { SMALL_SITE, PASSWORD, accountToken, playRated } from "./support/records.js";
+
+test.use({ flags: SMALL_SITE });
 
 test.describe(() => {
   test.use({ failedRequests: true });

@@ -12,7 +12,8 @@ use clap::{Args, Parser, Subcommand};
 use ipnet::IpNet;
 use picas_runtime::{BasePath, logs};
 
-use crate::record_flags::{AccessFlags, DatabaseFlag};
+use crate::host_flags::HostFlags;
+use crate::record_flags::{AccessFlags, DatabaseFlag, LadderFlags};
 use crate::store_flags::RedisFlags;
 use crate::tools::Tool;
 use crate::value;
@@ -29,6 +30,8 @@ Environment:
                       the same ones; serve makes and keeps its own if this is unset.
   PICAS_OPERATOR_KEY  Keys for the lobby's /api/v1/operator routes, of the same form. Without one,
                       those routes are off.
+  PICAS_WEBHOOK_SECRET
+                      Secrets that sign webhooks, as whsec_ and base64. Each of them signs.
   PICAS_…_FILE        A file that holds a secret, in place of its variable: PICAS_TOKEN_SECRET_FILE,
                       PICAS_REDIS_FILE, and so on.";
 
@@ -146,6 +149,10 @@ pub struct LobbyFlags {
     pub database: DatabaseFlag,
     #[command(flatten)]
     pub access: AccessFlags,
+    #[command(flatten)]
+    pub ladder: LadderFlags,
+    #[command(flatten)]
+    pub host: HostFlags,
 }
 
 // The flags of the match service, which runs the matches.

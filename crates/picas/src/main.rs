@@ -2,6 +2,7 @@
 
 mod cli;
 mod environment;
+mod host_flags;
 mod plan;
 mod record_flags;
 mod run;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 use picas_lobby::Access;
-use picas_records::Address;
+use picas_records::{Address, Webhook};
 use picas_runtime::limit::Networks;
 use picas_runtime::token::Tokens;
 use picas_runtime::{BasePath, KeyList};
@@ -15,6 +15,7 @@ use crate::cli::{
     Cli, Command, LobbyFlags, MatchFlags, PresenceFlags, ProcessFlags, PublicFlags, Serve,
 };
 use crate::environment::{self, Warnings};
+use crate::host_flags::WEBHOOK_SECRET;
 use crate::record_flags::OPERATOR_KEY;
 use crate::tools::Tool;
 
@@ -30,6 +31,7 @@ pub struct Plan {
     pub tokens: Option<Tokens>,
     pub database: Option<Address>,
     pub access: Access,
+    pub webhook: Option<Webhook>,
     pub public: Option<PublicFlags>,
     pub lobby: Option<LobbyFlags>,
     pub matches: Option<MatchFlags>,
@@ -75,7 +77,11 @@ pub enum Task {
 
 /// Reads the command line and the environment. An error is a one-line message for the user.
 pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
-    environment::warn_of_mistakes(&Cli::command(), &[TOKEN_SECRET, OPERATOR_KEY], warnings);
+    environment::warn_of_mistakes(
+        &Cli::command(),
+        &[TOKEN_SECRET, OPERATOR_KEY, WEBHOOK_SECRET],
+        warnings,
+    );
     let arguments = environment::arguments(warnings);
     let command = environment::apply(Cli::command(), arguments.get(1), warnings)?;
     let given = command.try_get_matches_from(arguments).map_err(one_line)?;
@@ -121,7 +127,11 @@ pub fn task(warnings: &mut Warnings) -> Result<Task, String> {
         }
         None => (None, Access { guests, ..Access::default() }),
     };
+    let webhook = lobby
+        .as_ref()
+        .map_or(Ok(None), |flags| flags.host.webhook(database.is_some(), warnings))?;
     Ok(Task::Serve(Box::new(Plan {
+        webhook,
         database,
         access,
         process,

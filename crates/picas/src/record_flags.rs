@@ -1,10 +1,11 @@
-//! The flags that configure the database and the ways in which players may log in.
+//! The flags that configure the database, the leaderboard, and the ways in which players may log in.
 
 use std::path::Path;
+use std::time::Duration;
 
 use clap::Args;
-use picas_lobby::Access;
-use picas_records::{Address, KeySource, Platform};
+use picas_lobby::{Access, NameFilter};
+use picas_records::{Address, KeySource, Ladder, Platform};
 use picas_runtime::token::Tokens;
 
 use crate::{environment, value};
@@ -60,6 +61,13 @@ pub struct AccessFlags {
     #[arg(long, env = "PICAS_FRAME_ANCESTORS", value_name = "ORIGIN", value_delimiter = ',')]
     #[arg(value_parser = value::origin)]
     frame_ancestors: Vec<String>,
+    /// An origin whose pages may call the API; it may be repeated, or comma-separated
+    #[arg(long, env = "PICAS_ALLOW_ORIGIN", value_name = "URL", value_delimiter = ',')]
+    #[arg(value_parser = value::origin)]
+    allow_origin: Vec<String>,
+    /// Refuse names that hold a common insult in English or Spanish
+    #[arg(long, env = "PICAS_NAME_FILTER", value_parser = clap::builder::BoolishValueParser::new())]
+    name_filter: bool,
 }
 
 impl AccessFlags {
@@ -98,6 +106,40 @@ impl AccessFlags {
             );
         }
         let (passwords, frame_ancestors) = (!self.no_passwords, self.frame_ancestors.clone());
-        Ok(Access { guests, passwords, platform, operator_keys, frame_ancestors })
+        Ok(Access {
+            guests,
+            passwords,
+            platform,
+            operator_keys,
+            frame_ancestors,
+            allowed_origins: self.allow_origin.clone(),
+            name_filter: NameFilter { is_on: self.name_filter },
+        })
+    }
+}
+
+// The flags that say what a place on the leaderboard takes.
+#[derive(Args)]
+pub struct LadderFlags {
+    /// A place on the leaderboard takes this many different rivals from quick play or public tournaments
+    #[arg(long, env = "PICAS_LADDER_RIVALS", value_name = "N", default_value_t = Ladder::default().rivals)]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=i64::from(Ladder::MOST_RIVALS)))]
+    ladder_rivals: u8,
+    /// It takes a rating's deviation of at most this. A newcomer's is 350
+    #[arg(long, env = "PICAS_LADDER_DEVIATION", value_name = "N", default_value_t = Ladder::default().max_deviation)]
+    #[arg(value_parser = clap::value_parser!(u16).range(70..=350))]
+    ladder_deviation: u16,
+    /// It takes a rated match within this time
+    #[arg(long, env = "PICAS_LADDER_IDLE", value_name = "TIME", default_value = "30d", value_parser = value::age)]
+    ladder_idle: Duration,
+}
+
+impl LadderFlags {
+    pub fn ladder(&self) -> Ladder {
+        Ladder {
+            rivals: self.ladder_rivals,
+            max_deviation: self.ladder_deviation,
+            max_idle: self.ladder_idle,
+        }
     }
 }

@@ -71,6 +71,9 @@ pub async fn start(
             networks: plan.networks(),
             records,
             access: plan.access.clone(),
+            ladder: flags.ladder.ladder(),
+            host_site: flags.host.site(),
+            webhook: plan.webhook.clone(),
         };
         services.lobby = Some(Lobby::start(connect(Role::Lobby).await?, settings));
     }

@@ -103,10 +103,12 @@ pub fn socket_url(text: &str) -> Result<String, String> {
     }
 }
 
-/// Parses an origin that may frame the page. It is inserted into an HTTP header, so only the
-/// characters of a host and a port are accepted.
+/// Parses an origin that may frame the page or call the API, into the form in which a browser sends it.
+/// It is inserted into an HTTP header, so only the characters of a host and a port are accepted.
 pub fn origin(text: &str) -> Result<String, String> {
-    let text = text.trim().trim_end_matches('/');
+    let text = &text.trim().trim_end_matches('/').to_lowercase();
+    let usual_port = if text.starts_with("https:") { ":443" } else { ":80" };
+    let text = text.strip_suffix(usual_port).unwrap_or(text);
     let is_plain = |symbol: char| symbol.is_ascii_alphanumeric() || "-.:".contains(symbol);
     let host = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
     match host.map(|host| host.strip_prefix("*.").unwrap_or(host)) {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Player;
 use crate::daily::DailyResult;
 use crate::http::Credentials;
+use crate::moderation::NewReport;
 use crate::progress::Progress;
 use crate::record::{MatchRecord, Placing, Profile};
 
@@ -117,6 +118,11 @@ pub struct AccountDetails {
     pub banned: bool,
     /// The operator's own words on why the player is banned, if any.
     pub ban_reason: Option<String>,
+    /// When the ban ends, in milliseconds since 1970. Null if there is none, or it has no end.
+    pub banned_until_ms: Option<u64>,
+    /// False if a moderator has taken them off the leaderboard.
+    pub ranked: bool,
+    pub moderator: bool,
 }
 
 /// All the data that the server keeps about a player, with one page of their matches.
@@ -135,6 +141,8 @@ pub struct Export {
     pub blocks: Vec<Player>,
     /// Newest first.
     pub daily: Vec<DailyResult>,
+    /// Their reports that no moderator has closed yet.
+    pub reports: Vec<NewReport>,
     pub progress: Progress,
     pub hides_status: bool,
 }

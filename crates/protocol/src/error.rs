@@ -36,6 +36,7 @@ codes! {
     BadMessage "bad_message",
     BadRequest "bad_request",
     Banned "banned",
+    Forbidden "forbidden",
     InvalidCode "invalid_code",
     InvalidName "invalid_name",
     InvalidPassword "invalid_password",
@@ -56,10 +57,12 @@ codes! {
     NotFound "not_found",
     NotHost "not_host",
     NotYourTurn "not_your_turn",
+    OffensiveName "offensive_name",
     OfferGone "offer_gone",
     OwnOffer "own_offer",
     OwnerAway "owner_away",
     Paused "paused",
+    PeopleOnly "people_only",
     RateLimited "rate_limited",
     Removed "removed",
     ServerFull "server_full",
@@ -120,6 +123,13 @@ impl Failure {
 
     pub fn account_required() -> Self {
         Self::new(ErrorCode::AccountRequired, "a rated match needs an account")
+    }
+
+    pub fn people_only() -> Self {
+        Self::new(
+            ErrorCode::PeopleOnly,
+            "a bot account plays only casual matches, by challenge or invitation",
+        )
     }
 
     pub fn already_registered() -> Self {

@@ -19,6 +19,7 @@ pub mod friends;
 pub mod http;
 mod id;
 mod message;
+pub mod moderation;
 mod name;
 pub mod operator;
 mod player;

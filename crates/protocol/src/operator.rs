@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::record::FeedResult;
-use crate::{MatchId, Player, Terms};
+use crate::{MatchId, MatchResult, Player, Terms};
 
 /// The operator's request to start a match between two players.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -12,6 +12,19 @@ pub struct NewMatch {
     /// By seat.
     pub players: [Entrant; 2],
     pub terms: Terms,
+    /// Whether it is in the list of matches in play. It is not by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public: Option<bool>,
+    /// The seat that moves first. By default it is drawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(max = 1))]
+    pub first: Option<u8>,
+    /// Up to 200 characters, which come back with the result in the feed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
+    /// How long the players have to arrive, from 1 s to 24 h. Each clock then starts when its player does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wait_ms: Option<u64>,
 }
 
 /// One player of a match that the operator creates. Give exactly one of `id` and `subject`.
@@ -32,6 +45,13 @@ pub struct CreatedMatch {
     pub players: [Player; 2],
 }
 
+/// A match that the operator has called off.
+#[derive(Serialize, JsonSchema)]
+pub struct CancelledMatch {
+    pub id: MatchId,
+    pub result: MatchResult,
+}
+
 /// One page of the operator's feed of match results.
 #[derive(Serialize, JsonSchema)]
 pub struct Feed {
@@ -42,11 +62,22 @@ pub struct Feed {
     pub has_more: bool,
 }
 
-/// The operator's changes to a player. A field that is left out stays as it is.
+/// Changes to a player. A field that is left out stays as it is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Moderation {
     pub name: Option<String>,
+    /// Without `ban_ms`, a ban has no end.
     pub banned: Option<bool>,
+    /// Bans the player for this long, up to ten years.
+    pub ban_ms: Option<u64>,
     /// Why the player is banned, in up to 500 characters. They are shown it until the ban is lifted.
     pub reason: Option<String>,
+    /// Why the change is made, for the audit log alone. By default it is `reason`.
+    pub note: Option<String>,
+    /// False takes them off the leaderboard.
+    pub ranked: Option<bool>,
+    /// Whether the account may use the moderators' routes. Only the operator can change this.
+    pub moderator: Option<bool>,
+    /// Whether a program plays the account. Only the operator can change this.
+    pub bot_account: Option<bool>,
 }

@@ -15,6 +15,9 @@ pub struct Player {
     /// take any name.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub account: bool,
+    /// True for an account that a program plays, and otherwise left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bot_account: bool,
     /// They have deleted their data, and the name is a placeholder.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub deleted: bool,
@@ -35,7 +38,7 @@ impl Level {
 
 impl Player {
     pub fn guest(id: PlayerId, name: Name) -> Self {
-        Self { id, name, bot: None, account: false, deleted: false }
+        Self { id, name, bot: None, account: false, bot_account: false, deleted: false }
     }
 
     pub fn deleted(id: PlayerId) -> Self {

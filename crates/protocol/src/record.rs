@@ -14,6 +14,42 @@ pub struct Profile {
     pub losses: u64,
     pub ratings: Ratings,
     pub created_at_ms: u64,
+    #[serde(default)]
+    pub ladder: LadderProgress,
+}
+
+/// How near a player is to a place on each format's leaderboard.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LadderProgress {
+    pub positional: Eligibility,
+    pub totals: Eligibility,
+}
+
+/// What a player still needs for a place on one leaderboard.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Eligibility {
+    /// Empty if they have a place.
+    pub missing: Vec<Requirement>,
+    /// How many different rivals they have met without choosing them, up to ten.
+    pub rivals: u64,
+    pub rivals_needed: u64,
+}
+
+/// A condition for a place on a leaderboard. Later releases may add some.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Requirement {
+    /// An account of a person, which no moderator has taken off the leaderboard.
+    Admitted,
+    /// Five rated matches, and a deviation that is small enough.
+    Settled,
+    /// A recent rated match.
+    Recent,
+    /// Enough different rivals from quick play or public tournaments.
+    Rivals,
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
 }
 
 /// A player's rating in each format.
@@ -63,6 +99,9 @@ pub struct MatchRecord {
     /// The tournament that paired the players; otherwise null.
     #[serde(default)]
     pub tournament: Option<TournamentId>,
+    /// True if a moderator has annulled it, so that it counts for nobody. Otherwise left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub annulled: bool,
 }
 
 /// One player's rating before and after a match.
@@ -106,6 +145,31 @@ pub struct FeedResult {
     pub record: MatchRecord,
     /// Each player's id on the host platform, by seat; null for a player who has none.
     pub subjects: [Option<String>; 2],
+    /// The tag with which the operator started the match, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
+    /// Only in an entry that corrects an earlier one. Its other fields then show the match as it
+    /// stood after the correction.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
+}
+
+/// A moderator's change to a result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Correction {
+    pub kind: CorrectionKind,
+    pub reason: String,
+    pub at_ms: u64,
+    /// What it added to each seat's rating.
+    pub rating_changes: [f64; 2],
+}
+
+/// `annulled` means that the match no longer counts, and `refunded` that its loser has their points back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CorrectionKind {
+    Annulled,
+    Refunded,
 }
 
 /// Where a player finished in a tournament.

@@ -100,14 +100,19 @@ impl Records {
         .await
     }
 
-    /// Returns the account of a host platform's user, creating it on their first login.
-    pub async fn admit(&self, identity: &Identity) -> Result<Member, Error> {
+    /// Returns the account of a host platform's user, creating it on their first login. A new account gets
+    /// what is kept under one of their `hashes`, and its penalties are returned for the store.
+    pub async fn admit(
+        &self,
+        identity: &Identity,
+        hashes: &[String],
+    ) -> Result<(Member, Option<String>), Error> {
         if let Some(member) = self.read(async |db| by_subject(db, identity).await).await? {
-            return Ok(member);
+            return Ok((member, None));
         }
-        self.write(async |db, _| {
+        self.write(async |db, counters| {
             if let Some(member) = by_subject(db, identity).await? {
-                return Ok(member);
+                return Ok((member, None));
             }
             let id = PlayerId::random(&mut rand::rng());
             let name = claim_similar_name(db, id, identity.name.as_ref()).await?;
@@ -120,7 +125,40 @@ impl Records {
                 .bind(now())
                 .execute(&mut *db)
                 .await?;
-            Member::require(db, id).await
+            let penalties = self.restore_standing(db, id, hashes).await?;
+            let member = Member::require(db, id).await?;
+            // A ban takes effect through a revision.
+            let member = if member.banned {
+                revise(db, counters, id, OldTokens::Stay).await?
+            } else {
+                member
+            };
+            Ok((member, penalties))
+        })
+        .await
+    }
+
+    /// Marks an account as a program's, for good. One that has a rating can't be marked, because it would
+    /// take away the points that it won from people.
+    pub async fn become_bot(&self, id: PlayerId) -> Result<Member, Error> {
+        self.write(async |db, counters| {
+            let Member { player, .. } = Member::require(db, id).await?;
+            if !player.account {
+                return Err(Error::refused(
+                    ErrorCode::AccountRequired,
+                    "a guest can't be a bot: register first",
+                ));
+            } else if !player.bot_account && !self.load_ratings(db, [id].into()).await?.is_empty() {
+                return Err(Error::refused(
+                    ErrorCode::Forbidden,
+                    "this account has played rated matches: use a new one",
+                ));
+            }
+            sqlx::query("UPDATE players SET bot_account = 1 WHERE id = $1")
+                .bind(id.as_str())
+                .execute(&mut *db)
+                .await?;
+            revise(db, counters, id, OldTokens::Stay).await
         })
         .await
     }
@@ -134,7 +172,10 @@ pub(crate) fn wrong_password() -> Error {
     Error::refused(ErrorCode::WrongPassword, "this is not the account's password")
 }
 
-async fn by_subject(db: &mut Connection, identity: &Identity) -> Result<Option<Member>, Error> {
+pub(crate) async fn by_subject(
+    db: &mut Connection,
+    identity: &Identity,
+) -> Result<Option<Member>, Error> {
     let query = select_members!("WHERE issuer = $1 AND subject = $2");
     let row = query.bind(&identity.issuer).bind(&identity.subject).fetch_optional(db).await?;
     row.as_ref().map(Member::from_row).transpose()

@@ -38,6 +38,8 @@ const BEGIN_READ_ON_POSTGRES: &str =
 /// rows, and would evict the common statements.
 const MAX_ROWS_PREPARED: usize = 4;
 
+pub(crate) const DAY_MS: i64 = 24 * 3600 * 1000;
+
 pub(crate) type Statement = Query<'static, Any, AnyArguments>;
 
 /// A handle to the SQL database of accounts, ratings and match history. Clones share one connection

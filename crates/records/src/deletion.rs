@@ -1,11 +1,12 @@
 //! Deletes a player's data, together with that of the guests who they were before logging in.
 
+use picas_protocol::moderation::AuditAction;
 use picas_protocol::{Player, PlayerId};
 
 use crate::connection::Connection;
 use crate::database::Counters;
 use crate::revision::{OldTokens, revise};
-use crate::{Error, Member, Records, daily, relation};
+use crate::{Departure, Error, Judge, Member, Records, daily, relation};
 
 /// How many former guests are kept for one account. It bounds the work of a deletion.
 const MAX_FORMER_GUESTS: i64 = 50;
@@ -27,9 +28,22 @@ impl Records {
     }
 
     /// Deletes a player's data and revokes their tokens, and does the same for their former guests.
-    /// Returns all of them. Repeating the call is harmless.
-    pub async fn delete(&self, id: PlayerId) -> Result<Vec<Member>, Error> {
+    /// Returns all of them. Repeating the call is harmless. `judge` is given unless the player asked for it.
+    pub async fn delete(
+        &self,
+        id: PlayerId,
+        departure: Option<Departure>,
+        judge: Option<&Judge<'_>>,
+    ) -> Result<Vec<Member>, Error> {
         self.write(async |db, counters| {
+            let member =
+                Member::find(db, id.as_str()).await?.filter(|member| !member.player.deleted);
+            if let Some((member, departure)) = member.as_ref().zip(departure) {
+                self.keep_standing(db, member, departure).await?;
+            }
+            if let Some(judge) = judge.filter(|_| member.is_some()) {
+                judge.log(db, AuditAction::Delete, id, "").await?;
+            }
             // A guest who has registered since is an account of their own, and stays. So does a banned
             // one, whom only the operator may delete.
             let sql = "SELECT guest FROM former_guests JOIN players ON id = guest \
@@ -58,7 +72,11 @@ impl Records {
         for sql in [
             "UPDATE players SET kind = 'deleted', name = '', name_is_fixed = 0, password = NULL, \
              recovery_code = NULL, ban_reason = NULL, issuer = NULL, subject = NULL, created_at = 0, \
-             played = 0, wins = 0, losses = 0, blocks = NULL, hides_status = 0 WHERE id = $1",
+             played = 0, wins = 0, losses = 0, blocks = NULL, hides_status = 0, ban_until = NULL, \
+             ban_ms = NULL, unranked = 0, moderator = 0, bot_account = 0 WHERE id = $1",
+            "UPDATE audit SET detail = '', reason = '' WHERE player = $1 AND match_id IS NULL",
+            "DELETE FROM reports WHERE player = $1 OR reporter = $1",
+            "DELETE FROM play_records WHERE player = $1",
             "DELETE FROM former_guests WHERE account = $1 OR guest = $1",
             "DELETE FROM daily_plays WHERE player = $1",
             "DELETE FROM follows WHERE follower = $1 OR followed = $1",

@@ -1,34 +1,16 @@
 //! Stores guests in the `players` table, so that they have a profile before their first match.
 
-use std::time::Duration;
-
 use picas_protocol::Player;
 
 use crate::connection::Connection;
 use crate::database::now;
 use crate::{Error, Records};
 
-/// How long the row of a guest who has never played is kept. Few such guests come back, and one who
-/// does gets a new row.
-const IDLE_KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3600);
-
 impl Records {
     /// Inserts these guests, or updates their names if they exist. No guest may appear twice in the
     /// list.
     pub async fn upsert_guests(&self, guests: &[Player]) -> Result<(), Error> {
         self.write(async |db, _| self.add_guests(db, guests).await).await
-    }
-
-    /// Deletes up to a thousand guests older than `IDLE_KEPT_FOR` who have never played or been
-    /// moderated. Returns how many were deleted.
-    pub async fn forget_idle_guests(&self) -> Result<u64, Error> {
-        let sql = "DELETE FROM players WHERE id IN (SELECT id FROM players \
-            WHERE kind = 'guest' AND played = 0 AND revision = 0 AND created_at < $1 LIMIT 1000)";
-        let before = now() - IDLE_KEPT_FOR.as_millis() as i64;
-        self.write(async |db, _| {
-            Ok(sqlx::query(sql).bind(before).execute(db).await?.rows_affected())
-        })
-        .await
     }
 
     /// Gives a player a row if they have none. Their token's name may be older than a row's.

@@ -1,35 +1,37 @@
-//! Reads recorded matches: a single match, a player's history, and the feed of all results.
+//! Reads recorded matches: a single match, and a player's history.
 //!
 //! Each match gets a sequence number when it is recorded. Pagination uses that number as its
 //! cursor, never an offset.
 
 use std::time::Duration;
 
-use picas_protocol::record::{FeedResult, MatchRecord, RatingChange};
-use picas_protocol::{ErrorCode, Failure, MatchId, MatchResult, PlayerId, Terms};
-use serde::de::DeserializeOwned;
+use picas_protocol::record::{CorrectionKind, MatchRecord, RatingChange};
+use picas_protocol::{Failure, MatchId, MatchResult, PlayerId, Terms};
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
 use crate::database::now;
-use crate::member::{count, player_in};
+use crate::member::{count, enum_column, player_in};
 use crate::{Error, Member, Records};
 
 /// Builds a query that returns matches with their players. `$source` is the `FROM` clause, and must
-/// call the matches `m`.
-macro_rules! select_reports {
-    ($source:literal, $rest:literal) => {
+/// call the matches `m`. `$columns` are selected too, and must include `seq`.
+macro_rules! select_matches {
+    ($columns:literal, $source:literal, $rest:literal) => {
         sqlx::query(concat!(
-            "SELECT m.seq, m.id, player0, player1, length, repeats, format, clock_ms, rated, first_seat, \
-             winner, reason, guesses0, guesses1, started_at, ended_at, before0, after0, before1, after1, \
-             tournament, a.kind AS kind0, a.name AS name0, a.subject AS subject0, \
-             b.kind AS kind1, b.name AS name1, b.subject AS subject1 FROM ",
+            "SELECT ",
+            $columns,
+            ", m.id, player0, player1, length, repeats, format, clock_ms, rated, first_seat, \
+             winner, m.reason, guesses0, guesses1, started_at, ended_at, before0, after0, before1, after1, \
+             tournament, corrected, a.kind AS kind0, a.name AS name0, a.bot_account AS bot_account0, \
+             b.kind AS kind1, b.name AS name1, b.bot_account AS bot_account1 FROM ",
             $source,
             " LEFT JOIN players a ON a.id = player0 LEFT JOIN players b ON b.id = player1 ",
             $rest
         ))
     };
 }
+pub(crate) use select_matches;
 
 /// One page of a list of matches or tournaments.
 pub struct Page<T> {
@@ -55,7 +57,8 @@ impl Records {
         before: Option<i64>,
         limit: u16,
     ) -> Result<Page<MatchRecord>, Error> {
-        let query = select_reports!(
+        let query = select_matches!(
+            "m.seq",
             "(SELECT seq FROM plays WHERE player = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3) p \
              JOIN matches m ON m.seq = p.seq",
             "ORDER BY p.seq DESC"
@@ -72,33 +75,6 @@ impl Records {
         .await
     }
 
-    /// Returns up to `limit` results with sequence numbers above `after`, in order. Numbers are
-    /// assigned in commit order, so a reader who follows the cursor never misses a result.
-    pub async fn feed(&self, after: i64, limit: u16) -> Result<Page<FeedResult>, Error> {
-        let query = select_reports!(
-            "(SELECT * FROM matches WHERE seq > $1 ORDER BY seq LIMIT $2) m",
-            "ORDER BY m.seq"
-        );
-        let query = query.bind(after).bind(i64::from(limit) + 1);
-        let report = |row: &AnyRow| {
-            Ok(FeedResult {
-                record: record(row)?,
-                subjects: [row.try_get("subject0")?, row.try_get("subject1")?],
-            })
-        };
-        self.read(async |db| {
-            let last: i64 =
-                sqlx::query_scalar("SELECT last_seq FROM ledger").fetch_one(&mut *db).await?;
-            if after > last {
-                let message =
-                    "this cursor is past the last result: has the database been restored?";
-                return Err(Error::refused(ErrorCode::BadRequest, message));
-            }
-            page(&query.fetch_all(db).await?, limit, report)
-        })
-        .await
-    }
-
     /// Returns the ids of up to `limit` matches, newest first, with sequence numbers below `before`.
     pub async fn match_ids(&self, before: Option<i64>, limit: u16) -> Result<Page<MatchId>, Error> {
         let query =
@@ -111,7 +87,7 @@ impl Records {
     }
 
     pub async fn match_record(&self, id: MatchId) -> Result<MatchRecord, Error> {
-        let query = select_reports!("matches m", "WHERE m.id = $1").bind(id.as_str());
+        let query = select_matches!("m.seq", "matches m", "WHERE m.id = $1").bind(id.as_str());
         let row = self.read(async |db| Ok(query.fetch_optional(db).await?)).await?;
         record(&row.ok_or_else(Failure::no_such_match)?)
     }
@@ -154,13 +130,33 @@ pub(crate) fn page<T>(
     })
 }
 
-fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
+/// A match as it stands now.
+pub(crate) fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
+    let is_corrected = row.try_get::<Option<&str>, _>("corrected")?.is_some();
+    record_after(row, is_corrected.then(|| enum_column(row, "corrected")).transpose()?)
+}
+
+/// A match as it stood after this correction, or before any.
+pub(crate) fn record_after(
+    row: &AnyRow,
+    correction: Option<CorrectionKind>,
+) -> Result<MatchRecord, Error> {
     let change = |before, after| {
         let both =
             row.try_get::<Option<f64>, _>(before)?.zip(row.try_get::<Option<f64>, _>(after)?);
         Ok::<_, Error>(both.map(|(before, after)| RatingChange { before, after }))
     };
     let winner = row.try_get::<Option<i64>, _>("winner")?.map(|seat| u8::from(seat != 0));
+    let mut ratings =
+        change("before0", "after0")?.zip(change("before1", "after1")?).map(<[_; 2]>::from);
+    match (correction, &mut ratings) {
+        (Some(CorrectionKind::Annulled), _) => ratings = None,
+        (Some(CorrectionKind::Refunded), Some(changes)) => {
+            let loser = &mut changes[usize::from(winner == Some(0))];
+            loser.after = loser.before;
+        }
+        _ => {}
+    }
     Ok(MatchRecord {
         id: row.try_get::<&str, _>("id")?.parse().map_err(|_| Error::damaged("a match's id"))?,
         result: MatchResult { winner, reason: enum_column(row, "reason")? },
@@ -171,21 +167,13 @@ fn record(row: &AnyRow) -> Result<MatchRecord, Error> {
             clock_ms: row.try_get("clock_ms")?,
             rated: count(row, "rated")? != 0,
         },
-        players: [
-            player_in(row, ["player0", "kind0", "name0"])?,
-            player_in(row, ["player1", "kind1", "name1"])?,
-        ],
+        players: [player_in(row, "player0", "0")?, player_in(row, "player1", "1")?],
         first: u8::from(count(row, "first_seat")? != 0),
         guesses: [count(row, "guesses0")?, count(row, "guesses1")?],
         started_at_ms: count(row, "started_at")?,
         ended_at_ms: count(row, "ended_at")?,
-        ratings: change("before0", "after0")?.zip(change("before1", "after1")?).map(Into::into),
+        ratings,
+        annulled: correction == Some(CorrectionKind::Annulled),
         tournament: row.try_get::<Option<&str>, _>("tournament")?.and_then(|id| id.parse().ok()),
     })
-}
-
-/// Parses a text column that holds the wire name of an enum's variant.
-fn enum_column<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
-    serde_json::from_value(row.try_get::<&str, _>(column)?.into())
-        .map_err(|_| Error::damaged("a match"))
 }

@@ -4,16 +4,16 @@ use std::error::Error;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey, Header};
-use rustls::{ClientConfig, RootCertStore};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::task::spawn_blocking;
+
+use crate::http_client::{self, with_causes};
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -175,22 +175,7 @@ impl Key {
 }
 
 async fn fetch(url: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(
-        spawn_blocking(rustls_native_certs::load_native_certs).await?.certs,
-    );
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is quick to build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    let client = reqwest::Client::builder()
-        .tls_backend_preconfigured(tls)
-        .https_only(url.starts_with("https:"))
-        .user_agent("picas")
-        .timeout(FETCH_TIMEOUT)
-        .build()?;
+    let client = http_client::builder(url).await?.timeout(FETCH_TIMEOUT).build()?;
     // The URL may hold a password, so it is left out of errors.
     let response = client.get(url).send().await.and_then(reqwest::Response::error_for_status);
     let mut response = response.map_err(reqwest::Error::without_url)?;
@@ -202,13 +187,6 @@ async fn fetch(url: &str) -> Result<String, Box<dyn Error + Send + Sync>> {
         }
     }
     Ok(String::from_utf8(body)?)
-}
-
-/// Formats an error with its chain of sources. reqwest's own message says only that the request
-/// failed, and the sources say why.
-fn with_causes(error: &(dyn Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |&error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use picas_protocol::account::AccountDetails;
 use picas_protocol::{Failure, Level, LoginId, Name, Player, PlayerId};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
@@ -12,7 +14,8 @@ use crate::{Error, Records};
 macro_rules! member_columns {
     () => {
         "id, kind, name, name_is_fixed, password, recovery_code, subject, banned, ban_reason, epoch, \
-         logged_out, revision, created_at, wins, losses, blocks, hides_status"
+         logged_out, revision, created_at, wins, losses, blocks, hides_status, issuer, ban_until, ban_ms, \
+         unranked, moderator, bot_account"
     };
 }
 
@@ -32,8 +35,15 @@ pub struct Member {
     pub name_is_fixed: bool,
     /// The player's user id on the host platform, if the account came from there.
     pub subject: Option<String>,
+    pub issuer: Option<String>,
     pub banned: bool,
     pub ban_reason: Option<String>,
+    /// When a ban for a time ends, in milliseconds since 1970, and how long it was given for.
+    pub ban_until: Option<i64>,
+    pub ban_ms: Option<i64>,
+    /// False if a moderator has taken them off the leaderboard.
+    pub ranked: bool,
+    pub moderator: bool,
     /// The current token generation. Tokens that carry an earlier one are revoked.
     pub epoch: u64,
     /// The logins of this generation whose tokens are revoked.
@@ -61,11 +71,16 @@ impl Member {
         let logged_out = row.try_get::<Option<&str>, _>("logged_out")?.unwrap_or("[]");
         let blocks = row.try_get::<Option<&str>, _>("blocks")?.unwrap_or("[]");
         Ok(Self {
-            player: player_in(row, ["id", "kind", "name"])?,
+            player: player_in(row, "id", "")?,
             name_is_fixed: count(row, "name_is_fixed")? != 0,
             subject: row.try_get("subject")?,
             banned: count(row, "banned")? != 0,
             ban_reason: row.try_get("ban_reason")?,
+            issuer: row.try_get("issuer")?,
+            ban_until: row.try_get("ban_until")?,
+            ban_ms: row.try_get("ban_ms")?,
+            ranked: count(row, "unranked")? == 0,
+            moderator: count(row, "moderator")? != 0,
             epoch: count(row, "epoch")?,
             logged_out: serde_json::from_str(logged_out).map_err(|_| Error::damaged("a login"))?,
             revision: count(row, "revision")?,
@@ -100,6 +115,9 @@ impl From<Member> for AccountDetails {
             subject: member.subject,
             banned: member.banned,
             ban_reason: member.ban_reason.filter(|_| member.banned),
+            banned_until_ms: member.ban_until.filter(|_| member.banned).map(i64::unsigned_abs),
+            ranked: member.ranked,
+            moderator: member.moderator,
         }
     }
 }
@@ -110,15 +128,18 @@ impl Records {
     }
 }
 
-/// Builds a player from the named id, kind and name columns of a row. Bots have no row in
-/// `players`, so their kind and name are null, and they are recognised by id.
-pub(crate) fn player_in(row: &AnyRow, [id, kind, name]: [&str; 3]) -> Result<Player, Error> {
+/// Builds a player from a row's `id` column, and from `kind`, `name` and `bot_account` with `suffix` after
+/// each. Practice bots have no row in `players`, so their kind is null, and they are recognised by id.
+pub(crate) fn player_in(row: &AnyRow, id: &str, suffix: &str) -> Result<Player, Error> {
+    let [kind, name, bot_account] =
+        ["kind", "name", "bot_account"].map(|column| format!("{column}{suffix}"));
     let id = row.try_get::<&str, _>(id)?.parse().map_err(|_| Error::damaged("a player's id"))?;
-    Ok(match row.try_get::<Option<&str>, _>(kind)? {
+    Ok(match row.try_get::<Option<&str>, _>(&*kind)? {
         Some("deleted") => Player::deleted(id),
         Some(kind) => Player {
             account: kind == "account",
-            ..Player::guest(id, Name::from_stored(row.try_get(name)?))
+            bot_account: count(row, &bot_account)? != 0,
+            ..Player::guest(id, Name::from_stored(row.try_get(&*name)?))
         },
         None => {
             let mut bots = Level::ALL.into_iter().map(Player::bot);
@@ -129,4 +150,16 @@ pub(crate) fn player_in(row: &AnyRow, [id, kind, name]: [&str; 3]) -> Result<Pla
 
 pub(crate) fn count(row: &AnyRow, column: &str) -> Result<u64, Error> {
     u64::try_from(row.try_get::<i64, _>(column)?).map_err(|_| Error::damaged("a count"))
+}
+
+/// Parses a text column that holds the wire name of an enum's variant.
+pub(crate) fn enum_column<T: DeserializeOwned>(row: &AnyRow, column: &str) -> Result<T, Error> {
+    serde_json::from_value(row.try_get::<&str, _>(column)?.into())
+        .map_err(|_| Error::damaged(&format!("a {column}")))
+}
+
+/// The text that [`enum_column`] reads back.
+pub(crate) fn wire_name(variant: impl Serialize) -> String {
+    let name = serde_json::to_value(variant).expect("a variant is plain data");
+    name.as_str().expect("the variant has no fields").into()
 }

@@ -1,7 +1,7 @@
 //! Computes Glicko-2 ratings. Each match is one rating period, and the calculation compensates for
 //! the advantage of moving first.
 
-use picas_rules::{BySeat, Format, Seat, Setup, Terms};
+use picas_rules::{BySeat, Format, PairedBy, Seat, Setup, Terms};
 use skillratings::Outcomes;
 use skillratings::glicko2::{Glicko2Config, Glicko2Rating, decay_deviation, glicko2_rating_period};
 
@@ -20,6 +20,13 @@ const IDLE_PERIOD_MS: i64 = 7 * 24 * 3600 * 1000;
 /// The most idle periods that are applied. After this many, the deviation has grown back to a new
 /// player's.
 const MAX_IDLE_PERIODS: i64 = 1200;
+
+/// Each recent rated match between two players multiplies the weight of their next by this.
+const REPEAT_WEIGHT: f64 = 0.75;
+
+/// A match against a rival whom the players chose lifts no rating above this. So no number of
+/// accounts that lose on purpose can lead to the top.
+const CEILING_OF_CHOSEN: f64 = 1900.0;
 
 /// One player's rating in one format.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,6 +80,31 @@ pub fn rate(
             games: before[seat].games + 1,
             rated_at: at.max(before[seat].rated_at),
         }
+    })
+}
+
+/// Scales down the changes that [`rate`] gave, if the players have met `repeats` times lately, or chose each other.
+pub fn discount(
+    before: BySeat<PlayerRating>,
+    after: BySeat<PlayerRating>,
+    winner: Seat,
+    repeats: i64,
+    paired_by: PairedBy,
+) -> BySeat<PlayerRating> {
+    let mut weight = REPEAT_WEIGHT.powi(repeats as i32);
+    let (from, to) = (before[winner].glicko.rating, after[winner].glicko.rating);
+    if paired_by == PairedBy::Players && to > from {
+        weight = weight.min((CEILING_OF_CHOSEN - from).max(0.0) / (to - from));
+    }
+    BySeat::from_fn(|seat| {
+        let (old, new) = (before[seat].as_of(after[seat].rated_at), after[seat].glicko);
+        let between = |old: f64, new: f64| old + (new - old) * weight;
+        let glicko = (
+            between(old.rating, new.rating),
+            between(old.deviation, new.deviation),
+            between(old.volatility, new.volatility),
+        );
+        PlayerRating { glicko: glicko.into(), ..after[seat] }
     })
 }
 
@@ -147,6 +179,40 @@ mod tests {
             "{}",
             gaps / 5000.0
         );
+    }
+
+    fn beat(
+        winner: PlayerRating,
+        loser: PlayerRating,
+        repeats: i64,
+        paired_by: PairedBy,
+    ) -> BySeat<PlayerRating> {
+        let before = BySeat([winner, loser]);
+        discount(before, rate(before, &setup(), Seat::Zero, 0), Seat::Zero, repeats, paired_by)
+    }
+
+    #[test]
+    fn beating_one_rival_for_ever_is_worth_four_wins_and_settles_no_rating() {
+        let gain = |repeats| {
+            beat(settled(), settled(), repeats, PairedBy::Server)[Seat::Zero].glicko.rating - 1500.0
+        };
+        assert!((0..100).map(gain).is_sorted_by(|earlier, later| earlier >= later));
+        assert!(((0..100).map(gain).sum::<f64>() / gain(0) - 4.0).abs() < 0.001);
+        let both = (0..100).fold(BySeat::<PlayerRating>::default(), |both, repeats| {
+            beat(both[Seat::Zero], both[Seat::One], repeats, PairedBy::Players)
+        });
+        assert!(both[Seat::Zero].glicko.deviation > 200.0, "{both:?}");
+    }
+
+    #[test]
+    fn only_rivals_who_were_not_chosen_lead_past_the_ceiling() {
+        let after_500 = |paired_by| {
+            let beat_newcomer =
+                |own, _| beat(own, PlayerRating::default(), 0, paired_by)[Seat::Zero];
+            (0..500).fold(PlayerRating::default(), beat_newcomer).glicko.rating
+        };
+        assert!((after_500(PairedBy::Players) - CEILING_OF_CHOSEN).abs() < 0.001);
+        assert!(after_500(PairedBy::Server) > CEILING_OF_CHOSEN + 100.0);
     }
 
     #[test]

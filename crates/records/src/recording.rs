@@ -3,13 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use picas_protocol::{MatchId, Player, PlayerId, TournamentId};
-use picas_rules::{BySeat, Format, Outcome, Seat, Setup};
+use picas_protocol::{MatchId, Player, TournamentId};
+use picas_rules::{BySeat, Outcome, PairedBy, Seat, Setup};
 use sqlx::Row;
 
 use crate::connection::Connection;
 use crate::database::Statement;
-use crate::rating::{PlayerRating, rate};
+use crate::rating::PlayerRating;
 use crate::{Error, Guessing, Records};
 
 /// PostgreSQL compresses a row only if it is about this long, so a shorter log is padded with spaces.
@@ -26,6 +26,9 @@ pub struct FinishedMatch {
     pub guesses: BySeat<u64>,
     pub guessing: BySeat<Guessing>,
     pub tournament: Option<TournamentId>,
+    pub paired_by: PairedBy,
+    /// The operator's label for the match.
+    pub tag: Option<String>,
     /// When the match started, in milliseconds since 1970. `ended_at` has the same unit.
     pub started_at: u64,
     pub ended_at: u64,
@@ -36,10 +39,10 @@ pub struct FinishedMatch {
 
 /// A result that is not yet in the database, with its sequence number and, if it is rated, both
 /// players' ratings before and after it.
-struct NewResult<'a> {
-    seq: i64,
-    result: &'a FinishedMatch,
-    ratings: Option<[BySeat<PlayerRating>; 2]>,
+pub(crate) struct NewResult<'a> {
+    pub seq: i64,
+    pub result: &'a FinishedMatch,
+    pub ratings: Option<[BySeat<PlayerRating>; 2]>,
 }
 
 /// The amounts that one batch adds to one player's counts of matches, wins and losses.
@@ -51,16 +54,10 @@ struct TotalsDelta<'a> {
     losses: i64,
 }
 
-type PlayerRatings = HashMap<(PlayerId, Format), PlayerRating>;
-
 impl FinishedMatch {
     /// The winner, if the match counts towards wins and losses. Matches against bots do not.
-    fn winner_between_people(&self) -> Option<Seat> {
+    pub(crate) fn winner_between_people(&self) -> Option<Seat> {
         self.outcome.winner.filter(|_| self.players.0.iter().all(|player| player.bot.is_none()))
-    }
-
-    fn rating_key(&self, seat: Seat) -> (PlayerId, Format) {
-        (self.players[seat].id, self.setup.terms.format())
     }
 }
 
@@ -141,87 +138,6 @@ impl Records {
         ids(db, upsert).await
     }
 
-    async fn rate_all(
-        &self,
-        db: &mut Connection,
-        entries: &mut [NewResult<'_>],
-        people: &HashSet<String>,
-    ) -> Result<(), Error> {
-        let mut rated: Vec<_> = entries
-            .iter_mut()
-            .filter(|entry| entry.result.setup.terms.is_rated())
-            // Skip matches with a deleted player, who no longer has a rating to compare against.
-            .filter(|entry| {
-                entry.result.players.0.iter().all(|player| people.contains(player.id.as_str()))
-            })
-            .filter_map(|entry| Some((entry.result.winner_between_people()?, entry)))
-            .collect();
-        if rated.is_empty() {
-            return Ok(());
-        }
-        let players =
-            rated.iter().flat_map(|(_, entry)| &entry.result.players.0).map(|player| player.id);
-        let stored = self.load_ratings(db, players.collect()).await?;
-        let (mut changed, mut points) = (PlayerRatings::new(), Vec::new());
-        for (winner, entry) in &mut rated {
-            let result = entry.result;
-            let before = BySeat::from_fn(|seat| {
-                let key = result.rating_key(seat);
-                changed.get(&key).or(stored.get(&key)).copied().unwrap_or_default()
-            });
-            let after = rate(before, &result.setup, *winner, result.ended_at.cast_signed());
-            entry.ratings = Some([before, after]);
-            for seat in Seat::BOTH {
-                changed.insert(result.rating_key(seat), after[seat]);
-                points.push((result.rating_key(seat), entry.seq, after[seat]));
-            }
-        }
-        let sql = "INSERT INTO ratings (player, format, rating, deviation, volatility, games, rated_at) \
-            VALUES {rows} ON CONFLICT (player, format) DO UPDATE SET rating = excluded.rating, \
-            deviation = excluded.deviation, volatility = excluded.volatility, games = excluded.games, \
-            rated_at = excluded.rated_at";
-        self.insert(
-            db,
-            (sql, 7),
-            changed,
-            |row, ((player, format), PlayerRating { glicko, games, rated_at })| {
-                let row = row.bind(player.as_str()).bind(format.name()).bind(glicko.rating);
-                row.bind(glicko.deviation).bind(glicko.volatility).bind(games).bind(rated_at)
-            },
-        )
-        .await?;
-        let sql = "INSERT INTO rating_points (player, format, seq, rating, deviation, rated_at) VALUES {rows}";
-        self.insert(db, (sql, 6), points, |row, ((player, format), seq, rating)| {
-            let row = row.bind(player.as_str()).bind(format.name()).bind(seq);
-            row.bind(rating.glicko.rating).bind(rating.glicko.deviation).bind(rating.rated_at)
-        })
-        .await
-    }
-
-    /// Loads the stored ratings of these players, in every format.
-    pub(crate) async fn load_ratings(
-        &self,
-        db: &mut Connection,
-        players: HashSet<PlayerId>,
-    ) -> Result<PlayerRatings, Error> {
-        let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at \
-            FROM ratings WHERE player IN {rows}";
-        let query =
-            players.iter().fold(self.with_placeholders(sql, 1, players.len()), |query, id| {
-                query.bind(id.as_str())
-            });
-        let mut found = PlayerRatings::new();
-        for row in query.fetch_all(db).await? {
-            let glicko =
-                (row.try_get::<f64, _>(2)?, row.try_get::<f64, _>(3)?, row.try_get::<f64, _>(4)?)
-                    .into();
-            let rating = PlayerRating { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
-            let key = row.try_get::<&str, _>(0)?.parse().ok().zip(Format::named(row.try_get(1)?));
-            found.extend(key.map(|key| (key, rating)));
-        }
-        Ok(found)
-    }
-
     async fn insert_matches(
         &self,
         db: &mut Connection,
@@ -229,9 +145,9 @@ impl Records {
         people: &HashSet<String>,
     ) -> Result<(), Error> {
         let sql = "INSERT INTO matches (seq, id, length, repeats, format, clock_ms, rated, first_seat, \
-            winner, reason, started_at, ended_at, tournament, player0, guesses0, before0, after0, \
+            winner, reason, started_at, ended_at, tournament, tag, player0, guesses0, before0, after0, \
             player1, guesses1, before1, after1) VALUES {rows}";
-        self.insert(db, (sql, 21), entries, bind_match).await?;
+        self.insert(db, (sql, 22), entries, bind_match).await?;
         let sql = "INSERT INTO logs (seq, entries) VALUES {rows}";
         let width = if self.address().is_sqlite() { 0 } else { COMPRESSED_FROM_BYTES };
         self.insert(db, (sql, 2), entries, |row, entry| {
@@ -263,7 +179,8 @@ fn bind_match(row: Statement, NewResult { seq, result, ratings }: &NewResult) ->
         .bind(result.outcome.reason.name())
         .bind(result.started_at.cast_signed())
         .bind(result.ended_at.cast_signed())
-        .bind(result.tournament.map(|id| id.to_string()));
+        .bind(result.tournament.map(|id| id.to_string()))
+        .bind(result.tag.clone());
     Seat::BOTH.into_iter().fold(row, |row, seat| {
         row.bind(result.players[seat].id.as_str())
             .bind(result.guesses[seat].cast_signed())

@@ -149,16 +149,11 @@ impl Records {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        let sql = "SELECT id, kind, name FROM players WHERE id IN {rows} AND kind <> 'deleted' ORDER BY name";
+        let sql = "SELECT id, kind, name, bot_account FROM players WHERE id IN {rows} AND kind <> 'deleted' ORDER BY name";
         let query = ids
             .iter()
             .fold(self.with_placeholders(sql, 1, ids.len()), |query, id| query.bind(id.as_str()));
-        query
-            .fetch_all(db)
-            .await?
-            .iter()
-            .map(|row| player_in(row, ["id", "kind", "name"]))
-            .collect()
+        query.fetch_all(db).await?.iter().map(|row| player_in(row, "id", "")).collect()
     }
 }
 
@@ -215,7 +210,8 @@ async fn wins_by_seat(
     zero: PlayerId,
     one: PlayerId,
 ) -> Result<[u64; 2], Error> {
-    let sql = "SELECT winner FROM matches WHERE player0 = $1 AND player1 = $2 ORDER BY seq DESC LIMIT 1000";
+    let sql = "SELECT winner FROM matches WHERE player0 = $1 AND player1 = $2 \
+        AND coalesce(corrected, '') <> 'annulled' ORDER BY seq DESC LIMIT 1000";
     let query = sqlx::query_scalar(sql).bind(zero.as_str()).bind(one.as_str());
     let winners: Vec<Option<i64>> = query.fetch_all(db).await?;
     Ok([0, 1].map(|seat| winners.iter().filter(|winner| **winner == Some(seat)).count() as u64))

@@ -4,12 +4,12 @@
 //! Each such change gets an increasing revision number, so that the lobby can find new changes and
 //! copy them to the store.
 
-use picas_protocol::{LoginId, Name, PlayerId};
+use picas_protocol::{LoginId, PlayerId};
 
 use crate::connection::Connection;
 use crate::database::{Counters, now};
 use crate::member::select_members;
-use crate::{Error, Member, Records, name};
+use crate::{Error, Member, Records};
 
 /// The list of a player's revoked logins is read whenever one of their tokens is checked, so it is
 /// limited. The logout after this many revokes all their tokens, which empties the list.
@@ -53,35 +53,6 @@ impl Records {
         let query = query.bind(i64::try_from(revision).unwrap_or(i64::MAX)).bind(i64::from(limit));
         self.read(async |db| query.fetch_all(db).await?.iter().map(Member::from_row).collect())
             .await
-    }
-
-    /// Renames, bans or unbans a player on the operator's behalf. A guest cannot change a name that
-    /// was set this way. A `reason` is kept only while the player is banned.
-    pub async fn moderate(
-        &self,
-        id: PlayerId,
-        new_name: Option<&Name>,
-        banned: Option<bool>,
-        reason: Option<&str>,
-    ) -> Result<Member, Error> {
-        self.write(async |db, counters| {
-            let member = Member::require(db, id).await?;
-            if let Some(name) = new_name {
-                if member.player.account {
-                    name::claim(db, id, name).await?;
-                }
-                let rename =
-                    sqlx::query("UPDATE players SET name = $1, name_is_fixed = 1 WHERE id = $2");
-                rename.bind(name.as_str()).bind(id.as_str()).execute(&mut *db).await?;
-            }
-            let banned = banned.unwrap_or(member.banned);
-            let earlier_reason = member.ban_reason.as_deref().filter(|_| member.banned);
-            let reason = reason.or(earlier_reason).filter(|reason| banned && !reason.is_empty());
-            let ban = sqlx::query("UPDATE players SET banned = $1, ban_reason = $2 WHERE id = $3");
-            ban.bind(i64::from(banned)).bind(reason).bind(id.as_str()).execute(&mut *db).await?;
-            revise(db, counters, id, OldTokens::Stay).await
-        })
-        .await
     }
 
     /// Revokes the tokens of one of the player's logins, or of all of them if `login` is `None`.

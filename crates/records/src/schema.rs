@@ -19,7 +19,7 @@ struct Migration {
 
 /// All migrations, in order. A database's schema version is the number of them that have been
 /// applied. Never edit a migration that has been released.
-const MIGRATIONS: [Migration; 4] = [
+const MIGRATIONS: [Migration; 5] = [
     Migration {
         postgres: include_str!("../migrations/postgres/0001_records.sql"),
         sqlite: include_str!("../migrations/sqlite/0001_records.sql"),
@@ -41,6 +41,12 @@ const MIGRATIONS: [Migration; 4] = [
     Migration {
         postgres: include_str!("../migrations/postgres/0004_friends_and_daily.sql"),
         sqlite: include_str!("../migrations/sqlite/0004_friends_and_daily.sql"),
+        needs: 1,
+        changes_name_forms: false,
+    },
+    Migration {
+        postgres: include_str!("../migrations/postgres/0005_moderation.sql"),
+        sqlite: include_str!("../migrations/sqlite/0005_moderation.sql"),
         needs: 1,
         changes_name_forms: false,
     },

@@ -88,12 +88,12 @@ impl Records {
     /// Gives each of these players their current name. One who has no row is left as they are.
     pub async fn fill_in_names(&self, players: &mut [&mut Player]) -> Result<(), Error> {
         for players in players.chunks_mut(PLAYERS_AT_ONCE) {
-            let sql = "SELECT id, kind, name FROM players WHERE id IN {rows}";
+            let sql = "SELECT id, kind, name, bot_account FROM players WHERE id IN {rows}";
             let query = self.with_placeholders(sql, 1, players.len());
             let query = players.iter().fold(query, |query, player| query.bind(player.id.as_str()));
             let mut found = HashMap::new();
             for row in self.read(async |db| Ok(query.fetch_all(db).await?)).await? {
-                let player = player_in(&row, ["id", "kind", "name"])?;
+                let player = player_in(&row, "id", "")?;
                 found.insert(player.id, player);
             }
             for player in players {

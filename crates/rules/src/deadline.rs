@@ -40,7 +40,9 @@ impl Match {
             let outcome = if unstarted { Outcome::VOID } else { loss(Reason::Timeout) };
             let clock =
                 state.end_of(state.clock).map(|at| Deadline { at, seat, is_grace: false, outcome });
-            let grace = state.grace.filter(|_| !both_away).and_then(|grace| state.end_of(grace));
+            // Nobody forfeits to a rival who has yet to come.
+            let is_spared = both_away || self.is_expected(seat.rival());
+            let grace = state.grace.filter(|_| !is_spared).and_then(|grace| state.end_of(grace));
             let outcome = loss(Reason::Forfeit);
             [clock, grace.map(|at| Deadline { at, seat, is_grace: true, outcome })]
         };

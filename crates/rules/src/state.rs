@@ -17,16 +17,18 @@ pub struct Setup {
     pub grace: Millis,
     /// The seat that guesses first.
     pub first: Seat,
-    /// Whether a player who is away at the start keeps their whole clock until they arrive. Their
-    /// grace period runs as usual.
+    /// Whether a player who is away at the start keeps their whole clock until they arrive.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub waits_for_players: bool,
+    /// If the match waits for its players, how long. Without this, it waits for a grace period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wait: Option<Millis>,
 }
 
 impl Setup {
     /// A match whose clocks run from its creation.
     pub fn new(terms: Terms, grace: Millis, first: Seat) -> Self {
-        Self { terms, grace, first, waits_for_players: false }
+        Self { terms, grace, first, waits_for_players: false, wait: None }
     }
 }
 
@@ -144,6 +146,10 @@ impl Match {
         u64::from(self.is_ready(seat)) + self.seats[seat].guesses.len() as u64
     }
 
+    pub fn have_both_guessed(&self) -> bool {
+        self.seats.0.iter().all(|seat| !seat.guesses.is_empty())
+    }
+
     /// What the seat's clock showed when its current move began.
     pub fn move_began_with(&self, seat: Seat) -> Millis {
         self.seats[seat].clock.ceiling
@@ -211,16 +217,24 @@ impl Match {
                 self.seats[seat].pause = pause.map(|pause| (pause, now));
                 if self.setup.waits_for_players && now == Millis::ZERO && !self.is_ready(seat) {
                     self.seats[seat].clock = Clock::stopped(self.setup.terms.clock());
+                    let wait = self.setup.wait.unwrap_or(self.setup.grace);
+                    self.seats[seat].grace = Some(Clock::started(wait, now));
                 }
             }
             Event::Back { seat } => {
+                let rival = seat.rival();
+                // The rival could not forfeit until now, so their grace starts afresh. A stated
+                // time to arrive runs on.
+                let was_spared = self.nobody_is_ready() || self.is_expected(seat);
+                let runs_on =
+                    self.is_expected(rival) && self.grace_left(rival, now) > Some(Millis::ZERO);
                 if self.has_yet_to_arrive(seat) {
                     self.seats[seat].clock = Clock::started(self.setup.terms.clock(), now);
                 }
                 self.seats[seat].grace = None;
                 self.seats[seat].pause = None;
-                if self.nobody_is_ready() && self.is_away(seat.rival()) {
-                    self.seats[seat.rival()].grace = Some(Clock::started(self.setup.grace, now));
+                if was_spared && !runs_on && self.is_away(rival) {
+                    self.seats[rival].grace = Some(Clock::started(self.setup.grace, now));
                 }
             }
             Event::Credit { seat, ms, cause, pause } => {
@@ -241,6 +255,11 @@ impl Match {
     /// Whether the seat's clock is waiting for the player's first connection.
     pub(crate) fn has_yet_to_arrive(&self, seat: Seat) -> bool {
         self.outcome.is_none() && !self.is_ready(seat) && !self.awaits(seat)
+    }
+
+    /// Whether the player has a stated time in which to arrive, and has not come yet.
+    pub(crate) fn is_expected(&self, seat: Seat) -> bool {
+        self.setup.wait.is_some() && self.has_yet_to_arrive(seat)
     }
 
     pub(crate) fn nobody_is_ready(&self) -> bool {

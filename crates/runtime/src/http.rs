@@ -179,6 +179,7 @@ impl ResponseError for HttpError {
         match self.0.code {
             ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
             ErrorCode::Banned
+            | ErrorCode::Forbidden
             | ErrorCode::NameFixed
             | ErrorCode::NotHost
             | ErrorCode::SwitchedOff
@@ -196,6 +197,7 @@ impl ResponseError for HttpError {
             | ErrorCode::TooManyGuesses
             | ErrorCode::WrongIndex
             | ErrorCode::MatchLive
+            | ErrorCode::MatchOver
             | ErrorCode::NameTaken
             | ErrorCode::TooManyTournaments
             | ErrorCode::TournamentOver => StatusCode::CONFLICT,

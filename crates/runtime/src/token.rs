@@ -94,6 +94,14 @@ impl Tokens {
         BASE64.encode(self.keys[0].clone().chain_update(text).finalize().into_bytes())
     }
 
+    /// What [`Self::sign`] gives for this text with each of the keys, the current one first.
+    pub fn sign_with_each_key(&self, text: &str) -> Vec<String> {
+        let sign = |key: &Hmac<Sha256>| {
+            BASE64.encode(key.clone().chain_update(text).finalize().into_bytes())
+        };
+        self.keys.iter().map(sign).collect()
+    }
+
     /// Whether `mac` is what [`Self::sign`] gives for this text with any of the keys.
     pub fn is_signed(&self, text: &str, mac: &str) -> bool {
         BASE64.decode(mac).is_ok_and(|mac| {

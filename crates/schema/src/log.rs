@@ -3,7 +3,7 @@
 //! Writer: the match service, in `actor.rs`.
 
 use picas_protocol::{Level, MatchId, Player, PlayerId, Series, TournamentId, View};
-use picas_rules::{BySeat, Event, InvalidEvent, Match, Millis, Outcome, Seat, Setup};
+use picas_rules::{BySeat, Event, InvalidEvent, Match, Millis, Outcome, PairedBy, Seat, Setup};
 use serde::{Deserialize, Serialize};
 
 use crate::timekeeping::{Absence, Timekeeping};
@@ -32,6 +32,11 @@ pub struct Seating {
     /// The tournament that paired the players, and must be told the result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tournament: Option<TournamentId>,
+    #[serde(default, skip_serializing_if = "picas_cluster::record::is_default")]
+    pub paired_by: PairedBy,
+    /// The operator's own label for the match. No player is shown it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
 }
 
 impl Seating {

@@ -1,7 +1,7 @@
 //! Penalty points for abandoning public matches (a walk-out), and the pause from public pairing that
 //! they earn.
 //!
-//! Writer: the match's owner, when a match ends.
+//! Writer: the match's owner, when a match ends. There is one exception: the lobby calls [`restore`].
 
 use std::time::Duration;
 
@@ -73,8 +73,29 @@ pub async fn pause_left(node: &Node, player: PlayerId) -> Result<Option<Duration
     Ok(left.filter(|_| penalties.points >= FIRST_PAUSE_AT))
 }
 
+/// The player's points and pause as text, which names neither them nor a match.
+pub async fn export(node: &Node, player: PlayerId) -> Result<Option<String>, StoreError> {
+    let (_, penalties) = read(node, player).await?;
+    Ok((penalties.points > 0).then(|| encode(&Penalties { last: None, ..penalties })))
+}
+
+/// Gives a new player what [`export`] gave for their deleted account, unless that would be forgotten by now.
+pub async fn restore(node: &Node, player: PlayerId, exported: &str) -> Result<(), StoreError> {
+    let penalties: Penalties = serde_json::from_str(exported).unwrap_or_default();
+    let forgotten_at = Duration::from_millis(penalties.paused_until) + FORGOTTEN_AFTER;
+    if let Some(left) = forgotten_at.checked_sub(node.time_of_day()) {
+        let changes = vec![Change::PutFor(key(player), encode(&penalties), left)];
+        node.store().write(Slot::Lobby, Write { guards: Vec::new(), changes }).await?;
+    }
+    Ok(())
+}
+
+fn key(player: PlayerId) -> Key {
+    Key::plain("conduct", player)
+}
+
 async fn read(node: &Node, player: PlayerId) -> Result<(Record, Penalties), StoreError> {
-    let [record] = Record::read(node, Slot::Lobby, [Key::plain("conduct", player)]).await?;
+    let [record] = Record::read(node, Slot::Lobby, [key(player)]).await?;
     let penalties = record.value()?.unwrap_or_default();
     Ok((record, penalties))
 }

@@ -1,4 +1,5 @@
-//! The practice bots, and the review of a board: one player's guesses and their answers.
+//! The practice bots, the review of a board (one player's guesses and their answers), and the statistics
+//! that tell a solver from a person.
 //!
 //! There is no I/O, no clock and no async here, and nothing is remembered of a match between calls.
 //! Work is bounded by budgets counted in markings. A marking is one comparison of a guess with a
@@ -26,10 +27,12 @@
 
 mod bot;
 mod constraint;
+mod fair_play;
 mod labels;
 mod packed;
 mod review;
 mod search;
 
 pub use bot::{Level, Recall, guess, guess_from_memory, guess_with_effort, secret};
+pub use fair_play::{PlayRecord, Signs};
 pub use review::{Better, RowReview, review};

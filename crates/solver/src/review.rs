@@ -148,7 +148,7 @@ fn count(
     (reviews, stages)
 }
 
-fn expected_left(guess: PackedCode, possible: &[PackedCode], format: Format) -> f64 {
+pub(crate) fn expected_left(guess: PackedCode, possible: &[PackedCode], format: Format) -> f64 {
     let mut sizes = [0u64; ANSWER_KEYS];
     for code in possible {
         sizes[usize::from(guess.mark(code, format))] += 1;

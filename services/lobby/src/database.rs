@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use picas_protocol::{ErrorCode, Failure};
-use picas_records::Records;
+use picas_records::{Ladder, Records};
 
 use crate::metrics;
 
@@ -11,11 +11,12 @@ use crate::metrics;
 pub struct Database {
     records: Option<Records>,
     is_up: Cell<bool>,
+    pub ladder: Ladder,
 }
 
 impl Database {
-    pub fn new(records: Option<Records>) -> Self {
-        Self { is_up: Cell::new(records.is_some()), records }
+    pub fn new(records: Option<Records>, ladder: Ladder) -> Self {
+        Self { is_up: Cell::new(records.is_some()), records, ladder }
     }
 
     pub fn records(&self) -> Result<&Records, Failure> {

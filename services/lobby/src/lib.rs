@@ -8,11 +8,12 @@
 //! |---|---|
 //! | `api` | the router, authentication and the OpenAPI document |
 //! | `activity` | counts of who is online and playing |
-//! | `results` | recording results in SQL; history, ratings and the operator's feed |
+//! | `results` | recording results in SQL; history, ratings, the operator's feed and webhooks |
 //! | `matches` | views of live matches, and reviews of ended ones |
 //! | `matchmaking` | offers, challenges, quick play, practice, rematches and the operator's matches |
 //! | `tournaments` | arenas and Swisses: creating, running and showing them |
-//! | `accounts` | guests, logins and moderation |
+//! | `accounts` | guests, logins, and players' own data |
+//! | `moderation` | reports, moderators' actions, and the analysis of rated play |
 //! | `daily` | the daily code |
 //! | `friends` | follows, blocks, and who is online |
 //! | `site` | the web client's pages and files |
@@ -29,9 +30,12 @@ mod daily;
 mod database;
 mod error;
 mod friends;
+mod host_site;
 mod matches;
 mod matchmaking;
 mod metrics;
+mod moderation;
+mod platform_users;
 mod requests;
 mod results;
 mod service;
@@ -41,7 +45,8 @@ mod store_memory;
 mod tournaments;
 mod ttl_cache;
 
+pub use host_site::{Accent, HostSite, LinkTemplate};
 pub use results::archive::unpack as read_archived_log;
 pub use service::Lobby;
-pub use settings::{Access, Settings};
+pub use settings::{Access, NameFilter, Settings};
 pub use tournaments::archive::unpack as read_archived_tournament;

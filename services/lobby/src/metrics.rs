@@ -42,6 +42,21 @@ picas_cluster::metrics! {
     RECORDED: IntCounterVec = register_int_counter_vec!(
         "picas_results_recorded_total", "Results taken to the database, by whether it had them.", &["kind"]
     ) => ["new", "repeat"];
+    REPORTS: IntCounterVec = register_int_counter_vec!(
+        "picas_reports_total", "Reports for the moderators, by who made them.", &["by"]
+    ) => ["player", "server"];
+    ANALYSED: IntCounter = register_int_counter!(
+        "picas_analysed_matches_total", "Rated matches whose guesses have been analysed."
+    );
+    UNANALYSED: IntCounter = register_int_counter!(
+        "picas_analysis_skipped_total", "Results that the analysis passed over, because it was too far behind."
+    );
+    WEBHOOKS: IntCounterVec = register_int_counter_vec!(
+        "picas_webhooks_total", "Attempts to send a webhook, by how they ended.", &["result"]
+    ) => ["delivered", "failed"];
+    WEBHOOKS_WAITING: IntGauge = register_int_gauge!(
+        "picas_webhooks_waiting", "Entries of the feed that this lobby has yet to send as webhooks."
+    );
     TOURNAMENTS: IntGaugeVec = register_int_gauge_vec!(
         "picas_tournaments", "Open tournaments that this lobby owns.", &["phase"]
     ) => ["waiting", "running"];

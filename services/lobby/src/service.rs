@@ -21,6 +21,7 @@ use crate::database::Database;
 use crate::friends::{self, Friends};
 use crate::matches::{self, Matches};
 use crate::matchmaking::{self, Matchmaking};
+use crate::moderation::{self, Moderation};
 use crate::results::{self, Recorder};
 use crate::store_memory::StoreMemory;
 use crate::tournaments::{self, Tournaments};
@@ -40,6 +41,7 @@ struct Features {
     matchmaking: Rc<Matchmaking>,
     tournaments: Rc<Tournaments>,
     accounts: Rc<Accounts>,
+    moderation: Rc<Moderation>,
     daily: Rc<DailyCodes>,
     friends: Rc<Friends>,
     commands: Rc<Commands>,
@@ -49,7 +51,7 @@ impl Lobby {
     pub fn start(node: Node, settings: Settings) -> Self {
         metrics::register();
         limit::declare(&["body_bytes", "matches_per_node", "results_waiting", "store_memory"]);
-        let database = Rc::new(Database::new(settings.records.clone()));
+        let database = Rc::new(Database::new(settings.records.clone(), settings.ladder));
         let activity = Rc::new(ActivityCache::new(node.clone()));
         let memory = Rc::new(StoreMemory::default());
         let recorder = Rc::new(Recorder::new(node.clone(), database.clone(), memory.clone()));
@@ -67,6 +69,7 @@ impl Lobby {
             tournaments.clone(),
         ));
         let lobby = Self(Rc::new(Features {
+            moderation: Rc::new(Moderation::new(&node, &settings, &database)),
             daily: Rc::new(DailyCodes::new(&node, &database, &matches)),
             friends: Rc::new(Friends::new(&node, &database)),
             node,
@@ -94,6 +97,14 @@ impl Lobby {
         }));
         if let Some(records) = &features.settings.records {
             features.accounts.start(records);
+            features.moderation.start(records);
+            if let Some(webhook) = features.settings.webhook.clone() {
+                features.node.spawn(results::webhooks::run(
+                    features.node.clone(),
+                    records.clone(),
+                    webhook,
+                ));
+            }
             features.node.spawn(results::eviction::run(
                 features.node.clone(),
                 records.clone(),
@@ -115,18 +126,23 @@ impl Lobby {
     pub fn routes(&self, config: &mut ServiceConfig) {
         let features = &self.0;
         let mut router = Router::new(config);
-        let mut api = router.api(Authenticator::new(features.node.clone(), &features.settings));
+        let mut api = router.api(Authenticator::new(
+            features.node.clone(),
+            &features.settings,
+            features.database.clone(),
+        ));
         activity::routes(api.with(&features.activity));
         results::routes(api.with(&features.database));
         matches::routes(api.with(&features.matches));
         matchmaking::routes(api.with(&features.matchmaking));
         tournaments::routes(api.with(&features.tournaments));
         accounts::routes(api.with(&features.accounts));
+        moderation::routes(api.with(&features.moderation));
         daily::routes(api.with(&features.daily));
         friends::routes(api.with(&features.friends));
         api.finish(&features.settings.base_path);
         site::routes(&mut router, &features.node, &features.settings);
-        router.finish();
+        router.finish(&features.settings.access.allowed_origins);
     }
 
     /// Does what the operator's `POST /tournaments` does, for a simulation that has no HTTP.

@@ -1,9 +1,12 @@
 use std::time::Duration;
 
-use picas_records::{Platform, Records};
+use picas_protocol::{ErrorCode, Failure, Name};
+use picas_records::{Ladder, Platform, Records, Webhook, is_offensive};
 use picas_runtime::BasePath;
 use picas_runtime::limit::Networks;
 use picas_runtime::token::Tokens;
+
+use crate::host_site::HostSite;
 
 /// How the operator has configured the lobby.
 #[derive(Clone, Debug)]
@@ -20,6 +23,9 @@ pub struct Settings {
     /// Without a database, only guests can play.
     pub records: Option<Records>,
     pub access: Access,
+    pub ladder: Ladder,
+    pub host_site: HostSite,
+    pub webhook: Option<Webhook>,
 }
 
 /// Which ways of logging in are switched on, and who else may use the server.
@@ -31,6 +37,9 @@ pub struct Access {
     pub operator_keys: Option<Tokens>,
     /// The origins that may put the page in a frame.
     pub frame_ancestors: Vec<String>,
+    /// The origins whose pages may call the API.
+    pub allowed_origins: Vec<String>,
+    pub name_filter: NameFilter,
 }
 
 impl Default for Access {
@@ -41,6 +50,25 @@ impl Default for Access {
             platform: None,
             operator_keys: None,
             frame_ancestors: Vec::new(),
+            allowed_origins: Vec::new(),
+            name_filter: NameFilter { is_on: false },
+        }
+    }
+}
+
+/// Whether players are kept from choosing offensive names.
+#[derive(Clone, Copy, Debug)]
+pub struct NameFilter {
+    pub is_on: bool,
+}
+
+impl NameFilter {
+    pub(crate) fn check(self, name: Name) -> Result<Name, Failure> {
+        match self.is_on && is_offensive(&name) {
+            true => {
+                Err(Failure::new(ErrorCode::OffensiveName, "this server does not allow this name"))
+            }
+            false => Ok(name),
         }
     }
 }

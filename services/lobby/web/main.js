@@ -7,6 +7,7 @@ import { createApp } from "./app/state.js";
 import { startTurnAlerts } from "./app/turn-alerts.js";
 import { keepUpToDate } from "./app/updates.js";
 import { keepAwakeInMatches } from "./app/wake-lock.js";
+import { loadPart } from "./lib/bundles.js";
 import { SOCKET_URL } from "./lib/config.js";
 import { hasStrings, loadStrings, t } from "./lib/i18n.js";
 import { language, theme } from "./lib/preferences.js";
@@ -58,6 +59,14 @@ async function loadSharedStrings() {
   while (!hasStrings(["ui"])) {
     await loadStrings(["ui"]).catch(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)));
   }
+}
+
+/** The host platform may be waiting to hear from the frame, so this retries too. */
+function talkToHost() {
+  loadPart("frame").then(
+    ({ connectToParent }) => connectToParent(app),
+    () => setTimeout(talkToHost, RETRY_MS),
+  );
 }
 
 const applyTheme = () => (document.documentElement.dataset.theme = theme.value);
@@ -113,5 +122,6 @@ keepAwakeInMatches(app);
 keepUpToDate(app);
 draw();
 socket.connect();
+if (parent !== window) talkToHost();
 if (tabStorage.get("signed-out")) toast(t("net.signedOut"));
 tabStorage.set("signed-out", null);

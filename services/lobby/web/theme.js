@@ -1,8 +1,13 @@
-// Applies the chosen theme before the page is first drawn. It is not a module, because modules run
-// only afterwards, and the page would flash in the other theme.
+// Applies the host's colour and the chosen theme before the page is first drawn. It is not a module,
+// because modules run only afterwards, and the page would flash in other colours.
 try {
-  const base = document.querySelector("meta[name=base-path]")?.getAttribute("content");
-  document.documentElement.dataset.theme = JSON.parse(localStorage[`picas${base}.theme`]);
+  const meta = (/** @type {string} */ name) =>
+    document.querySelector(`meta[name=${name}]`)?.getAttribute("content") ?? "";
+  const { dataset, style } = document.documentElement;
+  style.cssText = meta("accent");
+  dataset.theme =
+    new URLSearchParams(location.hash.slice(1)).get("theme") ??
+    JSON.parse(localStorage[`picas${meta("base-path")}.theme`]);
 } catch {
   // No theme has been chosen, or the browser blocks storage. The device's own theme applies.
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use picas_cluster::{Node, RETRY};
 use picas_protocol::{MatchId, PlayerId, TournamentId};
-use picas_rules::{BySeat, Outcome, Reason, Seat};
+use picas_rules::{BySeat, Outcome, PairedBy, Reason, Seat};
 use picas_schema::backlog::{self, PendingResult};
 use picas_schema::log::ReplayedLog;
 use picas_schema::message::ToLobby;
@@ -19,7 +19,8 @@ use picas_tournament::MatchReport;
 pub struct Settlement {
     id: MatchId,
     players: BySeat<PlayerId>,
-    /// Only a public match that was not aborted or cancelled can earn or clear a penalty.
+    /// Only a public match that its players asked for, and that was not aborted or cancelled, can earn
+    /// or clear a penalty.
     /// For such a match, this says who abandoned it.
     walked_out: Option<BySeat<bool>>,
     tournament: Option<(TournamentId, MatchReport)>,
@@ -36,12 +37,14 @@ impl Settlement {
         let walked_out = |Outcome { winner, reason }, seat: Seat| match reason {
             _ if winner == Some(seat) || is_excused(seat) => false,
             Reason::Forfeit => true,
-            // Move 0 is the choice of a secret.
-            Reason::Timeout | Reason::Void => state.move_number(seat) == 0,
+            // Such a match is not rated, so the pause is all that leaving it costs.
+            Reason::Timeout | Reason::Resigned => !state.have_both_guessed(),
+            Reason::Void => !state.is_ready(seat),
             _ => false,
         };
         let counts = |outcome: &Outcome| ![Outcome::ABORTED, Outcome::CANCELLED].contains(outcome);
-        let judged = state.outcome().filter(|outcome| seating.public && counts(outcome));
+        let was_asked_for = seating.public && seating.paired_by != PairedBy::Operator;
+        let judged = state.outcome().filter(|outcome| was_asked_for && counts(outcome));
         Self {
             id,
             players: seating.player_ids(),

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use picas_harness::servers::Database;
 use picas_protocol::{MatchId, Name, Player, PlayerId};
-use picas_records::{FinishedMatch, Records};
+use picas_records::{FinishedMatch, Ladder, Records};
 use picas_rules::{BySeat, Format, Millis, Outcome, Reason, Seat, Setup, Terms};
 use rand::RngExt;
 
@@ -63,14 +63,17 @@ impl FilledDatabase {
             "deep history" => {
                 records.history(players[0], Some(place as i64), 20).await.unwrap().items.len()
             }
-            "profile" => {
-                records.profile(anyone).await.map(|profile| profile.wins + profile.losses).unwrap()
-                    as usize
-            }
+            "profile" => records
+                .profile(anyone, &Ladder::default())
+                .await
+                .map(|profile| profile.wins + profile.losses)
+                .unwrap() as usize,
             "rating graph" => {
                 records.rating_points(players[0], Format::Positional, 500).await.unwrap().len()
             }
-            _ => records.leaders(Format::Positional, 0, 50).await.unwrap().len(),
+            _ => {
+                records.leaders(&Ladder::default(), Format::Positional, 0, 50).await.unwrap().len()
+            }
         };
         assert_ne!(found, 0, "{what}");
     }
@@ -87,6 +90,8 @@ async fn fill(database: Database, matches: usize) -> FilledDatabase {
         let host = if rng.random_bool(0.1) { 0 } else { rng.random_range(0..players.len()) };
         let seated = [host, (host + rng.random_range(1..players.len())) % players.len()];
         FinishedMatch {
+            paired_by: picas_rules::PairedBy::Server,
+            tag: None,
             guessing: BySeat::default(),
             tournament: None,
             id: MatchId::random(rng),

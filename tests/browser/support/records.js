@@ -16,7 +16,7 @@ export async function logIn(player, name, password = PASSWORD) {
   await player.fillIn({ Name: name, Password: password }, "Log in");
 }
 
-/** Runs in a page: two accounts play a rated match for each of `losers`, who resigns it. */
+/** Runs in a page: two accounts play a rated match for each of `losers`, who resigns it after a guess each. */
 export async function playRated({ tokens, losers }) {
   async function connect(token) {
     const socket = new WebSocket(`ws://${location.host}/ws/v1`);
@@ -37,6 +37,19 @@ export async function playRated({ tokens, losers }) {
   for (const loser of losers) {
     const { offer } = await players[0]({ type: "offer", terms, private: true });
     const { match } = await players[1]({ type: "accept", offer });
+    for (const player of players) await player({ type: "ready", match, secret: "1234" });
+    const guess = { type: "guess", match, index: 0, digits: "5678" };
+    // Out of turn a guess is refused, and a repeat changes nothing. So this works whoever moves first.
+    await players[0](guess).catch(() => {});
+    await players[1](guess);
+    await players[0](guess);
     await players[loser]({ type: "resign", match });
   }
 }
+
+/** These flags let any five rated matches earn a place on the leaderboard. */
+export const SMALL_SITE = {
+  "--ladder-rivals": "0",
+  "--ladder-deviation": "350",
+  "--unlimited-from": "127.0.0.1",
+};

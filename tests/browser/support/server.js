@@ -5,12 +5,17 @@ import { join } from "node:path";
 import { Process } from "./process.js";
 
 export const OPERATOR_KEY = "o".repeat(32);
+export const WEBHOOK_SECRET = `whsec_${"w".repeat(32)}`;
 
 /** Runs a real `picas serve` with a temporary data folder. */
 export class Server {
   #dataDir = mkdtempSync(join(tmpdir(), "picas-browser-"));
   #flags;
-  #env = { PICAS_OPERATOR_KEY: OPERATOR_KEY, PICAS_TOKEN_SECRET: randomBytes(32).toString("hex") };
+  #env = {
+    PICAS_OPERATOR_KEY: OPERATOR_KEY,
+    PICAS_WEBHOOK_SECRET: WEBHOOK_SECRET,
+    PICAS_TOKEN_SECRET: randomBytes(32).toString("hex"),
+  };
   #runs = [];
 
   constructor(flags) {

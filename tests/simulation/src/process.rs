@@ -94,6 +94,9 @@ impl Process {
                 Role::Lobby => Service::Lobby(Lobby::start(
                     node,
                     picas_lobby::Settings {
+                        ladder: Default::default(),
+                        host_site: Default::default(),
+                        webhook: None,
                         grace,
                         prune_logs_after: None,
                         socket_url: None,

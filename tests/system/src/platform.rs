@@ -9,7 +9,7 @@ use picas_harness::deployment::{
     Deployment, DeploymentBuilder, OPERATOR_KEY, PASSWORD, Shape, TOKEN_SECRET,
 };
 use picas_harness::http::{Response, get};
-use picas_harness::player::{Credentials, rated};
+use picas_harness::player::{Credentials, beat, command, rated, terms};
 use picas_harness::process::ProcessBuilder;
 use picas_harness::wait::eventually;
 use serde_json::{Value, json};
@@ -20,7 +20,11 @@ use crate::accounts::refusal_of;
 use crate::operator::arrange;
 use crate::settings::{file_with, path_of};
 
-on_both_shapes!(a_platforms_token_gives_a_stable_player, keys_are_fetched_again_when_they_change);
+on_both_shapes!(
+    a_platforms_token_gives_a_stable_player,
+    keys_are_fetched_again_when_they_change,
+    deleting_an_account_resets_nothing
+);
 
 const ISSUER: &str = "https://id.example";
 
@@ -198,4 +202,66 @@ async fn settings_that_cannot_work_are_refused_at_the_start() {
         assert!(code == Some(2) && log.lines().count() == 1 && log.contains(cause), "{log}");
         assert!(!log.contains("hunter2"));
     }
+}
+
+async fn deleting_an_account_resets_nothing(shape: Shape) {
+    let signer = Signer::new("a");
+    let file = file_with(&signer.jwks());
+    let picas = hosted(shape, path_of(&file)).start().await;
+    let log_in = async || {
+        let body =
+            json!({"jwt": signer.sign(json!({"sub": "user-secret"})), "even_if_banned": true});
+        Credentials::from_json(&picas.post("platform-tokens", body).await.json(201))
+    };
+    let (first, bo) = (log_in().await, picas.account("Bo").await);
+    let (mut a, mut b) = (picas.connect(&first, 0).await, picas.connect(&bo, 1).await);
+    picas.record(&beat(&mut b, &mut a, rated()).await).await;
+    for _ in 0..3 {
+        let offer = b.make_offer(command::offer(&terms())).await;
+        let id = a.ok(command::accept(&offer)).await["match"].take();
+        a.ok(json!({"type": "resign", "match": id})).await;
+        picas.record(id.as_str().unwrap()).await;
+    }
+    let ratings = picas.profile(&first).await["ratings"].take();
+    assert_eq!(picas.call(&first.token, "POST me/delete", json!({})).await.status, 204);
+    let search = async || {
+        picas
+            .call(OPERATOR_KEY, "GET operator/players?subject=user-secret", Value::Null)
+            .await
+            .json(200)["players"]
+            .take()
+    };
+    assert_eq!(search().await, json!([]));
+
+    let second = log_in().await;
+    let profile = picas.profile(&second).await;
+    assert_ne!(second.id(), first.id());
+    assert_eq!((&profile["ratings"], &profile["losses"]), (&ratings, &json!(0)));
+    assert_eq!(search().await[0]["player"], second.player);
+    picas
+        .connect(&second, 0)
+        .await
+        .refused(json!({"type": "seek", "terms": terms()}), "paused")
+        .await;
+
+    let route = format!("operator/players/{}", second.id());
+    let ban = picas
+        .call(OPERATOR_KEY, &format!("PATCH {route}"), json!({"ban_ms": 600_000}))
+        .await
+        .json(200);
+    assert_eq!(
+        picas.call(OPERATOR_KEY, &format!("POST {route}/delete"), Value::Null).await.status,
+        204
+    );
+    let third = log_in().await;
+    assert_eq!(refusal_of(&picas, &third.token).await, "banned");
+    assert_eq!(search().await[0]["banned_until_ms"], ban["banned_until_ms"]);
+
+    picas
+        .call(OPERATOR_KEY, &format!("POST operator/players/{}/delete", third.id()), Value::Null)
+        .await;
+    picas.database().execute("UPDATE departed SET deleted_at = deleted_at - 15552000000");
+    let fresh = log_in().await;
+    assert_eq!(picas.profile(&fresh).await["ratings"]["positional"]["games"], 0);
+    picas.connect(&fresh, 0).await;
 }

@@ -6,11 +6,10 @@ use serde_json::{Value, json};
 
 on_both_shapes!(
     only_decided_rated_matches_move_a_rating,
-    five_matches_earn_a_place_on_the_leaderboard,
     a_rated_seek_takes_the_nearest_and_widens,
 );
 
-async fn enter(picas: &Deployment, name: &str) -> (Credentials, Socket) {
+pub async fn enter(picas: &Deployment, name: &str) -> (Credentials, Socket) {
     let account = picas.account(name).await;
     let socket = picas.connect(&account, name.len()).await;
     (account, socket)
@@ -57,33 +56,6 @@ async fn only_decided_rated_matches_move_a_rating(shape: Shape) {
     );
 }
 
-async fn five_matches_earn_a_place_on_the_leaderboard(shape: Shape) {
-    let picas = DeploymentBuilder::recorded(shape).start().await;
-    let ((ana, mut a), (bo, mut b)) = (enter(&picas, "Ana").await, enter(&picas, "Bo").await);
-    let board = async |format| {
-        picas.get(&format!("leaderboard?format={format}")).await.json(200)["leaders"].take()
-    };
-    let mut ratings = Vec::new();
-    for _ in 0..5 {
-        assert_eq!(board("positional").await, json!([]));
-        ratings.push(
-            picas.record(&beat(&mut b, &mut a, rated()).await).await["ratings"][0]["after"].take(),
-        );
-    }
-    let leaders = board("positional").await;
-    assert_eq!([&leaders[0]["player"], &leaders[1]["player"]], [&bo.player, &ana.player]);
-    assert_eq!((&leaders[0]["rating"], &leaders[1]["rank"]), (&ratings[4], &json!(2)));
-    assert_eq!(board("totals").await, json!([]));
-    let graph =
-        picas.get(&format!("players/{}/ratings?format=positional", bo.id())).await.json(200);
-    let points: Vec<_> =
-        graph["points"].as_array().unwrap().iter().map(|point| point["rating"].clone()).collect();
-    assert_eq!(points, ratings);
-    for query in ["", "?format=blitz", "?format=totals&page=0", "?format=totals&page=21"] {
-        assert_eq!(picas.get(&format!("leaderboard{query}")).await.problem(400), "bad_request");
-    }
-}
-
 async fn a_rated_seek_takes_the_nearest_and_widens(shape: Shape) {
     let picas = DeploymentBuilder::recorded(shape).start().await;
     let mut seekers = Vec::new();
@@ -91,7 +63,7 @@ async fn a_rated_seek_takes_the_nearest_and_widens(shape: Shape) {
         let (account, mut socket) = enter(&picas, name).await;
         let id = account.id();
         picas.database().execute(&format!(
-            "INSERT INTO ratings VALUES ('{id}', 'positional', {rating}, 60, 0.06, 9, 0)"
+            "INSERT INTO ratings VALUES ('{id}', 'positional', {rating}, 60, 0.06, 9, 0, '', 0)"
         ));
         socket.ok(json!({"type": "seek", "terms": rated()})).await;
         seekers.push(socket);

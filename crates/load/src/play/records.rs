@@ -136,15 +136,18 @@ fn judge_record(record: &MatchRecord, view: &View) -> Option<Violation> {
             .map(|player| player.id)
             .eq(view.seats.iter().map(|seat| seat.player.id))
         && record.guesses == view.seats.each_ref().map(|seat| seat.row_count);
+    let have_both_guessed = !record.guesses.contains(&0);
     let winner =
         record.result.winner.filter(|_| record.terms.rated).map(|seat| usize::from(seat != 0));
     let gain = |change: RatingChange| change.after - change.before;
     let is_rated_rightly = match (winner, record.ratings) {
-        (Some(winner), Some(changes)) => {
-            gain(changes[winner]) > 0.0 && gain(changes[1 - winner]) < 0.0
-        }
+        // A rematch is worth nothing to a winner whose rating is high enough.
+        (Some(winner), Some(changes)) => match (gain(changes[winner]), gain(changes[1 - winner])) {
+            (0.0, 0.0) => view.series.played > 0,
+            (won, lost) => won > 0.0 && lost < 0.0,
+        },
         // A rival who deletes their account at once leaves the match unrated.
-        (Some(_), None) => record.players.iter().any(|player| player.deleted),
+        (Some(_), None) => !have_both_guessed || record.players.iter().any(|player| player.deleted),
         (None, changes) => changes.is_none(),
     };
     match () {

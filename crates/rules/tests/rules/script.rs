@@ -93,9 +93,13 @@ pub fn play(terms: Terms, first: Seat, steps: &[Step]) -> Match {
 
 /// Like [`check`], in a match that waits for its players.
 pub fn check_waiting(steps: &[Step]) {
+    check_waiting_for(None, steps);
+}
+
+pub fn check_waiting_for(wait: Option<Millis>, steps: &[Step]) {
     for first in Seat::BOTH {
         let setup = Setup::new(all_terms()[7], Millis(GRACE), first);
-        play_setup(Setup { waits_for_players: true, ..setup }, steps);
+        play_setup(Setup { waits_for_players: true, wait, ..setup }, steps);
     }
 }
 

@@ -9,7 +9,7 @@ use picas_schema::revision::Revision;
 use super::limits::PasswordCheck;
 use super::revision_sync::revision_of;
 use super::state::Accounts;
-use crate::api::{Call, switched_off};
+use crate::api::{Call, parse_name, switched_off};
 use crate::error::LobbyError;
 
 impl Accounts {
@@ -66,6 +66,11 @@ impl Accounts {
         // The token is checked again, because the store's copy of a revocation may be a moment behind.
         Revision { banned: false, ..revision_of(&member) }.admit(player, *epoch, *login, true)?;
         Ok(member)
+    }
+
+    /// Checks a name that a player wants to take.
+    pub(super) fn new_name(&self, text: &str) -> Result<Name, Failure> {
+        self.access.name_filter.check(parse_name(text)?)
     }
 
     pub(super) fn new_login(&self) -> LoginId {

@@ -17,7 +17,7 @@ use crate::metrics;
 /// How long a guest waits for their row, so that their profile exists when they get their token.
 const STORE_TIMEOUT: Duration = Duration::from_millis(500);
 
-/// How often guests who never played are deleted.
+/// How often expired rows are deleted, such as those of guests who never played.
 const CLEAN_UP_EVERY: Duration = Duration::from_secs(60);
 
 /// The guests who wait to be stored in the next batch.
@@ -64,7 +64,7 @@ impl GuestWriter {
                     }
                 }
             }
-            let _ = records.forget_idle_guests().await;
+            let _ = records.forget_expired().await;
         }
     }
 }

@@ -14,7 +14,7 @@ use rand::RngExt;
 
 use super::limits::PasswordCheck;
 use super::state::Accounts;
-use crate::api::{Bearer, Call, Operation, Routes, parse_name, switched_off};
+use crate::api::{Bearer, Call, Operation, Routes, switched_off};
 use crate::error::LobbyError;
 use crate::matchmaking::rename_in_lobby;
 use crate::metrics;
@@ -48,7 +48,7 @@ async fn create_guest(
         return Err(switched_off("guests").into());
     }
     accounts.limits.guests.admit(call.client)?;
-    let wanted = call.body.name.as_deref().map(parse_name).transpose()?;
+    let wanted = call.body.name.as_deref().map(|text| accounts.new_name(text)).transpose()?;
     let caller = match call.caller {
         Some(known) if known.player.account => return Err(Failure::already_registered().into()),
         Some(known) if revision::read(node, known.player.id).await?.player.is_some() => {
@@ -88,7 +88,7 @@ async fn register(
     }
     let guest = call.caller.as_ref().map(|caller| caller.player.id);
     let (member, code) =
-        records.register(guest, &parse_name(&call.body.name)?, &call.body.password).await?;
+        records.register(guest, &accounts.new_name(&call.body.name)?, &call.body.password).await?;
     metrics::LOGINS.with_label_values(&["registration"]).inc();
     accounts.devices.remember(&call.request, &member.player.name);
     accounts.revisions.try_publish(&member).await;
@@ -124,7 +124,14 @@ async fn exchange(
     let (records, access) = (accounts.database.records()?, &accounts.access);
     let platform = access.platform.as_ref().ok_or_else(|| switched_off("platform's tokens"))?;
     accounts.limits.exchanges.admit(call.client)?;
-    let member = records.admit(&platform.verify(call.body.jwt.trim()).await?).await?;
+    let member = accounts
+        .platform_users
+        .admit(records, platform.verify(call.body.jwt.trim()).await?)
+        .await?;
+    if member.banned {
+        // The account may be new, and banned because its user's last one was.
+        accounts.revisions.publish(&member).await?;
+    }
     metrics::LOGINS.with_label_values(&["platform"]).inc();
     begin_login(accounts, member, &call.body.options).await
 }

@@ -1,11 +1,10 @@
-//! Guests, accounts, logins, and the operator's moderation of players.
+//! Guests, accounts, logins, and players' own data.
 
 mod checks;
 mod devices;
 mod guest_writer;
 mod limits;
 mod login;
-mod moderation;
 mod own_data;
 mod revision_sync;
 mod state;
@@ -18,5 +17,4 @@ use crate::api::Routes;
 pub fn routes(mut routes: Routes<Accounts>) {
     login::routes(&mut routes);
     own_data::routes(&mut routes);
-    moderation::routes(&mut routes);
 }

@@ -5,6 +5,7 @@ use picas_protocol::account::{
     AccountDetails, Deletion, Export, NewRecoveryCode, PasswordChange, RecoveryCodeRenewal,
 };
 use picas_protocol::http::Credentials;
+use picas_protocol::moderation::NoFields;
 use picas_schema::player_state::PlayerState;
 
 use super::limits::PasswordCheck;
@@ -25,6 +26,8 @@ pub fn routes(routes: &mut Routes<Accounts>) {
     routes.add(change.by(Bearer::Player), change_password);
     let renewal = post("/me/recovery-code", "Replace your recovery code");
     routes.add(renewal.by(Bearer::Player), renew_recovery_code);
+    let marking = post("/me/bot", "Mark your account as a program's, for good").by(Bearer::Player);
+    routes.add(Operation { status: StatusCode::OK, ..marking }, become_bot);
     let deletion = post("/me/delete", "Delete your data, for good").by(Bearer::Player);
     routes.add(Operation { status: StatusCode::NO_CONTENT, ..deletion }, delete);
 }
@@ -40,7 +43,7 @@ async fn export(accounts: &Accounts, call: Call<HistoryQuery>) -> Result<Export,
     let (records, member) = (accounts.database.records()?, accounts.own_member(&call).await?);
     let (id, before) = (member.player.id, parse_cursor(call.query.before.as_deref())?);
     let page = records.history(id, before, MATCHES_PER_EXPORT).await?;
-    let (profile, next) = (records.profile(id).await?, page.next());
+    let (profile, next) = (records.profile(id, &accounts.database.ladder).await?, page.next());
     let mut export = Export {
         hides_status: member.hides_status,
         membership: member.into(),
@@ -51,6 +54,7 @@ async fn export(accounts: &Accounts, call: Call<HistoryQuery>) -> Result<Export,
         follows: Vec::new(),
         blocks: Vec::new(),
         daily: Vec::new(),
+        reports: Vec::new(),
         progress: records.progress(id).await?,
     };
     if before.is_none() {
@@ -59,6 +63,7 @@ async fn export(accounts: &Accounts, call: Call<HistoryQuery>) -> Result<Export,
             records.follows(id).await?.into_iter().map(|followed| followed.member.player).collect();
         export.blocks = records.blocks(id).await?;
         export.daily = records.daily_results(id).await?;
+        export.reports = records.reports_by(id).await?;
     }
     Ok(export)
 }
@@ -85,6 +90,18 @@ async fn renew_recovery_code(
     Ok(NewRecoveryCode { recovery_code: code.to_string() })
 }
 
+async fn become_bot(
+    accounts: &Accounts,
+    call: Call<(), NoFields>,
+) -> Result<AccountDetails, LobbyError> {
+    accounts.limits.logins.admit(call.client)?;
+    let (records, id) = (accounts.database.records()?, accounts.own_member(&call).await?.player.id);
+    require_unseated(&PlayerState::current(&accounts.node, id).await?)?;
+    let member = records.become_bot(id).await?;
+    accounts.revisions.apply(&member).await;
+    Ok(member.into())
+}
+
 async fn delete(accounts: &Accounts, call: Call<(), Deletion>) -> Result<(), LobbyError> {
     accounts.limits.logins.admit(call.client)?;
     let (records, member) = (accounts.database.records()?, accounts.own_member(&call).await?);
@@ -96,6 +113,7 @@ async fn delete(accounts: &Accounts, call: Call<(), Deletion>) -> Result<(), Lob
             .require_password(&member, call.body.password.as_deref().unwrap_or_default())
             .await?;
     }
-    accounts.revisions.apply_all(&records.delete(member.player.id).await?).await;
+    let departure = accounts.platform_users.departure(&member).await?;
+    accounts.revisions.apply_all(&records.delete(member.player.id, departure, None).await?).await;
     Ok(())
 }

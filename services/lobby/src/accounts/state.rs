@@ -11,6 +11,7 @@ use super::guest_writer::GuestWriter;
 use super::limits::Limits;
 use super::revision_sync::RevisionSync;
 use crate::database::Database;
+use crate::platform_users::PlatformUsers;
 use crate::settings::{Access, Settings};
 
 /// The state of this feature.
@@ -21,6 +22,7 @@ pub struct Accounts {
     pub(super) tokens: Tokens,
     pub(super) devices: KnownDevices,
     pub(super) limits: Limits,
+    pub(super) platform_users: PlatformUsers,
     pub(super) guest_writer: Rc<GuestWriter>,
     pub(super) revisions: RevisionSync,
 }
@@ -39,6 +41,7 @@ impl Accounts {
             access: settings.access.clone(),
             tokens: settings.tokens.clone(),
             devices: KnownDevices::new(settings),
+            platform_users: PlatformUsers::new(node, settings),
             limits: Limits::new(export_limit),
             guest_writer: Rc::new(GuestWriter::new(database.clone())),
             revisions: RevisionSync { node: node.clone(), database: database.clone() },

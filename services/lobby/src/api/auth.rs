@@ -1,5 +1,7 @@
 //! Finds out who sent a request.
 
+use std::rc::Rc;
+
 use actix_web::HttpRequest;
 use actix_web::http::header::AUTHORIZATION;
 use picas_cluster::Node;
@@ -9,6 +11,7 @@ use picas_runtime::token::{TokenSubject, Tokens};
 use picas_schema::revision;
 
 use super::operation::Bearer;
+use crate::database::Database;
 use crate::error::LobbyError;
 use crate::settings::Settings;
 
@@ -18,12 +21,14 @@ pub struct Authenticator {
     tokens: Tokens,
     operator_keys: Option<Tokens>,
     networks: Networks,
+    database: Rc<Database>,
 }
 
 impl Authenticator {
-    pub fn new(node: Node, settings: &Settings) -> Self {
+    pub fn new(node: Node, settings: &Settings, database: Rc<Database>) -> Self {
         Self {
             node,
+            database,
             tokens: settings.tokens.clone(),
             operator_keys: settings.access.operator_keys.clone(),
             networks: settings.networks.clone(),
@@ -48,7 +53,10 @@ impl Authenticator {
             {
                 Ok(None)
             }
-            (Bearer::Operator, token) => {
+            (Bearer::Moderator, Some(token)) if self.is_moderators(token).await? => {
+                self.player(token, bearer).await.map(Some)
+            }
+            (Bearer::Operator | Bearer::Moderator, token) => {
                 let keys = self.operator_keys.as_ref();
                 let keys =
                     keys.ok_or_else(|| switched_off("operator's key: set PICAS_OPERATOR_KEY"))?;
@@ -61,15 +69,29 @@ impl Authenticator {
                 }
             }
             (_, None) => Err(no_token().into()),
-            (_, Some(token)) => {
-                let TokenSubject { player, epoch, login } = self.tokens.verify(token)?;
-                let mut revision = revision::read(&self.node, player.id).await?;
-                revision.banned &= bearer != Bearer::PlayerEvenIfBanned;
-                // Guests pass even if the server no longer takes any, so that they can still
-                // register, export or delete their data.
-                let player = revision.admit(&player, epoch, login, true)?;
-                Ok(Some(TokenSubject { player, epoch, login }))
-            }
+            (_, Some(token)) => self.player(token, bearer).await.map(Some),
+        }
+    }
+
+    async fn player(&self, token: &str, bearer: Bearer) -> Result<TokenSubject, LobbyError> {
+        let TokenSubject { player, epoch, login } = self.tokens.verify(token)?;
+        let mut revision = revision::read(&self.node, player.id).await?;
+        revision.banned &= bearer != Bearer::PlayerEvenIfBanned;
+        // Guests pass even if the server no longer takes any, so that they can still
+        // register, export or delete their data.
+        let player = revision.admit(&player, epoch, login, true)?;
+        Ok(TokenSubject { player, epoch, login })
+    }
+
+    /// The database is asked each time, so a moderator who is dismissed loses their rights at once.
+    async fn is_moderators(&self, token: &str) -> Result<bool, LobbyError> {
+        let (Ok(subject), Ok(records)) = (self.tokens.verify(token), self.database.records())
+        else {
+            return Ok(false);
+        };
+        match records.member(subject.player.id).await {
+            Err(picas_records::Error::Refused(_)) => Ok(false),
+            member => Ok(member?.moderator),
         }
     }
 }

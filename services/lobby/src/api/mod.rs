@@ -3,6 +3,7 @@
 
 mod auth;
 mod call;
+mod cors;
 mod openapi;
 mod operation;
 mod public_answer;

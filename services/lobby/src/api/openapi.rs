@@ -50,7 +50,7 @@ impl Document {
                 Bearer::PlayerIfAny => json!([{}, {"player": []}]),
                 Bearer::Player | Bearer::PlayerEvenIfBanned => json!([{"player": []}]),
                 Bearer::Operator => json!([{"operator": []}]),
-                Bearer::PlayerOrOperator => json!([{"player": []}, {"operator": []}]),
+                Bearer::PlayerOrOperator | Bearer::Moderator => json!([{"player": []}, {"operator": []}]),
             },
             "responses": {status.as_str(): answer, "default": refusal},
         });

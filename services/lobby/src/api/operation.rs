@@ -15,6 +15,8 @@ pub enum Bearer {
     Operator,
     /// The handler gets no caller if it is the operator.
     PlayerOrOperator,
+    /// A moderator's token, or the operator's key. The handler gets no caller if it is the operator.
+    Moderator,
 }
 
 /// What OpenAPI calls an operation. The handler's types supply its query, body and response.

@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 
 use super::auth::Authenticator;
 use super::call::Call;
+use super::cors::cors;
 use super::openapi::Document;
 use super::operation::{Bearer, Operation, is_unit};
 use super::public_answer::PublicAnswers;
@@ -92,9 +93,14 @@ impl<'a> Router<'a> {
         self.config.default_service(web::to(handler));
     }
 
-    pub fn finish(self) {
+    /// Pages of the `allowed_origins` may call the routes of the API.
+    pub fn finish(self, allowed_origins: &[String]) {
         for path in self.paths {
-            self.config.service(path.into_resource());
+            if allowed_origins.is_empty() || !path.path.starts_with("/api/") {
+                self.config.service(path.into_resource());
+            } else {
+                self.config.service(path.into_resource().wrap(cors(allowed_origins)));
+            }
         }
     }
 
@@ -213,7 +219,7 @@ mod tests {
             router.route(Method::GET, "/thing", async || "read");
             router.route(Method::GET, "/other", async || "other");
             router.route(Method::DELETE, "/thing", async || "deleted");
-            router.finish();
+            router.finish(&[]);
         });
         let app = init_service(app).await;
         let send = async |method| {

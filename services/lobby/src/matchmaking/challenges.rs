@@ -4,6 +4,7 @@ use picas_protocol::{Done, ErrorCode, Failure, Message, OfferId, Player, PlayerI
 use picas_rules::Terms;
 use picas_schema::{challenge, directory, offer, revision};
 
+use super::seating::require_allowed;
 use super::state::Matchmaking;
 use crate::error::LobbyError;
 
@@ -18,7 +19,7 @@ impl Matchmaking {
         if to == player.id {
             return Err(LobbyError::refused(ErrorCode::OwnOffer, "you can't challenge yourself"));
         }
-        self.require_known(to).await?;
+        self.require_able(to, terms).await?;
         let done = self.offers.create(player, terms, true, Some(to)).await?;
         if let Some(id) = done.offer
             && !revision::is_blocked(&self.node, [player.id, to]).await?
@@ -44,16 +45,21 @@ impl Matchmaking {
         Ok(Done::default())
     }
 
-    /// Refuses a player who is neither connected nor in the database. Without a database that answers,
-    /// anyone may be challenged.
-    async fn require_known(&self, player: PlayerId) -> Result<(), LobbyError> {
+    /// Refuses a player who could not accept these terms, or who is neither connected nor in the database.
+    /// Without a database that answers, anyone may be challenged.
+    async fn require_able(&self, player: PlayerId, terms: Terms) -> Result<(), LobbyError> {
         let database = &self.starter.database;
-        if database.is_up()
-            && directory::locate(&self.node, player).await?.is_empty()
-            && let Err(picas_records::Error::Refused(_)) = database.records()?.member(player).await
-        {
-            return Err(Failure::no_such_player().into());
+        if !database.is_up() {
+            return Ok(());
         }
-        Ok(())
+        match database.records()?.member(player).await {
+            Ok(member) => Ok(require_allowed(&member.player, terms, false)?),
+            Err(picas_records::Error::Refused(_))
+                if directory::locate(&self.node, player).await?.is_empty() =>
+            {
+                Err(Failure::no_such_player().into())
+            }
+            Err(_) => Ok(()),
+        }
     }
 }

@@ -20,6 +20,6 @@ mod writes;
 
 pub use renaming::{rename_in_lobby, rename_in_match};
 pub use routes::routes;
-pub use seating::{MatchIds, MatchStarter};
+pub use seating::{MatchIds, MatchStarter, require_allowed};
 pub use state::Matchmaking;
 pub use writes::{commit, require_unseated, withdraw_all};

@@ -16,7 +16,7 @@ use futures_util::future::join_all;
 use picas_cluster::{Node, NodeId, Role};
 use picas_protocol::PlayerId;
 use picas_protocol::http::Queue;
-use picas_rules::{BySeat, Terms};
+use picas_rules::{BySeat, PairedBy, Terms};
 use picas_schema::message::queue_name;
 use picas_schema::player_state::PlayerState;
 use picas_schema::seek::{self, Seek};
@@ -33,6 +33,10 @@ use super::seating::MatchStarter;
 use super::writes::{cancel_seek, save};
 use crate::error::LobbyError;
 use crate::metrics;
+
+/// The clocks of the page's quick play. Two players who seek with any other have a queue to themselves, and so
+/// have chosen each other.
+const USUAL_CLOCKS_MS: [i64; 4] = [60_000, 300_000, 600_000, 900_000];
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
@@ -283,6 +287,9 @@ impl Pairer {
             return Ok(Attempt::Postponed);
         }
         draft.seating.public = true;
+        if USUAL_CLOCKS_MS.contains(&terms.clock().0) {
+            draft.seating.paired_by = PairedBy::Server;
+        }
         self.starter.start(draft, [zero, one], "seek").await?;
         for seek in seeks {
             metrics::PAIRING_WAIT.observe(seek.waited(self.node.time_of_day()).as_secs_f64());

@@ -2,8 +2,10 @@
 
 use std::num::NonZeroUsize;
 
+use actix_web::http::StatusCode;
 use picas_protocol::http::{OfferPage, Rematch};
-use picas_protocol::operator::{CreatedMatch, NewMatch};
+use picas_protocol::moderation::NoFields;
+use picas_protocol::operator::{CancelledMatch, CreatedMatch, NewMatch};
 use picas_protocol::{Failure, Format, Offer, Terms};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,6 +29,9 @@ pub fn routes(mut routes: Routes<Matchmaking>) {
         Operation { header: Some(IDEMPOTENCY_KEY), ..create.by(Bearer::Operator) },
         create_match,
     );
+    let cancel = Operation::post("/operator/matches/{id}/cancel", "Call a live match off")
+        .by(Bearer::Operator);
+    routes.add(Operation { status: StatusCode::OK, ..cancel }, cancel_match);
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -81,4 +86,11 @@ async fn create_match(
         bad_request(format!("send an {IDEMPOTENCY_KEY} header of 1 to {MAX_KEY_BYTES} bytes"))
     })?;
     matchmaking.operator.create(key, &call.body).await
+}
+
+async fn cancel_match(
+    matchmaking: &Matchmaking,
+    call: Call<(), NoFields>,
+) -> Result<CancelledMatch, LobbyError> {
+    matchmaking.operator.cancel(call.match_id()?).await
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use picas_cluster::Node;
 use picas_protocol::{ErrorCode, Failure, MatchId, Player, Series};
-use picas_rules::{BySeat, Seat, Setup, Terms};
+use picas_rules::{BySeat, PairedBy, Seat, Setup, Terms};
 use picas_runtime::limit;
 use picas_schema::log::Seating;
 use picas_schema::message::{MatchMessage, ToMatch};
@@ -83,6 +83,8 @@ impl MatchStarter {
             series: Series::default(),
             recorded: self.database.is_configured(),
             tournament: None,
+            paired_by: PairedBy::Players,
+            tag: None,
         };
         let assignment = SeatAssignment {
             id,
@@ -140,16 +142,14 @@ impl MatchStarter {
     }
 
     /// Refuses a rated match to a guest, and a `public` one to a player who is paused for leaving
-    /// too many matches.
+    /// too many matches. It refuses both to a bot account.
     pub async fn require_eligible(
         &self,
         player: &Player,
         terms: Terms,
         public: bool,
     ) -> Result<(), LobbyError> {
-        if terms.is_rated() && !player.account {
-            return Err(Failure::account_required().into());
-        }
+        require_allowed(player, terms, public)?;
         if terms.is_rated() {
             self.database.records()?;
         }
@@ -185,6 +185,17 @@ impl MatchStarter {
             return Err(Failure::server_full().into());
         }
         Ok(MatchIds { node: self.node.clone(), overview: self.activity.overview().await? })
+    }
+}
+
+/// Only a person's account plays rated matches, and only people meet strangers.
+pub fn require_allowed(player: &Player, terms: Terms, public: bool) -> Result<(), Failure> {
+    if terms.is_rated() && !player.account {
+        Err(Failure::account_required())
+    } else if player.bot_account && (public || terms.is_rated()) {
+        Err(Failure::people_only())
+    } else {
+        Ok(())
     }
 }
 

@@ -11,6 +11,7 @@ use super::seating::MatchStarter;
 use super::seeks::Seeks;
 use crate::activity::ActivityCache;
 use crate::database::Database;
+use crate::platform_users::PlatformUsers;
 use crate::results::Recorder;
 use crate::settings::Settings;
 use crate::store_memory::StoreMemory;
@@ -56,6 +57,7 @@ impl Matchmaking {
                 starter,
                 database: database.clone(),
                 platform,
+                platform_users: PlatformUsers::new(node, settings),
             },
         }
     }

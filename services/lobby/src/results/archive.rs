@@ -33,6 +33,8 @@ pub fn pack(
         guesses: BySeat::from_fn(|seat| state.move_number(seat).saturating_sub(1)),
         guessing: BySeat::from_fn(|seat| guessing(&state, seat, &times[seat])),
         tournament: seating.tournament,
+        paired_by: seating.paired_by,
+        tag: seating.tag,
         started_at: seating.at,
         ended_at,
         log: lines.join("\n"),
@@ -57,13 +59,17 @@ fn guessing(state: &Match, seat: Seat, times: &[u64]) -> Guessing {
 /// Reads a log back from the database, and puts in the players' current names.
 pub async fn unpack(records: &Records, id: MatchId) -> Result<Vec<StoredEntry>, Error> {
     let (players, text) = (records.match_record(id).await?.players, records.log(id).await?);
-    let mut log: Vec<_> =
-        text.lines().map(|line| StoredEntry { id: EntryId(0), body: line.into() }).collect();
+    let mut log = entries(&text);
     if let Some(first) = log.first_mut() {
         *first =
             with_players(first, players).map_err(|cause| Error::Unusable(cause.to_string()))?;
     }
     Ok(log)
+}
+
+/// The entries of an archived log, in which every player is nameless.
+pub fn entries(text: &str) -> Vec<StoredEntry> {
+    text.lines().map(|line| StoredEntry { id: EntryId(0), body: line.into() }).collect()
 }
 
 fn with_players(first: &StoredEntry, players: [Player; 2]) -> Result<StoredEntry, Unreadable> {

@@ -7,6 +7,7 @@ pub mod pruning;
 mod recorder;
 mod refusals;
 mod routes;
+pub mod webhooks;
 
 pub use recorder::Recorder;
 pub use routes::{HistoryQuery, routes};

@@ -40,7 +40,7 @@ pub fn routes(mut routes: Routes<Database>) {
 }
 
 async fn show_profile(database: &Database, call: Call) -> Result<Profile, LobbyError> {
-    Ok(database.records()?.profile(call.player_id()?).await?)
+    Ok(database.records()?.profile(call.player_id()?, &database.ladder).await?)
 }
 
 async fn show_progress(database: &Database, call: Call) -> Result<Progress, LobbyError> {
@@ -107,8 +107,9 @@ async fn list_leaders(
     let page @ 1..=LEADER_PAGES = query.page.unwrap_or(1) else {
         return Err(bad_request(format!("page must be from 1 to {LEADER_PAGES}")).into());
     };
-    let mut leaders =
-        records.leaders(format, (page - 1) * LEADERS_PER_PAGE, LEADERS_PER_PAGE + 1).await?;
+    let mut leaders = records
+        .leaders(&database.ladder, format, (page - 1) * LEADERS_PER_PAGE, LEADERS_PER_PAGE + 1)
+        .await?;
     let has_more = leaders.len() > usize::from(LEADERS_PER_PAGE) && page < LEADER_PAGES;
     leaders.truncate(usize::from(LEADERS_PER_PAGE));
     Ok(Leaderboard { leaders, next: has_more.then_some(page + 1) })
@@ -120,6 +121,9 @@ struct FeedQuery {
     after: Option<String>,
     #[schemars(range(min = 1, max = MAX_RESULTS_PER_PAGE))]
     limit: Option<u16>,
+    /// Whether to include moderators' corrections, each of which repeats its match.
+    #[serde(default)]
+    corrections: bool,
 }
 
 async fn read_feed(
@@ -130,7 +134,11 @@ async fn read_feed(
         return Err(bad_request(format!("limit must be from 1 to {MAX_RESULTS_PER_PAGE}")).into());
     };
     let after = parse_cursor(query.after.as_deref())?.unwrap_or_default();
-    let page = database.records()?.feed(after, limit).await?;
+    let page = database.records()?.feed(after, limit, query.corrections).await?;
     let cursor = page.last.unwrap_or(after).to_string();
-    Ok(Feed { results: page.items, cursor, has_more: page.has_more })
+    Ok(Feed {
+        results: page.items.into_iter().map(|(_, entry)| entry).collect(),
+        cursor,
+        has_more: page.has_more,
+    })
 }

@@ -10,11 +10,11 @@ use super::release::source;
 /// The light theme's background, in `ui/page.css`.
 const PAPER: &str = "#f6f1e6";
 
-pub fn manifest(base_path: &BasePath, assets: &str) -> String {
+pub fn manifest(name: &str, base_path: &BasePath, assets: &str) -> String {
     let home = format!("{base_path}/");
     let icon = |size: u16, purpose| json!({"src": format!("{assets}/icon-{size}.png"), "sizes": format!("{size}x{size}"), "type": "image/png", "purpose": purpose});
     json!({
-        "name": "Picas",
+        "name": name,
         "id": home,
         "start_url": home,
         "scope": home,

@@ -1,6 +1,7 @@
 //! The browser client, embedded in the binary.
 
 mod asset_cache;
+mod host_tags;
 mod installation;
 mod minify;
 mod pages;
@@ -32,6 +33,7 @@ struct Site {
     base_path: BasePath,
     /// Where this release's files are. Its name is a hash of them all, so a page never mixes two.
     assets: String,
+    name: String,
     page: String,
     policy: String,
     manifest: String,
@@ -61,7 +63,7 @@ pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
 
 impl Site {
     fn new(
-        Settings { socket_url, base_path, records, access, .. }: &Settings,
+        Settings { socket_url, base_path, records, access, host_site, .. }: &Settings,
         asset_cache: AssetCache,
     ) -> Self {
         let socket_url = socket_url.as_deref().unwrap_or_default();
@@ -81,17 +83,19 @@ impl Site {
             .replace("{{features}}", &features.join(" "))
             .replace("{{parts}}", &pages::part_table())
             .replace("{{routes}}", &pages::route_table(base_path));
+        let page = host_tags::fill(&page, host_site, &access.frame_ancestors, &assets);
+        let logo = host_tags::logo_source(host_site);
         // A source in a policy can't have a query.
         let socket = socket_url.split('?').next().unwrap_or_default();
         let framers = access.frame_ancestors.join(" ");
         let framers = if framers.is_empty() { "'none'" } else { &framers };
         let policy = format!(
-            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:{logo}; \
              manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors {framers}; \
              connect-src 'self' {socket}"
         );
         let policy = policy.trim_end().to_owned();
-        let manifest = installation::manifest(base_path, &assets);
+        let manifest = installation::manifest(host_site.name(), base_path, &assets);
         let service_worker = installation::service_worker(
             base_path,
             &assets,
@@ -101,6 +105,7 @@ impl Site {
         Self {
             base_path: base_path.clone(),
             assets,
+            name: host_site.name().into(),
             page,
             policy,
             manifest,
@@ -134,7 +139,7 @@ async fn wrong_address(
 
 async fn page(site: Data<Site>, node: Data<Node>, request: HttpRequest) -> HttpResponse {
     let path = request.match_pattern().unwrap_or_default();
-    let tags = preview::tags(&node, &request, &site.assets).await
+    let tags = preview::tags(&node, &request, &site.name, &site.assets).await
         + &pages::links(&site.assets, &path, likely_language(&request));
     let html = site.page.replacen("{{head}}", &tags, 1);
     let mut response = send_text(&request, "text/html; charset=utf-8", &html);

@@ -19,19 +19,19 @@ struct Language {
     is_spanish: bool,
 }
 
-pub async fn tags(node: &Node, request: &HttpRequest, assets: &str) -> String {
+pub async fn tags(node: &Node, request: &HttpRequest, name: &str, assets: &str) -> String {
     let language =
         Language { is_spanish: request.query_string().split('&').any(|pair| pair == "lang=es") };
     let found = timeout(LOOKUP_TIMEOUT, subject(node, request, language)).await.ok().flatten();
     let (title, description) = found.unwrap_or_else(|| {
         let tagline =
             language.choose("A code-breaking duel for two.", "Un duelo de códigos para dos.");
-        ("Picas".into(), tagline.into())
+        (name.into(), tagline.into())
     });
     let origin = request.connection_info();
     let image = format!("{}://{}{assets}/preview.png", origin.scheme(), origin.host());
     let properties = [
-        ("site_name", "Picas"),
+        ("site_name", name),
         ("type", "website"),
         ("title", &title),
         ("description", &description),
@@ -104,7 +104,11 @@ impl Language {
     }
 }
 
-/// Makes text safe in a quoted attribute.
+/// Makes text safe in a quoted attribute, and keeps it from being taken for a placeholder of the page.
 pub fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace("{{", "&#123;&#123;")
 }

@@ -364,6 +364,7 @@ impl Actor {
                 players: BySeat::from_fn(|seat| players[entrants[seat].index()].clone()),
                 terms: definition.terms,
                 is_public: !definition.private,
+                host: definition.host.as_ref().map(|host| host.id),
                 may_start,
                 withdrawn: state.withdrawn(number),
                 // A rated match is played out, or a host could undo a loss of their own.

@@ -6,6 +6,8 @@ use picas_schema::tournament::log::{Entry, ReplayedLog, Subject};
 use picas_schema::tournament::request::{HostAction, TournamentRequest};
 use picas_tournament::{Entrant, Event, MAX_PLAYERS, Participation, Phase};
 
+use crate::matchmaking::require_allowed;
+
 /// How often one player may join one tournament. It bounds the log.
 const MAX_JOINS: u16 = 200;
 
@@ -30,9 +32,7 @@ pub fn decide(
 /// A player who is in already may join again under a new name.
 fn join(log: &ReplayedLog, player: &Player) -> Result<Option<Event>, Failure> {
     require_open(log)?;
-    if log.definition.terms.is_rated() && !player.account {
-        return Err(Failure::account_required());
-    }
+    require_allowed(player, log.definition.terms, !log.definition.private)?;
     let Some(entrant) = log.entrant(player.id) else {
         if log.players.len() >= MAX_PLAYERS {
             limit::count_hit("players_per_tournament");

@@ -11,6 +11,7 @@ use tokio::time::sleep;
 use crate::database::Database;
 use crate::matchmaking::MatchStarter;
 use crate::requests::Requests;
+use crate::settings::NameFilter;
 
 pub type Answer = Result<Box<TournamentAnswer>, Failure>;
 
@@ -19,6 +20,7 @@ pub struct Context {
     pub node: Node,
     pub starter: Rc<MatchStarter>,
     pub database: Rc<Database>,
+    pub name_filter: NameFilter,
     /// The requests that this lobby has made of any owner, itself included.
     pub pending: Requests<Answer>,
 }

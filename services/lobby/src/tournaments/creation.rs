@@ -37,6 +37,7 @@ const CODE_LENGTH: usize = 6;
 pub fn define(cx: &Context, plan: &Plan, host: Option<Player>) -> Result<Definition, Failure> {
     let name = Name::parse_up_to(&plan.name, MAX_NAME_CHARS)
         .map_err(|cause| Failure::new(ErrorCode::InvalidName, cause))?;
+    let name = if host.is_some() { cx.name_filter.check(name)? } else { name };
     let terms = Terms::try_from(plan.terms)
         .map_err(|cause| Failure::new(ErrorCode::InvalidTerms, cause))?;
     if terms.is_rated() && host.as_ref().is_some_and(|host| !host.account) {

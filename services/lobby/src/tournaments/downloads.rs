@@ -176,7 +176,11 @@ async fn qr_code(
     else {
         return Err(bad_request("origin must be like https://example.com").into());
     };
-    let link = format!("{scheme}://{host}{}/t/{}", tournaments.base_path, call.tournament_id()?);
+    let path = format!("/t/{}", call.tournament_id()?);
+    let link = match &tournaments.links {
+        Some(template) => template.fill(&path),
+        None => format!("{scheme}://{host}{}{path}", tournaments.base_path),
+    };
     Ok(HttpResponse::Ok()
         .content_type("image/svg+xml")
         .insert_header((CACHE_CONTROL, "public, max-age=86400"))

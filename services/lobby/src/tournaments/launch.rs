@@ -2,8 +2,8 @@
 //! lobby may do this at any time and more than once, because the stored decision is made only once.
 
 use picas_cluster::{FencedLog, Node};
-use picas_protocol::{MatchId, Player, TournamentId};
-use picas_rules::{BySeat, Outcome, Seat, Terms};
+use picas_protocol::{MatchId, Player, PlayerId, TournamentId};
+use picas_rules::{BySeat, Outcome, PairedBy, Seat, Terms};
 use picas_schema::log::{Entry, ReplayedLog};
 use picas_schema::player_state::PlayerState;
 use picas_schema::tournament::decision::{self, Decision};
@@ -22,6 +22,8 @@ pub struct Launch {
     pub players: BySeat<Player>,
     pub terms: Terms,
     pub is_public: bool,
+    /// `None` if the operator made the tournament.
+    pub host: Option<PlayerId>,
     pub may_start: bool,
     /// If a player has withdrawn, the match is not started.
     pub withdrawn: BySeat<bool>,
@@ -92,13 +94,27 @@ impl Launch {
             return Ok(Progress::Pending);
         }
 
+        let paired_by = self.paired_by();
         let mut draft = starter.draft_with_id(self.id, self.players, self.terms, Seat::Zero);
         (draft.seating.tournament, draft.seating.public) = (Some(self.tournament), self.is_public);
+        draft.seating.paired_by = paired_by;
         draft.seating.setup.waits_for_players = true;
         draft.assignments.0.iter_mut().for_each(|seat| seat.tournament = Some(self.tournament));
         decision::make(&mut draft.write, self.id, Decision::Started);
         starter.start(draft, states.0, "tournament").await?;
         Ok(Progress::Live)
+    }
+
+    /// A host decides who is in their tournament, so they have chosen their own rivals.
+    fn paired_by(&self) -> PairedBy {
+        match (self.host, self.is_public) {
+            (Some(host), _) if self.players.0.iter().any(|player| player.id == host) => {
+                PairedBy::Players
+            }
+            (_, true) => PairedBy::Server,
+            (Some(_), false) => PairedBy::Players,
+            (None, false) => PairedBy::Operator,
+        }
     }
 
     /// A match's owner stores its result for us. This finds the result if an owner of an earlier release

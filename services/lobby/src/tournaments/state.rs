@@ -15,6 +15,7 @@ use super::reader::Reader;
 use super::{creation, schedules};
 use crate::database::Database;
 use crate::error::{LobbyError, retry_on_conflict};
+use crate::host_site::LinkTemplate;
 use crate::matchmaking::MatchStarter;
 use crate::requests::Requests;
 use crate::settings::Settings;
@@ -47,6 +48,7 @@ pub struct Tournaments {
     pub owner: Rc<Owner>,
     pub reader: Reader,
     pub(super) base_path: BasePath,
+    pub(super) links: Option<LinkTemplate>,
     pub(super) code_limit: Limiter<IpAddr>,
     pub(super) download_limit: Limiter<IpAddr>,
     creation_limit: Limiter<IpAddr>,
@@ -71,11 +73,13 @@ impl Tournaments {
             node: node.clone(),
             starter: starter.clone(),
             database: database.clone(),
+            name_filter: settings.access.name_filter,
             pending: Requests::new("tournaments"),
         }));
         Self {
             reader: Reader::new(owner.clone()),
             owner,
+            links: settings.host_site.links.clone(),
             base_path: settings.base_path.clone(),
             code_limit: Limiter::new(CODE_RATE),
             download_limit: Limiter::new(DOWNLOAD_RATE),

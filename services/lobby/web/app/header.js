@@ -1,5 +1,6 @@
 /** @import { StringKey } from "../lib/string-keys.js" */
 /** @import { App } from "./state.js" */
+import { LOGO, SITE_NAME } from "../lib/config.js";
 import { t } from "../lib/i18n.js";
 import { sound } from "../lib/preferences.js";
 import { pathTo } from "../lib/router.js";
@@ -95,8 +96,8 @@ export function header(app, signal) {
   const brand = el(
     "a",
     { class: "brand", href: pathTo("lobby") },
-    el("span", { class: "logo" }),
-    el("span", { class: "brand-name" }, "Picas"),
+    LOGO ? el("img", { src: LOGO, alt: "" }) : el("span", { class: "logo" }),
+    el("span", { class: "brand-name" }, SITE_NAME),
   );
   const rules = el("a", { class: "nav-link", href: pathTo("rules") }, t("nav.rules"));
   return el(

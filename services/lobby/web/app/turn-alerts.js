@@ -3,6 +3,7 @@
 
 /** @import { Match } from "../features/match/match.js" */
 /** @import { App } from "./state.js" */
+import { SITE_NAME } from "../lib/config.js";
 import { t } from "../lib/i18n.js";
 import { language, sound } from "../lib/preferences.js";
 import { toast } from "../ui/notices.js";
@@ -73,7 +74,7 @@ export function startTurnAlerts(app) {
 
   function updateTitle() {
     const wait = describeWait();
-    document.title = wait ? `● ${wait} · Picas` : "Picas";
+    document.title = wait ? `● ${wait} · ${SITE_NAME}` : SITE_NAME;
     notify(wait);
   }
   for (const part of [app.matches, app.challenges, language]) part.changed.on(updateTitle);

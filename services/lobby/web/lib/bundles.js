@@ -9,6 +9,7 @@ import { loadStrings } from "./i18n.js";
  * @property {typeof import("../features/friends/online-list.js")} friendList
  * @property {typeof import("../features/lobby/live-list.js")} liveList
  * @property {typeof import("../features/tournament-list/list.js")} tournamentList
+ * @property {typeof import("../app/frame.js")} frame
  * @property {typeof import("../features/phrases/phrases.js")} phrases
  * @property {typeof import("../features/relation/rivalry.js")} rivalry
  */

@@ -38,3 +38,18 @@ export const SOCKET_URL =
  * @param {"guests" | "records" | "passwords" | "platform"} feature
  */
 export const serverHas = (feature) => meta("features").split(" ").includes(feature);
+
+export const SITE_NAME = meta("application-name");
+export const LOGO = meta("logo");
+
+/** The origins that may frame the page. A `*` in one stands for any subdomain. */
+export const FRAME_ANCESTORS = meta("frame-ancestors").split(" ").filter(Boolean);
+
+/**
+ * Returns the host platform's address for one of our pages, or for logging in on the way to it. It is
+ * empty if the operator has given none.
+ * @param {"link-template" | "login-url"} kind
+ * @param {string} path
+ */
+export const hostUrl = (kind, path) =>
+  meta(kind).split("{path}").join(path.slice(BASE_PATH.length));

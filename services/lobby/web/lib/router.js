@@ -72,7 +72,7 @@ export function startRouter() {
   addEventListener("popstate", () => navigated.emit());
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
-    if (link?.origin !== location.origin || link.download) return;
+    if (link?.origin !== location.origin || link.download || link.target) return;
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     navigate(link.pathname + link.search);

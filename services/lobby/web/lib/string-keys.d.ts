@@ -1,6 +1,7 @@
 /** Every key of the English strings. A folder that has strings needs a line here. */
 export type StringKey =
   | keyof typeof import("../ui/strings.en.js").default
+  | keyof typeof import("../features/moderation/strings.en.js").default
   | keyof typeof import("../features/progress/strings.en.js").default
   | keyof typeof import("../features/learn/strings.en.js").default
   | keyof typeof import("../features/daily/strings.en.js").default

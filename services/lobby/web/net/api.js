@@ -26,7 +26,7 @@ export async function request(path, init) {
 }
 
 /**
- * @param {"GET" | "POST" | "PUT" | "DELETE"} method
+ * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
  * @param {string} path
  * @param {string | null} token
  * @param {object} [body]

@@ -4,10 +4,17 @@ export type AnyDefinition =
   | Absence
   | AccountCredentials
   | Activity
+  | AuditAction
+  | AuditEntry
+  | AuditLog
   | Better
   | Board
   | CalendarDate
+  | CancelledMatch
+  | Case
   | CodeTerms
+  | Correction
+  | CorrectionKind
   | CreatedMatch
   | Credentials
   | Daily
@@ -15,17 +22,22 @@ export type AnyDefinition =
   | DailyResult
   | Deletion
   | Digits
+  | Eligibility
   | Entrant
   | Entry
   | EntryStatus
   | ErrorCode
+  | Evidence
   | Export
   | Feed
   | Format
+  | FoundPlayers
   | Friend
   | FriendList
   | FriendStatus
+  | Justification
   | KindProgress
+  | LadderProgress
   | Leader
   | Leaderboard
   | Level
@@ -42,15 +54,19 @@ export type AnyDefinition =
   | MatchResult
   | Membership
   | Moderation
+  | ModerationQueue
   | Name
   | NamedPlayer
   | NewGuest
   | NewMatch
   | NewRecoveryCode
+  | NewReport
   | NoFields
+  | NoFields2
   | Offer
   | OfferId
   | OfferPage
+  | OpenReport
   | Pairing
   | PairingPage
   | PasswordChange
@@ -61,6 +77,7 @@ export type AnyDefinition =
   | Plan
   | PlatformLogin
   | Player
+  | PlayerFile
   | PlayerId
   | PlayerList
   | Privacy
@@ -77,10 +94,13 @@ export type AnyDefinition =
   | Recovery
   | RecoveryCodeRenewal
   | Recurrence
+  | Refund
   | Relation
   | Rematch
   | Removal
   | Report
+  | ReportReason
+  | Requirement
   | Results
   | Review
   | Row
@@ -89,6 +109,7 @@ export type AnyDefinition =
   | ScheduleList
   | Seat
   | Series
+  | Sign
   | Stance
   | Standing
   | StandingPage
@@ -109,10 +130,29 @@ export type Level = "easy" | "medium" | "hard";
 export type PlayerId = string;
 export type Name = string;
 export type Format = "positional" | "totals";
-export type CalendarDate = string;
+export type AuditAction =
+  | "rename"
+  | "ban"
+  | "unban"
+  | "unrank"
+  | "rank"
+  | "annul"
+  | "refund"
+  | "close_reports"
+  | "appoint"
+  | "dismiss"
+  | "mark_bot"
+  | "unmark_bot"
+  | "delete";
 export type MatchId = string;
+export type CalendarDate = string;
+export type Reason =
+  "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted" | "cancelled";
+export type ReportReason = "solver" | "boosting" | "name" | "stalling";
+export type CorrectionKind = "annulled" | "refunded";
 export type Mark = "exact" | "present" | "absent";
 export type Digits = string;
+export type Requirement = never | "admitted" | "settled" | "recent" | "rivals";
 export type Entry = {
   at_ms: number;
   clocks_ms: [number, number];
@@ -152,8 +192,6 @@ export type Entry1 =
       seat?: number | null;
       type: "ended";
     };
-export type Reason =
-  "cracked" | "timeout" | "resigned" | "forfeit" | "void" | "aborted" | "cancelled";
 export type EntryStatus = "not_joined" | "active" | "left" | "left_out" | "removed";
 export type ErrorCode =
   | "account_required"
@@ -163,6 +201,7 @@ export type ErrorCode =
   | "bad_message"
   | "bad_request"
   | "banned"
+  | "forbidden"
   | "invalid_code"
   | "invalid_name"
   | "invalid_password"
@@ -183,10 +222,12 @@ export type ErrorCode =
   | "not_found"
   | "not_host"
   | "not_your_turn"
+  | "offensive_name"
   | "offer_gone"
   | "own_offer"
   | "owner_away"
   | "paused"
+  | "people_only"
   | "rate_limited"
   | "removed"
   | "server_full"
@@ -202,6 +243,7 @@ export type ErrorCode =
   | "unavailable"
   | "wrong_index"
   | "wrong_password";
+export type Sign = "few_contradictions" | "near_best" | "even_time";
 export type TournamentId = string;
 export type FriendStatus = "online" | "playing" | "offline";
 export type OfferId = string;
@@ -218,6 +260,7 @@ export interface AccountCredentials {
 export interface Player {
   account?: boolean;
   bot?: Level | null;
+  bot_account?: boolean;
   deleted?: boolean;
   id: PlayerId;
   name: Name;
@@ -242,6 +285,19 @@ export interface Terms {
   rated?: boolean;
   repeats: boolean;
 }
+export interface AuditEntry {
+  action: AuditAction;
+  at_ms: number;
+  detail: string;
+  match?: MatchId | null;
+  moderator?: Player | null;
+  player?: Player | null;
+  reason: string;
+}
+export interface AuditLog {
+  actions: AuditEntry[];
+  next: string | null;
+}
 export interface Better {
   digits: string;
   expected_left: number;
@@ -259,10 +315,31 @@ export interface Verdict {
   possible_before: number;
   took_ms: number;
 }
+export interface CancelledMatch {
+  id: MatchId;
+  result: MatchResult;
+}
+export interface MatchResult {
+  reason: Reason;
+  winner: number | null;
+}
+export interface Case {
+  flagged: boolean;
+  player: Player;
+  reasons: ReportReason[];
+  reporters: number;
+  since_ms: number;
+}
 export interface CodeTerms {
   format: Format;
   length: number;
   repeats: boolean;
+}
+export interface Correction {
+  at_ms: number;
+  kind: CorrectionKind;
+  rating_changes: [number, number];
+  reason: string;
 }
 export interface CreatedMatch {
   id: MatchId;
@@ -301,14 +378,23 @@ export interface DailyResult {
 export interface Deletion {
   password?: string | null;
 }
+export interface Eligibility {
+  missing: Requirement[];
+  rivals: number;
+  rivals_needed: number;
+}
 export interface Entrant {
   id?: string;
   name?: string | null;
   subject?: string | null;
 }
-export interface MatchResult {
-  reason: Reason;
-  winner: number | null;
+export interface Evidence {
+  contradictions: number;
+  guesses: number;
+  signs: Sign[];
+  strength: number;
+  summary: string;
+  time_correlation: number;
 }
 export interface Export {
   blocks: Player[];
@@ -320,9 +406,11 @@ export interface Export {
   next: string | null;
   profile: Profile;
   progress: Progress;
+  reports: NewReport[];
   tournaments: Placing[];
 }
 export interface MatchRecord {
+  annulled?: boolean;
   ended_at_ms: number;
   first: number;
   guesses: [number, number];
@@ -341,17 +429,25 @@ export interface RatingChange {
 export interface Membership {
   ban_reason?: string | null;
   banned: boolean;
+  banned_until_ms?: number | null;
   has_password: boolean;
   has_recovery_code: boolean;
+  moderator: boolean;
   player: Player;
+  ranked: boolean;
   subject?: string | null;
 }
 export interface Profile {
   created_at_ms: number;
+  ladder?: LadderProgress;
   losses: number;
   player: Player;
   ratings: Ratings;
   wins: number;
+}
+export interface LadderProgress {
+  positional: Eligibility;
+  totals: Eligibility;
 }
 export interface Ratings {
   positional: Rating;
@@ -383,6 +479,11 @@ export interface Results {
   played: number;
   won: number;
 }
+export interface NewReport {
+  match?: string | null;
+  player: string;
+  reason: ReportReason;
+}
 export interface Placing {
   ended_at_ms: number;
   name: string;
@@ -397,6 +498,8 @@ export interface Feed {
   results: Report[];
 }
 export interface Report {
+  annulled?: boolean;
+  correction?: Correction | null;
   ended_at_ms: number;
   first: number;
   guesses: [number, number];
@@ -406,8 +509,12 @@ export interface Report {
   result: MatchResult;
   started_at_ms: number;
   subjects: [string | null, string | null];
+  tag?: string | null;
   terms: Terms;
   tournament?: TournamentId | null;
+}
+export interface FoundPlayers {
+  players: Membership[];
 }
 export interface Friend {
   match?: MatchId | null;
@@ -416,6 +523,9 @@ export interface Friend {
 }
 export interface FriendList {
   players: Friend[];
+}
+export interface Justification {
+  reason: string;
 }
 export interface Leader {
   deviation: number;
@@ -452,9 +562,18 @@ export interface MatchHistory {
   next: string | null;
 }
 export interface Moderation {
+  ban_ms?: number | null;
   banned?: boolean | null;
+  bot_account?: boolean | null;
+  moderator?: boolean | null;
   name?: string | null;
+  note?: string | null;
+  ranked?: boolean | null;
   reason?: string | null;
+}
+export interface ModerationQueue {
+  cases: Case[];
+  total: number;
 }
 export interface NamedPlayer {
   player: string;
@@ -463,13 +582,18 @@ export interface NewGuest {
   name?: string | null;
 }
 export interface NewMatch {
+  first?: number | null;
   players: [Entrant, Entrant];
+  public?: boolean | null;
+  tag?: string | null;
   terms: Terms;
+  wait_ms?: number | null;
 }
 export interface NewRecoveryCode {
   recovery_code: string;
 }
 export interface NoFields {}
+export interface NoFields2 {}
 export interface Offer {
   away?: boolean;
   expires_in_ms?: number | null;
@@ -482,6 +606,12 @@ export interface Offer {
 export interface OfferPage {
   offers: Offer[];
   total: number;
+}
+export interface OpenReport {
+  at_ms: number;
+  match?: MatchId | null;
+  reason: ReportReason;
+  reporter?: Player | null;
 }
 export interface Pairing {
   first: number;
@@ -525,6 +655,20 @@ export interface PlatformLogin {
   guest_token?: string | null;
   jwt: string;
 }
+export interface PlayerFile {
+  actions: AuditEntry[];
+  ban_reason?: string | null;
+  banned: boolean;
+  banned_until_ms?: number | null;
+  evidence?: Evidence | null;
+  has_password: boolean;
+  has_recovery_code: boolean;
+  moderator: boolean;
+  player: Player;
+  ranked: boolean;
+  reports: OpenReport[];
+  subject?: string | null;
+}
 export interface PlayerList {
   players: ListedPlayer[];
 }
@@ -558,6 +702,10 @@ export interface Recurrence {
   every_ms: number;
   first_at_ms?: number;
   plan: Plan;
+}
+export interface Refund {
+  has_more: boolean;
+  matches: number;
 }
 export interface Relation {
   blocks: boolean;

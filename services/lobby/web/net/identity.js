@@ -173,7 +173,7 @@ export async function obtainToken() {
   if (token) return token;
   if (!serverHas("guests")) throw new RequestError("unauthorized");
   const guest = await postGuest(deviceStorage.get("name") ?? defaultName()).catch((error) => {
-    if (hasErrorCode(error, "invalid_name")) return postGuest(defaultName());
+    if (hasErrorCode(error, "invalid_name", "offensive_name")) return postGuest(defaultName());
     throw error;
   });
   // Another tab may have stored a token in the meantime.

@@ -33,6 +33,7 @@ export type ErrorCode =
   | "bad_message"
   | "bad_request"
   | "banned"
+  | "forbidden"
   | "invalid_code"
   | "invalid_name"
   | "invalid_password"
@@ -53,10 +54,12 @@ export type ErrorCode =
   | "not_found"
   | "not_host"
   | "not_your_turn"
+  | "offensive_name"
   | "offer_gone"
   | "own_offer"
   | "owner_away"
   | "paused"
+  | "people_only"
   | "rate_limited"
   | "removed"
   | "server_full"
@@ -319,6 +322,7 @@ export interface Offer {
 export interface Player {
   account?: boolean;
   bot?: Level | null;
+  bot_account?: boolean;
   deleted?: boolean;
   id: PlayerId;
   name: Name;

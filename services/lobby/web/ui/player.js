@@ -23,7 +23,7 @@ export function nameOf({ name, bot, deleted }) {
  */
 export const nameTag = (player) => [
   el("bdi", {}, nameOf(player)),
-  player.bot ? el("span", { class: "badge" }, t("player.badge")) : null,
+  player.bot || player.bot_account ? el("span", { class: "badge" }, t("player.badge")) : null,
   player.account ? accountBadge() : null,
 ];
 

@@ -1,13 +1,15 @@
+import { SITE_NAME, hostUrl } from "../lib/config.js";
 import { t } from "../lib/i18n.js";
 import { language } from "../lib/preferences.js";
 import { toast } from "./notices.js";
 
 /**
- * Returns the full URL to share. It includes the sender's language, because a messaging app fetches
- * the preview without saying what the reader's language is.
+ * Returns the full URL to share, which is the host platform's if it has one. Our own includes the sender's
+ * language, because a messaging app fetches the preview without saying what the reader's language is.
  * @param {string} path
  */
 export const shareUrl = (path) =>
+  hostUrl("link-template", path) ||
   location.origin + path + (language.value === "en" ? "" : `?lang=${language.value}`);
 
 /**
@@ -50,5 +52,5 @@ export async function share(data) {
  * @param {string} text
  */
 export async function shareLink(path, text) {
-  if (!(await share({ title: "Picas", text, url: shareUrl(path) }))) await copyLink(path);
+  if (!(await share({ title: SITE_NAME, text, url: shareUrl(path) }))) await copyLink(path);
 }

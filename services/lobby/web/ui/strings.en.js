@@ -189,4 +189,9 @@ export default {
   "learn.title": "Learn in a minute",
   "progress.title": "Your progress",
   "friends.title": "Friends",
+  "account.atHost": "Log in with your account",
+  "moderation.title": "Moderation",
+  "error.offensive_name": "That name isn’t allowed here.",
+  "error.people_only": "A bot account can play only casual matches, by challenge or invitation.",
+  "error.forbidden": "You are not allowed to do that.",
 };

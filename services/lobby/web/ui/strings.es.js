@@ -189,4 +189,9 @@ export default {
   "learn.title": "Aprende en un minuto",
   "progress.title": "Tu progreso",
   "friends.title": "Amigos",
+  "account.atHost": "Entrar con tu cuenta",
+  "moderation.title": "Moderación",
+  "error.offensive_name": "Ese nombre no se permite aquí.",
+  "error.people_only": "Una cuenta de bot solo juega partidas amistosas, por reto o invitación.",
+  "error.forbidden": "No tienes permiso para hacer eso.",
 };

@@ -23,11 +23,27 @@ pub async fn start_match(host: &mut Socket, guest: &mut Socket, terms: &Value) -
     guest.ok(command::accept(&offer)).await["match"].as_str().expect("a match's id").to_owned()
 }
 
-/// Starts a match with the winner in seat 0, and has the loser resign it. Returns its id.
+/// Starts a match with the winner in seat 0, and has the loser resign it. Returns its id. In a rated match
+/// each guesses first, so that it counts.
 pub async fn beat(winner: &mut Socket, loser: &mut Socket, terms: Value) -> String {
     let id = start_match(winner, loser, &terms).await;
+    if terms["rated"] == true {
+        guess_once_each([winner, loser], &id).await;
+    }
     loser.ok(json!({"type": "resign", "match": id})).await;
     id
+}
+
+/// Has both players of a new match choose a secret of five digits, and miss the other's once.
+pub async fn guess_once_each(mut players: [&mut Socket; 2], id: &str) {
+    for player in &mut players {
+        player.ok(command::ready(id, Duel::SECRET_A)).await;
+    }
+    let guess = json!({"type": "guess", "match": id, "index": 0, "digits": Duel::MISS});
+    // Out of turn a guess is refused, and a repeat changes nothing. So this works whoever moves first.
+    players[0].call(guess.clone()).await;
+    players[1].ok(guess.clone()).await;
+    players[0].ok(guess).await;
 }
 
 /// All eight combinations of length, repeats and format.

@@ -12,7 +12,7 @@ mod recording;
 mod socket;
 mod state;
 
-pub use self::duel::{Duel, all_terms, beat, rated, start_match, terms};
+pub use self::duel::{Duel, all_terms, beat, guess_once_each, rated, start_match, terms};
 pub use self::recording::RecordingPlayer;
 pub use self::socket::{Credentials, RawSocket, Socket, raw_socket};
 pub use self::state::{AwaitedMove, Move, ObservedMatch, ObservedState, Reconnection, is_aborted};

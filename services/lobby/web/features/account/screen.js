@@ -5,10 +5,12 @@
 /** @import { Player } from "../../net/protocol.js" */
 /** @import { Child } from "../../ui/dom.js" */
 import { serverHas } from "../../lib/config.js";
-import { t } from "../../lib/i18n.js";
+import { formatDateAndTime, t } from "../../lib/i18n.js";
+import { pathTo } from "../../lib/router.js";
 import { send } from "../../net/api.js";
 import { ownToken, platformToken, storedGuestToken, switchPlayer } from "../../net/identity.js";
 import { el, setChildren } from "../../ui/dom.js";
+import { hostLogin } from "../../ui/host-login.js";
 import { errorMessage } from "../../ui/notices.js";
 import { nameLink } from "../../ui/player.js";
 import { dataCard } from "./data-card.js";
@@ -52,6 +54,8 @@ const head = (title, ...lines) =>
     ...lines.map((line) => line && el("p", {}, line)),
   );
 
+const loginAtHost = () => hostLogin(new URL(nextUrl(), location.href).pathname);
+
 /** @param {App} app */
 function loginPage(app) {
   const playAsGuest = () => switchPlayer(storedGuestToken(), nextUrl());
@@ -60,6 +64,7 @@ function loginPage(app) {
       platformToken() ? "account.expired" : "account.enter",
       serverHas("platform") && t("account.fromPlatform"),
     ),
+    loginAtHost(),
     serverHas("passwords") && loginCard(app),
     !!platformToken() &&
       serverHas("guests") &&
@@ -76,6 +81,12 @@ const bannedPage = (app) => [
       details.ban_reason
         ? el("blockquote", { dir: "auto" }, details.ban_reason)
         : el("p", {}, t("account.banned.unexplained")),
+      !!details.banned_until_ms &&
+        el(
+          "p",
+          {},
+          t("account.banned.until", { date: formatDateAndTime(details.banned_until_ms) }),
+        ),
     ),
     dataCard(details),
     !!details.player.account && logoutCard(app),
@@ -91,9 +102,12 @@ function ownPage(app, player) {
   if (!serverHas("records")) return [head("account.title", t("error.no_database"))];
   return [
     head(maySignUp ? "account.enter" : "account.title", !!player.account && nameLink(player)),
+    !player.account && loginAtHost(),
     maySignUp && loginCard(app),
     !!player.account && logoutCard(app),
     withDetails((details) => [
+      details.moderator &&
+        el("a", { class: "button", href: pathTo("moderation") }, t("moderation.title")),
       ...(details.has_password && serverHas("passwords")
         ? [recoveryCard(details.has_recovery_code), passwordCard(app)]
         : []),

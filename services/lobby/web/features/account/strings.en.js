@@ -49,4 +49,5 @@ export default {
   "account.delete.what":
     "Your name, history and ratings go for good. Your rivals keep their matches, without your name.",
   "account.delete.yes": "Delete for good",
+  "account.banned.until": "The ban ends on {date}.",
 };

@@ -52,4 +52,5 @@ export default {
   "account.delete.what":
     "Tu nombre, tu historial y tus puntuaciones se borran para siempre. Tus rivales conservan sus partidas, sin tu nombre.",
   "account.delete.yes": "Eliminar para siempre",
+  "account.banned.until": "El veto termina el {date}.",
 };

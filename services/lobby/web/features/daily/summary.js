@@ -1,6 +1,7 @@
 // What a player is shown once they have solved a daily code.
 
 /** @import { Daily } from "../../net/http.js" */
+import { SITE_NAME } from "../../lib/config.js";
 import { formatNumber, plural, t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
 import { getDailyReview } from "../../net/daily.js";
@@ -25,7 +26,7 @@ export function summary(daily, today) {
   const link = new URL(shareUrl(pathTo("daily")));
   link.searchParams.set("date", date);
   const shared = [
-    ["Picas", t("daily.title"), formatDay(date)].join(" · "),
+    [SITE_NAME, t("daily.title"), formatDay(date)].join(" · "),
     termLabels(terms).join(" · "),
     t("share.cracked", { guesses }),
     ...squareLines(rows),

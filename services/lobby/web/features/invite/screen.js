@@ -9,6 +9,7 @@ import { getOffer } from "../../net/api.js";
 import { getProfile } from "../../net/records.js";
 import { hasErrorCode } from "../../net/request-error.js";
 import { el, setAttribute, setChildren, setText } from "../../ui/dom.js";
+import { hostLogin } from "../../ui/host-login.js";
 import { showError } from "../../ui/notices.js";
 import { notFound } from "../../ui/placeholder.js";
 import { accountBadge } from "../../ui/player.js";
@@ -244,6 +245,8 @@ function guestCard(app, offer, showClosed, signal) {
  */
 function signUpFirst(id) {
   const href = `${pathTo("account")}?next=${pathTo("invite", id)}`;
+  const atHost = hostLogin(pathTo("invite", id));
+  if (atHost) return [el("p", {}, t("invite.rated")), el("div", { class: "actions" }, atHost)];
   if (!serverHas("passwords")) return [el("p", {}, t("invite.rated.platform"))];
   return [
     el("p", {}, t("invite.rated")),

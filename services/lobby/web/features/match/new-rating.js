@@ -33,6 +33,7 @@ export function newRating({ id, you, seats }, signal) {
         );
     }
   }
-  load();
+  if (seats.every((seat) => seat.row_count > 0)) load();
+  else root.append(t("result.unrated"));
   return root;
 }

@@ -1,6 +1,7 @@
 // Shares a result as text, with a coloured square for each mark and without the digits.
 
 /** @import { Row, View } from "../../net/protocol.js" */
+import { SITE_NAME } from "../../lib/config.js";
 import { plural, t } from "../../lib/i18n.js";
 import { pathTo } from "../../lib/router.js";
 import { openDialog } from "../../ui/dialog.js";
@@ -46,7 +47,7 @@ function resultText(view) {
       ? headline
       : t(`share.${cracked ? "cracked" : outcome}`, { guesses: plural("guesses", row_count) });
   return [
-    ["Picas", ...termLabels(view.terms)].join(" · "),
+    [SITE_NAME, ...termLabels(view.terms)].join(" · "),
     summary,
     ...squareLines(rows),
     shareUrl(pathTo("match", view.id)),

@@ -113,4 +113,5 @@ export default {
   "cause.unknown": "we had a fault",
 
   "match.say": "Phrases",
+  "result.unrated": "Not rated: it ended before both had guessed.",
 };

@@ -114,4 +114,5 @@ export default {
   "cause.unknown": "tuvimos un fallo",
 
   "match.say": "Frases",
+  "result.unrated": "No puntúa: terminó sin un intento de cada lado.",
 };

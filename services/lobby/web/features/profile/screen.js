@@ -1,8 +1,7 @@
 /** @import { ScreenContext } from "../../app/screens.js" */
-/** @import { MatchRecord, Profile } from "../../net/http.js" */
+/** @import { Eligibility, Profile } from "../../net/http.js" */
 /** @import { Format } from "../../net/protocol.js" */
 import { formatDate, isKey, plural, t } from "../../lib/i18n.js";
-import { pathTo } from "../../lib/router.js";
 import { getGraph, getHistory, getProfile } from "../../net/records.js";
 import { hasErrorCode } from "../../net/request-error.js";
 import { el, setChildren } from "../../ui/dom.js";
@@ -10,23 +9,15 @@ import { guestNote } from "../../ui/guest-note.js";
 import { errorMessage } from "../../ui/notices.js";
 import { pagedList } from "../../ui/paged-list.js";
 import { loadFailed, notFound } from "../../ui/placeholder.js";
-import { nameLink, nameTag } from "../../ui/player.js";
-import { formatRating, formatRatingChange } from "../../ui/rating.js";
-import { termList } from "../../ui/terms.js";
+import { nameTag } from "../../ui/player.js";
+import { formatRating } from "../../ui/rating.js";
 import { relationActions } from "../relation/actions.js";
 import { graph } from "./graph.js";
+import { matchRow } from "./match-row.js";
 import { placings } from "./placings.js";
 
 /** A rating whose deviation is above this is shown as provisional. */
 const PROVISIONAL = 110;
-
-const OUTCOME_LABELS = /** @type {const} */ ({
-  won: "profile.won",
-  lost: "profile.lost",
-  void: "result.void",
-  aborted: "result.aborted",
-  cancelled: "result.cancelled",
-});
 
 /**
  * Shows a player's totals, ratings and matches.
@@ -81,13 +72,14 @@ function page(profile) {
     "history",
     async (/** @type {string | undefined} */ before) => {
       const { matches, next } = await getHistory(player.id, before);
-      return { rows: matches.map((match) => row(match, player.id)), next };
+      return { rows: matches.map((match) => matchRow(match, player.id)), next };
     },
     t("profile.none"),
   );
   return [
     head,
     !!player.account &&
+      !player.bot_account &&
       el("div", { class: "ratings" }, ...formats.map((format) => ratingCard(profile, format))),
     el(
       "section",
@@ -102,7 +94,7 @@ function page(profile) {
  * @param {Profile} profile
  * @param {Format} format
  */
-function ratingCard({ player, ratings }, format) {
+function ratingCard({ player, ratings, ladder }, format) {
   const { rating, deviation, games } = ratings[format];
   const detail = [
     plural("games", games),
@@ -116,6 +108,7 @@ function ratingCard({ player, ratings }, format) {
     el("p", {}, games ? detail.join(" · ") : t("profile.unrated")),
   );
   if (games) {
+    if (ladder) root.append(el("p", {}, describePlace(ladder[format])));
     // The graph's space is kept from the start, so that the matches below don't move when it arrives.
     const space = root.appendChild(el("div", { class: "graph-space" }));
     getGraph(player.id, format).then(
@@ -127,28 +120,12 @@ function ratingCard({ player, ratings }, format) {
 }
 
 /**
- * @param {MatchRecord} match
- * @param {string} id the player whose history this is
+ * Says whether the player is on a leaderboard, or else what they still need.
+ * @param {Eligibility} eligibility
  */
-function row({ id: match, result, terms, players, ended_at_ms, ratings }, id) {
-  const [seat, rival] =
-    players[0].id === id ? /** @type {const} */ ([0, 1]) : /** @type {const} */ ([1, 0]);
-  const undecided =
-    result.reason === "void" || result.reason === "cancelled" ? result.reason : "aborted";
-  const outcome = result.winner === null ? undecided : result.winner === seat ? "won" : "lost";
-  const reason = `profile.${result.reason}`;
-  const how = result.winner !== null && isKey(reason) ? [t(reason)] : [];
-  return el(
-    "li",
-    { class: "played", "data-outcome": outcome },
-    el("h3", {}, el("small", {}, t("live.versus")), nameLink(players[rival])),
-    el(
-      "a",
-      { class: "link", href: pathTo("match", match) },
-      t(OUTCOME_LABELS[outcome]),
-      ratings && ` ${formatRatingChange(ratings[seat])}`,
-    ),
-    el("small", {}, [formatDate(ended_at_ms), ...how].join(" · ")),
-    termList(terms),
-  );
+function describePlace({ missing, rivals, rivals_needed }) {
+  if (missing.includes("admitted")) return t("profile.unranked");
+  const keys = missing.map((requirement) => `needs.${requirement}`).filter(isKey);
+  const list = keys.map((key) => t(key, { rivals, needed: rivals_needed })).join("; ");
+  return missing.length ? t("profile.needs", { list }) : t("profile.ranked");
 }

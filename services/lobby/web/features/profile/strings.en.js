@@ -17,4 +17,12 @@ export default {
   "profile.timeout": "on time",
   "profile.resigned": "by resignation",
   "profile.forfeit": "by forfeit",
+  "profile.annulled": "Annulled",
+  "profile.ranked": "On the leaderboard.",
+  "profile.unranked": "Not on the leaderboard.",
+  "profile.needs": "Still needed for the leaderboard: {list}.",
+  "needs.settled": "more rated matches, until the rating settles",
+  "needs.recent": "a recent rated match",
+  "needs.rivals":
+    "{needed} different rivals from quick play or public tournaments ({rivals} so far)",
 };

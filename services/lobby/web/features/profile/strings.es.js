@@ -18,4 +18,11 @@ export default {
   "profile.timeout": "por tiempo",
   "profile.resigned": "por abandono",
   "profile.forfeit": "por incomparecencia",
+  "profile.annulled": "Invalidada",
+  "profile.ranked": "Figura en la clasificación.",
+  "profile.unranked": "No figura en la clasificación.",
+  "profile.needs": "Para entrar en la clasificación falta: {list}.",
+  "needs.settled": "jugar más partidas puntuables, hasta que la puntuación se asiente",
+  "needs.recent": "una partida puntuable reciente",
+  "needs.rivals": "{needed} rivales distintos de partida rápida o torneos públicos (van {rivals})",
 };

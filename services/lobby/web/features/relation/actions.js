@@ -5,6 +5,7 @@ import { getRelation } from "../../net/friends.js";
 import { el, setChildren } from "../../ui/dom.js";
 import { ignoreTaps } from "../../ui/tap-guard.js";
 import { openOfferForm } from "../lobby/offer-form.js";
+import { reportButton } from "./report.js";
 import { describeScore } from "./rivalry.js";
 import { listToggle } from "./toggle.js";
 
@@ -49,7 +50,7 @@ export function relationActions(app, player, signal) {
           ),
         !blocks && listToggle("follows", player, follows),
       ),
-      el("div", {}, block),
+      el("div", {}, block, reportButton(player)),
     );
     if (hadFocus) block.focus();
   }

@@ -6,6 +6,7 @@ import { getRelation } from "../../net/friends.js";
 import { getRecord } from "../../net/records.js";
 import { el, setChildren, setText } from "../../ui/dom.js";
 import { ignoreTaps } from "../../ui/tap-guard.js";
+import { reportButton } from "./report.js";
 import { listToggle } from "./toggle.js";
 
 /** These are the delays between looks for the match's record, which the score must include. */
@@ -16,7 +17,7 @@ export const describeScore = ({ wins, losses }) =>
   t("relation.score", { score: `${wins}–${losses}` });
 
 /**
- * Fills a line of a result with the player's score against their rival, and a button to follow them.
+ * Fills a line of a result with the player's score against their rival, and buttons to follow or report them.
  * @param {HTMLElement} root
  * @param {string} match
  * @param {Player} rival
@@ -26,7 +27,12 @@ export async function showRivalry(root, match, rival, signal) {
   const score = el("span");
   const { follows, blocks } = await getRelation(rival.id);
   ignoreTaps(root);
-  setChildren(root, score, !blocks && listToggle("follows", rival, follows, { style: "link" }));
+  setChildren(
+    root,
+    score,
+    !blocks && listToggle("follows", rival, follows, { style: "link" }),
+    reportButton(rival, match),
+  );
   for (const ms of DELAYS_MS) {
     await sleep(ms, signal);
     if (signal.aborted) return;

@@ -7,4 +7,13 @@ export default {
   "relation.score": "Your score: {score}",
   "relation.new": "You haven’t played each other yet.",
   "relation.blocked": "You have blocked this player. They are not told.",
+  "report.open": "Report",
+  "report.title": "Report {name}",
+  "report.why": "What is wrong?",
+  "report.solver": "They seem to use a program",
+  "report.boosting": "They win or lose by arrangement",
+  "report.name": "Their name is offensive",
+  "report.stalling": "They let the clock run on purpose",
+  "report.send": "Send to the moderators",
+  "report.sent": "Thank you. A moderator will look at it.",
 };

@@ -8,4 +8,13 @@ export default {
   "relation.score": "Tu marcador: {score}",
   "relation.new": "Aún no se han enfrentado.",
   "relation.blocked": "Has bloqueado a esta persona. No se le avisa.",
+  "report.open": "Denunciar",
+  "report.title": "Denunciar a {name}",
+  "report.why": "¿Qué ocurre?",
+  "report.solver": "Parece que usa un programa",
+  "report.boosting": "Amaña sus partidas",
+  "report.name": "Su nombre es ofensivo",
+  "report.stalling": "Deja correr el reloj a propósito",
+  "report.send": "Enviar a moderación",
+  "report.sent": "Gracias. El equipo de moderación lo revisará.",
 };

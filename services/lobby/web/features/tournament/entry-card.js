@@ -154,7 +154,7 @@ export function entryCard(app, feed, signal) {
     nameField.hidden = !!player.account || !!standing;
     name.placeholder = player.name;
     setText(joinButton, t(standing ? "entrant.rejoin" : "entrant.join"));
-    signUp.hidden = !mayJoin || !needsAccount || !serverHas("passwords");
+    signUp.hidden = !mayJoin || !needsAccount || !(serverHas("passwords") || serverHas("platform"));
     root.hidden = !mayJoin && !place.textContent && !status.textContent;
     app.tournament.note(id, isIn && !isFarOff(tournament));
     if (isIn) passOnNewName();

@@ -200,6 +200,8 @@ fn seating() -> Seating {
         series: Default::default(),
         recorded: false,
         tournament: None,
+        paired_by: Default::default(),
+        tag: None,
     }
 }
 

@@ -1,0 +1,14 @@
+use serde::{Deserialize, Serialize};
+
+/// Who decided that two players would meet. It sets how far their result is trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PairedBy {
+    /// Quick play or a public tournament, where neither could choose the other.
+    Server,
+    Operator,
+    /// One of them, or both. A match of the first release doesn't say, and counts as this.
+    #[default]
+    #[serde(other)]
+    Players,
+}
