@@ -28,7 +28,10 @@ export default [
     // This is the newest syntax that the `browserslist` in package.json allows.
     languageOptions: { ecmaVersion: 2022, globals: globals.browser },
     // The client checks that a browser has each of these before it uses it.
-    settings: { lintAllEsApis: true, polyfills: ["navigator.wakeLock", "Notification"] },
+    settings: {
+      lintAllEsApis: true,
+      polyfills: ["navigator.wakeLock", "Notification", "location.ancestorOrigins"],
+    },
     rules: {
       "compat/compat": "error",
       "no-console": "error",

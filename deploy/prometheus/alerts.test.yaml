@@ -300,6 +300,20 @@ tests:
             exp_annotations:
               summary: "A tournament has stopped pairing, and its players are waiting."
               runbook: docs/monitoring.md#picastournamentstalled
+  # Some webhooks fail from the start, and all do from the twentieth minute.
+  - interval: 1m
+    input_series:
+      - { series: 'picas_webhooks_total{namespace="production",result="failed"}', values: 0+1x40 }
+      - { series: 'picas_webhooks_total{namespace="production",result="delivered"}', values: 0+5x20 100x20 }
+    alert_rule_test:
+      - { alertname: PicasWebhooksFailing, eval_time: 25m }
+      - alertname: PicasWebhooksFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: ticket, namespace: production }
+            exp_annotations:
+              summary: "The webhook's receiver takes nothing, so results are waiting for it."
+              runbook: docs/monitoring.md#picaswebhooksfailing
   # The last presence pod is gone, and with it its series.
   - interval: 1m
     input_series:

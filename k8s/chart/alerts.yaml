@@ -132,6 +132,15 @@
         annotations:
           summary: "A tournament has stopped pairing, and its players are waiting."
           runbook: docs/monitoring.md#picastournamentstalled
+      - alert: PicasWebhooksFailing
+        expr: |
+          sum by (namespace) (rate(picas_webhooks_total{result="failed"}[5m])) > 0
+          unless sum by (namespace) (rate(picas_webhooks_total{result="delivered"}[5m])) > 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: "The webhook's receiver takes nothing, so results are waiting for it."
+          runbook: docs/monitoring.md#picaswebhooksfailing
       - alert: PicasTimeGivenBack
         expr: |
           sum by (namespace) (rate(picas_time_given_back_seconds_total[2m]))

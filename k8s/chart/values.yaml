@@ -40,6 +40,10 @@ operator:
   # A Secret whose key `key` holds the operator's keys. With "", the operator's routes are off.
   secretName: ""
 
+webhook:
+  # A Secret whose key `secret` holds the secrets that sign webhooks. PICAS_WEBHOOK_URL goes in `settings`.
+  secretName: ""
+
 # A prefix such as /games/picas, for the page, the API, the socket and the routes to them.
 basePath: ""
 

@@ -46,7 +46,7 @@ test(
       await mod.button(name).last().click();
       const dialog = mod.page.getByRole("dialog");
       for (const [label, text] of Object.entries(fields)) await dialog.getByLabel(label).fill(text);
-      if (name === "Ban") await inspect(mod, "console ban");
+      if (name === "Ban") await inspect(mod, "console ban", { scrolls: true });
       await dialog.getByRole("button", { name }).click();
       await expect(mod.page.getByRole("heading", { level: 1 })).toBeFocused();
     }

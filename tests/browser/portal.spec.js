@@ -15,7 +15,12 @@ const test = base.extend({
   flags: ({ site }, use) => use({ ...flagsFor(site.url), "--no-guests": [], "--no-passwords": [] }),
 });
 
-test.use({ failedRequests: true });
+test.use({
+  failedRequests: true,
+  viewport: { width: 400, height: 800 },
+  isMobile: false,
+  hasTouch: false,
+});
 
 test("two users play through the example portal", ONCE, async ({ openPlayer, server, site }) => {
   const portal = new Portal({

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { ONCE, expect, test } from "./support/fixtures.js";
 import { LONG_NAME, inspect } from "./support/inspect.js";
-import { SMALL_SITE, PASSWORD, accountToken, playRated } from "./support/records.js";
+import { inOrder } from "./support/player.js";
+import { PASSWORD, SMALL_SITE, accountToken, playRated } from "./support/records.js";
 
 test.use({ flags: SMALL_SITE });
 
@@ -75,6 +76,8 @@ test("a rated match moves a rating, which the profile and the leaderboard show",
   await expect(ana.page.locator(".match-bar")).toContainText("Rated");
   await expect(ana.rival.root.getByRole("img", { name: "Registered player" })).toBeVisible();
   await inspect(ana, "a rated match");
+  for (const player of [ana, rival]) await player.choose("12345");
+  for (const player of await inOrder(ana, rival)) await player.guess("67890");
   await rival.resign();
   await expect(ana.result).toContainText(/Your rating: 1\d{3} \(\+\d+\)/);
   await inspect(ana, "a rated result");

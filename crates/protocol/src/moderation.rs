@@ -43,7 +43,7 @@ pub struct Case {
     /// How many different players have reported them.
     pub reporters: u64,
     pub reasons: Vec<ReportReason>,
-    /// Whether the server has found their play unusual.
+    /// Whether the server has reported them: for unusual play, or because they deleted an account that had reports.
     pub flagged: bool,
     pub since_ms: u64,
 }

@@ -1,12 +1,17 @@
-//! Keeps the ratings and sanctions of a platform's user who is deleted, so that logging in again doesn't
+//! Keeps the ratings, sanctions and open suspicions of a platform's user who is deleted, so that logging in again doesn't
 //! reset them. They are stored under a keyed hash of the user's subject, with no id, name or match.
 
+use std::collections::BTreeSet;
+
 use picas_protocol::PlayerId;
+use picas_protocol::moderation::ReportReason;
 use picas_rules::Format;
 use serde::{Deserialize, Serialize};
 
 use crate::connection::Connection;
 use crate::database::{DAY_MS, now};
+use crate::member::enum_column;
+use crate::moderation::add_report;
 use crate::rating::PlayerRating;
 use crate::rating_update::StoredRating;
 use crate::{Error, Member, Records};
@@ -32,6 +37,10 @@ struct Standing {
     unranked: bool,
     bot_account: bool,
     penalties: Option<String>,
+    /// The statistics of their guesses.
+    play_record: Option<String>,
+    /// What they had open reports for.
+    reported_for: BTreeSet<ReportReason>,
 }
 
 impl Records {
@@ -46,7 +55,16 @@ impl Records {
             let PlayerRating { glicko, games, rated_at } = rating;
             (format, (glicko.rating, glicko.deviation, glicko.volatility), games, rated_at / DAY_MS)
         });
+        let id = member.player.id;
+        let play_record = sqlx::query_scalar("SELECT figures FROM play_records WHERE player = $1");
+        let reasons = sqlx::query("SELECT DISTINCT reason FROM reports WHERE player = $1");
+        let reasons = reasons.bind(id.as_str()).fetch_all(&mut *db).await?;
         let standing = Standing {
+            play_record: play_record.bind(id.as_str()).fetch_optional(&mut *db).await?,
+            reported_for: reasons
+                .iter()
+                .filter_map(|row| enum_column(row, "reason").ok())
+                .collect(),
             ratings: ratings.collect(),
             banned: member.banned,
             ban_until: member.ban_until,
@@ -96,8 +114,19 @@ impl Records {
         });
         self.add_rating_points(db, ratings.clone().map(|(key, rating)| (key, 0, rating)).collect())
             .await?;
-        let rows = ratings.map(|(key, rating)| (key, StoredRating { rating, rivals: Vec::new() }));
+        let rows =
+            ratings.map(|(key, rating)| (key, StoredRating { rating, ..StoredRating::default() }));
         self.save_ratings(db, rows.collect()).await?;
+        if let Some(figures) = standing.play_record {
+            sqlx::query("INSERT INTO play_records VALUES ($1, $2)")
+                .bind(id.as_str())
+                .bind(figures)
+                .execute(&mut *db)
+                .await?;
+        }
+        for reason in standing.reported_for {
+            add_report(db, id, None, reason, None).await?;
+        }
         Ok(standing.penalties)
     }
 }

@@ -21,7 +21,8 @@ macro_rules! leaders {
             "SELECT id, kind, name, bot_account, rating, deviation, games FROM ratings CROSS JOIN players \
              WHERE id = player AND format = $1 AND ",
             $indexed,
-            " AND games + 0 >= 5 AND rival_count + 0 >= $2 AND deviation <= $3 AND rated_at >= $4 \
+            " AND games + 0 >= 5 AND rival_count + 0 >= $2 AND deviation <= $3 \
+             AND CASE $2 WHEN 0 THEN rated_at ELSE unchosen_at END >= $4 \
              AND kind = 'account' AND banned = 0 AND unranked = 0 AND bot_account = 0 \
              ORDER BY rating DESC, player LIMIT $5 OFFSET $6"
         )
@@ -40,7 +41,8 @@ pub struct Ladder {
     /// The number of different rivals whom the player didn't choose.
     pub rivals: u8,
     pub max_deviation: u16,
-    /// The longest time since the player's last rated match.
+    /// The longest time since the player's last rated match. It must be against a rival whom they didn't
+    /// choose, unless no such rivals are asked for.
     pub max_idle: Duration,
 }
 
@@ -65,9 +67,10 @@ impl Ladder {
     pub(crate) fn eligibility(
         &self,
         member: &Member,
-        StoredRating { rating, rivals }: &StoredRating,
+        StoredRating { rating, rivals, unchosen_at }: &StoredRating,
     ) -> Eligibility {
         let Member { player, banned, ranked, .. } = member;
+        let last_played = if self.rivals == 0 { rating.rated_at } else { *unchosen_at };
         let requirements = [
             (Requirement::Admitted, player.account && !player.bot_account && *ranked && !banned),
             (
@@ -75,7 +78,7 @@ impl Ladder {
                 rating.games >= FEWEST_GAMES
                     && rating.glicko.deviation <= self.max_deviation.into(),
             ),
-            (Requirement::Recent, rating.rated_at >= self.active_since()),
+            (Requirement::Recent, last_played >= self.active_since()),
             (Requirement::Rivals, rivals.len() >= self.rivals.into()),
         ];
         Eligibility {
@@ -131,7 +134,7 @@ mod tests {
         let db = &mut SqliteConnection::connect("sqlite::memory:").await.unwrap();
         let fill = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) \
             INSERT INTO players (id, kind, name, created_at) SELECT i, 'account', 'Ana', 0 FROM n; \
-            INSERT INTO ratings SELECT id, 'totals', 1.0 * id, 50, 0.06, 40, 0, '', 10 FROM players; ANALYZE";
+            INSERT INTO ratings SELECT id, 'totals', 1.0 * id, 50, 0.06, 40, 0, '', 10, 0 FROM players; ANALYZE";
         let first = include_str!("../migrations/sqlite/0001_records.sql");
         for sql in [first, include_str!("../migrations/sqlite/0005_moderation.sql"), fill] {
             sqlx::raw_sql(sql).execute(&mut *db).await.unwrap();

@@ -22,6 +22,8 @@ pub(crate) struct StoredRating {
     pub rating: PlayerRating,
     /// The first rivals whom the player has met without choosing them.
     pub rivals: Vec<String>,
+    /// When their last match against a rival whom they didn't choose ended, in milliseconds since 1970.
+    pub unchosen_at: i64,
 }
 
 pub(crate) type StoredRatings = HashMap<(PlayerId, Format), StoredRating>;
@@ -97,7 +99,10 @@ impl Records {
                 {
                     rivals.push(rival);
                 }
-                changed.insert(key(seat), StoredRating { rating: after[seat], rivals });
+                let unchosen_at =
+                    if result.paired_by == PairedBy::Players { rows[seat].unchosen_at } else { at };
+                changed
+                    .insert(key(seat), StoredRating { rating: after[seat], rivals, unchosen_at });
                 points.push((key(seat), entry.seq, after[seat]));
             }
         }
@@ -117,7 +122,7 @@ impl Records {
         db: &mut Connection,
         players: HashSet<PlayerId>,
     ) -> Result<StoredRatings, Error> {
-        let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at, rivals \
+        let sql = "SELECT player, format, rating, deviation, volatility, games, rated_at, rivals, unchosen_at \
             FROM ratings WHERE player IN {rows}";
         let query =
             players.iter().fold(self.with_placeholders(sql, 1, players.len()), |query, id| {
@@ -131,7 +136,8 @@ impl Records {
             let rating = PlayerRating { glicko, games: row.try_get(5)?, rated_at: row.try_get(6)? };
             let rivals = row.try_get::<&str, _>(7)?.split_whitespace().map(Into::into).collect();
             let key = row.try_get::<&str, _>(0)?.parse().ok().zip(Format::named(row.try_get(1)?));
-            found.extend(key.map(|key| (key, StoredRating { rating, rivals })));
+            let unchosen_at = row.try_get(8)?;
+            found.extend(key.map(|key| (key, StoredRating { rating, rivals, unchosen_at })));
         }
         Ok(found)
     }
@@ -141,20 +147,22 @@ impl Records {
         db: &mut Connection,
         ratings: StoredRatings,
     ) -> Result<(), Error> {
-        let sql = "INSERT INTO ratings (player, format, rating, deviation, volatility, games, rated_at, rivals, rival_count) \
+        let sql = "INSERT INTO ratings (player, format, rating, deviation, volatility, games, rated_at, rivals, \
+            rival_count, unchosen_at) \
             VALUES {rows} ON CONFLICT (player, format) DO UPDATE SET rating = excluded.rating, \
             deviation = excluded.deviation, volatility = excluded.volatility, games = excluded.games, \
-            rated_at = excluded.rated_at, rivals = excluded.rivals, rival_count = excluded.rival_count";
+            rated_at = excluded.rated_at, rivals = excluded.rivals, rival_count = excluded.rival_count, \
+            unchosen_at = excluded.unchosen_at";
         self.insert(
             db,
-            (sql, 9),
+            (sql, 10),
             ratings,
-            |row, ((player, format), StoredRating { rating, rivals })| {
+            |row, ((player, format), StoredRating { rating, rivals, unchosen_at })| {
                 let PlayerRating { glicko, games, rated_at } = rating;
                 let row = row.bind(player.as_str()).bind(format.name()).bind(glicko.rating);
                 let row =
                     row.bind(glicko.deviation).bind(glicko.volatility).bind(games).bind(rated_at);
-                row.bind(rivals.join(" ")).bind(rivals.len() as i64)
+                row.bind(rivals.join(" ")).bind(rivals.len() as i64).bind(unchosen_at)
             },
         )
         .await

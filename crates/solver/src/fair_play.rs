@@ -28,7 +28,7 @@ const FEWEST_GUESSES: f64 = 80.0;
 
 const FEW_CONTRADICTIONS: f64 = 0.02;
 const NEAR_BEST: f64 = 0.75;
-const EVEN_TIME: f64 = 0.1;
+const EVEN_TIME: f64 = 0.05;
 
 /// Sums over the guesses that a player made with at least one clue. Its size is fixed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@
 {{- $isPublic := ne $name "match" }}
 {{- $database := and (eq $name "lobby") $.Values.database.secretName }}
 {{- $operator := and (eq $name "lobby") $.Values.operator.secretName }}
+{{- $webhook := and (eq $name "lobby") $.Values.webhook.secretName }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -61,6 +62,9 @@ spec:
             {{- if $operator }}
             - { name: PICAS_OPERATOR_KEY_FILE, value: /run/secrets/picas/operator-key }
             {{- end }}
+            {{- if $webhook }}
+            - { name: PICAS_WEBHOOK_SECRET_FILE, value: /run/secrets/picas/webhook-secret }
+            {{- end }}
             {{- if $database }}
             - { name: PICAS_DATABASE_FILE, value: /run/secrets/database/url }
             {{- end }}
@@ -113,6 +117,9 @@ spec:
               {{- end }}
               {{- with $operator }}
               - secret: { name: {{ quote . }}, items: [{ key: key, path: operator-key }] }
+              {{- end }}
+              {{- with $webhook }}
+              - secret: { name: {{ quote . }}, items: [{ key: secret, path: webhook-secret }] }
               {{- end }}
         {{- with $database }}
         - name: database

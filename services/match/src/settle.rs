@@ -35,10 +35,12 @@ impl Settlement {
         let is_excused =
             |seat: Seat| tournament.is_some_and(|(_, report)| report.absent[seat].is_none());
         let walked_out = |Outcome { winner, reason }, seat: Seat| match reason {
-            _ if winner == Some(seat) || is_excused(seat) => false,
-            Reason::Forfeit => true,
+            _ if winner == Some(seat) => false,
             // Such a match is not rated, so the pause is all that leaving it costs.
-            Reason::Timeout | Reason::Resigned => !state.have_both_guessed(),
+            Reason::Resigned => !state.have_both_guessed(),
+            _ if is_excused(seat) => false,
+            Reason::Timeout => !state.have_both_guessed(),
+            Reason::Forfeit => true,
             Reason::Void => !state.is_ready(seat),
             _ => false,
         };

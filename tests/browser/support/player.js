@@ -115,7 +115,8 @@ export class Player {
   /** `choices` are labels in the form. `clock` is a key, or keys, to press on its slider. */
   async offer({ invite = false, choices = [], clock = [] } = {}) {
     await this.button(invite ? "Invite a friend" : "Make an offer").click();
-    for (const name of choices) await this.page.getByRole("radio", { name }).check();
+    for (const name of choices)
+      await this.page.getByRole("dialog").getByRole("radio", { name }).check();
     for (const key of [clock].flat()) await this.page.getByRole("slider").press(key);
     await this.button(invite ? "Create the link" : "Post the offer").click();
     await expect(this.page.getByRole("dialog")).toHaveCount(0);

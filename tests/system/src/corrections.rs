@@ -75,10 +75,9 @@ async fn an_annulled_match_counts_for_nobody(shape: Shape) {
         column(&all, "/correction/reason"),
         json!([null, null, "Arranged", "Arranged", null])
     );
-    assert_eq!(
-        all[3]["correction"]["rating_changes"][0],
-        1500.0 - record["ratings"][0]["after"].as_f64().unwrap()
-    );
+    let (taken_back, after) =
+        (&all[3]["correction"]["rating_changes"][0], &record["ratings"][0]["after"]);
+    assert!((after.as_f64().unwrap() + taken_back.as_f64().unwrap() - 1500.0).abs() < 1e-6);
     assert_eq!(
         column(&read(&picas, &format!("players/{}", bo.id())).await["actions"], "/match"),
         json!([first, second])

@@ -27,7 +27,9 @@ async fn leaders(picas: &Deployment) -> Vec<Value> {
 }
 
 /// Both seek with these terms. Returns the match's id.
-async fn meet(one: &mut Socket, other: &mut Socket, terms: &Value) -> String {
+async fn meet(picas: &Deployment, one: &mut Socket, other: &mut Socket, terms: &Value) -> String {
+    // Players whose ratings are far apart would wait to be paired.
+    picas.database().execute("UPDATE ratings SET rating = 1500");
     let seen: Vec<_> = one.received().iter().map(|message| message["view"]["id"].clone()).collect();
     for player in [&mut *one, other] {
         player.ok(json!({"type": "seek", "terms": terms})).await;
@@ -60,14 +62,15 @@ async fn neither_leaving_early_nor_repeating_earns_much(shape: Shape) {
     let points =
         graph["points"].as_array().unwrap().iter().map(|point| point["rating"].as_f64().unwrap());
     assert_eq!(points.collect::<Vec<_>>(), ratings[1..]);
-    let missing = json!({"missing": ["settled", "rivals"], "rivals": 0, "rivals_needed": 10});
+    let missing =
+        json!({"missing": ["settled", "recent", "rivals"], "rivals": 0, "rivals_needed": 10});
     assert_eq!(
         (&picas.profile(&ana).await["ladder"]["positional"], leaders(&picas).await),
         (&missing, vec![])
     );
 
     for _ in 0..3 {
-        let id = meet(&mut a, &mut b, &rated()).await;
+        let id = meet(&picas, &mut a, &mut b, &rated()).await;
         b.ok(json!({"type": "resign", "match": id})).await;
         assert_eq!(picas.record(&id).await["ratings"], Value::Null);
     }
@@ -83,7 +86,7 @@ async fn a_place_takes_rivals_whom_the_player_did_not_choose(shape: Shape) {
     let mut win = async |rival: &mut Socket, clock_ms: u64| {
         let mut terms = rated();
         terms["clock_ms"] = clock_ms.into();
-        let id = meet(&mut a, rival, &terms).await;
+        let id = meet(&picas, &mut a, rival, &terms).await;
         guess_once_each([&mut a, rival], &id).await;
         rival.ok(json!({"type": "resign", "match": id})).await;
         picas.record(&id).await;
@@ -123,7 +126,8 @@ async fn a_place_takes_rivals_whom_the_player_did_not_choose(shape: Shape) {
     );
     set_ranked(true).await;
     assert_eq!(leaders(&picas).await, ["Ana"]);
-    picas.database().execute("UPDATE ratings SET rated_at = rated_at - 2678400000");
+    picas.database().execute("UPDATE ratings SET unchosen_at = unchosen_at - 2678400000");
+    picas.record(&beat(&mut a, &mut enter(&picas, "Friend").await.1, rated()).await).await;
     assert_eq!(
         (progress(&ana).await["missing"].take(), leaders(&picas).await),
         (json!(["recent"]), vec![])

@@ -55,7 +55,7 @@ async fn a_match_waits_is_listed_and_is_cancelled(shape: Shape) {
     })
     .await;
     let view = picas.get(&format!("matches/{id}")).await.json(200);
-    assert_eq!(view["seats"][1]["clock_ms"], rated()["clock_ms"]);
+    assert_eq!(view["clocks_ms"][1], rated()["clock_ms"]);
     for _ in 0..2 {
         assert_eq!(
             cancel(id).await.json(200)["result"],

@@ -222,6 +222,10 @@ async fn deleting_an_account_resets_nothing(shape: Shape) {
         a.ok(json!({"type": "resign", "match": id})).await;
         picas.record(id.as_str().unwrap()).await;
     }
+    picas
+        .call(&bo.token, "POST reports", json!({"player": first.id(), "reason": "boosting"}))
+        .await
+        .json(201);
     let ratings = picas.profile(&first).await["ratings"].take();
     assert_eq!(picas.call(&first.token, "POST me/delete", json!({})).await.status, 204);
     let search = async || {
@@ -238,6 +242,8 @@ async fn deleting_an_account_resets_nothing(shape: Shape) {
     assert_ne!(second.id(), first.id());
     assert_eq!((&profile["ratings"], &profile["losses"]), (&ratings, &json!(0)));
     assert_eq!(search().await[0]["player"], second.player);
+    let case = crate::moderation::read(&picas, "queue").await["cases"][0].take();
+    assert_eq!((&case["player"], &case["reasons"]), (&second.player, &json!(["boosting"])));
     picas
         .connect(&second, 0)
         .await

@@ -63,7 +63,7 @@ async fn a_rated_seek_takes_the_nearest_and_widens(shape: Shape) {
         let (account, mut socket) = enter(&picas, name).await;
         let id = account.id();
         picas.database().execute(&format!(
-            "INSERT INTO ratings VALUES ('{id}', 'positional', {rating}, 60, 0.06, 9, 0, '', 0)"
+            "INSERT INTO ratings VALUES ('{id}', 'positional', {rating}, 60, 0.06, 9, 0, '', 0, 0)"
         ));
         socket.ok(json!({"type": "seek", "terms": rated()})).await;
         seekers.push(socket);

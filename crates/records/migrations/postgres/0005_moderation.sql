@@ -10,6 +10,8 @@ CREATE INDEX guests_by_name ON players (lower(name)) WHERE kind = 'guest';
 -- The ids of up to ten rivals whom the player didn't choose, with spaces between them.
 ALTER TABLE ratings ADD COLUMN rivals TEXT NOT NULL DEFAULT '';
 ALTER TABLE ratings ADD COLUMN rival_count BIGINT NOT NULL DEFAULT 0;
+-- When they last played a rated match against a rival whom they didn't choose.
+ALTER TABLE ratings ADD COLUMN unchosen_at BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX ladder ON ratings (format, rating DESC, player) WHERE rival_count >= 10;
 
 -- How often two players have lately met in rated matches. The key is both ids, the lower first.

@@ -10,6 +10,7 @@ CREATE INDEX guests_by_name ON players (lower(name)) WHERE kind = 'guest';
 
 ALTER TABLE ratings ADD COLUMN rivals TEXT NOT NULL DEFAULT '';
 ALTER TABLE ratings ADD COLUMN rival_count INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE ratings ADD COLUMN unchosen_at INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX ladder ON ratings (format, rating DESC, player) WHERE rival_count >= 10;
 
 CREATE TABLE pairs (

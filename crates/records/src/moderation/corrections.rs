@@ -122,7 +122,7 @@ impl Records {
     }
 
     /// Adds `change` to a seat's rating, and to its graph from this match on. An annulled match also leaves
-    /// the graph, the count of matches and the list of rivals.
+    /// the graph, the count of matches and the winner's list of rivals.
     async fn shift_rating(
         &self,
         db: &mut Connection,
@@ -136,7 +136,7 @@ impl Records {
             Format::try_from(played.terms.format).map_err(|_| Error::damaged("a match"))?;
         let key @ (player, _) = (played.players[seat].id, format);
         // A deleted player has no rating.
-        let Some(StoredRating { mut rating, mut rivals }) =
+        let Some(StoredRating { mut rating, mut rivals, unchosen_at }) =
             self.load_ratings(db, [player].into()).await?.remove(&key)
         else {
             return Ok(());
@@ -163,8 +163,10 @@ impl Records {
             };
             (rating.glicko.deviation, rating.rated_at) = (latest.try_get(0)?, latest.try_get(1)?);
             rating.games -= 1;
-            rivals.retain(|rival| rival != played.players[1 - seat].id.as_str());
+            if played.result.winner == Some(seat as u8) {
+                rivals.retain(|rival| rival != played.players[1 - seat].id.as_str());
+            }
         }
-        self.save_ratings(db, [(key, StoredRating { rating, rivals })].into()).await
+        self.save_ratings(db, [(key, StoredRating { rating, rivals, unchosen_at })].into()).await
     }
 }

@@ -8,4 +8,5 @@ mod sanctions;
 mod search;
 
 pub use audit::Judge;
+pub(crate) use reports::add_report;
 pub use sanctions::{Ban, PlayerChanges};

@@ -7,7 +7,7 @@ use picas_protocol::moderation::ReportReason;
 use sqlx::Row;
 use sqlx::any::AnyRow;
 
-use super::reports;
+use super::add_report;
 use crate::{Error, Follower, Records, feed};
 
 impl Records {
@@ -52,7 +52,7 @@ impl Records {
                 let id = row.try_get::<&str, _>(0)?.parse().map_err(|_| Error::damaged("a player's id"))?;
                 let (figures, is_reported) = update(id, row.try_get(1)?);
                 if is_reported {
-                    reports::add(db, id, None, ReportReason::Solver, None).await?;
+                    add_report(db, id, None, ReportReason::Solver, None).await?;
                     reported += 1;
                 }
                 records.push((id, figures));

@@ -13,19 +13,20 @@ use crate::database::now;
 use crate::member::{count, enum_column, player_in, wire_name};
 use crate::{Error, Member, Records};
 
-/// A player with this many open reports is at the head of the queue already, so more are not stored.
+/// A player with this many open reports is at the head of the queue already, so only the server's own are added.
 const MAX_ABOUT_ONE_PLAYER: i64 = 200;
 const CASES_SHOWN: i64 = 100;
 
 /// Stores a report. One with the same reporter and reason takes the place of the earlier.
-pub(super) async fn add(
+pub(crate) async fn add_report(
     db: &mut Connection,
     player: PlayerId,
     reporter: Option<PlayerId>,
     reason: ReportReason,
     id: Option<MatchId>,
 ) -> Result<(), Error> {
-    let sql = "INSERT INTO reports SELECT $1, $2, $3, $4, $5 WHERE (SELECT count(*) FROM reports WHERE player = $1) < $6 \
+    let sql = "INSERT INTO reports SELECT $1, $2, $3, $4, $5 \
+        WHERE $2 = '' OR (SELECT count(*) FROM reports WHERE player = $1) < $6 \
         ON CONFLICT (player, reporter, reason) DO UPDATE SET match_id = coalesce(excluded.match_id, reports.match_id)";
     sqlx::query(sql)
         .bind(player.as_str())
@@ -49,7 +50,7 @@ impl Records {
     ) -> Result<(), Error> {
         self.write_own(reporter, async |db| {
             Member::require(db, player).await?;
-            add(db, player, Some(reporter.id), reason, id).await
+            add_report(db, player, Some(reporter.id), reason, id).await
         })
         .await
     }
@@ -58,7 +59,7 @@ impl Records {
     pub async fn moderation_queue(&self) -> Result<ModerationQueue, Error> {
         let sql = "SELECT id, kind, name, bot_account, reporters, flagged, since, reasons, total FROM \
             (SELECT player, count(DISTINCT nullif(reporter, '')) AS reporters, \
-             count(CASE reporter WHEN '' THEN 1 END) AS flagged, min(made_at) AS since, \
+             count(DISTINCT CASE reporter WHEN '' THEN 1 END) AS flagged, min(made_at) AS since, \
              string_agg(reason, ' ') AS reasons, count(*) OVER () AS total FROM reports GROUP BY player) r \
             JOIN players ON id = player ORDER BY reporters + 3 * flagged DESC, since, id LIMIT $1";
         let rows = self

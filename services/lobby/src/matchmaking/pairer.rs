@@ -16,7 +16,7 @@ use futures_util::future::join_all;
 use picas_cluster::{Node, NodeId, Role};
 use picas_protocol::PlayerId;
 use picas_protocol::http::Queue;
-use picas_rules::{BySeat, PairedBy, Terms};
+use picas_rules::{BySeat, Format, PairedBy, Terms};
 use picas_schema::message::queue_name;
 use picas_schema::player_state::PlayerState;
 use picas_schema::seek::{self, Seek};
@@ -34,9 +34,14 @@ use super::writes::{cancel_seek, save};
 use crate::error::LobbyError;
 use crate::metrics;
 
-/// The clocks of the page's quick play. Two players who seek with any other have a queue to themselves, and so
-/// have chosen each other.
-const USUAL_CLOCKS_MS: [i64; 4] = [60_000, 300_000, 600_000, 900_000];
+/// The length, repeats, format and clock of each preset in `web/features/lobby/quick-play.js`. Two players who
+/// seek on any other terms have a queue to themselves, and so have chosen each other.
+const PRESETS: [(u8, bool, Format, i64); 4] = [
+    (5, true, Format::Positional, 300_000),
+    (4, true, Format::Positional, 60_000),
+    (4, false, Format::Totals, 600_000),
+    (5, true, Format::Totals, 900_000),
+];
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
 
@@ -287,7 +292,7 @@ impl Pairer {
             return Ok(Attempt::Postponed);
         }
         draft.seating.public = true;
-        if USUAL_CLOCKS_MS.contains(&terms.clock().0) {
+        if PRESETS.contains(&(terms.length(), terms.repeats(), terms.format(), terms.clock().0)) {
             draft.seating.paired_by = PairedBy::Server;
         }
         self.starter.start(draft, [zero, one], "seek").await?;

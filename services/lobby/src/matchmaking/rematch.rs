@@ -12,7 +12,7 @@ use picas_schema::player_state::{PlayerState, REMEMBERED_FOR};
 use picas_schema::{directory, rematch, revision};
 use picas_store::Write;
 
-use super::seating::MatchStarter;
+use super::seating::{MatchStarter, require_allowed};
 use super::writes::{commit, require_unseated, save};
 use crate::error::LobbyError;
 use crate::matches::find_match;
@@ -43,6 +43,11 @@ impl Rematches {
             return Ok(Done::default());
         }
         require_unseated(&state)?;
+        before
+            .players
+            .0
+            .iter()
+            .try_for_each(|one| require_allowed(one, before.setup.terms, before.public))?;
         if revision::is_blocked(node, [player.id, rival.id]).await? {
             return Ok(Done::default());
         }

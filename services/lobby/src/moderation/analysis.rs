@@ -31,7 +31,8 @@ const MAX_BEHIND: i64 = 100_000;
 pub async fn run(node: Node, records: Records) {
     let started_at = node.time_of_day().as_millis() as u64;
     loop {
-        let (began, is_ours) = (Instant::now(), node.lobby_for("analysis") == Some(node.id()));
+        let (began, is_ours) =
+            (Instant::now(), node.current_lobby_for("analysis") == Some(node.id()));
         let is_behind = is_ours && analyse_batch(&records, started_at).await.unwrap_or(false);
         sleep((began.elapsed() * REST).max(if is_behind { Duration::ZERO } else { POLL_EVERY }))
             .await;

@@ -64,7 +64,7 @@ async fn keep_ending_bans(revisions: RevisionSync, records: Records) {
     let node = &revisions.node;
     loop {
         sleep(BANS_CHECKED_EVERY).await;
-        if node.lobby_for("bans") == Some(node.id()) && revisions.database.is_up() {
+        if node.current_lobby_for("bans") == Some(node.id()) && revisions.database.is_up() {
             for member in records.lift_ended_bans().await.unwrap_or_default() {
                 revisions.try_publish(&member).await;
             }

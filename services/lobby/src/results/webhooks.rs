@@ -4,9 +4,10 @@
 use std::time::Duration;
 
 use picas_cluster::Node;
-use picas_records::{Error, Follower, Records, Webhook};
+use picas_records::{Follower, Records, Webhook};
 use tokio::time::sleep;
 
+use crate::error::LobbyError;
 use crate::metrics;
 
 const POLL_EVERY: Duration = Duration::from_secs(1);
@@ -48,14 +49,17 @@ async fn send_batch(
     records: &Records,
     webhook: &Webhook,
     started_at: u64,
-) -> Result<Progress, Error> {
-    let is_ours = || node.lobby_for("webhooks") == Some(node.id());
+) -> Result<Progress, LobbyError> {
+    let is_ours = || node.current_lobby_for("webhooks") == Some(node.id());
     if !is_ours() {
         metrics::WEBHOOKS_WAITING.set(0);
         return Ok(Progress::CaughtUp);
     }
     let (after, last) = records.place_of(Follower::Webhook, started_at).await?;
     metrics::WEBHOOKS_WAITING.set(last - after);
+    if after == last {
+        return Ok(Progress::CaughtUp);
+    }
     let page = records.feed(after, ENTRIES_AT_ONCE, true).await?;
     let (mut sent, mut progress) =
         (after, if page.has_more { Progress::Behind } else { Progress::CaughtUp });

@@ -73,11 +73,12 @@ export function confirmAction({ title, question, no, yes }, proceed, signal) {
     setAttribute(confirm, "aria-busy", false);
   }
 
-  const refuse = el("button", { class: "button", autofocus: true, onclick: dialog.close }, no);
+  const refuse = el("button", { class: "button", onclick: dialog.close }, no);
   dialog.show(
     title,
     el("p", {}, question),
     el("div", { class: "actions" }, refuse, confirm),
     problem,
   );
+  refuse.focus();
 }

@@ -45,16 +45,35 @@ impl Database {
         if database.dir.path().metadata().unwrap().uid() == 0 {
             chown(&database.dir, Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        let mut initdb = database.as_owner(Command::new(program("initdb")));
-        let made = initdb
-            .args(["--no-sync", "--no-locale", "-E", encoding, "-Atrust", "-Upicas", "data"])
-            .output();
-        let made = made.unwrap();
-        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        database.create_cluster(encoding);
         let access = "host all picas 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n";
         fs::write(database.dir.path().join("data/pg_hba.conf"), access).unwrap();
         database.start();
         database
+    }
+
+    /// `initdb` takes a second of CPU, so its result is kept beside the test binaries, and copied from there.
+    fn create_cluster(&self, encoding: &str) {
+        let run = |command: &mut Command| {
+            let output = command.output().unwrap();
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            String::from_utf8(output.stdout).unwrap()
+        };
+        let copy = |from: &Path, to: &Path| run(Command::new("cp").arg("-a").args([from, to]));
+        let version = run(Command::new(program("initdb")).arg("--version"));
+        let name = format!("{} {encoding}", version.trim());
+        let (kept, data) =
+            (std::env::current_exe().unwrap().with_file_name(name), self.dir.path().join("data"));
+        if kept.exists() {
+            copy(&kept, &data);
+            return;
+        }
+        let options = ["--no-sync", "--no-locale", "-E", encoding, "-Atrust", "-Upicas", "data"];
+        run(self.as_owner(Command::new(program("initdb"))).args(options));
+        let draft = tempfile::tempdir_in(kept.parent().unwrap()).unwrap();
+        copy(&data, &draft.path().join("data"));
+        // This fails if another test has stored its copy first, which is as good.
+        let _ = fs::rename(draft.path().join("data"), kept);
     }
 
     pub fn url(&self) -> String {

@@ -19,7 +19,8 @@ const POLL_MS = 2_000;
 const STALE_MS = 2_000;
 
 /**
- * There are few presets, because each has its own queue. The first is the default.
+ * There are few presets, because each has its own queue. The first is the default. The server
+ * has the same list in `matchmaking/pairer.rs`, because only these count for the leaderboard.
  * @type {[name: "standard" | "blitz" | "classic" | "expert", terms: Terms][]}
  */
 const PRESETS = [

@@ -7,7 +7,7 @@ export default {
   "console.queue": "Queue",
   "console.emptyQueue": "No report is open.",
   "console.more": "And {count} more.",
-  "console.flagged": "Unusual play",
+  "console.flagged": "Reported by the server",
   "console.reporters": "Reporters: {count}",
   "console.audit": "Audit log",
   "console.noActions": "Nothing has been done yet.",

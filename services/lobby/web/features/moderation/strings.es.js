@@ -8,7 +8,7 @@ export default {
   "console.queue": "Cola",
   "console.emptyQueue": "No hay denuncias abiertas.",
   "console.more": "Y {count} más.",
-  "console.flagged": "Juego inusual",
+  "console.flagged": "Aviso del servidor",
   "console.reporters": "Denunciantes: {count}",
   "console.audit": "Registro de acciones",
   "console.noActions": "Aún no se ha hecho nada.",

@@ -22,7 +22,7 @@ export default {
   "profile.unranked": "Not on the leaderboard.",
   "profile.needs": "Still needed for the leaderboard: {list}.",
   "needs.settled": "more rated matches, until the rating settles",
-  "needs.recent": "a recent rated match",
+  "needs.recent": "a recent rated match in quick play or a tournament",
   "needs.rivals":
     "{needed} different rivals from quick play or public tournaments ({rivals} so far)",
 };

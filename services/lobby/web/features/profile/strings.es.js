@@ -23,6 +23,6 @@ export default {
   "profile.unranked": "No figura en la clasificación.",
   "profile.needs": "Para entrar en la clasificación falta: {list}.",
   "needs.settled": "jugar más partidas puntuables, hasta que la puntuación se asiente",
-  "needs.recent": "una partida puntuable reciente",
+  "needs.recent": "una partida puntuable reciente, rápida o de torneo",
   "needs.rivals": "{needed} rivales distintos de partida rápida o torneos públicos (van {rivals})",
 };

@@ -3,6 +3,7 @@
 import { t } from "../../lib/i18n.js";
 import { attempt } from "../../net/api.js";
 import { ownToken } from "../../net/identity.js";
+import { choice } from "../../ui/choice.js";
 import { openDialog } from "../../ui/dialog.js";
 import { el, setAttribute, setText } from "../../ui/dom.js";
 import { errorMessage, toast } from "../../ui/notices.js";
@@ -20,15 +21,12 @@ export function reportButton(player, match) {
     const dialog = openDialog();
     const problem = el("p", { class: "problem", role: "alert" });
     const send = el("button", { class: "button primary" }, t("report.send"));
-    const options = REASONS.map((value) =>
-      el(
-        "label",
-        {},
-        el("input", { type: "radio", name: "reason", value, required: true }),
-        t(`report.${value}`),
-      ),
-    );
-    const reasons = el("fieldset", {}, el("legend", {}, t("report.why")), ...options);
+    /** @type {ReportReason | null} */
+    let reason = null;
+    /** @type {[ReportReason | null, string][]} */
+    const options = REASONS.map((value) => [value, t(`report.${value}`)]);
+    const reasons = choice(t("report.why"), options, null, (chosen) => (reason = chosen));
+    for (const input of reasons.querySelectorAll("input")) input.required = true;
     const form = el("form", { class: "report", onsubmit: submit }, reasons, send, problem);
 
     /** @param {Event} event */
@@ -37,7 +35,7 @@ export function reportButton(player, match) {
       if (send.ariaBusy === "true") return;
       setAttribute(send, "aria-busy", true);
       try {
-        const report = { player: player.id, reason: new FormData(form).get("reason"), match };
+        const report = { player: player.id, reason, match };
         await attempt("/reports", ownToken(), report, dialog.signal);
         dialog.close();
         toast(t("report.sent"));
