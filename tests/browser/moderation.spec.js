@@ -19,7 +19,7 @@ test(
       moderator: true,
     });
     const mod = await openPlayer("Mod", { token: tokens[2], path: "/rules" });
-    await mod.page.evaluate(playRated, { tokens: tokens.slice(0, 2), losers: [0, 0] });
+    await mod.page.evaluate(playRated, { tokens: tokens.slice(0, 2), losers: [0, 0], rounds: 2 });
     const [ana, beto] = [
       await openPlayer("Ana", { token: tokens[0] }),
       await openPlayer("Beto", { token: tokens[1] }),
@@ -59,7 +59,7 @@ test(
     await region("Queue").getByRole("link").click();
     await expect(async () => {
       await mod.page.reload();
-      await expect(region("Their rated play")).toContainText("They contradicted a clue", {
+      await expect(region("Their rated play")).toContainText("contradicted a clue in 2 of 2", {
         timeout: 2_000,
       });
     }).toPass();

@@ -26,6 +26,7 @@ EVERY_OPTION = """
 image: { digest: "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef", pullSecrets: [registry] }
 redis: { caSecretName: redis-ca, clientCertificateSecretName: redis-client }
 operator: { secretName: picas-operator }
+webhook: { secretName: picas-webhook }
 settings: { PICAS_MAX_MATCHES: 1000000, PICAS_TRACE_RATIO: 0.5, PICAS_NO_GUESTS: true, PICAS_GRACE: 45s }
 route: { kind: Ingress, hostnames: [a.example.com, b.example.com], annotations: { team: games } }
 networkPolicy: { extraEgress: [{ ports: [{ port: 4318 }] }] }

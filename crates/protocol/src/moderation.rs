@@ -61,7 +61,7 @@ pub struct PlayerFile {
     pub details: AccountDetails,
     /// The open ones, newest first.
     pub reports: Vec<OpenReport>,
-    /// Null until one of their rated matches has been analysed.
+    /// Null until one of their guesses has been analysed.
     pub evidence: Option<Evidence>,
     /// The latest 50 actions on them, newest first.
     pub actions: Vec<AuditEntry>,

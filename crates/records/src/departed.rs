@@ -26,12 +26,14 @@ pub struct Departure {
     pub penalties: Option<String>,
 }
 
+/// The format; the rating, deviation and volatility; the number of matches; and the day of the last.
+type KeptRating = (Format, (f64, f64, f64), i64, i64);
+
 /// The `standing` column.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Standing {
-    /// Each has the rating, deviation and volatility, the number of matches, and the day of the last.
-    ratings: Vec<(Format, (f64, f64, f64), i64, i64)>,
+    ratings: Vec<KeptRating>,
     banned: bool,
     ban_until: Option<i64>,
     unranked: bool,

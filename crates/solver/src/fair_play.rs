@@ -188,8 +188,7 @@ mod tests {
 
     #[test]
     fn a_solver_is_unusual_and_neither_a_careful_nor_a_fallible_player_is() {
-        let (even, rising): (fn(u64) -> u64, fn(u64) -> u64) =
-            (|_| 900, |index| 4_000 << index.min(4));
+        let (even, rising) = (|_| 900, |index: u64| 4_000 << index.min(4));
         let all = Signs { few_contradictions: true, near_best: true, even_time: true };
         assert_eq!(record_of(None, even).signs(), all);
         assert!(record_of(None, rising).signs().is_unusual());

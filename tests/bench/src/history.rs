@@ -71,9 +71,16 @@ impl FilledDatabase {
             "rating graph" => {
                 records.rating_points(players[0], Format::Positional, 500).await.unwrap().len()
             }
-            _ => {
-                records.leaders(&Ladder::default(), Format::Positional, 0, 50).await.unwrap().len()
-            }
+            _ => records
+                .leaders(
+                    &Ladder { max_deviation: 350, ..Ladder::default() },
+                    Format::Positional,
+                    0,
+                    50,
+                )
+                .await
+                .unwrap()
+                .len(),
         };
         assert_ne!(found, 0, "{what}");
     }
@@ -105,7 +112,7 @@ async fn fill(database: Database, matches: usize) -> FilledDatabase {
             },
             guesses: BySeat([5; 2]),
             started_at: 0,
-            ended_at: 0,
+            ended_at: picas_cluster::record::time_of_day().as_millis() as u64,
             // Logs lie in a table of their own, which none of these reads touches.
             log: String::new(),
         }

@@ -16,8 +16,8 @@ export async function logIn(player, name, password = PASSWORD) {
   await player.fillIn({ Name: name, Password: password }, "Log in");
 }
 
-/** Runs in a page: two accounts play a rated match for each of `losers`, who resigns it after a guess each. */
-export async function playRated({ tokens, losers }) {
+/** Runs in a page: two accounts play a rated match for each of `losers`, who resigns it after `rounds` guesses each. */
+export async function playRated({ tokens, losers, rounds = 1 }) {
   async function connect(token) {
     const socket = new WebSocket(`ws://${location.host}/ws/v1`);
     await new Promise((resolve) => (socket.onopen = resolve));
@@ -38,11 +38,13 @@ export async function playRated({ tokens, losers }) {
     const { offer } = await players[0]({ type: "offer", terms, private: true });
     const { match } = await players[1]({ type: "accept", offer });
     for (const player of players) await player({ type: "ready", match, secret: "1234" });
-    const guess = { type: "guess", match, index: 0, digits: "5678" };
-    // Out of turn a guess is refused, and a repeat changes nothing. So this works whoever moves first.
-    await players[0](guess).catch(() => {});
-    await players[1](guess);
-    await players[0](guess);
+    for (let index = 0; index < rounds; index++) {
+      const guess = { type: "guess", match, index, digits: "5678" };
+      // Out of turn a guess is refused, and a repeat changes nothing. So this works whoever moves first.
+      await players[0](guess).catch(() => {});
+      await players[1](guess);
+      await players[0](guess);
+    }
     await players[loser]({ type: "resign", match });
   }
 }

@@ -68,7 +68,11 @@ async fn show_player(moderation: &Moderation, call: Call) -> Result<PlayerFile, 
     Ok(PlayerFile {
         details: records.member(id).await?.into(),
         reports: records.reports_about(id).await?,
-        evidence: records.play_record(id).await?.map(|text| StoredRecord::decode(&text).evidence()),
+        evidence: records
+            .play_record(id)
+            .await?
+            .map(|text| StoredRecord::decode(&text).evidence())
+            .filter(|evidence| evidence.guesses > 0),
         actions: records.actions_on(id, ACTIONS_PER_PAGE).await?,
     })
 }

@@ -36,7 +36,10 @@ export function describeAbsence(match, seat) {
   // its player counts as away.
   const nobodyIsReady = seats.every(({ ready }) => !ready);
   if (you !== null && nobodyIsReady && (otherIsAway || !match.online)) return null;
-  return t("away.countdown", { name: nameOf(seats[seat].player), seconds: Math.ceil(left / 1000) });
+  const seconds = Math.ceil(left / 1000);
+  // An operator's match may wait for hours.
+  const time = seconds < 100 ? `${seconds} s` : formatDuration(seconds * 1000);
+  return t("away.countdown", { name: nameOf(seats[seat].player), time });
 }
 
 /**

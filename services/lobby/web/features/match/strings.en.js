@@ -31,7 +31,7 @@ export default {
   "turn.choosing": "The players are choosing their secrets",
   "turn.waiting": "{name} is choosing a secret",
   "turn.theirs": "{name}’s turn",
-  "away.countdown": "{seconds} s to return or forfeit: {name}",
+  "away.countdown": "{time} to return or forfeit: {name}",
   "away.both": "Both players are away",
   "credit.yours": "You get {time} back: {cause}.",
   "credit.theirs": "{name} gets {time} back: {cause}.",

@@ -32,7 +32,7 @@ export default {
   "turn.choosing": "Se están eligiendo los secretos",
   "turn.waiting": "{name} está eligiendo su secreto",
   "turn.theirs": "Turno de {name}",
-  "away.countdown": "{seconds} s para volver o perder: {name}",
+  "away.countdown": "{time} para volver o perder: {name}",
   "away.both": "Ninguno de los dos tiene conexión",
   "credit.yours": "Te devolvemos {time}: {cause}.",
   "credit.theirs": "Devolvemos {time} a {name}: {cause}.",

@@ -25,7 +25,7 @@ export const list = (rows, empty) =>
   rows.length ? el("ul", {}, ...rows) : el("p", { class: "empty" }, t(empty));
 
 /** @type {(...content: Child[]) => HTMLElement} */
-export const entry = (...content) => el("li", { class: "entry" }, ...content);
+export const entry = (...content) => el("li", { class: "console-row" }, ...content);
 
 /** @type {(...parts: (string | null | false)[]) => HTMLElement} */
 export const details = (...parts) => el("small", {}, parts.filter(Boolean).join(" · "));

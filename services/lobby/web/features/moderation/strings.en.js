@@ -22,10 +22,10 @@ export default {
   "console.reports": "Open reports",
   "console.noReports": "There are none.",
   "console.evidence": "Their rated play",
-  "console.noEvidence": "No rated match has been analysed.",
+  "console.noEvidence": "No guess has been analysed yet.",
   "console.unusual": "Unusual.",
   "console.caution":
-    "These figures prove nothing: a very careful person can reach them. Read some reviews before you act.",
+    "Under 80 guesses are too few to judge. Even then these figures prove nothing: a very careful person can reach them. Read some reviews before you act.",
   "sign.few_contradictions": "They contradicted a clue in {contradictions} of {guesses} guesses.",
   "sign.near_best":
     "Their guesses do better than {share}% of those that fit the clues. Any code that fits gets about 50%.",

@@ -24,10 +24,10 @@ export default {
   "console.reports": "Denuncias abiertas",
   "console.noReports": "No hay ninguna.",
   "console.evidence": "Su juego en partidas puntuables",
-  "console.noEvidence": "No se ha analizado ninguna partida puntuable.",
+  "console.noEvidence": "Aún no se ha analizado ningún intento.",
   "console.unusual": "Inusual.",
   "console.caution":
-    "Estas cifras no prueban nada: una persona muy cuidadosa puede alcanzarlas. Lee algunos análisis antes de actuar.",
+    "Con menos de 80 intentos no se puede juzgar. Aun con más, estas cifras no prueban nada: una persona muy cuidadosa puede alcanzarlas. Lee algunos análisis antes de actuar.",
   "sign.few_contradictions": "Contradijo una pista en {contradictions} de {guesses} intentos.",
   "sign.near_best":
     "Sus intentos superan al {share} % de los que encajan con las pistas. Uno cualquiera que encaje ronda el 50 %.",
