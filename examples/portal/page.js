@@ -22,24 +22,24 @@ const page = new URLSearchParams(location.search).get("page") ?? "";
 frame.src = `${picas}${/^\/[\w/-]*$/.test(page) ? page : "/"}#${new URLSearchParams({ jwt, ...look() })}`;
 for (const id of ["#lang", "#theme"]) find(id).onchange = () => tellFrame(look());
 
+let current = "none";
 addEventListener("message", async ({ origin, data }) => {
   if (origin !== picas || data.source !== "picas") return;
   find("#events").append(
     item([data.type, data.player?.name, data.result?.reason].filter(Boolean).join(" ")),
   );
+  if (data.type === "match_started") current = data.match;
   if (data.type === "token_needed") tellFrame({ jwt: (await getJson("/session")).jwt });
 });
 
-let arranged = "";
 /** @param {object} order */
 async function askPortal(order) {
   const answer = await (
     await fetch("/matches", { method: "POST", body: JSON.stringify(order) })
   ).json();
   find("output").textContent = answer.detail ?? "";
-  arranged = answer.id ?? arranged;
 }
-find("#cancel").onclick = () => arranged && askPortal({ cancel: arranged });
+find("#cancel").onclick = () => askPortal({ cancel: current });
 find("form").onsubmit = (/** @type {Event} */ event) => {
   event.preventDefault();
   askPortal({ rival: find("#rival").value });

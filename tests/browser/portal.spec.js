@@ -68,6 +68,7 @@ test("two users play through the example portal", ONCE, async ({ openPlayer, ser
 
   await lucia.fillIn({ Rival: "Nuria" }, "Arrange a match");
   await expect(events(lucia)).toHaveCount(4);
+  await expect(frame(lucia).getByText(/ min.* to arrive or forfeit: Nuria/)).toBeVisible();
   await lucia.page.getByLabel("Language").selectOption("es");
   await lucia.page.getByLabel("Theme").selectOption("dark");
   await expect(frame(lucia).locator("html[lang=es][data-theme=dark]")).toContainText(

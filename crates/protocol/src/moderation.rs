@@ -138,6 +138,8 @@ pub struct AuditEntry {
     pub moderator: Option<Player>,
     pub action: AuditAction,
     pub player: Option<Player>,
+    /// The other player of an annulled match.
+    pub rival: Option<Player>,
     pub r#match: Option<MatchId>,
     /// The old and new names of a rename, a ban's length in milliseconds, or a count of matches or reports.
     pub detail: String,

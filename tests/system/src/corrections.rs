@@ -78,6 +78,8 @@ async fn an_annulled_match_counts_for_nobody(shape: Shape) {
     let (taken_back, after) =
         (&all[3]["correction"]["rating_changes"][0], &record["ratings"][0]["after"]);
     assert!((after.as_f64().unwrap() + taken_back.as_f64().unwrap() - 1500.0).abs() < 1e-6);
+    let logged = read(&picas, "audit").await["actions"][0].take();
+    assert_eq!([&logged["player"], &logged["rival"]], [&ana.player, &bo.player]);
     assert_eq!(
         column(&read(&picas, &format!("players/{}", bo.id())).await["actions"], "/match"),
         json!([first, second])

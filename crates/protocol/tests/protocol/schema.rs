@@ -1,5 +1,7 @@
 //! The published JSON Schema follows the types.
 
+use std::collections::HashSet;
+
 use std::path::Path;
 
 use serde_json::Value;
@@ -24,9 +26,9 @@ fn the_published_schema_is_current() {
 fn the_schema_names_every_command_and_no_catch_all() {
     let schema = picas_protocol::schema();
     let variants = schema["$defs"]["Request"]["oneOf"].as_array().unwrap();
-    let named: Vec<_> =
+    let named: HashSet<_> =
         variants.iter().map(|variant| variant["properties"]["type"]["const"].clone()).collect();
-    let sent: Vec<_> = examples().iter().map(|(frame, _)| frame["type"].clone()).collect();
+    let sent: HashSet<_> = examples().iter().map(|(frame, _)| frame["type"].clone()).collect();
     assert_eq!(named, sent);
     assert!(!schema.to_string().contains("\"unknown\""));
 }

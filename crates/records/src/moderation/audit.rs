@@ -14,10 +14,12 @@ use crate::{Error, Member, Page, Records};
 macro_rules! select_entries {
     ($condition:literal) => {
         sqlx::query(concat!(
-            "SELECT seq, made_at, moderator_id, action, player, match_id, detail, reason, \
+            "SELECT seq, made_at, moderator_id, action, player, rival, match_id, detail, reason, \
              a.kind AS kind0, a.name AS name0, a.bot_account AS bot_account0, \
-             b.kind AS kind1, b.name AS name1, b.bot_account AS bot_account1 FROM audit \
-             LEFT JOIN players a ON a.id = moderator_id LEFT JOIN players b ON b.id = player WHERE ",
+             b.kind AS kind1, b.name AS name1, b.bot_account AS bot_account1, \
+             c.kind AS kind2, c.name AS name2, c.bot_account AS bot_account2 FROM audit \
+             LEFT JOIN players a ON a.id = moderator_id LEFT JOIN players b ON b.id = player \
+             LEFT JOIN players c ON c.id = rival WHERE ",
             $condition,
             " ORDER BY seq DESC LIMIT $2"
         ))
@@ -109,6 +111,7 @@ fn entry(row: &AnyRow) -> Result<AuditEntry, Error> {
         moderator: player("moderator_id", "0")?,
         action: enum_column(row, "action")?,
         player: player("player", "1")?,
+        rival: player("rival", "2")?,
         r#match: row.try_get::<Option<&str>, _>("match_id")?.and_then(|id| id.parse().ok()),
         detail: row.try_get("detail")?,
         reason: row.try_get("reason")?,

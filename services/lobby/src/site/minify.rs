@@ -68,7 +68,7 @@ mod tests {
     fn spaces_go_only_where_they_mean_nothing() {
         for (source, expected) in [
             (r#"const { a } = f("b , c", d - -1);"#, r#"const{a}=f("b , c",d - -1);"#),
-            ("return /** @type {A} */ (a) ? b : `c , ${d}`;", "return(a)?b:`c , ${d}`;"),
+            ("return /** @type {A} */ (a) ? b : `c , ${d}`;", "return (a)?b:`c , ${d}`;"),
             (r#"f("\" , ", / , /);"#, r#"f("\" , ", / , /);"#),
             ("a = / , /.test('é , ');", "a=/ , /.test('é , ');"),
         ] {

@@ -22,7 +22,8 @@ struct Language {
 pub async fn tags(node: &Node, request: &HttpRequest, name: &str, assets: &str) -> String {
     let language =
         Language { is_spanish: request.query_string().split('&').any(|pair| pair == "lang=es") };
-    let found = timeout(LOOKUP_TIMEOUT, subject(node, request, language)).await.ok().flatten();
+    let found =
+        timeout(LOOKUP_TIMEOUT, subject(node, request, name, language)).await.ok().flatten();
     let (title, description) = found.unwrap_or_else(|| {
         let tagline =
             language.choose("A code-breaking duel for two.", "Un duelo de códigos para dos.");
@@ -46,24 +47,26 @@ pub async fn tags(node: &Node, request: &HttpRequest, name: &str, assets: &str) 
 async fn subject(
     node: &Node,
     request: &HttpRequest,
+    site: &str,
     language: Language,
 ) -> Option<(String, String)> {
     if request.match_info().get("tournament").is_some() {
-        let title = language.choose("A Picas tournament", "Un torneo de Picas");
+        let title =
+            language.choose("A {site} tournament", "Un torneo de {site}").replace("{site}", site);
         let text =
             language.choose("Join it, or follow the standings.", "Únete o sigue la clasificación.");
-        return Some((title.into(), text.into()));
+        return Some((title, text.into()));
     }
     if let Some(id) = request.match_info().get("offer") {
         let (offer, _) = offer::find(node, id.parse().ok()?).await.ok()??;
-        let challenge = language.choose("challenges you to Picas", "te reta a Picas");
+        let challenge = language.choose("challenges you to", "te reta a");
         // This goes in the description and not the title, so that no player's name can imitate it.
         let badge = if offer.player.account {
             language.choose("Registered player · ", "Cuenta registrada · ")
         } else {
             ""
         };
-        let title = format!("{} {challenge}", offer.player.name.as_str());
+        let title = format!("{} {challenge} {site}", offer.player.name.as_str());
         return Some((title, format!("{badge}{}", language.describe(offer.terms))));
     }
     let (mut seating, _) =

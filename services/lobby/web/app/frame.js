@@ -47,7 +47,8 @@ export function connectToParent({ socket, account, matches }) {
 
   function tellStatus() {
     const { player } = account;
-    const status = socket.blockedBy === "login" ? "token_needed" : player ? "ready" : "";
+    const refusal = socket.blockedBy === "banned" ? "banned" : "token_needed";
+    const status = socket.isShutOut ? refusal : player ? "ready" : "";
     if (status && status !== said)
       tell({ type: status, player: status === "ready" ? player : null });
     said = status;

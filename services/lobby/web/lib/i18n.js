@@ -2,6 +2,7 @@
 
 /** @import { StringKey } from "./string-keys.js" */
 import { importModule } from "./assets.js";
+import { SITE_NAME } from "./config.js";
 import { language } from "./preferences.js";
 
 /** @typedef {typeof language.value} Language */
@@ -57,12 +58,14 @@ export async function switchLanguage(code) {
 }
 
 /**
- * Returns a string in the player's language, with its `{placeholders}` filled.
+ * Returns a string in the player's language, with its `{placeholders}` filled. `{site}` is the site's name.
  * @param {StringKey} key
  * @param {Record<string, string | number>} [values]
  */
 export function t(key, values = {}) {
-  return catalog().strings[key].replace(/\{(\w+)\}/g, (_, name) => String(values[name]));
+  return catalog().strings[key].replace(/\{(\w+)\}/g, (_, name) =>
+    name === "site" ? SITE_NAME : String(values[name]),
+  );
 }
 
 /**

@@ -293,6 +293,7 @@ export interface AuditEntry {
   moderator?: Player | null;
   player?: Player | null;
   reason: string;
+  rival?: Player | null;
 }
 export interface AuditLog {
   actions: AuditEntry[];

@@ -14,7 +14,7 @@ export default {
   "net.lost": "Connection lost. Reconnecting…",
   "net.full": "The server is full. We’ll let you in as soon as there is room.",
   "net.busy": "The server can’t take you just now. We’ll keep trying.",
-  "net.tabs": "Picas is open in too many of your tabs. Close some to go on.",
+  "net.tabs": "{site} is open in too many of your tabs. Close some to go on.",
   "net.failed": "This page didn’t load",
   "net.retry": "Try again",
   "net.signedOut": "You have been logged out.",
@@ -170,7 +170,7 @@ export default {
   "error.not_host": "Only the host can do that.",
   "error.too_many_tournaments": "You have too many tournaments open. Cancel one first.",
 
-  "net.offline": "You are offline. Picas will connect when the network is back.",
+  "net.offline": "You are offline. {site} will connect when the network is back.",
   "settings.notify": "Notify me while I’m in another tab",
   "notify.off": "Don’t notify",
   "notify.on": "Notify",

@@ -14,7 +14,7 @@ export default {
   "net.lost": "Sin conexión. Reconectando…",
   "net.full": "El servidor está lleno. Entrarás en cuanto haya sitio.",
   "net.busy": "El servidor no puede atenderte ahora. Seguimos intentándolo.",
-  "net.tabs": "Tienes Picas en demasiadas pestañas. Cierra alguna para seguir.",
+  "net.tabs": "Tienes {site} en demasiadas pestañas. Cierra alguna para seguir.",
   "net.failed": "No se pudo cargar la página",
   "net.retry": "Reintentar",
   "net.signedOut": "Se ha cerrado tu sesión.",
@@ -170,7 +170,7 @@ export default {
   "error.not_host": "Solo puede hacerlo quien organiza.",
   "error.too_many_tournaments": "Tienes demasiados torneos abiertos. Cancela alguno primero.",
 
-  "net.offline": "No tienes conexión. Picas se conectará cuando vuelva la red.",
+  "net.offline": "No tienes conexión. {site} se conectará cuando vuelva la red.",
   "settings.notify": "Avisarme si estoy en otra pestaña",
   "notify.off": "Sin avisos",
   "notify.on": "Con avisos",

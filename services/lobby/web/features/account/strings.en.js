@@ -1,5 +1,5 @@
 export default {
-  "account.fromPlatform": "To play, open Picas from the site where you have your account.",
+  "account.fromPlatform": "To play, open {site} from the site where you have your account.",
   "account.expired": "Please log in again",
   "account.asGuest": "Play as a guest",
   "account.way": "Do you have an account?",

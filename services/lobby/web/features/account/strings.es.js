@@ -1,6 +1,6 @@
 /** @type {Record<keyof typeof import("./strings.en.js").default, string>} */
 export default {
-  "account.fromPlatform": "Para jugar, abre Picas desde el sitio donde tienes tu cuenta.",
+  "account.fromPlatform": "Para jugar, abre {site} desde el sitio donde tienes tu cuenta.",
   "account.expired": "Vuelve a iniciar sesión",
   "account.asGuest": "Jugar sin cuenta",
   "account.way": "¿Tienes cuenta?",

@@ -13,7 +13,7 @@ export default {
   "invite.rename": "Change name",
   "invite.rated": "This match is rated, so you need an account. You’ll come straight back here.",
   "invite.rated.platform":
-    "This match is rated. Open Picas from the site where you have your account, and then this link again.",
+    "This match is rated. Open {site} from the site where you have your account, and then this link again.",
 
   "invite.challenged": "Your challenge is sent",
   "invite.lasts": "It stays open for five minutes. You can leave this page meanwhile.",

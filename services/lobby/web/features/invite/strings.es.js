@@ -14,7 +14,7 @@ export default {
   "invite.rename": "Cambiar nombre",
   "invite.rated": "Esta partida es puntuable, así que necesitas una cuenta. Luego volverás aquí.",
   "invite.rated.platform":
-    "Esta partida es puntuable. Abre Picas desde el sitio donde tienes tu cuenta, y luego este enlace otra vez.",
+    "Esta partida es puntuable. Abre {site} desde el sitio donde tienes tu cuenta, y luego este enlace otra vez.",
 
   "invite.challenged": "Tu reto está enviado",
   "invite.lasts": "Sigue abierto cinco minutos. Mientras tanto puedes salir de esta página.",

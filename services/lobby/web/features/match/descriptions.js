@@ -39,7 +39,12 @@ export function describeAbsence(match, seat) {
   const seconds = Math.ceil(left / 1000);
   // An operator's match may wait for hours.
   const time = seconds < 100 ? `${seconds} s` : formatDuration(seconds * 1000);
-  return t("away.countdown", { name: nameOf(seats[seat].player), time });
+  // The clock of a player who is waited for has not started.
+  const hasYetToArrive = !seats[seat].ready && !match.view.running[seat];
+  return t(hasYetToArrive ? "away.awaited" : "away.countdown", {
+    name: nameOf(seats[seat].player),
+    time,
+  });
 }
 
 /**

@@ -114,4 +114,5 @@ export default {
 
   "match.say": "Phrases",
   "result.unrated": "Not rated: it ended before both had guessed.",
+  "away.awaited": "{time} to arrive or forfeit: {name}",
 };

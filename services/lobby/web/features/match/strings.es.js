@@ -115,4 +115,5 @@ export default {
 
   "match.say": "Frases",
   "result.unrated": "No puntúa: terminó sin un intento de cada lado.",
+  "away.awaited": "{time} para llegar o perder: {name}",
 };

@@ -48,7 +48,7 @@ export const reviewLink = (match) =>
 export const formatBan = (ms) => (ms % DAY_MS ? formatDuration(ms) : plural("days", ms / DAY_MS));
 
 /** @param {AuditEntry} logged */
-export function auditRow({ at_ms, moderator, action, player, match, detail, reason }) {
+export function auditRow({ at_ms, moderator, action, player, rival, match, detail, reason }) {
   const key = `logged.${action}`;
   const shown = action === "ban" && detail ? formatBan(Number(detail)) : detail;
   return entry(
@@ -57,6 +57,7 @@ export function auditRow({ at_ms, moderator, action, player, match, detail, reas
       {},
       `${isKey(key) ? t(key) : action}${shown ? ` (${shown})` : ""}: `,
       player ? fileLink(player) : null,
+      ...(rival ? [t("live.versus"), fileLink(rival)] : []),
     ),
     !!reason && el("p", { dir: "auto" }, reason),
     details(moderator ? moderator.name : t("console.operator"), formatDateAndTime(at_ms)),

@@ -75,11 +75,11 @@ function head({ player, subject, banned, banned_until_ms, ban_reason, ranked }) 
 /** @param {OpenReport} report */
 const reportRow = ({ reporter, reason, match, at_ms }) =>
   entry(
+    el("h3", {}, t(`reason.${reason}`)),
     el(
-      "h3",
+      "p",
       {},
-      `${t(`reason.${reason}`)}: `,
-      reporter ? fileLink(reporter) : t("console.flagged"),
+      ...(reporter ? [`${t("console.reporter")} `, fileLink(reporter)] : [t("console.flagged")]),
     ),
     details(formatDateAndTime(at_ms)),
     match ? reviewLink(match) : null,

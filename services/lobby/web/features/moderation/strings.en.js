@@ -66,4 +66,5 @@ export default {
   "logged.mark_bot": "Marked as a bot",
   "logged.unmark_bot": "No longer marked as a bot",
   "logged.delete": "Deleted",
+  "console.reporter": "Reported by",
 };

@@ -68,4 +68,5 @@ export default {
   "logged.mark_bot": "Marca de bot",
   "logged.unmark_bot": "Marca de bot retirada",
   "logged.delete": "Datos borrados",
+  "console.reporter": "Denuncia de",
 };

@@ -47,7 +47,7 @@ export default {
   "host.title": "Invite the players",
   "host.codeAt": "Go to {address} and type",
   "host.qr": "QR code of the tournament’s link",
-  "host.message": "Join my Picas tournament",
+  "host.message": "Join my {site} tournament",
   "host.start": "Start now",
   "host.tooFew": "It needs two players to start.",
   "host.cancel": "Cancel the tournament",

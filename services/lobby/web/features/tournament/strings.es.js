@@ -48,7 +48,7 @@ export default {
   "host.title": "Invita a los participantes",
   "host.codeAt": "Entra en {address} y escribe",
   "host.qr": "Código QR del enlace del torneo",
-  "host.message": "Únete a mi torneo de Picas",
+  "host.message": "Únete a mi torneo de {site}",
   "host.start": "Empezar ya",
   "host.tooFew": "Hacen falta dos participantes para empezar.",
   "host.cancel": "Cancelar el torneo",
