@@ -38,6 +38,9 @@ pub async fn start(
     tokens: Option<Tokens>,
     records: Option<Records>,
 ) -> Result<Services, String> {
+    if plan.lobby.is_some() {
+        picas_lobby::prepare_site();
+    }
     let mut services = Services::default();
     let mut connect = async |role| {
         let node = Node::connect(Host::local(backend.clone()), role)

@@ -49,4 +49,5 @@ pub use host_site::{Accent, HostSite, LinkTemplate};
 pub use results::archive::unpack as read_archived_log;
 pub use service::Lobby;
 pub use settings::{Access, NameFilter, Settings};
+pub use site::prepare as prepare_site;
 pub use tournaments::archive::unpack as read_archived_tournament;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use picas_harness::deployment::{Deployment, DeploymentBuilder, PASSWORD, Shape};
-use picas_harness::player::{Credentials, Socket, beat, rated};
+use picas_harness::player::{Credentials, Socket, beat, guess_once_each, rated};
 use picas_harness::process::ProcessBuilder;
 use picas_harness::servers::Database;
 use serde_json::json;
@@ -110,6 +110,7 @@ async fn play_goes_on_while_postgres_is_down_for_a_minute() {
             player.ok(json!({"type": "seek", "terms": rated()})).await;
         }
         let id = a.expect("match").await["view"]["id"].take();
+        guess_once_each([&mut a, &mut b], id.as_str().unwrap()).await;
         b.ok(json!({"type": "resign", "match": id})).await;
         played.push(id.as_str().unwrap().to_owned());
         sleep(Duration::from_secs(2)).await;

@@ -85,7 +85,7 @@ async fn a_place_takes_rivals_whom_the_player_did_not_choose(shape: Shape) {
         async |who: &Credentials| picas.profile(who).await["ladder"]["positional"].take();
     let mut win = async |rival: &mut Socket, clock_ms: u64| {
         let mut terms = rated();
-        terms["clock_ms"] = clock_ms.into();
+        (terms["clock_ms"], terms["repeats"]) = (clock_ms.into(), true.into());
         let id = meet(&picas, &mut a, rival, &terms).await;
         guess_once_each([&mut a, rival], &id).await;
         rival.ok(json!({"type": "resign", "match": id})).await;

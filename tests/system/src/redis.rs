@@ -37,6 +37,7 @@ async fn a_full_redis_lets_live_matches_end_and_the_backlog_drain_before_any_mat
     di.refused(json!({"type": "seek", "terms": terms()}), "server_full").await;
     duel.a = picas.connect(&duel.a.guest(), duel.node_b).await;
     duel.a.ok(duel.guess(0, Duel::MISS)).await;
+    duel.b.ok(duel.guess(0, Duel::MISS)).await;
     let resign = duel.command("resign");
     if duel.seat_a == 0 { &mut duel.b } else { &mut duel.a }.ok(resign).await;
     played.push(duel.id);

@@ -12,7 +12,7 @@ async fn a_link_previews_who_plays_and_a_name_stays_text() {
     let picas = Deployment::start(Shape::Embedded).await;
     let page = async |path: String| get(&picas.node("lobby", 0).url(&path)).await.text;
     let mut ana = picas.player(r#""><b>&{{head}}"#, 0).await;
-    let escaped = "&quot;&gt;&lt;b&gt;&amp;{{head}}";
+    let escaped = "&quot;&gt;&lt;b&gt;&amp;&#123;&#123;head}}";
     let invite = ana.make_offer(private_offer(&terms())).await;
     let english = page(format!("/o/{invite}")).await;
     assert!(

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use picas_cluster::{Node, RETRY};
@@ -19,15 +19,17 @@ const RENEW_EVERY: Duration = Duration::from_secs(3600);
 /// The number of other releases that are kept in memory.
 const MAX_CACHED: usize = 4;
 
+pub static OWN: LazyLock<Arc<Release>> = LazyLock::new(|| Release::embedded().into());
+
 pub struct AssetCache {
     node: Node,
-    own: Rc<Release>,
-    cached: RefCell<VecDeque<Rc<Release>>>,
+    own: Arc<Release>,
+    cached: RefCell<VecDeque<Arc<Release>>>,
 }
 
 impl AssetCache {
     pub fn new(node: Node) -> Self {
-        let own = Rc::new(Release::embedded());
+        let own = OWN.clone();
         node.spawn(keep_stored(node.clone(), own.clone()));
         Self { node, own, cached: RefCell::default() }
     }
@@ -36,7 +38,7 @@ impl AssetCache {
         &self.own
     }
 
-    pub async fn find(&self, name: &str) -> Result<Option<Rc<Release>>, StoreError> {
+    pub async fn find(&self, name: &str) -> Result<Option<Arc<Release>>, StoreError> {
         let in_memory = self
             .cached
             .borrow()
@@ -50,7 +52,7 @@ impl AssetCache {
             return Ok(in_memory);
         }
         let packed = self.node.store().get(Slot::Lobby, vec![key(name)]).await?.pop().flatten();
-        let Some(release) = packed.and_then(|packed| Release::unpack(name, &packed)).map(Rc::new)
+        let Some(release) = packed.and_then(|packed| Release::unpack(name, &packed)).map(Arc::new)
         else {
             return Ok(None);
         };
@@ -62,7 +64,7 @@ impl AssetCache {
     }
 }
 
-async fn keep_stored(node: Node, release: Rc<Release>) {
+async fn keep_stored(node: Node, release: Arc<Release>) {
     loop {
         let changes = vec![Change::PutFor(key(&release.name), release.pack(), KEPT_FOR)];
         let stored = node.store().write(Slot::Lobby, Write { guards: Vec::new(), changes }).await;

@@ -41,6 +41,12 @@ struct Site {
     asset_cache: AssetCache,
 }
 
+/// Minifies and compresses the client. That keeps the thread busy, so a process does it before any of its
+/// nodes has heartbeats to send.
+pub fn prepare() {
+    std::sync::LazyLock::force(&asset_cache::OWN);
+}
+
 pub fn routes(router: &mut Router, node: &Node, settings: &Settings) {
     router.app_data(node.clone());
     router.app_data(Site::new(settings, AssetCache::new(node.clone())));

@@ -1,7 +1,7 @@
 //! What is kept of a tournament: its files, its archive, profiles and the feed.
 
 use picas_harness::deployment::{Deployment, DeploymentBuilder, OPERATOR_KEY, Shape};
-use picas_harness::player::rated;
+use picas_harness::player::{guess_once_each, rated};
 use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 
@@ -19,8 +19,15 @@ async fn a_rated_tournament_is_in_the_feed_and_on_profiles(shape: Shape) {
         player.ok(swiss.command("join")).await;
     }
     swiss.start(&picas).await;
-    let id = swiss.lose_next(&mut players[0]).await;
+    let id = swiss.next_match(&mut players[0]).await["id"].as_str().unwrap().to_owned();
+    guess_once_each(players.each_mut(), &id).await;
+    players[0].ok(json!({"type": "resign", "match": id})).await;
     assert!(picas.record(&id).await["ratings"].is_array());
+    assert_eq!(
+        picas.profile(&bo).await["ladder"]["positional"]["rivals"],
+        0,
+        "his rival is the host"
+    );
     let feed = picas.call(OPERATOR_KEY, "GET operator/results", Value::Null).await.json(200);
     assert_eq!(feed["results"][0]["tournament"], swiss.id);
 
