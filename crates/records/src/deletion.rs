@@ -75,6 +75,8 @@ impl Records {
              played = 0, wins = 0, losses = 0, blocks = NULL, hides_status = 0, ban_until = NULL, \
              ban_ms = NULL, unranked = 0, moderator = 0, bot_account = 0 WHERE id = $1",
             "UPDATE audit SET detail = '', reason = '' WHERE player = $1 AND match_id IS NULL",
+            "UPDATE corrections SET reason = '' \
+             WHERE kind = 'refunded' AND match_seq IN (SELECT seq FROM plays WHERE player = $1)",
             "DELETE FROM reports WHERE player = $1 OR reporter = $1",
             "DELETE FROM play_records WHERE player = $1",
             "DELETE FROM former_guests WHERE account = $1 OR guest = $1",

@@ -123,4 +123,13 @@ async fn victims_get_their_points_back_once(shape: Shape) {
         kinds.as_array().unwrap()[28..],
         [vec![json!("refunded"); 27], vec![json!("annulled")]].concat()
     );
+
+    assert_eq!(feed[28]["correction"]["reason"], "Solver");
+    let line = format!("POST operator/players/{}/delete", cheat.id());
+    assert_eq!(picas.call(OPERATOR_KEY, &line, Value::Null).await.status, 204);
+    let feed = read(&picas, "results?corrections=true").await["results"].take();
+    assert_eq!(
+        column(&feed, "/correction/reason").as_array().unwrap()[28..],
+        [vec![json!(""); 27], vec![json!("Too")]].concat()
+    );
 }

@@ -56,7 +56,6 @@ async fn reports_are_grouped_limited_and_closed(shape: Shape) {
         (json!({"player": bo.id(), "reason": "solver", "match": UNKNOWN_ID}), 404),
         (json!({"player": cy.id(), "reason": "name"}), 201),
         (json!({"player": bo.id(), "reason": "solver", "match": id}), 201),
-        (json!({"player": bo.id(), "reason": "solver"}), 201),
         (json!({"player": bo.id(), "reason": "stalling"}), 201),
     ] {
         report(&ana, body).await.json(status);
@@ -68,14 +67,20 @@ async fn reports_are_grouped_limited_and_closed(shape: Shape) {
             429
         });
     }
+    report(&ana, json!({"player": bo.id(), "reason": "solver"})).await.json(201);
     let cases = read(&picas, "queue").await["cases"].take();
     assert_eq!(column(&cases, "/player"), json!([bo.player, cy.player]));
     assert_eq!(
         (&cases[0]["reporters"], &cases[0]["reasons"]),
         (&json!(2), &json!(["solver", "stalling"]))
     );
-    let reports = read(&picas, &format!("players/{}", bo.id())).await["reports"].take();
-    assert!(column(&reports, "/match").as_array().unwrap().contains(&json!(id)), "{reports}");
+    // A report that is sent again is the newest, and keeps its match.
+    let mut reports = read(&picas, &format!("players/{}", bo.id())).await["reports"].take();
+    reports.as_array_mut().unwrap().retain(|report| report["reporter"] == ana.player);
+    assert_eq!(
+        [column(&reports, "/reason"), column(&reports, "/match")],
+        [json!(["solver", "stalling"]), json!([id, null])]
+    );
     for name in ["ÁNGEL MUÑOZ", "ángel muñoz"] {
         assert_eq!(
             column(&read(&picas, &format!("players?name={name}")).await["players"], "/player"),

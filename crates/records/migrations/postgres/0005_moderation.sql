@@ -36,6 +36,7 @@ CREATE TABLE corrections (
     change0 DOUBLE PRECISION NOT NULL,
     change1 DOUBLE PRECISION NOT NULL
 );
+CREATE INDEX corrections_by_match ON corrections (match_seq);
 
 -- Open reports. The reporter is empty if the server made the report.
 CREATE TABLE reports (

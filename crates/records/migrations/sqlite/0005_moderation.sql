@@ -32,6 +32,7 @@ CREATE TABLE corrections (
     change0 REAL NOT NULL,
     change1 REAL NOT NULL
 ) STRICT;
+CREATE INDEX corrections_by_match ON corrections (match_seq);
 
 CREATE TABLE reports (
     player TEXT NOT NULL,

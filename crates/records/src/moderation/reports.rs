@@ -27,7 +27,8 @@ pub(crate) async fn add_report(
 ) -> Result<(), Error> {
     let sql = "INSERT INTO reports SELECT $1, $2, $3, $4, $5 \
         WHERE $2 = '' OR (SELECT count(*) FROM reports WHERE player = $1) < $6 \
-        ON CONFLICT (player, reporter, reason) DO UPDATE SET match_id = coalesce(excluded.match_id, reports.match_id)";
+        ON CONFLICT (player, reporter, reason) DO UPDATE \
+        SET match_id = coalesce(excluded.match_id, reports.match_id), made_at = excluded.made_at";
     sqlx::query(sql)
         .bind(player.as_str())
         .bind(reporter.map(|id| id.to_string()).unwrap_or_default())
