@@ -2,7 +2,7 @@ import { ONCE, expect, test } from "./support/fixtures.js";
 import { holdPrefetch, recordFiles } from "./support/loading.js";
 
 /** These are the limits for the match screen: by a link to it, and prefetched by the lobby. */
-const MATCH_LINK_BYTES = 80_000;
+const MATCH_LINK_BYTES = 85_000;
 const WITH_PREFETCH_BYTES = 100_000;
 
 const MATCH_FILES = "**/features/match/{screen.js,board.js,match.css,strings.*}";

@@ -181,7 +181,7 @@ class Chart(unittest.TestCase):
         self.assertEqual(len(objects["Ingress/picas"]["spec"]["rules"]), 2)
 
         # Each service mounts exactly the secret files that its settings name.
-        for deployment, count in ((lobby, 6), (match, 4)):
+        for deployment, count in ((lobby, 7), (match, 4)):
             sources = deployment["spec"]["template"]["spec"]["volumes"][0]["projected"]["sources"]
             mounted = {f"/run/secrets/picas/{item['path']}" for source in sources for item in source["secret"]["items"]}
             named = {value for value in settings(deployment).values() if value.startswith("/run/secrets/picas/")}

@@ -84,7 +84,7 @@ const foundRow = ({ player, subject, banned }) =>
 const caseRow = ({ player, reporters, reasons, flagged, since_ms }) =>
   entry(
     el("h3", {}, fileLink(player)),
-    el("p", {}, reasons.map((reason) => t(`reason.${reason}`)).join(", ")),
+    el("p", {}, reasons.map((reason) => t(`reportReason.${reason}`)).join(", ")),
     details(
       flagged && t("console.flagged"),
       reporters > 0 && t("console.reporters", { count: reporters }),

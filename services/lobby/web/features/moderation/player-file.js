@@ -75,7 +75,7 @@ function head({ player, subject, banned, banned_until_ms, ban_reason, ranked }) 
 /** @param {OpenReport} report */
 const reportRow = ({ reporter, reason, match, at_ms }) =>
   entry(
-    el("h3", {}, t(`reason.${reason}`)),
+    el("h3", {}, t(`reportReason.${reason}`)),
     el(
       "p",
       {},
