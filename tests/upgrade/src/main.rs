@@ -14,6 +14,7 @@ use release::Release::{self, New, Old};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    picas_harness::player::allow_last_release();
     // These clusters mostly wait, so two can run side by side.
     tokio::join!(check_pairing(Old, New), check_pairing(New, Old));
     tokio::join!(check_pairing(Old, Old), check_pairing(New, New));

@@ -5,6 +5,8 @@ use picas_harness::player::{Credentials, Duel, Socket, beat, rated};
 use picas_harness::wait::eventually;
 use serde_json::{Value, json};
 
+use crate::release::remove_unset;
+
 /// Three pairs of accounts. Each pair has a rated match that stays live until the end.
 const NAMES: [&str; 6] = ["Ana", "Íñigo", "花子", "İpek", "Bo", "Cy"];
 
@@ -121,7 +123,8 @@ impl Population {
 
 /// An ended match's record and result.
 async fn describe(picas: &Deployment, id: &str) -> Value {
-    let record = picas.record(id).await;
+    let mut record = picas.record(id).await;
+    remove_unset(&mut record, &["tournament"]);
     let view =
         async || Some(picas.get(&format!("matches/{id}")).await).filter(|view| view.status == 200);
     json!([record, eventually("the match's view", view).await.json(200)["result"]])

@@ -7,6 +7,7 @@ use picas_harness::deployment::{Deployment, DeploymentBuilder, Shape};
 use picas_harness::http::request;
 use picas_harness::process::{Process, Signal, binary};
 use picas_harness::wait::eventually;
+use serde_json::Value;
 
 /// How many nodes of each service a cluster has.
 pub const NODES: usize = 2;
@@ -43,6 +44,17 @@ impl fmt::Display for Release {
             Self::Old => "old",
             Self::New => "new",
         })
+    }
+}
+
+/// Removes fields that the last release lacks, and checks that they said nothing.
+pub fn remove_unset(object: &mut Value, fields: &[&str]) {
+    for field in fields {
+        let value = object.as_object_mut().expect("an object").remove(*field);
+        assert!(
+            matches!(value, None | Some(Value::Null | Value::Bool(false))),
+            "{field}: {value:?}"
+        );
     }
 }
 

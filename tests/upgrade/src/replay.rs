@@ -104,8 +104,9 @@ struct MatchReading {
     timeline: Value,
 }
 
-/// A view without `credited_ms`, which the last release lacks. The timelines hold the same credits.
+/// A view without the fields that the last release lacks. The timelines hold the same credits as `credited_ms`.
 fn without_new_fields(mut view: Value) -> Value {
+    release::remove_unset(&mut view, &["tournament"]);
     for seat in view["seats"].as_array_mut().expect("two seats") {
         seat.as_object_mut().expect("a seat").remove("credited_ms");
     }

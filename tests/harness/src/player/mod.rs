@@ -14,5 +14,5 @@ mod state;
 
 pub use self::duel::{Duel, all_terms, beat, guess_once_each, rated, start_match, terms};
 pub use self::recording::RecordingPlayer;
-pub use self::socket::{Credentials, RawSocket, Socket, raw_socket};
+pub use self::socket::{Credentials, RawSocket, Socket, allow_last_release, raw_socket};
 pub use self::state::{AwaitedMove, Move, ObservedMatch, ObservedState, Reconnection, is_aborted};

@@ -1,6 +1,7 @@
 //! One WebSocket, driven by a test.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
@@ -35,6 +36,13 @@ impl Credentials {
 /// How long a wait may go on while the server only sends pings. It is longer than any deadline that a
 /// test waits for.
 const ONLY_PINGS_FOR: std::time::Duration = std::time::Duration::from_secs(90);
+
+static ALLOWS_LAST_RELEASE: AtomicBool = AtomicBool::new(false);
+
+/// Lets every socket of this process accept the last release's views, which have no `tournament`.
+pub fn allow_last_release() {
+    ALLOWS_LAST_RELEASE.store(true, Ordering::Relaxed);
+}
 
 pub type RawSocket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
@@ -253,7 +261,14 @@ impl Socket {
 
     fn check(&mut self, message: &Value) {
         let typed = serde_json::from_value::<picas_protocol::Message>(message.clone());
-        assert_eq!(&json!(typed.expect("a message of the protocol")), message);
+        let mut expected = json!(typed.expect("a message of the protocol"));
+        if ALLOWS_LAST_RELEASE.load(Ordering::Relaxed)
+            && message["view"].get("tournament").is_none()
+            && let Some(Value::Object(view)) = expected.get_mut("view")
+        {
+            view.remove("tournament");
+        }
+        assert_eq!(&expected, message);
         if let Some(id) = message["id"].as_i64() {
             assert!(self.answered.insert(id), "a second reply: {message}");
         }
