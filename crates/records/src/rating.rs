@@ -1,7 +1,7 @@
 //! Computes Glicko-2 ratings. Each match is one rating period, and the calculation compensates for
 //! the advantage of moving first.
 
-use picas_rules::{BySeat, Format, PairedBy, Seat, Setup, Terms};
+use picas_rules::{BySeat, CEILING_OF_CHOSEN, Format, PairedBy, Seat, Setup, Terms};
 use skillratings::Outcomes;
 use skillratings::glicko2::{Glicko2Config, Glicko2Rating, decay_deviation, glicko2_rating_period};
 
@@ -23,10 +23,6 @@ const MAX_IDLE_PERIODS: i64 = 1200;
 
 /// Each recent rated match between two players multiplies the weight of their next by this.
 const REPEAT_WEIGHT: f64 = 0.75;
-
-/// A match against a rival whom the players chose lifts no rating above this. So no number of
-/// accounts that lose on purpose can lead to the top.
-const CEILING_OF_CHOSEN: f64 = 1900.0;
 
 /// One player's rating in one format.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -46,7 +46,7 @@ pub use decision::{Action, ActionError, ActionTime, Decision};
 pub use event::{Cause, ClockPause, Event, Outcome, Reason};
 pub use mark::{Answer, Mark, marks, totals};
 pub use millis::Millis;
-pub use paired_by::PairedBy;
+pub use paired_by::{CEILING_OF_CHOSEN, PairedBy};
 pub use seat::{BySeat, Seat};
 pub use state::{InvalidEvent, Match, Phase, Setup};
 pub use terms::{Format, InvalidTerms, Terms};

@@ -10,6 +10,7 @@ use picas_client::Error;
 use picas_history::Violation;
 use picas_protocol::record::{MatchHistory, MatchRecord, Profile, Rating, RatingChange};
 use picas_protocol::{ErrorCode, Format, MatchId, PlayerId, View};
+use picas_rules::CEILING_OF_CHOSEN;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
@@ -141,11 +142,16 @@ fn judge_record(record: &MatchRecord, view: &View) -> Option<Violation> {
         record.result.winner.filter(|_| record.terms.rated).map(|seat| usize::from(seat != 0));
     let gain = |change: RatingChange| change.after - change.before;
     let is_rated_rightly = match (winner, record.ratings) {
-        // A rematch is worth nothing to a winner whose rating is high enough.
-        (Some(winner), Some(changes)) => match (gain(changes[winner]), gain(changes[1 - winner])) {
-            (0.0, 0.0) => view.series.played > 0,
-            (won, lost) => won > 0.0 && lost < 0.0,
-        },
+        (Some(winner), Some(changes)) => {
+            let (won, lost) = (gain(changes[winner]), gain(changes[1 - winner]));
+            // A record doesn't say whether the players chose each other, so any win from the
+            // ceiling up may be worth nothing.
+            if changes[winner].before > CEILING_OF_CHOSEN - RATING_TOLERANCE {
+                won >= 0.0 && lost <= 0.0
+            } else {
+                won > 0.0 && lost < 0.0
+            }
+        }
         // A rival who deletes their account at once leaves the match unrated.
         (Some(_), None) => !have_both_guessed || record.players.iter().any(|player| player.deleted),
         (None, changes) => changes.is_none(),

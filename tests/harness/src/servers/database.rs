@@ -107,6 +107,17 @@ impl Database {
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 
+    /// Counts the rows of a table that meet a condition.
+    pub fn count(&self, table: &str, condition: &str) -> i64 {
+        let sql = format!("SELECT count(*) FROM {table} WHERE {condition}");
+        if self.port.is_some() {
+            self.query(&sql).parse().unwrap()
+        } else {
+            let connection = rusqlite::Connection::open(self.file()).unwrap();
+            connection.query_row(&sql, [], |row| row.get(0)).unwrap()
+        }
+    }
+
     /// Starts PostgreSQL again after [`Self::stop`].
     pub fn start(&self) {
         let port = self.port().to_string();

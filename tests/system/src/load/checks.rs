@@ -162,11 +162,30 @@ async fn each_check_of_the_records_catches_a_database_that_goes_wrong() {
         // The players are told of another change than was made.
         ("wrong_rating", "UPDATE matches SET after0 = (after0 + before0) / 2 WHERE seq = NEW.seq"),
         ("wrong_rating", "UPDATE matches SET before0 = NULL WHERE seq = NEW.seq"),
+        (
+            "wrong_rating",
+            "UPDATE matches SET after0 = before0, after1 = before1 WHERE seq = NEW.seq",
+        ),
     ];
     for (kind, sql) in cases {
         let figures = with_trigger(sql, (!kind.is_empty()).into()).await;
         assert_eq!(keys(&figures["tally"]["violations"]), kind, "{sql}");
     }
+}
+
+#[tokio::test]
+async fn a_win_at_the_ceiling_for_chosen_rivals_rightly_moves_no_rating() {
+    let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
+    picas.database().execute(
+        "CREATE TRIGGER strong AFTER INSERT ON players BEGIN
+            INSERT INTO ratings (player, format, rating, deviation, volatility, games, rated_at)
+            VALUES (NEW.id, 'positional', 1900, 60, 0.06, 0, 0);
+        END",
+    );
+    // No quick-play button has this clock, so the seekers count as having chosen each other.
+    let args = format!("{ONE_RATED_MATCH} --clock 7m");
+    report(&load(&picas, &args).finish().await, 0);
+    assert_eq!(picas.database().count("matches", "after0 = 1900 AND after1 = 1900"), 1);
 }
 
 #[tokio::test]
@@ -178,14 +197,15 @@ async fn a_result_that_is_never_recorded_fails_the_run() {
     );
 }
 
+const ONE_RATED_MATCH: &str = "--mix rated=1 --rate 0.01 --think 10ms --duration 4s --patience 8s";
+
 /// Plays one rated match on a server whose database runs this statement for each result.
 async fn with_trigger(sql: &str, exit_code: i32) -> Value {
     let picas = DeploymentBuilder::recorded(Shape::Embedded).start().await;
     picas
         .database()
         .execute(&format!("CREATE TRIGGER fault AFTER INSERT ON matches BEGIN {sql}; END"));
-    let args = "--mix rated=1 --rate 0.01 --think 10ms --duration 4s --patience 8s";
-    report(&load(&picas, args).finish().await, exit_code)
+    report(&load(&picas, ONE_RATED_MATCH).finish().await, exit_code)
 }
 
 #[tokio::test]
